@@ -1,0 +1,1 @@
+"""One module per agent: prompt and schema in, answer and usage out."""

@@ -1,0 +1,68 @@
+"""What every agent takes and returns."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from quality_studio.formats.record import Record
+from quality_studio.formats.usage import Usage
+from quality_studio.formats.words import AgentName
+
+
+class Request(Record, frozen=True):
+    system: str
+    prompt: str
+    schema: dict[str, Any]
+    model: str
+    thinking: str | None = None
+    timeout: float = 900
+
+
+class Reply(Record, frozen=True):
+    """What the model said, unvalidated: the caller reads it."""
+
+    text: str
+    usage: Usage
+    model: str | None = None  # as the provider reported it
+
+
+FailureKind = Literal[
+    "login",  # no or bad credentials; every further call would fail too
+    "setup",  # unknown model, bad flag or the like; every further call would fail too
+    "quota",  # a subscription or a budget is spent
+    "rateLimit",  # worth retrying, more slowly
+    "unreachable",  # nothing was sent; worth retrying
+    "server",  # worth retrying
+    "timeout",
+    "rejected",  # this request alone cannot succeed: too long, refused, or past the output limit
+]
+
+
+class Failure(Record, frozen=True):
+    """A call without an answer. The message names the cause and, where there is one, the next step."""
+
+    kind: FailureKind
+    message: str
+    usage: Usage = Usage()
+    retry_after: float | None = None  # seconds
+    resets_at: str | None = None  # when a spent quota returns, in the provider's words or as a UTC time
+
+
+Ask = Callable[[Request], Awaitable[Reply | Failure]]
+"""One call, never retried. Cancelling it ends the call and every process that it started."""
+
+
+async def _nothing() -> None:
+    return None
+
+
+@dataclass(frozen=True)
+class Agent:
+    """An agent that is ready to be asked. Making one starts nothing, sends nothing and downloads nothing."""
+
+    name: AgentName
+    destination: str  # where the code goes, for the user to consent to; holds no credential
+    ask: Ask
+    overhead_tokens: int = 0  # input that the agent adds to each request
+    max_jobs: int | None = None
+    close: Callable[[], Awaitable[None]] = _nothing

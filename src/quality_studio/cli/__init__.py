@@ -1,0 +1,1 @@
+"""The `quality` command: it parses, calls the core and renders."""

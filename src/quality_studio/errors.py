@@ -1,0 +1,11 @@
+"""The one exception that reaches users."""
+
+
+class QualityError(Exception):
+    """An expected failure: a stable `code` (listed in docs/errors.md), its cause and the next step."""
+
+    def __init__(self, code: str, cause: str, next_step: str) -> None:
+        super().__init__(f"{cause} {next_step}")
+        self.code = code
+        self.cause = cause
+        self.next_step = next_step

@@ -1,0 +1,1 @@
+"""Stored documents as typed records, with their hashes and grade rules. No I/O."""

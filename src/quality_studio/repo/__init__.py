@@ -1,0 +1,1 @@
+"""The repository and the machine: git, scope, text, safe writes, processes and settings."""

@@ -1,0 +1,1 @@
+"""Prompts, packing, answers, anchoring and identity. No process or network I/O."""

@@ -1,0 +1,1 @@
+"""Planning, estimating, executing and accounting for reviews."""

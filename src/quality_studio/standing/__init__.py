@@ -1,0 +1,1 @@
+"""What is known about the repository today: sidecars, states, findings and triage."""
