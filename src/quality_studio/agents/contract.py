@@ -65,4 +65,5 @@ class Agent:
     ask: Ask
     overhead_tokens: int = 0  # input that the agent adds to each request
     max_jobs: int | None = None
+    quotes_from_list: bool = False  # a small model quotes better when the schema lists the lines that it may quote
     close: Callable[[], Awaitable[None]] = _nothing
