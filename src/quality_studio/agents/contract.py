@@ -67,3 +67,28 @@ class Agent:
     max_jobs: int | None = None
     quotes_from_list: bool = False  # a small model quotes better when the schema lists the lines that it may quote
     close: Callable[[], Awaitable[None]] = _nothing
+
+
+class Health(Record, frozen=True):
+    """What `quality doctor` shows. Learning it calls no model, so it does not prove that a login works."""
+
+    found: bool
+    path: str | None = None
+    version: str | None = None
+    destination: str | None = None
+    problem: str | None = None
+    fix: str | None = None
+
+
+class QuotaWindow(Record, frozen=True):
+    name: str  # its length, such as "5 hours"
+    used_percent: float
+    resets_at: str | None = None  # a UTC time
+
+
+class Quota(Record, frozen=True):
+    """Either the windows of a subscription, or the reason why they are `unavailable`."""
+
+    windows: tuple[QuotaWindow, ...] = ()
+    plan: str | None = None
+    unavailable: str | None = None

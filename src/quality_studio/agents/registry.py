@@ -1,0 +1,44 @@
+"""The agents by name. A module is imported only when its agent is used."""
+
+import os
+from importlib import import_module
+from typing import Protocol, cast
+
+from quality_studio.agents.contract import Agent, Health
+from quality_studio.formats.words import AgentName
+from quality_studio.repo.process import find_program
+
+_PROGRAMS: tuple[AgentName, ...] = ("codex", "claude", "gemini", "opencode")
+_OVERHEAD_TOKENS: dict[AgentName, int] = {"codex": 20, "claude": 330, "gemini": 320, "opencode": 100}
+
+
+class _AgentModule(Protocol):
+    def connect(self, base_url: str | None) -> Agent: ...
+    def inspect(self) -> Health: ...
+
+
+def connect(name: AgentName, base_url: str | None = None) -> Agent:
+    """Starts no process. Raises QualityError when the agent is absent or its destination cannot be told."""
+    return _module(name).connect(base_url)
+
+
+def inspect(name: AgentName) -> Health:
+    """May run the program to learn its version. Call it outside an event loop."""
+    return _module(name).inspect()
+
+
+def detect() -> AgentName | None:
+    """The first of codex, claude, gemini and opencode on PATH, else `api` if its variables are set. Never `local`."""
+    for name in _PROGRAMS:
+        if find_program(name):
+            return name
+    return "api" if os.environ.get("OPENAI_API_KEY") or os.environ.get("OPENAI_BASE_URL") else None
+
+
+def overhead_tokens(name: AgentName) -> int:
+    """The input that the agent adds to each request, beyond system text, prompt and schema."""
+    return _OVERHEAD_TOKENS.get(name, 0)
+
+
+def _module(name: AgentName) -> _AgentModule:
+    return cast(_AgentModule, import_module(f"quality_studio.agents.{name}"))
