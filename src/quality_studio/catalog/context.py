@@ -1,0 +1,45 @@
+"""How many tokens a model can take."""
+
+from pathlib import Path
+
+import msgspec
+
+from quality_studio.catalog.listed import listing_of
+from quality_studio.catalog.models import Catalog
+from quality_studio.catalog.names import model_folder
+from quality_studio.errors import QualityError
+from quality_studio.formats.words import AgentName
+from quality_studio.repo.text import decode
+
+_UNKNOWN = 32_768
+_UNKNOWN_LOCAL = 8_192
+
+
+class _Config(msgspec.Struct):
+    max_position_embeddings: int | None = None
+    text_config: "_Config | None" = None  # where a model that also reads images describes its language part
+
+
+def context_of(catalog: Catalog, agent: AgentName, model: str) -> int:
+    if agent == "local" and (folder := model_folder(model)):
+        return folder_context(folder)
+    known = catalog.find(model)
+    if known and known.context_tokens:
+        return known.context_tokens
+    if agent == "local":
+        return _UNKNOWN_LOCAL
+    listing = listing_of(model)
+    return (listing.context_tokens if listing else None) or _UNKNOWN
+
+
+def folder_context(folder: Path) -> int:
+    path = folder / "config.json"
+    try:
+        config = msgspec.json.decode(decode(path.read_bytes()), type=_Config)
+    except (OSError, msgspec.DecodeError) as error:
+        raise QualityError(
+            "bad-model-folder",
+            f"Cannot read {path}: {error.strerror if isinstance(error, OSError) else error}.",
+            "Give --model a hub name (owner/name) or a folder with config.json and safetensors weights.",
+        ) from error
+    return (config.text_config or config).max_position_embeddings or _UNKNOWN_LOCAL

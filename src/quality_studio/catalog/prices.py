@@ -1,0 +1,24 @@
+"""What a call costs at list prices."""
+
+from datetime import UTC, datetime
+
+from quality_studio.catalog.listed import listing_of
+from quality_studio.catalog.models import Catalog
+from quality_studio.catalog.rates import Price
+from quality_studio.formats.usage import Cost, Usage
+
+
+def price_at(catalog: Catalog, model: str, at: datetime) -> Price | None:
+    listing = listing_of(model)
+    return listing.price_at(at) if listing else None
+
+
+def price_of(catalog: Catalog, model: str, usage: Usage, at: datetime) -> Cost | None:
+    """The cost of one call, not of a sum of calls: the size of the prompt chooses the rate. None when unknown."""
+    if usage.input_tokens is None or usage.output_tokens is None:
+        return None
+    at = at.astimezone(UTC)
+    price = price_at(catalog, model, at)
+    if price is None:
+        return None
+    return Cost(price.rates_for(usage.input_tokens).bill(usage), at.date().isoformat(), price.source)
