@@ -1,0 +1,206 @@
+"""Any endpoint that speaks OpenAI's chat completions."""
+
+import asyncio
+import os
+from contextlib import aclosing
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from quality_studio.agents.contract import Agent, Failure, Health, Reply, Request
+from quality_studio.agents.endpoints import checked, key_from, shown, with_version
+from quality_studio.agents.failures import (
+    MAX_OUTPUT,
+    TOO_MUCH_OUTPUT,
+    cut_off,
+    failure,
+    reset_time,
+    seconds_to_wait,
+    timed_out,
+)
+from quality_studio.errors import QualityError
+from quality_studio.formats.usage import Usage
+from quality_studio.repo.text import decode
+
+if TYPE_CHECKING:
+    from openai import APIStatusError, AsyncOpenAI
+
+_OPENAI = "https://api.openai.com/v1"
+_LOGIN = "Set OPENAI_API_KEY to a key for this endpoint."
+_CONNECT_SECONDS = 10
+
+
+class _Details(msgspec.Struct):
+    cached_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    reasoning_tokens: int | None = None
+
+
+class _Tokens(msgspec.Struct):
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    total_tokens: int | None = None
+    prompt_tokens_details: _Details | None = None
+    completion_tokens_details: _Details | None = None
+
+
+class _Part(msgspec.Struct):
+    text: str = ""
+
+
+class _Message(msgspec.Struct):
+    content: str | list[_Part] | None = None
+    refusal: str | None = None
+
+
+class _Choice(msgspec.Struct):
+    message: _Message
+    finish_reason: str | None = None
+
+
+class _Completion(msgspec.Struct):
+    choices: list[_Choice] | None = None
+    model: str | None = None
+    usage: _Tokens | None = None
+
+
+def connect(base_url: str | None) -> Agent:
+    url = base_url or os.environ.get("OPENAI_BASE_URL")
+    if not url and not os.environ.get("OPENAI_API_KEY"):
+        raise QualityError(
+            "agent-not-found",
+            "The api agent has no key and no endpoint.",
+            "Set OPENAI_API_KEY, or name a server with --base-url or OPENAI_BASE_URL.",
+        )
+    key = key_from("OPENAI_API_KEY")
+    if not (key.isascii() and key.isprintable()):
+        raise QualityError("agent-settings", "OPENAI_API_KEY holds characters that no key has.", "Copy it again.")
+    endpoint = _Endpoint(with_version(checked(url or _OPENAI, query_allowed=True)), key)
+    return Agent("api", shown(endpoint.url), endpoint.ask, close=endpoint.close)
+
+
+def inspect() -> Health:
+    try:
+        return Health(True, destination=connect(None).destination)
+    except QualityError as error:
+        return Health(error.code != "agent-not-found", problem=error.cause, fix=error.next_step)
+
+
+class _Endpoint:
+    """Imports the SDK at the first call, because that takes most of a second."""
+
+    def __init__(self, url: str, key: str) -> None:
+        self.url = url
+        self._key = key
+        self._client: AsyncOpenAI | None = None
+
+    async def ask(self, request: Request) -> Reply | Failure:
+        import httpx2
+        import openai
+
+        self._client = self._client or self._new_client()
+        try:
+            async with asyncio.timeout(request.timeout):
+                return await _post(self._client, request)
+        except TimeoutError:
+            return timed_out(request.timeout)
+        except openai.APIStatusError as error:
+            return _refused(error)
+        except (openai.APIConnectionError, httpx2.HTTPError) as error:
+            cause = error.__cause__ if isinstance(error, openai.APIConnectionError) else error
+            if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
+                return failure(f"Could not connect to {self.url}: {cause}", None, _LOGIN)
+            return failure(f"The connection to {self.url} broke: {cause}", None, _LOGIN)
+
+    async def close(self) -> None:
+        if self._client:
+            await self._client.close()
+            self._client = None
+
+    def _new_client(self) -> "AsyncOpenAI":
+        import openai
+
+        return openai.AsyncOpenAI(
+            base_url=self.url,
+            api_key=self._key,
+            max_retries=0,
+            timeout=openai.Timeout(None, connect=_CONNECT_SECONDS),
+            http_client=openai.DefaultAsyncHttpxClient(follow_redirects=False),
+        )
+
+
+async def _post(client: "AsyncOpenAI", request: Request) -> Reply | Failure:
+    """Bytes in and out: the SDK's typed method walks the whole schema on every call."""
+    import httpx2
+
+    content = msgspec.json.encode(_body(request))
+    response: Any = await client.post("/chat/completions", cast_to=httpx2.Response, content=content, stream=True)
+    data = bytearray()
+    async with aclosing(response):
+        async for chunk in response.aiter_bytes():
+            data += chunk
+            if len(data) > MAX_OUTPUT:
+                return TOO_MUCH_OUTPUT
+    return _read(bytes(data))
+
+
+def _body(request: Request) -> dict[str, Any]:
+    schema = {"name": "review", "strict": True, "schema": request.schema}
+    return {
+        "model": request.model,
+        "messages": [{"role": "system", "content": request.system}, {"role": "user", "content": request.prompt}],
+        "response_format": {"type": "json_schema", "json_schema": schema},
+        **({"reasoning_effort": request.thinking} if request.thinking else {}),
+    }
+
+
+def _read(data: bytes) -> Reply | Failure:
+    try:
+        completion = msgspec.json.decode(data, type=_Completion, strict=False)
+    except ValueError:
+        completion = _Completion()
+    usage = _usage(completion.usage)
+    if not completion.choices:
+        said = f"The endpoint sent no chat completion: {decode(data[:2000])}"
+        return failure(said, None, _LOGIN, usage=usage, otherwise="server")
+    choice = completion.choices[0]
+    if choice.finish_reason == "length":
+        return cut_off(usage)
+    if choice.message.refusal or choice.finish_reason == "content_filter":
+        return Failure("rejected", "The model refused the request.", usage)
+    content = choice.message.content or ""
+    text = content if isinstance(content, str) else "".join(part.text for part in content)
+    return Reply(text, usage, completion.model)
+
+
+def _usage(tokens: _Tokens | None) -> Usage:
+    if tokens is None or not tokens.prompt_tokens:
+        return Usage()
+    inward, outward = tokens.prompt_tokens_details or _Details(), tokens.completion_tokens_details or _Details()
+    output = tokens.completion_tokens
+    if output is not None and tokens.total_tokens:  # some servers count reasoning only in the total
+        output = max(output, tokens.total_tokens - tokens.prompt_tokens)
+    return Usage(
+        input_tokens=tokens.prompt_tokens,
+        output_tokens=output,
+        cached_input_tokens=inward.cached_tokens,
+        cache_write_tokens=inward.cache_write_tokens,
+        reasoning_output_tokens=outward.reasoning_tokens,
+    )
+
+
+def _refused(error: "APIStatusError") -> Failure:
+    response = error.response
+    said = response.text[:2000]
+    if response.is_redirect:
+        said = f"The endpoint redirects to {response.headers.get('location')}, and no redirect is followed"
+    elif isinstance(error.body, dict) and "message" in error.body:
+        code = error.body.get("code") or error.body.get("type")
+        said = f"{error.body['message']} ({code})" if code else str(error.body["message"])
+    return failure(
+        f"HTTP {error.status_code}: {said}",
+        error.status_code,
+        _LOGIN,
+        retry_after=seconds_to_wait(response.headers.get("retry-after")),
+        resets_at=reset_time(response.text),
+    )

@@ -1,0 +1,34 @@
+"""Reads an agent program's own settings, to learn where the user wants code to go."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from quality_studio.errors import QualityError
+from quality_studio.repo.text import decode
+
+T = TypeVar("T")
+
+
+def folder_from(variable: str, default: Path) -> Path:
+    folder = Path(os.environ.get(variable) or default).expanduser()
+    if not folder.is_absolute():
+        # It would be looked up in the current folder, which is the reviewed repository.
+        raise refusal(f"{variable} is a relative path.", "Make it absolute.")
+    return folder
+
+
+def read_settings(path: Path, parse: Callable[[str], Any], shape: type[T]) -> T:
+    """An absent file is empty. An unreadable one is refused, because it may name a gateway."""
+    try:
+        text = decode(path.read_bytes()) if os.path.lexists(path) else ""
+        return msgspec.convert(parse(text) if text.strip() else {}, shape)
+    except (OSError, ValueError, RecursionError) as error:
+        raise refusal(f"{path} cannot be read ({error}).", "Repair the file.") from error
+
+
+def refusal(cause: str, next_step: str) -> QualityError:
+    return QualityError("agent-settings", f"{cause} Nothing is sent while the endpoint is in doubt.", next_step)
