@@ -13,12 +13,13 @@ class Model(Record, frozen=True):
     id: str
     agent: AgentName | None
     tier: Tier | None
-    thinking_levels: tuple[str, ...]
+    thinking_levels: tuple[str, ...] | None  # None when unknown
     context_tokens: int | None = None
     aliases: tuple[str, ...] = ()
     status: str = "selectable"
     retired: bool = False
     note: str | None = None
+    lifecycle: str | None = None
 
 
 MODELS = (
@@ -28,7 +29,7 @@ MODELS = (
     Model("claude-haiku-5-5", "claude", "light", THINKING_LEVELS[1:6], 1_000_000),
     Model("claude-sonnet-5-6", "claude", "balanced", THINKING_LEVELS[1:6], 1_000_000),
     Model("claude-opus-5-6", "claude", "frontier", THINKING_LEVELS[1:6], 1_000_000),
-    Model("gemini-3.5-flash-lite", "gemini", "light", THINKING_LEVELS[:4], 1_000_000),
+    Model("gemini-3.5-flash-lite", "gemini", "light", THINKING_LEVELS[1:4], 1_000_000),
     Model("gemini-3.8-flash", "gemini", "balanced", THINKING_LEVELS[1:4], 1_000_000),
     Model("gemini-3.1-pro-preview", "gemini", "frontier", THINKING_LEVELS[1:4], 1_000_000),
     Model("claude-sonnet-5-5", "claude", "balanced", THINKING_LEVELS[1:6], 1_000_000),

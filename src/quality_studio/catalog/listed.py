@@ -5,7 +5,7 @@ from decimal import Decimal
 from functools import cache
 from typing import TYPE_CHECKING
 
-from quality_studio.catalog.names import key_of, undated
+from quality_studio.catalog.names import key_of, split_provider, undated
 from quality_studio.catalog.rates import Price, Rates
 
 if TYPE_CHECKING:
@@ -36,11 +36,10 @@ def listing_of(model: str) -> Listing | None:
     import genai_prices
     from genai_prices.data_snapshot import get_snapshot
 
-    provider, slash, name = model.lower().removeprefix("models/").partition("/")
-    name = name if slash else provider
+    provider, name = split_provider(model)
     for spelling in (name, undated(name)):
         try:
-            _, info = get_snapshot().find_provider_model(spelling, None, provider if slash else None, None)
+            _, info = get_snapshot().find_provider_model(spelling, None, provider, None)
         except LookupError:
             continue
         # The library also matches by prefix and substring, which would price an unknown model as its look-alike.

@@ -1,21 +1,87 @@
-"""What is known about models."""
+"""What is known about models: the built-in table, with the synced catalogs laid over it."""
+
+from msgspec.structs import replace
 
 from quality_studio.catalog.builtin import MODELS, Model
-from quality_studio.catalog.names import key_of
-from quality_studio.formats.words import Tier
+from quality_studio.catalog.history import History
+from quality_studio.catalog.names import key_of, split_provider, undated
+from quality_studio.catalog.snapshot import read_snapshot
+from quality_studio.catalog.token_economy import PolicyModel, PricedModel, Snapshot
+from quality_studio.formats.words import AgentName, Tier
+
+_AGENT_OF_CLI: dict[str, AgentName] = {
+    "codex": "codex",
+    "claude-code": "claude",
+    "gemini": "gemini",
+    "gemini-cli": "gemini",
+    "opencode": "opencode",
+}
 
 
 class Catalog:
-    def __init__(self) -> None:
-        self._by_key = {key_of(model.id): model for model in MODELS}
+    def __init__(self, snapshot: Snapshot | None = None) -> None:
+        self.snapshot = snapshot
+        self._models = {key_of(model.id): model for model in MODELS}
+        self._aliases: dict[str, str] = {}
+        self._histories: dict[str, History] = {}
+        self._resolved: dict[str, History | None] = {}
+        if snapshot:
+            for listed in snapshot.policy.models:
+                self._add_policy(listed)
+            for priced in snapshot.prices:
+                self._add_prices(priced, f"token-economy {snapshot.synced_at[:10]}")
+
+    @property
+    def models(self) -> list[Model]:
+        return list(self._models.values())
 
     def find(self, model: str) -> Model | None:
-        return self._by_key.get(key_of(model))
+        return self._models.get(self._key(model))
 
     def tier_of(self, model: str) -> Tier | None:
         known = self.find(model)
         return known.tier if known else None
 
+    def history_of(self, model: str) -> History | None:
+        """The synced prices. They are the maker's own, so they do not hold for the model at another provider."""
+        if model not in self._resolved:
+            provider, name = split_provider(model)
+            history = self._histories.get(name) or self._histories.get(self._key(name))
+            self._resolved[model] = history if history and provider in (None, history.vendor) else None
+        return self._resolved[model]
+
+    def _key(self, model: str) -> str:
+        key = key_of(model)
+        return key if key in self._models else self._aliases.get(key, key)
+
+    def _add_policy(self, listed: PolicyModel) -> None:
+        key = key_of(listed.canonical_id)
+        self._models[key] = Model(
+            listed.canonical_id,
+            _AGENT_OF_CLI.get(listed.cli_id),
+            listed.capability_tier,
+            tuple(level.lower() for level in listed.supported_thinking_levels),
+            self._models[key].context_tokens if key in self._models else None,
+            listed.aliases,
+            listed.routing_status,
+            retired=listed.routing_status == "deprecated",
+            note=listed.note,
+        )
+        self._aliases.update((key_of(alias), key) for alias in listed.aliases)
+
+    def _add_prices(self, priced: PricedModel, source: str) -> None:
+        key, name = self._key(priced.model_id), priced.model_id.lower()
+        for alias in priced.aliases:
+            self._aliases.setdefault(key_of(alias), key)
+        self._histories[name] = history = History(priced, source)
+        if undated(name) != name and key in self._histories:
+            return  # an older release with a price and a fate of its own
+        self._histories[key] = history
+        known = self._models.get(key) or Model(priced.model_id, None, None, None, status="priced")
+        retired = known.retired or (priced.lifecycle_status or "").lower() == "retired"
+        self._models[key] = replace(known, lifecycle=priced.lifecycle_status, retired=retired)
+
 
 def load_catalog() -> Catalog:
-    return Catalog()
+    """Raises QualityError when the synced snapshot is damaged: other routes and prices never stand in silently."""
+    return Catalog(read_snapshot())

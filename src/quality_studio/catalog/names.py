@@ -17,6 +17,12 @@ def key_of(model: str) -> str:
     return undated(model.lower().rpartition("/")[2]).replace(".", "-")
 
 
+def split_provider(model: str) -> tuple[str | None, str]:
+    """The provider prefix, if there is one, and the rest, in lower case. Google's `models/` names no provider."""
+    first, slash, rest = model.lower().removeprefix("models/").partition("/")
+    return (first, rest) if slash else (None, first)
+
+
 def model_folder(model: str) -> Path | None:
     """The folder that a local model's name stands for, or None for a hub name.
 

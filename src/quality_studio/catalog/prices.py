@@ -9,8 +9,9 @@ from quality_studio.formats.usage import Cost, Usage
 
 
 def price_at(catalog: Catalog, model: str, at: datetime) -> Price | None:
-    listing = listing_of(model)
-    return listing.price_at(at) if listing else None
+    """The synced price where one holds at that time, else that of genai-prices."""
+    history = catalog.history_of(model)
+    return (history.price_at(at) if history else None) or _listed_price(model, at)
 
 
 def price_of(catalog: Catalog, model: str, usage: Usage, at: datetime) -> Cost | None:
@@ -21,4 +22,13 @@ def price_of(catalog: Catalog, model: str, usage: Usage, at: datetime) -> Cost |
     price = price_at(catalog, model, at)
     if price is None:
         return None
-    return Cost(price.rates_for(usage.input_tokens).bill(usage), at.date().isoformat(), price.source)
+    rates = price.rates_for(usage.input_tokens)
+    # Older synced catalogs do not have the one-hour rate, which is well above the one that would stand in for it.
+    if usage.cache_write_one_hour_tokens and not rates.cache_write_one_hour and (listed := _listed_price(model, at)):
+        rates = rates.completed_from(listed.rates_for(usage.input_tokens))
+    return Cost(rates.bill(usage), at.date().isoformat(), price.source)
+
+
+def _listed_price(model: str, at: datetime) -> Price | None:
+    listing = listing_of(model)
+    return listing.price_at(at) if listing else None

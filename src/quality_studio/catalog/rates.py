@@ -1,7 +1,11 @@
 """A price list, and the bill that it gives."""
 
+from msgspec.structs import replace
+
 from quality_studio.formats.record import Record
 from quality_studio.formats.usage import Usage
+
+_CACHE_RATES = ("cache_read", "cache_write", "cache_write_one_hour")
 
 
 class Rates(Record, frozen=True):
@@ -13,6 +17,12 @@ class Rates(Record, frozen=True):
     cache_write: float | None = None
     cache_write_one_hour: float | None = None
     min_prompt_tokens: int = 0
+
+    def completed_from(self, other: "Rates") -> "Rates":
+        """Fills in missing cache rates. Providers set them as multiples of the input rate, so they scale with it."""
+        scale = self.input / other.input
+        missing = [name for name in _CACHE_RATES if getattr(self, name) is None and getattr(other, name) is not None]
+        return replace(self, **{name: getattr(other, name) * scale for name in missing})
 
     def bill(self, usage: Usage) -> float:
         """Cache tokens with no rate of their own are billed as the broader class that they belong to."""

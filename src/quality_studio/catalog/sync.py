@@ -1,0 +1,141 @@
+"""Imports the Token Economy catalogs from a folder or a URL."""
+
+import re
+from http.client import HTTPException
+from pathlib import Path
+from typing import TypeVar
+from urllib.error import HTTPError
+from urllib.parse import urlsplit
+from urllib.request import urlopen
+
+import msgspec
+
+from quality_studio.catalog.snapshot import snapshot_path, write_snapshot
+from quality_studio.catalog.token_economy import (
+    BENCHMARKS_FILE,
+    POLICY_FILE,
+    PRICES_FILE,
+    Benchmarks,
+    Policy,
+    PricedModel,
+    Snapshot,
+)
+from quality_studio.errors import QualityError
+from quality_studio.formats.record import Record, timestamp
+from quality_studio.repo.text import decode, one_line, printable
+
+MAX_BYTES = 16 * 2**20
+_IN_CHECKOUT = "src/TokenEconomy/catalog/"
+_URL = re.compile(r"https?://", re.IGNORECASE)
+_GITHUB_PAGE = re.compile(r"https://github\.com/([^/]+/[^/]+?)(?:\.git)?(?:/tree/(.+?))?/?")
+
+_Document = TypeVar("_Document")
+
+
+class Synced(Record, frozen=True):
+    source: str
+    synced_at: str
+    policy_version: str | None
+    sha256: str
+    path: str
+    models: int
+    prices: int  # models with at least one price
+    benchmarks: int
+
+
+def sync(source: str) -> Synced:
+    """`source` is the catalog folder or a checkout's root. Nothing is written until every file has been checked."""
+    source = source if _URL.match(source) else str(Path(source).expanduser().absolute())
+    snapshot = _load(source)
+    return Synced(
+        snapshot.source,
+        snapshot.synced_at,
+        snapshot.policy.policy_version,
+        write_snapshot(snapshot),
+        str(snapshot_path()),
+        models=len(snapshot.policy.models),
+        prices=sum(bool(priced.history) for priced in snapshot.prices),
+        benchmarks=len(snapshot.benchmarks),
+    )
+
+
+def _load(source: str) -> Snapshot:
+    for folder in ("", _IN_CHECKOUT):
+        if policy := _read(source, folder + POLICY_FILE, Policy):
+            break
+    else:
+        raise _not_found(source, POLICY_FILE)
+    prices = _read(source, folder + PRICES_FILE, tuple[PricedModel, ...])
+    if prices is None:
+        raise _not_found(source, PRICES_FILE)
+    benchmarks = _read(source, folder + BENCHMARKS_FILE, Benchmarks)
+    try:
+        return Snapshot(timestamp(), _shown(source), policy, prices, benchmarks.records if benchmarks else ())
+    except ValueError as error:
+        raise _invalid(PRICES_FILE, error) from error
+
+
+def _read(source: str, name: str, shape: type[_Document]) -> _Document | None:
+    try:
+        data = _download(source, name) if _URL.match(source) else _read_file(Path(source, name))
+    except (OSError, ValueError, HTTPException) as error:
+        raise QualityError(
+            "catalog-unreachable",
+            printable(f"Cannot read {name} from {_shown(source)}: {error}."),
+            "Check the address, or sync from a local checkout. The catalog in use is unchanged.",
+        ) from error
+    if data is None:
+        return None
+    if len(data) > MAX_BYTES:
+        raise _invalid(name, f"it is larger than {MAX_BYTES >> 20} MB")
+    try:
+        return msgspec.json.decode(decode(data), type=shape, strict=False)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise _invalid(name, error) from error
+
+
+def _read_file(path: Path) -> bytes | None:
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:
+        return file.read(MAX_BYTES + 1)
+
+
+def _download(source: str, name: str) -> bytes | None:
+    url = urlsplit(raw_address(source))
+    if "@" in url.netloc:
+        raise ValueError("a login in the address is not supported")
+    try:
+        with urlopen(url._replace(path=f"{url.path.rstrip('/')}/{name}").geturl(), timeout=30) as response:
+            return bytes(response.read(MAX_BYTES + 1))
+    except HTTPError as error:
+        if error.code == 404:
+            return None
+        raise
+
+
+def raw_address(source: str) -> str:
+    """The address that people copy from GitHub serves pages. The files themselves are on another host."""
+    page = _GITHUB_PAGE.fullmatch(source)
+    return f"https://raw.githubusercontent.com/{page[1]}/{page[2] or 'HEAD'}" if page else source
+
+
+def _shown(source: str) -> str:
+    """A URL without its login and query, either of which may hold a secret."""
+    return re.sub(r"(?<=//)[^/]*@|[?#].*", "", source) if _URL.match(source) else printable(source)
+
+
+def _not_found(source: str, name: str) -> QualityError:
+    return QualityError(
+        "catalog-not-found",
+        f"There is no {name} in {_shown(source)}.",
+        f"Give the root of a token-economy checkout or its {_IN_CHECKOUT} folder, as a path or an http(s) URL.",
+    )
+
+
+def _invalid(name: str, reason: object) -> QualityError:
+    return QualityError(
+        "catalog-invalid",
+        f"{name} is not a valid catalog: {one_line(printable(str(reason)), 300)}.",
+        "Correct the file or sync from another revision. The catalog in use is unchanged.",
+    )

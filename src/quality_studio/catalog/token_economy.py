@@ -1,0 +1,135 @@
+"""The parts of the Token Economy catalogs that we use. Other fields are ignored."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from msgspec import Meta, field
+
+from quality_studio.formats.record import Record
+from quality_studio.formats.words import Tier
+
+POLICY_FILE = "model-routing-policy.json"
+PRICES_FILE = "model-prices.json"
+BENCHMARKS_FILE = "benchmark-results.json"
+
+# These reach an agent's command line, so none may look like a flag or hold a space or a quote.
+Name = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][\w.:/@+\[\]-]*\Z", max_length=200)]
+Dollars = Annotated[float, Meta(ge=0, le=1e6)]
+Moment = Annotated[datetime, Meta(tz=True)]
+
+
+class PolicyModel(Record, frozen=True):
+    canonical_id: Name
+    cli_id: str
+    capability_tier: Tier
+    supported_thinking_levels: tuple[Name, ...]
+    routing_status: Literal["selectable", "fallbackOnly", "unsupported", "restricted", "deprecated"]
+    aliases: tuple[str, ...] = ()
+    note: str | None = None
+
+
+class PolicyRoute(Record, frozen=True):
+    id: Name
+    model_id: Name
+    thinking_level: Name
+    rank: int = 0
+    workflow_role: str = "coreTask"
+
+
+class Fallback(Record, frozen=True):
+    for_route_ids: tuple[str, ...]
+    model_id: Name
+    thinking_level: Name
+    not_for_route_ids: tuple[str, ...] = ()
+
+
+class Floor(Record, frozen=True):
+    minimum_route_id: str
+    triggers: tuple[str, ...]
+
+
+class Policy(Record, frozen=True):
+    models: Annotated[tuple[PolicyModel, ...], Meta(min_length=1)]
+    routes: tuple[PolicyRoute, ...]
+    provider_fallbacks: tuple[Fallback, ...] = ()
+    hard_floors: tuple[Floor, ...] = ()
+    schema_version: Literal[1] = 1
+    policy_version: Name | None = None
+
+    def __post_init__(self) -> None:
+        models = [model.canonical_id for model in self.models]
+        _once_each(models)
+        routed = {route.model_id for route in self.routes} | {other.model_id for other in self.provider_fallbacks}
+        if absent := routed.difference(models, *(model.aliases for model in self.models)):
+            raise ValueError(f"A route names the model {min(absent)}, which is not listed")
+        if absent := {floor.minimum_route_id for floor in self.hard_floors} - {route.id for route in self.routes}:
+            raise ValueError(f"A floor names the route {min(absent)}, which is not listed")
+
+
+class Tariff(Record, frozen=True, kw_only=True):
+    input: Dollars = field(name="inputPerMTok")
+    output: Dollars = field(name="outputPerMTok")
+    cache_read: Dollars | None = field(default=None, name="cacheReadPerMTok")
+    cache_write: Dollars | None = field(default=None, name="cacheWritePerMTok")
+    cache_write_one_hour: Dollars | None = field(default=None, name="cacheWriteOneHourPerMTok")
+
+
+class SizeTier(Tariff, frozen=True, kw_only=True):
+    min_prompt_tokens: Annotated[int, Meta(gt=0)]
+
+
+class Period(Tariff, frozen=True, kw_only=True):
+    valid_from: Moment
+    valid_to: Moment | None = None
+    currency: str = "USD"
+    prompt_size_tiers: tuple[SizeTier, ...] | None = None
+
+    def __post_init__(self) -> None:
+        if self.valid_to and self.valid_to < self.valid_from:
+            raise ValueError("validTo is before validFrom")
+
+
+class PricedModel(Record, frozen=True):
+    model_id: Name
+    vendor: str | None = None
+    aliases: tuple[str, ...] = ()
+    history: tuple[Period, ...] | None = None
+    lifecycle_status: Name | None = None
+
+
+class Metrics(Record, frozen=True):
+    cost_per_task_usd: float | None = None
+
+
+class BenchmarkResult(Record, frozen=True):
+    benchmark_type_id: str
+    model_id: str
+    score: float
+    reasoning_effort: str = "unspecified"
+    published_at: str = ""
+    source_url: str | None = None
+    confidence: str | None = None
+    secondary_metrics: Metrics | None = None
+
+
+class Benchmarks(Record, frozen=True):
+    records: tuple[BenchmarkResult, ...]
+
+
+class Snapshot(Record, frozen=True):
+    synced_at: str
+    source: str
+    policy: Policy
+    prices: tuple[PricedModel, ...]
+    benchmarks: tuple[BenchmarkResult, ...]
+
+    def __post_init__(self) -> None:
+        _once_each([priced.model_id for priced in self.prices])
+
+
+def _once_each(models: list[str]) -> None:
+    seen: set[str] = set()
+    for model in models:
+        if model in seen:
+            raise ValueError(f"The model {model} is listed twice")
+        seen.add(model)
