@@ -54,7 +54,9 @@ def _read_body(text: str, position: int) -> tuple[list[tuple[int, int]], int]:
 
 def _is_full_line(piece: re.Match[str]) -> bool:
     run = piece[0]
-    return (len(run) >= 16 and _looks_random(run)) or (len(run) >= 40 and _stands_alone(piece))
+    if len(run) >= 40:
+        return _looks_random(run) or _stands_alone(piece)
+    return len(run) >= 16 and _looks_random(run) and (run.startswith("MII") or _stands_alone(piece))
 
 
 def _is_last_line(piece: re.Match[str]) -> bool:

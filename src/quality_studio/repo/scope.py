@@ -96,6 +96,11 @@ def by_content(path: str, text: str, verdict: Verdict) -> Exclusion | None:
     return _BY_TYPE["minified"] if is_minified(path, text) else None
 
 
+def is_vendored(path: str) -> bool:
+    found = _by_folder(path.rpartition("/")[0])
+    return found is not None and found.category == "vendored"
+
+
 def _by_attributes(attributes: Mapping[str, str]) -> Exclusion | None:
     return next((found for name, found in _BY_ATTRIBUTE.items() if attributes.get(name) in ("set", "true")), None)
 

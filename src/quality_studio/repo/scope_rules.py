@@ -67,7 +67,9 @@ def _regex(pattern: str) -> str:
         raise ValueError('a leading "!" is not needed, since "action" includes or excludes')
     if re.search(r"\\\w", pattern):
         raise ValueError('folders are separated by "/"')
-    regex, _ = GitIgnoreSpecPattern.pattern_to_regex(pattern[1:] if pattern.startswith("./") else pattern)
+    pattern = re.sub(r"^\./", "/", pattern)
+    pattern = re.sub(r"/\*\*/$", "/*/", pattern)  # The same to git, but pathspec reads `a/**/` as `a/`.
+    regex, _ = GitIgnoreSpecPattern.pattern_to_regex(pattern)
     if regex is None:
         raise ValueError("it can match no file")
     return str(regex)
