@@ -90,6 +90,7 @@ def test_last_rule_wins_over_everything_but_secrets():
 def test_saved_forms(encoding):
     scope = parse_scope(rules("größe/").replace("\n", "\r\n").encode(encoding))
     assert scope.by_name("größe/a.py", {}) == Exclusion("scope", "Größe")
+    assert scope.by_name("gro\u0308ße/a.py", {}) == Exclusion("scope", "Größe")
 
 
 @pytest.mark.parametrize(

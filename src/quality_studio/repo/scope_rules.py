@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from typing import Annotated, Literal
+from unicodedata import normalize
 
 import msgspec
 import re2  # type: ignore[import-untyped]
@@ -38,7 +39,7 @@ class Rules:
             if rule.action == "exclude" and not rule.reason.strip():
                 raise _invalid(f"rule {number} excludes {rule.pattern!r} without a reason", 'Add a "reason" to it.')
             try:
-                self._patterns.Add(_regex(rule.pattern))
+                self._patterns.Add(_regex(normalize("NFC", rule.pattern)))
             except (ValueError, re2.error) as error:
                 cause = f"the pattern {rule.pattern!r} of rule {number} cannot be used ({error})"
                 raise _invalid(cause, "Write it as in a .gitignore file at the repository's root.") from error
@@ -48,7 +49,7 @@ class Rules:
             raise _invalid("its patterns are too many or too long", "Name folders instead of files.") from error
 
     def last_match(self, path: str) -> Rule | None:
-        matches: list[int] | None = self._patterns.Match(path.encode(errors="replace"))
+        matches: list[int] | None = self._patterns.Match(normalize("NFC", path).encode(errors="replace"))
         return self._rules[max(matches)] if matches else None
 
 
