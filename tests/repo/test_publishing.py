@@ -82,9 +82,9 @@ def test_real_builds_ship_sidecars_until_the_edit(tmp_path, backend, settings, f
 
     assert apply_all(root, listed)
 
-    is_flit = backend.startswith("flit")
-    assert leaking_builds(project, backend, tmp_path / "after") == ({"wheel"} if is_flit else set())
-    assert bool(packaging_warnings(root, listed)) == is_flit
+    unstoppable = {"wheel"} if "flit" in backend else {"sdist"} if "include =" in settings else set()
+    assert leaking_builds(project, backend, tmp_path / "after") == unstoppable
+    assert bool(packaging_warnings(root, listed)) == bool(unstoppable)
 
 
 @pytest.mark.parametrize("settings", [{}, {"files": ["lib"]}, {"files": ["lib/**/*", "**/*.json"]}])

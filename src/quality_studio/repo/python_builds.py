@@ -41,6 +41,8 @@ def gaps_in(root: Path, path: str) -> Iterator[PackagingEdit | Unguarded]:
             yield from _exclusion(backend, path, manifest, *_EXCLUSIONS[backend])
         if backend == "flit_core":
             yield Unguarded(path, f"flit cannot leave sidecars out of a wheel. {_NO_SETTING}")
+        elif backend == "poetry" and _includes_folder((root / path).parent, manifest):
+            yield Unguarded(path, f"poetry packages a folder under `include` with any sidecars in it. {_NO_SETTING}")
         elif backend in ("maturin", "scikit_build_core"):
             yield Unguarded(path, f"{backend} may package sidecars. {_NO_SETTING}")
 
@@ -69,6 +71,12 @@ def _hatchling(root: Path, path: str, manifest: dict[str, Any]) -> Iterator[Pack
     forced = [value_at(manifest, *owner, "force-include") for owner in (table, *targets)]
     if any((project / source).is_dir() for sources in forced if isinstance(sources, dict) for source in sources):
         yield Unguarded(path, f"a folder under force-include is packaged with any sidecars in it. {_NO_SETTING}")
+
+
+def _includes_folder(project: Path, manifest: dict[str, Any]) -> bool:
+    entries = value_at(manifest, "tool", "poetry", "include")
+    patterns = [str(value_at(entry, "path") or entry) for entry in entries] if isinstance(entries, list) else []
+    return any(pattern.endswith(("*", "*.json")) or (project / pattern).is_dir() for pattern in patterns)
 
 
 def _exclusion(
