@@ -1,0 +1,60 @@
+"""Tightens a JSON Schema until its longest instance is short, so that a model that rambles still has to finish."""
+
+import json
+from typing import Any
+
+Schema = dict[str, Any]
+
+# Objects per list and characters per text, the most generous first.
+_LIMITS = ((20, 400), (12, 400), (8, 320), (5, 280), (4, 240), (3, 220), (2, 180), (1, 140), (1, 60))
+_LARGEST_NUMBER = 9_999_999
+_PLAIN_ITEMS = 20
+
+
+def bounded(schema: Schema, characters: int) -> Schema:
+    """Every instance of the result is an instance of `schema`. It fits `characters` unless the least limits do not."""
+    for items, length in _LIMITS:
+        tight = _tighten(schema, items, length)
+        if longest(tight, tight.get("$defs", {})) <= characters:
+            break
+    return tight
+
+
+def longest(schema: Schema, definitions: Schema) -> int:
+    """The length of the longest instance of a tightened schema, escapes aside."""
+    if "$ref" in schema:
+        return longest(definitions[schema["$ref"].rpartition("/")[2]], definitions)
+    if "enum" in schema:
+        return max((len(json.dumps(value, ensure_ascii=False)) for value in schema["enum"]), default=0)
+    if "anyOf" in schema:
+        return max(longest(option, definitions) for option in schema["anyOf"])
+    if "properties" in schema:
+        return 2 + sum(len(name) + 6 + longest(value, definitions) for name, value in schema["properties"].items())
+    if "items" in schema:
+        return 2 + int(schema["maxItems"]) * (2 + longest(schema["items"], definitions))
+    return 2 + int(schema.get("maxLength", len(str(_LARGEST_NUMBER))))
+
+
+def _tighten(schema: Schema, items: int, length: int) -> Schema:
+    tight = dict(schema)
+    for key in schema.keys() & {"properties", "$defs"}:
+        tight[key] = {name: _tighten(value, items, length) for name, value in schema[key].items()}
+    if "anyOf" in schema:
+        tight["anyOf"] = [_tighten(option, items, length) for option in schema["anyOf"]]
+    if "properties" in schema:
+        tight["additionalProperties"] = False
+    if "items" in schema:
+        item = schema["items"]
+        tight["items"] = _tighten(item, items, length)
+        most = items if item.keys() & {"$ref", "properties"} else len(item.get("enum", ())) or _PLAIN_ITEMS
+        tight["maxItems"] = _within(most, schema.get("minItems"), schema.get("maxItems"))
+    kinds = [schema.get("type")] if isinstance(schema.get("type"), str) else schema.get("type", [])
+    if "string" in kinds and not schema.keys() & {"enum", "const"}:
+        tight["maxLength"] = _within(length, schema.get("minLength"), schema.get("maxLength"))
+    if "integer" in kinds and not schema.keys() & {"enum", "const"}:
+        tight = {"minimum": -_LARGEST_NUMBER, "maximum": _LARGEST_NUMBER} | tight
+    return tight
+
+
+def _within(wanted: int, least: int | None, most: int | None) -> int:
+    return max(wanted if most is None else min(wanted, most), least or 0)
