@@ -1,0 +1,1 @@
+"""What syntax trees tell about one source file."""

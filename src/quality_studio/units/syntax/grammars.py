@@ -1,0 +1,73 @@
+"""Which language a file is in, and its syntax tree. Tree-sitter is loaded on first use only."""
+
+from __future__ import annotations
+
+import posixpath
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tree_sitter import Language, Tree
+
+_EXTENSIONS = {
+    "python": "py pyi pyw",
+    "javascript": "js jsx mjs cjs",
+    "typescript": "ts mts cts",
+    "tsx": "tsx",
+    "csharp": "cs csx",
+    "java": "java",
+    "go": "go",
+    "rust": "rs",
+    "c": "c",
+    "cpp": "cpp cc cxx c++ h hpp hh hxx h++ inl ipp tpp",
+    "ruby": "rb rake gemspec",
+    "php": "php phtml",
+    "kotlin": "kt kts",
+}
+_LANGUAGES = {f".{extension}": language for language, names in _EXTENSIONS.items() for extension in names.split()}
+# Package and entry point, where they are not tree_sitter_<language>.language.
+_LOADERS = {
+    "typescript": ("typescript", "language_typescript"),
+    "tsx": ("typescript", "language_tsx"),
+    "csharp": ("c_sharp", "language"),
+    "php": ("php", "language_php"),
+}
+
+
+def language_of(path: str) -> str | None:
+    """The language by extension. A `.h` file counts as C++, so that its symbol ids do not depend on its content."""
+    return _LANGUAGES.get(posixpath.splitext(path)[1].lower())
+
+
+def source_bytes(text: str) -> bytes:
+    """The bytes that a tree's offsets refer to. Each code point stays one character, a lone surrogate too."""
+    return text.encode("utf-8", "replace")
+
+
+def parse(path: str, text: str) -> Tree | None:
+    """The syntax tree, with error nodes where the text is broken; None for a language without a grammar."""
+    language = language_of(path)
+    if language is None:
+        return None
+    source = source_bytes(text)
+    tree = _parse(language, source)
+    if tree.root_node.has_error and path.lower().endswith(".h"):
+        as_c = _parse("c", source)
+        if not as_c.root_node.has_error:
+            return as_c
+    return tree
+
+
+def _parse(language: str, source: bytes) -> Tree:
+    from tree_sitter import Parser
+
+    return Parser(_grammar(language)).parse(source)  # a parser per call: threads cannot share one
+
+
+@cache
+def _grammar(language: str) -> Language:
+    from tree_sitter import Language
+
+    package, entry = _LOADERS.get(language, (language, "language"))
+    return Language(getattr(import_module(f"tree_sitter_{package}"), entry)())

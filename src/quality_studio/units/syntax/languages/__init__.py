@@ -1,0 +1,1 @@
+"""How each language spells its definitions."""
