@@ -4,6 +4,7 @@ import asyncio
 import os
 from contextlib import aclosing
 from typing import TYPE_CHECKING, Any
+from urllib.parse import parse_qsl
 
 import msgspec
 
@@ -120,8 +121,10 @@ class _Endpoint:
     def _new_client(self) -> "AsyncOpenAI":
         import openai
 
+        address, _, query = self.url.partition("?")
         return openai.AsyncOpenAI(
-            base_url=self.url,
+            base_url=address,
+            default_query=dict(parse_qsl(query)),
             api_key=self._key,
             max_retries=0,
             timeout=openai.Timeout(None, connect=_CONNECT_SECONDS),

@@ -11,7 +11,7 @@ import msgspec
 from quality_studio.agents.claude_provider import Provider, choose_provider
 from quality_studio.agents.contract import Agent, Failure, Health, Quota, QuotaWindow, Reply, Request
 from quality_studio.agents.failures import cut_off, failure, reset_time
-from quality_studio.agents.program import Launch, Program, as_message, events, last_words
+from quality_studio.agents.program import Launch, Program, as_message, events, last_words, unless_cut_off
 from quality_studio.agents.registry import overhead_tokens
 from quality_studio.formats.record import Record
 from quality_studio.formats.usage import Usage
@@ -136,7 +136,7 @@ def _read(login: str, outcome: Outcome) -> Reply | Failure:
     if result.stop_reason == "refusal":
         return Failure("rejected", "The model refused the request.", usage)
     if messages and result.terminal_reason != "api_error":
-        return Reply(_answer(result, messages), usage, messages[-1].model)
+        return unless_cut_off(Reply(_answer(result, messages), usage, messages[-1].model))
     said = result.result or " ".join(result.errors) or last_words(outcome)
     if result.api_error == "usage_limit_reached":
         said = f"Usage limit reached: {said}"
@@ -148,8 +148,11 @@ def _answer(result: _Event, messages: list[_Message]) -> str:
     """An answer that Claude Code found invalid, or that came as prose, was paid for too: the caller judges it."""
     blocks = [block for message in messages for block in message.content]
     for answer in (result.structured_output, *(block.input for block in reversed(blocks))):
-        if answer is not None:
-            return msgspec.json.encode(answer).decode()
+        match answer:
+            case {"__unparsedToolInput": {"raw": str(raw)}}:
+                return raw
+            case dict():
+                return msgspec.json.encode(answer).decode()
     return next((block.text for block in reversed(blocks) if block.text), "")
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from quality_studio.agents.endpoints import checked, key_from, shown, without_version
-from quality_studio.agents.user_settings import folder_from, read_settings, refusal
+from quality_studio.agents.user_settings import path_from, read_settings, refusal
 
 _MANAGED_FOLDER = Path(
     {"darwin": "/Library/Application Support/ClaudeCode", "win32": "C:/Program Files/ClaudeCode"}.get(
@@ -37,8 +37,8 @@ class Provider:
 
 
 def choose_provider(base_url: str | None) -> Provider:
-    settings = _read(folder_from("CLAUDE_CONFIG_DIR", Path.home() / ".claude") / "settings.json")
-    state = _read(folder_from("CLAUDE_CONFIG_DIR", Path.home()) / ".claude.json")
+    settings = _read(path_from("CLAUDE_CONFIG_DIR", Path.home() / ".claude") / "settings.json")
+    state = _read(path_from("CLAUDE_CONFIG_DIR", Path.home()) / ".claude.json")
     env = {**os.environ, **_variables(state), **_variables(settings)}
     managed = _managed_variables()
     if base_url:

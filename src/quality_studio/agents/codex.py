@@ -38,6 +38,7 @@ _LEAN = {
     "agents.enabled": False,
     "tools.experimental_request_user_input.enabled": False,
     "analytics.enabled": False,
+    "features.incremental_tools": False,  # with it, the system text is sent twice
     # Unlike --disable, this form accepts a feature that the installed version does not have.
     **{f"features.{feature}": False for feature in _FEATURES_OFF.split()},
 }

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from quality_studio.agents.endpoints import checked, key_from, shown, with_version
-from quality_studio.agents.user_settings import folder_from, read_settings, refusal
+from quality_studio.agents.user_settings import path_from, read_settings, refusal
 
 _SYSTEM_FOLDER = Path("/etc/codex")
 _OWN_ID = "quality"  # a built-in provider's retries cannot be changed, so OpenAI is declared again under this name
@@ -129,7 +129,7 @@ def _declared(table: dict[str, Any]) -> dict[str, Any]:
 
 
 def _user_settings() -> dict[str, Any]:
-    home = folder_from("CODEX_HOME", Path.home() / ".codex")
+    home = path_from("CODEX_HOME", Path.home() / ".codex")
     if os.environ.get("CODEX_HOME") and not home.is_dir():
         raise refusal(f"CODEX_HOME names {home}, which is not a folder.", "Correct the variable.")
     settings = _merged(_read(_SYSTEM_FOLDER / "config.toml"), _read(home / "config.toml"))

@@ -13,7 +13,7 @@ from typing import TypeVar
 import msgspec
 
 from quality_studio.agents.contract import Agent, Ask, Failure, Health, Reply, Request
-from quality_studio.agents.failures import MAX_OUTPUT, TOO_MUCH_OUTPUT, timed_out, without_credentials
+from quality_studio.agents.failures import MAX_OUTPUT, TOO_MUCH_OUTPUT, cut_off, timed_out, without_credentials
 from quality_studio.errors import QualityError
 from quality_studio.repo.process import Outcome, find_program, run_program
 from quality_studio.repo.text import decode, one_line, printable
@@ -33,6 +33,7 @@ class Launch:
     stdin: str = ""
     files: Mapping[str, bytes] = field(default_factory=dict)
     stop_at: Callable[[bytes], bool] | None = None
+    stop_delay: float = 0
     keep_stdin_open: bool = False
 
 
@@ -112,6 +113,7 @@ async def _run(path: Path, launch: Launch, folder: Path, timeout: float) -> Outc
         stdin=launch.stdin.encode(errors="backslashreplace"),
         keep_stdin_open=launch.keep_stdin_open,
         stop_at=launch.stop_at,
+        stop_delay=launch.stop_delay,
         timeout=timeout,
         max_output=MAX_OUTPUT,
     )
@@ -128,12 +130,16 @@ def scratch_folder() -> Iterator[Path]:
 def _scratch_parent() -> Path:
     for candidate in (tempfile.gettempdir(), "/tmp", "/var/tmp", cache_dir()):
         folder = Path(candidate).resolve()
-        in_repository = any(os.path.lexists(above / ".git") for above in (folder, *folder.parents))
-        if not in_repository and os.access(folder, os.W_OK):
+        if not any(map(_is_project, (folder, *folder.parents))) and os.access(folder, os.W_OK):
             return folder
     raise QualityError(
         "no-scratch-folder", "Every temporary folder is inside a repository.", "Set TMPDIR to a folder outside."
     )
+
+
+def _is_project(folder: Path) -> bool:
+    has_plugins = os.path.lexists(folder / ".opencode") and folder != Path.home().resolve()
+    return has_plugins or os.path.lexists(folder / ".git")
 
 
 def events(output: bytes, shape: type[T]) -> Iterator[T]:
@@ -148,6 +154,12 @@ def last_words(outcome: Outcome) -> str:
     lines = decode(outcome.stderr).splitlines()
     said = [line for line in lines if line.strip() and not re.match(r"(?i)warning|\s+at ", line)]
     return one_line(re.sub(r"\x1b\[[\d;]*m", "", " ".join(said[-5:])), 500) or f"It ended with code {outcome.code}."
+
+
+def unless_cut_off(reply: Reply) -> Reply | Failure:
+    """For a program that does not tell why the model stopped: half an answer must not pass for a whole one."""
+    text = reply.text.strip()
+    return cut_off(reply.usage) if text.startswith("{") and not text.endswith("}") else reply
 
 
 def as_message(prompt: str) -> str:

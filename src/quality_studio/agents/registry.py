@@ -4,12 +4,13 @@ import os
 from importlib import import_module
 from typing import Protocol, cast
 
-from quality_studio.agents.contract import Agent, Health
+from quality_studio.agents.contract import Agent, Health, Quota
+from quality_studio.errors import QualityError
 from quality_studio.formats.words import AgentName
 from quality_studio.repo.process import find_program
 
 _PROGRAMS: tuple[AgentName, ...] = ("codex", "claude", "gemini", "opencode")
-_OVERHEAD_TOKENS: dict[AgentName, int] = {"codex": 20, "claude": 330, "gemini": 320, "opencode": 100}
+_OVERHEAD_TOKENS: dict[AgentName, int] = {"claude": 95, "gemini": 355, "opencode": 100}
 
 
 class _AgentModule(Protocol):
@@ -38,6 +39,16 @@ def detect() -> AgentName | None:
 def overhead_tokens(name: AgentName) -> int:
     """The input that the agent adds to each request, beyond system text, prompt and schema."""
     return _OVERHEAD_TOKENS.get(name, 0)
+
+
+async def quota(name: AgentName) -> Quota:
+    """Asks the agent's own program, which calls no model for it. No credential is read here."""
+    if name not in ("codex", "claude"):
+        return Quota(unavailable=f"The {name} agent has no way to report a quota.")
+    try:
+        return cast(Quota, await import_module(f"quality_studio.agents.{name}").quota())
+    except QualityError as error:
+        return Quota(unavailable=str(error))
 
 
 def _module(name: AgentName) -> _AgentModule:

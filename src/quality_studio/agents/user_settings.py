@@ -13,12 +13,12 @@ from quality_studio.repo.text import decode
 T = TypeVar("T")
 
 
-def folder_from(variable: str, default: Path) -> Path:
-    folder = Path(os.environ.get(variable) or default).expanduser()
-    if not folder.is_absolute():
+def path_from(variable: str, default: Path) -> Path:
+    path = Path(os.environ.get(variable) or default).expanduser()
+    if not path.is_absolute():
         # It would be looked up in the current folder, which is the reviewed repository.
         raise refusal(f"{variable} is a relative path.", "Make it absolute.")
-    return folder
+    return path
 
 
 def read_settings(path: Path, parse: Callable[[str], Any], shape: type[T]) -> T:

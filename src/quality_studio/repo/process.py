@@ -47,14 +47,15 @@ async def run_program(
     stdin: bytes = b"",
     keep_stdin_open: bool = False,
     stop_at: Callable[[bytes], bool] | None = None,
+    stop_delay: float = 0,
 ) -> Outcome:
     """Runs a program from `find_program`. However this ends, cancellation included, its whole group is killed.
 
     `env` replaces the environment. `max_output` bounds stdout and stderr together.
-    `stop_at` sees each line of both, and ends the program by returning true.
+    `stop_at` sees each line of both, and ends the program, `stop_delay` seconds later, by returning true.
     """
     group = ProcessGroup()
-    child = _Child(group, max_output, stop_at)
+    child = _Child(group, max_output, stop_at, stop_delay)
     env = {**(os.environ if env is None else env), "PWD": str(cwd)}  # some programs trust PWD over their real folder
     start = asyncio.create_task(
         asyncio.get_running_loop().subprocess_exec(lambda: child, *map(str, command), cwd=cwd, env=env, **START_OPTIONS)
@@ -93,7 +94,9 @@ async def _end(
 
 
 class _Child(asyncio.SubprocessProtocol):
-    def __init__(self, group: ProcessGroup, max_output: int, stop_at: Callable[[bytes], bool] | None) -> None:
+    def __init__(
+        self, group: ProcessGroup, max_output: int, stop_at: Callable[[bytes], bool] | None, stop_delay: float
+    ) -> None:
         self.output = {_STDOUT: bytearray(), _STDERR: bytearray()}
         self.over: asyncio.Future[Ending] = asyncio.Future()
         self.drained: asyncio.Future[None] = asyncio.Future()
@@ -101,6 +104,7 @@ class _Child(asyncio.SubprocessProtocol):
         self._group = group
         self._room = max_output
         self._stop_at = stop_at
+        self._stop_delay = stop_delay
         self._open = {_STDOUT, _STDERR, "process"}
 
     def finish(self, ending: Ending) -> None:
@@ -121,7 +125,7 @@ class _Child(asyncio.SubprocessProtocol):
         if self._stop_at and b"\n" in data:
             first = output.rfind(b"\n", 0, len(output) - len(data)) + 1
             if any(map(self._stop_at, bytes(output[first:]).split(b"\n")[:-1])):
-                self.finish("stopped")
+                asyncio.get_running_loop().call_later(self._stop_delay, self.finish, "stopped")
 
     def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
         self._closed(fd)
