@@ -131,7 +131,8 @@ async def _prepare(provider: _Provider, request: Request, folder: Path) -> Launc
     generation: dict[str, Any] = {"responseMimeType": "application/json", "responseJsonSchema": request.schema}
     if request.thinking:
         generation["thinkingConfig"] = {"thinkingLevel": request.thinking.upper()}
-    override = {"match": {"model": request.model}, "modelConfig": {"generateContentConfig": generation}}
+    # Matched by scope, because Gemini renames some models before it looks for overrides.
+    override = {"match": {"overrideScope": "core"}, "modelConfig": {"generateContentConfig": generation}}
     settings: dict[str, Any] = {**_LEAN, "modelConfigs": {"customOverrides": [override]}}
     if provider.auth:
         settings["security"] = {"auth": {"selectedType": provider.auth}}
