@@ -54,6 +54,7 @@ class StandIn:
         self.count_tokens = count_tokens
         self.output_tokens = output_tokens
         self.calls = []
+        self.other_paths = []  # of posts in no format that the model speaks
         self.peak = 0
         self._in_flight = 0
         self._lock = threading.Lock()
@@ -142,6 +143,7 @@ class _Handler(BaseHTTPRequestHandler):
             raise ConnectionAbortedError
         api = api_of(self.path)
         if api is None:
+            self.server.model.other_paths.append(self.path)
             return self._send(404, {}, "{}")
         body = json.loads(gzip.decompress(data) if self.headers.get("Content-Encoding") == "gzip" else data)
         headers = {name.lower(): value for name, value in self.headers.items()}

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass, field
 
-RESETS_AT = 4102444800  # 2100-01-01T00:00:00Z: when a spent quota returns
+RESETS_AT = 2082758400  # 2036-01-01T00:00:00Z: when a spent quota returns
 ANSWER_TOOL = "StructuredOutput"  # how Claude Code asks for a schema
 
 

@@ -1,0 +1,59 @@
+import asyncio
+import threading
+
+import pytest
+
+from quality_studio.agents import registry
+from quality_studio.agents.contract import Reply
+from tests.support.stand_in import Fault, StandIn
+from tests.support.stand_in_agents import ask, enter_empty_home, request_for
+
+
+@pytest.fixture(autouse=True)
+def _empty_home(monkeypatch, tmp_path):
+    enter_empty_home(monkeypatch, tmp_path)
+
+
+def test_a_server_from_the_variable_needs_no_key(model, monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY")
+    monkeypatch.setenv("OPENAI_BASE_URL", model.url)
+    assert isinstance(ask("api"), Reply)
+    assert model.calls[0].body["response_format"]["json_schema"]["strict"] is True
+    assert model.calls[0].headers["content-type"] == "application/json"
+
+
+def test_a_query_is_sent_but_not_shown(model):
+    assert registry.connect("api", f"{model.url}?key=hidden").destination == model.url
+    ask("api", f"{model.url}?key=hidden")
+    assert model.calls[0].path == "/v1/chat/completions?key=hidden"
+
+
+def test_a_redirect_is_not_followed(model):
+    with StandIn() as other:
+        model.answer = lambda call: Fault(307, headers={"Location": f"{other.url}/chat/completions"})
+        failure = ask("api", model.url)
+    assert (failure.kind, other.calls) == ("setup", [])
+    assert other.url in failure.message
+
+
+def test_the_wait_that_a_server_asks_for_is_passed_on(model):
+    model.answer = lambda call: Fault(429, retry_after=7)
+    assert ask("api", model.url).retry_after == 7
+
+
+def test_an_endless_answer_is_refused_by_name(model):
+    model.answer = lambda call: "x" * 2**24
+    assert "16 MB" in ask("api", model.url).message
+
+
+def test_64_calls_are_in_flight_at_once(model):
+    everyone = threading.Barrier(64, timeout=30)
+    model.answer = lambda call: {"verdict": str(everyone.wait())}
+
+    async def all_at_once():
+        agent = registry.connect("api", model.url)
+        replies = await asyncio.gather(*(agent.ask(request_for("api")) for _ in range(64)))
+        await agent.close()
+        return replies
+
+    assert len({reply.text for reply in asyncio.run(all_at_once())}) == model.peak == 64
