@@ -26,6 +26,8 @@ _EXTENSIONS = {
     "kotlin": "kt kts",
 }
 _LANGUAGES = {f".{extension}": language for language, names in _EXTENSIONS.items() for extension in names.split()}
+# A second grammar to try on a file with errors. That of TSX reads most Flow annotations.
+_DIALECTS = {".h": "c", ".js": "tsx", ".jsx": "tsx"}
 # Package and entry point, where they are not tree_sitter_<language>.language.
 _LOADERS = {
     "typescript": ("typescript", "language_typescript"),
@@ -52,11 +54,21 @@ def parse(path: str, text: str) -> Tree | None:
         return None
     source = source_bytes(text)
     tree = _parse(language, source)
-    if tree.root_node.has_error and path.lower().endswith(".h"):
-        as_c = _parse("c", source)
-        if not as_c.root_node.has_error:
-            return as_c
+    if tree.root_node.has_error and (dialect := _DIALECTS.get(posixpath.splitext(path)[1].lower())):
+        return min(tree, _parse(dialect, source), key=_damage)
     return tree
+
+
+def _damage(tree: Tree) -> int:
+    """How many bytes the parser could not place."""
+    total, pending = 0, [tree.root_node]
+    while pending:
+        node = pending.pop()
+        if node.is_error or node.is_missing:
+            total += 1 + node.end_byte - node.start_byte
+        elif node.has_error:
+            pending += node.children
+    return total
 
 
 def _parse(language: str, source: bytes) -> Tree:

@@ -54,6 +54,8 @@ def _function(node: Node, place: Place, overloads: bool) -> Head | None:
         return Head("function")
     qualified = ".".join(filter(None, [*scopes, name]))
     variant = _overload(call) if overloads or name.isupper() else ""
+    if place.outer.type == "template_declaration":  # templates can differ in nothing else
+        variant = compact(field_text(place.outer, "parameters")) + variant
     return Head("function", name, body, _public(node, place), qualified, variant)
 
 

@@ -29,6 +29,7 @@ def _function(node: Node, place: Place) -> Head:
     name = node.child_by_field_name("name")
     parameters = [p for p in parts_of(child_of(node, "function_value_parameters")) if p.type == "parameter"]
     variant = type_list(text_of(parameter).partition(":")[2] for parameter in parameters)
+    variant = compact(text_of(child_of(node, "type_parameters"))) + variant
     if name is None:
         return Head("function", "constructor", body, _public(node, place), variant=variant)
     return Head("function", text_of(name), body, _public(node, place), _qualified(node, name), variant)

@@ -31,7 +31,8 @@ def _item(node: Node, place: Place) -> Head | None:
 def _impl(node: Node, place: Place) -> Head:
     owner, trait = compact(field_text(node, "type")), compact(field_text(node, "trait"))
     qualified = (f"<{owner} as {trait}>" if trait else owner) + _conditions(place)
-    return Head("type", owner.partition("<")[0] or owner, node.child_by_field_name("body"), True, qualified, "@impl")
+    variant = "@impl" + compact(field_text(node, "type_parameters"))
+    return Head("type", owner.partition("<")[0] or owner, node.child_by_field_name("body"), True, qualified, variant)
 
 
 def _macro(node: Node, place: Place) -> Head:
