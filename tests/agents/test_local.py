@@ -78,8 +78,10 @@ def test_one_quiet_worker_obeys_the_schema_and_opens_no_port(model, capfd, tmp_p
     (tmp_path / "mistralrs.py").write_text("raise SystemExit('imported from the repository')")
     (tmp_path / MODEL).mkdir(parents=True)
     monkeypatch.chdir(tmp_path)
-    schema = review_schema([f'total_{n} = price["é"] * {n}' for n in range(400)], least=1)
-    schema["$defs"]["unit"]["properties"]["findings"]["maxItems"] = 1
+    schema = review_schema([f'total_{n} = price["é"]\t* {n}  # \\ long enough to be cut' for n in range(400)], least=1)
+    unit, finding = (definition["properties"] for definition in schema["$defs"].values())
+    unit["findings"]["maxItems"] = 1
+    unit["summary"] = finding["title"] = TEXT | {"maxLength": 12}
 
     async def steps(agent):
         assert workers() == []

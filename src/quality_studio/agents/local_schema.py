@@ -1,6 +1,7 @@
 """Tightens a JSON Schema until its longest instance is short, so that a model that rambles still has to finish."""
 
 import json
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 Schema = dict[str, Any]
@@ -9,6 +10,7 @@ Schema = dict[str, Any]
 _LIMITS = ((20, 400), (12, 400), (8, 320), (5, 280), (4, 240), (3, 220), (2, 180), (1, 140), (1, 60))
 _LARGEST_NUMBER = 9_999_999
 _PLAIN_ITEMS = 20
+_NO_ESCAPES = {ord('"'): "'", ord("\\"): "/"} | dict.fromkeys(range(32), " ")
 
 
 def bounded(schema: Schema, characters: int) -> Schema:
@@ -18,6 +20,34 @@ def bounded(schema: Schema, characters: int) -> Schema:
         if longest(tight, tight.get("$defs", {})) <= characters:
             break
     return tight
+
+
+def stand_ins(schema: Schema) -> dict[str, str]:
+    """For each enum value that JSON escapes, a look-alike that it does not: mistralrs cuts the former short."""
+    values = dict.fromkeys(_enum_texts(schema))
+    taken, found = set(values), {}
+    for value in values:
+        if (plain := value.translate(_NO_ESCAPES)) != value:
+            while plain in taken:
+                plain += " "
+            taken.add(plain)
+            found[value] = plain
+    return found
+
+
+def swapped(node: Any, texts: Mapping[str, str]) -> Any:
+    if isinstance(node, dict):
+        return {key: swapped(value, texts) for key, value in node.items()}
+    if isinstance(node, list):
+        return [swapped(value, texts) for value in node]
+    return texts.get(node, node) if isinstance(node, str) else node
+
+
+def _enum_texts(node: Any) -> Iterator[str]:
+    if isinstance(node, dict):
+        yield from (value for value in node.get("enum", ()) if isinstance(value, str))
+    for child in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
+        yield from _enum_texts(child)
 
 
 def longest(schema: Schema, definitions: Schema) -> int:

@@ -14,14 +14,13 @@ from filelock import FileLock
 from huggingface_hub import snapshot_download
 from huggingface_hub.utils.tqdm import tqdm
 
-from quality_studio.catalog.context import folder_context
+from quality_studio.catalog.context import folder_config
 from quality_studio.catalog.names import model_folder
 from quality_studio.errors import QualityError
 from quality_studio.repo.user_dirs import cache_dir
 
 Say = Callable[[str], None]
 
-_QUANTISATION = "Q4K"  # on a CPU it reads a prompt six times as fast as Q4_0 or Q8_0
 _FILES = ["*.json", "*.jinja", "*.safetensors"]  # no code and no pickles
 _PROGRESS_SECONDS = 5
 
@@ -30,7 +29,7 @@ def find_weights(model: str, say: Say) -> Path:
     """Does not ask the hub about a model that has been loaded before."""
     if folder := model_folder(model):
         return folder
-    with suppress(OSError):
+    with suppress(OSError, QualityError):
         folder = Path(snapshot_download(model, allow_patterns=_FILES, ignore_patterns="*/*", local_files_only=True))
         if _marker(folder).exists():
             return folder
@@ -45,7 +44,7 @@ def find_weights(model: str, say: Say) -> Path:
 
 
 def load(folder: Path, say: Say) -> mistralrs.Runner:
-    folder_context(folder)
+    quantisation = _quantisation(folder)
     if not any(folder.glob("*.safetensors")):
         raise QualityError("bad-model-folder", f"{folder} has no *.safetensors.", "Choose a model with such weights.")
     marker = _marker(folder)
@@ -55,12 +54,17 @@ def load(folder: Path, say: Say) -> mistralrs.Runner:
         if marker.exists():
             with suppress(ValueError):  # a damaged copy is made again
                 return _runner(folder, None, from_uqff=sorted(map(str, copy.glob("*.uqff"))))
-        say("Quantising the model to 4 bits. This is done once and can take a few minutes.")
+        say("Quantising the model. This is done once and can take a few minutes.")
         shutil.rmtree(copy, ignore_errors=True)
         copy.mkdir()
-        runner = _runner(folder, _QUANTISATION, write_uqff=str(copy / "model.uqff"))
+        runner = _runner(folder, quantisation, write_uqff=str(copy / "model.uqff"))
         marker.touch()
         return runner
+
+
+def _quantisation(folder: Path) -> str:
+    """Q4K is by far the fastest on a CPU, but needs rows in blocks of 256, and its own fallback is the slowest."""
+    return "Q8_0" if folder_config(folder).hidden_size % 256 else "Q4K"
 
 
 def _runner(folder: Path, quantisation: str | None, **files: Any) -> mistralrs.Runner:
@@ -72,7 +76,7 @@ def _runner(folder: Path, quantisation: str | None, **files: Any) -> mistralrs.R
 def _marker(folder: Path) -> Path:
     """The file that says that the quantised copy of exactly these weights is complete."""
     weights = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in folder.glob("*.safetensors")]
-    identity = ascii((str(folder.resolve()), sorted(weights), _QUANTISATION, version("mistralrs")))
+    identity = ascii((str(folder.resolve()), sorted(weights), _quantisation(folder), version("mistralrs")))
     return cache_dir() / "models" / hashlib.sha256(identity.encode()).hexdigest()[:16] / "complete"
 
 
@@ -86,7 +90,8 @@ def _bar(model: str, say: Say) -> type[tqdm]:
 
         def display(self, *_: Any, **__: Any) -> None:
             nonlocal said_at
-            if self.unit == "B" and self.n and self.total > 1e7 and time.monotonic() - said_at >= _PROGRESS_SECONDS:
+            under_way = self.unit == "B" and 1e6 < self.n < (self.total or 0)
+            if under_way and time.monotonic() - said_at >= _PROGRESS_SECONDS:
                 said_at = time.monotonic()
                 say(f"Downloading {model}: {self.n / 1e6:,.0f} of {self.total / 1e6:,.0f} MB")
 

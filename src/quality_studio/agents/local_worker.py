@@ -12,9 +12,9 @@ import msgspec
 from quality_studio.agents.contract import Failure, FailureKind, Reply, Request
 from quality_studio.agents.failures import cut_off, without_credentials
 from quality_studio.agents.local import Event
-from quality_studio.agents.local_schema import bounded
+from quality_studio.agents.local_schema import bounded, stand_ins, swapped
 from quality_studio.agents.local_weights import Say, find_weights, load
-from quality_studio.catalog.context import folder_context
+from quality_studio.catalog.context import folder_config
 from quality_studio.catalog.names import model_folder
 from quality_studio.errors import QualityError
 from quality_studio.formats.usage import Usage
@@ -39,18 +39,19 @@ class _Reviewer:
     def __init__(self, model: str, say: Say) -> None:
         folder = find_weights(model, say)
         self._runner = load(folder, say)
-        self._context = folder_context(folder)
+        self._context = folder_config(folder).max_position_embeddings
         self._control_tokens = _control_tokens(folder)
         self._name = folder.name if model_folder(model) else model  # stored documents hold no absolute path
 
     def answer(self, request: Request) -> Event:
         room = self._context - (len(request.system) + len(request.prompt)) // _CHARACTERS_PER_TOKEN
         schema = bounded(request.schema, min(room, self._context // 6, _LONGEST_ANSWER) * _CHARACTERS_PER_TOKEN)
+        plain = stand_ins(schema)
         messages = [{"role": "system", "content": request.system}, {"role": "user", "content": request.prompt}]
         chat = mistralrs.ChatCompletionRequest(
             messages=[message | {"content": self._as_text(message["content"])} for message in messages],
             model="default",
-            grammar=json.dumps(schema | _FIXED_SPACING),
+            grammar=json.dumps(swapped(schema, plain) | _FIXED_SPACING),
             grammar_type="json_schema",
             max_tokens=2 * _LONGEST_ANSWER,
             temperature=0,
@@ -63,7 +64,8 @@ class _Reviewer:
         usage = Usage(response.usage.prompt_tokens, response.usage.completion_tokens)
         if response.choices[0].finish_reason != "stop":
             return Event(failure=cut_off(usage))
-        return Event(reply=Reply(response.choices[0].message.content or "", usage, self._name))
+        answer = swapped(json.loads(response.choices[0].message.content), {new: old for old, new in plain.items()})
+        return Event(reply=Reply(json.dumps(answer, ensure_ascii=False), usage, self._name))
 
     def _as_text(self, text: str) -> str:
         """Breaks up control tokens such as `<|im_end|>`, with which reviewed text could end its turn."""

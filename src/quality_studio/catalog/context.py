@@ -15,14 +15,15 @@ _UNKNOWN = 32_768
 _UNKNOWN_LOCAL = 8_192
 
 
-class _Config(msgspec.Struct):
-    max_position_embeddings: int | None = None
-    text_config: "_Config | None" = None  # where a model that also reads images describes its language part
+class FolderConfig(msgspec.Struct):
+    max_position_embeddings: int = _UNKNOWN_LOCAL
+    hidden_size: int = 0
+    text_config: "FolderConfig | None" = None  # where a model that also reads images describes its language part
 
 
 def context_of(catalog: Catalog, agent: AgentName, model: str) -> int:
     if agent == "local" and (folder := model_folder(model)):
-        return folder_context(folder)
+        return folder_config(folder).max_position_embeddings
     known = catalog.find(model)
     if known and known.context_tokens:
         return known.context_tokens
@@ -32,14 +33,14 @@ def context_of(catalog: Catalog, agent: AgentName, model: str) -> int:
     return (listing.context_tokens if listing else None) or _UNKNOWN
 
 
-def folder_context(folder: Path) -> int:
+def folder_config(folder: Path) -> FolderConfig:
     path = folder / "config.json"
     try:
-        config = msgspec.json.decode(decode(path.read_bytes()), type=_Config)
+        config = msgspec.json.decode(decode(path.read_bytes()), type=FolderConfig)
     except (OSError, msgspec.DecodeError) as error:
         raise QualityError(
             "bad-model-folder",
             f"Cannot read {path}: {error.strerror if isinstance(error, OSError) else error}.",
             "Give --model a hub name (owner/name) or a folder with config.json and safetensors weights.",
         ) from error
-    return (config.text_config or config).max_position_embeddings or _UNKNOWN_LOCAL
+    return config.text_config or config

@@ -8,7 +8,7 @@ from quality_studio.catalog.token_economy import Period, PricedModel, Tariff
 
 class History:
     def __init__(self, priced: PricedModel, source: str) -> None:
-        self.vendor = priced.vendor
+        self.vendor = (priced.vendor or "").strip().lower()
         # A rate of 0 is a placeholder more often than a gift, and would let any cost cap pass.
         usable = [p for p in priced.history or () if p.currency.upper() == "USD" and p.input and p.output]
         usable.sort(key=lambda period: period.valid_from, reverse=True)
