@@ -9,7 +9,8 @@ import psutil
 import pytest
 
 from quality_studio.errors import QualityError
-from quality_studio.repo.process import find_program, run_program
+from quality_studio.repo.process import run_program
+from quality_studio.repo.programs import find_program
 
 # Starts a grandchild that holds the pipes, and prints its pid.
 SPAWN = (

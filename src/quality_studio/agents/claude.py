@@ -12,7 +12,6 @@ from quality_studio.agents.claude_provider import Provider, choose_provider
 from quality_studio.agents.contract import Agent, Failure, Health, Quota, QuotaWindow, Reply, Request
 from quality_studio.agents.failures import cut_off, failure, reset_time
 from quality_studio.agents.program import Launch, Program, as_message, events, last_words, unless_cut_off
-from quality_studio.agents.registry import overhead_tokens
 from quality_studio.formats.record import Record
 from quality_studio.formats.usage import Usage
 from quality_studio.repo.process import Outcome
@@ -94,7 +93,7 @@ def connect(base_url: str | None) -> Agent:
     _PROGRAM.path()
     provider = choose_provider(base_url)
     ask = _PROGRAM.asker(partial(_prepare, provider), partial(_read, provider.login))
-    return Agent("claude", provider.destination, ask, overhead_tokens("claude"))
+    return Agent("claude", provider.destination, ask)
 
 
 def inspect() -> Health:

@@ -14,7 +14,6 @@ from quality_studio.agents.codex_provider import Provider, choose_provider
 from quality_studio.agents.contract import Agent, Failure, Health, Quota, QuotaWindow, Reply, Request
 from quality_studio.agents.failures import failure, reset_time, utc_time
 from quality_studio.agents.program import Launch, Program, events, last_words
-from quality_studio.agents.registry import overhead_tokens
 from quality_studio.errors import QualityError
 from quality_studio.formats.record import Record
 from quality_studio.formats.usage import Usage
@@ -111,7 +110,7 @@ def connect(base_url: str | None) -> Agent:
         return _launch(provider, catalog, request, folder)
 
     ask = _PROGRAM.asker(prepare, partial(_read, provider.login))
-    return Agent("codex", provider.destination, ask, overhead_tokens("codex"))
+    return Agent("codex", provider.destination, ask)
 
 
 def inspect() -> Health:

@@ -63,9 +63,7 @@ class Agent:
     name: AgentName
     destination: str  # where the code goes, for the user to consent to; holds no credential
     ask: Ask
-    overhead_tokens: int = 0  # input that the agent adds to each request
     max_jobs: int | None = None
-    quotes_from_list: bool = False  # a small model quotes better when the schema lists the lines that it may quote
     close: Callable[[], Awaitable[None]] = _nothing
 
 

@@ -15,7 +15,6 @@ from quality_studio.agents.contract import Agent, Failure, Health, Reply, Reques
 from quality_studio.agents.endpoints import checked, key_from, shown, without_version
 from quality_studio.agents.failures import failure, reset_time
 from quality_studio.agents.program import Launch, Program, as_message, last_words, unless_cut_off
-from quality_studio.agents.registry import overhead_tokens
 from quality_studio.agents.user_settings import path_from, read_settings, refusal
 from quality_studio.formats.record import Record
 from quality_studio.formats.usage import Usage
@@ -88,7 +87,7 @@ def connect(base_url: str | None) -> Agent:
     _PROGRAM.path()
     provider = _endpoint(without_version(checked(base_url))) if base_url else _configured()
     ask = _PROGRAM.asker(partial(_prepare, provider), partial(_read, provider.login))
-    return Agent("gemini", provider.destination, ask, overhead_tokens("gemini"))
+    return Agent("gemini", provider.destination, ask)
 
 
 def inspect() -> Health:

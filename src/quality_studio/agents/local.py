@@ -38,7 +38,7 @@ def connect(base_url: str | None) -> Agent:
         )
     _runtime_version()
     model = _Model()
-    return Agent("local", _destination(), model.ask, max_jobs=1, quotes_from_list=True, close=model.close)
+    return Agent("local", _destination(), model.ask, max_jobs=1, close=model.close)
 
 
 def inspect() -> Health:

@@ -14,7 +14,6 @@ from quality_studio.agents.contract import Agent, Failure, Health, Reply, Reques
 from quality_studio.agents.endpoints import checked, key_from, shown, with_version
 from quality_studio.agents.failures import cut_off, failure, reset_time, seconds_to_wait
 from quality_studio.agents.program import Launch, Program, as_message, events, last_words, schema_instruction
-from quality_studio.agents.registry import overhead_tokens
 from quality_studio.agents.user_settings import path_from, read_settings, refusal
 from quality_studio.formats.record import Record
 from quality_studio.formats.usage import Usage
@@ -84,7 +83,7 @@ def connect(base_url: str | None) -> Agent:
     destination, settings = (shown(url), {}) if url else _configured()
     login = "Set OPENAI_API_KEY to a key for this endpoint." if url else "Run `opencode auth login`."
     ask = _PROGRAM.asker(partial(_prepare, url, settings), partial(_read, login))
-    return Agent("opencode", destination, ask, overhead_tokens("opencode"))
+    return Agent("opencode", destination, ask)
 
 
 def inspect() -> Health:

@@ -1,13 +1,15 @@
 """The agents by name. A module is imported only when its agent is used."""
 
+import asyncio
 import os
+from collections.abc import Sequence
 from importlib import import_module
 from typing import Protocol, cast
 
 from quality_studio.agents.contract import Agent, Health, Quota
 from quality_studio.errors import QualityError
 from quality_studio.formats.words import AgentName
-from quality_studio.repo.process import find_program
+from quality_studio.repo.programs import find_program
 
 _PROGRAMS: tuple[AgentName, ...] = ("codex", "claude", "gemini", "opencode")
 _OVERHEAD_TOKENS: dict[AgentName, int] = {"claude": 95, "gemini": 355, "opencode": 100}
@@ -49,6 +51,10 @@ async def quota(name: AgentName) -> Quota:
         return cast(Quota, await import_module(f"quality_studio.agents.{name}").quota())
     except QualityError as error:
         return Quota(unavailable=str(error))
+
+
+async def quotas(names: Sequence[AgentName]) -> dict[AgentName, Quota]:
+    return dict(zip(names, await asyncio.gather(*map(quota, names)), strict=True))
 
 
 def _module(name: AgentName) -> _AgentModule:

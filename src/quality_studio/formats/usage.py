@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise
 
-import msgspec
-
 from quality_studio.formats.record import Record
 
 
@@ -24,19 +22,22 @@ class Usage(Record, frozen=True):
             return None
         return self.input_tokens + self.output_tokens
 
+    @property
+    def _counts(self) -> list[int | None]:
+        return [getattr(self, name) for name in Usage.__struct_fields__]
+
     @staticmethod
     def sum(usages: Iterable["Usage"]) -> "Usage":
         """Adds what is known. A field that no usage knows stays unknown."""
-        columns = zip(*map(msgspec.structs.astuple, usages), strict=True)
+        columns = zip(*(usage._counts for usage in usages), strict=True)
         known = ([count for count in column if count is not None] for column in columns)
         return Usage(*(sum(counts) if counts else None for counts in known))
 
     def shares(self, weights: Sequence[int]) -> list["Usage"]:
         """Splits the usage in proportion to positive weights. The shares add up exactly."""
         marks = list(accumulate(weights, initial=0))
-        counts = msgspec.structs.astuple(self)
         return [
-            Usage(*(None if n is None else n * end // marks[-1] - n * start // marks[-1] for n in counts))
+            Usage(*(None if n is None else n * end // marks[-1] - n * start // marks[-1] for n in self._counts))
             for start, end in pairwise(marks)
         ]
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import shutil
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, cast
@@ -23,18 +22,6 @@ class Outcome(Record, frozen=True):
     code: int | None
     stdout: bytes
     stderr: bytes
-
-
-def find_program(name: str) -> Path | None:
-    """Looks on PATH, but not in its relative entries or the current folder: that is an untrusted repository."""
-    suffixes = os.environ.get("PATHEXT", ".EXE").split(os.pathsep) if os.name == "nt" else [""]
-    here = os.path.realpath(os.curdir)
-    for folder in filter(os.path.isabs, os.get_exec_path()):
-        for suffix in suffixes:
-            # Given a whole path, `which` does not add the current folder as it otherwise does on Windows.
-            if shutil.which(path := os.path.join(folder, name + suffix)) and os.path.realpath(folder) != here:
-                return Path(path)
-    return None
 
 
 async def run_program(

@@ -9,10 +9,10 @@ import msgspec
 import re2  # type: ignore[import-untyped]
 
 from quality_studio.errors import QualityError
+from quality_studio.formats.layout import SCOPE
 from quality_studio.formats.record import Record
 from quality_studio.repo.text import decode
 
-SCOPE_FILE = ".quality/scope.json"
 _EXAMPLE = '{"rules": [{"action": "exclude", "pattern": "legacy/", "reason": "Being replaced."}]}'
 
 
@@ -77,4 +77,4 @@ def _regex(pattern: str) -> str:
 
 
 def _invalid(cause: str, next_step: str) -> QualityError:
-    return QualityError("invalid-scope", f"{SCOPE_FILE} is not valid: {cause}.", next_step)
+    return QualityError("invalid-scope", f"{SCOPE} is not valid: {cause}.", next_step)

@@ -41,7 +41,7 @@ class _Manifest(Record, frozen=True):
     main: object = None
     exports: object = None
     imports: object = None
-    extends: str | list[str] = []  # noqa: RUF012
+    extends: str | list[str] = []
     references: tuple[_Reference, ...] = ()
     compiler_options: _Options = _Options()
 

@@ -1,0 +1,3 @@
+from quality_studio.cli.main import main
+
+main()

@@ -1,0 +1,73 @@
+"""The Python API. `paths` are as on the command line: they choose the repository, and the part of it.
+
+Expected failures raise `QualityError`. Results are frozen msgspec records.
+"""
+
+import os
+from collections.abc import Sequence
+from datetime import date
+from typing import TypedDict, Unpack
+
+from quality_studio.errors import QualityError
+from quality_studio.formats.decision import Decision
+from quality_studio.formats.run import ListedFinding, Snapshot
+from quality_studio.formats.words import KINDS, AgentName, Kind, Level, TriageState
+from quality_studio.repo.repository import locate
+from quality_studio.runs.conduct import conduct
+from quality_studio.runs.estimate import Estimate
+from quality_studio.runs.options import read_options
+from quality_studio.runs.proposal import propose, propose_to_run
+from quality_studio.standing.findings import decide, standing_findings
+from quality_studio.standing.overview import Status, status_of
+from quality_studio.standing.survey import Survey
+
+__all__ = ["QualityError", "ReviewOptions", "estimate", "findings", "review", "status", "triage"]
+
+StrPath = str | os.PathLike[str]
+
+
+class ReviewOptions(TypedDict, total=False):
+    """The flags of `quality review`. What is left out comes from the settings."""
+
+    kind: Kind
+    levels: Sequence[Level]
+    since: str
+    force: bool
+    upgrade: bool
+    full: bool
+    verify: bool
+    agent: AgentName
+    model: str
+    thinking: str
+    base_url: str
+    max_tokens: int
+    max_cost: float
+    jobs: int
+    timeout: float
+
+
+def status(*paths: StrPath, kinds: Sequence[Kind] = ("code",), levels: Sequence[Level] = ("file",)) -> Status:
+    repository, chosen = locate(paths)
+    return status_of(Survey(repository), chosen, kinds, levels)
+
+
+def findings(*paths: StrPath, kinds: Sequence[Kind] = KINDS, everything: bool = False) -> list[ListedFinding]:
+    """Worst first. `everything` adds the dismissed, refuted and unanchored ones."""
+    repository, chosen = locate(paths)
+    return [found for found in standing_findings(Survey(repository), kinds, chosen) if everything or found.counts]
+
+
+def triage(path: StrPath, fingerprint: str, state: TriageState, *, reason: str, until: date | None = None) -> Decision:
+    return decide(Survey(locate([path])[0]), fingerprint, state, reason, until)
+
+
+def estimate(*paths: StrPath, **options: Unpack[ReviewOptions]) -> Estimate:
+    return propose(*read_options(paths, options)).estimate
+
+
+def review(*paths: StrPath, consent: bool, **options: Unpack[ReviewOptions]) -> Snapshot:
+    """Blocks until the run ends; check its `state`. Without `consent`, it refuses a run that would spend anything."""
+    proposal = propose_to_run(*read_options(paths, options))
+    if proposal.spends and not consent:
+        raise QualityError("no-consent", "This review would call a model.", "See `estimate`, then pass consent=True.")
+    return conduct(proposal)

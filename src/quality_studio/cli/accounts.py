@@ -1,0 +1,88 @@
+"""The commands about agents, models and what they have cost."""
+
+from datetime import UTC, date, datetime
+from typing import Annotated, Literal, get_args
+
+import typer
+from typer import Argument, Option
+
+from quality_studio.cli import parameters as p
+from quality_studio.formats.words import AgentName
+
+models = typer.Typer(rich_markup_mode=None)
+
+
+def usage(
+    paths: p.Paths = None,
+    by: Annotated[
+        Literal["month", "day", "model", "kind", "run"], Option(case_sensitive=False, help="One row for each.")
+    ] = "month",
+    since: Annotated[date | None, p.day_option("--since", "Only calls from this UTC day on.")] = None,
+    format: Annotated[
+        Literal["table", "json", "csv"], Option(case_sensitive=False, help="The output's form.")
+    ] = "table",
+    json: p.Json = False,
+) -> None:
+    """Sum up tokens and cost from the ledger."""
+    from quality_studio.cli.output import present
+    from quality_studio.cli.views.accounts import print_usage_csv, show_usage
+    from quality_studio.repo.repository import locate
+    from quality_studio.runs.usage import usage_report
+
+    report = usage_report(locate(paths or ())[0], by, since)
+    present(report, print_usage_csv if format == "csv" else show_usage, json=json or format == "json")
+
+
+def quota(agent: p.Agent = None, json: p.Json = False) -> None:
+    """Show how much of each agent's subscription is used. No credential is read."""
+    import asyncio
+
+    from quality_studio.agents.registry import quotas
+    from quality_studio.cli.output import present
+    from quality_studio.cli.views.accounts import show_quotas
+
+    present(asyncio.run(quotas([agent] if agent else get_args(AgentName))), show_quotas, json=json, key="quotas")
+
+
+def doctor(paths: p.Paths = None, json: p.Json = False) -> None:
+    """Say which agents and tools are found, and what is wrong."""
+    from quality_studio.cli.output import present
+    from quality_studio.cli.views.accounts import show_checks
+    from quality_studio.runs.doctor import examine
+
+    present(examine(paths or []), show_checks, json=json, key="checks")
+
+
+@models.callback(invoke_without_command=True)
+def list_models(context: typer.Context, agent: p.Agent = None, json: p.Json = False) -> None:
+    """List the models with tier, thinking levels, status and price."""
+    if context.invoked_subcommand:
+        return
+    from quality_studio.catalog import table
+    from quality_studio.catalog.models import load_catalog
+    from quality_studio.cli.output import present
+    from quality_studio.cli.views.accounts import show_models
+
+    rows = table.list_models(load_catalog(), datetime.now(UTC))
+    present(
+        [
+            row
+            for row in rows
+            if not agent or agent == row.agent or any(item.startswith(agent) for item in row.default_for)
+        ],
+        show_models,
+        json=json,
+        key="models",
+    )
+
+
+@models.command()
+def sync(
+    source: Annotated[str, Argument(metavar="DIR|URL", help="Where the catalogs are.")], json: p.Json = False
+) -> None:
+    """Import the Token Economy catalogs. A bad sync leaves the old snapshot in place."""
+    from quality_studio.catalog import sync as catalogs
+    from quality_studio.cli.output import present
+    from quality_studio.cli.views.accounts import show_synced
+
+    present(catalogs.sync(source), show_synced, json=json)

@@ -1,0 +1,85 @@
+"""The entry point: the list of commands, and the one place where failures become exit codes.
+
+A command imports what it needs in its body, so that none pays for the others at start-up.
+"""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from quality_studio import __version__
+from quality_studio.cli import accounts, reviewing, runs, standing
+from quality_studio.errors import QualityError
+
+app = typer.Typer(
+    help="A standing review of a whole repository, kept as JSON beside the code.",
+    epilog="Exit codes: 0 fine, 1 a gate failed, 2 bad use or error, 3 the run left work undone, 130 interrupted.",
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    add_completion=False,
+    no_args_is_help=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"quality {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+for command in (
+    standing.status,
+    reviewing.estimate,
+    reviewing.review,
+    standing.findings,
+    standing.triage,
+    standing.guidelines,
+    standing.prune,
+    accounts.usage,
+    accounts.quota,
+    accounts.doctor,
+):
+    app.command()(command)
+app.add_typer(runs.app, name="runs")
+app.add_typer(accounts.models, name="models")
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="quality")
+    except QualityError as error:
+        _fail(error)
+    except OSError as error:
+        cause = f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
+        _fail(QualityError("system", cause, "Mend that, then try again."))
+    except Exception as error:  # a bug must not exit with 1, which says that a gate failed
+        sys.excepthook(type(error), error, error.__traceback__)
+        sys.exit(2)
+
+
+def _fail(error: QualityError) -> None:
+    from quality_studio.cli.output import Styled, dim, print_json, say
+    from quality_studio.repo.text import printable
+
+    if "--json" in sys.argv:
+        print_json(
+            {"error": {"code": error.code, "cause": printable(error.cause), "nextStep": printable(error.next_step)}}
+        )
+    say(Styled("error: ", "red", bold=True), error.cause, dim(f" [{error.code}]"), err=True)
+    say(error.next_step, err=True)
+    sys.exit(2)

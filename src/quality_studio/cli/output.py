@@ -1,0 +1,140 @@
+"""Writes to the terminal. Every piece of text passes through `printable`, so it cannot steer one.
+
+Tables are laid out here because rich's cost more than the whole scan of a large repository.
+"""
+
+import os
+import shutil
+import sys
+import textwrap
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+import typer
+
+from quality_studio.formats.record import T, to_json
+from quality_studio.repo.text import printable
+
+# Grades have no colour, so that a colour always means a state or a severity.
+_COLOURS = {
+    **dict.fromkeys(("fresh", "done", "ok", "reviewed"), "green"),
+    **dict.fromkeys(("stale", "policyDrift", "paused", "capped", "interrupted", "medium"), "yellow"),
+    **dict.fromkeys(("invalid", "failed", "problem", "critical", "high"), "red"),
+    **dict.fromkeys(("running", "queued", "low"), "cyan"),
+}
+
+
+class Styled(NamedTuple):
+    text: str
+    colour: str | None = None
+    bold: bool = False
+    dim: bool = False
+
+
+Text = str | Styled
+
+
+def word(text: str) -> Styled:
+    """A state, severity or result in its colour."""
+    return Styled(text, _COLOURS.get(text), bold=text == "critical")
+
+
+def dim(text: str) -> Styled:
+    return Styled(text, dim=True)
+
+
+def bold(text: str) -> Styled:
+    return Styled(text, bold=True)
+
+
+def _plain(piece: Text) -> str:
+    text = piece if isinstance(piece, str) else piece.text
+    return text if text.isprintable() else printable(text).replace("\n", "\\n")
+
+
+def _styled(piece: Text, text: str) -> str:
+    if isinstance(piece, str) or os.environ.get("NO_COLOR"):
+        return text
+    return typer.style(text, fg=piece.colour, bold=piece.bold or None, dim=piece.dim or None)
+
+
+def styled_line(*pieces: Text) -> str:
+    return "".join(_styled(piece, _plain(piece)) for piece in pieces)
+
+
+def say(*pieces: Text, err: bool = False) -> None:
+    typer.echo(styled_line(*pieces), err=err)
+
+
+def paragraph(text: str, indent: str = "", *, err: bool = False) -> None:
+    width = min(shutil.get_terminal_size((120, 0)).columns, 120)
+    for line in textwrap.wrap(
+        text, width, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False, break_long_words=False
+    ):
+        say(line, err=err)
+
+
+def verbatim(text: str) -> None:
+    typer.echo(printable(text))
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[Text]], *, err: bool = False) -> None:
+    """A title that starts with `>` sets its column to the right. With no titles but `>`, there is no header line."""
+    titles: list[Text] = [dim(title.removeprefix(">")) for title in header]
+    lines = [titles, *rows] if any(title.removeprefix(">") for title in header) else list(rows)
+    texts = [[_plain(cell) for cell in line] for line in lines]
+    widths = [max(map(len, column)) for column in zip(*texts, strict=True)]
+
+    def cell(piece: Text, text: str, title: str, width: int) -> str:
+        gap = " " * (width - len(text))
+        return gap + _styled(piece, text) if title.startswith(">") else _styled(piece, text) + gap if text else gap
+
+    drawn = (
+        "  ".join(map(cell, line, plain, header, widths)).rstrip() for line, plain in zip(lines, texts, strict=True)
+    )
+    if lines:
+        typer.echo("\n".join(drawn), err=err)
+
+
+def print_json(document: object) -> None:
+    sys.stdout.flush()
+    sys.stdout.buffer.write(to_json(document))
+    sys.stdout.buffer.flush()
+
+
+def present(result: T, view: Callable[[T], None], *, json: bool, key: str | None = None) -> None:
+    """A command's result as JSON, under `key` if it is a list, or else through its view."""
+    if json:
+        print_json({key: result} if key else result)
+    else:
+        view(result)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def number(value: int | None) -> str:
+    return "unknown" if value is None else f"{value:,}"
+
+
+def money(usd: float | None, unpriced: int = 0) -> str:
+    if usd is None:
+        return "unknown"
+    return "at least " * bool(unpriced) + (f"${usd:,.2f}" if usd >= 0.1 or not usd else f"${usd:.4f}")
+
+
+def duration(seconds: float) -> str:
+    return (
+        f"{max(1, seconds):.0f} s"
+        if seconds < 90
+        else f"{seconds / 60:.0f} min"
+        if seconds < 5400
+        else f"{seconds / 3600:.1f} h"
+    )
+
+
+def bar(share: float, width: int = 10) -> str:
+    """Full only when it is complete, and empty only when there is nothing."""
+    filled = width if share >= 1 else min(width - 1, max(share > 0, round(share * width)))
+    return "█" * filled + "░" * (width - filled)

@@ -1,0 +1,126 @@
+"""`quality runs`: looking at runs, and steering them from another terminal."""
+
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from quality_studio.cli import parameters as p
+
+app = typer.Typer(help="List, steer and compare runs.", no_args_is_help=True, rich_markup_mode=None)
+RunName = Annotated[
+    str | None, Argument(metavar="[RUN]", help="A run's id, or its start or end. Default: the latest that fits.")
+]
+
+
+@app.command("list")
+def list_(
+    limit: Annotated[int | None, Option(metavar="N", min=1, help="Only the latest N.")] = None,
+    repo: p.Repo = None,
+    json: p.Json = False,
+) -> None:
+    """List the runs, newest first."""
+    from quality_studio.cli.output import present
+    from quality_studio.cli.views.runs import show_runs
+    from quality_studio.repo.repository import repository_at
+    from quality_studio.runs.history import list_runs
+
+    runs = list_runs(repository_at(repo), limit)
+    present(runs, show_runs, json=json, key="runs")
+
+
+@app.command()
+def show(
+    run: RunName = None,
+    replies: Annotated[bool, Option("--replies", help="Print the replies that could not be read.")] = False,
+    repo: p.Repo = None,
+    json: p.Json = False,
+) -> None:
+    """Show a run: its estimate beside what it took, and what became of each unit."""
+    from quality_studio.cli.output import present
+    from quality_studio.cli.views.runs import show_replies, show_run
+    from quality_studio.repo.repository import repository_at
+    from quality_studio.runs import history
+
+    repository = repository_at(repo)
+    if replies:
+        found = history.unreadable_replies(repository, run)
+        present(found, show_replies, json=json, key="replies")
+    else:
+        snapshot = history.show_run(repository, run)
+        present(snapshot, show_run, json=json)
+
+
+@app.command()
+def pause(run: RunName = None, repo: p.Repo = None, json: p.Json = False) -> None:
+    """Start no further call, and let those in flight finish."""
+    from quality_studio.cli.output import present, say
+    from quality_studio.repo.repository import repository_at
+    from quality_studio.runs import steering
+
+    paused = steering.pause(repository_at(repo), run)
+    present(paused, lambda _: say(f"{paused.run_id} pauses once its calls in flight have finished."), json=json)
+
+
+@app.command()
+def resume(
+    run: RunName = None,
+    max_tokens: p.MaxTokens = None,
+    max_cost: p.MaxCost = None,
+    jobs: p.Jobs = None,
+    yes: p.Yes = False,
+    repo: p.Repo = None,
+    json: p.Json = False,
+) -> None:
+    """Continue a paused, capped, failed or interrupted run. A cap covers the whole run."""
+    from quality_studio.cli.output import present, say
+    from quality_studio.cli.session import run_with_consent
+    from quality_studio.repo.repository import repository_at
+    from quality_studio.runs.proposal import propose_to_run
+    from quality_studio.runs.steering import to_resume
+
+    repository = repository_at(repo)
+    found, options = to_resume(repository, run, {"max_tokens": max_tokens, "max_cost": max_cost, "jobs": jobs})
+    if options:
+        run_with_consent(propose_to_run(repository, options, resumes=found), yes=yes, json=json)
+    else:
+        present(found, lambda _: say(f"{found.run_id} had not ended yet, and goes on where it was started."), json=json)
+
+
+@app.command()
+def cancel(run: RunName = None, repo: p.Repo = None, json: p.Json = False) -> None:
+    """End a run and its calls in flight. What is finished is kept."""
+    from quality_studio.cli.output import present, say
+    from quality_studio.repo.repository import repository_at
+    from quality_studio.runs import steering
+
+    ended = steering.cancel(repository_at(repo), run)
+    present(ended, lambda _: say(f"{ended.run_id} is {ended.state}."), json=json)
+
+
+@app.command()
+def pin(run: RunName = None, repo: p.Repo = None, json: p.Json = False) -> None:
+    """Make a run the baseline of its kind."""
+    from quality_studio.cli.output import present, say
+    from quality_studio.repo.repository import repository_at
+    from quality_studio.runs import comparison
+
+    pinned = comparison.pin(repository_at(repo), run)
+    present(pinned, lambda _: say(f"{pinned.run_id} is the {pinned.kind} baseline."), json=json)
+
+
+@app.command()
+def compare(
+    run: RunName = None,
+    baseline: Annotated[str | None, Option(metavar="RUN", help="Default: the pinned run of the same kind.")] = None,
+    repo: p.Repo = None,
+    json: p.Json = False,
+) -> None:
+    """Show grade moves, and new and resolved findings, against the baseline."""
+    from quality_studio.cli.output import present
+    from quality_studio.cli.views.runs import show_comparison
+    from quality_studio.repo.repository import repository_at
+    from quality_studio.runs.comparison import compare_runs
+
+    result = compare_runs(repository_at(repo), run, baseline)
+    present(result, show_comparison, json=json)

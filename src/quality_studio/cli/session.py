@@ -1,0 +1,60 @@
+"""A run in the foreground: the estimate, the question, the progress and the exit code."""
+
+import signal
+import sys
+from contextlib import closing
+
+import typer
+
+from quality_studio.cli.output import print_json, say
+from quality_studio.cli.views.estimate import show_estimate
+from quality_studio.cli.views.progress import Progress
+from quality_studio.cli.views.runs import show_ending
+from quality_studio.errors import QualityError
+from quality_studio.formats.run import Snapshot
+from quality_studio.runs.conduct import INTERRUPTED, conduct
+from quality_studio.runs.proposal import NO_AGENT, Proposal, with_local_agent
+
+
+def run_with_consent(proposal: Proposal, *, yes: bool, json: bool) -> None:
+    run = run_in_foreground(proposal, yes=yes)
+    if json:
+        print_json(run)
+    else:
+        show_ending(run)
+    raise typer.Exit(exit_code(run))
+
+
+def run_in_foreground(proposal: Proposal, *, yes: bool) -> Snapshot:
+    if proposal.spends and proposal.agent is NO_AGENT and not yes and sys.stdin.isatty():
+        say(NO_AGENT.cause, " An embedded model can review on this machine instead.", err=True)
+        proposal = with_local_agent(proposal)
+    if proposal.spends and isinstance(proposal.agent, QualityError):
+        raise proposal.agent
+    show_estimate(proposal.estimate, proposal.packaging, err=True)
+    if proposal.spends:
+        ask("Start the review?", yes=yes)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), lambda *_: signal.raise_signal(signal.SIGINT))
+    with closing(Progress()) as progress:
+        return conduct(proposal, progress if proposal.spends else None)
+
+
+def ask(question: str, *, yes: bool) -> None:
+    if yes:
+        return
+    if not sys.stdin.isatty():
+        raise QualityError("no-consent", "There is no terminal to ask for consent.", "Pass --yes to go ahead.")
+    try:
+        agreed = typer.confirm(question, err=True)
+    except typer.Abort:
+        raise typer.Exit(130) from None
+    if not agreed:
+        say("Nothing was sent.", err=True)
+        raise typer.Exit(3)
+
+
+def exit_code(run: Snapshot) -> int:
+    return 0 if run.state == "done" else 130 if run.reason == INTERRUPTED else 3

@@ -1,0 +1,134 @@
+"""The commands that look at the standing review, or record a decision on it. None calls a model."""
+
+from datetime import date
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from quality_studio.cli import parameters as p
+from quality_studio.formats.words import STATES, TriageState, at_least
+
+
+def status(
+    paths: p.Paths = None,
+    kind: p.Kinds = "code",
+    level: p.Levels = "file",
+    files: Annotated[bool, Option("--files", help="List every unit, however many there are.")] = False,
+    out_of_scope: Annotated[bool, Option("--out-of-scope", help="List the files that are not reviewed.")] = False,
+    fail_on: Annotated[
+        list[str] | None,
+        Option(metavar="STATE", help="Exit 1 if a unit is in this state. Repeat it, use commas, or say `any`."),
+    ] = None,
+    json: p.Json = False,
+) -> None:
+    """Show what is fresh, stale and missing."""
+    from quality_studio.cli.output import print_json
+    from quality_studio.cli.views import status as view
+    from quality_studio.repo.repository import locate
+    from quality_studio.standing.overview import status_of
+    from quality_studio.standing.survey import Survey
+
+    gate = p.words_of(fail_on or (), (*STATES[1:], "any"), "--fail-on")
+    repository, chosen = locate(paths or ())
+    result = status_of(Survey(repository), chosen, p.kinds_of(kind), p.levels_of(level))
+    if json:
+        print_json(result)
+    elif out_of_scope:
+        view.show_out_of_scope(result)
+    else:
+        view.show_status(result, every_unit=files)
+    failing = [unit for unit in result.units if unit.state in gate or ("any" in gate and unit.state != "fresh")]
+    if failing:
+        view.show_gate(failing)
+        raise typer.Exit(1)
+
+
+def findings(
+    paths: p.Paths = None,
+    kind: p.Kinds = "all",
+    severity: p.LeastSeverity = "info",
+    everything: Annotated[bool, Option("--all", help="Add excluded, refuted and unanchored findings.")] = False,
+    json: p.Json = False,
+) -> None:
+    """List the findings, worst first, at today's lines."""
+    from quality_studio.cli.output import print_json
+    from quality_studio.cli.views.findings import show_findings
+    from quality_studio.repo.repository import locate
+    from quality_studio.standing.findings import standing_findings
+    from quality_studio.standing.overview import status_of
+    from quality_studio.standing.survey import Survey
+
+    repository, chosen = locate(paths or ())
+    survey, kinds = Survey(repository), p.kinds_of(kind)
+    found = [item for item in standing_findings(survey, kinds, chosen) if at_least(item.severity, severity)]
+    shown = [item for item in found if everything or item.counts]
+    coverage = status_of(survey, chosen, kinds, ["file"]).summaries
+    if json:
+        print_json({"findings": shown, "hidden": len(found) - len(shown), "coverage": coverage})
+    else:
+        show_findings(shown, len(found) - len(shown), coverage)
+
+
+def triage(
+    fingerprint: Annotated[str, Argument(help="The finding's fingerprint, or a unique start of it.")],
+    state: Annotated[TriageState, Argument(case_sensitive=False, help="Waived and false-positive ones stop counting.")],
+    reason: Annotated[str, Option(metavar="TEXT", help="Why. The reviewer is told too.")],
+    until: Annotated[date | None, p.day_option("--until", "The last day on which the decision holds.")] = None,
+    author: Annotated[str | None, Option(metavar="NAME", help="Default: git's user.name.")] = None,
+    repo: p.Repo = None,
+    json: p.Json = False,
+) -> None:
+    """Record a decision on a finding."""
+    from quality_studio.cli.output import print_json, say
+    from quality_studio.repo.repository import repository_at
+    from quality_studio.standing.findings import decide
+    from quality_studio.standing.survey import Survey
+
+    decision = decide(Survey(repository_at(repo)), fingerprint, state, reason, until, author)
+    if json:
+        print_json(decision)
+    else:
+        say(f"{decision.path}: {decision.title}")
+        say(f"It is now {decision.state}{f' until {until}' if until else ''}. Commit .quality/findings to share that.")
+
+
+def guidelines(paths: p.Paths = None, kind: p.OneKind = "code", level: p.Levels = "file", json: p.Json = False) -> None:
+    """List the guidelines; with paths, say which apply there and why."""
+    from quality_studio.cli.output import print_json
+    from quality_studio.cli.views.guidelines import show_guidelines
+    from quality_studio.repo.repository import locate
+    from quality_studio.standing.policy import explain, list_guidelines
+    from quality_studio.standing.survey import Survey
+
+    repository, chosen = locate(paths or ())
+    survey = Survey(repository)
+    asked = bool(chosen) and (chosen != ["."] or level != "file")
+    entries = list_guidelines(survey)
+    applications = explain(survey, survey.hierarchy.select(p.levels_of(level), chosen), kind) if asked else []
+    if json:
+        print_json({"guidelines": entries, "applications": applications})
+    else:
+        show_guidelines(entries, applications)
+
+
+def prune(
+    paths: p.Paths = None,
+    remove: Annotated[bool, Option("--yes", "-y", help="Remove them.")] = False,
+    json: p.Json = False,
+) -> None:
+    """List the sidecars whose unit is gone, and remove them on request."""
+    from quality_studio.cli.output import print_json
+    from quality_studio.cli.views.status import show_orphans
+    from quality_studio.repo.repository import locate
+    from quality_studio.standing.overview import find_orphans, remove_orphans
+    from quality_studio.standing.survey import Survey
+
+    repository, chosen = locate(paths or ())
+    survey = Survey(repository)
+    orphans = find_orphans(survey, chosen)
+    removed = len(remove_orphans(survey, orphans)) if remove else 0
+    if json:
+        print_json({"orphans": orphans, "removed": removed})
+    else:
+        show_orphans(orphans, removed)

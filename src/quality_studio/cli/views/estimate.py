@@ -1,0 +1,73 @@
+"""The estimate, and the prompts behind it."""
+
+from collections.abc import Iterator, Sequence
+
+import msgspec
+
+from quality_studio.cli.output import Text, bold, count, dim, duration, money, print_json, say, table, verbatim
+from quality_studio.cli.views.terms import cap_text, route_text
+from quality_studio.repo.publishing import PackagingEdit
+from quality_studio.runs.estimate import Estimate
+from quality_studio.runs.proposal import Proposal
+
+
+def print_estimate(proposal: Proposal, *, with_prompts: bool, json: bool) -> None:
+    calls = proposal.plan.prompts() if with_prompts else iter(())
+    if json:
+        prompts = [
+            {"units": job.units, "system": call.system, "prompt": call.prompt, "schema": call.schema}
+            for job, call in calls
+        ]
+        print_json(msgspec.to_builtins(proposal.estimate) | ({"prompts": prompts} if with_prompts else {}))
+        return
+    for index, (job, call) in enumerate(calls, 1):
+        say(bold(f"=== Call {index}: {', '.join(unit.label for unit in job.units)}"))
+        verbatim(f"--- system\n{call.system}\n--- prompt\n{call.prompt}\n--- schema\n{call.schema_text}\n")
+    show_estimate(proposal.estimate)
+
+
+def show_estimate(estimate: Estimate, packaging: Sequence[PackagingEdit] = (), *, err: bool = False) -> None:
+    rows: list[list[Text]] = [[dim(name), text] for name, text in _rows(estimate)]
+    rows += ([dim("Will add"), f"`{edit.line}` to {edit.path}: {edit.why}"] for edit in packaging)
+    rows += ([dim("Note"), note] for note in estimate.notes)
+    say(bold(f"Estimate for a {estimate.kind} review"), err=err)
+    table(["", ""], rows, err=err)
+
+
+def _rows(estimate: Estimate) -> Iterator[tuple[str, str]]:
+    units = estimate.units
+    parts = {
+        "to review" + f" ({units.incremental:,} by their change only)" * bool(units.incremental): units.to_review,
+        "fresh": units.fresh,
+        "renamed, carried over for free": units.carried,
+        "unsupported": units.unsupported,
+        "that cannot be stored": units.blocked,
+    }
+    yield "Units", ", ".join(f"{number:,} {what}" for what, number in parts.items() if number) or "none in scope"
+    if not estimate.operations:
+        yield "Calls", "none"
+        return
+    yield "Agent", estimate.agent + (f", sending to {estimate.destination}" if estimate.destination else "")
+    for route in estimate.routes:
+        yield "Model", route_text(route)
+    time = f", about {duration(estimate.seconds)}" if estimate.seconds is not None else ""
+    yield (
+        "Calls",
+        f"{estimate.operations:,}"
+        + f" (about {estimate.verifications:,} to verify)" * bool(estimate.verifications)
+        + time,
+    )
+    basis = (
+        f"learned from {count(estimate.samples, 'earlier call')}" if estimate.samples else "a guess: no earlier calls"
+    )
+    yield "Tokens", f"about {estimate.input_tokens:,} in and {estimate.output_tokens:,} out ({basis})"
+    yield (
+        "Cost",
+        "unknown: the model has no known price"
+        if estimate.cost is None
+        else f"about {money(estimate.cost)} at list price",
+    )
+    yield (
+        "Cap",
+        cap_text(estimate.cap) + "; the riskiest units go first, and the rest will be left" * estimate.exceeds_cap,
+    )

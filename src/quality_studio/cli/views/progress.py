@@ -1,0 +1,72 @@
+"""A run's progress on stderr: a line for each finished unit, and in a terminal a live panel below them."""
+
+import sys
+import time
+from typing import TYPE_CHECKING
+
+from quality_studio.cli.output import Text, bar, count, dim, money, number, say, styled_line, word
+from quality_studio.formats.grades import band_of
+from quality_studio.formats.run import Run, UnitOutcome
+from quality_studio.repo.text import one_line, printable
+
+if TYPE_CHECKING:
+    from rich.live import Live
+
+_SHOWN = 8
+
+
+class Progress:
+    def __init__(self) -> None:
+        self._live: Live | None = None
+        self._announced = False
+        self._since: dict[str, float] = {}
+
+    def progress(self, run: Run, running: list[UnitOutcome]) -> None:
+        if not self._announced:
+            self._announced = True
+            say(dim(f"Run {run.run_id} has started. Ctrl-C keeps what is finished."), err=True)
+        elif sys.stderr.isatty():
+            self._draw(run, running)
+
+    def finished(self, outcome: UnitOutcome) -> None:
+        if outcome.score is None or outcome.outcome == "failed":
+            self._print(word("failed"), f"    {outcome.unit.label}: {outcome.reason}")
+            return
+        found = sum(finding.counts for finding in outcome.findings)
+        grade = f"  {outcome.score:3} {band_of(outcome.score)}  "
+        self._print(word("reviewed"), grade, outcome.unit.label, dim(f"  {count(found, 'finding')}" if found else ""))
+
+    def _print(self, *pieces: Text) -> None:
+        if self._live:
+            from rich.text import Text as RichText
+
+            self._live.console.print(RichText.from_ansi(styled_line(*pieces)))
+        else:
+            say(*pieces, err=True)
+
+    def _draw(self, run: Run, running: list[UnitOutcome]) -> None:
+        from rich.console import Console
+        from rich.live import Live
+        from rich.text import Text as RichText
+
+        if self._live is None:
+            self._live = Live(console=Console(stderr=True), auto_refresh=False, transient=True, redirect_stdout=False)
+            self._live.start()
+        now, counts = time.monotonic(), run.counts
+        self._since = {item.unit.label: self._since.get(item.unit.label, now) for item in running}
+        lines = [f"reading  {now - since:4.0f} s  {printable(one_line(label))}" for label, since in self._since.items()]
+        if len(lines) > _SHOWN:
+            lines[_SHOWN:] = [f"and {len(lines) - _SHOWN} more"]
+        done = counts.reviewed + counts.failed
+        total = max(1, done + counts.running + counts.not_started)
+        tokens = number(run.usage.total) + (f" of {run.cap.max_tokens:,}" if run.cap.max_tokens else "")
+        cost = money(run.cost, run.operations_without_price) + (
+            f" of {money(run.cap.max_cost)}" if run.cap.max_cost else ""
+        )
+        panel = RichText("".join(line + "\n" for line in lines), style="dim", no_wrap=True, overflow="ellipsis")
+        panel.append(f"{bar(done / total, 20)} {done:,}/{total:,}  tokens {tokens}  cost {cost}", style="not dim")
+        self._live.update(panel, refresh=True)
+
+    def close(self) -> None:
+        if self._live:
+            self._live.stop()

@@ -1,0 +1,13 @@
+"""The terms of a run, worded the same before it and after it."""
+
+from quality_studio.cli.output import money
+from quality_studio.formats.run import Cap, RunRoute
+
+
+def route_text(route: RunRoute) -> str:
+    return f"{route.model}{f', thinking {route.thinking}' if route.thinking else ''} ({route.reason})"
+
+
+def cap_text(cap: Cap) -> str:
+    limits = [f"{cap.max_tokens:,} tokens"] if cap.max_tokens is not None else []
+    return " and ".join(limits + ([money(cap.max_cost)] if cap.max_cost is not None else [])) or "none"

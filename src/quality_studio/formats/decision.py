@@ -1,0 +1,30 @@
+"""A triage decision on one finding."""
+
+from datetime import date
+
+from quality_studio.formats.record import SparseRecord
+from quality_studio.formats.words import Severity, TriageState, at_least
+
+VERSION = 1
+DISMISSED: tuple[TriageState, ...] = ("waived", "false-positive")
+
+
+class Decision(SparseRecord, frozen=True):
+    schema_version: int
+    fingerprint: str
+    state: TriageState
+    reason: str
+    author: str
+    decided_at: str
+    severity: Severity  # of the finding when it was judged
+    path: str
+    title: str
+    until: date | None = None  # the last day on which it holds
+
+    def lapse(self, severity: Severity, today: date) -> str | None:
+        """Why the decision no longer holds for a finding of this severity, if it does not."""
+        if self.until and self.until < today:
+            return f"{self.state} until {self.until}"
+        if not at_least(self.severity, severity):
+            return f"{self.state} when it was {self.severity}"
+        return None

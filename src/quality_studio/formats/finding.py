@@ -1,0 +1,74 @@
+"""A finding, whether an agent or a sensor made it."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
+
+from quality_studio.formats.record import Record, SparseRecord
+from quality_studio.formats.words import Severity
+
+
+class Position(Record, frozen=True, order=True):
+    """Both start at 1, and columns count code points."""
+
+    line: int
+    column: int
+
+
+class Range(Record, frozen=True):
+    start: Position
+    end: Position  # exclusive
+
+
+class Location(SparseRecord, frozen=True):
+    path: str
+    range: Range | None = None
+    symbol_id: str | None = None
+
+
+class FindingSource(SparseRecord, frozen=True):
+    kind: Literal["deterministic"]
+    sensor_id: str
+    producer: str
+    producer_version: str | None = None
+    run_index: int | None = None
+
+
+class Finding(SparseRecord, frozen=True, kw_only=True):
+    id: str
+    fingerprint: Annotated[str, Meta(pattern="^sha256:[a-f0-9]{64}$")] = ""
+    aspect: str
+    severity: Severity
+    rule_id: str = ""
+    title: str
+    description: str
+    evidence: str | None = None
+    recommendation: str
+    locations: list[Location]
+    source: FindingSource | None = None
+    # Written by upstream, and kept as they are.
+    anchors: list[Any] | None = None
+    evidence_items: list[Any] | None = None
+    reproduction: dict[str, Any] | None = None
+
+    @property
+    def range(self) -> Range | None:
+        return self.locations[0].range if self.locations else None
+
+
+class Surroundings(Record, frozen=True):
+    """What tells a finding's code from identical code elsewhere in the file, once lines have moved."""
+
+    lines: str  # short hashes of the enclosing and neighbouring lines
+    occurrence: int
+    occurrences: int
+    rival: int  # how well the most similar other occurrence agreed with `lines`
+
+
+class Mark(SparseRecord, frozen=True):
+    """What we know about a finding beyond the shared format. With a mark, the finding's `evidence` is its quote."""
+
+    surroundings: Surroundings | None = None
+    unverified: bool = False  # its quote is nowhere in the unit
+    verdict: Literal["upheld", "refuted"] | None = None  # of a second reviewer who tried to refute it
+    verdict_reason: str | None = None

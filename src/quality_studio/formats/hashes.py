@@ -1,0 +1,68 @@
+"""Every digest and identifier that is stored. docs/formats.md defines them."""
+
+from collections.abc import Container, Iterable
+from hashlib import sha256
+from itertools import count
+from urllib.parse import quote
+
+import msgspec
+
+from quality_studio.formats.words import Level
+
+# For ASCII keys and values without floats, this is the form of RFC 8785.
+_canonical = msgspec.json.Encoder(order="sorted").encode
+
+
+def digest(value: object) -> str:
+    return sha256(_canonical(value)).hexdigest()
+
+
+def hex_of(text: str) -> str:
+    return sha256(text.encode()).hexdigest()
+
+
+def content_hash(text: str) -> str:
+    return "sha256:" + hex_of(text)
+
+
+def _unit_id(level: Level, *parts: str) -> str:
+    return f"qs-v1/generic/{level}/{digest(parts)}"
+
+
+PROJECT_ID = _unit_id("project", ".", "synthetic-generic-project")
+
+
+def module_id(folder: str) -> str:
+    return _unit_id("module", PROJECT_ID, "root", folder)
+
+
+_ROOT_MODULE_ID = module_id(".")
+
+
+def namespace_id(module_folder: str, folder: str) -> str:
+    return _unit_id("namespace", module_id(module_folder), folder)
+
+
+def file_id(path: str) -> str:
+    """Always under the root module, so that adding a manifest orphans nothing."""
+    return _unit_id("file", _ROOT_MODULE_ID, path)
+
+
+def function_id(path: str, symbol: str) -> str:
+    return _unit_id("function", file_id(path), symbol)
+
+
+def symbol_selector(symbol: str) -> str:
+    return "symbol:" + quote(symbol, safe="")
+
+
+def reviewed_hash(unit_id: str, inputs: Iterable[object]) -> str:
+    """`inputs` are sorted by path and selector."""
+    return digest({"domain": "quality-studio/reviewed-subject/v1", "inputs": list(inputs), "unitId": unit_id})
+
+
+def fingerprint(path: str, code: str, rule_id: str, taken: Container[str] = ()) -> str:
+    """The identity of a new finding. An ordinal tells it apart from those in `taken`."""
+    base = "\0".join(("quality-studio-finding-v1", path, " ".join(code.split()), rule_id))
+    candidates = (content_hash(base if ordinal == 1 else f"{base}\0{ordinal}") for ordinal in count(1))
+    return next(candidate for candidate in candidates if candidate not in taken)

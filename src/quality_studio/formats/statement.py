@@ -1,0 +1,212 @@
+"""A statement: one reviewer's verdict on one unit in one kind. Its file is a sidecar."""
+
+import re
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, field
+from msgspec.structs import replace
+
+from quality_studio.formats import hashes
+from quality_studio.formats.finding import Finding, Mark
+from quality_studio.formats.grades import Grade
+from quality_studio.formats.layout import Unit
+from quality_studio.formats.record import Record, SparseRecord, read_versioned
+from quality_studio.formats.words import Kind, Level, Tier
+
+SCHEMA = "https://agent-orchestrator.dev/quality/schemas/review-meta.v3.schema.json"
+VERSION = 3
+MAX_BYTES = 32_000_000
+
+
+class UnitReference(SparseRecord, frozen=True):
+    id: str
+    adapter: str
+    level: Level
+    path: str
+    display_name: str
+    symbol_id: str | None = None
+
+
+class TokenUsage(Record, frozen=True):
+    cli_type: str
+    input_tokens: int | None
+    output_tokens: int | None
+    cached_input_tokens: int | None
+    reasoning_output_tokens: int | None
+    duration_ms: int
+
+
+class Reviewer(SparseRecord, frozen=True):
+    agent: str
+    model: str = ""
+    run_id: str | None = None
+    requested_model: str | None = None
+    requested_thinking_level: str | None = None
+    usage: TokenUsage | None = None
+    agent_version: str | None = None
+    sensors: list[Any] | None = None
+    context: dict[str, Any] | None = None
+
+
+class ManifestHash(Record, frozen=True):
+    algorithm: str
+    canonicalization: str
+    value: str
+
+
+class SubjectInput(Record, frozen=True, order=True, gc=False):
+    path: str
+    selector: str
+    content_hash: str
+
+
+class Standard(Record, frozen=True):
+    """A guideline that applied."""
+
+    id: str
+    scope: str
+    version: str
+    content_hash: str
+
+
+class PromptReference(Record, frozen=True):
+    id: str
+    version: str
+    content_hash: str
+
+
+class ReviewInputs(Record, frozen=True):
+    effective_hash: ManifestHash
+    complete: bool
+    standards: list[Standard]
+    omitted: list[str]
+    prompt: PromptReference
+
+
+class Aspect(Record, frozen=True):
+    id: str
+    title: str
+    grade: Grade
+
+
+class Member(Record, frozen=True):
+    unit_id: str
+    path: str
+    subject_hash: str
+
+
+class Excluded(Record, frozen=True):
+    path: str
+    reason: str
+
+
+class Aggregate(Record, frozen=True):
+    members: list[Member]
+    excluded: list[Excluded]
+
+
+class Reading(SparseRecord, frozen=True):
+    """How the reviewer came to the statement."""
+
+    mode: Literal["full", "incremental", "digest"]
+    tier: Tier | None = None  # of the last full reading
+    parts: int = 1
+    from_hash: str | None = None  # incremental: the text that the change was read against
+    changed_lines: int = 0  # since the last full reading
+    share_seen: float | None = None  # digest: the share of the members' source that was shown
+    blobs: list[str] = []  # the ids under which git may hold the reviewed text
+    renamed_from: str | None = None
+    cost_usd: float | None = None
+
+
+class Statement(SparseRecord, frozen=True, kw_only=True):
+    schema: str = field(name="$schema", default="")
+    schema_version: int
+    unit: UnitReference
+    reviewed_at: str
+    kind: Kind
+    reviewer: Reviewer
+    reviewed_hash: ManifestHash
+    subject_inputs: Annotated[list[SubjectInput], Meta(min_length=1)]
+    review_inputs: ReviewInputs
+    grade: Grade
+    summary: str
+    aspects: list[Aspect]
+    findings: list[Finding]
+    threads: list[Any] | None = None  # upstream's discussions, kept as they are
+    aggregate: Aggregate | None = None
+    source_revision: str | None = None
+    reading: Reading | None = field(name="x-reading", default=None)
+    marks: dict[str, Mark] = field(name="x-findings", default_factory=dict)
+
+    @property
+    def subject(self) -> Unit:
+        return Unit(self.unit.level, self.unit.path, self.unit.symbol_id)
+
+    @property
+    def own_hash(self) -> str:
+        """The hash of the unit's own text, or of an aggregate's members."""
+        return own_hash(self.subject, self.subject_inputs)
+
+    def mark(self, finding: Finding) -> Mark:
+        return self.marks.get(finding.fingerprint) or Mark()
+
+
+def own_hash(unit: Unit, inputs: list[SubjectInput]) -> str:
+    prefix = "aggregate-members" if unit.is_aggregate else "symbol:" if unit.symbol else "file"
+    own = (item for item in inputs if item.selector.startswith(prefix) and item.path == unit.path)
+    return next(own, inputs[0]).content_hash
+
+
+def unit_reference(unit: Unit, unit_id: str) -> UnitReference:
+    shown = unit.symbol or unit.path.rpartition("/")[2]
+    return UnitReference(unit_id, "generic", unit.level, unit.path, shown[:500], unit.symbol)
+
+
+def subject_hash(unit_id: str, inputs: list[SubjectInput]) -> ManifestHash:
+    return ManifestHash("sha256", "quality-studio-subject-manifest-v1", hashes.reviewed_hash(unit_id, sorted(inputs)))
+
+
+def review_inputs(standards: list[Standard], prompt: PromptReference) -> ReviewInputs:
+    inputs = {"complete": True, "omitted": [], "prompt": prompt, "standards": standards}
+    value = hashes.digest({"domain": "quality-studio/review-inputs/v1", **inputs})
+    return ReviewInputs(ManifestHash("sha256", "quality-studio-review-inputs-v1", value), True, standards, [], prompt)
+
+
+def policy_of(standards: list[Standard]) -> str:
+    """Equal exactly when the same guidelines apply. A tool's built-in standards are no part of it."""
+    return " ".join(sorted(f"{item.id}={item.content_hash}" for item in standards if item.scope != "built-in"))
+
+
+def read_statement(text: str) -> Statement:
+    """Reads versions 1 to 3, and fills in what the older ones may lack. Raises `Unreadable`."""
+    statement = read_versioned(text, Statement, VERSION)
+    if statement.reading and all(finding.fingerprint for finding in statement.findings):
+        return statement
+    findings: list[Finding] = []
+    for finding in statement.findings:
+        rule = finding.rule_id or f"built-in:{statement.kind}"
+        identity = finding.fingerprint or hashes.fingerprint(
+            statement.unit.path, finding.title, rule, {earlier.fingerprint for earlier in findings}
+        )
+        findings.append(replace(finding, fingerprint=identity, rule_id=rule, aspect=_aspect_id(finding.aspect)))
+    return replace(
+        statement,
+        schema=SCHEMA,
+        schema_version=VERSION,
+        reviewer=replace(statement.reviewer, model=statement.reviewer.model or "unknown"),
+        aspects=[replace(aspect, id=_aspect_id(aspect.id)) for aspect in statement.aspects],
+        findings=findings,
+    )
+
+
+def _aspect_id(name: str) -> str:
+    return re.sub("[^a-z0-9.]+", "-", name.lower())
+
+
+def foreign_extensions(text: str) -> dict[str, Any]:
+    """The `x-` properties that other tools added to a sidecar."""
+    ours = {item.encode_name for item in msgspec.structs.fields(Statement)}
+    document = msgspec.json.decode(text, type=dict[str, Any])
+    return {name: value for name, value in document.items() if name.startswith("x-") and name not in ours}

@@ -1,0 +1,1 @@
+"""The repository's own rules for its reviewers: Markdown under `.quality/inputs/`."""

@@ -1,0 +1,49 @@
+"""Finds and reads the guidelines of a working tree."""
+
+from collections.abc import Iterable, Iterator
+
+from quality_studio.errors import QualityError
+from quality_studio.formats import layout
+from quality_studio.guidelines.guideline import Guideline, parse_guideline
+from quality_studio.repo.repository import Repository
+from quality_studio.repo.text import decode, printable
+
+MAX_BYTES = 64_000
+
+
+def load_guidelines(repository: Repository) -> list[Guideline]:
+    files = _markdown_below(repository, layout.GUIDELINES)
+    return guidelines_from((file, repository.read_input(file, MAX_BYTES) or b"") for file in files)
+
+
+def guidelines_from(files: Iterable[tuple[str, bytes]]) -> list[Guideline]:
+    """The guidelines in these files, highest priority first."""
+    by_id: dict[str, Guideline] = {}
+    for file, data in files:
+        text = decode(data)
+        if "\0" in text:
+            raise QualityError("bad-guideline", f"{file} is binary, or UTF-16 with no BOM.", "Save it as UTF-8.")
+        guideline = parse_guideline(printable(file), text)
+        twin = by_id.setdefault(guideline.id, guideline)
+        if twin is not guideline:
+            raise QualityError(
+                "bad-guideline",
+                f"{twin.file} and {file} both have the id `{guideline.id}`.",
+                "Give one of them another `id` in its front matter.",
+            )
+    return sorted(by_id.values(), key=lambda guideline: (-guideline.priority, guideline.id))
+
+
+def is_guideline_name(name: str) -> bool:
+    return name.lower().endswith((".md", ".markdown")) and not name.startswith(".")
+
+
+def _markdown_below(repository: Repository, folder: str) -> Iterator[str]:
+    if not repository.is_real_folder(folder):
+        raise QualityError("linked-folder", f"{folder} is a link or a file.", "Make it a real folder.")
+    for name in sorted(repository.names_in(folder)):
+        path = f"{folder}/{name}"
+        if (repository.root / path).is_dir():
+            yield from _markdown_below(repository, path)
+        elif is_guideline_name(name):
+            yield path

@@ -1,0 +1,133 @@
+"""The only module that runs git."""
+
+import os
+import subprocess
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from quality_studio.errors import QualityError
+from quality_studio.repo.programs import find_program
+
+# A hook or an editor may have set these for another repository.
+_INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX")
+_OPTIONS = ("-c", "core.fsmonitor=false", "-c", f"core.attributesFile={os.devnull}", "--literal-pathspecs")
+
+
+def _run(folder: Path, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+    program = find_program("git")
+    if program is None:
+        raise QualityError("git-missing", "git was not found on PATH.", "Install git.")
+    environment = {name: value for name, value in os.environ.items() if name not in _INHERITED}
+    environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "LC_ALL": "C"}
+    command = [str(program), "-C", str(folder), *_OPTIONS, *arguments]
+    return subprocess.run(command, input=stdin, capture_output=True, env=environment)
+
+
+def output(root: Path, *arguments: str, stdin: bytes = b"") -> bytes:
+    result = _run(root, *arguments, stdin=stdin)
+    if result.returncode:
+        said = os.fsdecode(result.stderr).strip()
+        raise QualityError("git-failed", f"git {arguments[0]} failed: {said}", "Mend that, then try again.")
+    return result.stdout
+
+
+def answer(root: Path, *arguments: str) -> str | None:
+    """The one-line answer to a question that git may answer with no."""
+    result = _run(root, *arguments)
+    return None if result.returncode else os.fsdecode(result.stdout).removesuffix("\n")
+
+
+def fields(data: bytes) -> list[str]:
+    return os.fsdecode(data).split("\0")[:-1]
+
+
+def _joined(names: Iterable[str]) -> bytes:
+    return os.fsencode("".join(name + "\0" for name in names))
+
+
+def top_level(folder: Path) -> Path:
+    result = _run(folder, "rev-parse", "--show-toplevel")
+    if not result.returncode:
+        return Path(os.fsdecode(result.stdout).removesuffix("\n"))
+    said = os.fsdecode(result.stderr).strip()
+    if "not a git repository" in said:
+        raise QualityError(
+            "not-a-repository", f"{folder} is not in a git repository.", "Name a path in one, or run `git init` there."
+        )
+    raise QualityError("git-failed", f"git cannot open {folder}: {said}", "Mend that, then try again.")
+
+
+def list_files(root: Path) -> list[str]:
+    """Tracked files, and untracked ones that are not ignored. An unmerged path comes once for each side."""
+    return fields(output(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard"))
+
+
+def attributes(root: Path, names: Sequence[str], paths: Iterable[str]) -> dict[str, dict[str, str]]:
+    listed = fields(output(root, "check-attr", "-z", "--stdin", *names, stdin=_joined(paths)))
+    found: dict[str, dict[str, str]] = {}
+    for path, name, value in zip(listed[::3], listed[1::3], listed[2::3], strict=True):
+        if value != "unspecified":
+            found.setdefault(path, {})[name] = value
+    return found
+
+
+def commit_of(root: Path, revision: str) -> str | None:
+    return answer(root, "rev-parse", "--verify", "--quiet", "--end-of-options", revision + "^{commit}")
+
+
+def require_commit(root: Path, revision: str) -> str:
+    commit = commit_of(root, revision)
+    if commit is None:
+        raise QualityError(
+            "unknown-revision",
+            f"git knows no commit `{revision}`.",
+            fetch_advice(root) or "Check the name, or fetch it.",
+        )
+    return commit
+
+
+def fetch_advice(root: Path) -> str | None:
+    shallow = answer(root, "rev-parse", "--is-shallow-repository") == "true"
+    return "This clone is shallow: run `git fetch --unshallow`." if shallow else None
+
+
+def merge_base(root: Path, base: str, head: str) -> str:
+    commit = answer(root, "merge-base", require_commit(root, base), require_commit(root, head))
+    if commit is None:
+        raise QualityError(
+            "no-merge-base", f"`{base}` and `{head}` share no history.", fetch_advice(root) or "Name another revision."
+        )
+    return commit
+
+
+def changed_since(root: Path, revision: str) -> set[str]:
+    """What differs in the working tree from the merge base with `revision`, untracked files included."""
+    base = merge_base(root, revision, "HEAD")
+    changed = output(root, "diff", "-z", "--name-only", "--no-renames", "--no-ext-diff", "--no-textconv", base, "--")
+    return {*fields(changed), *fields(output(root, "ls-files", "-z", "--others", "--exclude-standard"))}
+
+
+def churn(root: Path, commits: int) -> Counter[str]:
+    """How many of the latest commits touched each path."""
+    options = ("-z", "--format=", "--name-only", "--no-renames", "--no-show-signature", f"--max-count={commits}")
+    return Counter(fields(_run(root, "-c", "log.showRoot=false", "log", *options, "--", ".").stdout))
+
+
+def read_blobs(root: Path, names: Sequence[str]) -> list[bytes | None]:
+    """The blob behind each name (an id, `REV:path` or `:stage:path`), from one process."""
+    askable = list(dict.fromkeys(name for name in names if "\n" not in name and "\0" not in name))
+    if not askable:
+        return [None] * len(names)
+    data = output(root, "cat-file", "--batch", stdin=os.fsencode("\n".join(askable) + "\n"))
+    blobs: dict[str, bytes] = {}
+    position = 0
+    for name in askable:
+        end = data.index(b"\n", position)
+        *header, size = data[position:end].split(b" ")
+        position = end + 1
+        if size.isdigit():
+            if header[-1] == b"blob":
+                blobs[name] = data[position : position + int(size)]
+            position += int(size) + 1
+    return [blobs.get(name) for name in names]

@@ -1,0 +1,128 @@
+"""A working tree. Every read and write of its files goes through here, and none follows a link."""
+
+import os
+import stat
+from collections.abc import Sequence
+from functools import cached_property
+from hashlib import sha256
+from pathlib import Path
+
+from quality_studio.errors import QualityError
+from quality_studio.formats import layout
+from quality_studio.formats.record import Unreadable
+from quality_studio.repo import git, user_dirs
+from quality_studio.repo.atomic import write_atomically
+
+
+class Repository:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.prefix = os.path.join(root, "")  # joining strings is many times faster than joining paths
+        self._real_folders = {".": True}
+        self._guarded: set[str] = set()
+
+    @cached_property
+    def cache(self) -> Path:
+        """This working tree's folder for what can be thrown away. It holds source, so only its owner can enter."""
+        folder = user_dirs.cache_dir() / "repositories" / sha256(os.fsencode(self.root)).hexdigest()[:24]
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return folder
+
+    def is_real_folder(self, folder: str) -> bool:
+        """Whether `folder` is reached without crossing a link. One that does not exist yet may be made."""
+        known = self._real_folders.get(folder)
+        if known is None:
+            parent, _, name = folder.rpartition("/")
+            known = name not in ("", "..") and self.is_real_folder(parent or ".") and self._is_no_link(folder)
+            self._real_folders[folder] = known
+        return known
+
+    def _is_no_link(self, folder: str) -> bool:
+        try:
+            status = os.lstat(self.prefix + folder)
+        except FileNotFoundError:
+            return True
+        except OSError:
+            return False
+        return stat.S_ISDIR(status.st_mode) and getattr(status, "st_reparse_tag", 0) != 0xA0000003  # a junction
+
+    def read(self, path: str, limit: int) -> bytes | None:
+        """The bytes of a regular file, or None if there is none. Raises `Unreadable`."""
+        if not self.is_real_folder(layout.folder_of(path)):
+            raise Unreadable("lies behind a link", replaceable=False)
+        try:
+            status = os.lstat(self.prefix + path)
+            if not stat.S_ISREG(status.st_mode):
+                raise Unreadable("is a link or a folder, not a regular file", replaceable=False)
+            if status.st_size > limit:
+                raise Unreadable(f"is larger than the limit of {_size(limit)}")
+            with open(self.prefix + path, "rb", buffering=0) as file:
+                return file.readall()
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            raise Unreadable(f"cannot be read: {error.strerror}", replaceable=False) from None
+
+    def read_input(self, path: str, limit: int) -> bytes | None:
+        """Reads a file that the user wrote for this tool, where going on without it would mislead."""
+        try:
+            return self.read(path, limit)
+        except Unreadable as error:
+            raise QualityError("unreadable-input", f"{path} {error}.", "Mend or remove it.") from None
+
+    def names_in(self, folder: str) -> list[str]:
+        try:
+            return os.listdir(self.prefix + folder) if self.is_real_folder(folder) else []
+        except FileNotFoundError:
+            return []
+
+    def writable(self, path: str) -> Path:
+        """Where to write a path below a `.quality` folder, once that folder is guarded against being published."""
+        from quality_studio.repo.publishing import guard_folder
+
+        target = self.root / path
+        if not Repository(self.root).is_real_folder(layout.folder_of(path)) or target.is_symlink():
+            raise QualityError("linked-folder", f"{path} lies behind a link or a file.", "Make it a real folder.")
+        folder = path[: path.rindex(layout.FOLDER + "/") + len(layout.FOLDER)]
+        if folder not in self._guarded:
+            guard_folder(self.root / folder, root=folder == layout.FOLDER)
+            self._guarded.add(folder)
+        return target
+
+    def write(self, path: str, data: bytes) -> None:
+        write_atomically(self.writable(path), data)
+
+    def remove(self, path: str) -> None:
+        if Repository(self.root).is_real_folder(layout.folder_of(path)):
+            (self.root / path).unlink(missing_ok=True)
+
+
+def _size(size: int) -> str:
+    return f"{size // 1_000_000} MB" if size >= 1_000_000 else f"{size // 1000} kB"
+
+
+def locate(paths: Sequence[str | os.PathLike[str]] = ()) -> tuple[Repository, list[str]]:
+    """The repository that holds `paths`, or the current folder, and those paths relative to its root."""
+    places = [_existing(Path(path)) for path in paths]
+    first = places[0] if places else Path.cwd()
+    repository = Repository(git.top_level(first if first.is_dir() else first.parent).resolve())
+    if not repository.is_real_folder(layout.FOLDER):
+        raise QualityError(
+            "linked-folder", f"{repository.root / layout.FOLDER} is a link or a file.", "Make it a real folder."
+        )
+    for place in places:
+        if not place.is_relative_to(repository.root):
+            raise QualityError(
+                "outside-repository", f"{place} is outside {repository.root}.", "Name paths of one repository."
+            )
+    return repository, [place.relative_to(repository.root).as_posix() for place in places]
+
+
+def repository_at(path: Path | None) -> Repository:
+    return locate([path] if path else [])[0]
+
+
+def _existing(path: Path) -> Path:
+    if not os.path.lexists(path):
+        raise QualityError("no-such-path", f"{path} does not exist.", "Paths are relative to the current folder.")
+    return path.resolve() if path.is_dir() else path.parent.resolve() / path.name

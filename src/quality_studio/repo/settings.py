@@ -1,0 +1,80 @@
+"""Settings: flags, then QUALITY_* variables, then the repository's file, then the user's."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta
+
+from quality_studio.errors import QualityError
+from quality_studio.formats import layout
+from quality_studio.formats.words import AgentName
+from quality_studio.repo import user_dirs
+from quality_studio.repo.repository import Repository
+from quality_studio.repo.text import decode
+
+_MAX_BYTES = 1_000_000
+_CAPS = ("max_tokens", "max_cost")
+# A reviewed repository is untrusted, so this is all that its own file can set.
+_OPEN_TO_REPOSITORY = ("language", *_CAPS)
+_Name = Annotated[str, Meta(min_length=1, max_length=200)]
+
+
+class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    agent: AgentName | None = None
+    model: _Name | None = None
+    thinking: _Name | None = None
+    base_url: Annotated[str, Meta(pattern="^https?://[^/]")] | None = None
+    max_tokens: Annotated[int, Meta(ge=0)] | None = None
+    max_cost: Annotated[float, Meta(ge=0, le=1e9)] | None = None
+    jobs: Annotated[int, Meta(ge=1, le=1024)] = 8
+    timeout: Annotated[float, Meta(gt=0, le=900)] = 900
+    context_tokens: Annotated[int, Meta(ge=4096)] | None = None
+    language: Annotated[str, Meta(pattern=r"^[\w ()-]{2,40}\Z")] | None = None
+    routes: dict[str, dict[str, str]] = {}
+
+
+def load_settings(repository: Repository, flags: Mapping[str, Any]) -> tuple[Settings, list[str]]:
+    """The settings in force, and a note on each one that the repository was not allowed to make."""
+    user_file = user_dirs.config_dir() / "config.toml"
+    chosen = _checked(str(user_file), _toml(str(user_file), user_file.read_bytes() if user_file.is_file() else None))
+    notes = []
+    asked = _toml(layout.CONFIG, repository.read_input(layout.CONFIG, _MAX_BYTES))
+    refused = [name for name in asked if name not in _OPEN_TO_REPOSITORY]
+    if refused:
+        notes.append(
+            f"{layout.CONFIG}: ignored {', '.join(refused)}. A repository can set only "
+            f"{', '.join(_OPEN_TO_REPOSITORY)}; other settings go in {user_file}."
+        )
+    allowed = _checked(layout.CONFIG, {name: asked[name] for name in asked if name not in refused})
+    chosen |= allowed | {cap: min(chosen[cap], allowed[cap]) for cap in _CAPS if cap in chosen and cap in allowed}
+    for name in Settings.__struct_fields__:
+        variable = f"QUALITY_{name.upper()}"
+        if os.environ.get(variable):
+            chosen |= _checked(variable, {name: os.environ[variable]})
+    return with_flags(Settings(**chosen), flags), notes
+
+
+def with_flags(settings: Settings, flags: Mapping[str, Any]) -> Settings:
+    for name in Settings.__struct_fields__:
+        if flags.get(name) is not None:
+            settings = msgspec.structs.replace(settings, **_checked("--" + name.replace("_", "-"), {name: flags[name]}))
+    return settings
+
+
+def _toml(source: str, data: bytes | None) -> dict[str, Any]:
+    try:
+        table = tomllib.loads(decode(data or b""))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise QualityError("bad-setting", f"{source} is not valid TOML: {error}.", "Mend that line.") from None
+    return {name.lower().replace("-", "_"): value for name, value in table.items()}
+
+
+def _checked(source: str, values: dict[str, Any]) -> dict[str, Any]:
+    try:
+        settings = msgspec.convert(values, Settings, strict=False)
+    except msgspec.ValidationError as error:
+        raise QualityError("bad-setting", f"{source}: {error}.", "docs/settings.md lists the settings.") from None
+    return {name: getattr(settings, name) for name in values}

@@ -1,0 +1,84 @@
+"""Remembers what was learned from a file for as long as the file system shows it unchanged."""
+
+import os
+import time
+import zlib
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import Any, Generic, TypeVar
+
+import msgspec
+
+from quality_studio import __version__
+from quality_studio.repo.atomic import write_atomically
+from quality_studio.repo.repository import Repository
+
+T = TypeVar("T")
+Learn = Callable[[list[tuple[str, os.stat_result]]], Iterable[T]]
+
+# A second edit within one tick of a coarse clock would leave the same times behind.
+_SETTLED_NS = 2_000_000_000
+_CHEAPER_THAN_SAVING = 1 / 500
+
+
+class StatCache(Generic[T]):
+    """`context` names everything but the file itself that the learned values depend on."""
+
+    def __init__(self, repository: Repository, name: str, value_type: Any, context: str = "") -> None:
+        self._repository = repository
+        self._name = name
+        self._decoder = msgspec.msgpack.Decoder(dict[str, tuple[int, value_type]])
+        self._context = f"{__version__} {value_type} {context}".encode()
+
+    def look_up(self, paths: Iterable[str], learn: Learn[T]) -> dict[str, T]:
+        """A value for each path that exists, in the order given. `learn` gets all the unknown ones at once."""
+        entries = self._load()
+        settled = time.time_ns() - _SETTLED_NS
+        prefix, lstat = self._repository.prefix, os.lstat
+        found: dict[str, Any] = {}
+        unknown: list[tuple[str, os.stat_result]] = []
+        for path in paths:
+            try:
+                status = lstat(prefix + path)
+            except OSError:
+                continue
+            entry = entries.get(path)
+            if entry is not None and entry[0] == _signature(status):
+                found[path] = entry[1]
+            else:
+                found[path] = None
+                unknown.append((path, status))
+        learned = 0
+        for (path, status), value in zip(unknown, learn(unknown) if unknown else (), strict=True):
+            found[path] = value
+            if max(status.st_mtime_ns, status.st_ctime_ns) < settled and _is_unicode(path):
+                entries[path] = (_signature(status), value)
+                learned += 1
+        if learned > len(entries) * _CHEAPER_THAN_SAVING:
+            self._save(
+                {path: entry for path, entry in entries.items() if path in found or os.path.lexists(prefix + path)}
+            )
+        return found
+
+    def _checksum(self, body: bytes | memoryview) -> bytes:
+        return zlib.crc32(body, zlib.crc32(self._context)).to_bytes(4)
+
+    def _load(self) -> dict[str, tuple[int, T]]:
+        with suppress(OSError, msgspec.DecodeError):
+            data = memoryview((self._repository.cache / self._name).read_bytes())
+            if data[:4] == self._checksum(data[4:]):
+                return self._decoder.decode(data[4:])
+        return {}
+
+    def _save(self, entries: dict[str, tuple[int, T]]) -> None:
+        body = msgspec.msgpack.encode(entries)
+        with suppress(OSError):  # a cache that cannot be written costs time, nothing else
+            write_atomically(self._repository.cache / self._name, self._checksum(body) + body)
+
+
+def _signature(status: os.stat_result) -> int:
+    return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino))
+
+
+def _is_unicode(path: str) -> bool:
+    return path.isascii() or path == path.encode(errors="replace").decode()

@@ -1,0 +1,95 @@
+"""Ties a finding to code: by its quote when it is reported, and again after the file has changed."""
+
+import re
+import zlib
+from collections.abc import Container, Iterator
+
+from quality_studio.formats.finding import Surroundings
+from quality_studio.review.page import GAP, Page, Span
+
+_LINE_PREFIX = re.compile(r"^[ \t]*(?:\+?L?\d+[ \t]*[|:→\t]|\+)", re.MULTILINE)
+_FENCE = re.compile(r"^\s*```\w*\n|^\s*`+|`+\s*$")
+_BREAKS = re.compile(rf"\.\.\.|…|{GAP}|\n")
+_SHORTEST_FRAGMENT = 6
+_NEIGHBOURS = 3
+_HEADERS = 3
+
+
+def occurrences(page: Page, quote: str, within: Span | None = None) -> list[Span]:
+    """Every place that the quote can mean. Forgives a line prefix, a fence and left-out text, but no wrong code."""
+
+    def find(text: str) -> list[Span]:
+        return [span for span in page.find(text) if not within or (within[0] <= span[0] and span[1] <= within[1])]
+
+    bare = _LINE_PREFIX.sub("", _FENCE.sub("", quote))
+    for text in dict.fromkeys((quote, _LINE_PREFIX.sub("", quote), bare)):
+        if spans := find(text):
+            return spans
+    fragments = [fragment.strip() for fragment in _BREAKS.split(bare) if fragment.strip()]
+    longest = max(fragments, key=len, default="")
+    return find(longest) if len(longest) >= _SHORTEST_FRAGMENT and all(map(find, fragments)) else []
+
+
+def nearest(page: Page, spans: list[Span], quote: str, lines: tuple[int, int], taken: Container[Span] = ()) -> Span:
+    """Chooses between equal matches by the claimed lines. `taken` ones already carry a like finding."""
+    length = len("".join(quote.split()))
+
+    def rank(span: Span) -> tuple[bool, bool, bool, bool, int]:
+        first, last = page.line_at(span[0]), page.line_at(span[1])
+        claimed = first <= max(lines) and lines[0] <= last
+        cut_short = len("".join(page.text[span[0] : span[1]].split())) > length
+        return first != lines[0], not claimed, cut_short, span in taken, abs(first - lines[0])
+
+    return min(spans, key=rank)
+
+
+def surroundings_of(page: Page, span: Span) -> Surroundings:
+    twins = _exact(page, page.text[span[0] : span[1]])
+    own = _neighbourhood(page, span)
+    rival = max((_agreement(own, _neighbourhood(page, twin)) for twin in twins if twin != span), default=0)
+    return Surroundings(" ".join(own), twins.index(span) + 1 if span in twins else 1, len(twins), rival)
+
+
+def follow(page: Page, code: str, line: int, before: Surroundings | None, within: Span | None = None) -> Span | None:
+    """Where an earlier finding's code stands today, or None if it is gone."""
+    spans = _exact(page, code)
+    inside = [span for span in spans if not within or (within[0] <= span[0] and span[1] <= within[1])]
+    if not inside or before is None:
+        return min(inside, key=lambda span: abs(page.line_at(span[0]) - line), default=None)
+    old = before.lines.split()
+    agreement = {span: _agreement(old, _neighbourhood(page, span)) for span in inside}
+    same_place = spans[before.occurrence - 1 : before.occurrence] if len(spans) == before.occurrences else []
+    best = max(inside, key=lambda span: (agreement[span], span in same_place, -abs(page.line_at(span[0]) - line)))
+    # With fewer copies than before, one that fits no better than a twin did is that twin.
+    only_a_twin = len(spans) < before.occurrences and agreement[best] <= before.rival < _agreement(old, old)
+    return None if only_a_twin and not within else best
+
+
+def _exact(page: Page, code: str) -> list[Span]:
+    squeezed = "".join(code.split())
+    return [span for span in page.find(code) if "".join(page.text[span[0] : span[1]].split()) == squeezed]
+
+
+def _neighbourhood(page: Page, span: Span) -> list[str]:
+    """Short hashes of the lines that enclose the span, of its own line, and of those before and after it."""
+    first, last = page.line_at(span[0]) - 1, page.line_at(span[1]) - 1
+    groups = {
+        "^": _first((page.lines[number - 1] for number in page.headers(first + 1)), _HEADERS),
+        "=": [page.lines[first]],
+        "<": _first((page.lines[index] for index in range(first - 1, -1, -1)), _NEIGHBOURS),
+        ">": _first((page.lines[index] for index in range(last + 1, len(page.lines))), _NEIGHBOURS),
+    }
+    return [f"{side}{zlib.crc32(line.strip().encode()) & 0xFFFF:04x}" for side in groups for line in groups[side]]
+
+
+def _first(lines: Iterator[str], count: int) -> list[str]:
+    return [line for _, line in zip(range(count), filter(_says_something, lines), strict=False)]
+
+
+def _says_something(line: str) -> bool:
+    return bool(line.strip(" \t{}()[];,"))
+
+
+def _agreement(old: list[str], new: list[str]) -> int:
+    """Enclosing lines weigh most: they stay when lines are added next to the code."""
+    return sum(3 if item[0] in "^=" else 1 for item in set(old) & set(new))

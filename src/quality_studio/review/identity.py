@@ -1,0 +1,161 @@
+"""Findings keep their identity: through line shifts, rewording, renames and merges."""
+
+from collections.abc import Callable, Iterable, Iterator
+from difflib import SequenceMatcher
+
+from msgspec.structs import replace
+
+from quality_studio.formats import hashes
+from quality_studio.formats.finding import Finding, Location, Mark
+from quality_studio.formats.statement import Statement
+from quality_studio.formats.words import Kind, at_least
+from quality_studio.repo.text import clip, one_line
+from quality_studio.review import anchoring
+from quality_studio.review.answers import Reported
+from quality_studio.review.page import Page, Span
+from quality_studio.review.subject import Earlier, Subject
+
+_MAX_TEXT = 10_000
+Marked = tuple[Finding, Mark]
+
+
+def code_of(finding: Finding, statement: Statement, reviewed: Page | None = None) -> str | None:
+    """The code that a finding stood on. Upstream's findings may tell that only through the reviewed text."""
+    if finding.range is None:
+        return None
+    if statement.mark(finding).surroundings:
+        return finding.evidence
+    for anchor in finding.anchors or ():
+        match anchor:
+            case {"role": "primary", "capturedExcerpt": {"text": str(text)}}:
+                return text
+    span = reviewed and reviewed.span_of(finding.range)
+    if not reviewed or not span:
+        return None
+    return reviewed.text[span[0] : span[1]].strip() or reviewed.lines[finding.range.start.line - 1].strip()
+
+
+def carry_forward(
+    statement: Statement,
+    page_of: Callable[[str], Page | None],
+    within: Span | None = None,
+    reviewed: Page | None = None,
+) -> Iterator[Marked]:
+    """Each anchored finding of a statement in today's text, with no range if its code is gone.
+
+    `page_of` gives today's text for a path as the statement knew it.
+    """
+    for finding in statement.findings:
+        code, mark = code_of(finding, statement, reviewed), statement.mark(finding)
+        if not code or not finding.range:
+            continue
+        page = page_of(finding.locations[0].path)
+        span = page and anchoring.follow(page, code, finding.range.start.line, mark.surroundings, within)
+        if page and span:
+            yield _pinned(finding, mark, page, span)
+        else:
+            yield replace(finding, locations=[Location(finding.locations[0].path)]), mark
+
+
+def _pinned(finding: Finding, mark: Mark, page: Page, span: Span) -> Marked:
+    span = (span[0], min(span[1], span[0] + _MAX_TEXT))
+    location = Location(page.path, page.range_of(span), finding.locations[0].symbol_id if finding.locations else None)
+    code = page.text[span[0] : span[1]]
+    moved = replace(finding, locations=[location], evidence=code, anchors=None, evidence_items=None)
+    return moved, replace(mark, surroundings=anchoring.surroundings_of(page, span))
+
+
+def reconcile(subject: Subject, kind: Kind, reported: Iterable[Reported], withdrawn: frozenset[str]) -> list[Marked]:
+    """The findings of the new statement: those reported now, and the earlier ones that still stand."""
+    drafts = _drafts(subject, kind, reported)
+    earlier = [item for item in subject.earlier if item.finding.range]
+    same = _pair(drafts, earlier)
+    matched = {item.finding.fingerprint for item in same.values()}
+    result = [
+        (item.finding, item.mark)
+        for item in earlier
+        if item.finding.fingerprint not in matched and item.finding.fingerprint not in withdrawn
+    ]
+    taken = {item.finding.fingerprint for item in subject.earlier}
+    for index, (finding, mark) in enumerate(drafts):
+        if before := same.get(index):
+            fingerprint = before.finding.fingerprint
+            if at_least(before.finding.severity, finding.severity):
+                mark = replace(mark, verdict=before.mark.verdict, verdict_reason=before.mark.verdict_reason)
+        else:
+            code = finding.evidence or finding.title
+            fingerprint = hashes.fingerprint(finding.locations[0].path, code, finding.rule_id, taken)
+            taken.add(fingerprint)
+        result.append((replace(finding, id=finding_id(fingerprint), fingerprint=fingerprint), mark))
+    return sorted(result, key=lambda item: _place(item[0]))
+
+
+def finding_id(fingerprint: str) -> str:
+    return f"finding-{fingerprint[7:19]}"
+
+
+def _place(finding: Finding) -> tuple[bool, str, int, str]:
+    line = finding.range.start.line if finding.range else 0
+    return finding.range is None, finding.locations[0].path, line, finding.fingerprint
+
+
+def _drafts(subject: Subject, kind: Kind, reported: Iterable[Reported]) -> list[Marked]:
+    """The reported findings, anchored, in the order of the text, with no fingerprint yet and none twice."""
+    guidelines = {guideline.id for guideline in subject.guidelines}
+    used: dict[tuple[str, str], set[Span]] = {}
+    drafts: dict[object, Marked] = {}
+    for item in reported:
+        title = one_line(item.title or item.problem, 300) or "Untitled finding"
+        finding = Finding(
+            id="",
+            aspect=item.aspect,
+            severity=item.severity,
+            rule_id=item.guideline if item.guideline in guidelines else f"built-in:{kind}",
+            title=title,
+            description=clip(item.problem, _MAX_TEXT) or title,
+            evidence=clip(item.quote, _MAX_TEXT) or None,
+            recommendation=clip(item.fix, _MAX_TEXT) or "The reviewer proposed no fix.",
+            locations=[
+                Location(item.path if item.path in subject.pages else subject.unit.path, None, subject.unit.symbol)
+            ],
+        )
+        draft = finding, Mark(unverified=True)
+        if found := _search(subject, item):
+            page, spans = found
+            like = used.setdefault((page.path, item.aspect), set())
+            span = anchoring.nearest(page, spans, item.quote, item.lines, like)
+            like.add(span)
+            draft = _pinned(finding, Mark(), page, span)
+        drafts.setdefault((draft[0].locations[0], draft[0].evidence, item.aspect, title.casefold()), draft)
+    return sorted(drafts.values(), key=lambda item: _place(item[0]))
+
+
+def _search(subject: Subject, item: Reported) -> tuple[Page, list[Span]] | None:
+    """The file that holds the quote: the one that is named, else the only one that has it."""
+    named = subject.pages.get(item.path.removeprefix("./"))
+    for pages in ([named] if named else [], subject.pages.values()):
+        found = [(page, spans) for page in pages if (spans := anchoring.occurrences(page, item.quote, subject.span))]
+        if len(found) == 1:
+            return found[0]
+    return None
+
+
+def _pair(drafts: list[Marked], earlier: list[Earlier]) -> dict[int, Earlier]:
+    """Pairs reports with earlier findings on the same code under the same aspect, the most alike first."""
+    candidates = [
+        (-SequenceMatcher(None, draft.title.lower(), item.finding.title.lower()).ratio(), index, position)
+        for index, (draft, _) in enumerate(drafts)
+        for position, item in enumerate(earlier)
+        if draft.aspect == item.finding.aspect and _share_a_line(draft, item.finding)
+    ]
+    pairs: dict[int, int] = {}
+    for _, index, position in sorted(candidates):
+        if index not in pairs and position not in pairs.values():
+            pairs[index] = position
+    return {index: earlier[position] for index, position in pairs.items()}
+
+
+def _share_a_line(one: Finding, other: Finding) -> bool:
+    if not one.range or not other.range or one.locations[0].path != other.locations[0].path:
+        return False
+    return one.range.start.line <= other.range.end.line and other.range.start.line <= one.range.end.line

@@ -1,0 +1,49 @@
+"""A unit as it is put before a reviewer."""
+
+from dataclasses import dataclass, field
+
+from quality_studio.formats.finding import Finding, Mark
+from quality_studio.formats.layout import Unit
+from quality_studio.formats.statement import Aggregate, Reading, Statement, SubjectInput
+from quality_studio.guidelines.guideline import Guideline
+from quality_studio.review.page import Page, Span
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """A finding of the last statement, placed in today's text. Its range is None if its code is gone."""
+
+    finding: Finding
+    mark: Mark
+    dismissed: str | None = None  # by whom or why
+
+
+@dataclass(frozen=True)
+class Subject:
+    unit: Unit
+    unit_id: str
+    inputs: list[SubjectInput]
+    pages: dict[str, Page]  # where quotes may stand
+    reading: Reading
+    span: Span | None = None  # of a function
+    view: str | None = None  # what is shown in place of the whole text: a change, or a digest
+    aggregate: Aggregate | None = None
+    guidelines: list[Guideline] = field(default_factory=list)
+    previous: Statement | None = None
+    earlier: list[Earlier] = field(default_factory=list)
+
+    @property
+    def page(self) -> Page:
+        """The text of a file or function."""
+        return self.pages[self.unit.path]
+
+
+@dataclass(frozen=True)
+class Piece:
+    """What one call shows of a subject: all of it, one part, or the notes on its parts."""
+
+    subject: Subject
+    body: str
+    earlier: list[Earlier]
+    part: tuple[int, int] | None = None  # which, of how many
+    closing: bool = False

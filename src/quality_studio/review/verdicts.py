@@ -1,0 +1,108 @@
+"""From the answers of one or more calls to a statement."""
+
+from dataclasses import replace
+
+import msgspec
+
+from quality_studio.formats import statement as stored
+from quality_studio.formats.finding import Location
+from quality_studio.formats.grades import grade
+from quality_studio.formats.layout import Unit
+from quality_studio.formats.record import timestamp
+from quality_studio.formats.statement import Aspect, Reading, Reviewer, Statement, SubjectInput
+from quality_studio.formats.words import SEVERITIES, Kind
+from quality_studio.repo.text import clip, one_line
+from quality_studio.review.answers import Verdict, read_object, read_verdict
+from quality_studio.review.identity import Marked, reconcile
+from quality_studio.review.prompts import withdrawable
+from quality_studio.review.questions import aspect_title, aspects_of, prompt_reference
+from quality_studio.review.sizes import BYTES_PER_TOKEN, Limits
+from quality_studio.review.subject import Piece, Subject
+
+
+def read_verdicts(text: str, pieces: list[Piece], kind: Kind) -> list[Verdict | None]:
+    """One verdict for each piece of a call, with its withdrawals as fingerprints; None where none can be read."""
+    keys = [f"u{number}" for number in range(1, len(pieces) + 1)]
+    answer = read_object(text, keys)
+    ids = withdrawable(pieces)
+    verdicts = [read_verdict(answer.get(key), aspects_of(kind, pieces[0].subject.unit.level)) for key in keys]
+    return [
+        verdict
+        and replace(
+            verdict, withdrawn=frozenset(ids[name].finding.fingerprint for name in verdict.withdrawn & ids.keys())
+        )
+        for verdict in verdicts
+    ]
+
+
+def closing_piece(subject: Subject, parts: list[Verdict], kind: Kind, limits: Limits) -> Piece:
+    """The notes from which a unit that was read in parts is graded as a whole."""
+    notes = [f"Part {number}: {part.score}. {one_line(part.summary, 300)}" for number, part in enumerate(parts, 1)]
+    findings = sorted(
+        (finding for finding, _ in _findings(subject, parts, kind) if finding.range),
+        key=lambda finding: SEVERITIES.index(finding.severity),
+    )
+    room = max(1, (int(limits.shared * BYTES_PER_TOKEN) - sum(map(len, notes))) // 150)
+    notes += (f"- {finding.severity} {finding.aspect}: {one_line(finding.title, 120)}" for finding in findings[:room])
+    if len(findings) > room:
+        notes.append(f"and {len(findings) - room} more findings, none above {findings[room].severity}")
+    return Piece(subject, "\n".join(notes), [], closing=True)
+
+
+def _findings(subject: Subject, verdicts: list[Verdict], kind: Kind) -> list[Marked]:
+    reported = [finding for verdict in verdicts for finding in verdict.findings]
+    return reconcile(subject, kind, reported, frozenset().union(*(verdict.withdrawn for verdict in verdicts)))
+
+
+def compose(subject: Subject, verdicts: list[Verdict], kind: Kind, reviewer: Reviewer, reading: Reading) -> Statement:
+    """The last verdict grades the unit; all of them bring findings."""
+    verdict = verdicts[-1]
+    marked = _findings(subject, verdicts, kind)
+    summary = clip(verdict.summary, 2000) or "The reviewer gave no summary."
+
+    def rationale(aspect: str | None) -> str:
+        severities = [finding.severity for finding, _ in marked if aspect in (None, finding.aspect)]
+        counts = [f"{severities.count(severity)} {severity}" for severity in SEVERITIES if severity in severities]
+        return f"Findings: {', '.join(counts) or 'none'}."
+
+    aspects = [
+        Aspect(name, aspect_title(name), grade(score, rationale(name))) for name, score in verdict.aspects.items()
+    ]
+    overall = grade(verdict.score, rationale(None))
+    standards = sorted((guideline.standard for guideline in subject.guidelines), key=lambda standard: standard.id)
+    return Statement(
+        schema=stored.SCHEMA,
+        schema_version=stored.VERSION,
+        unit=stored.unit_reference(subject.unit, subject.unit_id),
+        reviewed_at=timestamp(),
+        kind=kind,
+        reviewer=reviewer,
+        reviewed_hash=stored.subject_hash(subject.unit_id, subject.inputs),
+        subject_inputs=subject.inputs,
+        review_inputs=stored.review_inputs(standards, prompt_reference(kind, subject.unit.level)),
+        grade=overall,
+        summary=summary,
+        aspects=aspects or [Aspect("overall", "Overall", overall)],
+        findings=[finding for finding, _ in marked],
+        threads=subject.previous.threads if subject.previous else None,
+        aggregate=subject.aggregate,
+        reading=reading,
+        marks={finding.fingerprint: mark for finding, mark in marked},
+    )
+
+
+def renamed(statement: Statement, unit: Unit, unit_id: str, inputs: list[SubjectInput]) -> Statement:
+    """The same statement under its file's new name. Its findings keep their fingerprints."""
+    change, old = msgspec.structs.replace, statement.unit.path
+
+    def moved(location: Location) -> Location:
+        return change(location, path=unit.path) if location.path == old else location
+
+    return change(
+        statement,
+        unit=stored.unit_reference(unit, unit_id),
+        reviewed_hash=stored.subject_hash(unit_id, inputs),
+        subject_inputs=inputs,
+        findings=[change(finding, locations=list(map(moved, finding.locations))) for finding in statement.findings],
+        reading=change(statement.reading or Reading("full"), renamed_from=old),
+    )

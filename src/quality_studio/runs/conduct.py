@@ -1,0 +1,188 @@
+"""Takes a run from consent to its snapshot."""
+
+import asyncio
+import os
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import count
+from typing import Protocol
+
+from filelock import Timeout
+from msgspec.structs import replace
+
+from quality_studio.agents.contract import Agent
+from quality_studio.errors import QualityError
+from quality_studio.formats.layout import Unit
+from quality_studio.formats.record import timestamp
+from quality_studio.formats.run import Run, RunScope, Snapshot, UnitOutcome
+from quality_studio.repo import git
+from quality_studio.runs.budget import Budget
+from quality_studio.runs.caller import Caller
+from quality_studio.runs.delivery import bare_outcome, fresh_outcome, outcome_of, ready_to_write, recover, write
+from quality_studio.runs.executor import Executor
+from quality_studio.runs.history import end_run
+from quality_studio.runs.journal import Journal
+from quality_studio.runs.pace import NotStarted, Pace, Stop
+from quality_studio.runs.plan import Plan
+from quality_studio.runs.planner import make_plan
+from quality_studio.runs.proposal import Proposal
+from quality_studio.standing.survey import Survey
+from quality_studio.standing.triage import mend_conflicts
+
+INTERRUPTED = "It was interrupted."
+_PAUSED = "It was paused."
+_TICK = 0.1
+
+
+class Observer(Protocol):
+    def progress(self, run: Run, running: list[UnitOutcome]) -> None:
+        """Called when the run has been queued, and a few times a second after that."""
+
+    def finished(self, outcome: UnitOutcome) -> None:
+        """A unit was reviewed, or failed."""
+
+
+def conduct(proposal: Proposal, observer: Observer | None = None) -> Snapshot:
+    """Calling it is consent to the proposal. Ctrl-C cancels the run, keeps what was finished, and returns."""
+    if proposal.spends and isinstance(proposal.agent, QualityError):
+        raise proposal.agent
+    plan = proposal.plan
+    repository = plan.survey.repository
+    run = _opened(proposal)
+    with closing(Journal(repository)) as journal:
+        try:
+            lock = journal.lock(run.run_id).acquire()
+        except Timeout:
+            raise QualityError("run-active", f"{run.run_id} is running.", "Wait for it, or cancel it.") from None
+        with lock:
+            for edit in proposal.packaging:
+                edit.apply(repository.root)
+            mend_conflicts(repository)
+            journal.save(run, plan.options, _settle_without_calls(plan, journal, run))
+            if observer:
+                observer.progress(journal.run(run.run_id, own=True), [])
+            stop = None
+            if isinstance(proposal.agent, Agent) and proposal.spends:
+                journal.keep_room()
+                try:
+                    stop = asyncio.run(_Conductor(proposal, proposal.agent, journal, run, observer).run_to_end())
+                except KeyboardInterrupt:
+                    stop = Stop("cancelled", INTERRUPTED)
+            failed = journal.run(run.run_id, own=True).counts.failed
+            if stop is None and failed:
+                stop = Stop("failed", f"{failed} of its units failed.")
+            return end_run(repository, journal, run.run_id, *(stop or ("done", None)))
+
+
+def _opened(proposal: Proposal) -> Run:
+    estimate, options = proposal.estimate, proposal.plan.options
+    if proposal.resumes:
+        return replace(proposal.resumes, state="running", reason=None, finished_at=None, cap=estimate.cap)
+    now = datetime.now(UTC)
+    return Run(
+        run_id=f"{now:%Y%m%d-%H%M%S}-{now.microsecond // 1000:03}{os.urandom(2).hex()}",
+        state="running",
+        created_at=timestamp(now),
+        commit=git.commit_of(proposal.plan.survey.repository.root, "HEAD"),
+        kind=options.kind,
+        scope=RunScope(list(options.paths), list(options.levels), options.since),
+        routes=estimate.routes,
+        cap=estimate.cap,
+        estimate=estimate.expected,
+    )
+
+
+def _settle_without_calls(plan: Plan, journal: Journal, run: Run) -> list[UnitOutcome]:
+    """Carries statements over renames, and gives each planned unit its first outcome."""
+    done = {outcome.unit for outcome in journal.outcomes(run.run_id, "reviewed", "carried")}
+
+    def outcomes() -> Iterator[UnitOutcome]:
+        for file, statement in plan.carried:
+            outcome = outcome_of(plan.survey, statement, "carried")
+            outcome = replace(outcome, renamed_from=statement.reading and statement.reading.renamed_from)
+            write(plan.survey.repository, ready_to_write(plan.survey, statement, outcome, file))
+            if statement.unit.level in plan.options.levels:
+                yield outcome
+        yield from (bare_outcome(unit, "notStarted") for job in plan.jobs if not job.verifies for unit in job.units)
+        yield from (bare_outcome(unit, "failed", reason) for unit, reason in plan.blocked.items())
+        yield from (bare_outcome(unit, "unsupported", reason) for unit, reason in plan.unsupported.items())
+        yield from (fresh_outcome(plan.survey, unit, run.kind) for unit in plan.fresh if unit not in done)
+
+    return list(outcomes())
+
+
+@dataclass
+class _Conductor:
+    proposal: Proposal
+    agent: Agent
+    journal: Journal
+    run: Run
+    observer: Observer | None
+
+    async def run_to_end(self) -> Stop | None:
+        plan, run = self.proposal.plan, self.run
+        pace = Pace(self.proposal.jobs)
+        caller = Caller(
+            plan.survey.repository,
+            self.journal,
+            self.agent,
+            Budget(run.cap, self.journal.charged(run.run_id)),
+            self.proposal.forecast,
+            pace,
+            run.run_id,
+            run.kind,
+            plan.options.settings.timeout,
+        )
+        watch = asyncio.create_task(self._watch(pace))
+        try:
+            left_undone = await self._rounds(plan, caller)
+        finally:
+            watch.cancel()
+            await self.agent.close()
+        if pace.stop and (left_undone or pace.stop.state == "failed"):
+            return pace.stop
+        return Stop("capped", "The cap leaves no room for another call.") if left_undone else None
+
+    async def _rounds(self, plan: Plan, caller: Caller) -> bool:
+        """Units that another run had taken are planned again once it lets go. Returns whether work is left undone."""
+        pace = caller.pace
+        while True:
+            pauses = pace.lifted_pauses
+            executor = Executor(plan, caller, self.run, self.observer.finished if self.observer else lambda _: None)
+            await executor.execute()
+            # Lifted pauses and contested units both leave work that a new plan picks up.
+            resumed = executor.left_undone and pace.lifted_pauses > pauses
+            if not executor.contested and not resumed:
+                return executor.left_undone
+            with suppress(NotStarted):
+                while self.journal.is_claimed(self.run, executor.contested):
+                    await pace.rest(_TICK)
+            if pace.stop:
+                return True
+            plan = self._plan_again(plan)
+
+    def _plan_again(self, plan: Plan) -> Plan:
+        repository, journal, run = plan.survey.repository, self.journal, self.run
+        stuck = {unit: reason for (unit, kind), reason in recover(repository, journal).items() if kind == run.kind}
+        states = ("notStarted", "reviewed", "skippedFresh") if plan.options.verify else ("notStarted",)
+        units: list[Unit] = [outcome.unit for outcome in journal.outcomes(run.run_id, *states)]
+        plan = make_plan(Survey(repository), plan.options, plan.agent, plan.catalog, stuck, units, run.created_at)
+        journal.record(run, _settle_without_calls(plan, journal, run))
+        return plan
+
+    async def _watch(self, pace: Pace) -> None:
+        """Follows what other processes ask of the run, and reports its progress."""
+        run_id = self.run.run_id
+        for tick in count():
+            control = self.journal.control(run_id)
+            if control == "cancel":
+                pace.halt("cancelled", "It was cancelled.")
+            elif control == "pause":
+                pace.halt("paused", _PAUSED)
+            elif pace.stop == Stop("paused", _PAUSED):
+                pace.go_on()
+            if self.observer and tick % 3 == 0:
+                self.observer.progress(self.journal.run(run_id, own=True), self.journal.outcomes(run_id, "running"))
+            await asyncio.sleep(_TICK)

@@ -1,0 +1,120 @@
+"""Gets paid results from the journal into the working tree, at once or after a crash."""
+
+from contextlib import suppress
+from hashlib import sha256
+
+from filelock import Timeout
+from msgspec.structs import replace
+
+from quality_studio.errors import QualityError
+from quality_studio.formats import layout
+from quality_studio.formats.layout import Unit
+from quality_studio.formats.record import Unreadable
+from quality_studio.formats.run import OutcomeName, Run, UnitOutcome
+from quality_studio.formats.statement import MAX_BYTES, Statement
+from quality_studio.formats.words import Kind
+from quality_studio.repo.atomic import sweep_drafts
+from quality_studio.repo.repository import Repository
+from quality_studio.runs import ledger
+from quality_studio.runs.journal import Journal, Unwritten
+from quality_studio.standing.findings import as_recorded
+from quality_studio.standing.sidecars import head_of
+from quality_studio.standing.survey import Survey
+
+
+def bare_outcome(unit: Unit, name: OutcomeName, reason: str | None = None) -> UnitOutcome:
+    return UnitOutcome(unit.level, unit.path, name, unit.symbol, reason)
+
+
+def outcome_of(survey: Survey, statement: Statement, name: OutcomeName, before: Statement | None = None) -> UnitOutcome:
+    findings = as_recorded(statement, survey.triage)
+    outcome = replace(
+        bare_outcome(statement.subject, name), score=survey.score(head_of("", statement))[0], findings=findings
+    )
+    earlier = as_recorded(before, survey.triage) if before else []
+    if before and before.unit.path != statement.unit.path:
+        outcome = replace(outcome, renamed_from=before.unit.path)
+    if name != "reviewed":
+        return outcome
+    had, has = {item.fingerprint for item in earlier}, {item.fingerprint for item in findings}
+    resolved = [item for item in earlier if item.fingerprint not in has and not item.unverified]
+    return replace(
+        outcome, new=[item.fingerprint for item in findings if item.fingerprint not in had], resolved=resolved
+    )
+
+
+def fresh_outcome(survey: Survey, unit: Unit, kind: Kind) -> UnitOutcome:
+    head = survey.index.heads[unit, kind][1]
+    statement = survey.statement(unit, kind) if head.findings else None
+    if statement:
+        return outcome_of(survey, statement, "skippedFresh")
+    return replace(bare_outcome(unit, "skippedFresh"), score=head.score)
+
+
+def _digest(repository: Repository, file: str) -> str | None:
+    with suppress(Unreadable):
+        data = repository.read(file, MAX_BYTES)
+        return None if data is None else sha256(data).hexdigest()
+    return None
+
+
+def ready_to_write(survey: Survey, statement: Statement, outcome: UnitOutcome, earlier_file: str | None) -> Unwritten:
+    file = layout.sidecar_path(statement.subject, statement.kind)
+    data = survey.sidecars.encode(statement, earlier_file)
+    return Unwritten(
+        outcome, file, data, _digest(survey.repository, file), earlier_file if earlier_file != file else None
+    )
+
+
+def write(repository: Repository, item: Unwritten) -> None:
+    repository.write(item.file, item.data)
+    if item.removes:
+        repository.remove(item.removes)
+
+
+def deliver(repository: Repository, journal: Journal, run: Run, items: list[Unwritten]) -> list[UnitOutcome]:
+    """A statement that cannot be written stays in the journal, and its unit fails."""
+    written, failed = [], []
+    for item in items:
+        try:
+            write(repository, item)
+            written.append(item.outcome)
+        except (OSError, QualityError) as error:
+            cause = error.cause if isinstance(error, QualityError) else f"{error.strerror}."
+            reason = (
+                f"its sidecar could not be written: {cause} The answer is kept; the next review writes it for free."
+            )
+            failed.append(bare_outcome(item.outcome.unit, "failed", reason))
+    journal.written(run, written)
+    if failed:
+        journal.record(run, failed)
+    return written + failed
+
+
+def recover(repository: Repository, journal: Journal) -> dict[tuple[Unit, Kind], str]:
+    """Finishes the writes of runs that died or could not write. Returns the units whose sidecar still cannot be."""
+    stuck: dict[tuple[Unit, Kind], str] = {}
+    for run_id in journal.runs_with_leftovers():
+        with suppress(Timeout), journal.lock(run_id).acquire(timeout=0.1):
+            run = journal.run(run_id, own=True)
+            _complete_ledger(repository, journal, run_id)
+            due, overtaken = [], []
+            for item in journal.unwritten(run_id):
+                sweep_drafts(repository.root / item.file)
+                if _digest(repository, item.file) in (item.replaces, sha256(item.data).hexdigest()):
+                    due.append(item)
+                else:
+                    overtaken.append(bare_outcome(item.outcome.unit, "notStarted"))
+            journal.written(run, overtaken)
+            failed = (outcome for outcome in deliver(repository, journal, run, due) if outcome.outcome == "failed")
+            stuck |= {(outcome.unit, run.kind): outcome.reason or "" for outcome in failed}
+    return stuck
+
+
+def _complete_ledger(repository: Repository, journal: Journal, run_id: str) -> None:
+    lines = journal.not_in_ledger(run_id)
+    present = {line.run_id for line in ledger.read_ledger(repository).lines} if lines else set()
+    for line in lines:
+        if line.run_id not in present:
+            ledger.append(repository, line)
+        journal.in_ledger(line.run_id)

@@ -1,0 +1,88 @@
+"""What is installed, and what is wrong with it."""
+
+import os
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Literal, get_args
+
+from quality_studio import __version__
+from quality_studio.agents import registry
+from quality_studio.catalog.models import load_catalog
+from quality_studio.errors import QualityError
+from quality_studio.formats.record import Record
+from quality_studio.formats.words import AgentName
+from quality_studio.repo import git, user_dirs
+from quality_studio.repo.publishing import packaging_edits, packaging_warnings
+from quality_studio.repo.repository import locate
+from quality_studio.repo.settings import load_settings
+from quality_studio.standing.survey import Survey
+
+
+class Check(Record, frozen=True):
+    name: str
+    result: Literal["ok", "absent", "problem"]
+    version: str | None = None
+    detail: str | None = None
+    fix: str | None = None
+
+
+def examine(paths: list[Path]) -> list[Check]:
+    with ThreadPoolExecutor() as pool:
+        agents = list(pool.map(_agent, get_args(AgentName)))
+    own = Check("quality", "ok", __version__, f"Python {sys.version.split()[0]}; settings in {user_dirs.config_dir()}")
+    try:
+        git_check = Check("git", "ok", (git.answer(Path.cwd(), "version") or "").removeprefix("git version "))
+    except QualityError as error:
+        return [own, _problem("git", error), *agents]
+    return [own, git_check, *agents, *_repository(paths)]
+
+
+def _problem(name: str, error: QualityError) -> Check:
+    return Check(name, "problem", detail=error.cause, fix=error.next_step)
+
+
+def _agent(name: AgentName) -> Check:
+    health = registry.inspect(name)
+    detail = health.problem or (health.destination and f"sends to {health.destination}")
+    return Check(
+        name,
+        "absent" if not health.found else "problem" if health.problem else "ok",
+        health.version,
+        detail,
+        health.fix,
+    )
+
+
+def _repository(paths: list[Path]) -> list[Check]:
+    try:
+        load_catalog()
+        repository, _ = locate(paths)
+        _, notes = load_settings(repository, {})
+        survey = Survey(repository)
+    except QualityError as error:
+        if error.code == "not-a-repository":
+            return [Check("repository", "absent", detail=error.cause, fix=error.next_step)]
+        return [_problem("repository", error)]
+    root, listed = repository.root, list(survey.sources.listed)
+    checks = [Check("repository", "ok", detail=f"{root}: {len(survey.hierarchy.files):,} source files")]
+    checks += (Check("repository", "problem", detail=note) for note in (*notes, *survey.triage.problems))
+    checks += (
+        Check(
+            "sidecar",
+            "problem",
+            detail=f"{file}: {broken.reason}",
+            fix="`quality review` replaces it." if broken.replaceable else None,
+        )
+        for file, broken in list(survey.index.broken.items())[:20]
+    )
+    if survey.index.heads:
+        checks += (Check("packaging", "problem", detail=text) for text in packaging_warnings(root, listed))
+        checks += (
+            Check("packaging", "problem", detail=edit.why, fix=f"Add `{edit.line}` to {edit.path}.")
+            for edit in packaging_edits(root, listed)
+        )
+    if os.name == "nt" and git.answer(root, "config", "--type=bool", "core.longpaths") != "true":
+        detail = "A sidecar adds up to 131 characters to a path."
+        checks.append(Check("git", "problem", detail=detail, fix="Run `git config core.longpaths true`."))
+    return checks

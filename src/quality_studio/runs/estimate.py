@@ -1,0 +1,104 @@
+"""What a plan should cost. It comes from the real prompts and calls no model."""
+
+from collections import Counter
+from statistics import median
+
+from msgspec.structs import asdict
+
+from quality_studio.catalog.routing import Route
+from quality_studio.formats.record import Record
+from quality_studio.formats.run import Cap, Expected, RunRoute
+from quality_studio.formats.words import AgentName, Kind, Level
+from quality_studio.runs.forecast import Forecast, Size, shown_model
+from quality_studio.runs.plan import Plan
+
+_LARGEST_VERIFICATION = 3000
+
+
+class PlannedUnits(Record, frozen=True):
+    to_review: int
+    incremental: int  # of those to review
+    fresh: int
+    carried: int
+    unsupported: int
+    blocked: int
+
+
+class Estimate(Expected, frozen=True):
+    kind: Kind
+    agent: AgentName
+    destination: str | None  # None where the agent cannot be used
+    routes: list[RunRoute]
+    units: PlannedUnits
+    verifications: int  # of the operations; a guess, since they depend on what is found
+    characters: int  # of the prompts that are known now
+    cap: Cap
+    notes: list[str]
+
+    @property
+    def expected(self) -> Expected:
+        return Expected(**{name: value for name, value in asdict(self).items() if name in Expected.__struct_fields__})
+
+    @property
+    def exceeds_cap(self) -> bool:
+        tokens, cost = self.cap.max_tokens, self.cap.max_cost
+        over_tokens = tokens is not None and self.input_tokens + self.output_tokens > tokens
+        return over_tokens or (cost is not None and (self.cost or 0) > cost)
+
+
+def estimate_of(plan: Plan, forecast: Forecast, destination: str | None, jobs: int, notes: list[str]) -> Estimate:
+    calls = [(job.route, size) for job in plan.jobs for size in job.sizes] + _likely_verifications(plan, forecast)
+    usages = [forecast.usage(route, size) for route, size in calls]
+    costs = [forecast.cost(route, usage) for (route, _), usage in zip(calls, usages, strict=True)]
+    seconds = [found for route, size in calls if (found := forecast.seconds(route, size)) is not None]
+    readings = [job for job in plan.jobs if not job.verifies]
+    settings = plan.options.settings
+    return Estimate(
+        operations=len(calls),
+        input_tokens=sum(usage.input_tokens or 0 for usage in usages),
+        output_tokens=sum(usage.output_tokens or 0 for usage in usages),
+        cost=None if None in costs else round(sum(filter(None, costs)), 6),
+        seconds=round(max(*seconds, sum(seconds) / len(seconds) * len(calls) / jobs), 1) if seconds else None,
+        samples=sum(map(forecast.samples, {forecast.sort_of(route, size) for route, size in calls})),
+        kind=plan.options.kind,
+        agent=plan.agent,
+        destination=destination,
+        routes=_routes(calls),
+        units=PlannedUnits(
+            sum(len(job.tasks) for job in readings),
+            sum(job.incremental for job in readings),
+            len(plan.fresh),
+            sum(statement.unit.level in plan.options.levels for _, statement in plan.carried),
+            len(plan.unsupported),
+            len(plan.blocked),
+        ),
+        verifications=sum(size.purpose == "verify" for _, size in calls),
+        characters=sum(job.characters for job in plan.jobs),
+        cap=Cap(settings.max_tokens, settings.max_cost),
+        notes=notes,
+    )
+
+
+def _likely_verifications(plan: Plan, forecast: Forecast) -> list[tuple[Route, Size]]:
+    groups: dict[tuple[Route, Level], list[int]] = {}
+    for job in plan.jobs if plan.options.verify else ():
+        if not job.verifies:
+            groups.setdefault((job.route, job.sizes[0].level), []).extend([job.sizes[0].input_tokens] * len(job.tasks))
+    rate = forecast.verifications_per_unit()
+    return [
+        (route, Size(level, "verify", min(_LARGEST_VERIFICATION, round(median(sizes))), 1))
+        for (route, level), sizes in groups.items()
+        for _ in range(max(1, round(rate * len(sizes))))
+    ]
+
+
+def _routes(calls: list[tuple[Route, Size]]) -> list[RunRoute]:
+    levels: dict[Route, dict[Level, None]] = {}
+    for route, size in calls:
+        levels.setdefault(route, {})[size.level] = None
+    return [
+        RunRoute(
+            route.agent, shown_model(route.model), route.thinking, route.tier, route.reason, list(levels[route]), count
+        )
+        for route, count in Counter(route for route, _ in calls).items()
+    ]

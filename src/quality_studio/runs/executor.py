@@ -1,0 +1,153 @@
+"""Works through the jobs of a plan, in parallel, until they are done or the run stops."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from quality_studio.formats import layout
+from quality_studio.formats.layout import Unit
+from quality_studio.formats.record import Unreadable
+from quality_studio.formats.run import Run, UnitOutcome
+from quality_studio.runs.caller import Account, Caller, CallFailed
+from quality_studio.runs.delivery import bare_outcome, deliver, outcome_of, ready_to_write
+from quality_studio.runs.journal import Unwritten
+from quality_studio.runs.pace import NotStarted
+from quality_studio.runs.plan import Job, Plan
+from quality_studio.runs.reading import Finished, Work
+from quality_studio.standing.sidecars import Head
+
+
+@dataclass
+class Executor:
+    plan: Plan
+    caller: Caller
+    run: Run
+    on_unit: Callable[[UnitOutcome], None]
+    contested: list[Unit] = field(default_factory=list)  # another run is at work on them, or has just done them
+    left_undone: bool = False
+    _queue: deque[Job] = field(default_factory=deque)
+    _active: dict[Job, asyncio.Task[None]] = field(default_factory=dict)
+
+    async def execute(self) -> None:
+        self._queue.extend(self.plan.jobs)
+        pace = self.caller.pace
+        try:
+            while True:
+                for job in [job for job, task in self._active.items() if task.done()]:
+                    self._active.pop(job).result()
+                self._admit()
+                if not self._active or (pace.stop and pace.stop.state == "cancelled"):
+                    break
+                await pace.next_change()
+        finally:
+            for task in self._active.values():
+                task.cancel()
+            await asyncio.gather(*self._active.values(), return_exceptions=True)
+        self.left_undone |= bool(self._queue or self._active)
+
+    def _admit(self) -> None:
+        """Starts the first jobs in line that fit. One that does not fit now may when others have ended."""
+        caller, passed = self.caller, []
+        while self._queue and not caller.pace.stop and len(self._active) < caller.pace.limit:
+            if any(caller.is_new(other.route, other.sizes[0]) for other in self._active):
+                break
+            job = self._queue.popleft()
+            account = Account(job.route, list(job.sizes))
+            if not caller.reserve(account):
+                passed.append(job)
+            elif self._claim(job):
+                self._active[job] = asyncio.create_task(self._work(Work(self.plan, caller, job, account)))
+                self._active[job].add_done_callback(lambda _: caller.pace.notify())
+            else:
+                caller.budget.release(account)
+                self.contested += job.units
+        self._queue.extendleft(reversed(passed))
+
+    def _claim(self, job: Job) -> bool:
+        journal = self.caller.journal
+        if not journal.claim(self.run, job.units):
+            return False
+        if not job.verifies and any(map(self._rewritten, job.units)):
+            journal.release(self.run, job.units)
+            return False
+        return True
+
+    def _rewritten(self, unit: Unit) -> bool:
+        """Whether someone has reviewed the unit since the plan was made."""
+        survey, file = self.plan.survey, layout.sidecar_path(unit, self.run.kind)
+        planned = survey.index.find(unit, self.run.kind)
+        known = planned[1].reviewed_at if planned and planned[0] == file and isinstance(planned[1], Head) else None
+        with suppress(Unreadable):
+            return survey.sidecars.read(file).reviewed_at != known
+        return False
+
+    async def _work(self, work: Work) -> None:
+        journal, job = self.caller.journal, work.job
+        try:
+            await (self._verify(work) if job.verifies else self._read(work))
+        finally:
+            self.caller.budget.release(work.account)
+            journal.release(self.run, job.units)
+
+    async def _read(self, work: Work) -> None:
+        journal, survey = self.caller.journal, self.plan.survey
+        tasks = {task.unit: task for task in work.job.tasks}
+        journal.record(self.run, [bare_outcome(unit, "running") for unit in tasks])
+        failure: str | None = None
+        try:
+            async for finished in work.read():
+                items = [
+                    ready_to_write(
+                        survey, new, outcome_of(survey, new, "reviewed", old), tasks.pop(new.subject).earlier_file
+                    )
+                    for new, old in finished.statements
+                ]
+                outcomes = self._deliver(finished, items)
+                for outcome in outcomes:
+                    self.on_unit(outcome)
+                if self.plan.options.verify:
+                    self._queue_verifications(finished, outcomes)
+            failure = "it vanished, or is no longer readable source"
+        except CallFailed as error:
+            failure = str(error)
+        except NotStarted:
+            self.left_undone = True
+        finally:
+            rest = [bare_outcome(unit, "failed" if failure else "notStarted", failure) for unit in tasks]
+            if rest:
+                journal.record(self.run, rest)
+        for outcome in rest if failure else ():
+            self.on_unit(outcome)
+
+    def _deliver(self, finished: Finished, items: list[Unwritten]) -> list[UnitOutcome]:
+        self.caller.journal.hold_for_writing(self.run, items, finished.calls)
+        return deliver(self.plan.survey.repository, self.caller.journal, self.run, items)
+
+    def _queue_verifications(self, finished: Finished, outcomes: list[UnitOutcome]) -> None:
+        """They go first: they are cheap, and decide whether a severe finding counts."""
+        written = {outcome.unit for outcome in outcomes if outcome.outcome != "failed"}
+        statements = (statement for statement, _ in finished.statements if statement.subject in written)
+        self._queue.extendleft(filter(None, map(self.plan.verification, statements)))
+
+    async def _verify(self, work: Work) -> None:
+        journal, survey, [unit] = self.caller.journal, self.plan.survey, work.job.units
+        file = layout.sidecar_path(unit, self.run.kind)
+        found = survey.index.find(unit, self.run.kind)
+        file = found[0] if found and not (survey.repository.root / file).exists() else file
+        before = journal.outcome(self.run.run_id, unit)
+        try:
+            async for finished in work.verify(unit, survey.sidecars.read(file)):
+                [(statement, _)] = finished.statements
+                judged = outcome_of(survey, statement, before.outcome)
+                outcome = replace(before, score=judged.score, findings=judged.findings)
+                self._deliver(finished, [ready_to_write(survey, statement, outcome, file)])
+        except (CallFailed, Unreadable) as error:
+            outcome = replace(before, outcome="failed", reason=f"its findings were not verified: {error}")
+            journal.record(self.run, [outcome])
+            self.on_unit(outcome)
+        except NotStarted:
+            self.left_undone = True

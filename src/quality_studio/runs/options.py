@@ -1,0 +1,39 @@
+"""What the user asked of a run. It is stored with the run, so that the run can be resumed."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import msgspec
+
+from quality_studio.errors import QualityError
+from quality_studio.formats.record import Record
+from quality_studio.formats.words import Kind, Level
+from quality_studio.repo.repository import Repository, locate
+from quality_studio.repo.settings import Settings, load_settings
+
+
+class Options(Record, frozen=True, kw_only=True):
+    paths: tuple[str, ...] = ()  # relative to the repository; none means all of it
+    kind: Kind = "code"
+    levels: tuple[Level, ...] = ("file",)
+    since: str | None = None
+    force: bool = False
+    upgrade: bool = False
+    full: bool = False
+    verify: bool = False
+    settings: Settings = Settings()
+
+
+def read_options(
+    paths: Sequence[str | os.PathLike[str]], flags: Mapping[str, Any]
+) -> tuple[Repository, Options, list[str]]:
+    """The repository, the options with the settings behind them, and notes on settings that were not followed."""
+    repository, chosen = locate(paths)
+    settings, notes = load_settings(repository, flags)
+    given = {name: flags[name] for name in Options.__struct_fields__ if flags.get(name) is not None}
+    try:
+        options = msgspec.convert(given | {"paths": chosen}, Options)
+    except msgspec.ValidationError as error:
+        raise QualityError("bad-setting", f"{error}.", "docs/command-line.md lists the options.") from None
+    return repository, msgspec.structs.replace(options, settings=settings), notes

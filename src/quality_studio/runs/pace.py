@@ -1,0 +1,87 @@
+"""How many calls run at once, and whether new ones may start."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from typing import NamedTuple
+
+from quality_studio.formats.run import RunState
+
+
+class Stop(NamedTuple):
+    state: RunState
+    reason: str
+
+
+class NotStarted(Exception):
+    """The run is stopping, or the call does not fit under the cap."""
+
+
+class Pace:
+    """Halves the concurrency on a rate limit, and raises it again step by step as calls succeed."""
+
+    def __init__(self, most: int) -> None:
+        self.stop: Stop | None = None
+        self.successes = 0
+        self.lifted_pauses = 0
+        self._most = most
+        self._limit = float(most)
+        self._running = 0
+        self._lowered_at = 0.0
+        self._changed = asyncio.Event()
+
+    @property
+    def limit(self) -> int:
+        return int(self._limit)
+
+    def notify(self) -> None:
+        self._changed.set()
+        self._changed = asyncio.Event()
+
+    async def until(self, condition: Callable[[], object]) -> None:
+        """Waits for a condition that someone will `notify` of. Raises `NotStarted` once the run is stopping."""
+        while not self.stop:
+            if condition():
+                return
+            await self._changed.wait()
+        raise NotStarted
+
+    async def next_change(self) -> None:
+        await self._changed.wait()
+
+    async def rest(self, seconds: float) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self.until(lambda: False)
+
+    def halt(self, state: RunState, reason: str) -> None:
+        """No further call starts. The first reason stands, unless the run is cancelled."""
+        if self.stop is None or state == "cancelled":
+            self.stop = Stop(state, reason)
+            self.notify()
+
+    def go_on(self) -> None:
+        self.stop = None
+        self.lifted_pauses += 1
+        self.notify()
+
+    @asynccontextmanager
+    async def slot(self, ready: Callable[[], bool]) -> AsyncIterator[None]:
+        await self.until(lambda: self._running < self.limit and ready())
+        self._running += 1
+        try:
+            yield
+        finally:
+            self._running -= 1
+            self.notify()
+
+    def succeeded(self) -> None:
+        self.successes += 1
+        self._limit = min(self._most, self._limit + max(0.25, 1 / self._limit))
+
+    def limited(self, started_at: float) -> None:
+        """A call that started before the last lowering tells nothing new."""
+        if started_at >= self._lowered_at:
+            self._limit = max(1.0, self._limit / 2)
+            self._lowered_at = time.monotonic()

@@ -1,0 +1,144 @@
+"""Decides what each unit in scope needs: nothing, a move, a reading or a verification."""
+
+import math
+from collections.abc import Collection, Iterator, Mapping
+from itertools import groupby
+
+from quality_studio.catalog.models import Catalog
+from quality_studio.formats.grades import WEIGHTS
+from quality_studio.formats.layout import Unit
+from quality_studio.formats.statement import own_hash, policy_of
+from quality_studio.formats.words import LEVELS, TIERS, AgentName, Severity, at_least
+from quality_studio.repo import git
+from quality_studio.review.verdicts import renamed
+from quality_studio.runs.materials import Task
+from quality_studio.runs.options import Options
+from quality_studio.runs.plan import Job, Plan
+from quality_studio.standing.renames import find_renames
+from quality_studio.standing.sidecars import Head
+from quality_studio.standing.survey import Survey
+
+_RECENT_COMMITS = 200
+
+
+def make_plan(
+    survey: Survey,
+    options: Options,
+    agent: AgentName,
+    catalog: Catalog,
+    blocked: Mapping[Unit, str],
+    only: Collection[Unit] | None = None,
+    begun_at: str | None = None,
+) -> Plan:
+    """`blocked` units get no call. With `only` and `begun_at`, plans what is left of a run that has begun."""
+    plan = Plan(survey, options, agent, catalog)
+    if only is None:
+        changed = git.changed_since(survey.repository.root, options.since) if options.since else None
+        units = survey.hierarchy.select(options.levels, list(options.paths), changed)
+    else:
+        survey.hierarchy.load_functions({unit.path for unit in only if unit.symbol})
+        units = [unit for unit in only if unit in survey.hierarchy]
+        plan.unsupported = {unit: "it is gone" for unit in only if unit not in survey.hierarchy}
+    for level in options.levels:
+        plan.route(Unit(level, "."))  # a route that cannot work is refused even when nothing needs it
+    renames = find_renames(survey, options.kind)
+    plan.blocked = {unit: blocked[unit] for unit in units if unit in blocked} if blocked else {}
+    needs = (_sort_out(plan, unit, renames.get(unit), begun_at) for unit in units if unit not in blocked)
+    tasks = [task for task in needs if task]
+    # A renamed file takes its statements along at both levels, whichever was asked for.
+    paths, selected = {unit.path for unit in units if not unit.is_aggregate}, set(units)
+    for unit, earlier in renames.items():
+        if unit.path in paths and unit not in selected and not survey.obstacle(unit, options.kind):
+            _carry(plan, unit, *earlier)
+    plan.materials.fetch_reviewed_texts(tasks)
+    plan.jobs = _by_risk(plan, list(_reading_jobs(plan, tasks)))
+    if options.verify:
+        statements = (survey.statement(unit, options.kind) for unit in plan.fresh if _has_severe(plan, unit))
+        plan.jobs += filter(None, map(plan.verification, filter(None, statements)))
+    return plan
+
+
+def _sort_out(plan: Plan, unit: Unit, rename: tuple[str, Head] | None, begun_at: str | None) -> Task | None:
+    survey, options = plan.survey, plan.options
+    status = survey.status(unit, options.kind)
+    if status.state == "unsupported":
+        plan.unsupported[status.unit] = status.reason or ""
+        return None
+    file, head = survey.index.find(unit, options.kind) or rename or (None, None)
+    redo = current_policy = False
+    if isinstance(head, Head):
+        redo = (options.force or (options.upgrade and _weaker(plan, unit, head))) and head.reviewed_at < (
+            begun_at or "~"
+        )
+        current_policy = head.policy == policy_of([item.standard for item in survey.guidelines_for(unit, options.kind)])
+    if status.state == "fresh" and not redo:
+        plan.fresh.append(unit)
+    elif obstacle := survey.obstacle(unit, options.kind):
+        plan.blocked[unit] = obstacle
+    elif not (rename and current_policy and not redo and _carry(plan, unit, *rename)):
+        return Task(unit, file, unit.level == "file" and current_policy and not (redo or options.full))
+    return None
+
+
+def _weaker(plan: Plan, unit: Unit, head: Head) -> bool:
+    """A statement by a model of unknown tier counts as weaker than any known one."""
+    wanted = plan.route(unit).tier
+    return wanted is not None and (head.tier is None or TIERS.index(head.tier) < TIERS.index(wanted))
+
+
+def _carry(plan: Plan, unit: Unit, file: str, head: Head) -> bool:
+    hierarchy = plan.survey.hierarchy
+    inputs = hierarchy.inputs(unit)
+    if len(head.covered) != 1 or own_hash(head.unit, head.inputs) != inputs[0].content_hash:
+        return False
+    versions = plan.survey.sidecars.versions(file)
+    plan.carried += ((file, renamed(found, unit, hierarchy.id_of(unit), inputs)) for found in versions[:1])
+    return bool(versions)
+
+
+def _has_severe(plan: Plan, unit: Unit) -> bool:
+    return any(at_least(severity, "high") for _, severity, _, _ in _findings(plan, unit))
+
+
+def _findings(plan: Plan, unit: Unit) -> list[tuple[str, Severity, bool, bool]]:
+    found = plan.survey.index.heads.get((unit, plan.options.kind))
+    return found[1].findings if found else []
+
+
+def _reading_jobs(plan: Plan, tasks: list[Task]) -> Iterator[Job]:
+    def company(task: Task) -> tuple[int, str, str]:
+        unit = task.unit
+        return LEVELS.index(unit.level), unit.folder if unit.level == "file" else unit.path, plan.route(unit).model
+
+    for _, group in groupby(sorted(tasks, key=company), company):
+        waiting = {task.unit: task for task in group}
+        first = next(iter(waiting))
+        chosen = plan.route(first)
+        for batch in plan.batches(list(waiting.values()), chosen):
+            subjects, calls = batch.subjects, plan.calls(batch, chosen)
+            sizes = [plan.size(call, first.level, len(subjects)) for call in calls]
+            incremental = sum(subject.reading.mode == "incremental" for subject in subjects)
+            characters = sum(call.characters for call in calls)
+            yield Job([waiting.pop(subject.unit) for subject in subjects], chosen, sizes, incremental, characters)
+        plan.blocked |= dict.fromkeys(waiting, "it changed or vanished while the run was planned")
+
+
+def _by_risk(plan: Plan, jobs: list[Job]) -> list[Job]:
+    """Recent churn, size and open severe findings each raise a unit's risk."""
+    if len(jobs) < 2:
+        return jobs
+    survey = plan.survey
+    churn = git.churn(survey.repository.root, _RECENT_COMMITS)
+
+    def risk(unit: Unit) -> float:
+        paths = survey.hierarchy.files_of(unit)
+        commits = sum(churn[path] for path in paths) / len(paths)
+        severe = sum(
+            WEIGHTS[severity]
+            for fingerprint, severity, refuted, _ in _findings(plan, unit)
+            if at_least(severity, "high") and not refuted and not survey.triage.dismisses(fingerprint, severity)
+        )
+        size = max(survey.hierarchy.files[path].characters for path in paths)
+        return math.log2(1 + size / 1000) + 2 * math.log2(1 + commits) + 2 * math.log2(1 + severe)
+
+    return sorted(jobs, key=lambda job: -max(map(risk, job.units)))

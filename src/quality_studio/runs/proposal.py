@@ -1,0 +1,110 @@
+"""A run before it starts: the plan, its estimate, and all that the user consents to."""
+
+from collections.abc import Collection, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from quality_studio.agents import registry
+from quality_studio.agents.contract import Agent
+from quality_studio.catalog.models import load_catalog
+from quality_studio.errors import QualityError
+from quality_studio.formats.layout import Unit
+from quality_studio.formats.run import Run
+from quality_studio.repo.publishing import PackagingEdit, packaging_edits, packaging_warnings
+from quality_studio.repo.repository import Repository
+from quality_studio.runs.delivery import recover
+from quality_studio.runs.estimate import Estimate, estimate_of
+from quality_studio.runs.forecast import Forecast
+from quality_studio.runs.journal import Journal
+from quality_studio.runs.ledger import read_ledger
+from quality_studio.runs.options import Options
+from quality_studio.runs.plan import Plan
+from quality_studio.runs.planner import make_plan
+from quality_studio.standing.survey import Survey
+
+_HISTORY = 2000
+NO_AGENT = QualityError(
+    "no-agent",
+    "No agent was found: none of codex, claude, gemini and opencode is on PATH, and OPENAI_API_KEY is not set.",
+    "Install one, or review on this machine with `--agent local`.",
+)
+
+
+@dataclass
+class Proposal:
+    plan: Plan
+    forecast: Forecast
+    estimate: Estimate
+    agent: Agent | QualityError  # or why it cannot be used
+    jobs: int
+    packaging: list[PackagingEdit] = field(default_factory=list)
+    resumes: Run | None = None
+
+    @property
+    def spends(self) -> bool:
+        return bool(self.plan.jobs)
+
+
+def propose(repository: Repository, options: Options, notes: Sequence[str] = ()) -> Proposal:
+    """Plans and estimates. It calls no model and changes no file in the working tree."""
+    return _propose(repository, options, list(notes))
+
+
+def propose_to_run(
+    repository: Repository, options: Options, notes: Sequence[str] = (), resumes: Run | None = None
+) -> Proposal:
+    """The same, once the answers that earlier runs paid for and could not write are in the working tree."""
+    with closing(Journal(repository)) as journal:
+        stuck = recover(repository, journal)
+        left = [item.unit for item in journal.outcomes(resumes.run_id)] if resumes else None
+    blocked = {unit: reason for (unit, kind), reason in stuck.items() if kind == options.kind}
+    proposal = _propose(repository, options, list(notes), blocked, left, resumes.created_at if resumes else None)
+    proposal.resumes = resumes
+    listed = list(proposal.plan.survey.sources.listed)
+    if proposal.spends or proposal.plan.carried:
+        proposal.packaging = packaging_edits(repository.root, listed)
+        proposal.estimate.notes.extend(packaging_warnings(repository.root, listed))
+    return proposal
+
+
+def with_local_agent(proposal: Proposal) -> Proposal:
+    plan = proposal.plan
+    options = replace(plan.options, settings=replace(plan.options.settings, agent="local"))
+    return propose_to_run(plan.survey.repository, options, resumes=proposal.resumes)
+
+
+def _propose(
+    repository: Repository,
+    options: Options,
+    notes: list[str],
+    blocked: dict[Unit, str] | None = None,
+    only: Collection[Unit] | None = None,
+    begun_at: str | None = None,
+) -> Proposal:
+    settings = options.settings
+    name = settings.agent or registry.detect() or ("api" if settings.base_url else None)
+    agent: Agent | QualityError = NO_AGENT
+    if name:
+        if not settings.agent:
+            notes.append(f"No agent was named, and {name} was found first. --agent chooses another.")
+        options = replace(options, settings=replace(settings, agent=name))
+        try:
+            agent = registry.connect(name, settings.base_url)
+        except QualityError as error:
+            agent = error
+    catalog = load_catalog()
+    plan = make_plan(Survey(repository), options, name or "local", catalog, blocked or {}, only, begun_at)
+    forecast = Forecast(catalog, read_ledger(repository, _HISTORY).lines if plan.jobs else ())
+    if isinstance(agent, QualityError) and plan.jobs:
+        notes.append(str(agent))
+    usable = agent if isinstance(agent, Agent) else None
+    jobs = min(settings.jobs, (usable and usable.max_jobs) or settings.jobs)
+    estimate = estimate_of(plan, forecast, usable.destination if usable else None, jobs, notes)
+    if settings.max_cost is not None and estimate.cost is None:
+        models = ", ".join(sorted({route.model for route in estimate.routes}))
+        raise QualityError(
+            "no-price", f"No price is known for {models}, so a cost cap cannot hold.", "Use --max-tokens instead."
+        )
+    return Proposal(plan, forecast, estimate, agent, jobs)

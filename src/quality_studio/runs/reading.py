@@ -1,0 +1,142 @@
+"""The work of one job: from its units, through one or more calls, to statements."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from quality_studio.formats.finding import Finding
+from quality_studio.formats.layout import Unit
+from quality_studio.formats.ledger import LedgerLine
+from quality_studio.formats.statement import Reviewer, Statement, TokenUsage
+from quality_studio.formats.usage import Usage
+from quality_studio.review.answers import Verdict
+from quality_studio.review.packing import Batch
+from quality_studio.review.prompts import render
+from quality_studio.review.refutation import read_judgements, with_judgements
+from quality_studio.review.subject import Piece, Subject
+from quality_studio.review.verdicts import closing_piece, compose, read_verdicts
+from quality_studio.runs.caller import Account, Caller, CallFailed
+from quality_studio.runs.plan import Job, Plan
+
+_UNREADABLE = "the answer could not be read, twice; `quality runs show --replies` prints it"
+
+
+@dataclass
+class Read:
+    """A verdict on one piece, with its share of the calls that it took."""
+
+    piece: Piece
+    verdict: Verdict | None = None
+    shares: list[tuple[LedgerLine, Usage, float]] = field(default_factory=list)  # the call, its tokens, its fraction
+
+
+@dataclass(frozen=True)
+class Finished:
+    statements: list[tuple[Statement, Statement | None]]  # each with the one before it
+    calls: set[str]
+
+
+@dataclass
+class Work:
+    plan: Plan
+    caller: Caller
+    job: Job
+    account: Account
+
+    async def read(self) -> AsyncIterator[Finished]:
+        """Statements as soon as they exist. Raises CallFailed or NotStarted for the units that get none."""
+        for batch in self.plan.batches(self.job.tasks, self.job.route, to_send=True):
+            if batch.in_parts:
+                yield self._finished([await self._in_parts(batch)])
+                continue
+            async for done in self._until_readable([Read(piece) for piece in batch.pieces]):
+                yield self._finished([[read] for read in done])
+
+    async def _in_parts(self, batch: Batch) -> list[Read]:
+        # Every part in flight is paid for, so all are awaited before a failure is passed on.
+        results = await asyncio.gather(*map(self._alone, batch.pieces), return_exceptions=True)
+        failures = [result for result in results if isinstance(result, BaseException)]
+        if failures:
+            raise max(failures, key=lambda failure: isinstance(failure, CallFailed))
+        parts = [result for result in results if isinstance(result, Read)]
+        verdicts = [part.verdict for part in parts if part.verdict]
+        limits = self.plan.limits(self.job.route)
+        return [*parts, await self._alone(closing_piece(batch.subjects[0], verdicts, self.plan.options.kind, limits))]
+
+    async def _alone(self, piece: Piece) -> Read:
+        [[read]] = [done async for done in self._until_readable([Read(piece)])]
+        return read
+
+    async def _until_readable(self, reads: list[Read]) -> AsyncIterator[list[Read]]:
+        """Asks once more for the units whose answer cannot be read."""
+        for _ in range(2):
+            await self._ask(reads)
+            if done := [read for read in reads if read.verdict]:
+                yield done
+            if not (reads := [read for read in reads if not read.verdict]):
+                return
+        raise CallFailed(_UNREADABLE)
+
+    async def _ask(self, reads: list[Read]) -> None:
+        pieces, kind = [read.piece for read in reads], self.plan.options.kind
+        call = render(pieces, self.plan.style)
+        units = [piece.subject.unit for piece in pieces]
+        size = self.plan.size(call, units[0].level, len(units))
+        answer = await self.caller.ask(self.account, call, size, units, lambda t: any(read_verdicts(t, pieces, kind)))
+        text, line = answer.text, answer.line
+        weights = [len(piece.body) + 1 for piece in pieces]
+        shares = line.tokens.shares(weights)
+        for read, verdict, share, weight in zip(reads, read_verdicts(text, pieces, kind), shares, weights, strict=True):
+            read.verdict = verdict
+            read.shares.append((line, share, weight / sum(weights)))
+
+    def _finished(self, groups: list[list[Read]]) -> Finished:
+        statements = [
+            (self._statement(reads[0].piece.subject, reads), reads[0].piece.subject.previous) for reads in groups
+        ]
+        return Finished(statements, {line.run_id for reads in groups for read in reads for line, _, _ in read.shares})
+
+    def _statement(self, subject: Subject, reads: list[Read]) -> Statement:
+        shares = [share for read in reads for share in read.shares]
+        usage = Usage.sum(tokens for _, tokens, _ in shares)
+        last = shares[-1][0]
+        reviewer = Reviewer(
+            last.cli_type,
+            last.model,
+            self.caller.run_id,
+            last.requested_model,
+            last.thinking and last.thinking[:100],
+            TokenUsage(
+                last.cli_type,
+                usage.input_tokens,
+                usage.output_tokens,
+                usage.cached_input_tokens,
+                usage.reasoning_output_tokens,
+                round(sum(line.tokens.duration_ms * fraction for line, _, fraction in shares)),
+            ),
+        )
+        costs = [line.cost.usd * fraction for line, _, fraction in shares if line.cost]
+        cost = round(sum(costs), 6) if len(costs) == len(shares) else None
+        reading = replace(subject.reading, parts=max(1, len(reads) - 1), cost_usd=cost)
+        return compose(
+            subject, [read.verdict for read in reads if read.verdict], self.plan.options.kind, reviewer, reading
+        )
+
+    async def verify(self, unit: Unit, statement: Statement) -> AsyncIterator[Finished]:
+        """The statement again after each call, with more of its findings judged."""
+        for findings, call in self.plan.refutations(statement):
+            size = self.plan.size(call, unit.level, 1, "verify")
+
+            def usable(text: str, findings: list[Finding] = findings) -> bool:
+                return len(read_judgements(text, findings)) == len(findings)
+
+            for _ in range(2):
+                answer = await self.caller.ask(self.account, call, size, [unit], usable)
+                if usable(answer.text):
+                    break
+            else:
+                raise CallFailed(_UNREADABLE)
+            statement = with_judgements(statement, read_judgements(answer.text, findings))
+            yield Finished([(statement, None)], {answer.line.run_id})

@@ -1,0 +1,86 @@
+"""Pausing, resuming and cancelling a run from any process."""
+
+import time
+from collections.abc import Mapping
+from contextlib import closing
+from typing import Any
+
+from msgspec.structs import replace
+
+from quality_studio.errors import QualityError
+from quality_studio.formats.run import Run
+from quality_studio.repo.repository import Repository
+from quality_studio.repo.settings import with_flags
+from quality_studio.runs.delivery import recover
+from quality_studio.runs.history import end_run, find_run
+from quality_studio.runs.journal import Journal
+from quality_studio.runs.options import Options
+
+_LIVE = ("queued", "running")
+_RESUMABLE = ("paused", "capped", "interrupted", "failed")
+_WAIT_FOR_END = 10
+
+
+def _steerable(repository: Repository, journal: Journal, name: str | None, states: tuple[str, ...], verb: str) -> Run:
+    """The named run, or the latest that is in one of these states."""
+    known = journal.run_ids()
+    if name is None:
+        run = next((run for run in map(journal.run, known) if run.state in states), None)
+        if run is None:
+            raise QualityError("no-such-run", f"There is no run to {verb}.", "`quality runs list` shows them.")
+        return run
+    run_id = find_run(repository, name)
+    if run_id not in known:
+        raise QualityError(
+            "run-elsewhere", f"{run_id} is not in this machine's journal.", "`quality review` does what is left."
+        )
+    run = journal.run(run_id)
+    if run.state not in states:
+        raise QualityError(
+            "run-ended",
+            f"{run_id} is {run.state}, so there is nothing to {verb}.",
+            "`quality review` starts a new run.",
+        )
+    return run
+
+
+def pause(repository: Repository, name: str | None) -> Run:
+    """Returns at once. The run starts no further call, and ends as paused when those in flight have finished."""
+    with closing(Journal(repository)) as journal:
+        run = _steerable(repository, journal, name, _LIVE, "pause")
+        journal.steer(run.run_id, "pause")
+        return run
+
+
+def cancel(repository: Repository, name: str | None) -> Run:
+    """Returns when the run has ended, and its calls with it."""
+    with closing(Journal(repository)) as journal:
+        run = _steerable(
+            repository, journal, name, _LIVE + (_RESUMABLE if name else ("paused", "interrupted")), "cancel"
+        )
+        journal.steer(run.run_id, "cancel")
+        deadline = time.monotonic() + _WAIT_FOR_END
+        while journal.is_alive(run.run_id):
+            if time.monotonic() > deadline:
+                return journal.run(run.run_id)
+        if journal.run(run.run_id).state in _RESUMABLE:
+            recover(repository, journal)
+            with journal.lock(run.run_id):
+                end_run(repository, journal, run.run_id, "cancelled", "It was cancelled.")
+        return journal.run(run.run_id)
+
+
+def to_resume(repository: Repository, name: str | None, flags: Mapping[str, Any]) -> tuple[Run, Options | None]:
+    """A run with its stored options. There are none if it is still at work: then its pause is lifted, no more."""
+    with closing(Journal(repository)) as journal:
+        run = _steerable(repository, journal, name, _RESUMABLE + _LIVE, "resume")
+        if run.state in _LIVE:
+            if journal.control(run.run_id) != "pause" or any(value is not None for value in flags.values()):
+                raise QualityError("run-active", f"{run.run_id} is still running.", "Pause it and let it end first.")
+            journal.steer(run.run_id, None)
+            time.sleep(0.2)  # it may have been just about to end
+            run = journal.run(run.run_id)
+            if run.state not in _RESUMABLE:
+                return run, None
+        options = journal.options(run.run_id)
+        return run, replace(options, settings=with_flags(options.settings, flags))

@@ -1,0 +1,159 @@
+"""The findings that stand today, at today's lines, and decisions on them."""
+
+import getpass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import date
+from functools import lru_cache, partial
+
+from msgspec.structs import replace
+
+from quality_studio.errors import QualityError
+from quality_studio.formats import decision as decisions
+from quality_studio.formats.decision import Decision
+from quality_studio.formats.finding import Finding, Mark
+from quality_studio.formats.layout import Unit, selects
+from quality_studio.formats.record import Unreadable, timestamp
+from quality_studio.formats.run import ListedFinding, worst_first
+from quality_studio.formats.statement import Statement
+from quality_studio.formats.words import SEVERITIES, Kind, TriageState
+from quality_studio.repo import git
+from quality_studio.repo.secrets import mask
+from quality_studio.review.identity import carry_forward
+from quality_studio.review.page import Page
+from quality_studio.standing.reviewed_texts import ReviewedTexts
+from quality_studio.standing.sidecars import Head
+from quality_studio.standing.survey import Survey
+from quality_studio.standing.triage import Triage, today, write_decision
+
+
+def listed(finding: Finding, mark: Mark, statement: Statement, triage: Triage, *, stale: bool = False) -> ListedFinding:
+    decision = triage.in_force(finding.fingerprint, finding.severity)
+    reopened = triage.reopened(finding.fingerprint, finding.severity)
+    note = f"{decision.reason} ({decision.author})" if decision else reopened and f"reopened: it was {reopened}"
+    # A sidecar may come from another tool, which may have masked nothing.
+    return ListedFinding(
+        fingerprint=finding.fingerprint,
+        path=finding.locations[0].path if finding.locations else statement.unit.path,
+        line=finding.range.start.line if finding.range else None,
+        end_line=finding.range.end.line if finding.range else None,
+        severity=finding.severity,
+        title=mask(finding.title),
+        state=decision.state if decision else "open",
+        kind=statement.kind,
+        level=statement.unit.level,
+        symbol=statement.unit.symbol_id,
+        aspect=finding.aspect,
+        rule_id=finding.rule_id,
+        quote=finding.evidence and mask(finding.evidence),
+        description=mask(finding.description),
+        recommendation=mask(finding.recommendation),
+        from_earlier_version=stale,
+        unverified=mark.unverified,
+        verdict=mark.verdict,
+        verdict_reason=mark.verdict_reason,
+        triage_note=note and mask(note),
+    )
+
+
+def as_recorded(statement: Statement, triage: Triage) -> list[ListedFinding]:
+    return [listed(finding, statement.mark(finding), statement, triage) for finding in statement.findings]
+
+
+def page_reader(survey: Survey, remembered: int = 64) -> Callable[[str], Page | None]:
+    @lru_cache(maxsize=remembered)
+    def page_of(path: str) -> Page | None:
+        text = survey.sources.text(path)
+        return None if text is None else Page(path, mask(text))
+
+    return page_of
+
+
+def standing_findings(survey: Survey, kinds: Iterable[Kind], paths: Sequence[str] = ()) -> list[ListedFinding]:
+    """Each finding once, worst first. A function and its file may both have reported it."""
+    kinds, chosen = set(kinds), partial(selects, paths)
+    heads = [head for _, head in survey.index.heads.values() if head.findings and head.kind in kinds]
+    heads = [head for head in heads if head.unit.is_aggregate or chosen(head.path)]
+    survey.hierarchy.load_functions({head.path for head in heads if head.symbol})
+    page_of = page_reader(survey)
+    found = [item for head in heads for item in _today(survey, head, page_of) if chosen(item.path)]
+    found.sort(key=lambda item: (not item.counts, item.from_earlier_version, SEVERITIES.index(item.severity)))
+    once = {item.fingerprint: item for item in reversed(found)}
+    return sorted(once.values(), key=worst_first)
+
+
+def _today(survey: Survey, head: Head, page_of: Callable[[str], Page | None]) -> Iterator[ListedFinding]:
+    unit = head.unit
+    # Another tool may have reviewed a file that is no unit of ours, such as a lock file.
+    source = survey.sources.listed.get(unit.path)
+    foreign = unit.level == "file" and source is not None and source.category in ("lock", "data")
+    statement = survey.statement(unit, head.kind) if foreign or unit in survey.hierarchy else None
+    if statement is None:
+        return
+    stale = not survey.hierarchy.holds(unit, head.inputs)
+    if not stale and not unit.symbol:
+        yield from as_recorded(statement, survey.triage)
+        return
+    function = survey.hierarchy.functions(unit.path)[unit.symbol] if unit.symbol else None
+    span = (function.start, function.end) if function else None
+    moved = carry_forward(statement, page_of, span, _reviewed_page(survey, unit, statement))
+    placed = {finding.fingerprint: (finding, mark) for finding, mark in moved}
+    for finding in statement.findings:
+        unplaced = replace(finding, locations=[replace(place, range=None) for place in finding.locations])
+        now, mark = placed.get(finding.fingerprint, (unplaced, statement.mark(finding)))
+        item = listed(now, mark, statement, survey.triage, stale=stale)
+        yield replace(item, code_gone=finding.fingerprint in placed and not now.range)
+
+
+def _reviewed_page(survey: Survey, unit: Unit, statement: Statement) -> Page | None:
+    if statement.reading or unit.level != "file":
+        return None
+    text = ReviewedTexts(survey.repository).find([statement]).get(statement.own_hash)
+    return None if text is None else Page(unit.path, text)
+
+
+def decide(
+    survey: Survey, prefix: str, state: TriageState, reason: str, until: date | None = None, author: str | None = None
+) -> Decision:
+    """Records a decision on the one finding whose fingerprint starts with `prefix`."""
+    if not reason.strip():
+        raise QualityError("bad-triage", "The reason is empty.", "Say why, for the next reader and the reviewer.")
+    if until and until < today():
+        raise QualityError("bad-triage", f"{until} is in the past.", "Give the last day on which the decision holds.")
+    finding = _find(survey, prefix)
+    decision = Decision(
+        decisions.VERSION,
+        finding.fingerprint,
+        state,
+        mask(reason.strip()),
+        author or git.answer(survey.repository.root, "config", "user.name") or getpass.getuser(),
+        timestamp(),
+        finding.severity,
+        finding.path,
+        finding.title,
+        until,
+    )
+    try:
+        write_decision(survey.repository, decision)
+    except Unreadable as error:
+        raise QualityError("bad-triage", f"The decision on this finding {error}.", "It was left as it is.") from None
+    return decision
+
+
+def _find(survey: Survey, prefix: str) -> ListedFinding:
+    start = "sha256:" + prefix.strip().lower().removeprefix("sha256:").removeprefix("finding-")
+    files = [file for file, head in survey.index.heads.values() if any(f[0].startswith(start) for f in head.findings)]
+    statements = (found for file in (*files, *survey.index.broken) for found in survey.sidecars.versions(file))
+    items = (item for statement in statements for item in as_recorded(statement, survey.triage))
+    matches = sorted((item for item in items if item.fingerprint.startswith(start)), key=worst_first)
+    distinct = {item.fingerprint for item in matches}
+    if not distinct or start == "sha256:":
+        raise QualityError(
+            "no-such-finding",
+            f"No finding's fingerprint starts with `{prefix}`.",
+            "`quality findings --all` lists them.",
+        )
+    if len(distinct) > 1:
+        raise QualityError(
+            "ambiguous-finding", f"{len(distinct)} fingerprints start with `{prefix}`.", "Give more of its characters."
+        )
+    return matches[0]

@@ -1,0 +1,53 @@
+"""Which guidelines apply where, and why."""
+
+from collections.abc import Sequence
+
+from quality_studio.formats.layout import Unit
+from quality_studio.formats.record import Record
+from quality_studio.formats.words import Kind, Level
+from quality_studio.guidelines.guideline import Guideline
+from quality_studio.standing.states import States
+
+
+class GuidelineEntry(Record, frozen=True):
+    id: str
+    file: str
+    enabled: bool
+    kinds: tuple[Kind, ...]
+    levels: tuple[Level, ...]
+    paths: tuple[str, ...]
+    priority: int
+    text: str
+    files: int  # the source files that its paths match
+
+
+class Application(Record, frozen=True):
+    level: Level
+    path: str
+    symbol: str | None
+    kind: Kind
+    guideline: str
+    applies: bool
+    why: str
+
+
+def list_guidelines(states: States) -> list[GuidelineEntry]:
+    files = states.hierarchy.files
+    return [
+        GuidelineEntry(
+            *(item.id, item.file, item.enabled, item.kinds, item.levels, item.paths, item.priority, item.text),
+            files=sum(map(item.matches, files)) if item.paths else len(files),
+        )
+        for item in states.guidelines
+    ]
+
+
+def explain(states: States, units: Sequence[Unit], kind: Kind) -> list[Application]:
+    return [_application(states, guideline, unit, kind) for unit in units for guideline in states.guidelines]
+
+
+def _application(states: States, guideline: Guideline, unit: Unit, kind: Kind) -> Application:
+    why_not = guideline.why_not(kind, unit.level, states.hierarchy.files_of(unit))
+    where = f"its paths ({', '.join(guideline.paths)}) match" if guideline.paths else "it is for every path"
+    why = why_not or f"it is for {kind} reviews at {unit.level} level, and {where}"
+    return Application(unit.level, unit.path, unit.symbol, kind, guideline.id, not why_not, why)

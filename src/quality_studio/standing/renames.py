@@ -1,0 +1,105 @@
+"""Finds the statements that files left behind when they were renamed."""
+
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+
+from quality_studio.formats.layout import Unit
+from quality_studio.formats.record import Unreadable
+from quality_studio.formats.words import Kind
+from quality_studio.standing.reviewed_texts import ReviewedTexts
+from quality_studio.standing.sidecars import Head
+from quality_studio.standing.survey import Survey
+
+_SIMILAR = 0.5
+_TELLING = 20  # a line or a function that more files than this share tells nothing
+
+
+def find_renames(survey: Survey, kind: Kind) -> dict[Unit, tuple[str, Head]]:
+    """For each file or function with no statement of its own, the sidecar that it had under its file's old name."""
+    left: dict[str, list[tuple[str, Head]]] = {}
+    for (unit, its_kind), found in survey.index.heads.items():
+        if its_kind == kind and unit.path not in survey.sources.listed and not unit.is_aggregate:
+            left.setdefault(unit.path, []).append(found)
+    if not left:
+        return {}
+    files = survey.hierarchy.files
+    new = [path for path in files if files[path].content_hash and not survey.index.find(Unit("file", path), kind)]
+    renames = {}
+    for path, old in _pair_files(survey, left, new).items():
+        for file, head in left[old]:
+            unit = Unit(head.level, path, head.symbol)
+            if unit in survey.hierarchy and not survey.index.find(unit, kind):
+                renames[unit] = (file, head)
+    return renames
+
+
+def _pair_files(survey: Survey, left: Mapping[str, list[tuple[str, Head]]], new: list[str]) -> dict[str, str]:
+    """New path to old path, by the best evidence first: same text, similar text, same functions, same name."""
+    pairs: dict[str, str] = {}
+
+    def pair(old: Mapping[str, set[str]], features: Callable[[str], set[str]]) -> None:
+        if old:
+            pairs.update(_best_pairs(old, ((path, features(path)) for path in new if path not in pairs)))
+
+    def unpaired(level: str) -> list[tuple[str, Head]]:
+        taken = set(pairs.values())
+        return [found for old in left if old not in taken for found in left[old] if found[1].level == level]
+
+    pair(
+        {head.path: {item[2] for item in head.covered if item[0] == head.path} for _, head in unpaired("file")},
+        lambda path: {survey.hierarchy.files[path].content_hash or ""},
+    )
+    statements = []
+    for file, _ in unpaired("file"):
+        with suppress(Unreadable):
+            statements.append(survey.sidecars.read(file))
+    texts = ReviewedTexts(survey.repository).find(statements)
+    pair(
+        {found.unit.path: _lines(texts[found.own_hash]) for found in statements if found.own_hash in texts},
+        lambda path: _lines(survey.sources.text(path) or ""),
+    )
+    functions: dict[str, set[str]] = {}
+    for _, head in unpaired("function"):
+        functions.setdefault(head.path, set()).update(item[2] for item in head.covered)
+    if functions:
+        survey.hierarchy.load_functions(new)
+    pair(functions, lambda path: {function.content_hash for function in survey.hierarchy.functions(path).values()})
+    lost = {found.unit.path for found in statements if found.own_hash not in texts} - set(pairs.values())
+    pair({old: {_name(old)} for old in lost}, lambda path: {_name(path)})
+    return pairs
+
+
+def _best_pairs(old: Mapping[str, set[str]], new: Iterable[tuple[str, set[str]]]) -> dict[str, str]:
+    holders: dict[str, list[str]] = {}
+    for path, features in old.items():
+        for feature in features:
+            holders.setdefault(feature, []).append(path)
+    candidates = []
+    for path, features in new:
+        telling = (
+            found for feature in features if len(found := holders.get(feature, [])) <= _TELLING or len(features) == 1
+        )
+        for former in {former for found in telling for former in found}:
+            similarity = len(features & old[former]) / max(len(features), len(old[former]))
+            if similarity >= _SIMILAR:
+                candidates.append((-similarity, -_common_tail(path, former), path, former))
+    pairs: dict[str, str] = {}
+    taken: set[str] = set()
+    for *_, path, former in sorted(candidates):
+        if path not in pairs and former not in taken:
+            pairs[path] = former
+            taken.add(former)
+    return pairs
+
+
+def _common_tail(path: str, former: str) -> int:
+    pairs = zip(reversed(path.split("/")), reversed(former.split("/")), strict=False)
+    return next((depth for depth, (ours, theirs) in enumerate(pairs) if ours != theirs), path.count("/") + 1)
+
+
+def _lines(text: str) -> set[str]:
+    return {line.strip() for line in text.split("\n")} - {""}
+
+
+def _name(path: str) -> str:
+    return path.rpartition("/")[2]

@@ -1,0 +1,164 @@
+"""The sidecars of a working tree: finding, reading and writing them."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import cached_property
+
+import msgspec
+
+from quality_studio.formats import layout
+from quality_studio.formats.layout import Unit
+from quality_studio.formats.record import Unreadable, conflict_sides, to_json
+from quality_studio.formats.statement import (
+    MAX_BYTES,
+    Statement,
+    SubjectInput,
+    foreign_extensions,
+    policy_of,
+    read_statement,
+)
+from quality_studio.formats.words import Kind, Level, Severity, Tier
+from quality_studio.repo import git
+from quality_studio.repo.repository import Repository
+from quality_studio.repo.stat_cache import StatCache
+from quality_studio.repo.text import decode
+
+
+class Head(msgspec.Struct, frozen=True, array_like=True, gc=False, tag=0):
+    """As much of a statement as its state and its effective score need."""
+
+    level: Level
+    path: str
+    symbol: str | None
+    kind: Kind
+    covered: list[tuple[str, str, str]]
+    policy: str
+    score: int
+    findings: list[tuple[str, Severity, bool, bool]]  # fingerprint, severity, refuted, anchored
+    tier: Tier | None
+    model: str
+    reviewed_at: str
+    in_place: bool  # it has the name and folder that we would give it
+
+    @property
+    def unit(self) -> Unit:
+        return Unit(self.level, self.path, self.symbol)
+
+    @property
+    def inputs(self) -> list[SubjectInput]:
+        return [SubjectInput(*item) for item in self.covered]
+
+
+class Broken(msgspec.Struct, frozen=True, array_like=True, gc=False, tag=1):
+    reason: str
+    replaceable: bool
+
+
+def head_of(file: str, statement: Statement) -> Head:
+    unit = statement.subject
+    marked = ((finding, statement.mark(finding)) for finding in statement.findings)
+    return Head(
+        unit.level,
+        unit.path,
+        unit.symbol,
+        statement.kind,
+        [(item.path, item.selector, item.content_hash) for item in statement.subject_inputs],
+        policy_of(statement.review_inputs.standards),
+        statement.grade.score,
+        [(found.fingerprint, found.severity, mark.verdict == "refuted", not mark.unverified) for found, mark in marked],
+        statement.reading.tier if statement.reading else None,
+        statement.reviewer.model,
+        statement.reviewed_at,
+        file == layout.sidecar_path(unit, statement.kind),
+    )
+
+
+class Index:
+    """Which sidecar speaks for which unit. A statement is found by its unit and kind, whatever its file is called."""
+
+    def __init__(self, entries: Mapping[str, Head | Broken]) -> None:
+        self.heads: dict[tuple[Unit, Kind], tuple[str, Head]] = {}
+        self.broken: dict[str, Broken] = {}
+        self.duplicates: list[tuple[str, Head]] = []
+        for file, entry in entries.items():
+            if isinstance(entry, Broken):
+                self.broken[file] = entry
+                continue
+            key = (Unit(entry.level, entry.path, entry.symbol), entry.kind)
+            rival = self.heads.get(key)
+            if rival and (rival[1].in_place, rival[1].reviewed_at) >= (entry.in_place, entry.reviewed_at):
+                self.duplicates.append((file, entry))
+                continue
+            if rival:
+                self.duplicates.append(rival)
+            self.heads[key] = (file, entry)
+
+    def find(self, unit: Unit, kind: Kind) -> tuple[str, Head | Broken] | None:
+        found = self.heads.get((unit, kind))
+        if self.broken and not (found and found[1].in_place):
+            file = layout.sidecar_path(unit, kind)
+            if file in self.broken:
+                return file, self.broken[file]
+        return found
+
+
+class Sidecars:
+    def __init__(self, repository: Repository, homes: Iterable[str]) -> None:
+        self._repository = repository
+        self._homes = homes
+
+    @cached_property
+    def index(self) -> Index:
+        cache = StatCache[Head | Broken](self._repository, "sidecars", Head | Broken)
+        return Index(cache.look_up(self._listing(), self._learn))
+
+    def _listing(self) -> Iterator[str]:
+        for home in sorted(set(self._homes)):
+            yield from self._sidecars_below(layout.join(home, layout.SIDECAR_FOLDERS["project"]))
+
+    def _sidecars_below(self, folder: str) -> Iterator[str]:
+        for name in sorted(self._repository.names_in(folder)):
+            if layout.is_sidecar_name(name):
+                yield f"{folder}/{name}"
+            elif name in ("files", "functions", "namespaces"):
+                yield from self._sidecars_below(f"{folder}/{name}")
+
+    def _learn(self, files: list[tuple[str, os.stat_result]]) -> Iterator[Head | Broken]:
+        for file, _ in files:
+            try:
+                yield head_of(file, self.read(file))
+            except Unreadable as error:
+                yield Broken(f"its sidecar {error}", error.replaceable)
+
+    def read(self, file: str) -> Statement:
+        """Raises `Unreadable`."""
+        return read_statement(self._text(file))
+
+    def _text(self, file: str) -> str:
+        return decode(self._repository.read(file, MAX_BYTES) or b"")
+
+    def versions(self, file: str) -> list[Statement]:
+        """The statement in a sidecar, or those of both sides if it is in conflict."""
+        with suppress(Unreadable):
+            return [self.read(file)]
+        sides: list[str] = []
+        with suppress(Unreadable):
+            sides = conflict_sides(self._text(file))
+        if sides:
+            # Git blends the two sides outside the markers, so its own copies are better while it has them.
+            staged = git.read_blobs(self._repository.root, [f":2:{file}", f":3:{file}"])
+            sides = [decode(blob) if blob else side for blob, side in zip(staged, sides, strict=True)]
+        found = []
+        for side in sides:
+            with suppress(Unreadable):
+                found.append(read_statement(side))
+        return found
+
+    def encode(self, statement: Statement, earlier_file: str | None) -> bytes:
+        """The sidecar's bytes, with the extensions that other tools added to the one that it replaces."""
+        foreign = {}
+        if earlier_file:
+            with suppress(Unreadable, msgspec.DecodeError):
+                foreign = foreign_extensions(self._text(earlier_file))
+        return to_json(msgspec.to_builtins(statement) | foreign if foreign else statement)

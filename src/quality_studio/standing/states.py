@@ -1,0 +1,100 @@
+"""The state and the effective score of a unit. Both are computed, never stored."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from quality_studio.formats.grades import Band, band_of, effective_score
+from quality_studio.formats.layout import Unit
+from quality_studio.formats.record import Record
+from quality_studio.formats.statement import policy_of
+from quality_studio.formats.words import STATES, Kind, Level, State
+from quality_studio.guidelines.guideline import Guideline
+from quality_studio.repo.text import printable
+from quality_studio.standing.sidecars import Broken, Head, Index
+from quality_studio.standing.triage import Triage
+from quality_studio.units.hierarchy import Hierarchy
+
+
+class UnitStatus(Record, frozen=True, gc=False):
+    level: Level
+    path: str
+    symbol: str | None
+    kind: Kind
+    state: State
+    score: int | None = None  # after triage
+    band: Band | None = None
+    recorded_score: int | None = None  # as the sidecar has it
+    findings: int = 0  # those that count
+    reason: str | None = None
+
+    @property
+    def unit(self) -> Unit:
+        return Unit(self.level, self.path, self.symbol)
+
+
+class Coverage(Record, frozen=True):
+    """How many units are in each state. The mean is over the fresh ones alone."""
+
+    units: int
+    states: dict[State, int]
+    mean_of_fresh: float | None
+    findings: int  # in fresh statements
+
+
+def coverage_of(statuses: Iterable[UnitStatus]) -> Coverage:
+    statuses = list(statuses)
+    counts = Counter(status.state for status in statuses)
+    fresh = [status for status in statuses if status.state == "fresh"]
+    mean = round(sum(status.score or 0 for status in fresh) / len(fresh), 1) if fresh else None
+    return Coverage(len(statuses), {state: counts[state] for state in STATES}, mean, sum(s.findings for s in fresh))
+
+
+class States:
+    """Lays statements, guidelines and triage over the units of a working tree or of a commit."""
+
+    def __init__(self, hierarchy: Hierarchy, index: Index, guidelines: list[Guideline], triage: Triage) -> None:
+        self.hierarchy = hierarchy
+        self.index = index
+        self.guidelines = guidelines
+        self.triage = triage
+
+    def guidelines_for(self, unit: Unit, kind: Kind) -> list[Guideline]:
+        if not self.guidelines:
+            return []
+        files = self.hierarchy.files_of(unit)
+        return [guideline for guideline in self.guidelines if not guideline.why_not(kind, unit.level, files)]
+
+    def status(self, unit: Unit, kind: Kind) -> UnitStatus:
+        if unit.level == "file" and not (source := self.hierarchy.files[unit.path]).content_hash:
+            return UnitStatus("file", printable(unit.path), None, kind, "unsupported", reason=source.reason)
+        found = self.index.find(unit, kind)
+        if found is None:
+            return UnitStatus(unit.level, unit.path, unit.symbol, kind, "missing")
+        head = found[1]
+        if isinstance(head, Broken):
+            return UnitStatus(unit.level, unit.path, unit.symbol, kind, "invalid", reason=head.reason)
+        state, reason = self._state(unit, head)
+        score, findings = self.score(head)
+        return UnitStatus(
+            unit.level, unit.path, unit.symbol, kind, state, score, band_of(score), head.score, findings, reason
+        )
+
+    def _state(self, unit: Unit, head: Head) -> tuple[State, str | None]:
+        if not self.hierarchy.holds(unit, head.inputs):
+            return "stale", None
+        policy = policy_of([guideline.standard for guideline in self.guidelines_for(unit, head.kind)])
+        if policy == head.policy:
+            return "fresh", None
+        changed = sorted({entry.partition("=")[0] for entry in set(policy.split()) ^ set(head.policy.split())})
+        return "policyDrift", f"guidelines changed: {', '.join(changed)}"
+
+    def score(self, head: Head) -> tuple[int, int]:
+        """The score after triage, and the number of findings that count."""
+        if not head.findings:
+            return head.score, 0
+        weighed, counted = [], 0
+        for fingerprint, severity, refuted, anchored in head.findings:
+            excluded = refuted or self.triage.dismisses(fingerprint, severity)
+            weighed.append((severity, excluded))
+            counted += anchored and not excluded
+        return effective_score(head.score, weighed), counted

@@ -1,0 +1,77 @@
+"""Everything that is known about a working tree at one moment. Taking it changes no file there."""
+
+from collections.abc import Container
+from contextlib import suppress
+from functools import partial
+
+from msgspec.structs import replace
+
+from quality_studio.formats import layout
+from quality_studio.formats.layout import Unit
+from quality_studio.formats.record import Unreadable
+from quality_studio.formats.statement import Statement
+from quality_studio.formats.words import LEVELS, Kind, Level
+from quality_studio.guidelines.loading import load_guidelines
+from quality_studio.repo.repository import Repository
+from quality_studio.standing.sidecars import Head, Sidecars
+from quality_studio.standing.states import States, UnitStatus
+from quality_studio.standing.triage import load_triage
+from quality_studio.units.functions import scan_functions
+from quality_studio.units.hierarchy import Hierarchy
+from quality_studio.units.sources import Sources
+
+_NAMED_MEMBERS = 5
+
+
+class Survey(States):
+    def __init__(self, repository: Repository) -> None:
+        self.repository = repository
+        self.sources = Sources(repository)
+        hierarchy = Hierarchy(self.sources.listed, self.sources.hash_of, partial(scan_functions, self.sources))
+        # Sidecars count even where git ignores them, so every folder with source is looked at, and those above.
+        homes = {".", *self.sources.review_homes}
+        for folder in set(map(layout.folder_of, hierarchy.files)):
+            while folder != ".":
+                homes.add(folder)
+                folder = layout.folder_of(folder)
+        self.sidecars = Sidecars(repository, homes)
+        super().__init__(hierarchy, self.sidecars.index, load_guidelines(repository), load_triage(repository))
+
+    def statement(self, unit: Unit, kind: Kind) -> Statement | None:
+        found = self.index.find(unit, kind)
+        with suppress(Unreadable):
+            return self.sidecars.read(found[0]) if found else None
+        return None
+
+    def status(self, unit: Unit, kind: Kind) -> UnitStatus:
+        status = super().status(unit, kind)
+        if status.state == "stale" and unit.is_aggregate:
+            changed = self.changed_members(unit, kind)
+            more = f" and {len(changed) - _NAMED_MEMBERS} more" if len(changed) > _NAMED_MEMBERS else ""
+            return replace(status, reason=f"changed: {', '.join(changed[:_NAMED_MEMBERS]) or 'its scope'}{more}")
+        return status
+
+    def changed_members(self, unit: Unit, kind: Kind) -> list[str]:
+        """The files and manifests that were added to an aggregate, changed or removed since its statement."""
+        statement = self.statement(unit, kind)
+        if statement is None or statement.aggregate is None:
+            return []
+        members = set(statement.aggregate.members) ^ set(self.hierarchy.aggregate(unit).members)
+        inputs = set(statement.subject_inputs) ^ set(self.hierarchy.inputs(unit))
+        controls = (item.path for item in inputs if item.selector == "aggregate-control")
+        return sorted({*(member.path for member in members), *controls})
+
+    def obstacle(self, unit: Unit, kind: Kind) -> str | None:
+        """Why a statement on the unit could not be stored."""
+        file = layout.sidecar_path(unit, kind)
+        if not self.repository.is_real_folder(layout.folder_of(file)):
+            return f"{layout.folder_of(file)} lies behind a link or a file: make it a real folder"
+        broken = self.index.broken.get(file)
+        return broken.reason if broken and not broken.replaceable else None
+
+    def orphans(self, levels: Container[Level] = LEVELS) -> list[tuple[str, Head]]:
+        """The sidecars whose unit is gone, and spare copies of others."""
+        heads = [found for found in self.index.heads.values() if found[1].level in levels]
+        self.hierarchy.load_functions({head.path for _, head in heads if head.symbol})
+        spare = [found for found in self.index.duplicates if found[1].level in levels]
+        return [(file, head) for file, head in heads if head.unit not in self.hierarchy] + spare

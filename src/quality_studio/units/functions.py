@@ -1,0 +1,40 @@
+"""The function units of source files."""
+
+import os
+from collections.abc import Iterable, Iterator
+
+import msgspec
+
+from quality_studio.formats.hashes import content_hash
+from quality_studio.repo.stat_cache import StatCache
+from quality_studio.units.sources import Sources
+from quality_studio.units.syntax.grammars import language_of
+
+
+class Function(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    content_hash: str
+    line: int
+    end_line: int
+    start: int
+    end: int
+
+
+def functions_in(path: str, text: str) -> dict[str, Function]:
+    """By symbol, in source order."""
+    from quality_studio.units.syntax.outline import definitions
+
+    return {
+        found.symbol_id: Function(
+            content_hash(text[found.start : found.end]), found.line, found.end_line, found.start, found.end
+        )
+        for found in definitions(path, text)
+        if found.role == "function"
+    }
+
+
+def scan_functions(sources: Sources, paths: Iterable[str]) -> dict[str, dict[str, Function]]:
+    def learn(files: list[tuple[str, os.stat_result]]) -> Iterator[dict[str, Function]]:
+        return (functions_in(path, sources.text(path) or "") for path, _ in files)
+
+    cache = StatCache[dict[str, Function]](sources.repository, "functions", dict[str, Function])
+    return cache.look_up(filter(language_of, paths), learn)

@@ -1,0 +1,119 @@
+"""The files of a working tree: which are source, with what hash, and why the others are not."""
+
+import os
+import stat
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from hashlib import sha256
+
+import msgspec
+
+from quality_studio.formats import layout
+from quality_studio.formats.hashes import content_hash
+from quality_studio.formats.record import Unreadable
+from quality_studio.repo import git
+from quality_studio.repo.repository import Repository
+from quality_studio.repo.scope import ATTRIBUTES, Category, Exclusion, Scope, Verdict, by_content, parse_scope
+from quality_studio.repo.secrets import is_secret_file
+from quality_studio.repo.stat_cache import StatCache
+from quality_studio.repo.text import decode
+
+MAX_BYTES = 2_000_000
+
+
+class Source(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """One listed file. It is out of scope if it has a category; otherwise it is unsupported if it has no hash."""
+
+    content_hash: str | None = None
+    characters: int = 0
+    category: Category | None = None
+    reason: str | None = None
+
+
+def _excluded(exclusion: Exclusion) -> Source:
+    return Source(category=exclusion.category, reason=exclusion.reason)
+
+
+def unusable(reason: object, verdict: Verdict) -> Source:
+    """A file that cannot be read as text. Only one that is known to be source counts against coverage."""
+    return Source(category="unknown" if verdict == "sniff" else None, reason=f"it {reason}")
+
+
+def judge(path: str, data: bytes, verdict: Verdict) -> Source:
+    """What a file that is not excluded by its name turns out to be."""
+    text = decode(data)
+    if "\0" in text:
+        return unusable("is binary, or UTF-16 with no BOM", verdict)
+    if exclusion := by_content(path, text, verdict):
+        return _excluded(exclusion)
+    if "\\" in path or path != path.encode(errors="replace").decode():
+        return Source(reason="its path has a backslash or is not UTF-8, so no sidecar can name it")
+    return Source(content_hash(text), len(text))
+
+
+class Sources:
+    """A scan of the working tree at one moment."""
+
+    def __init__(self, repository: Repository) -> None:
+        self.repository = repository
+        self.review_homes: set[str] = set()  # the folders that have a `.quality` with listed files
+        paths: dict[str, None] = {}
+        for path in git.list_files(repository.root):
+            home, own, _ = ("/" + path).partition("/.quality/")
+            if own:
+                self.review_homes.add(home[1:] or ".")
+            elif repository.is_real_folder(layout.folder_of(path)):
+                paths[path.removesuffix("/")] = None
+        self._scope_file = repository.read_input(layout.SCOPE, MAX_BYTES)
+        self._attribute_lines = self._linguist_lines(paths)
+        context = sha256(repr((self._scope_file, self._attribute_lines)).encode()).hexdigest()
+        self.scope: Scope = parse_scope(self._scope_file)
+        self.listed = StatCache[Source](repository, "sources", Source, context).look_up(sorted(paths), self._learn)
+
+    def data(self, path: str) -> bytes | None:
+        """Today's bytes of a listed file. Never those of a file that may hold secrets."""
+        if path in self.listed and not is_secret_file(path):
+            with suppress(Unreadable):
+                return self.repository.read(path, MAX_BYTES)
+        return None
+
+    def text(self, path: str) -> str | None:
+        data = self.data(path)
+        return None if data is None else decode(data)
+
+    def hash_of(self, path: str) -> str | None:
+        """The content hash of any listed file, in scope or not."""
+        source = self.listed.get(path)
+        if source and source.content_hash:
+            return source.content_hash
+        text = self.text(path)
+        return None if text is None else content_hash(text)
+
+    def _linguist_lines(self, paths: Mapping[str, None]) -> list[tuple[str, bytes]]:
+        files = [path for path in paths if path.endswith(".gitattributes")]
+        found = []
+        for path in {*files, ".gitattributes", ".git/info/attributes"}:
+            with suppress(Unreadable):
+                data = self.repository.read(path, MAX_BYTES)
+                if data:
+                    found.append((path, data))
+        return sorted(found) if any(b"linguist-" in data for _, data in found) else []
+
+    def _learn(self, files: list[tuple[str, os.stat_result]]) -> Iterator[Source]:
+        names = (path for path, _ in files)
+        attributes = git.attributes(self.repository.root, ATTRIBUTES, names) if self._attribute_lines else {}
+        for path, status in files:
+            yield self._examine(path, status.st_mode, attributes.get(path, {}))
+
+    def _examine(self, path: str, mode: int, attributes: Mapping[str, str]) -> Source:
+        if stat.S_ISDIR(mode):
+            return Source(category="submodule", reason="a repository of its own")
+        if not stat.S_ISREG(mode):
+            return Source(category="link", reason="links are never followed")
+        verdict = self.scope.by_name(path, attributes)
+        if isinstance(verdict, Exclusion):
+            return _excluded(verdict)
+        try:
+            return judge(path, self.repository.read(path, MAX_BYTES) or b"", verdict)
+        except Unreadable as error:
+            return unusable(error, verdict)

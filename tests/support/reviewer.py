@@ -1,0 +1,73 @@
+"""A scripted reviewer. It reads the product's prompts as a model would, and reports lines that say `BUG`."""
+
+import json
+import re
+from dataclasses import dataclass
+
+from tests.support.stand_in import instance_of
+
+_BLOCK = re.compile(r"^<(unit-\w+)(.*)>\n((?:.*\n)*?)</\1>", re.MULTILINE)
+_MARKER = re.compile(r"BUG(?:\((\w+)\))?")
+SCORES = {"critical": 40, "high": 65, "medium": 75, "low": 85, "info": 95}
+
+
+@dataclass
+class Shown:
+    """One unit of a call."""
+
+    key: str
+    path: str
+    attributes: dict
+    body: str
+
+    @property
+    def lines(self):
+        """(path, number, text) of each numbered line."""
+        path, found = self.path, []
+        for line in self.body.split("\n"):
+            if heading := re.match(r"### (.*?)(?: \([^()]*\))?$", line):
+                path = heading[1]
+            elif numbered := re.match(r"\+?(\d+)\|(.*)", line):
+                found.append((path, int(numbered[1]), numbered[2]))
+        return found
+
+
+def units_in(call):
+    units = []
+    for _, attributes, body in _BLOCK.findall(call.prompt):
+        given = {name: json.loads(value) for name, value in re.findall(r'(\w+)=("(?:[^"\\]|\\.)*")', attributes)}
+        units.append(Shown(given["id"], given["path"], given, body))
+    return units
+
+
+def finding(quote, line=1, **fields):
+    return {
+        "quote": quote,
+        "line": line,
+        "endLine": line,
+        "title": "Planted defect",
+        "problem": "It fails on empty input.",
+        "fix": "Check for empty input.",
+        "aspect": "correctness",
+        "severity": "high",
+    } | fields
+
+
+def marked(unit):
+    return [
+        finding(text.strip(), number, path=path, severity=marker[1] or "high")
+        for path, number, text in unit.lines
+        if (marker := _MARKER.search(text))
+    ]
+
+
+def review(call, find=marked, **fields):
+    """`find(unit)` gives a unit's findings, and `fields` go into each unit's answer."""
+    answer = instance_of(call.schema)
+    for unit in units_in(call):
+        findings = find(unit)
+        aspects = list(answer[unit.key]["aspects"])
+        findings = [item | {"aspect": aspects[0]} if item.get("aspect") == "correctness" else item for item in findings]
+        score = min([95, *(SCORES.get(item.get("severity"), 95) for item in findings)])
+        answer[unit.key] |= {"findings": findings, "score": score, **fields}
+    return answer
