@@ -27,6 +27,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     model: _Name | None = None
     thinking: _Name | None = None
     base_url: Annotated[str, Meta(pattern="^https?://[^/]")] | None = None
+    broker: Annotated[str, Meta(pattern="^(rediss?|valkeys?)://[^/]")] | None = None
     max_tokens: Annotated[int, Meta(ge=0)] | None = None
     max_cost: Annotated[float, Meta(ge=0, le=1e9)] | None = None
     jobs: Annotated[int, Meta(ge=1, le=1024)] = 8
