@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from quality_studio import __version__
-from quality_studio.cli import accounts, reviewing, runs, standing
+from quality_studio.cli import accounts, demo, reviewing, runs, standing, worker
 from quality_studio.errors import QualityError
 
 app = typer.Typer(
@@ -50,6 +50,8 @@ for command in (
     accounts.usage,
     accounts.quota,
     accounts.doctor,
+    worker.worker,
+    demo.demo,
 ):
     app.command()(command)
 app.add_typer(runs.app, name="runs")

@@ -7,6 +7,13 @@ from typer import Option
 
 from quality_studio.cli import parameters as p
 
+_Broker = Annotated[
+    str | None,
+    Option(
+        metavar="URL", help="Send the calls to the workers on this Redis or Valkey. --jobs defaults to all of theirs."
+    ),
+]
+
 
 def estimate(
     context: typer.Context,
@@ -17,6 +24,7 @@ def estimate(
     model: p.Model = None,
     thinking: p.Thinking = None,
     base_url: p.BaseUrl = None,
+    broker: _Broker = None,
     max_tokens: p.MaxTokens = None,
     max_cost: p.MaxCost = None,
     jobs: p.Jobs = None,
@@ -32,10 +40,9 @@ def estimate(
 ) -> None:
     """Say what a review would cost. It is free, and changes nothing."""
     from quality_studio.cli.views.estimate import print_estimate
-    from quality_studio.runs.options import read_options
-    from quality_studio.runs.proposal import propose
+    from quality_studio.runs.proposal import propose, read_run_options
 
-    print_estimate(propose(*read_options(paths or (), _flags(context))), with_prompts=show_prompts, json=json)
+    print_estimate(propose(*read_run_options(paths or (), _flags(context))), with_prompts=show_prompts, json=json)
 
 
 def review(
@@ -47,6 +54,7 @@ def review(
     model: p.Model = None,
     thinking: p.Thinking = None,
     base_url: p.BaseUrl = None,
+    broker: _Broker = None,
     max_tokens: p.MaxTokens = None,
     max_cost: p.MaxCost = None,
     jobs: p.Jobs = None,
@@ -61,10 +69,9 @@ def review(
 ) -> None:
     """Review what is not fresh. It shows the estimate and asks first."""
     from quality_studio.cli.session import run_with_consent
-    from quality_studio.runs.options import read_options
-    from quality_studio.runs.proposal import propose_to_run
+    from quality_studio.runs.proposal import propose_to_run, read_run_options
 
-    run_with_consent(propose_to_run(*read_options(paths or (), _flags(context))), yes=yes, json=json)
+    run_with_consent(propose_to_run(*read_run_options(paths or (), _flags(context))), yes=yes, json=json)
 
 
 def _flags(context: typer.Context) -> dict[str, Any]:

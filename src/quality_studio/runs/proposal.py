@@ -1,30 +1,36 @@
 """A run before it starts: the plan, its estimate, and all that the user consents to."""
 
-from collections.abc import Collection, Sequence
+import os
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
+from typing import Any
 
 from msgspec.structs import replace
 
 from quality_studio.agents import registry
+from quality_studio.agents.cluster import require_extra
 from quality_studio.agents.contract import Agent
 from quality_studio.catalog.models import load_catalog
 from quality_studio.errors import QualityError
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.run import Run
+from quality_studio.formats.words import AgentName
 from quality_studio.repo.publishing import PackagingEdit, packaging_edits, packaging_warnings
 from quality_studio.repo.repository import Repository
+from quality_studio.repo.settings import Settings
 from quality_studio.runs.delivery import recover
 from quality_studio.runs.estimate import Estimate, estimate_of
 from quality_studio.runs.forecast import Forecast
 from quality_studio.runs.journal import Journal
 from quality_studio.runs.ledger import read_ledger
-from quality_studio.runs.options import Options
+from quality_studio.runs.options import Options, read_options
 from quality_studio.runs.plan import Plan
 from quality_studio.runs.planner import make_plan
 from quality_studio.standing.survey import Survey
 
 _HISTORY = 2000
+_MOST_JOBS = 1024
 NO_AGENT = QualityError(
     "no-agent",
     "No agent was found: none of codex, claude, gemini and opencode is on PATH, and OPENAI_API_KEY is not set.",
@@ -45,6 +51,16 @@ class Proposal:
     @property
     def spends(self) -> bool:
         return bool(self.plan.jobs)
+
+
+def read_run_options(
+    paths: Sequence[str | os.PathLike[str]], flags: Mapping[str, Any]
+) -> tuple[Repository, Options, list[str]]:
+    """The `jobs` setting is about this machine. With a broker, only the flag keeps a run from filling its workers."""
+    repository, options, notes = read_options(paths, flags)
+    if options.settings.broker and flags.get("jobs") is None:
+        options = replace(options, settings=replace(options.settings, jobs=_MOST_JOBS))
+    return repository, options, notes
 
 
 def propose(repository: Repository, options: Options, notes: Sequence[str] = ()) -> Proposal:
@@ -75,6 +91,37 @@ def with_local_agent(proposal: Proposal) -> Proposal:
     return propose_to_run(plan.survey.repository, options, resumes=proposal.resumes)
 
 
+def agent_named_or_found(settings: Settings) -> AgentName | None:
+    return settings.agent or registry.detect() or ("api" if settings.base_url else None)
+
+
+def _on_this_machine(settings: Settings) -> tuple[AgentName | None, Agent | QualityError]:
+    name = agent_named_or_found(settings)
+    try:
+        return name, registry.connect(name, settings.base_url) if name else NO_AGENT
+    except QualityError as error:
+        return name, error
+
+
+def _on_workers(settings: Settings, broker: str) -> tuple[AgentName | None, Agent | QualityError]:
+    if settings.base_url:
+        raise QualityError(
+            "broker-with-base-url",
+            "--base-url cannot go with --broker: a worker sends its own login only to the endpoint that it was given.",
+            "Give --base-url to `quality worker`, and leave it out here, as QUALITY_BASE_URL and as a setting too.",
+        )
+    require_extra()
+    from quality_studio.agents.cluster.coordinator import connect
+
+    try:
+        agent = connect(broker, settings.agent)
+    except QualityError as error:
+        if not settings.agent:  # with no agent there is no route, and so nothing to estimate
+            raise
+        return settings.agent, error
+    return agent.name, agent
+
+
 def _propose(
     repository: Repository,
     options: Options,
@@ -84,16 +131,11 @@ def _propose(
     begun_at: str | None = None,
 ) -> Proposal:
     settings = options.settings
-    name = settings.agent or registry.detect() or ("api" if settings.base_url else None)
-    agent: Agent | QualityError = NO_AGENT
-    if name:
-        if not settings.agent:
-            notes.append(f"No agent was named, and {name} was found first. --agent chooses another.")
-        options = replace(options, settings=replace(settings, agent=name))
-        try:
-            agent = registry.connect(name, settings.base_url)
-        except QualityError as error:
-            agent = error
+    name, agent = _on_workers(settings, settings.broker) if settings.broker else _on_this_machine(settings)
+    if name and not settings.agent:
+        why = f"the workers run {name}" if settings.broker else f"{name} was found first"
+        notes.append(f"No agent was named, and {why}. --agent chooses another.")
+    options = replace(options, settings=replace(settings, agent=name))
     catalog = load_catalog()
     plan = make_plan(Survey(repository), options, name or "local", catalog, blocked or {}, only, begun_at)
     forecast = Forecast(catalog, read_ledger(repository, _HISTORY).lines if plan.jobs else ())

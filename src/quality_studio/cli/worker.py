@@ -1,0 +1,47 @@
+"""The command that makes calls for reviews on other machines."""
+
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from quality_studio.cli import parameters as p
+
+
+def worker(
+    context: typer.Context,
+    broker: Annotated[str | None, Option(metavar="URL", help="The Redis or Valkey to take calls from.")] = None,
+    agent: p.Agent = None,
+    base_url: p.BaseUrl = None,
+    model: Annotated[str | None, Option(metavar="NAME", help="The one model that the local agent may load.")] = None,
+    jobs: p.Jobs = None,
+) -> None:
+    """Make the calls of `quality review --broker` with this machine's login. It needs no checkout."""
+    import asyncio
+    import tempfile
+    from pathlib import Path
+
+    from quality_studio.agents import registry
+    from quality_studio.agents.cluster import require_extra
+    from quality_studio.cli.output import say
+    from quality_studio.errors import QualityError
+    from quality_studio.repo.repository import Repository
+    from quality_studio.repo.settings import load_settings
+    from quality_studio.runs.proposal import NO_AGENT, agent_named_or_found
+
+    with tempfile.TemporaryDirectory() as empty:  # no repository has a say in a worker's settings
+        settings, _ = load_settings(Repository(Path(empty)), context.params)
+    if not settings.broker:
+        raise QualityError("no-broker", "A worker needs a broker.", "Pass --broker URL, or set QUALITY_BROKER.")
+    if not (name := agent_named_or_found(settings)):
+        raise NO_AGENT
+    if model and name != "local":
+        raise QualityError("bad-setting", f"The review chooses the model for {name}.", "Pass --model to the review.")
+    require_extra()
+    from quality_studio.agents.cluster.broker import Broker
+    from quality_studio.agents.cluster.worker import Worker
+
+    server = Broker(settings.broker)
+    own = registry.connect(name, settings.base_url)
+    server.workers()  # a wrong address or password ends the command; a broker that goes away later is waited for
+    asyncio.run(Worker(server, own, settings.jobs, settings.model, lambda line: say(line, err=True)).serve())
