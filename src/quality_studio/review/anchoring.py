@@ -13,6 +13,7 @@ _BREAKS = re.compile(rf"\.\.\.|…|{GAP}|\n")
 _SHORTEST_FRAGMENT = 6
 _NEIGHBOURS = 3
 _HEADERS = 3
+_HEADER_WEIGHT = 10  # more than all neighbours together
 
 
 def occurrences(page: Page, quote: str, within: Span | None = None) -> list[Span]:
@@ -60,9 +61,12 @@ def follow(page: Page, code: str, line: int, before: Surroundings | None, within
     agreement = {span: _agreement(old, _neighbourhood(page, span)) for span in inside}
     same_place = spans[before.occurrence - 1 : before.occurrence] if len(spans) == before.occurrences else []
     best = max(inside, key=lambda span: (agreement[span], span in same_place, -abs(page.line_at(span[0]) - line)))
-    # With fewer copies than before, one that fits no better than a twin did is that twin.
-    only_a_twin = len(spans) < before.occurrences and agreement[best] <= before.rival < _agreement(old, old)
-    return None if only_a_twin and not within else best
+    if within or before.occurrences == 1 or best in same_place:
+        return best
+    # A copy that fits no better than a twin did is that twin. Neighbours decide only where the headers cannot.
+    perfect = _agreement(old, old)
+    step = _HEADER_WEIGHT if perfect // _HEADER_WEIGHT > before.rival // _HEADER_WEIGHT else 1
+    return None if agreement[best] // step <= before.rival // step < perfect // step else best
 
 
 def _exact(page: Page, code: str) -> list[Span]:
@@ -92,4 +96,4 @@ def _says_something(line: str) -> bool:
 
 def _agreement(old: list[str], new: list[str]) -> int:
     """Enclosing lines weigh most: they stay when lines are added next to the code."""
-    return sum(3 if item[0] in "^=" else 1 for item in set(old) & set(new))
+    return sum(_HEADER_WEIGHT if item[0] in "^=" else 1 for item in set(old) & set(new))

@@ -69,14 +69,14 @@ def reconcile(subject: Subject, kind: Kind, reported: Iterable[Reported], withdr
     """The findings of the new statement: those reported now, and the earlier ones that still stand."""
     drafts = _drafts(subject, kind, reported)
     earlier = [item for item in subject.earlier if item.finding.range]
-    same = _pair(drafts, earlier)
+    same = _pair(drafts, subject.related, _pair(drafts, earlier, {}))
     matched = {item.finding.fingerprint for item in same.values()}
     result = [
         (item.finding, item.mark)
         for item in earlier
         if item.finding.fingerprint not in matched and item.finding.fingerprint not in withdrawn
     ]
-    taken = {item.finding.fingerprint for item in subject.earlier}
+    taken = {item.finding.fingerprint for item in (*subject.earlier, *subject.related)}
     for index, (finding, mark) in enumerate(drafts):
         if before := same.get(index):
             fingerprint = before.finding.fingerprint
@@ -84,6 +84,8 @@ def reconcile(subject: Subject, kind: Kind, reported: Iterable[Reported], withdr
                 mark = replace(mark, verdict=before.mark.verdict, verdict_reason=before.mark.verdict_reason)
         else:
             code = finding.evidence or finding.title
+            if subject.unit.symbol and mark.surroundings and mark.surroundings.occurrences > 1:
+                code += f"\0{subject.unit.symbol}"  # another function's statement may report the same line of its own
             fingerprint = hashes.fingerprint(finding.locations[0].path, code, finding.rule_id, taken)
             taken.add(fingerprint)
         result.append((replace(finding, id=finding_id(fingerprint), fingerprint=fingerprint), mark))
@@ -140,19 +142,19 @@ def _search(subject: Subject, item: Reported) -> tuple[Page, list[Span]] | None:
     return None
 
 
-def _pair(drafts: list[Marked], earlier: list[Earlier]) -> dict[int, Earlier]:
-    """Pairs reports with earlier findings on the same code under the same aspect, the most alike first."""
+def _pair(drafts: list[Marked], earlier: list[Earlier], paired: dict[int, Earlier]) -> dict[int, Earlier]:
+    """Pairs further reports with earlier findings on the same code under the same aspect, the most alike first."""
     candidates = [
         (-SequenceMatcher(None, draft.title.lower(), item.finding.title.lower()).ratio(), index, position)
         for index, (draft, _) in enumerate(drafts)
         for position, item in enumerate(earlier)
-        if draft.aspect == item.finding.aspect and _share_a_line(draft, item.finding)
+        if index not in paired and draft.aspect == item.finding.aspect and _share_a_line(draft, item.finding)
     ]
     pairs: dict[int, int] = {}
     for _, index, position in sorted(candidates):
         if index not in pairs and position not in pairs.values():
             pairs[index] = position
-    return {index: earlier[position] for index, position in pairs.items()}
+    return paired | {index: earlier[position] for index, position in pairs.items()}
 
 
 def _share_a_line(one: Finding, other: Finding) -> bool:

@@ -8,7 +8,7 @@ from itertools import pairwise
 from quality_studio.errors import QualityError
 from quality_studio.review.page import Page, Span
 from quality_studio.review.sizes import Limits, tokens_in
-from quality_studio.review.subject import Earlier, Piece, Subject
+from quality_studio.review.subject import Piece, Subject
 
 _PER_EARLIER_FINDING = 25
 
@@ -38,8 +38,8 @@ def pack(subjects: Iterable[Subject], limits: Limits) -> Iterator[Batch]:
         if size > limits.part and not subject.view:
             yield Batch(_parts(subject, size, limits))
             continue
-        piece = Piece(subject, body, subject.earlier)
-        size += _PER_EARLIER_FINDING * len(subject.earlier)
+        piece = Piece(subject, body, subject.told)
+        size += _PER_EARLIER_FINDING * len(piece.earlier)
         room, most = (limits.part, limits.functions) if subject.unit.symbol else (limits.shared, limits.files)
         fitting = (
             index
@@ -83,15 +83,11 @@ def _parts(subject: Subject, size: int, limits: Limits) -> list[Piece]:
     page = subject.page
     spans = list(pairwise(_cuts(page, subject.span or (0, len(page.text)), size, limits.part)))
 
-    def part_of(earlier: Earlier) -> int:
-        span = earlier.finding.range and page.span_of(earlier.finding.range)
-        return next((number for number, (_, end) in enumerate(spans, 1) if span and span[0] < end), 0)
-
     return [
         Piece(
             subject,
             _heading(subject, span) + page.numbered(span),
-            [earlier for earlier in subject.earlier if part_of(earlier) == number],
+            [earlier for earlier in subject.told if subject.holds(earlier, span)],
             (number, len(spans)),
         )
         for number, span in enumerate(spans, 1)

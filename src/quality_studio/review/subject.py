@@ -31,6 +31,17 @@ class Subject:
     guidelines: list[Guideline] = field(default_factory=list)
     previous: Statement | None = None
     earlier: list[Earlier] = field(default_factory=list)
+    related: list[Earlier] = field(default_factory=list)  # in the same file, from its statements at the other level
+
+    @property
+    def told(self) -> list[Earlier]:
+        """The findings that the reviewer is told of."""
+        return self.earlier + [item for item in self.related if item.dismissed and self.holds(item, self.span)]
+
+    def holds(self, earlier: Earlier, span: Span | None) -> bool:
+        """Whether the finding's code starts within a span of the file, or with no span, anywhere in it."""
+        own = self.page.span_of(earlier.finding.range) if earlier.finding.range else None
+        return own is not None and (span is None or span[0] <= own[0] < span[1])
 
     @property
     def page(self) -> Page:

@@ -3,14 +3,16 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import msgspec
 
-from quality_studio.formats.hashes import content_hash
+from quality_studio.formats.decision import DISMISSED
+from quality_studio.formats.finding import Finding, Mark
+from quality_studio.formats.hashes import content_hash, reviewed_hash
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.statement import Reading, Statement
-from quality_studio.formats.words import Kind, Tier
+from quality_studio.formats.words import Kind, Level, Tier
 from quality_studio.repo.secrets import mask
 from quality_studio.repo.stat_cache import StatCache
 from quality_studio.repo.text import decode
@@ -93,10 +95,11 @@ class Materials:
             if "\0" in opened.text or not opened.text.strip():
                 continue
             if task.unit.level == "file":
-                yield self._file(task, opened, limits, tier, to_send)
+                yield self._with_related(self._file(task, opened, limits, tier, to_send), opened)
             elif function := opened.functions.get(task.unit.symbol or ""):
                 subject = self._start(task, function.content_hash, opened.page, Reading("full", tier))
-                yield self._with_earlier(task, replace(subject, span=(function.start, function.end)))
+                subject = self._with_earlier(task, replace(subject, span=(function.start, function.end)))
+                yield self._with_related(subject, opened)
 
     def _start(self, task: Task, text_hash: str, page: Page, reading: Reading) -> Subject:
         unit = task.unit
@@ -139,37 +142,72 @@ class Materials:
             aggregate=hierarchy.aggregate(unit),
             guidelines=self.survey.guidelines_for(unit, self.kind),
         )
-        return self._with_earlier(task, subject, self._digest_pages)
+        return self._with_earlier(task, subject)
 
-    def _with_earlier(
-        self, task: Task, subject: Subject, page_of: Callable[[str], Page | None] | None = None
-    ) -> Subject:
+    def _page_of(self, statement: Statement, subject: Subject, path: str) -> Page | None:
+        """Today's text of the file that a statement knew under `path`."""
+        if not subject.aggregate:
+            return subject.page
+        if path in self.survey.sources.listed or not statement.aggregate:
+            return self._digest_pages(path)
+        before = {member.path: member for member in statement.aggregate.members}
+        for member in subject.aggregate.members if path in before else ():
+            if member.path not in before:
+                as_it_was = own_input(Unit("file", path), self.survey.hierarchy.hash_of(member.path) or "")
+                if before[path].subject_hash.endswith(reviewed_hash(before[path].unit_id, as_it_was)):
+                    return self._digest_pages(member.path)
+        return None
+
+    @cached_property
+    def _with_findings(self) -> dict[tuple[str, Level], list[str]]:
+        """The sidecars that hold findings, by path and level."""
+        found: dict[tuple[str, Level], list[str]] = {}
+        for file, head in self.survey.index.heads.values():
+            if head.findings and head.kind == self.kind:
+                found.setdefault((head.path, head.level), []).append(file)
+        return found
+
+    def _with_related(self, subject: Subject, opened: "_Opened") -> Subject:
+        """A file and its functions report the same defects, which must not get two identities."""
+        other: Level = "file" if subject.unit.symbol else "function"
+        if other not in opened.findings:
+            files = self._with_findings.get((opened.path, other), ())
+            statements = (statement for file in files for statement in self.survey.sidecars.versions(file))
+            moved = (item for statement in statements for item in carry_forward(statement, lambda _: opened.page))
+            opened.findings[other] = [self._as_earlier(finding, mark) for finding, mark in moved if finding.range]
+        own = {item.finding.fingerprint for item in subject.earlier}
+        related = {item.finding.fingerprint: item for item in opened.findings[other]}
+        return replace(subject, related=[related[key] for key in related if key not in own]) if related else subject
+
+    def _with_earlier(self, task: Task, subject: Subject) -> Subject:
         versions = self.survey.sidecars.versions(task.earlier_file) if task.earlier_file else []
         if not versions:
             return subject
         earlier: dict[str, Earlier] = {}
         for statement in versions:
-            for item in self._earlier(statement, subject, page_of or (lambda _: subject.page)):
-                known = earlier.get(item.finding.fingerprint)
+            page_of = partial(self._page_of, statement, subject)
+            for finding, mark in carry_forward(
+                statement, page_of, subject.span, self._reviewed_page(statement, subject)
+            ):
+                known = earlier.get(finding.fingerprint)
                 if not known or not known.finding.range:
-                    earlier[item.finding.fingerprint] = item
+                    earlier[finding.fingerprint] = self._as_earlier(finding, mark)
         threads = [thread for statement in versions for thread in statement.threads or ()]
         distinct = [thread for index, thread in enumerate(threads) if thread not in threads[:index]]
         previous = msgspec.structs.replace(versions[0], threads=distinct or None)
         return replace(subject, previous=previous, earlier=list(earlier.values()))
 
-    def _earlier(
-        self, statement: Statement, subject: Subject, page_of: Callable[[str], Page | None]
-    ) -> Iterator[Earlier]:
-        old = self._reviewed.get(statement.own_hash)
-        unchanged = subject.unit.level == "file" and statement.own_hash == subject.inputs[0].content_hash
-        reviewed = subject.page if unchanged else None if old is None else Page(subject.unit.path, old)
-        for finding, mark in carry_forward(statement, page_of, subject.span, reviewed):
-            decision = self.survey.triage.in_force(finding.fingerprint, finding.severity)
-            if decision and self.survey.triage.dismisses(finding.fingerprint, finding.severity):
-                yield Earlier(finding, mark, f"{decision.state}: {decision.reason}")
-            else:
-                yield Earlier(finding, mark, f"refuted: {mark.verdict_reason}" if mark.verdict == "refuted" else None)
+    def _reviewed_page(self, statement: Statement, subject: Subject) -> Page | None:
+        if subject.unit.level == "file" and statement.own_hash == subject.inputs[0].content_hash:
+            return subject.page
+        text = self._reviewed.get(statement.own_hash)
+        return None if text is None else Page(subject.unit.path, text)
+
+    def _as_earlier(self, finding: Finding, mark: Mark) -> Earlier:
+        decision = self.survey.triage.in_force(finding.fingerprint, finding.severity)
+        if decision and decision.state in DISMISSED:
+            return Earlier(finding, mark, f"{decision.state}: {decision.reason}")
+        return Earlier(finding, mark, f"refuted: {mark.verdict_reason}" if mark.verdict == "refuted" else None)
 
 
 class _Opened:
@@ -180,6 +218,7 @@ class _Opened:
         self.data = data
         self.text = decode(data)
         self.page = Page(path, mask(self.text))
+        self.findings: dict[Level, list[Earlier]] = {}
 
     @cached_property
     def functions(self) -> dict[str, Function]:

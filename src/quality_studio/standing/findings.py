@@ -77,16 +77,13 @@ def standing_findings(survey: Survey, kinds: Iterable[Kind], paths: Sequence[str
     page_of = page_reader(survey)
     found = [item for head in heads for item in _today(survey, head, page_of) if chosen(item.path)]
     found.sort(key=lambda item: (not item.counts, item.from_earlier_version, SEVERITIES.index(item.severity)))
-    once = {item.fingerprint: item for item in reversed(found)}
+    once = {(item.fingerprint, item.aspect): item for item in reversed(found)}
     return sorted(once.values(), key=worst_first)
 
 
 def _today(survey: Survey, head: Head, page_of: Callable[[str], Page | None]) -> Iterator[ListedFinding]:
     unit = head.unit
-    # Another tool may have reviewed a file that is no unit of ours, such as a lock file.
-    source = survey.sources.listed.get(unit.path)
-    foreign = unit.level == "file" and source is not None and source.category in ("lock", "data")
-    statement = survey.statement(unit, head.kind) if foreign or unit in survey.hierarchy else None
+    statement = survey.statement(unit, head.kind) if survey.has(unit) else None
     if statement is None:
         return
     stale = not survey.hierarchy.holds(unit, head.inputs)

@@ -37,7 +37,7 @@ class Head(msgspec.Struct, frozen=True, array_like=True, gc=False, tag=0):
     score: int
     findings: list[tuple[str, Severity, bool, bool]]  # fingerprint, severity, refuted, anchored
     tier: Tier | None
-    model: str
+    share_seen: float | None
     reviewed_at: str
     in_place: bool  # it has the name and folder that we would give it
 
@@ -68,7 +68,7 @@ def head_of(file: str, statement: Statement) -> Head:
         statement.grade.score,
         [(found.fingerprint, found.severity, mark.verdict == "refuted", not mark.unverified) for found, mark in marked],
         statement.reading.tier if statement.reading else None,
-        statement.reviewer.model,
+        statement.reading.share_seen if statement.reading else None,
         statement.reviewed_at,
         file == layout.sidecar_path(unit, statement.kind),
     )

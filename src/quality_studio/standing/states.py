@@ -25,7 +25,7 @@ class UnitStatus(Record, frozen=True, gc=False):
     band: Band | None = None
     recorded_score: int | None = None  # as the sidecar has it
     findings: int = 0  # those that count
-    reason: str | None = None
+    reason: str | None = None  # for its state; of a fresh aggregate, how much the reviewer saw
 
     @property
     def unit(self) -> Unit:
@@ -84,7 +84,10 @@ class States:
             return "stale", None
         policy = policy_of([guideline.standard for guideline in self.guidelines_for(unit, head.kind)])
         if policy == head.policy:
-            return "fresh", None
+            return (
+                "fresh",
+                None if head.share_seen is None else f"the reviewer saw {_share(head.share_seen)} of the source",
+            )
         changed = sorted({entry.partition("=")[0] for entry in set(policy.split()) ^ set(head.policy.split())})
         return "policyDrift", f"guidelines changed: {', '.join(changed)}"
 
@@ -98,3 +101,7 @@ class States:
             weighed.append((severity, excluded))
             counted += anchored and not excluded
         return effective_score(head.score, weighed), counted
+
+
+def _share(share: float) -> str:
+    return "less than 1%" if share < 0.01 else f"{int(share * 100)}%"

@@ -74,4 +74,9 @@ class Survey(States):
         heads = [found for found in self.index.heads.values() if found[1].level in levels]
         self.hierarchy.load_functions({head.path for _, head in heads if head.symbol})
         spare = [found for found in self.index.duplicates if found[1].level in levels]
-        return [(file, head) for file, head in heads if head.unit not in self.hierarchy] + spare
+        return [(file, head) for file, head in heads if not self.has(head.unit)] + spare
+
+    def has(self, unit: Unit) -> bool:
+        """Whether a statement's unit exists. Another tool may have reviewed a file that is data to us."""
+        source = self.sources.listed.get(unit.path) if unit.level == "file" else None
+        return unit in self.hierarchy or (source is not None and source.category in ("lock", "data"))
