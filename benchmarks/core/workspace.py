@@ -1,6 +1,7 @@
 """A scratch repository in an empty environment, on which `quality` runs as a process of its own."""
 
 import contextlib
+import os
 import tempfile
 import time
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ class Spent:
 
     calls: list
     seconds: float
+    cpu_seconds: float  # of child processes; 0 on Windows
 
     @property
     def characters(self):
@@ -41,12 +43,17 @@ class Workspace(Project):
         return Workspace(tempfile.mkdtemp(dir=self.folder), self.model, origin=self.root, clone_options=options)
 
     def measure(self, action):
-        before, start = len(self.model.calls), time.perf_counter()
+        before, start, cpu = len(self.model.calls), time.perf_counter(), _children_cpu()
         action()
-        return Spent(self.model.calls[before:], time.perf_counter() - start)
+        return Spent(self.model.calls[before:], time.perf_counter() - start, _children_cpu() - cpu)
 
     def measure_review(self, *arguments):
         return self.measure(lambda: self.review(*arguments))
+
+
+def _children_cpu():
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def find_nothing(call):
