@@ -16,6 +16,7 @@ from quality_studio.agents import local
 from quality_studio.agents.contract import Reply, Request
 from quality_studio.agents.local_schema import bounded
 from quality_studio.errors import QualityError
+from quality_studio.review import contract
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 TEXT, NUMBER = {"type": "string"}, {"type": "integer"}
@@ -217,3 +218,10 @@ def test_the_fullest_answer_fits_its_budget_and_the_callers_schema():
         jsonschema.validate(answer, schema)
         assert answer["u1"]["findings"]
         assert len(json.dumps(answer)) <= budget
+
+
+def test_the_problem_is_stated_before_the_quote_is_picked():
+    schema = contract.review_schema(1, ["clarity"], with_path=False, guidelines=[], earlier=[], quotes=["x = 1"])
+    unit = bounded(schema, 4_000)["properties"]["u1"]["properties"]
+    assert list(unit) == ["summary", "findings", "aspects", "score"]
+    assert list(unit["findings"]["items"]["properties"])[:3] == ["problem", "fix", "quote"]

@@ -10,6 +10,8 @@ Schema = dict[str, Any]
 _LIMITS = ((20, 400), (12, 400), (8, 320), (5, 280), (4, 240), (3, 220), (2, 180), (1, 140), (1, 60))
 _LARGEST_NUMBER = 9_999_999
 _PLAIN_ITEMS = 20
+# A model writes in the schema's order. Made to pick a quote before it has named a problem, a small one takes line 1.
+_FIRST = ("summary", "problem", "fix")
 _NO_ESCAPES = {ord('"'): "'", ord("\\"): "/"} | dict.fromkeys(range(32), " ")
 
 
@@ -73,6 +75,7 @@ def _tighten(schema: Schema, items: int, length: int) -> Schema:
         tight["anyOf"] = [_tighten(option, items, length) for option in schema["anyOf"]]
     if "properties" in schema:
         tight["additionalProperties"] = False
+        tight["properties"] = dict(sorted(tight["properties"].items(), key=lambda item: item[0] not in _FIRST))
     if "items" in schema:
         item = schema["items"]
         tight["items"] = _tighten(item, items, length)

@@ -1,0 +1,2 @@
+def price_per_item(total: float, quantity: int = 0) -> float:
+    return total / quantity
