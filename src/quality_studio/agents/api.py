@@ -2,9 +2,8 @@
 
 import asyncio
 import os
-from contextlib import aclosing
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
-from urllib.parse import parse_qsl
 
 import msgspec
 
@@ -24,11 +23,12 @@ from quality_studio.formats.usage import Usage
 from quality_studio.repo.text import decode
 
 if TYPE_CHECKING:
-    from openai import APIStatusError, AsyncOpenAI
+    from httpx2 import AsyncClient, Response
 
 _OPENAI = "https://api.openai.com/v1"
 _LOGIN = "Set OPENAI_API_KEY to a key for this endpoint."
 _CONNECT_SECONDS = 10
+_ACCOUNT_HEADERS = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
 
 
 class _Details(msgspec.Struct):
@@ -65,6 +65,16 @@ class _Completion(msgspec.Struct):
     usage: _Tokens | None = None
 
 
+class _Error(msgspec.Struct):
+    message: Any
+    code: Any = None
+    type: Any = None
+
+
+class _Refusal(msgspec.Struct):
+    error: _Error
+
+
 def connect(base_url: str | None) -> Agent:
     url = base_url or os.environ.get("OPENAI_BASE_URL")
     if not url and not os.environ.get("OPENAI_API_KEY"):
@@ -88,63 +98,54 @@ def inspect() -> Health:
 
 
 class _Endpoint:
-    """Imports the SDK at the first call, because that takes most of a second."""
+    """Plain HTTP: importing OpenAI's SDK takes 0.6 s, and one request is all that is needed of it."""
 
     def __init__(self, url: str, key: str) -> None:
         self.url = url
         self._key = key
-        self._client: AsyncOpenAI | None = None
+        self._client: AsyncClient | None = None
 
     async def ask(self, request: Request) -> Reply | Failure:
         import httpx2
-        import openai
 
-        self._client = self._client or self._new_client()
         try:
             async with asyncio.timeout(request.timeout):
-                return await _post(self._client, request)
+                return await self._post(request)
         except TimeoutError:
             return timed_out(request.timeout)
-        except openai.APIStatusError as error:
-            return _refused(error)
-        except (openai.APIConnectionError, httpx2.HTTPError) as error:
-            cause = error.__cause__ if isinstance(error, openai.APIConnectionError) else error
-            if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
-                return failure(f"Could not connect to {self.url}: {cause}", None, _LOGIN)
-            return failure(f"The connection to {self.url} broke: {cause}", None, _LOGIN)
+        except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
+            return failure(f"Could not connect to {self.url}: {error}", None, _LOGIN)
+        except httpx2.HTTPError as error:
+            return failure(f"The connection to {self.url} broke: {error}", None, _LOGIN)
 
     async def close(self) -> None:
         if self._client:
-            await self._client.close()
+            await self._client.aclose()
             self._client = None
 
-    def _new_client(self) -> "AsyncOpenAI":
-        import openai
+    async def _post(self, request: Request) -> Reply | Failure:
+        self._client = self._client or self._new_client()
+        address, mark, query = self.url.partition("?")
+        url = f"{address.rstrip('/')}/chat/completions{mark}{query}"
+        data = bytearray()
+        async with self._client.stream("POST", url, content=msgspec.json.encode(_body(request))) as response:
+            async for chunk in response.aiter_bytes():
+                data += chunk
+                if len(data) > MAX_OUTPUT:
+                    return TOO_MUCH_OUTPUT
+        return _read(bytes(data)) if response.is_success else _refused(response, decode(bytes(data)))
 
-        address, _, query = self.url.partition("?")
-        return openai.AsyncOpenAI(
-            base_url=address,
-            default_query=dict(parse_qsl(query)),
-            api_key=self._key,
-            max_retries=0,
-            timeout=openai.Timeout(None, connect=_CONNECT_SECONDS),
-            http_client=openai.DefaultAsyncHttpxClient(follow_redirects=False),
+    def _new_client(self) -> "AsyncClient":
+        import httpx2
+
+        headers = {"Authorization": f"Bearer {self._key}", "Content-Type": "application/json"}
+        headers |= {name: os.environ[source] for name, source in _ACCOUNT_HEADERS.items() if os.environ.get(source)}
+        custom = (line.partition(":") for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines())
+        return httpx2.AsyncClient(
+            headers=headers | {name.strip(): value.strip() for name, colon, value in custom if colon},
+            timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
+            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
         )
-
-
-async def _post(client: "AsyncOpenAI", request: Request) -> Reply | Failure:
-    """Bytes in and out: the SDK's typed method walks the whole schema on every call."""
-    import httpx2
-
-    content = msgspec.json.encode(_body(request))
-    response: Any = await client.post("/chat/completions", cast_to=httpx2.Response, content=content, stream=True)
-    data = bytearray()
-    async with aclosing(response):
-        async for chunk in response.aiter_bytes():
-            data += chunk
-            if len(data) > MAX_OUTPUT:
-                return TOO_MUCH_OUTPUT
-    return _read(bytes(data))
 
 
 def _body(request: Request) -> dict[str, Any]:
@@ -192,18 +193,17 @@ def _usage(tokens: _Tokens | None) -> Usage:
     )
 
 
-def _refused(error: "APIStatusError") -> Failure:
-    response = error.response
-    said = response.text[:2000]
+def _refused(response: "Response", text: str) -> Failure:
+    said = text[:2000]
+    with suppress(ValueError):
+        error = msgspec.json.decode(text, type=_Refusal).error
+        said = f"{error.message} ({code})" if (code := error.code or error.type) else str(error.message)
     if response.is_redirect:
         said = f"The endpoint redirects to {response.headers.get('location')}, and no redirect is followed"
-    elif isinstance(error.body, dict) and "message" in error.body:
-        code = error.body.get("code") or error.body.get("type")
-        said = f"{error.body['message']} ({code})" if code else str(error.body["message"])
     return failure(
-        f"HTTP {error.status_code}: {said}",
-        error.status_code,
+        f"HTTP {response.status_code}: {said}",
+        response.status_code,
         _LOGIN,
         retry_after=seconds_to_wait(response.headers.get("retry-after")),
-        resets_at=reset_time(response.text),
+        resets_at=reset_time(text),
     )

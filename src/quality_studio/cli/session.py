@@ -21,7 +21,7 @@ def run_with_consent(proposal: Proposal, *, yes: bool, json: bool) -> None:
     if json:
         print_json(run)
     else:
-        show_ending(run)
+        show_ending(run, proposal.plan.survey.repository.root)
     raise typer.Exit(exit_code(run))
 
 
@@ -31,12 +31,12 @@ def run_in_foreground(proposal: Proposal, *, yes: bool) -> Snapshot:
         proposal = with_local_agent(proposal)
     if proposal.spends and isinstance(proposal.agent, QualityError):
         raise proposal.agent
-    show_estimate(proposal.estimate, proposal.packaging, err=True)
+    show_estimate(proposal.estimate, proposal.packaging, proposal.resumes, err=True)
     if proposal.spends:
-        ask("Start the review?", yes=yes)
+        ask("Resume the review?" if proposal.resumes else "Start the review?", yes=yes)
     signal.signal(signal.SIGINT, signal.default_int_handler)
     for name in ("SIGTERM", "SIGHUP"):
-        if hasattr(signal, name):
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:  # as under nohup
             signal.signal(getattr(signal, name), lambda *_: signal.raise_signal(signal.SIGINT))
     with closing(Progress()) as progress:
         return conduct(proposal, progress if proposal.spends else None)

@@ -9,6 +9,7 @@ from quality_studio.formats.words import LEVELS, SEVERITIES, AgentName, Kind, Le
 
 SCHEMA = "quality-studio/run-snapshot"
 VERSION = 1
+UNREADABLE = "the answer could not be read, twice"  # the reason of a failed unit
 
 RunState = Literal["queued", "running", "paused", "interrupted", "done", "failed", "cancelled", "capped"]
 OutcomeName = Literal["notStarted", "running", "reviewed", "skippedFresh", "carried", "failed", "unsupported"]

@@ -1,7 +1,6 @@
 """Makes the calls of a run: under the cap, at the right pace, journaled, in the ledger, and again if that may help."""
 
 import asyncio
-import errno
 import random
 import time
 from collections.abc import Callable
@@ -28,27 +27,25 @@ from quality_studio.repo.secrets import mask
 from quality_studio.repo.text import one_line
 from quality_studio.review.prompts import Call
 from quality_studio.runs import ledger
-from quality_studio.runs.budget import Budget, total
+from quality_studio.runs.budget import Account, Budget, total
+from quality_studio.runs.call_log import Answer
+from quality_studio.runs.delivery import cause_of
 from quality_studio.runs.forecast import Amount, Forecast, Size, Sort, shown_model
-from quality_studio.runs.journal import Answer, Journal
+from quality_studio.runs.journal import Journal
 from quality_studio.runs.pace import NotStarted, Pace
 
 _ATTEMPTS = {"rateLimit": 6, "server": 4, "unreachable": 3}
 _LONGEST_REST = 120
-_FAILURES_IN_A_ROW = 12
+
+__all__ = ["Account", "CallFailed", "Caller", "Rejected"]
 
 
 class CallFailed(Exception):
     """This call cannot succeed, and its units fail. The run goes on."""
 
 
-@dataclass(eq=False)
-class Account:
-    """The calls that a piece of work is expected to need. They are reserved together, so none is bought in vain."""
-
-    route: Route
-    waiting: list[Size]
-    running: list[Amount] = field(default_factory=list)
+class Rejected(CallFailed):
+    """For a reason that lies in this request alone, such as its length."""
 
 
 @dataclass
@@ -64,7 +61,6 @@ class Caller:
     timeout: float
     _tried: set[Sort] = field(default_factory=set)
     _learning: set[Sort] = field(default_factory=set)
-    _failures: int = 0
 
     def is_new(self, route: Route, size: Size) -> bool:
         """Under a cap, the first call of a sort runs alone, to learn how long its answers are."""
@@ -81,9 +77,12 @@ class Caller:
         """An answer that was paid for earlier and never used is not bought again. Raises CallFailed and NotStarted."""
         route = account.route
         key = digest([route.agent, route.model, route.thinking, call.system, call.prompt, call.schema_text])
-        if paid := self.journal.paid_answer(key):
-            _take(account.waiting, size)
-            return paid
+        if paid := self.journal.calls.paid_answer(key):
+            if usable(paid.text):
+                _take(account.waiting, size)
+                account.begun = True
+                return paid
+            self.journal.calls.set_aside(key)
         request = Request(call.system, call.prompt, call.schema, route.model, route.thinking, self.timeout)
         tries = 0
         while True:
@@ -103,21 +102,24 @@ class Caller:
             return
         if failure.kind in ("quota", "rateLimit"):
             wait = failure.retry_after and f"in {failure.retry_after:.0f} s"
-            self.pace.halt("paused", f"{message} It resets: {failure.resets_at or wait or 'at a time not given'}.")
+            when = f"at {failure.resets_at}" if failure.resets_at else wait or "at a time that was not given"
+            self.pace.halt("paused", f"The limit resets {when}. {message}")
         elif failure.kind in lines.REFUSALS:
             self.pace.halt("failed", message)
         else:
-            self._failures += 1
-            if self._failures >= _FAILURES_IN_A_ROW:
-                self.pace.halt("failed", f"{self._failures} calls in a row failed. The last: {message}")
-            raise CallFailed(message)
+            raise Rejected(message) if failure.kind == "rejected" else CallFailed(message)
         raise NotStarted
+
+    def _waits_for_room(self, account: Account) -> bool:
+        """Work that has begun is not given up while other work may yet leave room for it under the cap."""
+        others_may_yield = any(other.running or not other.begun for other in self.budget.holders)
+        return account.begun and others_may_yield and not self.reserve(account)
 
     async def _attempt(
         self, account: Account, request: Request, size: Size, units: list[Unit], usable: Callable[[str], bool], key: str
     ) -> Answer | Failure:
         sort = self.forecast.sort_of(account.route, size)
-        async with self.pace.slot(lambda: sort not in self._learning):
+        async with self.pace.slot(lambda: sort not in self._learning and not self._waits_for_room(account)):
             reserved = self.forecast.reservation(account.route, size)
             _take(account.waiting, size)
             account.running.append(reserved)
@@ -128,7 +130,7 @@ class Caller:
             if self.is_new(account.route, size):
                 self._learning.add(sort)
             line = self._line(account.route, size, units)
-            self.journal.begin_call(line, reserved)
+            self.journal.calls.begin(line, reserved)
             started = time.monotonic()
             result: Reply | Failure | None = None
             try:
@@ -136,10 +138,9 @@ class Caller:
             finally:  # a cancelled call may have cost something too
                 self._learning.discard(sort)
                 line = self._close(account, line, result, reserved, started, usable, key)
-            if not line.was_refused:
-                self._tried.add(sort)
             if isinstance(result, Reply):
-                self._failures = 0
+                self._tried.add(sort)
+                account.begun = True
                 self.pace.succeeded()
                 return Answer(_storable(result.text), line)
             if result.kind == "rateLimit":
@@ -203,14 +204,16 @@ class Caller:
                 usage.total or reserved.tokens, line.cost.usd if line.cost and usage.total else reserved.usd
             )
         text = _storable(reply.text) if reply else None
-        self.journal.end_call(line, charged, text, key if reply else None)
-        if text is not None and not usable(text):
-            line = replace(line, outcome="unreadable")
-            self.journal.end_call(line, charged, text, None)
-        account.running.remove(reserved)
-        self.budget.settle(account, reserved, charged)
-        self.forecast.learn(line)
-        self._enter(line)
+        self.journal.calls.end(line, charged, text, key if reply else None)
+        try:
+            if text is not None and not usable(text):
+                line = replace(line, outcome="unreadable")
+                self.journal.calls.end(line, charged, text, None)
+        finally:
+            account.running.remove(reserved)
+            self.budget.settle(account, reserved, charged)
+            self.forecast.learn(line)
+            self._enter(line)
         return line
 
     def _cost(self, route: Route, reported_model: str | None, usage: Usage) -> Cost | None:
@@ -225,14 +228,11 @@ class Caller:
         try:
             ledger.append(self.repository, line)
         except (OSError, QualityError) as error:
-            if isinstance(error, OSError) and error.errno == errno.ENOSPC:
-                self.journal.give_up_room()
-            self.pace.halt(
-                "failed", f"The ledger cannot be written ({getattr(error, 'strerror', error)}). No answer is lost."
-            )
+            cause = cause_of(error, self.journal)
+            self.pace.halt("failed", f"The ledger cannot be written: {cause} No answer is lost.")
         else:
-            self.journal.in_ledger(line.run_id)
-        if self.journal.disk_is_full:
+            self.journal.calls.in_ledger(line.run_id)
+        if self.journal.database.disk_is_full:
             self.pace.halt("failed", "The disk is full. No answer is lost.")
 
 

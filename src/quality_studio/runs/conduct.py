@@ -18,6 +18,7 @@ from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import timestamp
 from quality_studio.formats.run import Run, RunScope, Snapshot, UnitOutcome
 from quality_studio.repo import git
+from quality_studio.repo.atomic import sweep_drafts
 from quality_studio.runs.budget import Budget
 from quality_studio.runs.caller import Caller
 from quality_studio.runs.delivery import bare_outcome, fresh_outcome, outcome_of, ready_to_write, recover, write
@@ -57,6 +58,8 @@ def conduct(proposal: Proposal, observer: Observer | None = None) -> Snapshot:
         except Timeout:
             raise QualityError("run-active", f"{run.run_id} is running.", "Wait for it, or cancel it.") from None
         with lock:
+            if proposal.spends:
+                journal.database.keep_room()
             for edit in proposal.packaging:
                 edit.apply(repository.root)
             mend_conflicts(repository)
@@ -65,14 +68,15 @@ def conduct(proposal: Proposal, observer: Observer | None = None) -> Snapshot:
                 observer.progress(journal.run(run.run_id, own=True), [])
             stop = None
             if isinstance(proposal.agent, Agent) and proposal.spends:
-                journal.keep_room()
                 try:
                     stop = asyncio.run(_Conductor(proposal, proposal.agent, journal, run, observer).run_to_end())
                 except KeyboardInterrupt:
                     stop = Stop("cancelled", INTERRUPTED)
+                if not any(other.run_id != run.run_id for other in journal.living()):
+                    journal.database.free_room()
             failed = journal.run(run.run_id, own=True).counts.failed
             if stop is None and failed:
-                stop = Stop("failed", f"{failed} of its units failed.")
+                stop = Stop("failed", f"{failed:,} of its units failed.")
             return end_run(repository, journal, run.run_id, *(stop or ("done", None)))
 
 
@@ -102,7 +106,9 @@ def _settle_without_calls(plan: Plan, journal: Journal, run: Run) -> list[UnitOu
         for file, statement in plan.carried:
             outcome = outcome_of(plan.survey, statement, "carried")
             outcome = replace(outcome, renamed_from=statement.reading and statement.reading.renamed_from)
-            write(plan.survey.repository, ready_to_write(plan.survey, statement, outcome, file))
+            item = ready_to_write(plan.survey, statement, outcome, file)
+            sweep_drafts(plan.survey.repository.writable(item.file))
+            write(plan.survey.repository, item)
             if statement.unit.level in plan.options.levels:
                 yield outcome
         yield from (bare_outcome(unit, "notStarted") for job in plan.jobs if not job.verifies for unit in job.units)
@@ -128,7 +134,7 @@ class _Conductor:
             plan.survey.repository,
             self.journal,
             self.agent,
-            Budget(run.cap, self.journal.charged(run.run_id)),
+            Budget(run.cap, self.journal.calls.charged(run.run_id)),
             self.proposal.forecast,
             pace,
             run.run_id,
@@ -147,7 +153,11 @@ class _Conductor:
 
     async def _rounds(self, plan: Plan, caller: Caller) -> bool:
         """Units that another run had taken are planned again once it lets go. Returns whether work is left undone."""
-        pace = caller.pace
+        pace, begun_at = caller.pace, self.run.created_at
+        if plan.options.force:  # what a living run has just done is not forced again
+            begun_at = min([begun_at, *(run.created_at for run in self.journal.living() if run.kind == self.run.kind)])
+            if begun_at < self.run.created_at:
+                plan = self._plan_again(plan, begun_at)
         while True:
             pauses = pace.lifted_pauses
             executor = Executor(plan, caller, self.run, self.observer.finished if self.observer else lambda _: None)
@@ -161,18 +171,24 @@ class _Conductor:
                     await pace.rest(_TICK)
             if pace.stop:
                 return True
-            plan = self._plan_again(plan)
+            plan = self._plan_again(plan, begun_at)
 
-    def _plan_again(self, plan: Plan) -> Plan:
+    def _plan_again(self, plan: Plan, begun_at: str) -> Plan:
         repository, journal, run = plan.survey.repository, self.journal, self.run
         stuck = {unit: reason for (unit, kind), reason in recover(repository, journal).items() if kind == run.kind}
         states = ("notStarted", "reviewed", "skippedFresh") if plan.options.verify else ("notStarted",)
         units: list[Unit] = [outcome.unit for outcome in journal.outcomes(run.run_id, *states)]
-        plan = make_plan(Survey(repository), plan.options, plan.agent, plan.catalog, stuck, units, run.created_at)
+        plan = make_plan(Survey(repository), plan.options, plan.agent, plan.catalog, stuck, units, begun_at)
         journal.record(run, _settle_without_calls(plan, journal, run))
         return plan
 
     async def _watch(self, pace: Pace) -> None:
+        try:
+            await self._follow(pace)
+        except Exception as error:  # a run that can no longer be steered must not go on spending
+            pace.halt("failed", f"It could no longer be watched: {error!r}.")
+
+    async def _follow(self, pace: Pace) -> None:
         """Follows what other processes ask of the run, and reports its progress."""
         run_id = self.run.run_id
         for tick in count():

@@ -1,5 +1,6 @@
 """Gets paid results from the journal into the working tree, at once or after a crash."""
 
+import errno
 from contextlib import suppress
 from hashlib import sha256
 
@@ -72,6 +73,14 @@ def write(repository: Repository, item: Unwritten) -> None:
         repository.remove(item.removes)
 
 
+def cause_of(error: OSError | QualityError, journal: Journal) -> str:
+    """Why a write failed. On a full disk, the journal gets the room that was kept for it."""
+    system = error if isinstance(error, OSError) else error.__cause__
+    if isinstance(system, OSError) and system.errno in (errno.ENOSPC, errno.EDQUOT):
+        journal.database.use_room()
+    return error.cause if isinstance(error, QualityError) else f"{error.strerror}."
+
+
 def deliver(repository: Repository, journal: Journal, run: Run, items: list[Unwritten]) -> list[UnitOutcome]:
     """A statement that cannot be written stays in the journal, and its unit fails."""
     written, failed = [], []
@@ -80,7 +89,7 @@ def deliver(repository: Repository, journal: Journal, run: Run, items: list[Unwr
             write(repository, item)
             written.append(item.outcome)
         except (OSError, QualityError) as error:
-            cause = error.cause if isinstance(error, QualityError) else f"{error.strerror}."
+            cause = cause_of(error, journal)
             reason = (
                 f"its sidecar could not be written: {cause} The answer is kept; the next review writes it for free."
             )
@@ -100,7 +109,7 @@ def recover(repository: Repository, journal: Journal) -> dict[tuple[Unit, Kind],
             _complete_ledger(repository, journal, run_id)
             due, overtaken = [], []
             for item in journal.unwritten(run_id):
-                sweep_drafts(repository.root / item.file)
+                _sweep(repository, item.file)
                 if _digest(repository, item.file) in (item.replaces, sha256(item.data).hexdigest()):
                     due.append(item)
                 else:
@@ -111,10 +120,19 @@ def recover(repository: Repository, journal: Journal) -> dict[tuple[Unit, Kind],
     return stuck
 
 
+def _sweep(repository: Repository, file: str) -> None:
+    """Removes the drafts of a killed process: of the file, and of the guards of its folder."""
+    home = file[: file.rindex(layout.FOLDER + "/") + len(layout.FOLDER)]
+    for path in (file, f"{home}/.npmignore", f"{home}/.gitattributes"):
+        if repository.is_real_folder(layout.folder_of(path)):
+            sweep_drafts(repository.root / path)
+
+
 def _complete_ledger(repository: Repository, journal: Journal, run_id: str) -> None:
-    lines = journal.not_in_ledger(run_id)
+    lines = journal.calls.not_in_ledger(run_id)
+    _sweep(repository, layout.LEDGER)
     present = {line.run_id for line in ledger.read_ledger(repository).lines} if lines else set()
     for line in lines:
         if line.run_id not in present:
             ledger.append(repository, line)
-        journal.in_ledger(line.run_id)
+        journal.calls.in_ledger(line.run_id)

@@ -1,24 +1,31 @@
 """Works through the jobs of a plan, in parallel, until they are done or the run stops."""
 
 import asyncio
+import traceback
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from msgspec.structs import replace
 
+from quality_studio.errors import QualityError
 from quality_studio.formats import layout
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import Unreadable
 from quality_studio.formats.run import Run, UnitOutcome
-from quality_studio.runs.caller import Account, Caller, CallFailed
+from quality_studio.repo.secrets import mask
+from quality_studio.repo.text import one_line
+from quality_studio.runs.caller import Account, Caller, CallFailed, Rejected
 from quality_studio.runs.delivery import bare_outcome, deliver, outcome_of, ready_to_write
 from quality_studio.runs.journal import Unwritten
 from quality_studio.runs.pace import NotStarted
 from quality_studio.runs.plan import Job, Plan
 from quality_studio.runs.reading import Finished, Work
 from quality_studio.standing.sidecars import Head
+
+_FAILURES_IN_A_ROW = 12
 
 
 @dataclass
@@ -31,6 +38,8 @@ class Executor:
     left_undone: bool = False
     _queue: deque[Job] = field(default_factory=deque)
     _active: dict[Job, asyncio.Task[None]] = field(default_factory=dict)
+    _sent_back: set[Job] = field(default_factory=set)
+    _failures: int = 0
 
     async def execute(self) -> None:
         self._queue.extend(self.plan.jobs)
@@ -39,7 +48,10 @@ class Executor:
             while True:
                 for job in [job for job, task in self._active.items() if task.done()]:
                     self._active.pop(job).result()
-                self._admit()
+                try:
+                    self._admit()
+                except Exception as error:
+                    pace.halt("failed", _described(error))
                 if not self._active or (pace.stop and pace.stop.state == "cancelled"):
                     break
                 await pace.next_change()
@@ -86,12 +98,32 @@ class Executor:
         return False
 
     async def _work(self, work: Work) -> None:
+        """Raises nothing, since that would end the calls of the other jobs, which are paid for."""
         journal, job = self.caller.journal, work.job
         try:
-            await (self._verify(work) if job.verifies else self._read(work))
-        finally:
-            self.caller.budget.release(work.account)
-            journal.release(self.run, job.units)
+            try:
+                await (self._verify(work) if job.verifies else self._read(work))
+            finally:
+                self.caller.budget.release(work.account)
+                journal.release(self.run, job.units)
+        except Exception as error:
+            self.caller.pace.halt("failed", _described(error))
+
+    def _failed(self, error: Exception) -> str:
+        """Stops a run in which nothing succeeds, before it has paid for everything."""
+        reason = _described(error)
+        self._failures += not isinstance(error, Rejected)
+        if self._failures >= _FAILURES_IN_A_ROW:
+            self.caller.pace.halt("failed", f"{_FAILURES_IN_A_ROW} operations in a row failed. The last: {reason}")
+        return reason
+
+    def _not_started(self, work: Work) -> None:
+        """A job whose reservation grew while it waited for its turn gets back in line, once."""
+        if work.account.begun or work.job in self._sent_back:
+            self.left_undone = True
+        else:
+            self._sent_back.add(work.job)
+            self._queue.appendleft(work.job)
 
     async def _read(self, work: Work) -> None:
         journal, survey = self.caller.journal, self.plan.survey
@@ -102,20 +134,22 @@ class Executor:
             async for finished in work.read():
                 items = [
                     ready_to_write(
-                        survey, new, outcome_of(survey, new, "reviewed", old), tasks.pop(new.subject).earlier_file
+                        survey, new, outcome_of(survey, new, "reviewed", old), tasks[new.subject].earlier_file
                     )
                     for new, old in finished.statements
                 ]
                 outcomes = self._deliver(finished, items)
                 for outcome in outcomes:
+                    del tasks[outcome.unit]
+                for outcome in outcomes:
                     self.on_unit(outcome)
                 if self.plan.options.verify:
                     self._queue_verifications(finished, outcomes)
             failure = "it vanished, or is no longer readable source"
-        except CallFailed as error:
-            failure = str(error)
         except NotStarted:
-            self.left_undone = True
+            self._not_started(work)
+        except Exception as error:
+            failure = self._failed(error)
         finally:
             rest = [bare_outcome(unit, "failed" if failure else "notStarted", failure) for unit in tasks]
             if rest:
@@ -124,6 +158,7 @@ class Executor:
             self.on_unit(outcome)
 
     def _deliver(self, finished: Finished, items: list[Unwritten]) -> list[UnitOutcome]:
+        self._failures = 0
         self.caller.journal.hold_for_writing(self.run, items, finished.calls)
         return deliver(self.plan.survey.repository, self.caller.journal, self.run, items)
 
@@ -145,9 +180,16 @@ class Executor:
                 judged = outcome_of(survey, statement, before.outcome)
                 outcome = replace(before, score=judged.score, findings=judged.findings)
                 self._deliver(finished, [ready_to_write(survey, statement, outcome, file)])
-        except (CallFailed, Unreadable) as error:
-            outcome = replace(before, outcome="failed", reason=f"its findings were not verified: {error}")
+        except NotStarted:
+            self._not_started(work)
+        except Exception as error:
+            outcome = replace(before, outcome="failed", reason=f"its findings were not verified: {self._failed(error)}")
             journal.record(self.run, [outcome])
             self.on_unit(outcome)
-        except NotStarted:
-            self.left_undone = True
+
+
+def _described(error: Exception) -> str:
+    if isinstance(error, CallFailed | QualityError | Unreadable | OSError):
+        return str(error)
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return f"a fault in this tool, at {Path(place.filename).name}:{place.lineno}: {one_line(mask(repr(error)), 300)}"

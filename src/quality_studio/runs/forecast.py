@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from statistics import fmean, linear_regression
 from typing import NamedTuple
@@ -16,6 +16,8 @@ from quality_studio.formats.usage import Usage
 from quality_studio.formats.words import Level
 
 _REMEMBERED = 200
+_LATEST = 8
+_DOUBT = 0.25  # of the output that one sample suggests; it shrinks with each further sample
 # With no history: thinking and the frame of an answer, and each unit's share of it.
 _OUTPUT_PER_CALL = 700
 _OUTPUT_PER_UNIT = 250
@@ -44,24 +46,46 @@ def shown_model(model: str) -> str:
     return (os.path.basename(model.rstrip("/\\")) if os.path.isabs(model) else model)[:200] or "unknown"
 
 
+class _Output(NamedTuple):
+    per_call: float = _OUTPUT_PER_CALL
+    per_unit: float = _OUTPUT_PER_UNIT
+    per_token: float = 0.0
+
+    def of(self, units: int, input_tokens: int) -> float:
+        return self.per_call + self.per_unit * units + self.per_token * input_tokens
+
+
 @dataclass(frozen=True)
 class _Fit:
     input_ratio: float = 1.0
     input_spread: float = 0.0
     cache_write_share: float = 0.0
     one_hour_share: float = 0.0
-    per_call: float = _OUTPUT_PER_CALL
-    per_unit: float = _OUTPUT_PER_UNIT
+    output: _Output = field(default_factory=_Output)
     output_spread: float = 0.0
-    only_size: float | None = None  # if all samples had this many units, how output grows with units is unknown
+    # Where the samples are few or all alike, how output grows beyond them is unknown.
+    only_units: int | None = None
+    only_tokens: int | None = None
     seconds: float | None = None
+
+    def usage(self, size: Size, careful: bool) -> Usage:
+        output = self.output.of(size.units, size.input_tokens)
+        growth = size.units / self.only_units if self.only_units else 1
+        if careful:
+            longer = size.input_tokens - (self.only_tokens or size.input_tokens)
+            by_length = min(longer, output * longer / (self.only_tokens or 1))
+            output += max(0, output * (growth - 1), by_length) + self.output_spread
+        else:
+            output *= (1 + growth) / 2
+        tokens = round(size.input_tokens * (self.input_ratio + careful * self.input_spread))
+        return Usage(tokens, round(output), 0, int(tokens * self.cache_write_share), int(tokens * self.one_hour_share))
 
 
 class Forecast:
     def __init__(self, catalog: Catalog, history: Iterable[LedgerLine]) -> None:
         self.catalog = catalog
-        self._samples: dict[Sort, deque[LedgerLine]] = {}
-        self._fits: dict[Sort, _Fit] = {}
+        self._samples: dict[Sort | None, deque[LedgerLine]] = {}  # under None: the latest of any sort
+        self._fits: dict[Sort | None, _Fit] = {}
         self._verified_runs: dict[str | None, list[int]] = {}
         for line in history:
             self.learn(line)
@@ -71,11 +95,12 @@ class Forecast:
         return shown_model(route.model), route.thinking, size.level, size.purpose
 
     def learn(self, line: LedgerLine) -> None:
-        if line.outcome != "answered" or not line.tokens.total:
+        if line.outcome not in ("answered", "unreadable", "rejected") or not line.tokens.total:
             return
         sort = (line.requested_model or line.model, line.thinking, line.level, line.purpose)
-        self._samples.setdefault(sort, deque(maxlen=_REMEMBERED)).append(line)
-        self._fits.pop(sort, None)
+        for key in (sort, None):
+            self._samples.setdefault(key, deque(maxlen=_REMEMBERED)).append(line)
+            self._fits.pop(key, None)
         self._verified_runs.setdefault(line.review_run_id, [0, 0])[line.purpose == "verify"] += len(line.units)
 
     def samples(self, sort: Sort) -> int:
@@ -85,20 +110,18 @@ class Forecast:
         runs = [counts for counts in self._verified_runs.values() if all(counts)]
         return min(1, sum(run[1] for run in runs) / sum(run[0] for run in runs)) if runs else _VERIFICATIONS_PER_UNIT
 
-    def _fit(self, sort: Sort) -> _Fit:
+    def _fit(self, sort: Sort | None) -> _Fit:
         if sort not in self._fits:
             self._fits[sort] = _fit(list(self._samples[sort])) if sort in self._samples else _Fit()
         return self._fits[sort]
 
     def usage(self, route: Route, size: Size, *, careful: bool = False) -> Usage:
         """The expected usage; or, if `careful`, enough for most calls of this size. No cache hit is assumed."""
-        fit = self._fit(self.sort_of(route, size))
-        output = fit.per_call + fit.per_unit * size.units + careful * fit.output_spread
-        if fit.only_size:
-            growth = size.units / fit.only_size
-            output *= max(1, growth) if careful else (1 + growth) / 2
-        tokens = round(size.input_tokens * (fit.input_ratio + careful * fit.input_spread))
-        return Usage(tokens, round(output), 0, int(tokens * fit.cache_write_share), int(tokens * fit.one_hour_share))
+        sort = self.sort_of(route, size)
+        usage = self._fit(sort).usage(size, careful)
+        if careful and not self.samples(sort):  # calls of other sorts know more than the default guess
+            return max(usage, self._fit(None).usage(size, careful), key=lambda found: found.total or 0)
+        return usage
 
     def seconds(self, route: Route, size: Size) -> float | None:
         return self._fit(self.sort_of(route, size)).seconds
@@ -114,12 +137,9 @@ class Forecast:
 
 def _fit(lines: list[LedgerLine]) -> _Fit:
     units = [max(1, len(line.units)) for line in lines]
-    outputs = [line.tokens.output_tokens or 0 for line in lines]
-    per_unit, per_call = linear_regression(units, outputs) if len(set(units)) > 1 else (0.0, fmean(outputs))
-    if per_unit < 0:
-        per_unit, per_call = 0.0, fmean(outputs)
-    elif per_call < 0:
-        per_unit, per_call = sum(outputs) / sum(units), 0.0
+    lengths = [max(1, line.estimated_input_tokens or line.tokens.input_tokens or 0) for line in lines]
+    output, spread = _fit_output(units, lengths, [max(0, line.tokens.output_tokens or 0) for line in lines])
+    few = len(lines) < 3
     pairs = [(line.tokens.input_tokens or 0, size) for line in lines if (size := line.estimated_input_tokens)]
     # The ledger is a file of the repository, so it must not be able to talk a reservation down to nothing.
     ratio = max(0.6, sum(pair[0] for pair in pairs) / max(1, sum(pair[1] for pair in pairs))) if pairs else 1.0
@@ -129,12 +149,36 @@ def _fit(lines: list[LedgerLine]) -> _Fit:
         _spread(billed / size - ratio for billed, size in pairs),
         min(1, max(0, sum(line.tokens.cache_write_tokens or 0 for line in lines) / total_input)),
         min(1, max(0, sum(line.tokens.cache_write_one_hour_tokens or 0 for line in lines) / total_input)),
-        max(0, per_call),
-        max(0, per_unit),
-        _spread(output - per_call - per_unit * count for output, count in zip(outputs, units, strict=True)),
-        units[0] if len(set(units)) == 1 else None,
+        output,
+        spread,
+        max(units) if few or len(set(units)) == 1 else None,
+        max(lengths) if few or max(lengths) < 1.5 * min(lengths) else None,
         fmean(line.tokens.duration_ms for line in lines) / 1000,
     )
+
+
+def _fit_output(units: list[int], lengths: list[int], outputs: list[int]) -> tuple[_Output, float]:
+    """Output is fixed, or grows with the units or the length of a call: whichever explains the samples best."""
+    count = len(outputs)
+    candidates = [_Output(fmean(outputs), 0)]
+    if count > 2:
+        (base, per_unit), (floor, per_token) = _line(units, outputs), _line(lengths, outputs)
+        candidates += [_Output(base, per_unit), _Output(floor, 0, per_token)]
+
+    def errors(output: _Output) -> list[float]:
+        return [billed - output.of(n, length) for billed, n, length in zip(outputs, units, lengths, strict=True)]
+
+    best, missed = min(((output, errors(output)) for output in candidates), key=lambda pair: _spread(pair[1]))
+    scatter = _spread(missed) * (count / max(1, count - 2)) ** 0.5  # a fit flatters few samples
+    return best, max(scatter, fmean(missed[-_LATEST:]), fmean(outputs) * _DOUBT / count)
+
+
+def _line(sizes: list[int], outputs: list[int]) -> tuple[float, float]:
+    """Intercept and slope, neither of them negative."""
+    slope, intercept = linear_regression(sizes, outputs) if len(set(sizes)) > 1 else (0.0, fmean(outputs))
+    if slope < 0:
+        return fmean(outputs), 0.0
+    return (intercept, slope) if intercept >= 0 else (0.0, sum(outputs) / sum(sizes))
 
 
 def _spread(errors: Iterable[float]) -> float:

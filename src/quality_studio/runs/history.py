@@ -1,7 +1,7 @@
 """Past and present runs: this machine's from the journal, everyone's from their snapshots."""
 
+import re
 from contextlib import closing, suppress
-from pathlib import Path
 
 from msgspec.structs import asdict, replace
 
@@ -12,9 +12,12 @@ from quality_studio.formats.run import VERSION, Run, RunState, Snapshot
 from quality_studio.repo.atomic import sweep_drafts
 from quality_studio.repo.repository import Repository
 from quality_studio.repo.text import decode
-from quality_studio.runs.journal import Answer, Journal
+from quality_studio.runs.call_log import Answer
+from quality_studio.runs.delivery import cause_of
+from quality_studio.runs.journal import Journal
 
 _MAX_BYTES = 1_000_000_000
+_FOLDERS = re.compile(r"""(?<![\w:/.~…-])(?:[A-Za-z]:)?(?:[/\\]+[^\s/\\'"`]+)+(?=[/\\][^\s/\\])""")
 
 
 def _file(run_id: str) -> str:
@@ -29,19 +32,28 @@ def _from_journal(journal: Journal, run: Run) -> Snapshot:
 
 
 def end_run(repository: Repository, journal: Journal, run_id: str, state: RunState, reason: str | None) -> Snapshot:
-    """The caller holds the run's lock."""
-    reason = reason and reason.replace(str(repository.root), ".").replace(str(Path.home()), "~")
+    """The caller holds the run's lock. The snapshot comes first, so that no run has ended without one."""
+    run = replace(journal.run(run_id, own=True), state=state, reason=reason, finished_at=timestamp())
     options = journal.options(run_id)
-    journal.save(replace(journal.run(run_id, own=True), state=state, reason=reason, finished_at=timestamp()), options)
-    snapshot = _from_journal(journal, journal.run(run_id, own=True))
+    snapshot = _from_journal(journal, journal.totalled(run))
     try:
         sweep_drafts(repository.writable(_file(run_id)))
-        repository.write(_file(run_id), to_json(snapshot))
+        repository.write(_file(run_id), to_json(_to_commit(repository, snapshot)))
     except (OSError, QualityError) as error:
-        reason = f"{reason or ''} Its snapshot could not be written: {getattr(error, 'strerror', error)}.".strip()
-        journal.save(replace(journal.run(run_id, own=True), state="failed", reason=reason), options)
-        return replace(snapshot, state="failed", reason=reason)
+        reason = f"{reason or ''} Its snapshot could not be written: {cause_of(error, journal)}".strip()
+        run, snapshot = replace(run, state="failed", reason=reason), replace(snapshot, state="failed", reason=reason)
+    journal.save(run, options)
     return snapshot
+
+
+def _to_commit(repository: Repository, snapshot: Snapshot) -> Snapshot:
+    """Without this machine's folders, which programs and the system name in their errors."""
+
+    def portable(reason: str | None) -> str | None:
+        return reason and _FOLDERS.sub("…", reason.replace(repository.prefix, ""))
+
+    units = [replace(unit, reason=portable(unit.reason)) if unit.reason else unit for unit in snapshot.units]
+    return replace(snapshot, reason=portable(snapshot.reason), units=units)
 
 
 def _snapshot_ids(repository: Repository) -> list[str]:
@@ -89,4 +101,4 @@ def show_run(repository: Repository, name: str | None) -> Snapshot:
 def unreadable_replies(repository: Repository, name: str | None) -> list[Answer]:
     run_id = find_run(repository, name)
     with closing(Journal(repository)) as journal:
-        return journal.unreadable_replies(run_id)
+        return journal.calls.unreadable_replies(run_id)

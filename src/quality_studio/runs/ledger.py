@@ -27,11 +27,17 @@ class Ledger:
 def append(repository: Repository, line: LedgerLine) -> None:
     path = repository.writable(f"{layout.LEDGER}/{line.timestamp[:7]}.jsonl")
     path.parent.mkdir(exist_ok=True)
-    with FileLock(repository.cache / "ledger.lock"), path.open("a+b") as file:
+    with FileLock(repository.cache / "ledger.lock"), path.open("a+b", buffering=0) as file:
         size = file.seek(0, os.SEEK_END)
         file.seek(max(0, size - 1))
         after_torn_line = file.read(1) not in (b"", b"\n")
-        file.write(b"\n" * after_torn_line + msgspec.json.encode(line) + b"\n")
+        data = b"\n" * after_torn_line + msgspec.json.encode(line) + b"\n"
+        try:
+            while data:
+                data = data[file.write(data) :]
+        except OSError:
+            file.truncate(size)  # a full disk takes half a line
+            raise
 
 
 def read_ledger(repository: Repository, latest: int | None = None) -> Ledger:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from quality_studio.formats.finding import Finding
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.ledger import LedgerLine
+from quality_studio.formats.run import UNREADABLE
 from quality_studio.formats.statement import Reviewer, Statement, TokenUsage
 from quality_studio.formats.usage import Usage
 from quality_studio.review.answers import Verdict
@@ -18,9 +19,8 @@ from quality_studio.review.refutation import read_judgements, with_judgements
 from quality_studio.review.subject import Piece, Subject
 from quality_studio.review.verdicts import closing_piece, compose, read_verdicts
 from quality_studio.runs.caller import Account, Caller, CallFailed
+from quality_studio.runs.pace import NotStarted
 from quality_studio.runs.plan import Job, Plan
-
-_UNREADABLE = "the answer could not be read, twice; `quality runs show --replies` prints it"
 
 
 @dataclass
@@ -59,7 +59,7 @@ class Work:
         results = await asyncio.gather(*map(self._alone, batch.pieces), return_exceptions=True)
         failures = [result for result in results if isinstance(result, BaseException)]
         if failures:
-            raise max(failures, key=lambda failure: isinstance(failure, CallFailed))
+            raise max(failures, key=lambda failure: not isinstance(failure, NotStarted))
         parts = [result for result in results if isinstance(result, Read)]
         verdicts = [part.verdict for part in parts if part.verdict]
         limits = self.plan.limits(self.job.route)
@@ -77,7 +77,7 @@ class Work:
                 yield done
             if not (reads := [read for read in reads if not read.verdict]):
                 return
-        raise CallFailed(_UNREADABLE)
+        raise CallFailed(UNREADABLE)
 
     async def _ask(self, reads: list[Read]) -> None:
         pieces, kind = [read.piece for read in reads], self.plan.options.kind
@@ -137,6 +137,6 @@ class Work:
                 if usable(answer.text):
                     break
             else:
-                raise CallFailed(_UNREADABLE)
+                raise CallFailed(UNREADABLE)
             statement = with_judgements(statement, read_judgements(answer.text, findings))
             yield Finished([(statement, None)], {answer.line.run_id})

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from quality_studio.cli.output import Text, bold, count, dim, duration, money, print_json, say, table, verbatim
-from quality_studio.cli.views.terms import cap_text, route_text
+from quality_studio.cli.views.terms import cap_text, route_text, spent_text
+from quality_studio.formats.run import Cap, Run
 from quality_studio.repo.publishing import PackagingEdit
 from quality_studio.runs.estimate import Estimate
 from quality_studio.runs.proposal import Proposal
@@ -26,8 +27,12 @@ def print_estimate(proposal: Proposal, *, with_prompts: bool, json: bool) -> Non
     show_estimate(proposal.estimate)
 
 
-def show_estimate(estimate: Estimate, packaging: Sequence[PackagingEdit] = (), *, err: bool = False) -> None:
+def show_estimate(
+    estimate: Estimate, packaging: Sequence[PackagingEdit] = (), resumes: Run | None = None, *, err: bool = False
+) -> None:
     rows: list[list[Text]] = [[dim(name), text] for name, text in _rows(estimate)]
+    if resumes and resumes.operations:
+        rows.append([dim("So far"), spent_text(resumes) + "; a cap covers that too" * (estimate.cap != Cap())])
     rows += ([dim("Will add"), f"`{edit.line}` to {edit.path}: {edit.why}"] for edit in packaging)
     rows += ([dim("Note"), note] for note in estimate.notes)
     say(bold(f"Estimate for a {estimate.kind} review"), err=err)

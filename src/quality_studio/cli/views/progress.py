@@ -2,6 +2,7 @@
 
 import sys
 import time
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from quality_studio.cli.output import Text, bar, count, dim, money, number, say, styled_line, word
@@ -16,6 +17,8 @@ _SHOWN = 8
 
 
 class Progress:
+    """A closed pipe or terminal ends the display, not the run."""
+
     def __init__(self) -> None:
         self._live: Live | None = None
         self._announced = False
@@ -24,9 +27,10 @@ class Progress:
     def progress(self, run: Run, running: list[UnitOutcome]) -> None:
         if not self._announced:
             self._announced = True
-            say(dim(f"Run {run.run_id} has started. Ctrl-C keeps what is finished."), err=True)
+            self._print(dim(f"Run {run.run_id} has started. Ctrl-C keeps what is finished."))
         elif sys.stderr.isatty():
-            self._draw(run, running)
+            with suppress(OSError):
+                self._draw(run, running)
 
     def finished(self, outcome: UnitOutcome) -> None:
         if outcome.score is None or outcome.outcome == "failed":
@@ -37,12 +41,13 @@ class Progress:
         self._print(word("reviewed"), grade, outcome.unit.label, dim(f"  {count(found, 'finding')}" if found else ""))
 
     def _print(self, *pieces: Text) -> None:
-        if self._live:
-            from rich.text import Text as RichText
+        with suppress(OSError):
+            if self._live:
+                from rich.text import Text as RichText
 
-            self._live.console.print(RichText.from_ansi(styled_line(*pieces)))
-        else:
-            say(*pieces, err=True)
+                self._live.console.print(RichText.from_ansi(styled_line(*pieces)))
+            else:
+                say(*pieces, err=True)
 
     def _draw(self, run: Run, running: list[UnitOutcome]) -> None:
         from rich.console import Console
@@ -69,4 +74,5 @@ class Progress:
 
     def close(self) -> None:
         if self._live:
-            self._live.stop()
+            with suppress(OSError):
+                self._live.stop()

@@ -1,14 +1,18 @@
 """Runs: how one ended, the list of them, and comparisons."""
 
+import os
+import shlex
+import subprocess
 from collections.abc import Iterator
+from pathlib import Path
 
 from quality_studio.cli.output import Text, bold, count, dim, money, number, say, table, verbatim, word
 from quality_studio.cli.views.findings import show_briefly
-from quality_studio.cli.views.terms import cap_text, route_text
+from quality_studio.cli.views.terms import cap_text, route_text, spent_text
 from quality_studio.formats.layout import Unit
-from quality_studio.formats.run import Run, Snapshot, worst_first
+from quality_studio.formats.run import UNREADABLE, Run, Snapshot, worst_first
+from quality_studio.runs.call_log import Answer
 from quality_studio.runs.comparison import Comparison
-from quality_studio.runs.journal import Answer
 
 _WORST = 8
 _NAMED = 10
@@ -28,24 +32,22 @@ def _counts(run: Run) -> str:
     )
 
 
-def _spent(run: Run) -> str:
-    silent = f" ({run.operations_without_usage:,} reported no usage)" * bool(run.operations_without_usage)
-    tokens = f"{number(run.usage.input_tokens)} tokens in, {number(run.usage.output_tokens)} out"
-    return f"{count(run.operations, 'call')}{silent}, {tokens}, cost {money(run.cost, run.operations_without_price)}"
-
-
-def show_ending(run: Snapshot) -> None:
+def show_ending(run: Snapshot, root: Path | None = None) -> None:
+    """With the repository's `root`, the next steps work from the current folder."""
     say()
     say(bold(f"Run {run.run_id} "), word(run.state), f": {_counts(run)}.")
     if run.operations:
-        say(_spent(run) + ".")
+        say(spent_text(run) + ".")
     if run.reason:
         say(run.reason)
     for name in ("failed", "unsupported"):
-        for outcome in [outcome for outcome in run.units if outcome.outcome == name][:_NAMED]:
+        named = [outcome for outcome in run.units if outcome.outcome == name]
+        for outcome in named[:_NAMED]:
             say("  ", word(name), f" {outcome.unit.label}: {outcome.reason}")
+        if len(named) > _NAMED:
+            say(dim(f"  and {len(named) - _NAMED:,} more"))
     _worst(run)
-    for index, step in enumerate(_next_steps(run)):
+    for index, step in enumerate(_next_steps(run, _way_to(root))):
         say(bold("Next: ") if not index else "      ", step)
 
 
@@ -62,20 +64,32 @@ def _worst(run: Snapshot) -> None:
     say()
 
 
-def _next_steps(run: Snapshot) -> Iterator[str]:
+def _way_to(root: Path | None) -> str:
+    """The repository as an argument; nothing where commands find it by themselves."""
+    here = Path.cwd().resolve()
+    if root is None or root == next((up for up in (here, *here.parents) if (up / ".git").exists()), None):
+        return ""
+    path = os.path.join(".", root.relative_to(here)) if root.is_relative_to(here) else str(root)
+    return subprocess.list2cmdline([path]) if os.name == "nt" else shlex.quote(path)
+
+
+def _next_steps(run: Snapshot, place: str) -> Iterator[str]:
+    this_run = run.run_id + f" -C {place}" * bool(place)
     if run.state == "capped":
-        flags = ["--max-tokens N"] * (run.cap.max_tokens is not None) + ["--max-cost USD"] * (
+        flags = " --max-tokens N" * (run.cap.max_tokens is not None) + " --max-cost USD" * (
             run.cap.max_cost is not None
         )
-        yield f"`quality runs resume {run.run_id} {' '.join(flags)}` goes on under a higher cap."
+        yield f"`quality runs resume {this_run}{flags}` goes on under a higher cap."
     elif run.state in ("paused", "failed", "interrupted"):
-        yield f"`quality runs resume {run.run_id}` does what is left."
+        yield f"`quality runs resume {this_run}` does what is left."
     elif run.state == "cancelled":
-        yield "`quality review` does what is left."
+        yield "Start the review again to do what is left: it skips what is fresh."
+    if any(UNREADABLE in (outcome.reason or "") for outcome in run.units):
+        yield f"`quality runs show {this_run} --replies` prints the answers that could not be read."
     if any(item.counts for outcome in run.units for item in outcome.findings):
-        yield "`quality findings` shows each finding with its code and its fix."
+        yield f"`quality findings{f' {place}' * bool(place)}` shows each finding with its code and its fix."
     if run.counts.reviewed or run.counts.carried:
-        yield "Commit the .quality folders, so that every clone has this review."
+        yield f"Commit the .quality folders{f' in {place}' * bool(place)}, so that every clone has this review."
 
 
 def show_run(run: Snapshot) -> None:
@@ -91,7 +105,7 @@ def show_run(run: Snapshot) -> None:
         ],
         [dim("Route"), "; ".join(f"{route.agent}, {route_text(route)}" for route in run.routes)],
         [dim("Estimate"), f"{guess}, cost {money(expected.cost)}"],
-        [dim("Actual"), _spent(run)],
+        [dim("Actual"), spent_text(run)],
         [dim("Cap"), cap_text(run.cap)],
         [dim("Units"), _counts(run)],
     ]

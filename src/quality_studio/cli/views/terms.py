@@ -1,7 +1,7 @@
 """The terms of a run, worded the same before it and after it."""
 
-from quality_studio.cli.output import money
-from quality_studio.formats.run import Cap, RunRoute
+from quality_studio.cli.output import count, money, number
+from quality_studio.formats.run import Cap, Run, RunRoute
 
 
 def route_text(route: RunRoute) -> str:
@@ -11,3 +11,9 @@ def route_text(route: RunRoute) -> str:
 def cap_text(cap: Cap) -> str:
     limits = [f"{cap.max_tokens:,} tokens"] if cap.max_tokens is not None else []
     return " and ".join(limits + ([money(cap.max_cost)] if cap.max_cost is not None else [])) or "none"
+
+
+def spent_text(run: Run) -> str:
+    silent = f" ({run.operations_without_usage:,} reported no usage)" * bool(run.operations_without_usage)
+    tokens = f"{number(run.usage.input_tokens)} tokens in, {number(run.usage.output_tokens)} out"
+    return f"{count(run.operations, 'call')}{silent}, {tokens}, cost {money(run.cost, run.operations_without_price)}"
