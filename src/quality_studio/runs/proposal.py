@@ -13,7 +13,9 @@ from quality_studio.agents.cluster import require_extra
 from quality_studio.agents.contract import Agent
 from quality_studio.catalog.models import load_catalog
 from quality_studio.errors import QualityError
+from quality_studio.formats import layout
 from quality_studio.formats.layout import Unit
+from quality_studio.formats.record import timestamp
 from quality_studio.formats.run import Run
 from quality_studio.formats.words import AgentName
 from quality_studio.repo.publishing import PackagingEdit, packaging_edits, packaging_warnings
@@ -78,6 +80,9 @@ def propose_to_run(
     blocked = {unit: reason for (unit, kind), reason in stuck.items() if kind == options.kind}
     proposal = _propose(repository, options, list(notes), blocked, left, resumes.created_at if resumes else None)
     proposal.resumes = resumes
+    if proposal.spends:  # no call is paid for that could not be accounted for
+        for path in (f"{layout.LEDGER}/{timestamp()[:7]}.jsonl", f"{layout.SNAPSHOTS}/any.json"):
+            repository.refuse_links(path)
     listed = list(proposal.plan.survey.sources.listed)
     if proposal.spends or proposal.plan.carried:
         proposal.packaging = packaging_edits(repository.root, listed)

@@ -4,6 +4,7 @@ import asyncio
 import re
 import ssl
 from contextlib import suppress
+from typing import Any
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 import msgspec
@@ -37,7 +38,7 @@ class Broker:
         except ValueError:
             raise _BAD_ADDRESS from None
         self._is_tls = parts.scheme in ("rediss", "valkeys")
-        self._tls_files = dict(parse_qsl(parts.query, keep_blank_values=True))
+        self._tls_files: dict[str, Any] = dict(parse_qsl(parts.query, keep_blank_values=True))
         is_plain = re.fullmatch(r"/?\d*", parts.path) and not parts.fragment
         if not (parts.hostname and is_plain and self._tls_files.keys() <= (_TLS_FILES if self._is_tls else set())):
             raise _BAD_ADDRESS

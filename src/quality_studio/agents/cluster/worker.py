@@ -68,8 +68,9 @@ class Worker:
             await asyncio.gather(presence, *self._calls, return_exceptions=True)
             await self._agent.close()
             queue = QUEUE + self._card.name
+            bindings = (f"_kombu.binding.{queue}", f"_kombu.binding_permanent.{queue}")
             with suppress(RedisError):
-                await self._client.delete(WORKER + self._card.name, queue, f"_kombu.binding.{queue}")
+                await self._client.delete(WORKER + self._card.name, queue, *bindings)
             await self._client.aclose()
 
     def _stop(self) -> None:
@@ -83,11 +84,13 @@ class Worker:
     def _start_consumer(self, loop: asyncio.AbstractEventLoop) -> threading.Thread:
         """Celery only hands ids over to the event loop. It holds no work, so it need not be shut down."""
         app = self._broker.celery()
+        app.set_default()  # the pool looks tasks up there
 
         @app.task(name=TASK, shared=False)
         def deliver(*arguments: object, **_: object) -> None:
             with suppress(msgspec.ValidationError):
-                loop.call_soon_threadsafe(self._accept, *msgspec.convert(arguments, tuple[CallId]))
+                [call] = msgspec.convert(arguments, tuple[CallId])
+                loop.call_soon_threadsafe(self._accept, call)
             raise Ignore  # so that Celery starts none of the follow-up tasks that a message can ask for
 
         for built_in in app.tasks.keys() - {TASK}:
