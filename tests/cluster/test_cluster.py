@@ -14,7 +14,7 @@ import pytest
 
 from quality_studio.agents.cluster import coordinator
 from quality_studio.agents.cluster.broker import Broker
-from quality_studio.agents.cluster.messages import ANSWER, ORDER, QUEUE, TASK
+from quality_studio.agents.cluster.messages import ANSWER, ORDER, QUEUE, TASK, WORKER
 from quality_studio.errors import QualityError
 from tests.support.broker import BrokerServer, lasting_sidecars
 from tests.support.project import wait_for
@@ -76,8 +76,7 @@ def test_three_workers_give_a_local_runs_sidecars_though_one_is_killed(project, 
     assert f"prompts pass through the broker redis://127.0.0.1:{broker.port}/0" in " ".join(err.split())
     written = [file.read_text() for file in (remote.root / ".quality").rglob("*") if file.is_file()]
     assert not any("sesame" in text for text in (out, err, doomed.log(), *written))
-    assert not any(b"def f" in (broker.client.dump(key) or b"") for key in broker.client.keys())
-    assert not broker.client.keys(ORDER + "*")
+    assert all(key.decode().startswith((WORKER, "_kombu.binding")) for key in broker.client.scan_iter())
 
 
 def test_a_worker_that_is_refused_is_passed_over_until_all_are(project, model, other, broker):
