@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cached_property
 from typing import Any
 
@@ -13,8 +14,13 @@ from quality_studio.errors import QualityError
 from quality_studio.formats.hashes import content_hash, hex_of
 from quality_studio.formats.statement import Standard
 from quality_studio.formats.words import KINDS, LEVELS, Kind, Level
+from quality_studio.repo.patterns import Patterns
+from quality_studio.repo.secrets import mask
 
 _ID = re.compile(r"[a-z0-9][a-z0-9._-]{1,127}")
+_WORDS: dict[str, tuple[str, ...]] = {"kinds": KINDS, "levels": LEVELS}
+# Rules that were written for an editor or an agent would otherwise apply to every file.
+_OTHER_NAMES = dict.fromkeys(("globs", "applyto", "files"), "paths") | {"disabled": "enabled"}
 
 
 class _FrontMatter(msgspec.Struct, frozen=True):
@@ -44,14 +50,21 @@ class Guideline:
 
     @cached_property
     def matches(self) -> Callable[[str], bool]:
-        from pathspec import GitIgnoreSpec
+        """The last pattern that matches decides. A list that starts with a `!` starts from every file."""
+        patterns = Patterns([pattern.removeprefix("!") for pattern in self.paths], "path")
 
-        return GitIgnoreSpec.from_lines(self.paths).match_file
+        def matches(path: str) -> bool:
+            index = patterns.last_match(path)
+            return self.paths[0].startswith("!") if index is None else not self.paths[index].startswith("!")
+
+        return matches
 
     def why_not(self, kind: Kind, level: Level, files: Iterable[str]) -> str | None:
         """Why it does not apply to a unit made of `files`, or None if it does."""
         if not self.enabled:
             return "it is not enabled"
+        if not self.text:
+            return "it has no text"
         if kind not in self.kinds:
             return f"its kinds are {', '.join(self.kinds)}"
         if level not in self.levels:
@@ -75,13 +88,15 @@ def parse_guideline(file: str, text: str) -> Guideline:
             guideline.matches(file)  # a bad pattern fails here, where its file can be named
     except (ValueError, RecursionError) as error:
         raise QualityError(
-            "bad-guideline", f"{file}: {error}.", "Mend its front matter; docs/guidelines.md lists the fields."
+            "bad-guideline", mask(f"{file}: {error}."), "Mend its front matter; docs/guidelines.md lists the fields."
         ) from None
     return guideline
 
 
 def _split(text: str) -> tuple[dict[str, Any], str]:
     text = text.strip()
+    if text.startswith("+++"):
+        raise ValueError("the front matter must be YAML between lines of `---`")
     if not text.startswith("---"):
         return {}, text
     import yaml
@@ -94,29 +109,50 @@ def _split(text: str) -> tuple[dict[str, Any], str]:
         raise ValueError("the front matter has no closing `---`") from None
     try:
         fields = handler.load(front) or {}
-    except yaml.YAMLError as error:
-        raise ValueError(f"the front matter is not valid YAML ({' '.join(str(error).split())})") from None
+    except (yaml.YAMLError, LookupError, AttributeError) as error:  # a tag on the wrong value gives the last two
+        where = f" at line {mark.line + 1}" if (mark := getattr(error, "problem_mark", None)) else ""
+        problem = getattr(error, "problem", None) or "a control character or a misplaced tag"
+        hint = ". A pattern that starts with `*` or `!` needs quotes" * ("*" in front or "!" in front)
+        raise ValueError(f"the front matter is not valid YAML{where} ({problem}){hint}") from None
     if not isinstance(fields, dict):
         raise ValueError("the front matter must be lines of `name: value`")
     return _tidied({str(name).lower(): value for name, value in fields.items() if value is not None}), body.strip()
 
 
 def _tidied(fields: dict[str, Any]) -> dict[str, Any]:
-    """Accepts `kinds: Code, Security` for a list. Other fields are the author's, unless they look like a slip."""
+    """Other fields than ours are the author's, unless they look like a slip."""
+    known = _FrontMatter.__struct_fields__
+    for name in fields:
+        meant = _OTHER_NAMES.get(name) or next(iter(get_close_matches(name, known, 1, 0.8)), None)
+        if meant and meant not in fields:
+            raise ValueError(f"the field is `{meant}`, not `{name}`")
     for name in ("kinds", "levels", "paths"):
-        if name[:-1] in fields:
-            raise ValueError(f"the field is `{name}`, not `{name[:-1]}`")
-        value = fields.get(name)
-        items = value.split(",") if isinstance(value, str) else value
-        if isinstance(items, list) and all(isinstance(item, str) for item in items):
-            fields[name] = [
-                item.strip().replace("\\", "/") if name == "paths" else item.strip().lower() for item in items
-            ]
-            if not items or (name != "paths" and "all" in fields[name]):
-                del fields[name]
-    if any("{" in pattern for pattern in map(str, fields.get("paths") or ())):
-        raise ValueError("`paths` are gitignore patterns, which have no `{a,b}`; list each pattern")
+        items = _items(name, fields.pop(name, []))
+        if items := _patterns(items) if name == "paths" else _words(name, items):
+            fields[name] = items
     return fields
+
+
+def _items(name: str, value: object) -> list[str]:
+    """Accepts `code, security` for a list."""
+    items = value.split(",") if isinstance(value, str) else value
+    if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
+        raise ValueError(f"`{name}` must be a list of strings")
+    return [item.strip() for item in items if item.strip()]
+
+
+def _words(name: str, items: list[str]) -> list[str]:
+    words = [item.lower() for item in items]
+    for word in words:
+        if word not in (*_WORDS[name], "all"):
+            raise ValueError(f"`{word}` is not one of the {name}: {', '.join(_WORDS[name])}")
+    return [] if "all" in words else words
+
+
+def _patterns(items: list[str]) -> list[str]:
+    if any("{" in pattern for pattern in items):
+        raise ValueError("`paths` are gitignore patterns, which have no `{a,b}`; list each pattern")
+    return [re.sub(r"\\(?![][])", "/", pattern) for pattern in items]  # Windows' separator, but `\[id\]` stays
 
 
 def _slug(file: str) -> str:

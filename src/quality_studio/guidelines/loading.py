@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from quality_studio.errors import QualityError
 from quality_studio.formats import layout
 from quality_studio.guidelines.guideline import Guideline, parse_guideline
-from quality_studio.repo.repository import Repository
+from quality_studio.repo.repository import Repository, linked_path
 from quality_studio.repo.text import decode, printable
 
 MAX_BYTES = 64_000
@@ -40,7 +40,7 @@ def is_guideline_name(name: str) -> bool:
 
 def _markdown_below(repository: Repository, folder: str) -> Iterator[str]:
     if not repository.is_real_folder(folder):
-        raise QualityError("linked-folder", f"{folder} is a link or a file.", "Make it a real folder.")
+        raise linked_path(folder)
     for name in sorted(repository.names_in(folder)):
         path = f"{folder}/{name}"
         if (repository.root / path).is_dir():

@@ -63,6 +63,11 @@ def list_files(root: Path) -> list[str]:
     return fields(output(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard"))
 
 
+def not_checked_out(root: Path) -> set[str]:
+    """The tracked files that a sparse checkout leaves out."""
+    return {entry[2:] for entry in fields(output(root, "ls-files", "-z", "-t")) if entry[0] == "S"}
+
+
 def attributes(root: Path, names: Sequence[str], paths: Iterable[str]) -> dict[str, dict[str, str]]:
     listed = fields(output(root, "check-attr", "-z", "--stdin", *names, stdin=_joined(paths)))
     found: dict[str, dict[str, str]] = {}
@@ -70,6 +75,14 @@ def attributes(root: Path, names: Sequence[str], paths: Iterable[str]) -> dict[s
         if value != "unspecified":
             found.setdefault(path, {})[name] = value
     return found
+
+
+def local_attributes(root: Path) -> bytes:
+    """The content of `info/attributes`, which a worktree or a submodule keeps elsewhere."""
+    usual = ".git/info/attributes"
+    name = usual if (root / ".git").is_dir() else answer(root, "rev-parse", "--git-path", "info/attributes")
+    file = root / (name or usual)
+    return file.read_bytes() if file.is_file() else b""
 
 
 def commit_of(root: Path, revision: str) -> str | None:
@@ -102,10 +115,12 @@ def merge_base(root: Path, base: str, head: str) -> str:
 
 
 def changed_since(root: Path, revision: str) -> set[str]:
-    """What differs in the working tree from the merge base with `revision`, untracked files included."""
+    """What was committed since the merge base with `revision`, and what is not committed yet."""
     base = merge_base(root, revision, "HEAD")
-    changed = output(root, "diff", "-z", "--name-only", "--no-renames", "--no-ext-diff", "--no-textconv", base, "--")
-    return {*fields(changed), *fields(output(root, "ls-files", "-z", "--others", "--exclude-standard"))}
+    committed = output(root, "diff-tree", "-r", "-z", "--name-only", "--no-renames", base, "HEAD", "--")
+    # `git diff` would do both in one, but it rewrites the index even where optional locks are off.
+    pending = output(root, "status", "--porcelain", "-z", "-uall", "--no-renames", "--ignore-submodules")
+    return {*fields(committed), *(entry[3:] for entry in fields(pending))}
 
 
 def churn(root: Path, commits: int) -> Counter[str]:

@@ -7,6 +7,7 @@ from quality_studio.errors import QualityError
 from quality_studio.repo.atomic import write_atomically
 from quality_studio.repo.packaging_edit import PackagingEdit, read_manifest
 from quality_studio.repo.python_builds import Unguarded, gaps_in
+from quality_studio.repo.repository import linked_path
 from quality_studio.repo.scope import is_vendored
 from quality_studio.repo.text import decode
 
@@ -28,7 +29,7 @@ def guard_folder(folder: Path, *, root: bool = False) -> None:
     guards = {folder / ".npmignore": ("*",), folder / ".gitattributes": _ATTRIBUTES + (_ROOT_ATTRIBUTES * root)}
     for path in (folder, *guards):
         if path.is_symlink():
-            raise QualityError("linked-path", f"{path} is a symbolic link.", "Remove the link and try again.")
+            raise linked_path(path)
     try:
         for path, lines in guards.items():
             _add_lines(path, lines)

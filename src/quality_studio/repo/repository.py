@@ -14,12 +14,21 @@ from quality_studio.repo import git, user_dirs
 from quality_studio.repo.atomic import write_atomically
 
 
+def linked_path(path: str | Path) -> QualityError:
+    return QualityError(
+        "linked-path",
+        f"{path} is a symbolic link, or has a link or a file where a folder belongs.",
+        "Links are never followed: remove it, or put the real thing in its place.",
+    )
+
+
 class Repository:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.prefix = os.path.join(root, "")  # joining strings is many times faster than joining paths
         self._real_folders = {".": True}
         self._guarded: set[str] = set()
+        self.failed_reads: set[str] = set()  # these may succeed next time, with no change to the file
 
     @cached_property
     def cache(self) -> Path:
@@ -61,6 +70,7 @@ class Repository:
         except FileNotFoundError:
             return None
         except OSError as error:
+            self.failed_reads.add(path)
             raise Unreadable(f"cannot be read: {error.strerror}", replaceable=False) from None
 
     def read_input(self, path: str, limit: int) -> bytes | None:
@@ -76,18 +86,21 @@ class Repository:
         except FileNotFoundError:
             return []
 
+    def refuse_links(self, path: str) -> None:
+        """Looks afresh, since a run can outlast a change of branch."""
+        if not Repository(self.root).is_real_folder(layout.folder_of(path)) or (self.root / path).is_symlink():
+            raise linked_path(path)
+
     def writable(self, path: str) -> Path:
         """Where to write a path below a `.quality` folder, once that folder is guarded against being published."""
         from quality_studio.repo.publishing import guard_folder
 
-        target = self.root / path
-        if not Repository(self.root).is_real_folder(layout.folder_of(path)) or target.is_symlink():
-            raise QualityError("linked-folder", f"{path} lies behind a link or a file.", "Make it a real folder.")
+        self.refuse_links(path)
         folder = path[: path.rindex(layout.FOLDER + "/") + len(layout.FOLDER)]
         if folder not in self._guarded:
             guard_folder(self.root / folder, root=folder == layout.FOLDER)
             self._guarded.add(folder)
-        return target
+        return self.root / path
 
     def write(self, path: str, data: bytes) -> None:
         write_atomically(self.writable(path), data)
@@ -104,12 +117,15 @@ def _size(size: int) -> str:
 def locate(paths: Sequence[str | os.PathLike[str]] = ()) -> tuple[Repository, list[str]]:
     """The repository that holds `paths`, or the current folder, and those paths relative to its root."""
     places = [_existing(Path(path)) for path in paths]
-    first = places[0] if places else Path.cwd()
-    repository = Repository(git.top_level(first if first.is_dir() else first.parent).resolve())
+    if len(places) == 1 and places[0].is_dir():
+        places = [places[0].resolve()]  # a link to a folder is followed only when it is all that the user names
+    # Among the names that a shell makes of `*`, a submodule or a link must not choose the repository.
+    outermost = min(places, key=lambda place: (len(place.parts), _is_folder(place)), default=Path.cwd())
+    siblings = sum(place.parent == outermost.parent for place in set(places)) > 1
+    start = outermost if _is_folder(outermost) and not siblings else outermost.parent
+    repository = Repository(git.top_level(start).resolve())
     if not repository.is_real_folder(layout.FOLDER):
-        raise QualityError(
-            "linked-folder", f"{repository.root / layout.FOLDER} is a link or a file.", "Make it a real folder."
-        )
+        raise linked_path(repository.root / layout.FOLDER)
     for place in places:
         if not place.is_relative_to(repository.root):
             raise QualityError(
@@ -125,4 +141,8 @@ def repository_at(path: Path | None) -> Repository:
 def _existing(path: Path) -> Path:
     if not os.path.lexists(path):
         raise QualityError("no-such-path", f"{path} does not exist.", "Paths are relative to the current folder.")
-    return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
+    return path.resolve() if _is_folder(path) else path.parent.resolve() / path.name
+
+
+def _is_folder(path: Path) -> bool:
+    return path.is_dir() and not path.is_symlink()

@@ -3,7 +3,7 @@
 import os
 import tomllib
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import msgspec
 from msgspec import Meta
@@ -20,6 +20,16 @@ _CAPS = ("max_tokens", "max_cost")
 # A reviewed repository is untrusted, so this is all that its own file can set.
 _OPEN_TO_REPOSITORY = ("language", *_CAPS)
 _Name = Annotated[str, Meta(min_length=1, max_length=200)]
+_EXPECTED = {
+    "agent": f"one of {', '.join(get_args(AgentName))}",
+    "base_url": "a URL that starts with http:// or https://",
+    "broker": "a URL that starts with redis://, rediss://, valkey:// or valkeys://",
+    "max_tokens": "a whole number, 0 or more, such as 500000",
+    "max_cost": "US dollars as a plain number, such as 2.50",
+    "jobs": "a whole number from 1 to 1024",
+    "timeout": "seconds, more than 0 and at most 900",
+    "language": "the English name of a language, such as German",
+}
 
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -37,12 +47,12 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     routes: dict[str, dict[str, str]] = {}
 
 
-def load_settings(repository: Repository, flags: Mapping[str, Any]) -> tuple[Settings, list[str]]:
+def load_settings(repository: Repository | None, flags: Mapping[str, Any]) -> tuple[Settings, list[str]]:
     """The settings in force, and a note on each one that the repository was not allowed to make."""
     user_file = user_dirs.config_dir() / "config.toml"
     chosen = _checked(str(user_file), _toml(str(user_file), user_file.read_bytes() if user_file.is_file() else None))
     notes = []
-    asked = _toml(layout.CONFIG, repository.read_input(layout.CONFIG, _MAX_BYTES))
+    asked = _toml(layout.CONFIG, repository.read_input(layout.CONFIG, _MAX_BYTES) if repository else None)
     refused = [name for name in asked if name not in _OPEN_TO_REPOSITORY]
     if refused:
         notes.append(
@@ -69,13 +79,20 @@ def _toml(source: str, data: bytes | None) -> dict[str, Any]:
     try:
         table = tomllib.loads(decode(data or b""))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise QualityError("bad-setting", f"{source} is not valid TOML: {error}.", "Mend that line.") from None
+        raise QualityError(
+            "bad-setting",
+            f"{source} is not valid TOML: {error}.",
+            'Write one setting a line, as in language = "German".',
+        ) from None
     return {name.lower().replace("-", "_"): value for name, value in table.items()}
 
 
 def _checked(source: str, values: dict[str, Any]) -> dict[str, Any]:
-    try:
-        settings = msgspec.convert(values, Settings, strict=False)
-    except msgspec.ValidationError as error:
-        raise QualityError("bad-setting", f"{source}: {error}.", "docs/settings.md lists the settings.") from None
-    return {name: getattr(settings, name) for name in values}
+    checked = {}
+    for name, value in values.items():
+        try:
+            checked[name] = getattr(msgspec.convert({name: value}, Settings, strict=False), name)
+        except msgspec.ValidationError as error:
+            cause = f"{name} must be {_EXPECTED[name]}" if name in _EXPECTED else error
+            raise QualityError("bad-setting", f"{source}: {cause}.", "docs/settings.md lists the settings.") from None
+    return checked

@@ -48,10 +48,11 @@ class StatCache(Generic[T]):
             else:
                 found[path] = None
                 unknown.append((path, status))
-        learned = 0
+        learned, failed_reads = 0, self._repository.failed_reads
         for (path, status), value in zip(unknown, learn(unknown) if unknown else (), strict=True):
             found[path] = value
-            if max(status.st_mtime_ns, status.st_ctime_ns) < settled and _is_unicode(path):
+            lasting = max(status.st_mtime_ns, status.st_ctime_ns) < settled and path not in failed_reads
+            if lasting and _is_unicode(path):
                 entries[path] = (_signature(status), value)
                 learned += 1
         if learned > len(entries) * _CHEAPER_THAN_SAVING:

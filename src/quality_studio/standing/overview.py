@@ -1,12 +1,13 @@
 """The state of many units at once, and the sidecars that have none."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from quality_studio.formats.layout import selects
+from quality_studio.formats.layout import folder_of, selects
 from quality_studio.formats.record import Record
-from quality_studio.formats.words import KINDS, Kind, Level
+from quality_studio.formats.words import KINDS, LEVELS, Kind, Level
 from quality_studio.repo.scope import Category
 from quality_studio.repo.text import printable
+from quality_studio.standing.sidecars import Head
 from quality_studio.standing.states import Coverage, UnitStatus, coverage_of
 from quality_studio.standing.survey import Survey
 
@@ -52,8 +53,28 @@ def status_of(survey: Survey, paths: Sequence[str], kinds: Sequence[Kind], level
         for path, source in survey.sources.listed.items()
         if source.category and selects(paths, path)
     ]
-    orphans = sum(head.kind in kinds and selects(paths, head.path) for _, head in survey.orphans(levels))
-    return Status(summaries, statuses, outside, orphans, survey.triage.problems)
+    orphans = sum(head.kind in kinds and selects(paths, head.path) for _, head in _orphans(survey, levels))
+    return Status(summaries, statuses, outside, orphans, [*_notes(survey, paths), *survey.triage.problems])
+
+
+def _notes(survey: Survey, paths: Sequence[str]) -> Iterator[str]:
+    """What the counts leave out."""
+    sources = survey.sources
+    if absent := sum(selects(paths, path) for path in sources.not_checked_out):
+        yield f"This sparse checkout leaves out {absent:,} tracked file{'s' * (absent > 1)}, not counted here."
+    for path in paths:
+        if path != "." and path not in sources.listed and not sources.has_files_below(path):
+            yield f"Nothing is listed at {printable(path)}: git ignores it, or it holds no file of this repository."
+
+
+def _orphans(survey: Survey, levels: Sequence[Level]) -> list[tuple[str, Head]]:
+    """Without those whose unit is only not checked out."""
+    elsewhere = {"."} if survey.sources.not_checked_out else set()
+    for path in survey.sources.not_checked_out:
+        while path not in elsewhere:
+            elsewhere.add(path)
+            path = folder_of(path)
+    return [(file, head) for file, head in survey.orphans(levels) if head.path not in elsewhere]
 
 
 def find_orphans(survey: Survey, paths: Sequence[str] = ()) -> list[Orphan]:
@@ -62,7 +83,7 @@ def find_orphans(survey: Survey, paths: Sequence[str] = ()) -> list[Orphan]:
     moves = {file: unit.path for kind in KINDS for unit, (file, _) in find_renames(survey, kind).items()}
     return [
         Orphan(printable(file), head.level, head.path, head.symbol, head.kind, moves.get(file))
-        for file, head in sorted(survey.orphans(), key=lambda found: found[0])
+        for file, head in sorted(_orphans(survey, LEVELS), key=lambda found: found[0])
         if selects(paths, file) or selects(paths, head.path)
     ]
 

@@ -6,6 +6,8 @@ from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import Record
 from quality_studio.formats.words import Kind, Level
 from quality_studio.guidelines.guideline import Guideline
+from quality_studio.repo.secrets import mask
+from quality_studio.repo.text import printable
 from quality_studio.standing.states import States
 
 
@@ -35,7 +37,7 @@ def list_guidelines(states: States) -> list[GuidelineEntry]:
     files = states.hierarchy.files
     return [
         GuidelineEntry(
-            *(item.id, item.file, item.enabled, item.kinds, item.levels, item.paths, item.priority, item.text),
+            *(item.id, item.file, item.enabled, item.kinds, item.levels, item.paths, item.priority, mask(item.text)),
             files=sum(map(item.matches, files)) if item.paths else len(files),
         )
         for item in states.guidelines
@@ -50,4 +52,4 @@ def _application(states: States, guideline: Guideline, unit: Unit, kind: Kind) -
     why_not = guideline.why_not(kind, unit.level, states.hierarchy.files_of(unit))
     where = f"its paths ({', '.join(guideline.paths)}) match" if guideline.paths else "it is for every path"
     why = why_not or f"it is for {kind} reviews at {unit.level} level, and {where}"
-    return Application(unit.level, unit.path, unit.symbol, kind, guideline.id, not why_not, why)
+    return Application(unit.level, printable(unit.path), unit.symbol, kind, guideline.id, not why_not, why)

@@ -2,8 +2,10 @@
 
 import os
 import stat
+from bisect import bisect
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import cached_property
 from hashlib import sha256
 
 import msgspec
@@ -68,7 +70,21 @@ class Sources:
         self._attribute_lines = self._linguist_lines(paths)
         context = sha256(repr((self._scope_file, self._attribute_lines)).encode()).hexdigest()
         self.scope: Scope = parse_scope(self._scope_file)
-        self.listed = StatCache[Source](repository, "sources", Source, context).look_up(sorted(paths), self._learn)
+        self._paths = sorted(paths)
+        self.listed = StatCache[Source](repository, "sources", Source, context).look_up(self._paths, self._learn)
+        for path in [path for path, source in self.listed.items() if source.category == "submodule"]:
+            if self.has_files_below(path):  # git's index still has the file that this folder replaced
+                del self.listed[path]
+
+    def has_files_below(self, folder: str) -> bool:
+        index = bisect(self._paths, folder + "/")
+        return index < len(self._paths) and self._paths[index].startswith(folder + "/")
+
+    @cached_property
+    def not_checked_out(self) -> set[str]:
+        """The files that a sparse checkout leaves out. They are neither listed nor gone."""
+        absent = {path for path in self._paths if path not in self.listed}
+        return absent & git.not_checked_out(self.repository.root) if absent else set()
 
     def data(self, path: str) -> bytes | None:
         """Today's bytes of a listed file. Never those of a file that may hold secrets."""
@@ -92,11 +108,13 @@ class Sources:
     def _linguist_lines(self, paths: Mapping[str, None]) -> list[tuple[str, bytes]]:
         files = [path for path in paths if path.endswith(".gitattributes")]
         found = []
-        for path in {*files, ".gitattributes", ".git/info/attributes"}:
+        for path in {*files, ".gitattributes"}:
             with suppress(Unreadable):
                 data = self.repository.read(path, MAX_BYTES)
                 if data:
                     found.append((path, data))
+        if data := git.local_attributes(self.repository.root):
+            found.append((".git", data))
         return sorted(found) if any(b"linguist-" in data for _, data in found) else []
 
     def _learn(self, files: list[tuple[str, os.stat_result]]) -> Iterator[Source]:

@@ -1,0 +1,46 @@
+"""Path patterns as in a `.gitignore` file at the repository's root."""
+
+import re
+from collections.abc import Sequence
+from unicodedata import normalize
+
+import re2  # type: ignore[import-untyped]
+
+
+class Patterns:
+    """All patterns in one automaton: a path costs the same however many there are, and none can make it hang."""
+
+    def __init__(self, patterns: Sequence[str], noun: str) -> None:
+        """Raises `ValueError`, which tells the patterns apart as `noun` 1, `noun` 2 and so on."""
+        options = re2.Options()
+        options.dot_nl, options.log_errors, options.max_mem = True, False, 64 << 20
+        self._set = re2.Set.SearchSet(options)
+        for number, pattern in enumerate(patterns, 1):
+            try:
+                self._set.Add(_regex(normalize("NFC", pattern)))
+            except (ValueError, re2.error) as error:
+                raise ValueError(f"the pattern {pattern!r} of {noun} {number} cannot be used ({error})") from None
+        try:
+            self._set.Compile()
+        except re2.error:
+            raise ValueError("its patterns are too many or too long: name folders instead of files") from None
+
+    def last_match(self, path: str) -> int | None:
+        matches: list[int] | None = self._set.Match(normalize("NFC", path).encode(errors="replace"))
+        return max(matches) if matches else None
+
+
+def _regex(pattern: str) -> str:
+    # Importing pathspec takes longer than listing a small repository, and most have no rules.
+    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
+
+    if pattern.startswith("!"):
+        raise ValueError('a leading "!" is not needed, since "action" includes or excludes')
+    if re.search(r"\\\w", pattern):
+        raise ValueError('folders are separated by "/"')
+    pattern = re.sub(r"^\./", "/", pattern)
+    pattern = re.sub(r"/\*\*/$", "/*/", pattern)  # The same to git, but pathspec reads `a/**/` as `a/`.
+    regex, _ = GitIgnoreSpecPattern.pattern_to_regex(pattern)
+    if regex is None:
+        raise ValueError("it can match no file")
+    return str(regex)
