@@ -4,10 +4,12 @@ Tables are laid out here because rich's cost more than the whole scan of a large
 """
 
 import os
+import re
 import shutil
 import sys
 import textwrap
-from collections.abc import Callable, Iterable, Sequence
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import typer
@@ -22,6 +24,7 @@ _COLOURS = {
     **dict.fromkeys(("invalid", "failed", "problem", "critical", "high"), "red"),
     **dict.fromkeys(("running", "queued", "low"), "cyan"),
 }
+_LEAST_ROOM = 16
 
 
 class Styled(NamedTuple):
@@ -49,7 +52,7 @@ def bold(text: str) -> Styled:
 
 def _plain(piece: Text) -> str:
     text = piece if isinstance(piece, str) else piece.text
-    return text if text.isprintable() else printable(text).replace("\n", "\\n")
+    return text if text.isprintable() else printable(text).replace("\n", "\\n").expandtabs(4)
 
 
 def _styled(piece: Text, text: str) -> str:
@@ -62,8 +65,44 @@ def styled_line(*pieces: Text) -> str:
     return "".join(_styled(piece, _plain(piece)) for piece in pieces)
 
 
+def _width(text: str) -> int:
+    """In terminal cells."""
+    if text.isascii():
+        return len(text)
+    return sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in text if not unicodedata.combining(char))
+
+
+def _columns(err: bool) -> int:
+    """The room on a line. Output for a pipe or a file is never wrapped, so that it can be searched."""
+    try:
+        return os.get_terminal_size((sys.stderr if err else sys.stdout).fileno()).columns or sys.maxsize
+    except (OSError, ValueError):
+        return sys.maxsize
+
+
+def _echo(text: str | bytes, *, err: bool = False) -> None:
+    try:
+        typer.echo(text, err=err, nl=isinstance(text, str))
+    except BrokenPipeError:  # `| head` has seen enough, and the command still ends with its own exit code
+        os.dup2(os.open(os.devnull, os.O_WRONLY), (sys.stderr if err else sys.stdout).fileno())
+
+
+def _wrapped(pieces: Sequence[Text], room: int) -> Iterator[str]:
+    """Breaks at spaces only, so that a path stays in one piece, and keeps a number with its noun."""
+    line, used = "", 0
+    for piece in pieces:
+        for part in re.findall(r" *(?:\d[\d,]* )?[^ ]+| +", _plain(piece)):
+            if used and used + _width(part) > room and (part[0] == " " or line.endswith(" ")):
+                yield line.rstrip()
+                line, used, part = "", 0, part.lstrip()
+            line, used = line + _styled(piece, part), used + _width(part)
+    yield line
+
+
 def say(*pieces: Text, err: bool = False) -> None:
-    typer.echo(styled_line(*pieces), err=err)
+    room = _columns(err)
+    fits = sum(_width(_plain(piece)) for piece in pieces) <= room
+    _echo(styled_line(*pieces) if fits else "\n".join(_wrapped(pieces, room)), err=err)
 
 
 def paragraph(text: str, indent: str = "", *, err: bool = False) -> None:
@@ -75,31 +114,40 @@ def paragraph(text: str, indent: str = "", *, err: bool = False) -> None:
 
 
 def verbatim(text: str) -> None:
-    typer.echo(printable(text))
+    _echo(printable(text))
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[Text]], *, err: bool = False) -> None:
-    """A title that starts with `>` sets its column to the right. With no titles but `>`, there is no header line."""
+    """A title that starts with `>` sets its column to the right. With no titles but `>`, there is no header line.
+
+    In a terminal the last column wraps, or moves below its row where that leaves it too little room.
+    """
     titles: list[Text] = [dim(title.removeprefix(">")) for title in header]
     lines = [titles, *rows] if any(title.removeprefix(">") for title in header) else list(rows)
     texts = [[_plain(cell) for cell in line] for line in lines]
-    widths = [max(map(len, column)) for column in zip(*texts, strict=True)]
+    widths = [max(map(_width, column)) for column in zip(*texts, strict=True)]
+    columns, start = _columns(err), sum(widths[:-1]) + 2 * len(widths[:-1])
 
     def cell(piece: Text, text: str, title: str, width: int) -> str:
-        gap = " " * (width - len(text))
+        gap = " " * (width - _width(text))
         return gap + _styled(piece, text) if title.startswith(">") else _styled(piece, text) + gap if text else gap
 
-    drawn = (
-        "  ".join(map(cell, line, plain, header, widths)).rstrip() for line, plain in zip(lines, texts, strict=True)
-    )
+    def row(line: Sequence[Text], plain: list[str]) -> str:
+        cells = list(map(cell, line, plain, header, widths))
+        if start + _width(plain[-1]) <= columns or header[-1].startswith(">") or not plain[-1]:
+            return "  ".join(cells).rstrip()
+        lead = "  ".join([*cells[:-1], ""])
+        beside = columns - start >= max([_LEAST_ROOM, len(plain[-1]) // 4, *map(_width, plain[-1].split())])
+        indent = start if beside else 4
+        rest = [" " * indent + part for part in _wrapped(line[-1:], columns - indent)]
+        return "\n".join([lead + rest[0][indent:], *rest[1:]] if beside else filter(None, [lead.rstrip(), *rest]))
+
     if lines:
-        typer.echo("\n".join(drawn), err=err)
+        _echo("\n".join(map(row, lines, texts)), err=err)
 
 
 def print_json(document: object) -> None:
-    sys.stdout.flush()
-    sys.stdout.buffer.write(to_json(document))
-    sys.stdout.buffer.flush()
+    _echo(to_json(document))
 
 
 def present(result: T, view: Callable[[T], None], *, json: bool, key: str | None = None) -> None:

@@ -3,6 +3,7 @@
 import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -16,6 +17,7 @@ from quality_studio.repo import git, user_dirs
 from quality_studio.repo.publishing import packaging_edits, packaging_warnings
 from quality_studio.repo.repository import locate
 from quality_studio.repo.settings import load_settings
+from quality_studio.repo.text import printable
 from quality_studio.standing.survey import Survey
 
 
@@ -28,8 +30,12 @@ class Check(Record, frozen=True):
 
 
 def examine(paths: list[Path]) -> list[Check]:
+    try:
+        base_url = load_settings(None, {})[0].base_url
+    except QualityError as error:
+        return [_problem("settings", error)]
     with ThreadPoolExecutor() as pool:
-        agents = list(pool.map(_agent, get_args(AgentName)))
+        agents = list(pool.map(partial(_agent, base_url), get_args(AgentName)))
     own = Check("quality", "ok", __version__, f"Python {sys.version.split()[0]}; settings in {user_dirs.config_dir()}")
     try:
         git_check = Check("git", "ok", (git.answer(Path.cwd(), "version") or "").removeprefix("git version "))
@@ -42,8 +48,13 @@ def _problem(name: str, error: QualityError) -> Check:
     return Check(name, "problem", detail=error.cause, fix=error.next_step)
 
 
-def _agent(name: AgentName) -> Check:
+def _agent(base_url: str | None, name: AgentName) -> Check:
     health = registry.inspect(name)
+    if base_url and name != "local" and (health.found or name == "api"):
+        try:
+            return Check(name, "ok", health.version, f"sends to {registry.connect(name, base_url).destination}")
+        except QualityError as error:
+            return _problem(name, error)
     detail = health.problem or (health.destination and f"sends to {health.destination}")
     return Check(
         name,
@@ -65,13 +76,13 @@ def _repository(paths: list[Path]) -> list[Check]:
             return [Check("repository", "absent", detail=error.cause, fix=error.next_step)]
         return [_problem("repository", error)]
     root, listed = repository.root, list(survey.sources.listed)
-    checks = [Check("repository", "ok", detail=f"{root}: {len(survey.hierarchy.files):,} source files")]
+    checks = [Check("repository", "ok", detail=f"{printable(str(root))}: {len(survey.hierarchy.files):,} source files")]
     checks += (Check("repository", "problem", detail=note) for note in (*notes, *survey.triage.problems))
     checks += (
         Check(
             "sidecar",
             "problem",
-            detail=f"{file}: {broken.reason}",
+            detail=f"{printable(file)} {broken.reason.removeprefix('its sidecar ')}.",
             fix="`quality review` replaces it." if broken.replaceable else None,
         )
         for file, broken in list(survey.index.broken.items())[:20]

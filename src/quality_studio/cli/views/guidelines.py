@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from quality_studio.cli.output import Text, bold, count, dim, say, table
+from quality_studio.cli.output import Text, bold, count, dim, paragraph, say, table
 from quality_studio.formats.layout import GUIDELINES, Unit
 from quality_studio.formats.words import KINDS, LEVELS
 from quality_studio.standing.policy import Application, GuidelineEntry
@@ -12,7 +12,10 @@ def show_guidelines(entries: list[GuidelineEntry], applications: list[Applicatio
     if not entries:
         say(f"There are no guidelines. Each Markdown file under {GUIDELINES}/ is one.")
     elif not applications:
-        table(["id", "kinds", "levels", "paths", ">priority", "file"], map(_row, entries))
+        for entry in entries:
+            say(bold(entry.id), "  ", dim(entry.file))
+            paragraph(_reach(entry), "  ")
+        say(dim("`quality guidelines PATH` says which apply to the source files there, and why."))
     for unit, group in groupby(applications, lambda item: Unit(item.level, item.path, item.symbol)):
         say(bold(unit.label))
         rows: list[list[Text]] = [
@@ -21,12 +24,12 @@ def show_guidelines(entries: list[GuidelineEntry], applications: list[Applicatio
         table(["", "", "", ""], rows)
 
 
-def _row(entry: GuidelineEntry) -> list[Text]:
-    return [
-        entry.id if entry.enabled else dim(f"{entry.id} (not enabled)"),
-        "all" if set(entry.kinds) == set(KINDS) else ", ".join(entry.kinds),
-        "all" if set(entry.levels) == set(LEVELS) else ", ".join(entry.levels),
-        f"{', '.join(entry.paths) or 'all'} ({count(entry.files, 'file')})",
-        str(entry.priority),
-        dim(entry.file),
+def _reach(entry: GuidelineEntry) -> str:
+    if not entry.enabled or not entry.text:
+        return "applies nowhere: it " + ("has no text" if entry.enabled else "is not enabled")
+    parts = [
+        "kinds: " + ("all" if set(entry.kinds) == set(KINDS) else ", ".join(entry.kinds)),
+        "levels: " + ("all" if set(entry.levels) == set(LEVELS) else ", ".join(entry.levels)),
+        f"paths: {', '.join(entry.paths) or 'all'} ({count(entry.files, 'file') if entry.files else 'no match'})",
     ]
+    return "; ".join(parts + [f"priority: {entry.priority}"] * bool(entry.priority))

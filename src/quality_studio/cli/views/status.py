@@ -5,25 +5,31 @@ from collections.abc import Iterator
 
 from quality_studio.cli.output import Text, bar, bold, count, dim, say, table, word
 from quality_studio.formats.layout import folder_of
-from quality_studio.formats.words import LEVELS, STATES, State
+from quality_studio.formats.words import LEVELS, STATES
 from quality_studio.standing.overview import Orphan, Status, Summary
-from quality_studio.standing.states import UnitStatus, coverage_of
+from quality_studio.standing.states import Coverage, UnitStatus, coverage_of
 
 _LISTED = 40  # more units than this are summed up by folder
-_NAMED_IN_GATE = 20
+_NAMED = 20
 
 
 def show_status(status: Status, *, every_unit: bool) -> None:
+    listed = status.units
     if len({unit.level for unit in status.units}) > 1:
-        _tree(status, every_unit=every_unit)
+        listed = _tree(status, every_unit=every_unit)
     elif every_unit or len(status.units) <= _LISTED:
         _units([(unit.unit.name, unit) for unit in status.units])
     else:
+        listed = []
         _folders(status.units)
     if status.units:
         say()
+    else:
+        say("There is nothing to review here.")
     for summary in status.summaries:
-        say(*_summary(summary))
+        if summary.units:
+            say(*_summary(summary))
+    _troubled(status.units, listed)
     _footer(status)
 
 
@@ -41,7 +47,7 @@ def _summary(summary: Summary) -> Iterator[Text]:
     yield coverage_text(summary)
     for state in STATES[1:]:
         if summary.states[state]:
-            yield from (f"; {summary.states[state]:,} ", word(state))
+            yield from ("; ", word(state)._replace(text=f"{summary.states[state]:,} {state}"))
     if summary.findings:
         yield f"; {count(summary.findings, 'finding')}"
 
@@ -63,12 +69,14 @@ def _units(units: list[tuple[str, UnitStatus]]) -> None:
         table(["unit", *["kind"] * kinds, "state", "grade", ">findings", ""], rows)
 
 
-def _tree(status: Status, *, every_unit: bool) -> None:
+def _tree(status: Status, *, every_unit: bool) -> list[UnitStatus]:
     """Each line shows that unit's own statement. Levels are left out from the bottom until the tree is short."""
     counts = Counter(unit.level for unit in status.units)
     depth = len(LEVELS)
     while not every_unit and depth > 2 and sum(counts[level] for level in LEVELS[:depth]) > 5 * _LISTED:
         depth -= 1
+    top = min(map(LEVELS.index, counts))
+    depth = max(depth, top + 1)
     modules = {unit.path for unit in status.units if unit.level == "module"}
 
     def place(unit: UnitStatus) -> tuple[str, ...]:
@@ -78,18 +86,22 @@ def _tree(status: Status, *, every_unit: bool) -> None:
         return (module, folder, unit.path, "")[: LEVELS.index(unit.level)]
 
     def name(unit: UnitStatus) -> str:
-        own = unit.symbol or (unit.path.rpartition("/")[2] if unit.level == "file" else unit.unit.label)
-        return "  " * LEVELS.index(unit.level) + own
+        own = unit.symbol or (
+            unit.path.rpartition("/")[2] if unit.level == "file" and "namespace" in counts else unit.unit.label
+        )
+        return "  " * (LEVELS.index(unit.level) - top) + own
 
-    _units([(name(unit), unit) for unit in sorted(status.units, key=place) if unit.level in LEVELS[:depth]])
+    listed = sorted((unit for unit in status.units if unit.level in LEVELS[:depth]), key=place)
+    _units([(name(unit), unit) for unit in listed])
     if depth < len(LEVELS):
         say(dim(f"Units below {LEVELS[depth - 1]} level are not listed. --files lists them, as does a narrower path."))
+    return listed
 
 
 def _folders(units: list[UnitStatus]) -> None:
     by_folder: dict[str, list[UnitStatus]] = {}
     for unit in units:
-        by_folder.setdefault(folder_of(unit.path), []).append(unit)
+        by_folder.setdefault(unit.unit.folder, []).append(unit)
 
     def cut(folder: str, depth: int) -> str:
         return "/".join(folder.split("/")[:depth])
@@ -100,41 +112,43 @@ def _folders(units: list[UnitStatus]) -> None:
         len({cut(folder, depth + 1) for folder in by_folder}) <= _LISTED or len({cut(f, depth) for f in by_folder}) == 1
     ):
         depth += 1
-    groups: dict[tuple[str, str], list[UnitStatus]] = {}
+    groups: dict[str, dict[str, list[UnitStatus]]] = {}
     for folder, members in by_folder.items():
-        name = cut(folder, depth)
         for unit in members:
-            groups.setdefault((name, unit.kind), []).append(unit)
-    kinds = len({kind for _, kind in groups}) > 1
-    present = {unit.state for unit in units}
-    states: list[State] = [state for state in STATES if state in present or state in ("fresh", "stale", "missing")]
-    rows: list[list[Text]] = []
-    for folder, kind in sorted(groups):
-        found = coverage_of(groups[folder, kind])
-        share = found.states["fresh"] / found.units
-        mean = dim("-") if found.mean_of_fresh is None else f"{found.mean_of_fresh:.0f}"
-        counts = (f"{found.states[state]:,}" if found.states[state] else dim("·") for state in states)
-        rows.append(
-            [
-                f"{folder}/",
-                *[kind] * kinds,
-                f"{bar(share)} {int(share * 100):3}%",
-                *counts,
-                mean,
-                str(found.findings or ""),
-            ]
-        )
-    table(
-        ["folder", *["kind"] * kinds, "coverage", *(f">{state}" for state in states), ">mean of fresh", ">findings"],
-        rows,
-    )
+            groups.setdefault(unit.kind, {}).setdefault(cut(folder, depth), []).append(unit)
+    for index, (kind, folders) in enumerate(groups.items()):
+        if len(groups) > 1:
+            if index:
+                say()
+            say(bold(kind))
+        rows = (_folder_row(folder, coverage_of(folders[folder])) for folder in sorted(folders))
+        table(["folder", "coverage", ">fresh", ">mean", ">findings", "not fresh"], rows)
+
+
+def _folder_row(folder: str, found: Coverage) -> list[Text]:
+    fresh = found.states["fresh"]
+    return [
+        f"{folder}/",
+        bar(fresh / found.units),
+        f"{fresh:,}/{found.units:,}",
+        dim("-") if found.mean_of_fresh is None else f"{found.mean_of_fresh:.0f}",
+        str(found.findings or ""),
+        ", ".join(f"{found.states[state]:,} {state}" for state in STATES[1:] if found.states[state]),
+    ]
+
+
+def _troubled(units: list[UnitStatus], listed: list[UnitStatus]) -> None:
+    """The reasons that the table had no line for."""
+    shown = set(listed)
+    bad = (unit for unit in units if unit.state in ("invalid", "unsupported") and unit not in shown)
+    troubled = list({(unit.state, unit.unit.label, unit.reason): None for unit in bad})
+    for state, label, reason in troubled[:_NAMED]:
+        say(word(state), f": {label}: {reason}")
+    if len(troubled) > _NAMED:
+        say(dim(f"{len(troubled) - _NAMED:,} more are invalid or unsupported; --files lists them."))
 
 
 def _footer(status: Status) -> None:
-    troubled = [unit for unit in status.units if unit.state in ("invalid", "unsupported")]
-    if len(status.units) > _LISTED:
-        for unit in troubled[:10]:
-            say(word(unit.state), f": {unit.unit.name}: {unit.reason}")
     if status.out_of_scope:
         categories = Counter(item.category for item in status.out_of_scope).most_common()
         listed = ", ".join(f"{number:,} {category}" for category, number in categories)
@@ -143,19 +157,25 @@ def _footer(status: Status) -> None:
         say(f"{count(status.orphans, 'sidecar')} without a unit. Reviews follow renames; see `quality prune`.")
     for note in status.notes:
         say(note)
-    due = next((unit for unit in status.units if unit.state not in ("fresh", "unsupported")), None)
+    waiting = (unit for unit in status.units if unit.state not in ("fresh", "unsupported"))
+    due = min(waiting, key=lambda unit: (unit.state == "missing", unit.level != "file"), default=None)
     if due:
         flags = f" --kind {due.kind}" * (due.kind != "code") + f" --level {due.level}" * (due.level != "file")
         say(f"Next: `quality estimate{flags}` says what a review would cost.")
 
 
 def show_out_of_scope(status: Status) -> None:
-    table(["file", "category", "why"], [[item.path, item.category, item.reason] for item in status.out_of_scope])
+    if status.out_of_scope:
+        table(["file", "category", "why"], [[item.path, item.category, item.reason] for item in status.out_of_scope])
+    else:
+        say("No listed file is out of scope here. Files that git ignores are never listed.")
 
 
 def show_gate(failing: list[UnitStatus]) -> None:
     say(word("failed"), f": {count(len(failing), 'unit')} in a state that --fail-on names", err=True)
-    table(["", ""], [[word(unit.state), unit.unit.label] for unit in failing[:_NAMED_IN_GATE]], err=True)
+    table(["", ""], [[word(unit.state), unit.unit.label] for unit in failing[:_NAMED]], err=True)
+    if len(failing) > _NAMED:
+        say(dim(f"and {len(failing) - _NAMED:,} more"), err=True)
 
 
 def show_orphans(orphans: list[Orphan], removed: int) -> None:
@@ -170,7 +190,7 @@ def show_orphans(orphans: list[Orphan], removed: int) -> None:
     if removed:
         say(f"Removed {count(removed, 'sidecar')}.")
     elif any(not item.renamed_to for item in orphans):
-        say("`quality prune --yes` removes those that are gone.")
+        say("`quality prune --yes` removes the sidecars that are not kept.")
 
 
 def _fate(orphan: Orphan, removed: int) -> str:

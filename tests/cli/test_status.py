@@ -1,0 +1,137 @@
+import os
+import shutil
+from time import time_ns
+from types import SimpleNamespace
+
+import pytest
+
+from quality_studio.repo import stat_cache
+from quality_studio.units import sources
+
+
+@pytest.fixture
+def reviewed(project, tmp_path):
+    project.env["QUALITY_CACHE_DIR"] = str(tmp_path / "cache")
+    project.write({"a.py": "a = 1  # BUG\n", "lib/b.py": "b = 1\n"})
+    project.review()
+    project.commit()
+    return project
+
+
+@pytest.fixture
+def cached(reviewed, monkeypatch):
+    """Its files look old enough to be cached, and are."""
+    monkeypatch.setattr(stat_cache, "time", SimpleNamespace(time_ns=lambda: time_ns() + 10**10))
+    reviewed.states()
+    with monkeypatch.context() as patch:
+        patch.delattr(sources, "judge")
+        assert set(reviewed.states().values()) == {"fresh"}
+    return reviewed
+
+
+def test_fail_on(reviewed):
+    reviewed.write({"a.py": "a = 2\n", "c.py": "c = 1\n"})
+    gates = {"stale": 1, "Invalid,MISSING": 1, "policy-drift": 0, "any": 1, "fresh": 2, "stal": 2}
+    assert {gate: reviewed.quality("status", "--fail-on", gate).code for gate in gates} == gates
+    assert reviewed.quality("status", "lib", "--fail-on", "any").code == 0
+    assert "a.py" in reviewed.quality("status", "--fail-on", "stale", "--json").err
+
+
+def test_mean_counts_fresh_files_and_shows_its_coverage(reviewed):
+    reviewed.write({"a.py": "a = 2\n"} | {f"many/m{n}.py": "m = 1\n" for n in range(50)})
+    shown = reviewed.quality("status").out
+    assert "95, mean of 1 fresh file out of 52; 1 stale; 50 missing" in shown
+    assert ("many/ " in shown, "m7.py" in shown) == (True, False)
+    assert "m7.py" in reviewed.quality("status", "--files").out
+
+
+def test_edit_within_one_tick_of_the_clock(reviewed, monkeypatch):
+    monkeypatch.setattr(stat_cache, "_signature", lambda status: status.st_size)  # as if no time had passed
+    now = (reviewed.root / "a.py").stat().st_mtime_ns
+    monkeypatch.setattr(stat_cache, "time", SimpleNamespace(time_ns=lambda: now + 10**9))
+    shutil.rmtree(reviewed.folder / "cache")
+    assert reviewed.states()["a.py"] == "fresh"
+    reviewed.edit("a.py", "1", "2")
+    assert reviewed.states()["a.py"] == "stale"
+
+
+def test_cache_sees_restored_times_and_branch_switches(cached):
+    cached.git("switch", "-qc", "topic")
+    before = (cached.root / "a.py").stat()
+    cached.edit("a.py", "1", "2")
+    os.utime(cached.root / "a.py", ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert cached.states()["a.py"] == "stale"
+    cached.commit()
+    for branch, state in [("main", "fresh"), ("topic", "stale")]:
+        cached.git("switch", "-q", branch)
+        assert cached.states()["a.py"] == state
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (".quality/scope.json", '{"rules": [{"action": "exclude", "pattern": "b.py", "reason": "Old."}]}'),
+        (".gitattributes", "b.py linguist-generated\n"),
+        ("lib/.gitattributes", "b.py linguist-vendored\n"),
+        (".git/info/attributes", "b.py linguist-vendored\n"),
+    ],
+)
+def test_cache_follows_the_scope(cached, name, text):
+    cached.write({name: text})
+    assert list(cached.states()) == ["a.py"]
+    cached.edit(name, "b.py", "c.py")
+    assert list(cached.states()) == ["a.py", "lib/b.py"]
+
+
+def test_failed_read_is_not_remembered(cached, monkeypatch):
+    def busy(path, *_, **__):
+        raise OSError(5, "Input/output error")
+
+    shutil.rmtree(cached.folder / "cache")
+    with monkeypatch.context() as patch:
+        patch.setattr("quality_studio.repo.repository.open", busy, raising=False)
+        assert set(cached.states().values()) == {"unsupported"}
+    assert set(cached.states().values()) == {"fresh"}
+
+
+def test_damaged_deleted_or_unusable_cache_changes_no_answer(cached):
+    def look():
+        return [cached.ask(command) for command in ("status", "findings", "estimate", "guidelines", "prune")]
+
+    cache = cached.folder / "cache"
+    cached.edit("lib/b.py", "1", "2")
+    expected = look()
+    for damage in (lambda data: data.replace(b"sha256:", b"sha257:"), lambda data: data[:9]):
+        for file in [file for file in cache.rglob("*") if file.is_file()]:
+            file.write_bytes(damage(file.read_bytes()))
+        assert look() == expected
+    shutil.rmtree(cache)
+    assert look() == expected
+    shutil.rmtree(cache)
+    cache.write_text("in the way, even for root")
+    assert look() == expected
+
+
+def test_closed_pipe_ends_quietly_with_the_commands_own_code(reviewed):
+    reader, writer = os.pipe()
+    os.close(reader)
+    processes = [reviewed.spawn("status", *flags, stdout=writer) for flags in ([], ["--json"])]
+    os.close(writer)
+    assert [(process.communicate()[1], process.returncode) for process in processes] == [("", 0)] * 2
+
+
+@pytest.mark.skipif(not hasattr(os, "openpty"), reason="needs a pseudo-terminal")
+def test_lines_fit_a_narrow_terminal(reviewed):
+    import termios
+
+    reviewed.write({"日本語/a-long-folder-name/binary.py": b"\0"})
+    screen, terminal = os.openpty()
+    termios.tcsetwinsize(terminal, (24, 76))
+    reviewed.env["NO_COLOR"] = "1"
+    reviewed.spawn("status", stdout=terminal).communicate()
+    lines = os.read(screen, 10_000).decode().splitlines()
+    for descriptor in (screen, terminal):
+        os.close(descriptor)
+    assert max(map(len, lines)) <= 76
+    assert lines[3].index("unsupported") + 3 == lines[0].index("state")  # three characters are two cells wide
+    assert "it is binary" in lines[4]
