@@ -9,7 +9,7 @@ from quality_studio.cli import parameters as p
 
 app = typer.Typer(help="List, steer and compare runs.", no_args_is_help=True, rich_markup_mode=None)
 RunName = Annotated[
-    str | None, Argument(metavar="[RUN]", help="A run's id, or its start or end. Default: the latest that fits.")
+    str | None, Argument(metavar="RUN", help="A run's id, or its start or end. Default: the latest that fits.")
 ]
 
 

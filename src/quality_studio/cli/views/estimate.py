@@ -74,5 +74,5 @@ def _rows(estimate: Estimate) -> Iterator[tuple[str, str]]:
     )
     yield (
         "Cap",
-        cap_text(estimate.cap) + "; the riskiest units go first, and the rest will be left" * estimate.exceeds_cap,
+        cap_text(estimate.cap) + "; too low for everything, so the riskiest units go first" * estimate.exceeds_cap,
     )

@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from quality_studio.cli.output import Text, bar, count, dim, money, number, say, styled_line, word
+from quality_studio.cli.output import Text, bar, count, dim, duration, money, number, say, styled_line, word
 from quality_studio.formats.grades import band_of
 from quality_studio.formats.run import Run, UnitOutcome
 from quality_studio.repo.text import one_line, printable
@@ -22,6 +22,7 @@ class Progress:
     def __init__(self) -> None:
         self._live: Live | None = None
         self._announced = False
+        self._started = time.monotonic()
         self._since: dict[str, float] = {}
 
     def progress(self, run: Run, running: list[UnitOutcome]) -> None:
@@ -69,7 +70,9 @@ class Progress:
             f" of {money(run.cap.max_cost)}" if run.cap.max_cost else ""
         )
         panel = RichText("".join(line + "\n" for line in lines), style="dim", no_wrap=True, overflow="ellipsis")
-        panel.append(f"{bar(done / total, 20)} {done:,}/{total:,}  tokens {tokens}  cost {cost}", style="not dim")
+        units = f"{done:,}/{total:,} units" + f", {counts.failed:,} failed" * bool(counts.failed)
+        summary = f"{bar(done / total, 20)} {units}  {duration(now - self._started)}  {tokens} tokens  cost {cost}"
+        panel.append(summary, style="not dim")
         self._live.update(panel, refresh=True)
 
     def close(self) -> None:

@@ -57,9 +57,10 @@ def _worst(run: Snapshot) -> None:
     resolved = len({item.fingerprint for outcome in run.units for item in outcome.resolved})
     graded = run.counts.reviewed + run.counts.skipped_fresh
     if graded:
+        rest = f"; nothing is known of the other {len(run.units) - graded:,}" * (graded < len(run.units))
         change = f" ({new:,} new, {resolved:,} resolved)" * bool(new or resolved)
         say()
-        say(bold(count(len(found), "finding")), f"{change} in {graded:,} of {count(len(run.units), 'unit')}.")
+        say(bold(count(len(found), "finding")), f"{change} in {count(graded, 'unit')}{rest}.")
         show_briefly(sorted(found.values(), key=worst_first)[:_WORST])
     say()
 
