@@ -16,6 +16,7 @@ from quality_studio.formats.usage import Usage
 from quality_studio.formats.words import Level
 
 _REMEMBERED = 200
+_FEW = 3
 _LATEST = 8
 _DOUBT = 0.25  # of the output that one sample suggests; it shrinks with each further sample
 # With no history: thinking and the frame of an answer, and each unit's share of it.
@@ -119,7 +120,7 @@ class Forecast:
         """The expected usage; or, if `careful`, enough for most calls of this size. No cache hit is assumed."""
         sort = self.sort_of(route, size)
         usage = self._fit(sort).usage(size, careful)
-        if careful and not self.samples(sort):  # calls of other sorts know more than the default guess
+        if careful and self.samples(sort) < _FEW:  # until then, calls of other sorts may know better
             return max(usage, self._fit(None).usage(size, careful), key=lambda found: found.total or 0)
         return usage
 
@@ -139,7 +140,7 @@ def _fit(lines: list[LedgerLine]) -> _Fit:
     units = [max(1, len(line.units)) for line in lines]
     lengths = [max(1, line.estimated_input_tokens or line.tokens.input_tokens or 0) for line in lines]
     output, spread = _fit_output(units, lengths, [max(0, line.tokens.output_tokens or 0) for line in lines])
-    few = len(lines) < 3
+    few = len(lines) < _FEW
     pairs = [(line.tokens.input_tokens or 0, size) for line in lines if (size := line.estimated_input_tokens)]
     # The ledger is a file of the repository, so it must not be able to talk a reservation down to nothing.
     ratio = max(0.6, sum(pair[0] for pair in pairs) / max(1, sum(pair[1] for pair in pairs))) if pairs else 1.0
@@ -161,7 +162,7 @@ def _fit_output(units: list[int], lengths: list[int], outputs: list[int]) -> tup
     """Output is fixed, or grows with the units or the length of a call: whichever explains the samples best."""
     count = len(outputs)
     candidates = [_Output(fmean(outputs), 0)]
-    if count > 2:
+    if count >= _FEW:
         (base, per_unit), (floor, per_token) = _line(units, outputs), _line(lengths, outputs)
         candidates += [_Output(base, per_unit), _Output(floor, 0, per_token)]
 
