@@ -13,7 +13,7 @@ GROUPS = {"M": "modified", "R": "renamed", "A": "new"}
 
 def add_arguments(parser):
     parser.add_argument("repository", nargs="?", type=Path, default=Path(__file__).parents[1], help="is only read")
-    parser.add_argument("--commits", type=int, default=50, help="the latest, along first parents")
+    parser.add_argument("--commits", type=int, default=50, help="the most to replay, along first parents")
     parser.add_argument("--head", default="HEAD", metavar="REV", help="the last commit to replay")
 
 
@@ -32,7 +32,6 @@ def run(options, report):
             _review_change(project, _copy_change(project, source, before, commit), totals)
         left = [state for state in project.states().values() if state in ("stale", "missing")]
     report.check("files not reviewed at the end", len(left), at_most=0)
-    report.check("commits replayed", len(commits), at_least=options.commits)
     totals["all"] = sum(totals.values(), Counter())
     rows = [_row(group, totals[group]) for group in [*GROUPS.values(), "all"] if totals[group]]
     report.table(f"{len(commits)} commits up to {[start, *commits][-1][:7]}, in characters", rows)
