@@ -23,3 +23,9 @@ class Boundary(Record, frozen=True, kw_only=True):
 class Inventory(Record, frozen=True):
     schema_version: int
     boundaries: list[Boundary]
+
+
+class BoundaryDelta(Record, frozen=True):
+    new: list[Boundary]
+    changed: list[Boundary]  # in their later form
+    removed: list[Boundary]

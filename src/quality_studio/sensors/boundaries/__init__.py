@@ -1,0 +1,8 @@
+"""The inventory of what can be called from outside. Pure: text in, records out."""
+
+from quality_studio.sensors.boundaries.facts import Facts
+from quality_studio.sensors.boundaries.identity import compare
+from quality_studio.sensors.boundaries.listing import inventory
+from quality_studio.sensors.boundaries.scan import MARKERS, by_place, file_facts
+
+__all__ = ["MARKERS", "Facts", "by_place", "compare", "file_facts", "inventory"]

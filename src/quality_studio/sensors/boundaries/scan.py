@@ -1,0 +1,66 @@
+"""From one file's text to its facts. Most files end at the check for literals, with no parse."""
+
+import re
+from importlib import import_module
+
+from quality_studio.sensors.boundaries.facts import Facts
+from quality_studio.units.syntax.grammars import language_of, parse
+
+_VERBS = ("get", "post", "put", "patch", "delete")
+_MAIN = ("void main(", "fun main(")
+# By family of languages: each reader, and the literals without which it finds nothing.
+_READERS: dict[str, dict[str, tuple[str, ...]]] = {
+    "python": {
+        "python_routers": (
+            *("fastapi", "flask", "@app.", "@api.", "router.", ".route(", "add_url_rule", "add_api_route"),
+            *("include_router", "register_blueprint", ".websocket("),
+            *(f".{verb}({quote}/" for verb in _VERBS for quote in "\"'"),
+        ),
+    },
+}
+_FAMILIES = {"typescript": "javascript", "tsx": "javascript", "java": "jvm", "kotlin": "jvm"}
+_MANIFESTS = {"pyproject.toml": (".scripts]", "gui-scripts]"), "package.json": ('"bin"',)}
+NEXT_ROUTE = re.compile(r"(?:^|/)(?:app/((?:.*/)?)route|pages/(api(?:/.*)?(?<!\.d)))\.[jt]sx?$")
+
+MARKERS: tuple[str, ...] = tuple(
+    sorted(
+        {marker for readers in _READERS.values() for markers in readers.values() for marker in markers}
+        | {marker for markers in _MANIFESTS.values() for marker in markers}
+    )
+)
+
+
+def family_of(path: str) -> str:
+    language = language_of(path) or ""
+    return _FAMILIES.get(language, language)
+
+
+def by_place(path: str) -> bool:
+    """Whether the file can have facts without holding any of the markers."""
+    return ("route." in path or "pages/api" in path) and NEXT_ROUTE.search(path) is not None
+
+
+def file_facts(path: str, text: str) -> Facts | None:
+    readers = _READERS.get(family_of(path), {})
+    chosen = [reader for reader, markers in readers.items() if any(marker in text for marker in markers)]
+    facts = read_facts(path, text, chosen) if chosen else None
+    return facts if facts and (facts.entries or facts.routers or facts.mounts or facts.guards or facts.views) else None
+
+
+def read_facts(path: str, text: str, readers: list[str]) -> Facts:
+    """With no readers it holds only the aliases, which is all that a file in between two routers has."""
+    from quality_studio.sensors.boundaries.source import Source
+
+    tree = parse(path, text)
+    if tree is None:
+        return Facts()
+    source = Source(tree.root_node, language_of(path) or "")
+    for reader in readers:
+        import_module(f"{__package__}.frameworks.{reader}").read(source)
+    if source.facts.routers or source.facts.mounts or source.facts.views or not readers or _has_routes(source.facts):
+        source.link()
+    return source.facts
+
+
+def _has_routes(facts: Facts) -> bool:
+    return bool(facts.guards) or any(entry.router is not None for entry in facts.entries)
