@@ -8,6 +8,9 @@ from typing import NamedTuple
 
 from quality_studio.formats.run import RunState
 
+# Calls that start together end together, and then each waits for the bookkeeping of all the others, wave after wave.
+_START_GAP = 0.006
+
 
 class Stop(NamedTuple):
     state: RunState
@@ -29,6 +32,7 @@ class Pace:
         self._limit = float(most)
         self._running = 0
         self._lowered_at = 0.0
+        self._last_start = 0.0
         self._changed = asyncio.Event()
 
     @property
@@ -68,6 +72,9 @@ class Pace:
 
     @asynccontextmanager
     async def slot(self, ready: Callable[[], bool]) -> AsyncIterator[None]:
+        now = time.monotonic()
+        self._last_start = max(now, self._last_start + _START_GAP)
+        await asyncio.sleep(self._last_start - now)
         await self.until(lambda: self._running < self.limit and ready())
         self._running += 1
         try:
