@@ -15,8 +15,7 @@ from quality_studio.formats.words import KINDS, AgentName, Kind, Level, TriageSt
 from quality_studio.repo.repository import locate
 from quality_studio.runs.conduct import conduct
 from quality_studio.runs.estimate import Estimate
-from quality_studio.runs.options import read_options
-from quality_studio.runs.proposal import propose, propose_to_run
+from quality_studio.runs.proposal import propose, propose_to_run, read_run_options
 from quality_studio.standing.findings import decide, standing_findings
 from quality_studio.standing.overview import Status, status_of
 from quality_studio.standing.survey import Survey
@@ -40,6 +39,7 @@ class ReviewOptions(TypedDict, total=False):
     model: str
     thinking: str
     base_url: str
+    broker: str
     max_tokens: int
     max_cost: float
     jobs: int
@@ -62,12 +62,12 @@ def triage(path: StrPath, fingerprint: str, state: TriageState, *, reason: str, 
 
 
 def estimate(*paths: StrPath, **options: Unpack[ReviewOptions]) -> Estimate:
-    return propose(*read_options(paths, options)).estimate
+    return propose(*read_run_options(paths, options)).estimate
 
 
 def review(*paths: StrPath, consent: bool, **options: Unpack[ReviewOptions]) -> Snapshot:
     """Blocks until the run ends; check its `state`. Without `consent`, it refuses a run that would spend anything."""
-    proposal = propose_to_run(*read_options(paths, options))
-    if proposal.spends and not consent:
+    proposal = propose_to_run(*read_run_options(paths, options))
+    if proposal.needs_consent and not consent:
         raise QualityError("no-consent", "This review would call a model.", "See `estimate`, then pass consent=True.")
     return conduct(proposal)

@@ -56,7 +56,7 @@ def demo(
         say()
         standing.findings([root])
     else:
-        show_ending(run)
+        show_ending(run, root)
     say()
     if not agent:
         paragraph(_SMALL_MODEL_NOTE)

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from quality_studio import __version__
-from quality_studio.cli import accounts, demo, reviewing, runs, standing, worker
+from quality_studio.cli import accounts, demo, reviewing, runs, sensors, standing, worker
 from quality_studio.errors import QualityError
 
 app = typer.Typer(
@@ -47,6 +47,7 @@ for command in (
     standing.triage,
     standing.guidelines,
     standing.prune,
+    sensors.trust,
     accounts.usage,
     accounts.quota,
     accounts.doctor,
@@ -55,6 +56,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(runs.app, name="runs")
+app.add_typer(sensors.app, name="sensors")
 app.add_typer(accounts.models, name="models")
 
 

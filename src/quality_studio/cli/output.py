@@ -20,7 +20,7 @@ from quality_studio.repo.text import printable
 # Grades have no colour, so that a colour always means a state or a severity.
 _COLOURS = {
     **dict.fromkeys(("fresh", "done", "ok", "reviewed"), "green"),
-    **dict.fromkeys(("stale", "policyDrift", "paused", "capped", "interrupted", "medium"), "yellow"),
+    **dict.fromkeys(("stale", "policyDrift", "paused", "capped", "interrupted", "unavailable", "medium"), "yellow"),
     **dict.fromkeys(("invalid", "failed", "problem", "critical", "high"), "red"),
     **dict.fromkeys(("running", "queued", "low"), "cyan"),
 }

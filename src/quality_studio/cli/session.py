@@ -13,7 +13,8 @@ from quality_studio.cli.views.runs import show_ending
 from quality_studio.errors import QualityError
 from quality_studio.formats.run import Snapshot
 from quality_studio.runs.conduct import INTERRUPTED, conduct
-from quality_studio.runs.proposal import NO_AGENT, Proposal, with_local_agent
+from quality_studio.runs.proposal import NO_AGENT, Proposal, propose_to_run, with_local_agent
+from quality_studio.sensors.gitleaks import release
 
 
 def run_with_consent(proposal: Proposal, *, yes: bool, json: bool) -> None:
@@ -31,15 +32,39 @@ def run_in_foreground(proposal: Proposal, *, yes: bool) -> Snapshot:
         proposal = with_local_agent(proposal)
     if proposal.spends and isinstance(proposal.agent, QualityError):
         raise proposal.agent
+    if not yes and sys.stdin.isatty():
+        proposal = _offer_gitleaks(proposal)
     show_estimate(proposal.estimate, proposal.packaging, proposal.resumes, err=True)
-    if proposal.spends:
+    if proposal.needs_consent:
         ask("Resume the review?" if proposal.resumes else "Start the review?", yes=yes)
     signal.signal(signal.SIGINT, signal.default_int_handler)
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:  # as under nohup
             signal.signal(getattr(signal, name), lambda *_: signal.raise_signal(signal.SIGINT))
     with closing(Progress()) as progress:
-        return conduct(proposal, progress if proposal.spends else None)
+        return conduct(proposal, progress if proposal.needs_consent else None)
+
+
+def _offer_gitleaks(proposal: Proposal) -> Proposal:
+    plan = proposal.plan
+    if not any(result.id == "gitleaks" and result.fix == release.INSTALL for result in plan.sensed.results):
+        return proposal
+    say("Without gitleaks, no security grade can be above 59.", err=True)
+    if not _agrees(f"Download {release.release_url()}?"):
+        return proposal
+    try:
+        release.install()
+    except QualityError as error:
+        say(str(error), err=True)
+        return proposal
+    return propose_to_run(plan.survey.repository, plan.options, resumes=proposal.resumes)
+
+
+def _agrees(question: str) -> bool:
+    try:
+        return typer.confirm(question, err=True)
+    except typer.Abort:
+        raise typer.Exit(130) from None
 
 
 def ask(question: str, *, yes: bool) -> None:
@@ -47,11 +72,7 @@ def ask(question: str, *, yes: bool) -> None:
         return
     if not sys.stdin.isatty():
         raise QualityError("no-consent", "There is no terminal to ask for consent.", "Pass --yes to go ahead.")
-    try:
-        agreed = typer.confirm(question, err=True)
-    except typer.Abort:
-        raise typer.Exit(130) from None
-    if not agreed:
+    if not _agrees(question):
         say("Nothing was sent.", err=True)
         raise typer.Exit(3)
 

@@ -61,8 +61,12 @@ def reviewed_hash(unit_id: str, inputs: Iterable[object]) -> str:
     return digest({"domain": "quality-studio/reviewed-subject/v1", "inputs": list(inputs), "unitId": unit_id})
 
 
+def nth_fingerprint(path: str, code: str, rule_id: str, ordinal: int) -> str:
+    base = "\0".join(("quality-studio-finding-v1", path, " ".join(code.split()), rule_id))
+    return content_hash(base if ordinal == 1 else f"{base}\0{ordinal}")
+
+
 def fingerprint(path: str, code: str, rule_id: str, taken: Container[str] = ()) -> str:
     """The identity of a new finding. An ordinal tells it apart from those in `taken`."""
-    base = "\0".join(("quality-studio-finding-v1", path, " ".join(code.split()), rule_id))
-    candidates = (content_hash(base if ordinal == 1 else f"{base}\0{ordinal}") for ordinal in count(1))
+    candidates = (nth_fingerprint(path, code, rule_id, ordinal) for ordinal in count(1))
     return next(candidate for candidate in candidates if candidate not in taken)

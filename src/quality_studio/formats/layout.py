@@ -13,6 +13,7 @@ CONFIG = ".quality/config.toml"
 GUIDELINES = ".quality/inputs"
 LEDGER = ".quality/usage"
 TRIAGE = ".quality/findings"
+INVENTORY = ".quality/boundaries/inventory.json"
 SNAPSHOTS = ".quality/reports/runs"
 
 SIDECAR_FOLDERS: dict[Level, str] = {

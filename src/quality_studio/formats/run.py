@@ -81,6 +81,7 @@ class ListedFinding(SparseRecord, frozen=True, kw_only=True):
     verdict: Literal["upheld", "refuted"] | None = None
     verdict_reason: str | None = None
     triage_note: str | None = None
+    sensor: str | None = None  # the tool that reported it, if no agent did
 
     @property
     def counts(self) -> bool:

@@ -8,8 +8,9 @@ from msgspec import Meta, field
 from msgspec.structs import replace
 
 from quality_studio.formats import hashes
+from quality_studio.formats.evidence import CAPS, Dismissed, Evidence, Security, security_of
 from quality_studio.formats.finding import Finding, Mark
-from quality_studio.formats.grades import Grade
+from quality_studio.formats.grades import Grade, grade
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import Record, SparseRecord, read_versioned
 from quality_studio.formats.words import Kind, Level, Tier
@@ -17,6 +18,7 @@ from quality_studio.formats.words import Kind, Level, Tier
 SCHEMA = "https://agent-orchestrator.dev/quality/schemas/review-meta.v3.schema.json"
 VERSION = 3
 MAX_BYTES = 32_000_000
+_MOST_ANALYZER_FINDINGS = 100
 
 
 class UnitReference(SparseRecord, frozen=True):
@@ -136,7 +138,10 @@ class Statement(SparseRecord, frozen=True, kw_only=True):
     findings: list[Finding]
     threads: list[Any] | None = None  # upstream's discussions, kept as they are
     aggregate: Aggregate | None = None
+    security: Security | None = None
+    deterministic_evidence: list[Evidence] | None = None
     source_revision: str | None = None
+    agent_grade: Grade | None = field(name="x-agent-grade", default=None)  # before a sensor verdict capped it
     reading: Reading | None = field(name="x-reading", default=None)
     marks: dict[str, Mark] = field(name="x-findings", default_factory=dict)
 
@@ -149,8 +154,37 @@ class Statement(SparseRecord, frozen=True, kw_only=True):
         """The hash of the unit's own text, or of an aggregate's members."""
         return own_hash(self.subject, self.subject_inputs)
 
+    @property
+    def sensor_findings(self) -> list[Finding]:
+        """Those that bear on the grade."""
+        return [found for item in self.deterministic_evidence or () for found in item.findings if self.security]
+
     def mark(self, finding: Finding) -> Mark:
         return self.marks.get(finding.fingerprint) or Mark()
+
+
+def with_evidence(statement: Statement, evidence: list[Evidence], dismissed: Dismissed) -> Statement:
+    """Only in a security review does the evidence cap the agent's grade, and only there is all of it kept."""
+    own = statement.agent_grade or statement.grade
+    security = security_of(evidence, dismissed) if statement.kind == "security" else None
+    if not security:
+        evidence = [replace(item, findings=item.findings[:_MOST_ANALYZER_FINDINGS]) for item in evidence]
+    capped = own
+    if security and own.score > CAPS[security.verdict]:
+        capped = grade(CAPS[security.verdict], f"Capped by the verdict {security.cause}. The agent gave {own.score}.")
+    used = (
+        [{"id": item.id, "version": item.version, "resultHash": item.result_hash} for item in security.sensors]
+        if security
+        else None
+    )
+    return replace(
+        statement,
+        reviewer=replace(statement.reviewer, sensors=used),
+        grade=capped,
+        agent_grade=own if security else None,
+        security=security,
+        deterministic_evidence=evidence or None,
+    )
 
 
 def own_hash(unit: Unit, inputs: list[SubjectInput]) -> str:

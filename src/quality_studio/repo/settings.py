@@ -13,12 +13,14 @@ from quality_studio.formats import layout
 from quality_studio.formats.words import AgentName
 from quality_studio.repo import user_dirs
 from quality_studio.repo.repository import Repository
+from quality_studio.repo.sensor_settings import OPEN_TO_REPOSITORY as OPEN_SENSOR_SETTINGS
+from quality_studio.repo.sensor_settings import SensorSettings
 from quality_studio.repo.text import decode
 
 _MAX_BYTES = 1_000_000
 _CAPS = ("max_tokens", "max_cost")
 # A reviewed repository is untrusted, so this is all that its own file can set.
-_OPEN_TO_REPOSITORY = ("language", *_CAPS)
+_OPEN_TO_REPOSITORY = ("language", *_CAPS, *(f"sensors.{name}" for name in OPEN_SENSOR_SETTINGS))
 _Name = Annotated[str, Meta(min_length=1, max_length=200)]
 _EXPECTED = {
     "agent": f"one of {', '.join(get_args(AgentName))}",
@@ -45,6 +47,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     context_tokens: Annotated[int, Meta(ge=4096)] | None = None
     language: Annotated[str, Meta(pattern=r"^[\w ()-]{2,40}\Z")] | None = None
     routes: dict[str, dict[str, str]] = {}
+    sensors: SensorSettings = SensorSettings()
 
 
 def load_settings(repository: Repository | None, flags: Mapping[str, Any]) -> tuple[Settings, list[str]]:
@@ -65,7 +68,8 @@ def load_settings(repository: Repository | None, flags: Mapping[str, Any]) -> tu
         variable = f"QUALITY_{name.upper()}"
         if os.environ.get(variable):
             chosen |= _checked(variable, {name: os.environ[variable]})
-    return with_flags(Settings(**chosen), flags), notes
+    sensors = {name.removeprefix("sensors."): chosen.pop(name) for name in list(chosen) if name.startswith("sensors.")}
+    return with_flags(Settings(**chosen, sensors=SensorSettings(**sensors)), flags), notes
 
 
 def with_flags(settings: Settings, flags: Mapping[str, Any]) -> Settings:
@@ -84,14 +88,23 @@ def _toml(source: str, data: bytes | None) -> dict[str, Any]:
             f"{source} is not valid TOML: {error}.",
             'Write one setting a line, as in language = "German".',
         ) from None
-    return {name.lower().replace("-", "_"): value for name, value in table.items()}
+    flat: dict[str, Any] = {}
+    for name, value in table.items():
+        nested = name.lower() == "sensors" and isinstance(value, dict)
+        flat |= {f"{name}.{inner}": item for inner, item in value.items()} if nested else {name: value}
+    return {name.lower().replace("-", "_"): value for name, value in flat.items()}
 
 
 def _checked(source: str, values: dict[str, Any]) -> dict[str, Any]:
     checked = {}
     for name, value in values.items():
         try:
-            checked[name] = getattr(msgspec.convert({name: value}, Settings, strict=False), name)
+            if name.startswith("sensors"):
+                inner = name.removeprefix("sensors.")
+                value = [value] if isinstance(value, str) and inner != "timeout" else value
+                checked[name] = getattr(msgspec.convert({inner: value}, SensorSettings, strict=False), inner)
+            else:
+                checked[name] = getattr(msgspec.convert({name: value}, Settings, strict=False), name)
         except msgspec.ValidationError as error:
             cause = f"{name} must be {_EXPECTED[name]}" if name in _EXPECTED else error
             raise QualityError("bad-setting", f"{source}: {cause}.", "docs/settings.md lists the settings.") from None

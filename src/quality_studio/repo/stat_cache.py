@@ -2,15 +2,10 @@
 
 import os
 import time
-import zlib
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
-import msgspec
-
-from quality_studio import __version__
-from quality_studio.repo.atomic import write_atomically
+from quality_studio.repo.cache_file import CacheFile
 from quality_studio.repo.repository import Repository
 
 T = TypeVar("T")
@@ -26,13 +21,11 @@ class StatCache(Generic[T]):
 
     def __init__(self, repository: Repository, name: str, value_type: Any, context: str = "") -> None:
         self._repository = repository
-        self._name = name
-        self._decoder = msgspec.msgpack.Decoder(dict[str, tuple[int, value_type]])
-        self._context = f"{__version__} {value_type} {context}".encode()
+        self._file = CacheFile[tuple[int, T]](repository, name, tuple[int, value_type], context)
 
     def look_up(self, paths: Iterable[str], learn: Learn[T]) -> dict[str, T]:
         """A value for each path that exists, in the order given. `learn` gets all the unknown ones at once."""
-        entries = self._load()
+        entries = self._file.load()
         settled = time.time_ns() - _SETTLED_NS
         prefix, lstat = self._repository.prefix, os.lstat
         found: dict[str, Any] = {}
@@ -56,25 +49,10 @@ class StatCache(Generic[T]):
                 entries[path] = (_signature(status), value)
                 learned += 1
         if learned > len(entries) * _CHEAPER_THAN_SAVING:
-            self._save(
+            self._file.save(
                 {path: entry for path, entry in entries.items() if path in found or os.path.lexists(prefix + path)}
             )
         return found
-
-    def _checksum(self, body: bytes | memoryview) -> bytes:
-        return zlib.crc32(body, zlib.crc32(self._context)).to_bytes(4)
-
-    def _load(self) -> dict[str, tuple[int, T]]:
-        with suppress(OSError, msgspec.DecodeError):
-            data = memoryview((self._repository.cache / self._name).read_bytes())
-            if data[:4] == self._checksum(data[4:]):
-                return self._decoder.decode(data[4:])
-        return {}
-
-    def _save(self, entries: dict[str, tuple[int, T]]) -> None:
-        body = msgspec.msgpack.encode(entries)
-        with suppress(OSError):  # a cache that cannot be written costs time, nothing else
-            write_atomically(self._repository.cache / self._name, self._checksum(body) + body)
 
 
 def _signature(status: os.stat_result) -> int:

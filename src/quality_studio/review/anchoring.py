@@ -10,6 +10,7 @@ from quality_studio.review.page import GAP, Page, Span
 _LINE_PREFIX = re.compile(r"^[ \t]*(?:\+?L?\d+[ \t]*[|:→\t]|\+)", re.MULTILINE)
 _FENCE = re.compile(r"^\s*```\w*\n|^\s*`+|`+\s*$")
 _BREAKS = re.compile(rf"\.\.\.|…|{GAP}|\n")
+_MASK = re.compile(r"(\[MASKED\]\**)")
 _SHORTEST_FRAGMENT = 6
 _NEIGHBOURS = 3
 _HEADERS = 3
@@ -71,7 +72,15 @@ def follow(page: Page, code: str, line: int, before: Surroundings | None, within
 
 def _exact(page: Page, code: str) -> list[Span]:
     squeezed = "".join(code.split())
-    return [span for span in page.find(code) if "".join(page.text[span[0] : span[1]].split()) == squeezed]
+    spans = [span for span in page.find(code) if "".join(page.text[span[0] : span[1]].split()) == squeezed]
+    pieces = _MASK.split(code)
+    if spans or len(pieces) == 1 or not pieces[0].strip():
+        return spans
+    # The quote was masked where gitleaks is installed, and here it is not.
+    pattern = re.compile(
+        "".join(f".{{{len(text)}}}" if index % 2 else re.escape(text) for index, text in enumerate(pieces))
+    )
+    return [match.span() for match in pattern.finditer(page.text)]
 
 
 def _neighbourhood(page: Page, span: Span) -> list[str]:

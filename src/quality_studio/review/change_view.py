@@ -37,6 +37,7 @@ Edit = tuple[range, range]  # the numbers of the lines removed and added
 class ChangeView:
     text: str
     changed_lines: int
+    shown: set[int]
 
 
 def view_change(old: Page, new: Page, changed_before: int, limits: Limits) -> ChangeView | None:
@@ -53,7 +54,8 @@ def view_change(old: Page, new: Page, changed_before: int, limits: Limits) -> Ch
     for line in lines_mentioning(new.path, new.text, names):
         shown.update(_statement(new, line), _header(new, line))
     text = "\n".join(_lines(old, new, edits, shown))
-    return ChangeView(text, changed) if tokens_in(text) <= min(limits.part, tokens_in(new.text) * _WORTH_IT) else None
+    worth_it = tokens_in(text) <= min(limits.part, tokens_in(new.text) * _WORTH_IT)
+    return ChangeView(text, changed, shown) if worth_it else None
 
 
 def _edits(old: list[str], new: list[str]) -> list[Edit]:

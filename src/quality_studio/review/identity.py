@@ -52,7 +52,8 @@ def carry_forward(
         page = page_of(finding.locations[0].path)
         span = page and anchoring.follow(page, code, finding.range.start.line, mark.surroundings, within)
         if page and span:
-            yield _pinned(finding, mark, page, span)
+            moved, mark = _pinned(finding, mark, page, span)
+            yield replace(moved, evidence=code) if "[MASKED]" in code else moved, mark
         else:
             yield replace(finding, locations=[Location(finding.locations[0].path)]), mark
 

@@ -10,7 +10,7 @@ from quality_studio.review.page import Page, Span
 from quality_studio.review.sizes import Limits, tokens_in
 from quality_studio.review.subject import Piece, Subject
 
-_PER_EARLIER_FINDING = 25
+_PER_REMARK = 25
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,8 @@ def pack(subjects: Iterable[Subject], limits: Limits) -> Iterator[Batch]:
         if size > limits.part and not subject.view:
             yield Batch(_parts(subject, size, limits))
             continue
-        piece = Piece(subject, body, subject.told)
-        size += _PER_EARLIER_FINDING * len(piece.earlier)
+        piece = Piece(subject, body, subject.told, subject.facts)
+        size += _PER_REMARK * (len(piece.earlier) + len(piece.facts))
         room, most = (limits.part, limits.functions) if subject.unit.symbol else (limits.shared, limits.files)
         fitting = (
             index
@@ -88,6 +88,11 @@ def _parts(subject: Subject, size: int, limits: Limits) -> list[Piece]:
             subject,
             _heading(subject, span) + page.numbered(span),
             [earlier for earlier in subject.told if subject.holds(earlier, span)],
+            [
+                fact
+                for fact in subject.facts
+                if not fact.line or page.line_at(span[0]) <= fact.line <= page.line_at(span[1] - 1)
+            ],
             (number, len(spans)),
         )
         for number, span in enumerate(spans, 1)

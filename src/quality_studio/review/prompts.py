@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,7 +10,6 @@ import msgspec
 
 from quality_studio.formats.hashes import hex_of
 from quality_studio.formats.words import Kind
-from quality_studio.repo.secrets import mask
 from quality_studio.repo.text import one_line
 from quality_studio.review.contract import Schema, review_schema
 from quality_studio.review.page import GAP
@@ -36,6 +36,7 @@ _EARLIER = (
     "Earlier findings stay unless you list them in `withdrawn`: list those that are fixed or wrong. Do not report "
     "one again unless its severity changed, and never a dismissed one. Your score counts all that stay, dismissed too."
 )
+_FACTS = "What tools established is stored already: do not repeat it, but look for what follows from it."
 _GUIDELINES = "The repository's guidelines follow. A breach is a finding: name the guideline in it."
 _SHOWN_LINE = re.compile(r"^\+?\d+\|\s*(\S.*)$", re.MULTILINE)
 
@@ -45,6 +46,7 @@ class Style:
     """What is the same for every call of a run with one agent."""
 
     kind: Kind
+    mask: Callable[[str], str]  # for all that is not source, which is masked when it is read
     language: str | None = None
     quotes_from_list: bool = False  # a small model quotes better when the schema lists the lines that it may quote
 
@@ -80,7 +82,7 @@ def fenced(name: str, body: str, **attributes: str) -> str:
     """Text between tags that it cannot close, since they hold its own hash."""
     tag = f"{name}-{hex_of(body)[:12]}"
     listed = "".join(f" {key}={json.dumps(value, ensure_ascii=False)}" for key, value in attributes.items())
-    return f"<{tag}{mask(listed)}>\n{body}\n</{tag}>"
+    return f"<{tag}{listed}>\n{body}\n</{tag}>"
 
 
 def withdrawable(pieces: list[Piece]) -> dict[str, Earlier]:
@@ -97,13 +99,14 @@ def render(pieces: list[Piece], style: Style) -> Call:
     notes = (
         _OPENING,
         _GUIDELINES * bool(first.guidelines),
-        *(fenced("guideline", mask(guideline.text), id=guideline.id) for guideline in first.guidelines),
+        *(fenced("guideline", style.mask(guideline.text), id=guideline.id) for guideline in first.guidelines),
         style.language_note,
         _DIGEST * first.unit.is_aggregate,
         _CLOSING if pieces[0].closing else _PART * bool(pieces[0].part),
         _CHANGE * any(piece.subject.reading.mode == "incremental" for piece in pieces),
         _EARLIER * any(piece.earlier for piece in pieces),
-        *(_block(piece, f"u{number}", ids) for number, piece in enumerate(pieces, 1)),
+        _FACTS * any(piece.facts for piece in pieces),
+        *(_block(piece, f"u{number}", ids, style) for number, piece in enumerate(pieces, 1)),
     )
     quotes = (line for piece in pieces for line in _SHOWN_LINE.findall(piece.body)) if style.quotes_from_list else ()
     schema = review_schema(
@@ -117,13 +120,15 @@ def render(pieces: list[Piece], style: Style) -> Call:
     return Call(brief(style.kind, level), "\n".join(filter(None, notes)), schema)
 
 
-def _block(piece: Piece, key: str, ids: dict[str, str]) -> str:
+def _block(piece: Piece, key: str, ids: dict[str, str], style: Style) -> str:
     subject = piece.subject
     unit = subject.unit
     attributes = {"id": key, "path": unit.path}
     after = [_earlier_line(earlier, ids, unit.is_aggregate) for earlier in piece.earlier]
     if after:
         after.insert(0, "Earlier findings:")
+    if piece.facts:
+        after += ["Established by tools:", *(f"- {fact.text}" for fact in piece.facts)]
     if unit.symbol:
         attributes["function"] = unit.symbol
     if piece.part:
@@ -132,16 +137,17 @@ def _block(piece: Piece, key: str, ids: dict[str, str]) -> str:
         attributes["shows"] = "change"
         aspects = ", ".join(f"{aspect.id} {aspect.grade.score}" for aspect in subject.previous.aspects)
         review = f"{subject.previous.grade.score} ({aspects}). {subject.previous.summary}"
-        after.insert(0, f"Last review: {one_line(mask(review), 500)}")
-    return fenced("unit", "\n".join([piece.body, *after]), **attributes)
+        after.insert(0, f"Last review: {one_line(review, 500)}")
+    body = "\n".join([piece.body, *map(style.mask, after)])
+    return fenced("unit", body, **{name: style.mask(value) for name, value in attributes.items()})
 
 
 def _earlier_line(earlier: Earlier, ids: dict[str, str], with_path: bool) -> str:
     finding = earlier.finding
-    what = f"{finding.severity} {finding.aspect}: {one_line(mask(finding.title), 160)}"
+    what = f"{finding.severity} {finding.aspect}: {one_line(finding.title, 160)}"
     if not finding.range:
         return f"- its code changed, so report it again if it still holds: {what}"
     where = f"{one_line(finding.locations[0].path)} " * with_path + f"line {finding.range.start.line}"
     if earlier.dismissed:
-        return f"- dismissed, {where}, {what} ({one_line(mask(earlier.dismissed), 200)})"
+        return f"- dismissed, {where}, {what} ({one_line(earlier.dismissed, 200)})"
     return f"- {ids[finding.fingerprint]}, {where}, {what}"

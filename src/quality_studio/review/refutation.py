@@ -7,7 +7,6 @@ from msgspec.structs import replace
 from quality_studio.formats.finding import Finding
 from quality_studio.formats.statement import Statement
 from quality_studio.formats.words import at_least
-from quality_studio.repo.secrets import mask
 from quality_studio.repo.text import clip, one_line
 from quality_studio.review.answers import read_object, read_text
 from quality_studio.review.contract import TEXT, each, one_of, record
@@ -60,8 +59,11 @@ def refutation_call(
             if size <= room or group is essential:
                 shown.setdefault(page, set()).update(new, page.headers(lines.start))
                 room -= size
-    code = [fenced("code", clip(page.excerpt(lines), limits.part * 4), path=page.path) for page, lines in shown.items()]
-    claims = [fenced("finding", _claim(finding), id=key) for key, finding in _keyed(findings).items()]
+    code = [
+        fenced("code", clip(page.excerpt(lines), limits.part * 4), path=style.mask(page.path))
+        for page, lines in shown.items()
+    ]
+    claims = [fenced("finding", style.mask(_claim(finding)), id=key) for key, finding in _keyed(findings).items()]
     schema = each(list(_keyed(findings)), record({"reason": TEXT, "verdict": one_of(("upheld", "refuted"))}))
     return Call(_BRIEF, "\n".join(filter(None, [_OPENING, style.language_note, *code, *claims])), schema)
 
@@ -73,7 +75,7 @@ def _keyed(findings: list[Finding]) -> dict[str, Finding]:
 def _claim(finding: Finding) -> str:
     line = finding.range.start.line if finding.range else 0
     claim = f"{finding.locations[0].path}:{line} {finding.severity}: {finding.title}. {finding.description}"
-    return one_line(mask(claim), 1200)
+    return one_line(claim, 1200)
 
 
 def _stretch(page: Page, line: int) -> range:

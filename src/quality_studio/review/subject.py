@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, field
 
+from quality_studio.formats.evidence import Evidence
 from quality_studio.formats.finding import Finding, Mark
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.statement import Aggregate, Reading, Statement, SubjectInput
 from quality_studio.guidelines.guideline import Guideline
+from quality_studio.review.facts import Fact
 from quality_studio.review.page import Page, Span
 
 
@@ -29,6 +31,8 @@ class Subject:
     view: str | None = None  # what is shown in place of the whole text: a change, or a digest
     aggregate: Aggregate | None = None
     guidelines: list[Guideline] = field(default_factory=list)
+    evidence: list[Evidence] = field(default_factory=list)
+    facts: list[Fact] = field(default_factory=list)
     previous: Statement | None = None
     earlier: list[Earlier] = field(default_factory=list)
     related: list[Earlier] = field(default_factory=list)  # in the same file, from its statements at the other level
@@ -56,5 +60,6 @@ class Piece:
     subject: Subject
     body: str
     earlier: list[Earlier]
+    facts: list[Fact]
     part: tuple[int, int] | None = None  # which, of how many
     closing: bool = False

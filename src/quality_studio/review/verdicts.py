@@ -5,7 +5,8 @@ from dataclasses import replace
 import msgspec
 
 from quality_studio.formats import statement as stored
-from quality_studio.formats.finding import Location
+from quality_studio.formats.evidence import Dismissed
+from quality_studio.formats.finding import Finding, Location
 from quality_studio.formats.grades import grade
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import timestamp
@@ -46,7 +47,7 @@ def closing_piece(subject: Subject, parts: list[Verdict], kind: Kind, limits: Li
     notes += (f"- {finding.severity} {finding.aspect}: {one_line(finding.title, 120)}" for finding in findings[:room])
     if len(findings) > room:
         notes.append(f"and {len(findings) - room} more findings, none above {findings[room].severity}")
-    return Piece(subject, "\n".join(notes), [], closing=True)
+    return Piece(subject, "\n".join(notes), [], [], closing=True)
 
 
 def _findings(subject: Subject, verdicts: list[Verdict], kind: Kind) -> list[Marked]:
@@ -54,7 +55,9 @@ def _findings(subject: Subject, verdicts: list[Verdict], kind: Kind) -> list[Mar
     return reconcile(subject, kind, reported, frozenset().union(*(verdict.withdrawn for verdict in verdicts)))
 
 
-def compose(subject: Subject, verdicts: list[Verdict], kind: Kind, reviewer: Reviewer, reading: Reading) -> Statement:
+def compose(
+    subject: Subject, verdicts: list[Verdict], kind: Kind, reviewer: Reviewer, reading: Reading, dismissed: Dismissed
+) -> Statement:
     """The last verdict grades the unit; all of them bring findings."""
     verdict = verdicts[-1]
     marked = _findings(subject, verdicts, kind)
@@ -70,7 +73,7 @@ def compose(subject: Subject, verdicts: list[Verdict], kind: Kind, reviewer: Rev
     ]
     overall = grade(verdict.score, rationale(None))
     standards = sorted((guideline.standard for guideline in subject.guidelines), key=lambda standard: standard.id)
-    return Statement(
+    statement = Statement(
         schema=stored.SCHEMA,
         schema_version=stored.VERSION,
         unit=stored.unit_reference(subject.unit, subject.unit_id),
@@ -89,6 +92,7 @@ def compose(subject: Subject, verdicts: list[Verdict], kind: Kind, reviewer: Rev
         reading=reading,
         marks={finding.fingerprint: mark for finding, mark in marked},
     )
+    return stored.with_evidence(statement, subject.evidence, dismissed)
 
 
 def renamed(statement: Statement, unit: Unit, unit_id: str, inputs: list[SubjectInput]) -> Statement:
@@ -98,11 +102,19 @@ def renamed(statement: Statement, unit: Unit, unit_id: str, inputs: list[Subject
     def moved(location: Location) -> Location:
         return change(location, path=unit.path) if location.path == old else location
 
+    def all_moved(findings: list[Finding]) -> list[Finding]:
+        return [change(finding, locations=list(map(moved, finding.locations))) for finding in findings]
+
+    evidence = [
+        change(item, findings=all_moved(item.findings), provenance=change(item.provenance, target=unit.path))
+        for item in statement.deterministic_evidence or ()
+    ]
     return change(
         statement,
+        deterministic_evidence=evidence or None,
         unit=stored.unit_reference(unit, unit_id),
         reviewed_hash=stored.subject_hash(unit_id, inputs),
         subject_inputs=inputs,
-        findings=[change(finding, locations=list(map(moved, finding.locations))) for finding in statement.findings],
+        findings=all_moved(statement.findings),
         reading=change(statement.reading or Reading("full"), renamed_from=old),
     )

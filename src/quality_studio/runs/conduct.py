@@ -28,7 +28,8 @@ from quality_studio.runs.journal import Journal
 from quality_studio.runs.pace import NotStarted, Pace, Stop
 from quality_studio.runs.plan import Plan
 from quality_studio.runs.planner import make_plan
-from quality_studio.runs.proposal import Proposal
+from quality_studio.runs.proposal import Proposal, with_audits
+from quality_studio.standing.sensing import write_inventory
 from quality_studio.standing.survey import Survey
 from quality_studio.standing.triage import mend_conflicts
 
@@ -47,6 +48,8 @@ class Observer(Protocol):
 
 def conduct(proposal: Proposal, observer: Observer | None = None) -> Snapshot:
     """Calling it is consent to the proposal. Ctrl-C cancels the run, keeps what was finished, and returns."""
+    if proposal.plan.sensed.waiting:
+        proposal = with_audits(proposal)
     if proposal.spends and isinstance(proposal.agent, QualityError):
         raise proposal.agent
     plan = proposal.plan
@@ -63,6 +66,8 @@ def conduct(proposal: Proposal, observer: Observer | None = None) -> Snapshot:
             for edit in proposal.packaging:
                 edit.apply(repository.root)
             mend_conflicts(repository)
+            if run.kind == "security":
+                write_inventory(repository, plan.sensed.boundaries)
             journal.save(run, plan.options, _settle_without_calls(plan, journal, run))
             if observer:
                 observer.progress(journal.run(run.run_id, own=True), [])
@@ -111,6 +116,10 @@ def _settle_without_calls(plan: Plan, journal: Journal, run: Run) -> list[UnitOu
             write(plan.survey.repository, item)
             if statement.unit.level in plan.options.levels:
                 yield outcome
+        for file, statement in plan.renewed:
+            outcome = outcome_of(plan.survey, statement, "skippedFresh")
+            write(plan.survey.repository, ready_to_write(plan.survey, statement, outcome, file))
+            yield outcome
         yield from (bare_outcome(unit, "notStarted") for job in plan.jobs if not job.verifies for unit in job.units)
         yield from (bare_outcome(unit, "failed", reason) for unit, reason in plan.blocked.items())
         yield from (bare_outcome(unit, "unsupported", reason) for unit, reason in plan.unsupported.items())
@@ -178,7 +187,9 @@ class _Conductor:
         stuck = {unit: reason for (unit, kind), reason in recover(repository, journal).items() if kind == run.kind}
         states = ("notStarted", "reviewed", "skippedFresh") if plan.options.verify else ("notStarted",)
         units: list[Unit] = [outcome.unit for outcome in journal.outcomes(run.run_id, *states)]
-        plan = make_plan(Survey(repository), plan.options, plan.agent, plan.catalog, stuck, units, begun_at)
+        plan = make_plan(
+            Survey(repository), plan.options, plan.agent, plan.catalog, stuck, units, begun_at, sensed=plan.sensed
+        )
         journal.record(run, _settle_without_calls(plan, journal, run))
         return plan
 

@@ -29,9 +29,8 @@ def bare_outcome(unit: Unit, name: OutcomeName, reason: str | None = None) -> Un
 
 def outcome_of(survey: Survey, statement: Statement, name: OutcomeName, before: Statement | None = None) -> UnitOutcome:
     findings = as_recorded(statement, survey.triage)
-    outcome = replace(
-        bare_outcome(statement.subject, name), score=survey.score(head_of("", statement))[0], findings=findings
-    )
+    scored = survey.score(head_of("", statement))
+    outcome = replace(bare_outcome(statement.subject, name, scored.cap), score=scored.score, findings=findings)
     earlier = as_recorded(before, survey.triage) if before else []
     if before and before.unit.path != statement.unit.path:
         outcome = replace(outcome, renamed_from=before.unit.path)
@@ -46,10 +45,11 @@ def outcome_of(survey: Survey, statement: Statement, name: OutcomeName, before: 
 
 def fresh_outcome(survey: Survey, unit: Unit, kind: Kind) -> UnitOutcome:
     head = survey.index.heads[unit, kind][1]
-    statement = survey.statement(unit, kind) if head.findings else None
+    statement = survey.statement(unit, kind) if head.fingerprints else None
     if statement:
         return outcome_of(survey, statement, "skippedFresh")
-    return replace(bare_outcome(unit, "skippedFresh"), score=head.score)
+    scored = survey.score(head)
+    return replace(bare_outcome(unit, "skippedFresh", scored.cap), score=scored.score)
 
 
 def _digest(repository: Repository, file: str) -> str | None:

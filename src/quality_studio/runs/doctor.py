@@ -18,6 +18,7 @@ from quality_studio.repo.publishing import packaging_edits, packaging_warnings
 from quality_studio.repo.repository import locate
 from quality_studio.repo.settings import load_settings
 from quality_studio.repo.text import printable
+from quality_studio.standing.sensing import sensor_states
 from quality_studio.standing.survey import Survey
 
 
@@ -69,7 +70,7 @@ def _repository(paths: list[Path]) -> list[Check]:
     try:
         load_catalog()
         repository, _ = locate(paths)
-        _, notes = load_settings(repository, {})
+        settings, notes = load_settings(repository, {})
         survey = Survey(repository)
     except QualityError as error:
         if error.code == "not-a-repository":
@@ -86,6 +87,11 @@ def _repository(paths: list[Path]) -> list[Check]:
             fix="`quality review` replaces it." if broken.replaceable else None,
         )
         for file, broken in list(survey.index.broken.items())[:20]
+    )
+    checks += (
+        Check(state.id, "ok" if state.available else "absent", detail=state.unavailable_reason, fix=state.fix)
+        for state in sensor_states(survey, settings.sensors)
+        if state.applies and state.enabled
     )
     if survey.index.heads:
         checks += (Check("packaging", "problem", detail=text) for text in packaging_warnings(root, listed))

@@ -20,6 +20,7 @@ class PlannedUnits(Record, frozen=True):
     incremental: int  # of those to review
     fresh: int
     carried: int
+    renewed: int  # sensor verdicts, with no call
     unsupported: int
     blocked: int
 
@@ -69,6 +70,7 @@ def estimate_of(plan: Plan, forecast: Forecast, destination: str | None, jobs: i
             sum(job.incremental for job in readings),
             len(plan.fresh),
             sum(statement.unit.level in plan.options.levels for _, statement in plan.carried),
+            len(plan.renewed),
             len(plan.unsupported),
             len(plan.blocked),
         ),

@@ -15,11 +15,13 @@ from quality_studio.formats.layout import Unit
 from quality_studio.formats.statement import Statement
 from quality_studio.formats.words import AgentName, Level
 from quality_studio.review.answers import Verdict
+from quality_studio.review.identity import carry_forward
 from quality_studio.review.packing import Batch, pack
 from quality_studio.review.prompts import Call, Style, render
 from quality_studio.review.refutation import doubted, refutation_call
 from quality_studio.review.sizes import Limits
 from quality_studio.review.verdicts import closing_piece
+from quality_studio.runs.evidence import Sensed
 from quality_studio.runs.forecast import Size
 from quality_studio.runs.materials import Materials, Task
 from quality_studio.runs.options import Options
@@ -54,29 +56,32 @@ class Plan:
     options: Options
     agent: AgentName
     catalog: Catalog
+    sensed: Sensed
     jobs: list[Job] = field(default_factory=list)  # the riskiest first
     fresh: list[Unit] = field(default_factory=list)
     carried: list[tuple[str, Statement]] = field(default_factory=list)  # from which sidecar, and as what
+    renewed: list[tuple[str, Statement]] = field(default_factory=list)  # the same, under a new sensor verdict
     unsupported: dict[Unit, str] = field(default_factory=dict)
     blocked: dict[Unit, str] = field(default_factory=dict)
-    _routes: dict[Level, Route] = field(default_factory=dict)
+    _routes: dict[tuple[Level, bool], Route] = field(default_factory=dict)
 
     @cached_property
     def materials(self) -> Materials:
-        return Materials(self.survey, self.options.kind)
+        return Materials(self.survey, self.options.kind, self.sensed)
 
     @cached_property
     def style(self) -> Style:
-        return Style(self.options.kind, self.options.settings.language, quotes_from_list=self.agent == "local")
+        return Style(self.options.kind, self.survey.masker.mask, self.options.settings.language, self.agent == "local")
 
     def route(self, unit: Unit) -> Route:
-        if unit.level not in self._routes:
+        key = (unit.level, bool(self.sensed.boundaries_in(unit)))
+        if key not in self._routes:
             settings = self.options.settings
             try:
                 overrides = msgspec.convert(settings.routes, dict[str, RouteOverride])
             except msgspec.ValidationError as error:
                 raise QualityError("bad-route", f"Your routes: {error}.", "docs/models.md shows the form.") from None
-            self._routes[unit.level] = route(
+            self._routes[key] = route(
                 self.catalog,
                 self.agent,
                 unit.level,
@@ -84,8 +89,9 @@ class Plan:
                 model=settings.model,
                 thinking=settings.thinking,
                 overrides=overrides,
+                has_boundaries=key[1],
             )
-        return self._routes[unit.level]
+        return self._routes[key]
 
     def limits(self, chosen: Route) -> Limits:
         return Limits.for_context(self.options.settings.context_tokens or chosen.context_tokens)
@@ -110,7 +116,8 @@ class Plan:
         """The calls that would verify a fresh statement. They show today's text, so its findings must stand in that."""
         triage, limits = self.survey.triage, self.limits(self.route(statement.subject))
         page_of = page_reader(self.survey)
-        statement = self.materials.in_todays_text(statement, page_of)
+        moved = carry_forward(self.survey.masker.scrubbed(statement), page_of)
+        statement = msgspec.structs.replace(statement, findings=[finding for finding, _ in moved])
         return [
             (findings, refutation_call(findings, page_of, self.materials.neighbours, self.style, limits))
             for findings in doubted(statement, lambda found: triage.dismisses(found.fingerprint, found.severity))

@@ -7,13 +7,15 @@ from itertools import groupby
 from quality_studio.catalog.models import Catalog
 from quality_studio.formats.grades import WEIGHTS
 from quality_studio.formats.layout import Unit
-from quality_studio.formats.statement import own_hash, policy_of
+from quality_studio.formats.statement import Statement, own_hash, policy_of
 from quality_studio.formats.words import LEVELS, TIERS, AgentName, Severity, at_least
 from quality_studio.repo import git
 from quality_studio.review.verdicts import renamed
+from quality_studio.runs.evidence import Sensed
 from quality_studio.runs.materials import Task
 from quality_studio.runs.options import Options
 from quality_studio.runs.plan import Job, Plan
+from quality_studio.runs.renewal import may_need_renewal, renewed
 from quality_studio.standing.renames import find_renames
 from quality_studio.standing.sidecars import Head
 from quality_studio.standing.survey import Survey
@@ -29,16 +31,22 @@ def make_plan(
     blocked: Mapping[Unit, str],
     only: Collection[Unit] | None = None,
     begun_at: str | None = None,
+    *,
+    sensed: Sensed | None = None,
+    online: bool = False,
 ) -> Plan:
-    """`blocked` units get no call. With `only` and `begun_at`, plans what is left of a run that has begun."""
-    plan = Plan(survey, options, agent, catalog)
-    if only is None:
-        changed = git.changed_since(survey.repository.root, options.since) if options.since else None
-        units = survey.hierarchy.select(options.levels, list(options.paths), changed)
-    else:
-        survey.hierarchy.load_functions({unit.path for unit in only if unit.symbol})
-        units = [unit for unit in only if unit in survey.hierarchy]
-        plan.unsupported = {unit: "it is gone" for unit in only if unit not in survey.hierarchy}
+    """`blocked` units get no call. With `only` and `begun_at`, plans what is left of a run that has begun.
+
+    Sensors run unless their results are given; those that use the network only if `online`.
+    """
+    units = _in_scope(survey, options, only)
+    if sensed is None:
+        # Only a security verdict is renewed, so other kinds scan nothing that is fresh.
+        everything = options.kind == "security" or options.force or options.upgrade
+        due = [unit for unit in units if everything or survey.status(unit, options.kind).state != "fresh"]
+        sensed = Sensed(survey, options.settings.sensors, options.kind, due, online)
+    plan = Plan(survey, options, agent, catalog, sensed)
+    plan.unsupported = {unit: "it is gone" for unit in only or () if unit not in survey.hierarchy}
     for level in options.levels:
         plan.route(Unit(level, "."))  # a route that cannot work is refused even when nothing needs it
     renames = find_renames(survey, options.kind)
@@ -47,15 +55,24 @@ def make_plan(
     tasks = [task for task in needs if task]
     # A renamed file takes its statements along at both levels, whichever was asked for.
     paths, selected = {unit.path for unit in units if not unit.is_aggregate}, set(units)
-    for unit, earlier in renames.items():
+    for unit, (file, head) in renames.items():
         if unit.path in paths and unit not in selected and not survey.obstacle(unit, options.kind):
-            _carry(plan, unit, *earlier)
-    plan.materials.fetch_reviewed_texts(tasks)
+            plan.carried += ((file, statement) for statement in filter(None, [_moved(plan, unit, file, head)]))
+    plan.materials.prepare(tasks)
     plan.jobs = _by_risk(plan, list(_reading_jobs(plan, tasks)))
     if options.verify:
-        statements = (survey.statement(unit, options.kind) for unit in plan.fresh if _has_severe(plan, unit))
+        settled = [*plan.fresh, *(statement.subject for _, statement in plan.renewed)]
+        statements = (survey.statement(unit, options.kind) for unit in settled if _has_severe(plan, unit))
         plan.jobs += filter(None, map(plan.verification, filter(None, statements)))
     return plan
+
+
+def _in_scope(survey: Survey, options: Options, only: Collection[Unit] | None) -> list[Unit]:
+    if only is not None:
+        survey.hierarchy.load_functions({unit.path for unit in only if unit.symbol})
+        return [unit for unit in only if unit in survey.hierarchy]
+    changed = git.changed_since(survey.repository.root, options.since) if options.since else None
+    return survey.hierarchy.select(options.levels, list(options.paths), changed)
 
 
 def _sort_out(plan: Plan, unit: Unit, rename: tuple[str, Head] | None, begun_at: str | None) -> Task | None:
@@ -65,19 +82,43 @@ def _sort_out(plan: Plan, unit: Unit, rename: tuple[str, Head] | None, begun_at:
         plan.unsupported[status.unit] = status.reason or ""
         return None
     file, head = survey.index.find(unit, options.kind) or rename or (None, None)
-    redo = current_policy = False
+    may_stand = False
     if isinstance(head, Head):
-        redo = (options.force or (options.upgrade and _weaker(plan, unit, head))) and head.reviewed_at < (
-            begun_at or "~"
-        )
-        current_policy = head.policy == policy_of([item.standard for item in survey.guidelines_for(unit, options.kind)])
-    if status.state == "fresh" and not redo:
-        plan.fresh.append(unit)
-    elif obstacle := survey.obstacle(unit, options.kind):
+        weak = options.force or (options.upgrade and _weaker(plan, unit, head))
+        policy = policy_of([item.standard for item in survey.guidelines_for(unit, options.kind)])
+        may_stand = head.policy == policy and not (weak and head.reviewed_at < (begun_at or "~"))
+        up_to_date = options.kind != "security" or not may_need_renewal(plan.sensed, unit, head, survey.triage)
+        if status.state == "fresh" and may_stand and up_to_date:
+            plan.fresh.append(unit)
+            return None
+    if obstacle := survey.obstacle(unit, options.kind):
         plan.blocked[unit] = obstacle
-    elif not (rename and current_policy and not redo and _carry(plan, unit, *rename)):
-        return Task(unit, file, unit.level == "file" and current_policy and not (redo or options.full))
-    return None
+        return None
+    if file and may_stand:
+        standing = (
+            _moved(plan, unit, *rename)
+            if rename
+            else survey.statement(unit, options.kind)
+            if status.state == "fresh"
+            else None
+        )
+        if standing:
+            return None if _keep(plan, file, standing, was_renamed=bool(rename)) else Task(unit, file)
+    return Task(unit, file, unit.level == "file" and may_stand and not options.full)
+
+
+def _keep(plan: Plan, file: str, statement: Statement, *, was_renamed: bool) -> bool:
+    """Lets a statement on today's text stand, unless the sensors have found what its reviewer never saw."""
+    today = renewed(plan.sensed, statement, plan.survey.triage) if statement.kind == "security" else None
+    if today == "review":
+        return False
+    if was_renamed:
+        plan.carried.append((file, today or statement))
+    elif today:
+        plan.renewed.append((file, today))
+    else:
+        plan.fresh.append(statement.subject)
+    return True
 
 
 def _weaker(plan: Plan, unit: Unit, head: Head) -> bool:
@@ -86,14 +127,13 @@ def _weaker(plan: Plan, unit: Unit, head: Head) -> bool:
     return wanted is not None and (head.tier is None or TIERS.index(head.tier) < TIERS.index(wanted))
 
 
-def _carry(plan: Plan, unit: Unit, file: str, head: Head) -> bool:
+def _moved(plan: Plan, unit: Unit, file: str, head: Head) -> Statement | None:
+    """The statement under the unit's new name, if the name is all that changed."""
     hierarchy = plan.survey.hierarchy
     inputs = hierarchy.inputs(unit)
-    if len(head.covered) != 1 or own_hash(head.unit, head.inputs) != inputs[0].content_hash:
-        return False
-    versions = plan.survey.sidecars.versions(file)
-    plan.carried += ((file, renamed(found, unit, hierarchy.id_of(unit), inputs)) for found in versions[:1])
-    return bool(versions)
+    same_text = len(head.covered) == 1 and own_hash(head.unit, head.inputs) == inputs[0].content_hash
+    versions = plan.survey.sidecars.versions(file) if same_text else []
+    return renamed(versions[0], unit, hierarchy.id_of(unit), inputs) if versions else None
 
 
 def _has_severe(plan: Plan, unit: Unit) -> bool:
@@ -108,7 +148,7 @@ def _findings(plan: Plan, unit: Unit) -> list[tuple[str, Severity, bool, bool]]:
 def _reading_jobs(plan: Plan, tasks: list[Task]) -> Iterator[Job]:
     def company(task: Task) -> tuple[int, str, str]:
         unit = task.unit
-        return LEVELS.index(unit.level), unit.folder if unit.level == "file" else unit.path, plan.route(unit).model
+        return LEVELS.index(unit.level), unit.folder if unit.level == "file" else unit.path, plan.route(unit).reason
 
     for _, group in groupby(sorted(tasks, key=company), company):
         waiting = {task.unit: task for task in group}

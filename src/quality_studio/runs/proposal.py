@@ -54,6 +54,10 @@ class Proposal:
     def spends(self) -> bool:
         return bool(self.plan.jobs)
 
+    @property
+    def needs_consent(self) -> bool:
+        return self.spends or bool(self.plan.sensed.waiting)
+
 
 def read_run_options(
     paths: Sequence[str | os.PathLike[str]], flags: Mapping[str, Any]
@@ -71,14 +75,21 @@ def propose(repository: Repository, options: Options, notes: Sequence[str] = ())
 
 
 def propose_to_run(
-    repository: Repository, options: Options, notes: Sequence[str] = (), resumes: Run | None = None
+    repository: Repository,
+    options: Options,
+    notes: Sequence[str] = (),
+    resumes: Run | None = None,
+    *,
+    online: bool = False,
 ) -> Proposal:
     """The same, once the answers that earlier runs paid for and could not write are in the working tree."""
     with closing(Journal(repository)) as journal:
         stuck = recover(repository, journal)
         left = [item.unit for item in journal.outcomes(resumes.run_id)] if resumes else None
     blocked = {unit: reason for (unit, kind), reason in stuck.items() if kind == options.kind}
-    proposal = _propose(repository, options, list(notes), blocked, left, resumes.created_at if resumes else None)
+    proposal = _propose(
+        repository, options, list(notes), blocked, left, resumes.created_at if resumes else None, online
+    )
     proposal.resumes = resumes
     if proposal.spends:  # no call is paid for that could not be accounted for
         for path in (f"{layout.LEDGER}/{timestamp()[:7]}.jsonl", f"{layout.SNAPSHOTS}/any.json"):
@@ -94,6 +105,11 @@ def with_local_agent(proposal: Proposal) -> Proposal:
     plan = proposal.plan
     options = replace(plan.options, settings=replace(plan.options.settings, agent="local"))
     return propose_to_run(plan.survey.repository, options, resumes=proposal.resumes)
+
+
+def with_audits(proposal: Proposal) -> Proposal:
+    """Once the user has agreed, the sensors that use the network run too."""
+    return propose_to_run(proposal.plan.survey.repository, proposal.plan.options, resumes=proposal.resumes, online=True)
 
 
 def agent_named_or_found(settings: Settings) -> AgentName | None:
@@ -134,6 +150,7 @@ def _propose(
     blocked: dict[Unit, str] | None = None,
     only: Collection[Unit] | None = None,
     begun_at: str | None = None,
+    online: bool = False,
 ) -> Proposal:
     settings = options.settings
     name, agent = _on_workers(settings, settings.broker) if settings.broker else _on_this_machine(settings)
@@ -142,7 +159,10 @@ def _propose(
         notes.append(f"No agent was named, and {why}. --agent chooses another.")
     options = replace(options, settings=replace(settings, agent=name))
     catalog = load_catalog()
-    plan = make_plan(Survey(repository), options, name or "local", catalog, blocked or {}, only, begun_at)
+    plan = make_plan(
+        Survey(repository), options, name or "local", catalog, blocked or {}, only, begun_at, online=online
+    )
+    notes += (*plan.sensed.notes, *filter(None, [plan.survey.masker.failure]))
     forecast = Forecast(catalog, read_ledger(repository, _HISTORY).lines if plan.jobs else ())
     if isinstance(agent, QualityError) and plan.jobs:
         notes.append(str(agent))

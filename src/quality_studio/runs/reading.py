@@ -121,7 +121,12 @@ class Work:
         cost = round(sum(costs), 6) if len(costs) == len(shares) else None
         reading = replace(subject.reading, parts=max(1, len(reads) - 1), cost_usd=cost)
         return compose(
-            subject, [read.verdict for read in reads if read.verdict], self.plan.options.kind, reviewer, reading
+            subject,
+            [read.verdict for read in reads if read.verdict],
+            self.plan.options.kind,
+            reviewer,
+            reading,
+            self.plan.survey.triage.dismisses,
         )
 
     async def verify(self, unit: Unit, statement: Statement) -> AsyncIterator[Finished]:

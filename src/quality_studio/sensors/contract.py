@@ -53,6 +53,7 @@ class Scan(Record, frozen=True, kw_only=True):
     hits: list[Hit] = []
     suppressed: dict[str, int] = {}  # by path: results that the repository's own comments or files hide
     coverage: dict[str, FileCoverage] = {}
+    not_applicable: frozenset[str] = frozenset()  # targets that turned out not to be the tool's business
 
 
 @dataclass(frozen=True)

@@ -23,14 +23,16 @@ class Result(Record, frozen=True):
     fix: str | None = None
     scanned_at: str = ""
 
+    def why_not(self, path: str) -> str:
+        return self.scan.gaps.get(path, "the tool passed over it")
+
     def why_unchecked(self, paths: Iterable[str]) -> str | None:
         """None only if every target among the paths was really checked."""
         missed = sorted(path for path in paths if path in self.targets and path not in self.scan.covered)
         if not missed:
             return None
         more = f" and {len(missed) - 1} more" * (len(missed) > 1)
-        why = self.scan.gaps.get(missed[0], "the tool passed over it")
-        return self.failure or one_line(f"{printable(missed[0])}{more} not checked: {why}", 1000)
+        return self.failure or one_line(f"{printable(missed[0])}{more} not checked: {self.why_not(missed[0])}", 1000)
 
     @property
     def unavailable(self) -> str | None:
@@ -72,7 +74,7 @@ async def _run(context: Context, sensor: Sensor, result: Result) -> Result:
         except Exception as error:
             return replace(result, failure=_storable(context, f"{sensor.id} broke down: {error!r}", folder))
     gaps = {path: _storable(context, why, folder) for path, why in scan.gaps.items()}
-    return replace(result, scan=replace(scan, gaps=gaps))
+    return replace(result, targets=result.targets - scan.not_applicable, scan=replace(scan, gaps=gaps))
 
 
 def _storable(context: Context, text: str, scratch: str | None = None) -> str:

@@ -16,9 +16,7 @@ from quality_studio.sensors.contract import MAX_REPORT_BYTES, Context, Unavailab
 
 def require_trust(context: Context, why: str) -> None:
     if not context.trusted:
-        raise Unavailable(
-            f"{why}, and this repository is not trusted.", "Run `quality trust` if you trust its authors."
-        )
+        raise Unavailable(f"{why}, and this repository is not trusted.", "Run `quality trust` to allow that.")
 
 
 def require_program(context: Context, name: str, install: str) -> Path:

@@ -17,6 +17,7 @@ from quality_studio.formats.run import ListedFinding, worst_first
 from quality_studio.formats.statement import Statement
 from quality_studio.formats.words import SEVERITIES, Kind, TriageState
 from quality_studio.repo import git
+from quality_studio.repo.cache_file import CacheFile
 from quality_studio.repo.secrets import mask
 from quality_studio.review.identity import carry_forward
 from quality_studio.review.page import Page
@@ -26,22 +27,25 @@ from quality_studio.standing.survey import Survey
 from quality_studio.standing.triage import Triage, today, write_decision
 
 
-def listed(finding: Finding, mark: Mark, statement: Statement, triage: Triage, *, stale: bool = False) -> ListedFinding:
+def listed(
+    finding: Finding, kind: Kind, unit: Unit, triage: Triage, mark: Mark | None = None, *, stale: bool = False
+) -> ListedFinding:
+    mark = mark or Mark()
     decision = triage.in_force(finding.fingerprint, finding.severity)
     reopened = triage.reopened(finding.fingerprint, finding.severity)
     note = f"{decision.reason} ({decision.author})" if decision else reopened and f"reopened: it was {reopened}"
     # A sidecar may come from another tool, which may have masked nothing.
     return ListedFinding(
         fingerprint=finding.fingerprint,
-        path=finding.locations[0].path if finding.locations else statement.unit.path,
+        path=finding.locations[0].path if finding.locations else unit.path,
         line=finding.range.start.line if finding.range else None,
         end_line=finding.range.end.line if finding.range else None,
         severity=finding.severity,
         title=mask(finding.title),
         state=decision.state if decision else "open",
-        kind=statement.kind,
-        level=statement.unit.level,
-        symbol=statement.unit.symbol_id,
+        kind=kind,
+        level=unit.level,
+        symbol=unit.symbol,
         aspect=finding.aspect,
         rule_id=finding.rule_id,
         quote=finding.evidence and mask(finding.evidence),
@@ -52,18 +56,25 @@ def listed(finding: Finding, mark: Mark, statement: Statement, triage: Triage, *
         verdict=mark.verdict,
         verdict_reason=mark.verdict_reason,
         triage_note=note and mask(note),
+        sensor=finding.source.sensor_id if finding.source else None,
     )
 
 
 def as_recorded(statement: Statement, triage: Triage) -> list[ListedFinding]:
-    return [listed(finding, statement.mark(finding), statement, triage) for finding in statement.findings]
+    findings = (*statement.findings, *statement.sensor_findings)
+    return [listed(found, statement.kind, statement.subject, triage, statement.mark(found)) for found in findings]
+
+
+def last_sensor_findings(survey: Survey) -> CacheFile[list[ListedFinding]]:
+    """What `quality sensors run` last printed, by sensor, so that it can be triaged before any review holds it."""
+    return CacheFile(survey.repository, "sensor-findings", list[ListedFinding])
 
 
 def page_reader(survey: Survey, remembered: int = 64) -> Callable[[str], Page | None]:
     @lru_cache(maxsize=remembered)
     def page_of(path: str) -> Page | None:
         text = survey.sources.text(path)
-        return None if text is None else Page(path, mask(text))
+        return None if text is None else Page(path, survey.masker.mask_file(path, text))
 
     return page_of
 
@@ -71,12 +82,21 @@ def page_reader(survey: Survey, remembered: int = 64) -> Callable[[str], Page | 
 def standing_findings(survey: Survey, kinds: Iterable[Kind], paths: Sequence[str] = ()) -> list[ListedFinding]:
     """Each finding once, worst first. A function and its file may both have reported it."""
     kinds, chosen = set(kinds), partial(selects, paths)
-    heads = [head for _, head in survey.index.heads.values() if head.findings and head.kind in kinds]
+    heads = [head for _, head in survey.index.heads.values() if head.kind in kinds and head.fingerprints]
     heads = [head for head in heads if head.unit.is_aggregate or chosen(head.path)]
     survey.hierarchy.load_functions({head.path for head in heads if head.symbol})
     page_of = page_reader(survey)
+    if heads:
+        survey.masker.learn_files({head.path for head in heads})
     found = [item for head in heads for item in _today(survey, head, page_of) if chosen(item.path)]
-    found.sort(key=lambda item: (not item.counts, item.from_earlier_version, SEVERITIES.index(item.severity)))
+    found.sort(
+        key=lambda item: (
+            not item.counts,
+            item.from_earlier_version,
+            item.line is None,
+            SEVERITIES.index(item.severity),
+        )
+    )
     once = {(item.fingerprint, item.aspect): item for item in reversed(found)}
     return sorted(once.values(), key=worst_first)
 
@@ -86,6 +106,7 @@ def _today(survey: Survey, head: Head, page_of: Callable[[str], Page | None]) ->
     statement = survey.statement(unit, head.kind) if survey.has(unit) else None
     if statement is None:
         return
+    statement = survey.masker.scrubbed(statement)
     stale = not survey.hierarchy.holds(unit, head.inputs)
     if not stale and not unit.symbol:
         yield from as_recorded(statement, survey.triage)
@@ -94,10 +115,10 @@ def _today(survey: Survey, head: Head, page_of: Callable[[str], Page | None]) ->
     span = (function.start, function.end) if function else None
     moved = carry_forward(statement, page_of, span, _reviewed_page(survey, unit, statement))
     placed = {finding.fingerprint: (finding, mark) for finding, mark in moved}
-    for finding in statement.findings:
+    for finding in (*statement.findings, *statement.sensor_findings):
         unplaced = replace(finding, locations=[replace(place, range=None) for place in finding.locations])
         now, mark = placed.get(finding.fingerprint, (unplaced, statement.mark(finding)))
-        item = listed(now, mark, statement, survey.triage, stale=stale)
+        item = listed(now, head.kind, unit, survey.triage, mark, stale=stale)
         yield replace(item, code_gone=finding.fingerprint in placed and not now.range)
 
 
@@ -138,10 +159,15 @@ def decide(
 
 def _find(survey: Survey, prefix: str) -> ListedFinding:
     start = "sha256:" + prefix.strip().lower().removeprefix("sha256:").removeprefix("finding-")
-    files = [file for file, head in survey.index.heads.values() if any(f[0].startswith(start) for f in head.findings)]
+    files = [
+        file
+        for file, head in survey.index.heads.values()
+        if any(found.startswith(start) for found in head.fingerprints)
+    ]
     statements = (found for file in (*files, *survey.index.broken) for found in survey.sidecars.versions(file))
     items = (item for statement in statements for item in as_recorded(statement, survey.triage))
-    matches = sorted((item for item in items if item.fingerprint.startswith(start)), key=worst_first)
+    sensed = (item for found in last_sensor_findings(survey).load().values() for item in found)
+    matches = sorted((item for item in (*items, *sensed) if item.fingerprint.startswith(start)), key=worst_first)
     distinct = {item.fingerprint for item in matches}
     if not distinct or start == "sha256:":
         raise QualityError(

@@ -20,6 +20,7 @@ def find_renames(survey: Survey, kind: Kind) -> dict[Unit, tuple[str, Head]]:
     for (unit, its_kind), found in survey.index.heads.items():
         if its_kind == kind and unit.path not in survey.sources.listed and not unit.is_aggregate:
             left.setdefault(unit.path, []).append(found)
+    left = {path: found for path, found in left.items() if path not in survey.sources.not_checked_out}
     if not left:
         return {}
     files = survey.hierarchy.files

@@ -8,6 +8,7 @@ from functools import cached_property
 import msgspec
 
 from quality_studio.formats import layout
+from quality_studio.formats.evidence import Verdict
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import Unreadable, conflict_sides, to_json
 from quality_studio.formats.statement import (
@@ -25,6 +26,16 @@ from quality_studio.repo.stat_cache import StatCache
 from quality_studio.repo.text import decode
 
 
+class SensedHead(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """The sensor verdict of a security statement."""
+
+    key: str
+    verdict: Verdict
+    cause: str
+    agent_score: int
+    findings: list[tuple[str, Severity]]
+
+
 class Head(msgspec.Struct, frozen=True, array_like=True, gc=False, tag=0):
     """As much of a statement as its state and its effective score need."""
 
@@ -40,6 +51,11 @@ class Head(msgspec.Struct, frozen=True, array_like=True, gc=False, tag=0):
     share_seen: float | None
     reviewed_at: str
     in_place: bool  # it has the name and folder that we would give it
+    sensed: SensedHead | None
+
+    @property
+    def fingerprints(self) -> list[str]:
+        return [found[0] for found in (*self.findings, *(self.sensed.findings if self.sensed else ()))]
 
     @property
     def unit(self) -> Unit:
@@ -71,7 +87,14 @@ def head_of(file: str, statement: Statement) -> Head:
         statement.reading.share_seen if statement.reading else None,
         statement.reviewed_at,
         file == layout.sidecar_path(unit, statement.kind),
+        _sensed_head(statement),
     )
+
+
+def _sensed_head(statement: Statement) -> SensedHead | None:
+    security, own = statement.security, statement.agent_grade or statement.grade
+    findings = [(finding.fingerprint, finding.severity) for finding in statement.sensor_findings]
+    return SensedHead(security.key, security.verdict, security.cause, own.score, findings) if security else None
 
 
 class Index:
@@ -159,6 +182,6 @@ class Sidecars:
         """The sidecar's bytes, with the extensions that other tools added to the one that it replaces."""
         foreign = {}
         if earlier_file:
-            with suppress(Unreadable, msgspec.DecodeError):
+            with suppress(Unreadable, msgspec.DecodeError, RecursionError):
                 foreign = foreign_extensions(self._text(earlier_file))
         return to_json(msgspec.to_builtins(statement) | foreign if foreign else statement)

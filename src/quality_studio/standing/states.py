@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from typing import NamedTuple
 
+from quality_studio.formats.evidence import CAPS, verdict_of, worst
 from quality_studio.formats.grades import Band, band_of, effective_score
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import Record
@@ -25,7 +27,7 @@ class UnitStatus(Record, frozen=True, gc=False):
     band: Band | None = None
     recorded_score: int | None = None  # as the sidecar has it
     findings: int = 0  # those that count
-    reason: str | None = None  # for its state; of a fresh aggregate, how much the reviewer saw
+    reason: str | None = None  # for its state and its score; of a fresh aggregate, how much the reviewer saw
 
     @property
     def unit(self) -> Unit:
@@ -47,6 +49,12 @@ def coverage_of(statuses: Iterable[UnitStatus]) -> Coverage:
     fresh = [status for status in statuses if status.state == "fresh"]
     mean = round(sum(status.score or 0 for status in fresh) / len(fresh), 1) if fresh else None
     return Coverage(len(statuses), {state: counts[state] for state in STATES}, mean, sum(s.findings for s in fresh))
+
+
+class Scored(NamedTuple):
+    score: int  # after triage, and under the sensors' cap
+    findings: int  # those that count
+    cap: str | None
 
 
 class States:
@@ -74,7 +82,8 @@ class States:
         if isinstance(head, Broken):
             return UnitStatus(unit.level, unit.path, unit.symbol, kind, "invalid", reason=head.reason)
         state, reason = self._state(unit, head)
-        score, findings = self.score(head)
+        score, findings, cap = self.score(head)
+        reason = f"{reason}; {cap}" if reason and cap else reason or cap
         return UnitStatus(
             unit.level, unit.path, unit.symbol, kind, state, score, band_of(score), head.score, findings, reason
         )
@@ -91,16 +100,23 @@ class States:
         changed = sorted({entry.partition("=")[0] for entry in set(policy.split()) ^ set(head.policy.split())})
         return "policyDrift", f"guidelines changed: {', '.join(changed)}"
 
-    def score(self, head: Head) -> tuple[int, int]:
-        """The score after triage, and the number of findings that count."""
-        if not head.findings:
-            return head.score, 0
+    def score(self, head: Head) -> Scored:
+        if not head.findings and not head.sensed:
+            return Scored(head.score, 0, None)
         weighed, counted = [], 0
         for fingerprint, severity, refuted, anchored in head.findings:
             excluded = refuted or self.triage.dismisses(fingerprint, severity)
             weighed.append((severity, excluded))
             counted += anchored and not excluded
-        return effective_score(head.score, weighed), counted
+        if not head.sensed:
+            return Scored(effective_score(head.score, weighed), counted, None)
+        # Triage never lifts the stored cap, but a waiver that has lapsed brings its cap back.
+        still_open = [found[1] for found in head.sensed.findings if not self.triage.dismisses(*found)]
+        verdict = worst([head.sensed.verdict, verdict_of(still_open)])
+        own = effective_score(head.sensed.agent_score, weighed)
+        cause = head.sensed.cause if verdict == head.sensed.verdict else f"{verdict}, as a waiver has lapsed"
+        cap = f"capped at {CAPS[verdict]} by the verdict {cause}; the agent's score is {own}"
+        return Scored(min(own, CAPS[verdict]), counted + len(still_open), None if verdict == "pass" else cap)
 
 
 def _share(share: float) -> str:

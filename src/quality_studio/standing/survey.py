@@ -2,7 +2,8 @@
 
 from collections.abc import Container
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -20,6 +21,9 @@ from quality_studio.units.functions import scan_functions
 from quality_studio.units.hierarchy import Hierarchy
 from quality_studio.units.sources import Sources
 
+if TYPE_CHECKING:
+    from quality_studio.sensors.masking import Masker
+
 _NAMED_MEMBERS = 5
 
 
@@ -36,6 +40,12 @@ class Survey(States):
                 folder = layout.folder_of(folder)
         self.sidecars = Sidecars(repository, homes)
         super().__init__(hierarchy, self.sidecars.index, load_guidelines(repository), load_triage(repository))
+
+    @cached_property
+    def masker(self) -> "Masker":
+        from quality_studio.sensors.masking import Masker
+
+        return Masker(self.sources)
 
     def statement(self, unit: Unit, kind: Kind) -> Statement | None:
         found = self.index.find(unit, kind)

@@ -45,6 +45,7 @@ def _rows(estimate: Estimate) -> Iterator[tuple[str, str]]:
         "to review" + f" ({units.incremental:,} by their change only)" * bool(units.incremental): units.to_review,
         "fresh": units.fresh,
         "renamed, carried over for free": units.carried,
+        "with a new sensor verdict, for free": units.renewed,
         "unsupported": units.unsupported,
         "that cannot be stored": units.blocked,
     }

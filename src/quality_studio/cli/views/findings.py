@@ -41,7 +41,9 @@ def show_finding(finding: ListedFinding) -> None:
 def _tags(finding: ListedFinding) -> Iterator[str]:
     yield finding.fingerprint[7:19]
     yield f"{finding.kind}/{finding.aspect}"
-    if finding.level != "file":
+    if finding.sensor:
+        yield f"reported by {finding.sensor}"
+    elif finding.level != "file":
         yield f"{finding.level} review"
     if not finding.rule_id.startswith("built-in:"):
         yield f"rule {finding.rule_id}"

@@ -39,7 +39,13 @@ class Progress:
             return
         found = sum(finding.counts for finding in outcome.findings)
         grade = f"  {outcome.score:3} {band_of(outcome.score)}  "
-        self._print(word("reviewed"), grade, outcome.unit.label, dim(f"  {count(found, 'finding')}" if found else ""))
+        self._print(
+            word("reviewed"),
+            grade,
+            outcome.unit.label,
+            dim(f"  {count(found, 'finding')}" if found else ""),
+            dim(f"  {outcome.reason}" if outcome.reason else ""),
+        )
 
     def _print(self, *pieces: Text) -> None:
         with suppress(OSError):

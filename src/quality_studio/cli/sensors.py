@@ -1,0 +1,93 @@
+"""`quality sensors` and `quality trust`."""
+
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from quality_studio.cli import parameters as p
+
+app = typer.Typer(help="List, run and install the deterministic tools.", no_args_is_help=True, rich_markup_mode=None)
+
+
+@app.command("list")
+def list_(repo: p.Repo = None, json: p.Json = False) -> None:
+    """Say which sensors apply, which are available, and how to get the others."""
+    from quality_studio.cli.output import present
+    from quality_studio.cli.views.sensors import show_states
+    from quality_studio.repo.repository import repository_at
+    from quality_studio.repo.settings import load_settings
+    from quality_studio.standing.sensing import sensor_states
+    from quality_studio.standing.survey import Survey
+
+    repository = repository_at(repo)
+    states = sensor_states(Survey(repository), load_settings(repository, {})[0].sensors)
+    present(states, show_states, json=json, key="sensors")
+
+
+@app.command()
+def run(
+    ids: Annotated[list[str] | None, Argument(metavar="ID", help="Default: all that apply.")] = None,
+    repo: p.Repo = None,
+    json: p.Json = False,
+) -> None:
+    """Run sensors and print their findings. The audits ask an advisory service."""
+    from quality_studio.cli.output import present
+    from quality_studio.cli.views.sensors import show_reports
+    from quality_studio.repo.repository import repository_at
+    from quality_studio.repo.settings import load_settings
+    from quality_studio.standing.sensing import sensor_reports
+    from quality_studio.standing.survey import Survey
+
+    repository = repository_at(repo)
+    reports = sensor_reports(Survey(repository), load_settings(repository, {})[0].sensors, ids or ())
+    present(reports, show_reports, json=json, key="sensors")
+
+
+@app.command()
+def boundaries(repo: p.Repo = None, json: p.Json = False) -> None:
+    """List what can be called from outside."""
+    from quality_studio.cli.output import present
+    from quality_studio.cli.views.sensors import show_boundaries
+    from quality_studio.repo.repository import repository_at
+    from quality_studio.standing.sensing import boundaries_of
+    from quality_studio.standing.survey import Survey
+
+    present(boundaries_of(Survey(repository_at(repo))), show_boundaries, json=json, key="boundaries")
+
+
+@app.command()
+def install(
+    name: Annotated[Literal["gitleaks"], Argument(help="What to install.")] = "gitleaks",
+    source: Annotated[
+        str | None, Option("--from", metavar="FILE|URL", help="The release's archive or executable, for use offline.")
+    ] = None,
+    yes: p.Yes = False,
+    json: p.Json = False,
+) -> None:
+    """Install the pinned gitleaks for this user, after checking its checksum."""
+    from quality_studio.cli.output import present, say
+    from quality_studio.cli.session import ask
+    from quality_studio.sensors.gitleaks import release
+
+    if source is None:
+        ask(f"Download {release.release_url()}?", yes=yes)
+    installed = {"id": name, "version": release.VERSION, "path": str(release.install(source))}
+    present(installed, lambda _: say(f"Installed {name} {release.VERSION} at {installed['path']}."), json=json)
+
+
+def trust(
+    paths: p.Paths = None,
+    revoke: Annotated[bool, Option("--revoke", help="Take the trust back.")] = False,
+    yes: Annotated[bool, Option("--yes", "-y", hidden=True)] = False,
+    json: p.Json = False,
+) -> None:
+    """Let sensors execute this repository's code and configuration, such as eslint's and MSBuild's."""
+    from quality_studio.cli.output import present, say
+    from quality_studio.repo.repository import locate
+    from quality_studio.repo.trust import set_trust
+
+    root = locate(paths or ())[0].root
+    set_trust(root, not revoke)
+    words = "no longer execute" if revoke else "may now execute, on any branch,"
+    present({"trusted": not revoke}, lambda _: say(f"Sensors {words} the code and configuration in {root}."), json=json)

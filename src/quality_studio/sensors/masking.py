@@ -1,0 +1,101 @@
+"""Masks what the built-in patterns know, and where gitleaks is installed, what it finds too."""
+
+import asyncio
+import re
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property, partial
+
+from msgspec.structs import replace
+
+from quality_studio.formats.hashes import content_hash
+from quality_studio.formats.statement import Statement
+from quality_studio.repo.secrets import blank, mask
+from quality_studio.repo.sensor_settings import SensorSettings
+from quality_studio.sensors.contract import Context, Unavailable
+from quality_studio.sensors.gitleaks.leaks import Content, Leaks
+from quality_studio.sensors.gitleaks.release import is_present
+from quality_studio.units.sources import Sources
+
+_SHORTEST = 6  # masking anything shorter wherever it stands would hide code
+
+
+class Masker:
+    """Each scan starts a process, so learn of many texts at once before masking them one by one."""
+
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+        self._learned: set[Content] = set()
+        self._secrets: set[str] = set()
+        self._pattern: re.Pattern[str] | None = None
+        self.failure: str | None = None
+
+    @cached_property
+    def _leaks(self) -> Leaks | None:
+        return Leaks(Context(self._sources, SensorSettings(), trusted=False)) if is_present() else None
+
+    def learn_files(self, paths: Iterable[str]) -> None:
+        if self._leaks:
+            hashes = ((path, self._sources.hash_of(path)) for path in paths)
+            self._learn({(path, found): partial(self._unchanged, path, found) for path, found in hashes if found})
+
+    def _unchanged(self, path: str, text_hash: str) -> str | None:
+        text = self._sources.text(path)
+        return text if text is not None and content_hash(text) == text_hash else None
+
+    def learn_texts(self, texts: Iterable[tuple[str, str]]) -> None:
+        """Each text comes with its path."""
+        if self._leaks:
+            self._learn({(path, content_hash(text)): partial(str, text) for path, text in texts})
+
+    def _learn(self, texts: Mapping[Content, Callable[[], str | None]]) -> None:
+        leaks, new = self._leaks, {content: read for content, read in texts.items() if content not in self._learned}
+        if not leaks or not new:
+            return
+        if not self.failure and any(leaks.known(content) is None for content in new):
+            try:
+                with ThreadPoolExecutor(1) as thread:  # the caller may be inside an event loop
+                    thread.submit(asyncio.run, leaks.scan(new)).result()
+            except Unavailable as error:
+                self.failure = f"Only the built-in patterns mask secrets: {error.reason}"
+        for content, read in new.items():
+            found = leaks.known(content)
+            text = read() if found else ""
+            if found is not None and text is not None:
+                self._learned.add(content)
+                lines = (line for leak in found for start, end in leak.spans for line in text[start:end].split("\n"))
+                if secrets := {line.strip() for line in lines if _is_secret(line.strip())} - self._secrets:
+                    self._secrets |= secrets
+                    self._pattern = None
+
+    def mask_file(self, path: str, text: str) -> str:
+        self.learn_texts([(path, text)])
+        return self.mask(text)
+
+    def mask(self, text: str) -> str:
+        """Any text, by the patterns and by the secrets learned so far. Length and line ends stay."""
+        text = mask(text)
+        if self._secrets and self._pattern is None:
+            self._pattern = re.compile("|".join(map(re.escape, sorted(self._secrets, key=len, reverse=True))))
+        return self._pattern.sub(lambda match: blank(match[0]), text) if self._pattern else text
+
+    def scrubbed(self, statement: Statement) -> Statement:
+        """A statement may come from another tool, or from before gitleaks was installed."""
+        findings = [
+            replace(
+                finding,
+                title=self.mask(finding.title),
+                description=self.mask(finding.description),
+                recommendation=self.mask(finding.recommendation),
+                evidence=finding.evidence and self.mask(finding.evidence),
+            )
+            for finding in statement.findings
+        ]
+        return replace(statement, summary=self.mask(statement.summary), findings=findings)
+
+
+def _is_secret(line: str) -> bool:
+    """The markers around a private key stay, so that the reviewer can tell what is there."""
+    return len(line) >= _SHORTEST and not (
+        line.startswith("-----") and line.endswith("-----") and line.count("-----") == 2
+    )

@@ -1,0 +1,200 @@
+"""Runs the sensors on a working tree, and gives their hits the form and the identity of findings."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+
+from quality_studio.formats import hashes, layout
+from quality_studio.formats.boundary import VERSION as INVENTORY_VERSION
+from quality_studio.formats.boundary import Boundary, Inventory
+from quality_studio.formats.finding import Finding, FindingSource, Location
+from quality_studio.formats.layout import Unit
+from quality_studio.formats.record import Record, Unreadable, read_versioned, to_json
+from quality_studio.formats.run import ListedFinding, worst_first
+from quality_studio.formats.words import KINDS, Kind
+from quality_studio.repo.repository import Repository
+from quality_studio.repo.secrets import mask
+from quality_studio.repo.sensor_settings import SensorSettings
+from quality_studio.repo.stat_cache import StatCache
+from quality_studio.repo.text import clip, decode, one_line, printable
+from quality_studio.repo.trust import is_trusted
+from quality_studio.sensors import registry
+from quality_studio.sensors.boundaries import Facts, file_facts, inventory
+from quality_studio.sensors.contract import MAX_REPORT_BYTES, Context, Hit
+from quality_studio.sensors.runner import Result, check_sensor, run_sensors
+from quality_studio.standing.findings import last_sensor_findings, listed
+from quality_studio.standing.renames import find_renames
+from quality_studio.standing.survey import Survey
+
+_ASPECTS = {"gitleaks": "secrets", "security-sarif": "input-validation"}
+
+
+class SensorState(Record, frozen=True):
+    id: str
+    kinds: tuple[Kind, ...]
+    applies: bool
+    applies_to: str
+    enabled: bool
+    available: bool  # before a scan: as far as can be told
+    unavailable_reason: str | None
+    fix: str | None
+    files: int
+    uses_network: bool
+
+
+class LineCoverage(Record, frozen=True):
+    run: int
+    lines: int
+    report: str
+    outdated: bool
+
+
+class SensorReport(Record, frozen=True):
+    id: str
+    applies: bool
+    available: bool
+    unavailable_reason: str | None
+    fix: str | None
+    version: str
+    covered: list[str]
+    not_covered: dict[str, str]
+    suppressed: int
+    findings: list[ListedFinding]
+    line_coverage: dict[str, LineCoverage]
+
+
+def context_of(survey: Survey, settings: SensorSettings) -> Context:
+    return Context(survey.sources, settings, is_trusted(survey.repository.root))
+
+
+def sensor_states(survey: Survey, settings: SensorSettings) -> list[SensorState]:
+    """It runs nothing."""
+    context, enabled = context_of(survey, settings), registry.enabled(settings, KINDS)
+    states = []
+    for sensor in registry.SENSORS:
+        result, on = check_sensor(context, sensor), sensor in enabled
+        reason = result.failure if on else "Your settings switch it off."
+        states.append(
+            SensorState(
+                *(sensor.id, sensor.kinds, bool(result.targets), sensor.applies_to, on),
+                *(bool(result.targets) and not reason, reason, result.fix, len(result.targets), sensor.uses_network),
+            )
+        )
+    return states
+
+
+def sensor_reports(survey: Survey, settings: SensorSettings, ids: Iterable[str] = ()) -> list[SensorReport]:
+    """Runs the named sensors, or all that are enabled and apply."""
+    asked = registry.named(ids)
+    sensors = asked or registry.enabled(settings, KINDS)
+    reports = []
+    for sensor, result in zip(sensors, run_sensors(context_of(survey, settings), sensors), strict=True):
+        if not (asked or result.targets or result.failure):
+            continue
+        scan, kind = result.scan, sensor.kinds[0]
+        reason = result.unavailable if result.targets else result.failure or f"It applies to {sensor.applies_to}."
+        found = (
+            listed(finding, kind, Unit("file", "."), survey.triage) for finding in findings_of(survey, result, kind)
+        )
+        missed = sorted(() if result.failure else result.targets - scan.covered)
+        reports.append(
+            SensorReport(
+                *(sensor.id, bool(result.targets), not reason, reason, result.fix, scan.version),
+                sorted(map(printable, scan.covered)),
+                {printable(path): result.why_not(path) for path in missed},
+                sum(scan.suppressed.values()),
+                sorted(found, key=worst_first),
+                {
+                    path: LineCoverage(len(item.run), len(item.run) + len(item.not_run), item.report, item.outdated)
+                    for path, item in sorted(scan.coverage.items())
+                },
+            )
+        )
+    remembered = last_sensor_findings(survey)
+    remembered.save(remembered.load() | {report.id: report.findings for report in reports})
+    return reports
+
+
+def findings_of(survey: Survey, result: Result, kind: Kind) -> list[Finding]:
+    """They quote no code, since it may be a secret."""
+    hits = sorted(result.scan.hits, key=lambda hit: (hit.path, hit.range.start.line if hit.range else 0, hit.rule))
+    survey.masker.learn_files({hit.path for hit in hits})
+    lines_of = cache(lambda path: survey.masker.mask(survey.sources.text(path) or "").split("\n"))
+    earlier = _earlier_fingerprints(survey, kind)
+    seen: Counter[tuple[str, str, str]] = Counter()
+    findings = []
+    for hit in hits:
+        rule = clip(f"{result.id}:{one_line(hit.rule)}", 200)
+        own_line = (
+            lines_of(hit.path)[hit.range.start.line - 1 : hit.range.start.line] if hit.range and not hit.key else ()
+        )
+        code = " ".join((hit.key or "".join(own_line) or hit.title).split())
+        seen[hit.path, rule, code] += 1
+        ordinal = seen[hit.path, rule, code]
+        # The id leaves out the path, so it finds the fingerprint that the hit had before its file was renamed.
+        name = "sensor-" + hashes.digest([rule, code, ordinal])[:12]
+        path = hit.path if "\\" not in printable(hit.path) else "."
+        fingerprint = earlier(path).get(name) or hashes.nth_fingerprint(printable(hit.path), code, rule, ordinal)
+        findings.append(_finding(survey.masker.mask, result, hit, kind, name, fingerprint, rule, path))
+    return findings
+
+
+def _finding(
+    mask: Callable[[str], str], result: Result, hit: Hit, kind: Kind, name: str, fingerprint: str, rule: str, path: str
+) -> Finding:
+    title = one_line(mask(hit.title), 300) or rule
+    return Finding(
+        id=name,
+        fingerprint=fingerprint,
+        aspect=_ASPECTS.get(result.id, "dependencies") if kind == "security" else "analysis",
+        severity=hit.severity,
+        rule_id=rule,
+        title=title,
+        description=clip(mask(hit.detail).strip(), 2000) or title,
+        recommendation=clip(mask(hit.fix).strip(), 2000) or f"See the tool's rule {one_line(hit.rule, 200)}.",
+        locations=[Location(path, hit.range if path == hit.path else None)],
+        source=FindingSource("deterministic", result.id, one_line(hit.producer or result.id, 300)),
+    )
+
+
+def _earlier_fingerprints(survey: Survey, kind: Kind) -> Callable[[str], dict[str, str]]:
+    renames = cache(lambda: find_renames(survey, kind))
+
+    @cache
+    def of(path: str) -> dict[str, str]:
+        unit = Unit("file", path)
+        found = survey.index.find(unit, kind) or renames().get(unit)
+        statements = survey.sidecars.versions(found[0]) if found else []
+        return {finding.id: finding.fingerprint for statement in statements for finding in statement.sensor_findings}
+
+    return of
+
+
+def boundaries_of(survey: Survey) -> list[Boundary]:
+    sources = survey.sources
+
+    def read(path: str) -> str | None:
+        text = sources.text(path)
+        return text and mask(text)
+
+    def learn(files: list[tuple[str, os.stat_result]]) -> Iterator[Facts | None]:
+        return (file_facts(path, read(path) or "") for path, _ in files)
+
+    paths = [path for path, source in survey.hierarchy.files.items() if source.content_hash]
+    facts = StatCache[Facts | None](survey.repository, "boundaries", Facts | None).look_up(paths, learn)
+    return inventory({path: found for path, found in facts.items() if found}, paths, read)
+
+
+def write_inventory(repository: Repository, boundaries: list[Boundary]) -> None:
+    """Leaves alone one that is the same, or that a newer version wrote."""
+    data = to_json(Inventory(INVENTORY_VERSION, boundaries))
+    try:
+        present = repository.read(layout.INVENTORY, MAX_REPORT_BYTES)
+        read_versioned(decode(present or b""), Inventory, INVENTORY_VERSION)
+    except Unreadable as error:
+        if not error.replaceable:
+            return
+        present = None
+    if present != data:
+        repository.write(layout.INVENTORY, data)
