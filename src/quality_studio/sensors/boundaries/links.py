@@ -31,6 +31,7 @@ class Links:
         self._resolvers: dict[str, tuple[dict[str, FileImports], Callable[[str], Iterator[str]]]] = {}
         self._shared: dict[str, list[str]] = defaultdict(list)  # the files that declare a `*name`
         self._packages: dict[str, list[str]] = defaultdict(list)  # Go files by folder
+        self._undeclared: dict[tuple[str, str], Place] = {}
         self._hops = 0
         for path in sorted(facts):
             for name in (name for name in (*facts[path].routers, *facts[path].aliases) if name.startswith("*")):
@@ -82,6 +83,9 @@ class Links:
         return Place(place.path, place.key + step)
 
     def _follow(self, place: Place) -> Place:
+        if place.key.startswith("*") and not self._declared(place):
+            # One place for the whole service, so that what its files say about the name meets.
+            return self._undeclared.setdefault((self.service(place.path), place.key), place)
         place = self._declared(place) or place
         facts = self.facts(place.path)
         if self._hops <= 0 or place.key in facts.routers or facts.aliases.get(place.key, place.key) == place.key:

@@ -131,6 +131,9 @@ class Names:
         left, right = bare(node.child_by_field_name("name") or parts[0]), bare(parts[-1])
         if left.type == "variable_declaration":
             left = parts_of(left)[0]
+        if left.type == "pattern_list" and parts[-1].type == "expression_list":
+            for name, value in zip(parts_of(left), parts_of(parts[-1]), strict=False):
+                self.bindings[text_of(name)].append(Binding(scope, node.end_byte, value))
         self.assignments.append((left, right))
         if left.type == "object_pattern":
             if (call := shapes.call_of(right)) and (module := required_module(call)):

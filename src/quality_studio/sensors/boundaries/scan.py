@@ -16,6 +16,37 @@ _READERS: dict[str, dict[str, tuple[str, ...]]] = {
             *("include_router", "register_blueprint", ".websocket("),
             *(f".{verb}({quote}/" for verb in _VERBS for quote in "\"'"),
         ),
+        "django": ("urlpatterns", "django.urls", "django.contrib.auth", "rest_framework"),
+        "litestar": ("litestar",),
+        "python_jobs": (
+            *("__main__", "import click", "from click", "_click", "typer", ".command(", "celery", ".task(", "app.task"),
+            *("dramatiq", "kafka", "pika", "faststream", "receive_message", "apscheduler", "scheduled_job"),
+        ),
+    },
+    "javascript": {
+        "express": (
+            *("express'", 'express"', "app.use(", "router.", "Router.", ".route("),
+            *(f".{verb}({quote}/" for verb in _VERBS for quote in "\"'`"),
+            *(f"app.{verb}(" for verb in (*_VERBS, "all")),
+        ),
+        "nest": ("@nestjs/",),
+        "node_jobs": (
+            *("commander", "require.main", "import.meta.main", "kafkajs", "amqplib", "sqs-consumer", "client-sqs"),
+            *(name + quote for name in ("bull", "bullmq", "cron", "node-schedule", "socket.io") for quote in "\"'"),
+            *("'ws'", '"ws"'),
+        ),
+    },
+    "csharp": {
+        "aspnet": (
+            *("Controller", "[Http", "[Route", "MapGroup", "MapMethods", "MapHub", "MapHealthChecks", ".Map("),
+            *("WebApplication", "IEndpointRouteBuilder", *(f"Map{verb.title()}" for verb in _VERBS)),
+        ),
+        "dotnet_jobs": (" Main(", "Trigger(", "IConsumer<", "RecurringJob", "BasicConsume", "Confluent.Kafka"),
+    },
+    "jvm": {"spring": ("springframework", "Mapping", "@Scheduled", "ServerEndpoint", "Listener(", *_MAIN)},
+    "go": {
+        "go_routers": ("net/http", "gin-gonic/gin", "go-chi/chi", ".HandleFunc(", '.GET("', '.POST("', "Routes("),
+        "go_jobs": ("func main(", "spf13/cobra", "robfig/cron", "kafka", "amqp", "nats-io", "service/sqs"),
     },
 }
 _FAMILIES = {"typescript": "javascript", "tsx": "javascript", "java": "jvm", "kotlin": "jvm"}
@@ -41,8 +72,14 @@ def by_place(path: str) -> bool:
 
 
 def file_facts(path: str, text: str) -> Facts | None:
+    name = path.rpartition("/")[2]
+    if any(marker in text for marker in _MANIFESTS.get(name, ())):
+        from quality_studio.sensors.boundaries.frameworks import manifests
+
+        return manifests.scripts(name, text)
     readers = _READERS.get(family_of(path), {})
     chosen = [reader for reader, markers in readers.items() if any(marker in text for marker in markers)]
+    chosen += ["nextjs"] * by_place(path)
     facts = read_facts(path, text, chosen) if chosen else None
     return facts if facts and (facts.entries or facts.routers or facts.mounts or facts.guards or facts.views) else None
 

@@ -1,0 +1,300 @@
+"""A small application for each framework, with its boundaries. `+` is required and `-` anonymous."""
+
+import pytest
+
+from tests.support.boundaries import boundaries_of, files_of
+
+SAMPLES = {
+    "python access": (
+        """
+== api.py
+from fastapi import FastAPI, Depends
+from fastapi.security import HTTPBearer
+from .settings import PREFIX
+app = FastAPI()
+maybe = HTTPBearer(auto_error=False)
+User = Annotated[dict, Depends(get_current_user)]
+@app.get(PREFIX + "/me")
+def me(user: User): ...
+@app.get("/maybe")
+def a(token=Depends(maybe), service=Depends(get_auth_service), author=Depends(get_author)): ...
+@app.websocket("/live")
+def live(): ...
+== web.py
+import flask
+app = flask.Flask("a")
+@login_required
+@app.route("/too-late")
+def a(): ...
+@app.route("/optional")
+@jwt_required(optional=True)
+def b(): ...
+@app.route("/in")
+@flask_login.login_required
+def c(): ...
+""",
+        "+GET ${PREFIX}/me; GET /maybe; websocket /live; GET /too-late; GET /optional; +GET /in",
+    ),
+    "django": (
+        """
+== site_/urls.py
+from django.urls import include, path, re_path
+from rest_framework.routers import DefaultRouter
+from shop import views
+router = DefaultRouter()
+router.register("users", views.Users)
+urlpatterns = [path("shop/", include("shop.urls")), path("api/", include(router.urls))]
+urlpatterns += [path("a/", include([re_path(r"^b/(?P<n>\\d+)$", login_required(views.home))]))]
+== shop/urls.py
+from django.urls import path
+from . import views
+urlpatterns = [path("", views.home), path("<int:id>/", views.Detail.as_view()), path("pay", views.pay)]
+== shop/views.py
+from django.contrib.auth.decorators import login_required
+def home(request): ...
+@login_required
+def pay(request): ...
+class Detail(LoginRequiredMixin, View): ...
+class Users(ViewSet):
+    permission_classes = [AllowAny]
+""",
+        "ANY /shop/; +ANY /shop/<int:id>/; +ANY /shop/pay; -ANY /api/users/; -ANY /api/users/<pk>/;"
+        r"+ANY /a/b/(?P<n>\d+)",
+    ),
+    "litestar": (
+        """
+== app.py
+from litestar import Litestar, Router, get as read, route
+from users import Users
+@read(["/", "/home"])
+def home(): ...
+@route("/r", http_method=[HttpMethod.PUT])
+def r(): ...
+app = Litestar([home, Router("/api", route_handlers=[Users, r], guards=[requires_admin])])
+== users.py
+import litestar
+class Users(litestar.Controller):
+    path = "/users"
+    @litestar.post()
+    def add(self): ...
+""",
+        "GET /; GET /home; +POST /api/users; +PUT /api/r",
+    ),
+    "python jobs": (
+        """
+== jobs.py
+import click as c, typer, pika
+from celery import Celery, shared_task
+app, cli = Celery(), None
+tool = typer.Typer()
+@c.group()
+def db(): ...
+@db.command()
+def drop_all(): ...
+@tool.command("go")
+def run(): ...
+@shared_task(name="mail.send")
+def send(): ...
+app.conf.beat_schedule = {"n": {"task": "mail.send", "schedule": 30}}
+channel.basic_consume(queue="orders", on_message_callback=send)
+if __name__ == '__main__':
+    db()
+== pyproject.toml
+[project.scripts]
+shop = "jobs:db"
+""",
+        "command db; command db drop-all; command go; queue mail.send; schedule mail.send 30; queue orders;"
+        "command main program; command shop",
+    ),
+    "express": (
+        """
+== app.ts
+import express, { Router } from 'express';
+import { users } from './routes/index.js';
+import Orders from './orders';
+const app = express();
+app.get('/open', authLimiter, h);
+app.use('/api', requireAuth, users);
+app.get('/apiary', h);
+app.use('/o', new Orders().router);
+app.use(passport.authenticate('jwt'));
+app.post(`/late/${name}`, h);
+== routes/index.ts
+export * from './users';
+== routes/users.ts
+import * as e from 'express';
+export const users = e.Router();
+users.get('/users', h);
+== orders.ts
+import { Router } from 'express';
+export default class Orders { router = Router(); constructor() { this.router.put('/:id', this.put); } }
+""",
+        "GET /open; +GET /api/users; GET /apiary; PUT /o/:id; +POST /late/${name}",
+    ),
+    "nest": (
+        """
+== main.ts
+import { NestFactory } from '@nestjs/core';
+app.setGlobalPrefix('api', { exclude: ['health'] });
+== app.module.ts
+import { APP_GUARD } from '@nestjs/core';
+const providers = [{ provide: APP_GUARD, useClass: JwtAuthGuard }];
+== cats/cats.ts
+import { Controller, Get, Post as Add } from '@nestjs/common';
+import { Cron } from '@nestjs/schedule';
+import { EventPattern } from '@nestjs/microservices';
+@Controller({ path: 'cats' })
+export class Cats {
+  @Get(':id')
+  // one cat
+  @Public() one() {}
+  @Add() add() {}
+  @Cron('0 * * * *') feed() {}
+  @EventPattern('born') born() {}
+}
+@Controller() class Health { @Get('health') ok() {} }
+""",
+        "-GET /api/cats/:id; +POST /api/cats; +GET /health; schedule Cats.feed 0 * * * *; queue born",
+    ),
+    "next": (
+        """
+== web/src/app/(shop)/api/items/[id]/route.ts
+export async function GET() {}
+export const POST = withAuth(add), dynamic = 1;
+export { remove as DELETE };
+== web/src/app/_parts/route.ts
+export function GET() {}
+== web/pages/api/users/index.js
+export default function handler() {}
+""",
+        "GET /api/items/[id]; +POST /api/items/[id]; DELETE /api/items/[id]; ANY /api/users",
+    ),
+    "node jobs": (
+        """
+== jobs.js
+const { Worker } = require('bullmq'), cron = require('node-cron'), { program } = require('commander');
+const WebSocket = require('ws');
+new Worker('mail', send); cron.schedule('* * * * *', sweep); new WebSocket.Server({ path: '/live' });
+program.command('add <name>').option('-f').action(add);
+== package.json
+{"name": "@a/tool", "bin": "jobs.js"}
+""",
+        "queue mail; schedule sweep * * * * *; websocket /live; command add; command tool",
+    ),
+    "aspnet": (
+        """
+== Program.cs
+var app = builder.Build();
+var api = app.MapGroup("/api").WithTags("a").RequireAuthorization();
+api.MapGet("/open", () => 1).WithName("n").AllowAnonymous();
+api.MapGroup("todos").MapTodos();
+app.MapMethods("/m", new[] { "PUT" }, [Authorize] () => 1);
+app.MapHub<Chat>("/chat");
+== Todos.cs
+static class Todos {
+  const string One = "/{id}";
+  public static void MapTodos(this RouteGroupBuilder group) { group.MapDelete(One, Remove); }
+}
+== UsersController.cs
+[ApiController, Route("api/[controller]")] [Authorize]
+public class UsersController : ControllerBase {
+  [HttpGet("{id}", Name = "one")] public int One() => 1;
+  [HttpPost] [Route("[action]")] [AllowAnonymous] public void LoginAsync() {}
+  [HttpGet("~/top")] public void Top() {}
+  private void Helper() {}
+  static void Main() {}
+  void Tick([TimerTrigger("0 * * * * *")] TimerInfo t) {}
+}
+""",
+        "-GET /api/open; +DELETE /api/todos/{id}; +PUT /m; websocket /chat; +GET /api/Users/{id}; +GET /top;"
+        "-POST /api/Users/Login; command main program; schedule UsersController.Tick 0 * * * * *",
+    ),
+    "spring": (
+        """
+== Users.java
+@RestController @RequestMapping(Users.BASE) @PreAuthorize("hasRole('A')")
+class Users {
+  static final String BASE = "/api" + "/users";
+  @GetMapping({"", "/{id}"}) String one() { return ""; }
+  @RequestMapping(path = "in", method = RequestMethod.POST) @PermitAll void in() {}
+  @KafkaListener(topics = "orders") void on() {}
+  @Scheduled(fixedRate = 5) void tick() {}
+  public static void main(String[] a) {}
+}
+== Pets.kt
+package a
+
+const val ID = "{id}"
+
+@RestController
+@RequestMapping("/pets")
+class Pets(val store: Store) {
+    @DeleteMapping(value = ["/$ID"])
+    @Secured("A")
+    fun remove() {}
+
+    @GetMapping
+    fun all() = 1
+}
+== Top.kt
+@RestController
+@RequestMapping("/top")
+class Top(val x: X) {
+    @GetMapping("/a")
+    fun f(): String { return "" }
+}
+""",
+        "+GET /api/users; +GET /api/users/{id}; -POST /api/users/in; queue orders; schedule Users.tick fixedRate=5;"
+        "command main program; +DELETE /pets/{id}; GET /pets; GET /top/a",
+    ),
+    "go": (
+        """
+== cmd/main.go
+package main
+import ( "net/http"; web "github.com/gin-gonic/gin"; "github.com/spf13/cobra"; "example.org/shop/users" )
+var root = &cobra.Command{Use: "serve [flags]", RunE: serve}
+func main() {
+  http.HandleFunc("GET /items/{id}", item)
+  mux := http.NewServeMux()
+  mux.Handle("/admin/", requireAuth(admin))
+  r := web.Default()
+  v1 := r.Group("/v1")
+  v1.POST("/login", login)
+  v1.Use(AuthRequired())
+  { h := users.New(); h.Register(v1.Group("/users")) }
+}
+== users/users.go
+package users
+import "github.com/gin-gonic/gin"
+func New() *Handler { return &Handler{} }
+func (h *Handler) Register(g *gin.RouterGroup) { g.GET("/:id", h.one) }
+== api/server.go
+package api
+import "github.com/go-chi/chi/v5"
+func New() *Server { return &Server{router: chi.NewRouter()} }
+func (s *Server) setup() {
+  s.router.Route("/a", func(r chi.Router) {
+    r.With(jwtauth.Authenticator).Get("/b", b)
+    r.Group(func(r chi.Router) { r.Use(Auth); r.Mount("/admin", admin()) })
+    r.Post("/", c)
+  })
+}
+== api/admin.go
+package api
+import "github.com/go-chi/chi/v5"
+func admin() chi.Router { r := chi.NewRouter(); r.Method(http.MethodPut, "/x", x); return r }
+""",
+        "command serve; command main program; GET /items/{id}; +ANY /admin/; POST /v1/login; +GET /v1/users/:id;"
+        "+GET /a/b; +PUT /a/admin/x; POST /a/",
+    ),
+}
+
+
+@pytest.mark.parametrize("sample", SAMPLES)
+def test_sample(sample):
+    text, expected = SAMPLES[sample]
+    found = boundaries_of(files_of(text))
+    signs = {"required": "+", "anonymous": "-", "unknown": ""}
+    shown = [signs[b.authentication] + f"{b.kind} {b.name}".removeprefix("http ") for b in found]
+    assert sorted(shown) == sorted(item.strip() for item in expected.split(";"))
+    assert all((b.authentication == "unknown") == (b.authentication_evidence is None) for b in found)
