@@ -1,0 +1,1 @@
+"""The trend, and exports of the standing review."""
