@@ -26,6 +26,7 @@ _SYNTAX, _UNREADABLE = "invalid-syntax", "E902"
 # Only the log tells which files were linted: `--show-files` also lists those under `lint.exclude`.
 _LINTED = re.compile(r"\] Checking: (.+)")
 _ALL_IGNORED = re.compile(r'\] Adding per-file ignores for "(.+?)" due to .*\{(?:\w+, ){500}')
+_FAILED = re.compile(r"Failed to lint (.+?): (.*)")  # all that is said where E902 is not selected
 _COMMENT = re.compile(r"noqa|ruff\s*:|isort\s*:", re.IGNORECASE)
 
 
@@ -123,6 +124,7 @@ class _Run:
         results, log = await self._ruff(program, settings, list(new), "--verbose")
         linted = {repository_path(root, path) for path in _LINTED.findall(log)}
         linted -= {repository_path(root, path) for path in _ALL_IGNORED.findall(log)}
+        unread = {repository_path(root, path, _folder(settings)): why for path, why in _FAILED.findall(log)}
         commented = [path for path in new if path in linted and _COMMENT.search(texts[path])]
         unhidden = (await self._ruff(program, settings, commented, "--ignore-noqa"))[0] if commented else {}
         files = {}
@@ -130,6 +132,8 @@ class _Run:
             found = results.get(path, [])
             hidden = Counter(map(_identity, unhidden.get(path, []))) - Counter(map(_identity, found))
             gap = _gap(found) if path in linted else "ruff's settings exclude it, or switch every rule off for it"
+            if path in unread:
+                gap = f"ruff cannot read it: {unread[path]}"
             if self._digest(path, setup) != digest:
                 digest, gap = "", "it changed during the scan"
             files[path] = _File(digest, _hits(root, path, texts[path], found), hidden.total(), gap)

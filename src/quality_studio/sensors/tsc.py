@@ -41,6 +41,7 @@ class _Reference(Record, frozen=True):
 
 class _Options(Record, frozen=True):
     no_check: bool = False
+    emit_declaration_only: bool = False  # TypeScript 4 refuses it beside --noEmit
     generate_trace: str | None = None
 
 
@@ -148,6 +149,7 @@ class _Project:
                 command += ["--incremental", "--tsBuildInfoFile", f"{self._scratch}.tsbuildinfo"]
                 command += ["--generateTrace", str(self._scratch)] if options.generate_trace else []
                 command += ["--noCheck", "false"] if options.no_check else []
+                command += ["--emitDeclarationOnly", "false"] if options.emit_declaration_only else []
                 command += ["--noEmit"] if step == "--listFilesOnly" else []
             self._outcomes[step] = await run_tool(self._context, command, cwd=self._context.root)
         return self._outcomes[step]

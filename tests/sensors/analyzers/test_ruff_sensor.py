@@ -37,8 +37,10 @@ def test_an_excluded_file_is_not_covered(project, settings, others):
     assert "settings exclude it" in result.unavailable
 
 
-def test_files_that_it_cannot_read_are_not_covered(project):
+@pytest.mark.parametrize("rules", ["[]", '["E902"]'])
+def test_files_that_it_cannot_read_are_not_covered(project, rules):
     install(project, "ruff")
+    project.write({"ruff.toml": f"lint.select = {rules}"})
     project.write({"wide.py": FAULT.encode("utf-16"), "broken.py": "def (:\n"})
     result = analyze(project, SENSOR)
     assert found(result) == {("broken.py", "invalid-syntax"): "high"}

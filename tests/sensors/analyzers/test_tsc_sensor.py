@@ -19,7 +19,9 @@ def test_references_are_followed_and_unchecked_files_show(project, name):
     project.write(
         {
             "tsconfig.json": config(files=[], references=[{"path": "./tsconfig.app.json"}]),
-            "tsconfig.app.json": config({"composite": True, "noCheck": True}, include=["src"]),
+            "tsconfig.app.json": config(
+                {"composite": True, "noCheck": True, "emitDeclarationOnly": True}, include=["src"]
+            ),
             "src/a (b).ts": "\ufeff" + FAULT,
             "src/off.ts": "// @ts-nocheck\n" + FAULT,
             "stray.ts": FAULT,
