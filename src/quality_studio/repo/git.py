@@ -3,7 +3,7 @@
 import os
 import subprocess
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from quality_studio.errors import QualityError
@@ -12,20 +12,41 @@ from quality_studio.repo.programs import find_program
 # A hook or an editor may have set these for another repository.
 _INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX")
 _OPTIONS = ("-c", "core.fsmonitor=false", "-c", f"core.attributesFile={os.devnull}", "--literal-pathspecs")
+# Writing an index would otherwise run a hook, and leave a shared half of it in `.git`.
+_SCRATCH_INDEX = (
+    "-c",
+    f"core.hooksPath={os.devnull}",
+    "-c",
+    "core.splitIndex=false",
+    "-c",
+    "core.sparseCheckout=false",
+)
 
 
-def _run(folder: Path, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+def start(folder: Path, *arguments: str, index: Path | None = None) -> subprocess.Popen[bytes]:
+    """A running git with its three streams piped. `index` stands in for the repository's own."""
     program = find_program("git")
     if program is None:
         raise QualityError("git-missing", "git was not found on PATH.", "Install git.")
     environment = {name: value for name, value in os.environ.items() if name not in _INHERITED}
     environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "LC_ALL": "C"}
-    command = [str(program), "-C", str(folder), *_OPTIONS, *arguments]
-    return subprocess.run(command, input=stdin, capture_output=True, env=environment)
+    if index:
+        environment["GIT_INDEX_FILE"] = str(index)
+    command = [str(program), "-C", str(folder), *_OPTIONS, *(_SCRATCH_INDEX if index else ()), *arguments]
+    pipe = subprocess.PIPE
+    return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=environment)
 
 
-def output(root: Path, *arguments: str, stdin: bytes = b"") -> bytes:
-    result = _run(root, *arguments, stdin=stdin)
+def _run(
+    folder: Path, *arguments: str, stdin: bytes = b"", index: Path | None = None
+) -> subprocess.CompletedProcess[bytes]:
+    with start(folder, *arguments, index=index) as process:
+        printed, said = process.communicate(stdin)
+    return subprocess.CompletedProcess(process.args, process.returncode, printed, said)
+
+
+def output(root: Path, *arguments: str, stdin: bytes = b"", index: Path | None = None) -> bytes:
+    result = _run(root, *arguments, stdin=stdin, index=index)
     if result.returncode:
         said = os.fsdecode(result.stderr).strip()
         raise QualityError("git-failed", f"git {arguments[0]} failed: {said}", "Mend that, then try again.")
@@ -68,13 +89,30 @@ def not_checked_out(root: Path) -> set[str]:
     return {entry[2:] for entry in fields(output(root, "ls-files", "-z", "-t")) if entry[0] == "S"}
 
 
-def attributes(root: Path, names: Sequence[str], paths: Iterable[str]) -> dict[str, dict[str, str]]:
-    listed = fields(output(root, "check-attr", "-z", "--stdin", *names, stdin=_joined(paths)))
+def attributes(
+    root: Path, names: Sequence[str], paths: Iterable[str], index: Path | None = None
+) -> dict[str, dict[str, str]]:
+    """By the working tree's `.gitattributes` files, or by those in `index` alone."""
+    options = ("-z", "--stdin", *(("--cached",) if index else ()))
+    listed = fields(output(root, "check-attr", *options, *names, stdin=_joined(paths), index=index))
     found: dict[str, dict[str, str]] = {}
     for path, name, value in zip(listed[::3], listed[1::3], listed[2::3], strict=True):
         if value != "unspecified":
             found.setdefault(path, {})[name] = value
     return found
+
+
+def attributes_by_blobs(
+    root: Path, names: Sequence[str], paths: Iterable[str], files: Mapping[str, str]
+) -> dict[str, dict[str, str]]:
+    """By these `.gitattributes` files, given as path and blob id. Before 2.40, git reads them only from an index."""
+    from tempfile import TemporaryDirectory
+
+    with TemporaryDirectory() as scratch:
+        index = Path(scratch, "index")
+        entries = _joined(f"100644 {blob}\t{path}" for path, blob in files.items())
+        output(root, "update-index", "-z", "--index-info", stdin=entries, index=index)
+        return attributes(root, names, paths, index)
 
 
 def local_attributes(root: Path) -> bytes:

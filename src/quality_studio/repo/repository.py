@@ -62,9 +62,9 @@ class Repository:
         try:
             status = os.lstat(self.prefix + path)
             if not stat.S_ISREG(status.st_mode):
-                raise Unreadable("is a link or a folder, not a regular file", replaceable=False)
+                raise not_regular()
             if status.st_size > limit:
-                raise Unreadable(f"is larger than the limit of {_size(limit)}")
+                raise too_large(limit)
             with open(self.prefix + path, "rb", buffering=0) as file:
                 return file.readall()
         except FileNotFoundError:
@@ -78,7 +78,7 @@ class Repository:
         try:
             return self.read(path, limit)
         except Unreadable as error:
-            raise QualityError("unreadable-input", f"{path} {error}.", "Mend or remove it.") from None
+            raise unreadable_input(path, error) from None
 
     def names_in(self, folder: str) -> list[str]:
         try:
@@ -110,8 +110,17 @@ class Repository:
             (self.root / path).unlink(missing_ok=True)
 
 
-def _size(size: int) -> str:
-    return f"{size // 1_000_000} MB" if size >= 1_000_000 else f"{size // 1000} kB"
+def not_regular() -> Unreadable:
+    return Unreadable("is a link or a folder, not a regular file", replaceable=False)
+
+
+def too_large(limit: int) -> Unreadable:
+    size = f"{limit // 1_000_000} MB" if limit >= 1_000_000 else f"{limit // 1000} kB"
+    return Unreadable(f"is larger than the limit of {size}")
+
+
+def unreadable_input(path: str, error: Unreadable) -> QualityError:
+    return QualityError("unreadable-input", f"{path} {error}.", "Mend or remove it.")
 
 
 def locate(paths: Sequence[str | os.PathLike[str]] = ()) -> tuple[Repository, list[str]]:

@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 
 from quality_studio.repo.cache_file import CacheFile
 from quality_studio.repo.repository import Repository
+from quality_studio.repo.text import is_unicode
 
 T = TypeVar("T")
 Learn = Callable[[list[tuple[str, os.stat_result]]], Iterable[T]]
@@ -45,7 +46,7 @@ class StatCache(Generic[T]):
         for (path, status), value in zip(unknown, learn(unknown) if unknown else (), strict=True):
             found[path] = value
             lasting = max(status.st_mtime_ns, status.st_ctime_ns) < settled and path not in failed_reads
-            if lasting and _is_unicode(path):
+            if lasting and is_unicode(path):
                 entries[path] = (_signature(status), value)
                 learned += 1
         if learned > len(entries) * _CHEAPER_THAN_SAVING:
@@ -57,7 +58,3 @@ class StatCache(Generic[T]):
 
 def _signature(status: os.stat_result) -> int:
     return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino))
-
-
-def _is_unicode(path: str) -> bool:
-    return path.isascii() or path == path.encode(errors="replace").decode()

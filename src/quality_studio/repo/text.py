@@ -13,6 +13,11 @@ def decode(data: bytes) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def is_unicode(name: str) -> bool:
+    """False for a file name whose bytes are not UTF-8."""
+    return name.isascii() or name == name.encode(errors="replace").decode()
+
+
 def printable(text: str) -> str:
     """Spells out the characters that could steer a terminal or reorder a line. Keeps tabs and line ends."""
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)

@@ -25,6 +25,8 @@ from quality_studio.repo.repository import Repository
 from quality_studio.repo.stat_cache import StatCache
 from quality_studio.repo.text import decode
 
+LEVEL_FOLDERS = ("files", "functions", "namespaces")
+
 
 class SensedHead(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """The sensor verdict of a security statement."""
@@ -69,6 +71,10 @@ class Head(msgspec.Struct, frozen=True, array_like=True, gc=False, tag=0):
 class Broken(msgspec.Struct, frozen=True, array_like=True, gc=False, tag=1):
     reason: str
     replaceable: bool
+
+
+def broken_by(error: Unreadable) -> Broken:
+    return Broken(f"its sidecar {error}", error.replaceable)
 
 
 def head_of(file: str, statement: Statement) -> Head:
@@ -144,7 +150,7 @@ class Sidecars:
         for name in sorted(self._repository.names_in(folder)):
             if layout.is_sidecar_name(name):
                 yield f"{folder}/{name}"
-            elif name in ("files", "functions", "namespaces"):
+            elif name in LEVEL_FOLDERS:
                 yield from self._sidecars_below(f"{folder}/{name}")
 
     def _learn(self, files: list[tuple[str, os.stat_result]]) -> Iterator[Head | Broken]:
@@ -152,7 +158,7 @@ class Sidecars:
             try:
                 yield head_of(file, self.read(file))
             except Unreadable as error:
-                yield Broken(f"its sidecar {error}", error.replaceable)
+                yield broken_by(error)
 
     def read(self, file: str) -> Statement:
         """Raises `Unreadable`."""

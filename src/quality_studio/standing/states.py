@@ -1,6 +1,5 @@
 """The state and the effective score of a unit. Both are computed, never stored."""
 
-from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -43,12 +42,31 @@ class Coverage(Record, frozen=True):
     findings: int  # in fresh statements
 
 
+class Tally:
+    """The sums behind a `Coverage`."""
+
+    def __init__(self) -> None:
+        self._states = dict.fromkeys(STATES, 0)
+        self._scores = self._findings = 0
+
+    def add(self, status: UnitStatus, times: int = 1) -> None:
+        """-1 times takes a status out again."""
+        self._states[status.state] += times
+        if status.state == "fresh":
+            self._scores += times * (status.score or 0)
+            self._findings += times * status.findings
+
+    def coverage(self) -> Coverage:
+        fresh = self._states["fresh"]
+        mean = round(self._scores / fresh, 1) if fresh else None
+        return Coverage(sum(self._states.values()), dict(self._states), mean, self._findings)
+
+
 def coverage_of(statuses: Iterable[UnitStatus]) -> Coverage:
-    statuses = list(statuses)
-    counts = Counter(status.state for status in statuses)
-    fresh = [status for status in statuses if status.state == "fresh"]
-    mean = round(sum(status.score or 0 for status in fresh) / len(fresh), 1) if fresh else None
-    return Coverage(len(statuses), {state: counts[state] for state in STATES}, mean, sum(s.findings for s in fresh))
+    tally = Tally()
+    for status in statuses:
+        tally.add(status)
+    return tally.coverage()
 
 
 class Scored(NamedTuple):

@@ -18,7 +18,7 @@ from quality_studio.repo.repository import Repository
 from quality_studio.repo.scope import ATTRIBUTES, Category, Exclusion, Scope, Verdict, by_content, parse_scope
 from quality_studio.repo.secrets import is_secret_file
 from quality_studio.repo.stat_cache import StatCache
-from quality_studio.repo.text import decode
+from quality_studio.repo.text import decode, is_unicode
 
 MAX_BYTES = 2_000_000
 
@@ -41,6 +41,16 @@ def unusable(reason: object, verdict: Verdict) -> Source:
     return Source(category="unknown" if verdict == "sniff" else None, reason=f"it {reason}")
 
 
+def judge_unread(scope: Scope, path: str, mode: int, attributes: Mapping[str, str]) -> Source | Verdict:
+    """What a file is by its type and name, or the verdict with which it goes on to `judge`."""
+    if stat.S_ISDIR(mode):
+        return Source(category="submodule", reason="a repository of its own")
+    if not stat.S_ISREG(mode):
+        return Source(category="link", reason="links are never followed")
+    verdict = scope.by_name(path, attributes)
+    return _excluded(verdict) if isinstance(verdict, Exclusion) else verdict
+
+
 def judge(path: str, data: bytes, verdict: Verdict) -> Source:
     """What a file that is not excluded by its name turns out to be."""
     text = decode(data)
@@ -48,7 +58,7 @@ def judge(path: str, data: bytes, verdict: Verdict) -> Source:
         return unusable("is binary, or UTF-16 with no BOM", verdict)
     if exclusion := by_content(path, text, verdict):
         return _excluded(exclusion)
-    if "\\" in path or path != path.encode(errors="replace").decode():
+    if "\\" in path or not is_unicode(path):
         return Source(reason="its path has a backslash or is not UTF-8, so no sidecar can name it")
     return Source(content_hash(text), len(text))
 
@@ -121,16 +131,10 @@ class Sources:
         names = (path for path, _ in files)
         attributes = git.attributes(self.repository.root, ATTRIBUTES, names) if self._attribute_lines else {}
         for path, status in files:
-            yield self._examine(path, status.st_mode, attributes.get(path, {}))
+            verdict = judge_unread(self.scope, path, status.st_mode, attributes.get(path, {}))
+            yield verdict if isinstance(verdict, Source) else self._read(path, verdict)
 
-    def _examine(self, path: str, mode: int, attributes: Mapping[str, str]) -> Source:
-        if stat.S_ISDIR(mode):
-            return Source(category="submodule", reason="a repository of its own")
-        if not stat.S_ISREG(mode):
-            return Source(category="link", reason="links are never followed")
-        verdict = self.scope.by_name(path, attributes)
-        if isinstance(verdict, Exclusion):
-            return _excluded(verdict)
+    def _read(self, path: str, verdict: Verdict) -> Source:
         try:
             return judge(path, self.repository.read(path, MAX_BYTES) or b"", verdict)
         except Unreadable as error:

@@ -1,0 +1,58 @@
+"""The score and the review coverage of files along first parents, rebuilt from commits."""
+
+from collections.abc import Sequence
+
+from quality_studio.formats.record import Record
+from quality_studio.formats.words import KINDS, Kind
+from quality_studio.repo import git
+from quality_studio.repo.git_objects import Objects
+from quality_studio.repo.git_walk import Commit, first_parents, is_cut, steps
+from quality_studio.repo.repository import Repository
+from quality_studio.repo.secrets import mask
+from quality_studio.repo.text import one_line, printable
+from quality_studio.reports.trend_walk import Walk
+from quality_studio.standing.states import Coverage
+
+_SUBJECT_LENGTH = 200
+
+
+class Point(Record, frozen=True):
+    commit: str
+    time: str  # when it was committed, in UTC
+    subject: str  # masked
+    coverage: dict[Kind, Coverage]  # of the files; empty where there is a problem
+    problem: str | None  # why `quality status` would refuse this commit
+
+
+class Trend(Record, frozen=True):
+    paths: list[str]
+    kinds: list[Kind]
+    points: list[Point]  # oldest first
+    cut: bool  # a shallow clone lacks commits that were asked for
+    notes: list[str]
+
+
+def trend(
+    repository: Repository, paths: Sequence[str] = (), kinds: Sequence[Kind] = KINDS, last: int | None = None
+) -> Trend:
+    """A point for each of the `last` commits, or for all: what `quality status` says in a checkout of it."""
+    root = repository.root
+    commits = first_parents(root, last)
+    points: list[Point] = []
+    with Objects(root) as objects:
+        walk = Walk(objects, paths, kinds)
+        for batch in steps(root, [commit.id for commit in commits]):
+            walk.expect(batch)
+            for changes in batch:
+                commit = commits[len(points)]
+                walk.step(commit.id, changes)
+                points.append(_point(commit, walk))
+        cut = bool(commits) and len(commits) != last and is_cut(objects, commits[0].id)
+    notes = [f"The history is cut at {commits[0].id[:8]}. {git.fetch_advice(root) or ''}".strip()] if cut else []
+    return Trend([printable(path) for path in paths], list(kinds), points, cut, notes)
+
+
+def _point(commit: Commit, walk: Walk) -> Point:
+    subject = printable(one_line(mask(commit.subject), _SUBJECT_LENGTH))
+    problem = walk.problem and printable(mask(walk.problem))
+    return Point(commit.id, commit.time, subject, {} if problem else walk.coverage(), problem)
