@@ -48,7 +48,8 @@ urlpatterns += [path("a/", include([re_path(r"^b/(?P<n>\\d+)$", login_required(v
 == shop/urls.py
 from django.urls import path
 from . import views
-urlpatterns = [path("", views.home), path("<int:id>/", views.Detail.as_view()), path("pay", views.pay)]
+def more(): return [path("more", views.home)]
+urlpatterns = more() + [path("", views.home), path("<int:id>/", views.Detail.as_view()), path("pay", views.pay)]
 == shop/views.py
 from django.contrib.auth.decorators import login_required
 def home(request): ...
@@ -58,7 +59,7 @@ class Detail(LoginRequiredMixin, View): ...
 class Users(ViewSet):
     permission_classes = [AllowAny]
 """,
-        "ANY /shop/; +ANY /shop/<int:id>/; +ANY /shop/pay; -ANY /api/users/; -ANY /api/users/<pk>/;"
+        "ANY /shop/more; ANY /shop/; +ANY /shop/<int:id>/; +ANY /shop/pay; -ANY /api/users/; -ANY /api/users/<pk>/;"
         r"+ANY /a/b/(?P<n>\d+)",
     ),
     "litestar": (
@@ -111,14 +112,19 @@ shop = "jobs:db"
 == app.ts
 import express, { Router } from 'express';
 import { users } from './routes/index.js';
+import auth from './auth';
 import Orders from './orders';
 const app = express();
+app.use(auth);
 app.get('/open', authLimiter, h);
 app.use('/api', requireAuth, users);
 app.get('/apiary', h);
 app.use('/o', new Orders().router);
 app.use(passport.authenticate('jwt'));
 app.post(`/late/${name}`, h);
+== auth.ts
+import express from 'express';
+export default express.Router().post('/login', h);
 == routes/index.ts
 export * from './users';
 == routes/users.ts
@@ -129,7 +135,7 @@ users.get('/users', h);
 import { Router } from 'express';
 export default class Orders { router = Router(); constructor() { this.router.put('/:id', this.put); } }
 """,
-        "GET /open; +GET /api/users; GET /apiary; PUT /o/:id; +POST /late/${name}",
+        "POST /login; GET /open; +GET /api/users; GET /apiary; PUT /o/:id; +POST /late/${name}",
     ),
     "nest": (
         """

@@ -17,18 +17,20 @@ _REQUIRES = re.compile(
     r"\b(auth|authenticated?|authentication|authenticator|authorized?|authorization|jwt|bearer|protect|protected"
     r"|secured|(logged|signed) in|current .*user|oauth scheme|roles allowed|is admin"
     r"|(login|token|admin|member|permissions?|roles?) required"
-    r"|(verify|requires?|check|ensure|validate) (api key|(access )?token|login|user|admin|roles?|permissions?))\b"
+    r"|(verify|requires?|needs|check|ensure|validate) (api key|(access )?token|login|user|admin|roles?|permissions?))\b"
 )
 # A name with any other word, such as `authLimiter`, `optional_auth` or `get_auth_service`, shows nothing.
 _VOCABULARY = words(
     "auth authenticate authenticated authentication authenticator authorize authorized authorization jwt bearer "
     "protect protected secured logged signed in current user superuser oauth scheme roles role allowed is admin login "
     "token member staff permission permissions required verify require requires check ensure validate api key access "
-    "get active middleware guard mixin basic with must be pre use http func request fresh dep"
+    "get active middleware guard mixin basic with must be pre use http func request fresh dep needs"
 )
 _OPEN = words("AllowAnonymous AllowAny PermitAll Public IsPublic SkipAuth login_not_required")
-_PERMITS = re.compile(r"permitAll|isAnonymous")
-_OPTIONAL = re.compile(r"(optional\W+true|(auto_error|required)\W+false|anonymous)", re.IGNORECASE)
+_PERMITS = re.compile(r'"(permitAll|isAnonymous)(\(\))?"')
+_OPTIONAL = re.compile(
+    r"(optional\W+true|(auto_error|required)\W+false|anonymous|permitAll|\Wsession\W)", re.IGNORECASE
+)
 
 
 def shown_by_name(name: str, evidence: str) -> Access | None:

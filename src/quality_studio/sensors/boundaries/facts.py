@@ -22,7 +22,7 @@ class Access(SparseRecord, frozen=True):
 class Router(SparseRecord, frozen=True):
     """An application, router, group or controller."""
 
-    framework: str
+    framework: str  # empty: that of whatever it is mounted in
     prefix: str = ""
     access: Access | None = None
     excludes: tuple[str, ...] = ()  # routes that do not get the prefix
@@ -58,6 +58,7 @@ class Guard(SparseRecord, frozen=True):
     access: Access
     prefix: str = ""
     at: int | None = None  # covers only what its file registers from here on; None covers all
+    middleware: str | None = None  # a reference; no guard if it turns out to be a router with a name like `auth`
 
 
 class Facts(SparseRecord, frozen=True):
@@ -67,3 +68,4 @@ class Facts(SparseRecord, frozen=True):
     guards: list[Guard] = []
     views: dict[str, Access] = {}
     aliases: dict[str, str] = {}  # reference to reference
+    reexports: list[str] = []  # the modules of `export *`

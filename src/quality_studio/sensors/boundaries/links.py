@@ -13,7 +13,7 @@ from quality_studio.units.imports import javascript, python
 from quality_studio.units.imports.sources import FileImports, Sources, ancestors, join, nearest
 
 _STEP = re.compile(r"[.#][^.#]*")
-_HOPS = 60  # for one reference, since aliases may be circular
+_HOPS = 100  # for one reference, since aliases may be circular
 _MANIFESTS = ("pyproject.toml", "setup.py", "package.json", "go.mod", "pom.xml", "build.gradle", "build.gradle.kts")
 
 
@@ -74,11 +74,10 @@ class Links:
     def _step(self, place: Place, step: str) -> Place:
         if found := self._declared(Place(place.path, place.key + step)):
             return found
-        if not place.key and self._hops > 0:
-            for name, module in self.facts(place.path).aliases.items():
-                self._hops -= name.startswith("..")  # `export *`
-                if name.startswith("..") and self._declared(found := self._resolve(place.path, module + step), True):
-                    return found
+        for module in [] if place.key else self.facts(place.path).reexports:
+            self._hops -= 1
+            if self._hops > 0 and (found := self._resolve(place.path, module + step)).key.startswith("@"):
+                return found
         place = self._follow(place)
         return Place(place.path, place.key + step)
 
@@ -95,7 +94,7 @@ class Links:
         self._hops -= 1
         return self._resolve(place.path, facts.aliases[place.key])
 
-    def _declared(self, place: Place, or_expression: bool = False) -> Place | None:
+    def _declared(self, place: Place) -> Place | None:
         """The same reference in the file that says what it is."""
         candidates = [place.path]
         if place.key.startswith("*"):
@@ -109,7 +108,7 @@ class Links:
         for path in candidates:
             if place.key in self.facts(path).routers or place.key in self.facts(path).aliases:
                 return Place(path, place.key)
-        return place if or_expression and place.key.startswith("@") else None
+        return None
 
     def _imported(self, path: str, module: str, steps: list[str]) -> tuple[str | None, list[str]]:
         """The file of a module, and the steps that are left inside it."""

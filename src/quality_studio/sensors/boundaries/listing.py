@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from quality_studio.formats.boundary import Boundary
-from quality_studio.sensors.boundaries.facts import Access, Entry, Facts, Guard, Mount
+from quality_studio.sensors.boundaries.facts import Access, Entry, Facts, Guard, Mount, Router
 from quality_studio.sensors.boundaries.identity import identified
 from quality_studio.sensors.boundaries.links import Links, Place
 from quality_studio.sensors.boundaries.scan import NEXT_ROUTE, by_place, file_facts
@@ -56,7 +56,11 @@ class _Routers:
             for mount in facts[path].mounts:
                 self._mounts[links.resolve(path, mount.child)].append((path, mount))
             for guard in facts[path].guards:
-                self._guards[links.resolve(path, guard.router)].append((path, guard))
+                if guard.middleware is None or not self._router(links.resolve(path, guard.middleware)):
+                    self._guards[links.resolve(path, guard.router)].append((path, guard))
+
+    def _router(self, place: Place) -> Router | None:
+        return self._links.facts(place.path).routers.get(place.key)
 
     def routes(self, path: str, entry: Entry) -> Iterator[_Route]:
         route = _Route(entry.framework, entry.name, entry.access)
@@ -75,8 +79,8 @@ class _Routers:
             if in_order and f"{route.name}/".startswith(f"{guard.prefix.rstrip('/*')}/" if guard.prefix else ""):
                 route = route.under("", guard.access)
         prefix = ""
-        if router := self._links.facts(place.path).routers.get(place.key):
-            route = route._replace(framework=router.framework).under("", router.access)
+        if router := self._router(place):
+            route = route._replace(framework=router.framework or route.framework).under("", router.access)
             prefix = "" if route.name.strip("/") in router.excludes else router.prefix
         seen = (*seen, place)
         mounts = [(file, mount, self._links.resolve(file, mount.parent)) for file, mount in self._mounts.get(place, ())]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
@@ -65,13 +66,16 @@ class Names:
         self.returns: list[tuple[Node, Node]] = []
         self.structs: list[Node] = []
         self.loops: list[Node] = []
+        self._scoped: dict[tuple[int, str], list[Binding]] = defaultdict(list)
+        self._scopes, self._starts = [root], [-1]  # in source order
+        self._outer: dict[int, Node] = {}
         pending: list[tuple[Node, Node, Definition | None, list[Node]]] = [(root, root, None, [])]
         while pending:
             node, scope, owner, before = pending.pop()
             if node.type in FUNCTIONS or node.type in CLASSES:
-                owner, scope = self._define(node, scope, owner, before), node
+                owner, scope = self._define(node, scope, owner, before), self._enter(node, scope)
             elif node.type == "block" and language in ("go", "csharp"):
-                scope = node
+                scope = self._enter(node, scope)
             else:
                 self._note(node, scope, owner)
             children, marks = [], before if node.type == "export_statement" else []
@@ -82,28 +86,41 @@ class Names:
 
     def binding(self, node: Node) -> Binding | None:
         """In the innermost scope that has the name: its last assignment before the use, else its first."""
-        visible = [found for found in self.bindings.get(text_of(node), ()) if holds(found.scope, node)]
-        visible = [b for b in visible if isinstance(b.value, str) or not (b.since and _is_direct(b.value, node))]
-        scope = min((found.scope for found in visible), key=lambda s: s.end_byte - s.start_byte, default=None)
-        visible = [found for found in visible if found.scope == scope]
-        return next((b for b in reversed(visible) if b.since <= node.start_byte), visible[0] if visible else None)
+        name, scope = text_of(node), self._scopes[bisect_right(self._starts, node.start_byte) - 1]
+        while True:
+            visible = self._scoped.get((scope.id, name), []) if holds(scope, node) else []
+            usable = (found for found in reversed(visible) if found.since <= node.start_byte)
+            first = (found for found in visible[:1] if not _is_inside(node, found))
+            if (found := next(usable, None) or next(first, None)) or scope.id not in self._outer:
+                return found
+            scope = self._outer[scope.id]
+
+    def _bind(self, name: str, binding: Binding) -> None:
+        self.bindings[name].append(binding)
+        self._scoped[binding.scope.id, name].append(binding)
+
+    def _enter(self, scope: Node, outer: Node) -> Node:
+        self._scopes.append(scope)
+        self._starts.append(scope.start_byte)
+        self._outer[scope.id] = outer
+        return scope
 
     def _define(self, node: Node, scope: Node, owner: Definition | None, before: list[Node]) -> Definition:
         marks = shapes.marks_in(before + parts_of(node)[:-1] + parts_of(node)[-1:] * (node.type in CLASSES))
         definition = Definition(node, field_text(node, "name"), marks, owner)
         self.definitions.append(definition)
         if definition.name and not node.child_by_field_name("receiver"):
-            self.bindings[definition.name].append(Binding(scope, 0, node))
+            self._bind(definition.name, Binding(scope, 0, node))
         for position, (name, annotation) in enumerate(_parameters(node.child_by_field_name("parameters"))):
-            self.bindings[name].append(Binding(node, 0, f"{key(node)}#{position}", annotation))
+            self._bind(name, Binding(node, 0, f"{key(node)}#{position}", annotation))
         for name, annotation in _parameters(node.child_by_field_name("receiver")):
-            self.bindings[name].append(Binding(node, 0, annotation or ""))
+            self._bind(name, Binding(node, 0, annotation or ""))
         if single := node.child_by_field_name("parameter"):
-            self.bindings[text_of(single)].append(Binding(node, 0, f"{key(node)}#0"))
+            self._bind(text_of(single), Binding(node, 0, f"{key(node)}#0"))
         if node.type in CLASSES:
-            self.bindings["this"].append(Binding(node, 0, node))
+            self._bind("this", Binding(node, 0, node))
         elif owner and self.language == "python" and owner.node.type in CLASSES:
-            self.bindings["self"].append(Binding(node, 0, owner.node))
+            self._bind("self", Binding(node, 0, owner.node))
         return definition
 
     def _note(self, node: Node, scope: Node, owner: Definition | None) -> None:
@@ -122,7 +139,7 @@ class Names:
         elif node.type in _IMPORTS:
             for name, module, steps in _imported(node, self.language):
                 self.modules.add(module)
-                self.bindings[name].append(Binding(scope, 0, f"{module}|{steps}"))
+                self._bind(name, Binding(scope, 0, f"{module}|{steps}"))
 
     def _assign(self, node: Node, scope: Node) -> None:
         parts = [part for part in parts_of(node) if part.type not in ("modifiers", "accessibility_modifier")]
@@ -132,21 +149,22 @@ class Names:
         if left.type == "variable_declaration":
             left = parts_of(left)[0]
         if left.type == "pattern_list" and parts[-1].type == "expression_list":
-            for name, value in zip(parts_of(left), parts_of(parts[-1]), strict=False):
-                self.bindings[text_of(name)].append(Binding(scope, node.end_byte, value))
+            for target, value in zip(parts_of(left), parts_of(parts[-1]), strict=False):
+                self._bind(text_of(target), Binding(scope, node.end_byte, value))
         self.assignments.append((left, right))
         if left.type == "object_pattern":
             if (call := shapes.call_of(right)) and (module := required_module(call)):
                 for name, local in _renamed(parts_of(left)):
-                    self.bindings[local].append(Binding(scope, 0, f"{module}|.{name}"))
+                    self._bind(local, Binding(scope, 0, f"{module}|.{name}"))
         elif node.type != "augmented_assignment" and not left.named_child_count:
             earlier = self.binding(left) if node.type in _ASSIGNMENTS else None
-            self.bindings[text_of(left)].append(Binding(earlier.scope if earlier else scope, node.end_byte, right))
+            self._bind(text_of(left), Binding(earlier.scope if earlier else scope, node.end_byte, right))
 
 
-def _is_direct(value: Node, use: Node) -> bool:
-    """In `a = f(a)` the inner `a` is an earlier one."""
-    return value.type not in FUNCTIONS and holds(value, use)
+def _is_inside(use: Node, binding: Binding) -> bool:
+    """In `a = f(a)` the inner `a` is another one."""
+    value = binding.value
+    return not isinstance(value, str) and value.type not in FUNCTIONS and holds(value, use)
 
 
 def required_module(call: Call) -> str | None:

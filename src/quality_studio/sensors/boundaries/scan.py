@@ -49,6 +49,7 @@ _READERS: dict[str, dict[str, tuple[str, ...]]] = {
         "go_jobs": ("func main(", "spf13/cobra", "robfig/cron", "kafka", "amqp", "nats-io", "service/sqs"),
     },
 }
+_MINIFIED_LINE = 500  # characters, on average
 _FAMILIES = {"typescript": "javascript", "tsx": "javascript", "java": "jvm", "kotlin": "jvm"}
 _MANIFESTS = {"pyproject.toml": (".scripts]", "gui-scripts]"), "package.json": ('"bin"',)}
 NEXT_ROUTE = re.compile(r"(?:^|/)(?:app/((?:.*/)?)route|pages/(api(?:/.*)?(?<!\.d)))\.[jt]sx?$")
@@ -80,8 +81,10 @@ def file_facts(path: str, text: str) -> Facts | None:
     readers = _READERS.get(family_of(path), {})
     chosen = [reader for reader, markers in readers.items() if any(marker in text for marker in markers)]
     chosen += ["nextjs"] * by_place(path)
-    facts = read_facts(path, text, chosen) if chosen else None
-    return facts if facts and (facts.entries or facts.routers or facts.mounts or facts.guards or facts.views) else None
+    if not chosen or len(text) > _MINIFIED_LINE * (text.count("\n") + 20):
+        return None
+    facts = read_facts(path, text, chosen)
+    return facts if facts.entries or facts.routers or facts.mounts or facts.guards or facts.views else None
 
 
 def read_facts(path: str, text: str, readers: list[str]) -> Facts:

@@ -184,7 +184,7 @@ class Source(Names):
         if child_of(export, "default", "="):
             aliases[""] = self.ref(parts_of(export)[-1])
         elif origin and child_of(export, "*"):
-            aliases[f"..{len(aliases)}"] = module
+            self.facts.reexports.append(module)
         for item in parts_of(child_of(export, "export_clause")):
             local = item.child_by_field_name("name")
             names = (local, item.child_by_field_name("alias") or local)

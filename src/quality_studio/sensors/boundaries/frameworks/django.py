@@ -20,7 +20,7 @@ from quality_studio.sensors.boundaries.shapes import (
     words,
 )
 from quality_studio.sensors.boundaries.source import Source
-from quality_studio.units.syntax.nodes import parts_of, text_of
+from quality_studio.units.syntax.nodes import find_all, parts_of, text_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -37,17 +37,37 @@ def read(source: Source) -> None:
             lists += call.args[-1:]
         elif call.name == "register" and maker and maker.name.endswith("Router") and len(call.args) > 1:
             _view_set(source, call)
+        elif call.name == "as_view":
+            source.facts.aliases[key(call.node)] = source.ref(call.receiver)
     seen: set[tuple[int, str]] = set()
-    pending = [(node, _PATTERNS) for node in reversed(lists)]
-    while pending:
-        node, router = pending.pop()
-        if (node.id, router) not in seen:
-            seen.add((node.id, router))
-            source.facts.routers[router] = Router("django")
-            pending += _patterns(source, node, router)
+    for node in lists:
+        _walk(source, node, _PATTERNS, seen)
+    # Patterns under another name, or in a function: another file may include them.
+    visited = {node for node, _ in seen}
+    for node in find_all(source.root, {"list", "call"}):
+        if any(item.id not in visited and _is_pattern(source, item) for item in elements(node) or [node]):
+            own: set[tuple[int, str]] = set()
+            _walk(source, node, key(node), own)
+            visited.update(node for node, _ in own)
     for definition in source.definitions:
         if access := _view_access(source, definition):
             source.facts.views[key(definition.node)] = access
+
+
+def _is_pattern(source: Source, node: Node) -> bool:
+    call = call_of(node)
+    origin = source.origin(call.callee) if call else ""
+    return origin.startswith("django.") and origin.rpartition(".")[2] in _PATHS
+
+
+def _walk(source: Source, start: Node, router: str, seen: set[tuple[int, str]]) -> None:
+    pending = [(start, router)]
+    while pending:
+        node, router = pending.pop()
+        if (node.id, router) not in seen:
+            seen.update([(node.id, router), (source.value(node).id, router)])
+            source.facts.routers[router] = Router("django")
+            pending += _patterns(source, node, router)
 
 
 def _patterns(source: Source, node: Node, router: str) -> list[tuple[Node, str]]:

@@ -17,6 +17,7 @@ from quality_studio.sensors.boundaries.shapes import (
     OBJECTS,
     VERBS,
     Call,
+    brief,
     call_of,
     handler_name,
     member,
@@ -37,6 +38,8 @@ def read(source: Source) -> None:
         if source.origin(call.callee) in ("express", "express.Router", "express-promise-router", "router"):
             facts.routers[key(call.node)] = Router("express")
     for call in source.calls:
+        if call.name in _METHODS | {"use"} and source.ref(start := _chain(source, call)[0]) in facts.routers:
+            facts.aliases[key(call.node)] = source.ref(start)  # these calls return their router
         if call.receiver and call.name in _METHODS:
             _route(source, call)
         elif call.receiver and call.name == "use":
@@ -47,13 +50,14 @@ def read(source: Source) -> None:
                 hand_over(source, call, lambda argument: _is_router_parameter(source, argument))
 
 
-def _is_router_parameter(source: Source, node: Node) -> bool:
+def _is_router_parameter(source: Source, node: Node | None) -> bool:
     return text_of(node).lower().endswith(_ROUTER_NAMES) and "#" in source.ref(node)
 
 
 def _chain(source: Source, call: Call) -> tuple[Node | None, Call | None, list[Node]]:
     """Where a chain of calls starts, its `route(path)` if it has one, and the middleware of that route's `all`."""
-    receiver, shared = call.receiver, []
+    receiver = call.receiver
+    shared: list[Node] = []
     for _ in range(1000):
         previous = source.maker(receiver)
         if not previous or not previous.receiver or previous.name not in _METHODS | {"use", "route"}:
@@ -69,17 +73,20 @@ def _route(source: Source, call: Call) -> None:
     receiver, route, shared = _chain(source, call)
     path = route.arg(0) if route else call.arg(0)
     handlers = [item for node in call.args[0 if route else 1 :] for item in source.items(node)]
+    if len(handlers) > 1 and text_of(handlers[-1]).lower().endswith("errorhandler"):
+        handlers.pop()
     last = source.value(handlers[-1]) if handlers else None
     if path is None or last is None or last.type in OBJECTS or source.is_text(last):
         return  # a setting that is read, or a client's request
     router = source.ref(receiver)
-    is_typed = source.origin(source.declared_type(receiver)).startswith("express")
-    is_named = source.imports("express") and text_of(receiver).lower().endswith(_ROUTER_NAMES) and "#" in router
+    is_express = source.origin(source.declared_type(receiver)).startswith("express")
+    takes_request = brief(last.child_by_field_name("parameters")).startswith("(req")
+    is_likely = (takes_request or source.imports("express")) and _is_router_parameter(source, receiver)
     access = strongest([shown_by(shared + handlers[:-1]), shown_by_wrappers(handlers[-1])])
     kind: BoundaryKind = "websocket" if call.name == "ws" else "http"
     methods = {"all": (ANY,), "ws": ()}.get(call.name, (call.name.upper(),))
     for name in source.strings(path):
-        framework = "express" if is_typed or (is_named and name.startswith("/")) else ""
+        framework = "express" if is_express or (is_likely and name.startswith("/")) else ""
         handler, at = handler_name(handlers[-1]), call.node.end_byte
         source.facts.entries.append(Entry(kind, framework, name, call.line, handler, access, router, methods, at))
 
@@ -99,19 +106,16 @@ def _is_path(source: Source, call: Call) -> bool:
 def _use(source: Source, call: Call) -> None:
     if not call.args:
         return
-    router, at = source.ref(_chain(source, call)[0]), call.node.end_byte
+    router = source.ref(_chain(source, call)[0])
     has_path = _is_path(source, call)
     items = [item for node in call.args[has_path:] for item in source.items(node)]
     mounted = [(prefix, items) for prefix in (source.strings(call.args[0]) if has_path else [""])]
     for prefix, handlers in _from_table(source, call) or mounted:
-        access = None
         for handler in handlers:
-            source.facts.mounts.append(Mount(router, source.ref(handler), prefix, access, at - 1))
-            # In `use("/auth", auth)` the last argument is a router of that name.
-            is_target = handler == handlers[-1] and prefix.endswith(f"/{text_of(handler)}")
-            if source.ref(handler) not in source.facts.routers and not is_target and (found := shown_by([handler])):
-                access = found
-                source.facts.guards.append(Guard(router, found, prefix, at))
+            at = handler.end_byte if holds(call.node, handler) else call.node.end_byte
+            source.facts.mounts.append(Mount(router, source.ref(handler), prefix, at=at))
+            if access := shown_by([handler]):
+                source.facts.guards.append(Guard(router, access, prefix, at, source.ref(handler)))
 
 
 def _from_table(source: Source, call: Call) -> list[tuple[str, list[Node]]]:

@@ -33,10 +33,8 @@ def read(source: Source) -> None:
             _name(source, base) == "Controller"
             for base in parts_of(definition.node.child_by_field_name("superclasses"))
         ):
-            path, guards = (source.attribute(definition.node, name) for name in ("path", "guards"))
-            facts.routers[key(definition.node)] = Router(
-                "litestar", source.string(path), shown_by(source.items(guards))
-            )
+            own, guards = (source.attribute(definition.node, name) for name in ("path", "guards"))
+            facts.routers[key(definition.node)] = Router("litestar", source.string(own), shown_by(source.items(guards)))
     for definition, mark in source.marks():
         if (name := _name(source, mark.callee)) in _HANDLERS:
             _handler(source, definition, mark, name)

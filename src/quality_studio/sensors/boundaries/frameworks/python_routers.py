@@ -24,9 +24,9 @@ _ADDERS = words("add_url_rule add_api_route add_route add_api_websocket_route ad
 def read(source: Source) -> None:
     facts = source.facts
     for call in source.calls:
-        if framework := _framework_made(source, call):
-            prefix = source.string(call.arg(None, "prefix", "url_prefix"))
-            facts.routers[key(call.node)] = Router(framework, prefix, _dependencies(source, call))
+        framework, prefix = _framework_made(source, call), call.arg(None, "prefix", "url_prefix")
+        if framework or (prefix and call.name.endswith(("Router", "Module"))):  # a subclass from another file
+            facts.routers[key(call.node)] = Router(framework or "", source.string(prefix), _dependencies(source, call))
     for call in source.calls:
         if call.receiver and call.name in ("include_router", "register_blueprint", "mount"):
             _mount(source, call)

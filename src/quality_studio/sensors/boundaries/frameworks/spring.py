@@ -70,5 +70,5 @@ def _route(source: Source, action: Definition, controller: Definition, mark: Cal
 
 
 def _paths(source: Source, mark: Call | None) -> list[str]:
-    nodes = (mark.args or [mark.arg(None, "value", "path")]) if mark else []
+    nodes = [*mark.args, mark.arg(None, "value", "path")] if mark else []
     return [path for node in nodes for path in source.strings(node)] or [""]
