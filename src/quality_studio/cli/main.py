@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from quality_studio import __version__
-from quality_studio.cli import accounts, demo, reviewing, runs, sensors, standing, worker
+from quality_studio.cli import accounts, demo, reviewing, runs, sensors, standing, trend, worker
 from quality_studio.errors import QualityError
 
 app = typer.Typer(
@@ -45,6 +45,7 @@ for command in (
     reviewing.review,
     standing.findings,
     standing.triage,
+    trend.trend,
     standing.guidelines,
     standing.prune,
     sensors.trust,

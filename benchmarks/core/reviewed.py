@@ -1,0 +1,65 @@
+"""Large reviewed repositories, made quickly: one real statement is copied to every file, straight into git."""
+
+import subprocess
+
+from msgspec.structs import replace
+
+from quality_studio.formats import hashes, layout
+from quality_studio.formats.grades import grade
+from quality_studio.formats.record import to_json
+from quality_studio.formats.statement import read_statement
+from quality_studio.review.verdicts import renamed
+from quality_studio.units.hierarchy import own_input
+from tests.support.project import Project
+from tests.support.reviewer import review
+from tests.support.stand_in import StandIn
+
+PER_FOLDER = 20
+
+
+def path_of(number):
+    folder = number // PER_FOLDER
+    return f"src/area{folder // 25}/part{folder}/module{number}.py"
+
+
+def source(number, version=0):
+    """About 2 kB."""
+    body = '    """Sums the chosen items."""\n    chosen = [item for item in items if item.size > limit]\n'
+    functions = (f"def total_{number}_{n}(items, limit={version}):\n{body}    return sum(chosen)\n" for n in range(13))
+    return "\n\n".join(functions)
+
+
+class Reviewer:
+    """Every third statement has a finding."""
+
+    def __init__(self, folder):
+        with StandIn(review) as model:
+            project = Project(folder, model)
+            project.write({"clean.py": source(0), "flawed.py": source(1) + "total = 1 / 0  # BUG\n"})
+            project.review()
+        statements = [read_statement(file.read_text(encoding="utf-8")) for file in project.sidecar_files()]
+        self._clean, self._flawed = sorted(statements, key=lambda statement: len(statement.findings))
+
+    def sidecar(self, number, text):
+        unit = layout.Unit("file", path_of(number))
+        inputs = own_input(unit, hashes.content_hash(text))
+        made = renamed(self._clean if number % 3 else self._flawed, unit, hashes.file_id(unit.path), inputs)
+        findings = [replace(item, fingerprint=hashes.fingerprint(unit.path, "1 / 0", "rule")) for item in made.findings]
+        marks = dict(zip((item.fingerprint for item in findings), made.marks.values(), strict=True))
+        made = replace(made, findings=findings, marks=marks, grade=grade(60 + len(text) * number % 41, "Made up."))
+        return {layout.sidecar_path(unit, "code"): to_json(made).decode()}
+
+
+def import_commits(place, commits):
+    """Adds commits to `main` and checks it out. Each is a dict from path to text."""
+    command = ["git", "fast-import", "--quiet"]
+    head = place.git("rev-parse", "HEAD")
+    with subprocess.Popen(command, cwd=place.root, env=place.env, stdin=subprocess.PIPE) as git:
+        for number, files in enumerate(commits):
+            about = f"commit refs/heads/main\ncommitter A <a@example.com> {1_700_000_000 + number * 3600} +0000\n"
+            git.stdin.write(f"{about}data 6\nChange\n{'' if number else f'from {head}' + chr(10)}".encode())
+            for path, text in files.items():
+                git.stdin.write(f"M 100644 inline {path}\ndata {len(text.encode())}\n{text}\n".encode())
+    if git.returncode:
+        raise SystemExit("git fast-import failed.")
+    place.git("reset", "-q", "--hard")
