@@ -74,7 +74,7 @@ def test_damaged_files_raise_nothing_and_ids_stay_unique(sample):
 
 
 def test_circles_and_long_chains_end():
-    chain = "app" + "".join(f".get('/r{n}', h)" for n in range(400))
+    chain = "app" + "".join(f"\n.get('/r{n}', h)" for n in range(400))
     files = {
         "a.js": f"const app = require('express')(); const A = B + '/', B = A + A; app.use(A, app); {chain}",
         "b.js": "export * from './c'; import {r} from './c'; r.get('/x', h)",

@@ -32,8 +32,14 @@ def b(): ...
 @app.route("/in")
 @flask_login.login_required
 def c(): ...
+@app.get("/own")
+@shop_login_required
+def d(): ...
+@app.get("/no")
+@no_login_required
+def e(): ...
 """,
-        "+GET ${PREFIX}/me; GET /maybe; websocket /live; GET /too-late; GET /optional; +GET /in",
+        "+GET ${PREFIX}/me; GET /maybe; websocket /live; GET /too-late; GET /optional; +GET /in; +GET /own; GET /no",
     ),
     "django": (
         """

@@ -26,6 +26,7 @@ _VOCABULARY = words(
     "token member staff permission permissions required verify require requires check ensure validate api key access "
     "get active middleware guard mixin basic with must be pre use http func request fresh dep needs"
 )
+_NEGATIONS = words("no not skip without optional maybe disable")
 _OPEN = words("AllowAnonymous AllowAny PermitAll Public IsPublic SkipAuth login_not_required")
 _PERMITS = re.compile(r'"(permitAll|isAnonymous)(\(\))?"')
 _OPTIONAL = re.compile(
@@ -37,6 +38,8 @@ def shown_by_name(name: str, evidence: str) -> Access | None:
     if name in _OPEN or (name == "PreAuthorize" and _PERMITS.search(evidence)):
         return Access("anonymous", evidence)
     parts = [word.lower() for word in _WORD.findall(name)]
+    if parts[-2:] == ["login", "required"] and _NEGATIONS.isdisjoint(parts):
+        parts = parts[-2:]  # a project's own variant
     is_required = _VOCABULARY.issuperset(parts) and _REQUIRES.search(" ".join(parts))
     return Access("required", evidence) if is_required and not _OPTIONAL.search(evidence) else None
 

@@ -76,8 +76,8 @@ class Links:
             return found
         for module in [] if place.key else self.facts(place.path).reexports:
             self._hops -= 1
-            if self._hops > 0 and (found := self._resolve(place.path, module + step)).key.startswith("@"):
-                return found
+            if self._hops > 0 and (passed := self._resolve(place.path, module + step)).key.startswith("@"):
+                return passed
         place = self._follow(place)
         return Place(place.path, place.key + step)
 

@@ -3,6 +3,7 @@
 import re
 from importlib import import_module
 
+from quality_studio.repo.machine_made import is_minified
 from quality_studio.sensors.boundaries.facts import Facts
 from quality_studio.units.syntax.grammars import language_of, parse
 
@@ -49,7 +50,6 @@ _READERS: dict[str, dict[str, tuple[str, ...]]] = {
         "go_jobs": ("func main(", "spf13/cobra", "robfig/cron", "kafka", "amqp", "nats-io", "service/sqs"),
     },
 }
-_MINIFIED_LINE = 500  # characters, on average
 _FAMILIES = {"typescript": "javascript", "tsx": "javascript", "java": "jvm", "kotlin": "jvm"}
 _MANIFESTS = {"pyproject.toml": (".scripts]", "gui-scripts]"), "package.json": ('"bin"',)}
 NEXT_ROUTE = re.compile(r"(?:^|/)(?:app/((?:.*/)?)route|pages/(api(?:/.*)?(?<!\.d)))\.[jt]sx?$")
@@ -81,7 +81,7 @@ def file_facts(path: str, text: str) -> Facts | None:
     readers = _READERS.get(family_of(path), {})
     chosen = [reader for reader, markers in readers.items() if any(marker in text for marker in markers)]
     chosen += ["nextjs"] * by_place(path)
-    if not chosen or len(text) > _MINIFIED_LINE * (text.count("\n") + 20):
+    if not chosen or is_minified(path, text):
         return None
     facts = read_facts(path, text, chosen)
     return facts if facts.entries or facts.routers or facts.mounts or facts.guards or facts.views else None
