@@ -1,0 +1,19 @@
+import createFetchClient from "openapi-fetch";
+import createQueryHooks from "openapi-react-query";
+import { errorOf, unreachable } from "./errors";
+import type { components, paths } from "./schema";
+
+export type Schemas = components["schemas"];
+
+/** For requests outside a component. Every failure is thrown as an ApiError. */
+export const client = createFetchClient<paths>();
+
+client.use({
+  async onResponse({ response }) {
+    if (!response.ok) throw await errorOf(response);
+  },
+  onError: ({ request }) => (request.signal.aborted ? undefined : unreachable()),
+});
+
+/** Typed `useQuery`, `useInfiniteQuery`, `useMutation` and `queryOptions`. A query's key is [method, path, options]. */
+export const api = createQueryHooks(client);

@@ -1,0 +1,20 @@
+export const KINDS = ["code", "security", "performance"] as const;
+export const LEVELS = ["project", "module", "namespace", "file", "function"] as const;
+export const STATES = ["fresh", "stale", "policyDrift", "invalid", "missing", "unsupported"] as const;
+export const SEVERITIES = ["critical", "high", "medium", "low", "info"] as const;
+export const BANDS = ["A", "B", "C", "D", "F"] as const;
+
+export type Kind = (typeof KINDS)[number];
+export type Level = (typeof LEVELS)[number];
+export type State = (typeof STATES)[number];
+export type Severity = (typeof SEVERITIES)[number];
+export type Band = (typeof BANDS)[number];
+
+export function bandOf(score: number): Band {
+  return score >= 90 ? "A" : score >= 80 ? "B" : score >= 70 ? "C" : score >= 60 ? "D" : "F";
+}
+
+/** Narrows text from a URL to one of the allowed words. */
+export function oneOf<T extends string>(words: readonly T[], text: string | null | undefined): T | undefined {
+  return words.find((word) => word === text);
+}

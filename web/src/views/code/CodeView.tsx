@@ -1,0 +1,5 @@
+import { Page } from "@/ui";
+
+export default function CodeView() {
+  return <Page title="Code" />;
+}

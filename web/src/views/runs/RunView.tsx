@@ -1,0 +1,5 @@
+import { Page } from "@/ui";
+
+export default function RunView() {
+  return <Page title="Run" />;
+}

@@ -1,0 +1,5 @@
+import { Page } from "@/ui";
+
+export default function UsageView() {
+  return <Page title="Usage" />;
+}
