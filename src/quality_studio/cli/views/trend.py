@@ -8,7 +8,6 @@ from itertools import pairwise
 from quality_studio.cli.output import Text, bold, count, dim, say, table
 from quality_studio.formats.words import Kind
 from quality_studio.reports.trend import Point, Trend
-from quality_studio.standing.states import Coverage
 
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
 _AXIS = 7  # the columns left of the bars
@@ -78,17 +77,14 @@ def _moves(points: list[Point], kind: Kind) -> None:
     known = [point for point in points if point.coverage]
     moved = [after for before, after in pairwise(known) if _figures(before, kind) != _figures(after, kind)]
     listed = {point.commit: point for point in (known[0], *moved, known[-1])}
-    rows = (
-        [dim(point.commit[:8]), point.time[:10], *_cells(point.coverage[kind]), point.subject]
+    rows: Iterator[list[Text]] = (
+        [dim(point.commit[:8]), point.time[:10], *_figures(point, kind), point.subject]
         for point in list(listed.values())[-_MOVES:]
     )
     table(["commit", "date", ">mean", ">fresh", ">findings", ""], rows)
 
 
 def _figures(point: Point, kind: Kind) -> list[str]:
-    return _cells(point.coverage[kind])
-
-
-def _cells(found: Coverage) -> list[str]:
+    found = point.coverage[kind]
     mean = "-" if found.mean_of_fresh is None else f"{found.mean_of_fresh:.1f}"
     return [mean, f"{found.states['fresh']:,}/{found.units:,}", str(found.findings or "")]
