@@ -19,8 +19,9 @@ from quality_studio.repo.repository import Repository
 from quality_studio.runs import ledger
 from quality_studio.runs.journal import Journal, Unwritten
 from quality_studio.standing.findings import as_recorded
-from quality_studio.standing.sidecars import head_of
+from quality_studio.standing.sidecars import Head, head_of
 from quality_studio.standing.survey import Survey
+from quality_studio.standing.unavailable import unavailable_in, unavailable_sensors
 
 
 def bare_outcome(unit: Unit, name: OutcomeName, reason: str | None = None) -> UnitOutcome:
@@ -29,8 +30,8 @@ def bare_outcome(unit: Unit, name: OutcomeName, reason: str | None = None) -> Un
 
 def outcome_of(survey: Survey, statement: Statement, name: OutcomeName, before: Statement | None = None) -> UnitOutcome:
     findings = as_recorded(statement, survey.triage)
-    scored = survey.score(head_of("", statement))
-    outcome = replace(bare_outcome(statement.subject, name, scored.cap), score=scored.score, findings=findings)
+    outcome = _graded(survey, head_of("", statement), name, unavailable_in(statement))
+    outcome = replace(outcome, findings=findings)
     earlier = as_recorded(before, survey.triage) if before else []
     if before and before.unit.path != statement.unit.path:
         outcome = replace(outcome, renamed_from=before.unit.path)
@@ -44,12 +45,22 @@ def outcome_of(survey: Survey, statement: Statement, name: OutcomeName, before: 
 
 
 def fresh_outcome(survey: Survey, unit: Unit, kind: Kind) -> UnitOutcome:
-    head = survey.index.heads[unit, kind][1]
+    file, head = survey.index.heads[unit, kind]
     statement = survey.statement(unit, kind) if head.fingerprints else None
     if statement:
         return outcome_of(survey, statement, "skippedFresh")
+    return _graded(survey, head, "skippedFresh", unavailable_sensors(survey).get(file, {}))
+
+
+def _graded(survey: Survey, head: Head, name: OutcomeName, unavailable: dict[str, str]) -> UnitOutcome:
     scored = survey.score(head)
-    return replace(bare_outcome(unit, "skippedFresh", scored.cap), score=scored.score)
+    return replace(
+        bare_outcome(head.unit, name, scored.cap),
+        score=scored.score,
+        recorded_score=head.score if head.fingerprints else None,
+        share_seen=head.share_seen,
+        unavailable=unavailable,
+    )
 
 
 def _digest(repository: Repository, file: str) -> str | None:
@@ -105,10 +116,12 @@ def recover(repository: Repository, journal: Journal) -> dict[tuple[Unit, Kind],
     stuck: dict[tuple[Unit, Kind], str] = {}
     for run_id in journal.runs_with_leftovers():
         with suppress(Timeout), journal.lock(run_id).acquire(timeout=0.1):
-            run = journal.run(run_id, own=True)
             _complete_ledger(repository, journal, run_id)
+            if not (unwritten := journal.unwritten(run_id)):
+                continue  # as after the judgement of a change, which has calls and is no run
+            run = journal.run(run_id, own=True)
             due, overtaken = [], []
-            for item in journal.unwritten(run_id):
+            for item in unwritten:
                 _sweep(repository, item.file)
                 if _digest(repository, item.file) in (item.replaces, sha256(item.data).hexdigest()):
                     due.append(item)
@@ -118,6 +131,13 @@ def recover(repository: Repository, journal: Journal) -> dict[tuple[Unit, Kind],
             failed = (outcome for outcome in deliver(repository, journal, run, due) if outcome.outcome == "failed")
             stuck |= {(outcome.unit, run.kind): outcome.reason or "" for outcome in failed}
     return stuck
+
+
+def recover_ledger(repository: Repository, journal: Journal) -> None:
+    """Enters the calls of processes that died, and writes nothing else."""
+    for run_id in journal.runs_with_leftovers():
+        with suppress(Timeout), journal.lock(run_id).acquire(timeout=0.1):
+            _complete_ledger(repository, journal, run_id)
 
 
 def _sweep(repository: Repository, file: str) -> None:

@@ -25,13 +25,12 @@ class PlannedUnits(Record, frozen=True):
     blocked: int
 
 
-class Estimate(Expected, frozen=True):
-    kind: Kind
+class CallEstimate(Expected, frozen=True):
+    """All that the user consents to, whatever the calls are for."""
+
     agent: AgentName
     destination: str | None  # None where the agent cannot be used
     routes: list[RunRoute]
-    units: PlannedUnits
-    verifications: int  # of the operations; a guess, since they depend on what is found
     characters: int  # of the prompts that are known now
     cap: Cap
     notes: list[str]
@@ -47,24 +46,48 @@ class Estimate(Expected, frozen=True):
         return over_tokens or (cost is not None and (self.cost or 0) > cost)
 
 
-def estimate_of(plan: Plan, forecast: Forecast, destination: str | None, jobs: int, notes: list[str]) -> Estimate:
-    calls = [(job.route, size) for job in plan.jobs for size in job.sizes] + _likely_verifications(plan, forecast)
+class Estimate(CallEstimate, frozen=True):
+    kind: Kind
+    units: PlannedUnits
+    verifications: int  # of the operations; a guess, since they depend on what is found
+
+
+def estimate_calls(
+    calls: list[tuple[Route, Size]],
+    characters: int,
+    plan: Plan,
+    forecast: Forecast,
+    destination: str | None,
+    jobs: int,
+    notes: list[str],
+) -> CallEstimate:
     usages = [forecast.usage(route, size) for route, size in calls]
     costs = [forecast.cost(route, usage) for (route, _), usage in zip(calls, usages, strict=True)]
     seconds = [found for route, size in calls if (found := forecast.seconds(route, size)) is not None]
-    readings = [job for job in plan.jobs if not job.verifies]
     settings = plan.options.settings
-    return Estimate(
+    return CallEstimate(
         operations=len(calls),
         input_tokens=sum(usage.input_tokens or 0 for usage in usages),
         output_tokens=sum(usage.output_tokens or 0 for usage in usages),
         cost=None if None in costs else round(sum(filter(None, costs)), 6),
         seconds=round(max(*seconds, sum(seconds) / len(seconds) * len(calls) / jobs), 1) if seconds else None,
         samples=sum(map(forecast.samples, {forecast.sort_of(route, size) for route, size in calls})),
-        kind=plan.options.kind,
         agent=plan.agent,
         destination=destination,
         routes=_routes(calls),
+        characters=characters,
+        cap=Cap(settings.max_tokens, settings.max_cost),
+        notes=notes,
+    )
+
+
+def estimate_of(plan: Plan, forecast: Forecast, destination: str | None, jobs: int, notes: list[str]) -> Estimate:
+    calls = [(job.route, size) for job in plan.jobs for size in job.sizes] + _likely_verifications(plan, forecast)
+    characters = sum(job.characters for job in plan.jobs)
+    readings = [job for job in plan.jobs if not job.verifies]
+    return Estimate(
+        **asdict(estimate_calls(calls, characters, plan, forecast, destination, jobs, notes)),
+        kind=plan.options.kind,
         units=PlannedUnits(
             sum(len(job.tasks) for job in readings),
             sum(job.incremental for job in readings),
@@ -75,9 +98,6 @@ def estimate_of(plan: Plan, forecast: Forecast, destination: str | None, jobs: i
             len(plan.blocked),
         ),
         verifications=sum(size.purpose == "verify" for _, size in calls),
-        characters=sum(job.characters for job in plan.jobs),
-        cap=Cap(settings.max_tokens, settings.max_cost),
-        notes=notes,
     )
 
 

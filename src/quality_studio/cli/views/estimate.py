@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
-from quality_studio.cli.output import Text, bold, count, dim, duration, money, print_json, say, table, verbatim
+from quality_studio.cli.output import bold, count, dim, duration, money, print_json, say, table, verbatim
 from quality_studio.cli.views.terms import cap_text, route_text, spent_text
 from quality_studio.formats.run import Cap, Run
 from quality_studio.repo.publishing import PackagingEdit
-from quality_studio.runs.estimate import Estimate
+from quality_studio.runs.estimate import CallEstimate, Estimate
 from quality_studio.runs.proposal import Proposal
 
 
@@ -30,16 +30,26 @@ def print_estimate(proposal: Proposal, *, with_prompts: bool, json: bool) -> Non
 def show_estimate(
     estimate: Estimate, packaging: Sequence[PackagingEdit] = (), resumes: Run | None = None, *, err: bool = False
 ) -> None:
-    rows: list[list[Text]] = [[dim(name), text] for name, text in _rows(estimate)]
+    rows = [_units_row(estimate), *_call_rows(estimate, estimate.verifications, "the riskiest units go first")]
     if resumes and resumes.operations:
-        rows.append([dim("So far"), spent_text(resumes) + "; a cap covers that too" * (estimate.cap != Cap())])
-    rows += ([dim("Will add"), f"`{edit.line}` to {edit.path}: {edit.why}"] for edit in packaging)
-    rows += ([dim("Note"), note] for note in estimate.notes)
-    say(bold(f"Estimate for a {estimate.kind} review"), err=err)
-    table(["", ""], rows, err=err)
+        rows.append(("So far", spent_text(resumes) + "; a cap covers that too" * (estimate.cap != Cap())))
+    _show(f"Estimate for a {estimate.kind} review", rows, packaging, estimate.notes, err=err)
 
 
-def _rows(estimate: Estimate) -> Iterator[tuple[str, str]]:
+def show_judgement_estimate(estimate: CallEstimate, changes: int, packaging: Sequence[PackagingEdit]) -> None:
+    rows = list(_call_rows(estimate, 0, "a change that does not fit is not judged"))
+    _show(f"Estimate for judging {count(changes, 'change')}", rows, packaging, estimate.notes, err=True)
+
+
+def _show(
+    title: str, rows: list[tuple[str, str]], packaging: Sequence[PackagingEdit], notes: list[str], *, err: bool
+) -> None:
+    edits = [("Will add", f"`{edit.line}` to {edit.path}: {edit.why}") for edit in packaging]
+    say(bold(title), err=err)
+    table(["", ""], ([dim(name), text] for name, text in (*rows, *edits, *(("Note", note) for note in notes))), err=err)
+
+
+def _units_row(estimate: Estimate) -> tuple[str, str]:
     units = estimate.units
     parts = {
         "to review" + f" ({units.incremental:,} by their change only)" * bool(units.incremental): units.to_review,
@@ -49,7 +59,10 @@ def _rows(estimate: Estimate) -> Iterator[tuple[str, str]]:
         "unsupported": units.unsupported,
         "that cannot be stored": units.blocked,
     }
-    yield "Units", ", ".join(f"{number:,} {what}" for what, number in parts.items() if number) or "none in scope"
+    return "Units", ", ".join(f"{number:,} {what}" for what, number in parts.items() if number) or "none in scope"
+
+
+def _call_rows(estimate: CallEstimate, verifications: int, under_low_cap: str) -> Iterator[tuple[str, str]]:
     if not estimate.operations:
         yield "Calls", "none"
         return
@@ -59,9 +72,7 @@ def _rows(estimate: Estimate) -> Iterator[tuple[str, str]]:
     time = f", about {duration(estimate.seconds)}" if estimate.seconds is not None else ""
     yield (
         "Calls",
-        f"{estimate.operations:,}"
-        + f" (about {estimate.verifications:,} to verify)" * bool(estimate.verifications)
-        + time,
+        f"{estimate.operations:,}" + f" (about {verifications:,} to verify)" * bool(verifications) + time,
     )
     basis = (
         f"learned from {count(estimate.samples, 'earlier call')}" if estimate.samples else "a guess: no earlier calls"
@@ -75,5 +86,5 @@ def _rows(estimate: Estimate) -> Iterator[tuple[str, str]]:
     )
     yield (
         "Cap",
-        cap_text(estimate.cap) + "; too low for everything, so the riskiest units go first" * estimate.exceeds_cap,
+        cap_text(estimate.cap) + f"; too low for everything, so {under_low_cap}" * estimate.exceeds_cap,
     )

@@ -1,0 +1,157 @@
+"""Has an agent judge changes. Whatever goes wrong gives `not-run` with a reason, never a rating."""
+
+import asyncio
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from uuid import uuid4
+
+from msgspec.structs import replace
+
+from quality_studio.changes.judgement_proposal import (
+    JudgementProposal,
+    Spending,
+    Task,
+    not_run,
+    propose_judgement,
+    size_of,
+)
+from quality_studio.formats.change import ChangeReview
+from quality_studio.formats.judgement import Judge, Judgement
+from quality_studio.formats.layout import Unit
+from quality_studio.formats.ledger import LedgerLine
+from quality_studio.formats.record import timestamp
+from quality_studio.formats.run import UNREADABLE
+from quality_studio.formats.usage import Usage
+from quality_studio.review.change_prompts import read_judgement
+from quality_studio.review.prompts import Call
+from quality_studio.runs.budget import Account, Budget
+from quality_studio.runs.caller import Caller, CallFailed
+from quality_studio.runs.conduct import INTERRUPTED
+from quality_studio.runs.delivery import recover_ledger
+from quality_studio.runs.forecast import Amount
+from quality_studio.runs.journal import Journal
+from quality_studio.runs.pace import NotStarted, Pace
+
+__all__ = ["JudgementProposal", "judge", "propose_judgement"]
+
+_CAPPED = "The cap leaves no room for the calls that this change needs."
+
+
+def judge(proposal: JudgementProposal) -> list[ChangeReview]:
+    """Calling it is consent to the proposal. Ctrl-C keeps the judgements that were finished, and returns.
+
+    Answers stay in the journal, so judging the same diff again, as after a failure, buys only what is missing.
+    """
+    spending, reviews = proposal.spending, proposal.declined(INTERRUPTED)
+    if spending is None:
+        return reviews
+    repository, run_id = spending.plan.survey.repository, f"change-{uuid4().hex[:20]}"
+    with closing(Journal(repository)) as journal, journal.lock(run_id):
+        recover_ledger(repository, journal)
+        for edit in spending.packaging:
+            edit.apply(repository.root)
+        with suppress(KeyboardInterrupt):
+            asyncio.run(_judge_all(spending, journal, run_id, reviews))
+    return reviews
+
+
+async def _judge_all(spending: Spending, journal: Journal, run_id: str, reviews: list[ChangeReview]) -> None:
+    plan, budget = spending.plan, Budget(spending.estimate.cap, Amount())
+    caller = Caller(
+        plan.survey.repository,
+        journal,
+        spending.agent,
+        budget,
+        spending.forecast,
+        Pace(spending.jobs),
+        run_id,
+        plan.options.kind,
+        plan.options.settings.timeout,
+    )
+
+    async def settle(index: int, task: Task) -> None:
+        reviews[index] = await _Hearing(spending, caller, task).judged(reviews[index])
+
+    try:
+        await asyncio.gather(*(settle(index, task) for index, task in spending.tasks.items()))
+    finally:
+        await spending.agent.close()
+
+
+@dataclass
+class _Hearing:
+    """The calls for one change."""
+
+    spending: Spending
+    caller: Caller
+    task: Task
+
+    def __post_init__(self) -> None:
+        sizes = [size_of(self.spending.plan, call) for call in self.task.prompts.expected_calls()]
+        self._account = Account(self.spending.route, sizes)
+        self._lines: list[LedgerLine] = []
+        self._characters = 0
+
+    async def judged(self, review: ChangeReview) -> ChangeReview:
+        pace = self.caller.pace
+        try:
+            judgement = self._signed(await self._read())
+        except CallFailed as failure:
+            return not_run(review, f"The call failed: {failure}")
+        except NotStarted:
+            return not_run(review, pace.stop.reason if pace.stop else _CAPPED)
+        finally:
+            self.caller.budget.release(self._account)
+            pace.notify()
+        economy = replace(review.economy, measured_on=timestamp()[:10], characters_sent=self._characters)
+        return replace(review, judgement=judgement, economy=economy)
+
+    async def _read(self) -> Judgement:
+        caller, prompts = self.caller, self.task.prompts
+        await caller.pace.until(lambda: caller.reserve(self._account) or not caller.budget.holders)
+        if self._account not in caller.budget.holders:
+            raise NotStarted
+        answers = await self._ask_all(prompts.readings())
+        while calls := prompts.closings(answers):
+            answers = await self._ask_all(calls)
+        unentered = {line.run_id for line in caller.journal.calls.not_in_ledger(caller.run_id)}
+        if any(line.run_id in unentered for line in self._lines):
+            raise NotStarted  # the pace has the reason, and the next attempt gets the answers for free
+        return answers[0]
+
+    async def _ask_all(self, calls: list[Call]) -> list[Judgement]:
+        # Every call in flight is paid for, so all are awaited before a failure is passed on.
+        results = await asyncio.gather(*map(self._ask, calls), return_exceptions=True)
+        for result in results:
+            if isinstance(result, BaseException):
+                raise result
+        return [result for result in results if isinstance(result, Judgement)]
+
+    async def _ask(self, call: Call) -> Judgement:
+        size, units = size_of(self.spending.plan, call), [Unit("project", ".")]
+        for _ in range(2):
+            answer = await self.caller.ask(self._account, call, size, units, lambda text: bool(read_judgement(text)))
+            self._lines.append(answer.line)
+            self._characters += call.characters
+            if judgement := read_judgement(answer.text):
+                return judgement
+        raise CallFailed(f"{UNREADABLE}.")
+
+    def _signed(self, judgement: Judgement) -> Judgement:
+        lines, last = self._lines, self._lines[-1]
+        costs = [line.cost.usd for line in lines if line.cost]
+        return replace(
+            judgement,
+            parts=len(self.task.prompts.parts),
+            left_out=self.task.left_out,
+            judge=Judge(
+                agent=last.cli_type,
+                model=last.model,
+                thinking=last.thinking,
+                run_id=last.review_run_id or self.caller.run_id,
+                judged_at=last.timestamp,
+                calls=len(lines),
+                usage=Usage.sum(line.tokens for line in lines),
+                cost=round(sum(costs), 6) if len(costs) == len(lines) else None,
+            ),
+        )

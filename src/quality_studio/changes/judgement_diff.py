@@ -1,0 +1,111 @@
+"""The diff that may be sent. Whole files are masked first, since a hunk can start in the middle of a secret."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from difflib import unified_diff
+from itertools import islice
+
+from quality_studio.formats import layout
+from quality_studio.formats.change import ChangeSet, TouchedFile
+from quality_studio.formats.judgement import LeftOut
+from quality_studio.repo import git
+from quality_studio.repo.scope import ATTRIBUTES, Exclusion, by_content
+from quality_studio.repo.text import decode, one_line, printable
+from quality_studio.review.change_prompts import FileDiff
+from quality_studio.standing.survey import Survey
+from quality_studio.units.sources import MAX_BYTES
+
+# Prose, manifests and configuration get no statement, but they are part of what a change does.
+_SENT = ("prose", "data", "unknown", "empty")
+
+
+@dataclass
+class Shown:
+    diffs: list[FileDiff] = field(default_factory=list)
+    left_out: list[LeftOut] = field(default_factory=list)
+
+
+def heading(file: TouchedFile) -> str:
+    return f"{file.status} " + " -> ".join(one_line(printable(path)) for path in _paths(file))
+
+
+def _paths(file: TouchedFile) -> list[str]:
+    return list(dict.fromkeys(filter(None, (file.old_path, file.new_path))))
+
+
+def shown_of(survey: Survey, change: ChangeSet) -> Shown:
+    files = [file for file in change.files if file.text_changed]
+    reasons = dict(_withheld_by_name(survey, change, files))
+    texts = _texts(survey, [file for file in files if file not in reasons], reasons)
+    masker, shown = survey.masker, Shown()
+    masker.learn_texts((file.path, text) for file, sides in texts.items() for text in sides if text)
+    for file, sides in texts.items():
+        before, after = (text.removesuffix("\n").split("\n") if text else [] for text in map(masker.mask, sides))
+        if lines := list(islice(unified_diff(before, after, lineterm=""), 2, None)):
+            shown.diffs.append(FileDiff(masker.mask(f"### {heading(file)}"), lines))
+        elif any(sides):
+            reasons[file] = "only a masked secret or the last line end changed"
+    left_out = [(file.path, reasons[file]) for file in files if file in reasons] + list(_own_files(survey, change))
+    shown.left_out = [LeftOut(masker.mask(printable(path)), masker.mask(reason)) for path, reason in left_out]
+    return shown
+
+
+def _withheld_by_name(survey: Survey, change: ChangeSet, files: list[TouchedFile]) -> Iterator[tuple[TouchedFile, str]]:
+    """Either name counts, so that renaming `.env` does not send it."""
+    paths = {path for file in files for path in _paths(file)}
+    attributes = git.attributes(survey.repository.root, ATTRIBUTES, paths)
+    ignored = _ignored(survey, change, paths)
+    for file in files:
+        verdicts = (survey.sources.scope.by_name(path, attributes.get(path, {})) for path in _paths(file))
+        exclusions = [found for found in verdicts if isinstance(found, Exclusion) and found.category not in _SENT]
+        if file.type != "file":
+            yield file, f"a {file.type}"
+        elif exclusions:
+            yield file, exclusions[0].reason
+        elif not ignored.isdisjoint(_paths(file)):
+            yield file, "git ignores it"
+
+
+def _ignored(survey: Survey, change: ChangeSet, paths: set[str]) -> set[str]:
+    """Files that were committed once and are ignored today, which is how a leak is usually cleaned up."""
+    gone = paths - survey.sources.listed.keys()
+    command = ("ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
+    commits = filter(None, (change.base_commit, change.result_commit)) if gone else ()
+    listings = (git.output(survey.repository.root, *command, f"--with-tree={commit}") for commit in commits)
+    return gone.intersection(path for listing in listings for path in git.fields(listing))
+
+
+def _texts(survey: Survey, files: list[TouchedFile], reasons: dict[TouchedFile, str]) -> dict[TouchedFile, list[str]]:
+    """Each file before and after. Those that turn out not to be fit to send go into `reasons`."""
+    ids = [blob for file in files for blob in (file.old_blob, file.new_blob) if blob]
+    blobs = dict(zip(ids, git.read_blobs(survey.repository.root, ids), strict=True))
+    texts = {}
+    for file in files:
+        sides = [blobs[blob] if blob else b"" for blob in (file.old_blob, file.new_blob)]
+        decoded = [decode(data) for data in sides if data is not None and len(data) <= MAX_BYTES]
+        if None in sides:
+            reasons[file] = "this clone lacks its content"
+        elif len(decoded) < len(sides):
+            reasons[file] = f"larger than {MAX_BYTES // 1_000_000} MB"
+        elif any("\0" in text for text in decoded):
+            reasons[file] = "binary"
+        elif reason := _machine_made(file, decoded):
+            reasons[file] = reason
+        else:
+            texts[file] = decoded
+    return texts
+
+
+def _machine_made(file: TouchedFile, sides: list[str]) -> str | None:
+    """Both sides must be, so that adding a generator's header does not hide an edit."""
+    found = [by_content(file.path, text, "source") for text in sides if text.strip()]
+    return found[-1].reason if file.out_of_scope and found and all(found) and found[-1] else None
+
+
+def _own_files(survey: Survey, change: ChangeSet) -> Iterator[tuple[str, str]]:
+    commits = (change.base_commit or "--root", change.result_commit)
+    listing = git.output(survey.repository.root, "diff-tree", "-r", "-z", "--name-only", "--no-commit-id", *commits)
+    splits = (f"/{path}".partition(f"/{layout.FOLDER}/") for path in git.fields(listing))
+    for home, count in Counter(home for home, own, _ in splits if own).items():
+        yield layout.join(home[1:] or ".", layout.FOLDER), f"part of the review itself ({count:,} changed)"
