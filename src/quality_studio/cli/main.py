@@ -3,6 +3,8 @@
 A command imports what it needs in its body, so that none pays for the others at start-up.
 """
 
+import atexit
+import gc
 import io
 import sys
 from typing import Annotated
@@ -10,7 +12,7 @@ from typing import Annotated
 import typer
 
 from quality_studio import __version__
-from quality_studio.cli import accounts, demo, reviewing, runs, sensors, standing, trend, worker
+from quality_studio.cli import accounts, demo, mcp, report, reviewing, runs, sensors, serve, standing, trend, worker
 from quality_studio.errors import QualityError
 
 app = typer.Typer(
@@ -46,12 +48,15 @@ for command in (
     standing.findings,
     standing.triage,
     trend.trend,
+    report.report,
     standing.guidelines,
     standing.prune,
+    serve.serve,
     sensors.trust,
     accounts.usage,
     accounts.quota,
     accounts.doctor,
+    mcp.mcp,
     worker.worker,
     demo.demo,
 ):
@@ -62,6 +67,9 @@ app.add_typer(accounts.models, name="models")
 
 
 def main() -> None:
+    # A scan makes many objects and no cycles, so the usual collections, and the last one at exit, only cost time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

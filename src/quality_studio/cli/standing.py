@@ -1,12 +1,13 @@
 """The commands that look at the standing review, or record a decision on it. None calls a model."""
 
 from datetime import date
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
 
 from quality_studio.cli import parameters as p
+from quality_studio.errors import QualityError
 from quality_studio.formats.words import STATES, TriageState, at_least
 
 
@@ -49,22 +50,46 @@ def findings(
     kind: p.Kinds = "all",
     severity: p.LeastSeverity = "info",
     everything: Annotated[bool, Option("--all", help="Add excluded, refuted and unanchored findings.")] = False,
+    prefixes: Annotated[
+        list[str] | None,
+        Option(
+            "--id", metavar="FINGERPRINT", help="Only this finding, by a unique start of its id. Repeat it for more."
+        ),
+    ] = None,
+    form: Annotated[
+        Literal["text", "json", "prompt"],
+        Option("--format", case_sensitive=False, help="`prompt` is a task for a coding agent."),
+    ] = "text",
     json: p.Json = False,
 ) -> None:
     """List the findings, worst first, at today's lines."""
-    from quality_studio.cli.output import print_json
+    from quality_studio.cli.output import print_json, verbatim
     from quality_studio.cli.views.findings import show_findings
     from quality_studio.repo.repository import locate
+    from quality_studio.standing.deciding import find_by_prefix
     from quality_studio.standing.findings import standing_findings
     from quality_studio.standing.overview import status_of
     from quality_studio.standing.survey import Survey
 
+    if json and form == "prompt":
+        raise typer.BadParameter("prompt cannot go with --json.", param_hint="--format")
     repository, chosen = locate(paths or ())
     survey, kinds = Survey(repository), p.kinds_of(kind)
     found = [item for item in standing_findings(survey, kinds, chosen) if at_least(item.severity, severity)]
-    shown = [item for item in found if everything or item.counts]
+    if prefixes:
+        wanted = {item.fingerprint for item in find_by_prefix(survey, prefixes)}
+        found = [item for item in found if item.fingerprint in wanted]
+        if absent := wanted - {item.fingerprint for item in found}:
+            cause = f"{min(absent)} is not among the findings of these paths, kinds and severities."
+            raise QualityError("no-such-finding", cause, "`quality findings --all` lists them.")
+    shown = [item for item in found if everything or prefixes or item.counts]
+    if form == "prompt":
+        from quality_studio.reports.task import as_task
+
+        verbatim(as_task(shown).rstrip())
+        return
     coverage = status_of(survey, chosen, kinds, ["file"]).summaries
-    if json:
+    if json or form == "json":
         print_json({"findings": shown, "hidden": len(found) - len(shown), "coverage": coverage})
     else:
         show_findings(shown, len(found) - len(shown), coverage)
@@ -82,10 +107,10 @@ def triage(
     """Record a decision on a finding."""
     from quality_studio.cli.output import print_json, say
     from quality_studio.repo.repository import repository_at
-    from quality_studio.standing.findings import decide
+    from quality_studio.standing.deciding import decide
     from quality_studio.standing.survey import Survey
 
-    decision = decide(Survey(repository_at(repo)), fingerprint, state, reason, until, author)
+    [decision] = decide(Survey(repository_at(repo)), [fingerprint], state, reason, until, author)
     if json:
         print_json(decision)
     else:

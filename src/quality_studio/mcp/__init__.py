@@ -1,0 +1,1 @@
+"""The MCP server: the standing review, for a coding agent."""
