@@ -101,7 +101,10 @@ class UnitOutcome(SparseRecord, frozen=True):
     outcome: OutcomeName
     symbol: str | None = None
     reason: str | None = None
-    score: int | None = None
+    score: int | None = None  # after triage
+    recorded_score: int | None = None  # as the sidecar has it; absent where no finding could make it differ
+    share_seen: float | None = None  # of an aggregate's source
+    unavailable: dict[str, str] = {}  # the sensors that could not check it, each with its reason
     findings: list[ListedFinding] = []
     new: list[str] = []  # the fingerprints that this run brought
     resolved: list[ListedFinding] = []

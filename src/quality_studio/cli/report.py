@@ -1,0 +1,74 @@
+"""`quality report`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Option
+
+from quality_studio.cli import parameters as p
+from quality_studio.formats.words import Severity
+
+FormatName = Literal["markdown", "html", "json", "sarif", "gitlab"]
+
+
+def report(
+    paths: p.Paths = None,
+    format: Annotated[FormatName, Option(case_sensitive=False, help="The form of the report.")] = "markdown",
+    kind: p.Kinds = "all",
+    level: p.Levels = "all",
+    run: Annotated[str | None, Option(metavar="ID", help="Report this run's snapshot, not today's state.")] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", dir_okay=False, help="Default: standard output.")
+    ] = None,
+    fail_under: Annotated[
+        float | None, Option(metavar="N", help="Exit 1 if a kind's mean of fresh statements is lower.")
+    ] = None,
+    fail_on: Annotated[
+        Severity | None, Option(case_sensitive=False, help="Exit 1 on a finding of at least this severity.")
+    ] = None,
+) -> None:
+    """Write a report of today's state or of one run."""
+    from quality_studio.cli.output import say
+    from quality_studio.repo.repository import locate
+    from quality_studio.reports.building import report_of_run, report_of_today, with_trend
+    from quality_studio.reports.gates import with_gates
+    from quality_studio.reports.rendering import render
+    from quality_studio.reports.report import Selection
+    from quality_studio.reports.sarif import why_incomplete
+    from quality_studio.reports.wording import caveats
+    from quality_studio.standing.survey import Survey
+
+    if fail_under is not None and not 0 <= fail_under <= 100:
+        raise typer.BadParameter("A score lies between 0 and 100.", param_hint="--fail-under")
+    if run == "":
+        raise typer.BadParameter("The id is empty.", param_hint="--run")
+    repository, chosen = locate(paths or ())
+    selection = Selection(chosen, None if kind == "all" else kind, None if level == "all" else level)
+    result = report_of_run(repository, run, selection) if run else report_of_today(Survey(repository), selection)
+    result = with_gates(with_trend(result, repository) if format == "html" else result, fail_under, fail_on)
+    _write(render(result, format).encode(), output, repository.root)
+    for reported in result.kinds if format in ("sarif", "gitlab") else ():
+        for caveat in caveats(result, reported):
+            say("note: ", caveat, err=True)
+        if format == "sarif" and any(why_incomplete(result, reported)):
+            say(f"note: The {reported} run is marked unsuccessful, so that an upload closes no alert.", err=True)
+    for gate in result.gates:
+        say(f"Gate {'passed' if gate.passed else 'failed'} (--{gate.name}, {gate.kind}): {gate.reason}", err=True)
+    if not result.passed:
+        raise typer.Exit(1)
+
+
+def _write(data: bytes, output: Path | None, root: Path) -> None:
+    from quality_studio.cli.output import _echo
+    from quality_studio.repo.repository import linked_path
+
+    if output is None or str(output) == "-":
+        _echo(data)
+        return
+    # A repository must not be able to send the report elsewhere with a link of the same name.
+    for place in (output.absolute(), *output.absolute().parents):
+        if place.is_symlink() and place.parent.resolve().is_relative_to(root):
+            raise linked_path(place)
+    output.parent.mkdir(parents=True, exist_ok=True)
+    output.write_bytes(data)

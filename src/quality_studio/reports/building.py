@@ -1,0 +1,203 @@
+"""A report of today's state, or of one run. Building one changes no file."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from functools import cache
+
+from msgspec.structs import replace
+
+from quality_studio.errors import QualityError
+from quality_studio.formats.layout import SNAPSHOTS, Unit, is_within, selects
+from quality_studio.formats.record import Unreadable, read_versioned
+from quality_studio.formats.run import VERSION, ListedFinding, Run, Snapshot, UnitOutcome, worst_first
+from quality_studio.formats.words import KINDS, LEVELS, SEVERITIES, Kind, Level
+from quality_studio.repo import git
+from quality_studio.repo.repository import Repository
+from quality_studio.repo.secrets import mask
+from quality_studio.repo.text import decode, printable
+from quality_studio.reports import excerpts, tallies
+from quality_studio.reports.report import Report, ReportedUnit, ReportState, Selection
+from quality_studio.reports.trend import trend
+from quality_studio.runs.history import find_run, show_run
+from quality_studio.standing.findings import standing_findings
+from quality_studio.standing.overview import status_of
+from quality_studio.standing.survey import Survey
+from quality_studio.standing.unavailable import unavailable_sensors
+
+Groups = dict[tuple[Kind, Level], list[ReportedUnit]]
+Mask = Callable[[str], str]
+_LEVELS: tuple[Level, ...] = ("file", "function", "namespace", "module", "project")
+_TREND_COMMITS = 100
+_MAX_SNAPSHOT_BYTES = 1_000_000_000
+_STATE_OF: dict[str, ReportState] = {
+    **dict.fromkeys(("reviewed", "skippedFresh", "carried"), "fresh"),
+    **dict.fromkeys(("notStarted", "running"), "notStarted"),
+    "failed": "failed",
+    "unsupported": "unsupported",
+}
+
+
+def report_of_today(survey: Survey, selection: Selection) -> Report:
+    groups = _groups_today(survey, selection)
+    kinds = [selection.kind] if selection.kind else KINDS
+    found = _at_level(survey, standing_findings(survey, kinds, selection.paths), selection.level)
+    survey.masker.learn_files({finding.path for finding in found})
+    found = [_masked(finding, survey.masker.mask) for finding in found]
+    notes = status_of(survey, selection.paths, [], []).notes
+    graded = (unit for units in groups.values() for unit in units if unit.score is not None)
+    heads = (survey.index.heads[unit.unit, unit.kind][1] for unit in graded)
+    return replace(
+        _assembled(selection, groups, found, [*notes, *filter(None, [survey.masker.failure])]),
+        repository=printable(survey.repository.root.name),
+        commit=git.commit_of(survey.repository.root, "HEAD"),
+        reviewed_at=max((head.reviewed_at for head in heads), default=None),
+        excerpts=excerpts.in_context(survey, found),
+    )
+
+
+def with_trend(report: Report, repository: Repository) -> Report:
+    """Only the HTML page draws it. A run's report has none, since later commits would change it."""
+    if report.run or not report.commit:
+        return report
+    return replace(report, trend=trend(repository, report.selection.paths, report.kinds, _TREND_COMMITS))
+
+
+def _groups_today(survey: Survey, selection: Selection) -> Groups:
+    """A kind or a level that was never reviewed is there only if it was named, or if nothing else is."""
+    present = {(kind, unit.level) for unit, kind in survey.index.heads}
+    names = [file.rpartition("/")[2].split(".") for file in survey.index.broken]
+    present |= {(kind, level) for kind in KINDS for level in LEVELS for name in names if {kind, level} <= set(name)}
+    masked = cache(mask)
+
+    def units_of(kind: Kind, level: Level) -> list[ReportedUnit]:
+        return [_today(survey, unit, kind, masked) for unit in survey.hierarchy.select([level], selection.paths)]
+
+    groups: Groups = {}
+    for kind in [selection.kind] if selection.kind else KINDS:
+        for level in [selection.level] if selection.level else _LEVELS:
+            units = units_of(kind, level) if (kind, level) in present else []
+            if any(unit.state not in ("missing", "unsupported") for unit in units):
+                groups[kind, level] = units
+    kind, level = selection.kind or "code", selection.level or "file"
+    return groups or {(kind, level): units_of(kind, level)}
+
+
+def _today(survey: Survey, unit: Unit, kind: Kind, masked: Mask) -> ReportedUnit:
+    status = survey.status(unit, kind)
+    if status.score is None:
+        return ReportedUnit(unit.level, status.path, unit.symbol, kind, status.state, reason=status.reason)
+    file, head = survey.index.heads[unit, kind]
+    cap = survey.score(head).cap if head.sensed else None
+    reason = status.reason.removesuffix(cap).removesuffix("; ") if status.reason and cap else status.reason
+    return ReportedUnit(
+        unit.level,
+        unit.path,
+        unit.symbol,
+        kind,
+        status.state,
+        status.score,
+        status.recorded_score,
+        status.findings,
+        reason or None,
+        cap,
+        head.share_seen,
+        {sensor: masked(why) for sensor, why in unavailable_sensors(survey).get(file, {}).items()},
+    )
+
+
+def _at_level(survey: Survey, findings: list[ListedFinding], level: Level | None) -> list[ListedFinding]:
+    """A finding that a file and its function share is listed under one of them, and belongs to both levels."""
+    if level is None:
+        return findings
+    held = {found for _, head in survey.index.heads.values() if head.level == level for found in head.fingerprints}
+    return [finding for finding in findings if finding.fingerprint in held]
+
+
+def report_of_run(repository: Repository, name: str, selection: Selection) -> Report:
+    """Reads nothing but the snapshot, so it is the same at any later time and in any clone."""
+    snapshot = _snapshot(repository, name)
+    levels = [level for level in _LEVELS if level in snapshot.scope.levels and selection.level in (None, level)]
+    if not levels or selection.kind not in (None, snapshot.kind):
+        cause = f"The run {snapshot.run_id} is a {snapshot.kind} review at level {', '.join(snapshot.scope.levels)}."
+        raise QualityError("not-in-run", cause, "Leave out --kind and --level, or choose another run.")
+    outcomes = [outcome for outcome in snapshot.units if outcome.level in levels]
+    masked = cache(mask)
+    groups: Groups = {(snapshot.kind, level): [] for level in levels}
+    for outcome in outcomes:
+        above = len(levels) == 1 and any(is_within(path, outcome.path) for path in selection.paths)
+        if above or selects(selection.paths, outcome.path):
+            groups[snapshot.kind, outcome.level].append(_of_outcome(outcome, snapshot.kind, masked))
+    found = _once(selection, (finding for outcome in outcomes for finding in outcome.findings))
+    new = {fingerprint for outcome in outcomes for fingerprint in outcome.new}
+    run = Run(**{field: getattr(snapshot, field) for field in Run.__struct_fields__})
+    run = replace(run, reason=run.reason and mask(run.reason))
+    notes = [] if run.state == "done" else [f"This run is not done: it is {run.state}. {run.reason or ''}".strip()]
+    return replace(
+        _assembled(selection, groups, found, notes),
+        commit=run.commit,
+        reviewed_at=run.finished_at,
+        run=run,
+        new=[finding.fingerprint for finding in found if finding.counts and finding.fingerprint in new],
+        resolved=_once(selection, (finding for outcome in outcomes for finding in outcome.resolved)),
+        excerpts=excerpts.quoted(found),
+    )
+
+
+def _snapshot(repository: Repository, name: str) -> Snapshot:
+    """The committed file comes before the journal, which names this machine's folders and changes on recovery."""
+    file = f"{SNAPSHOTS}/{find_run(repository, name)}.json"
+    try:
+        data = repository.read(file, _MAX_SNAPSHOT_BYTES)
+        return show_run(repository, name) if data is None else read_versioned(decode(data), Snapshot, VERSION)
+    except Unreadable as error:
+        raise QualityError("bad-snapshot", f"{file} {error}.", "Restore it from git.") from None
+
+
+def _of_outcome(outcome: UnitOutcome, kind: Kind, masked: Mask) -> ReportedUnit:
+    state, reason = _STATE_OF[outcome.outcome], outcome.reason and masked(outcome.reason)
+    return ReportedUnit(
+        outcome.level,
+        outcome.path,
+        outcome.symbol,
+        kind,
+        state,
+        outcome.score,
+        outcome.score if outcome.recorded_score is None else outcome.recorded_score,
+        sum(finding.counts for finding in outcome.findings),
+        None if state == "fresh" else reason,
+        reason if state == "fresh" else None,
+        outcome.share_seen,
+        {sensor: masked(why) for sensor, why in outcome.unavailable.items()},
+    )
+
+
+def _once(selection: Selection, findings: Iterable[ListedFinding]) -> list[ListedFinding]:
+    chosen = [finding for finding in findings if selects(selection.paths, finding.path)]
+    chosen.sort(key=lambda finding: (not finding.counts, worst_first(finding)), reverse=True)
+    once = {(finding.fingerprint, finding.aspect): finding for finding in chosen}
+    return [_masked(finding, mask) for finding in sorted(once.values(), key=worst_first)]
+
+
+def _masked(finding: ListedFinding, masked: Mask) -> ListedFinding:
+    """A report is published, so it does not count on whoever stored the text."""
+    prose = ("title", "quote", "description", "recommendation", "verdict_reason", "triage_note")
+    return replace(finding, **{name: masked(text) for name in prose if (text := getattr(finding, name))})
+
+
+def _assembled(selection: Selection, groups: Groups, found: list[ListedFinding], notes: list[str]) -> Report:
+    units = [unit for members in groups.values() for unit in members]
+    counted = [finding for finding in found if finding.counts]
+    severities = Counter(finding.severity for finding in counted)
+    return Report(
+        commit=None,
+        reviewed_at=None,
+        selection=replace(selection, paths=sorted({printable(path) for path in selection.paths})),
+        sections=[tallies.section_of(kind, level, members) for (kind, level), members in groups.items()],
+        unavailable_sensors=tallies.unavailable_of(units),
+        notes=notes,
+        severities={severity: severities[severity] for severity in SEVERITIES},
+        findings=counted,
+        not_counted=tallies.not_counted(found),
+        excerpts={},
+        units=units,
+    )

@@ -1,0 +1,28 @@
+"""GitLab Code Quality: a list of findings, with no place for anything else."""
+
+from quality_studio.formats.record import to_json
+from quality_studio.formats.words import Severity
+from quality_studio.reports.alerts import alerts_of
+from quality_studio.reports.report import Report
+
+_SEVERITIES: dict[Severity, str] = {
+    "critical": "blocker",
+    "high": "critical",
+    "medium": "major",
+    "low": "minor",
+    "info": "info",
+}
+
+
+def render(report: Report) -> str:
+    issues = [
+        {
+            "description": alert.title,
+            "check_name": alert.rule,
+            "fingerprint": alert.identity,
+            "severity": _SEVERITIES[alert.finding.severity],
+            "location": {"path": alert.finding.path, "lines": {"begin": alert.line, "end": alert.end_line}},
+        }
+        for alert in alerts_of(report.findings)
+    ]
+    return to_json(issues).decode()

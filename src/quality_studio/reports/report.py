@@ -1,0 +1,128 @@
+"""The record that every format renders."""
+
+from typing import Literal
+
+from quality_studio.formats.grades import Band
+from quality_studio.formats.layout import Unit
+from quality_studio.formats.record import Record
+from quality_studio.formats.run import ListedFinding, Run
+from quality_studio.formats.words import Kind, Level, Severity, State
+from quality_studio.reports.trend import Trend
+
+SCHEMA = "quality-studio/report"
+VERSION = 1
+
+ReportState = State | Literal["failed", "notStarted"]  # a run knows only what became of the units that it took on
+
+
+class Selection(Record, frozen=True):
+    """What is asked for. With no kind or level, those that have been reviewed."""
+
+    paths: list[str] = []
+    kind: Kind | None = None
+    level: Level | None = None
+
+
+class ReportedUnit(Record, frozen=True, gc=False):
+    level: Level
+    path: str
+    symbol: str | None
+    kind: Kind
+    state: ReportState
+    score: int | None = None  # after triage
+    recorded_score: int | None = None
+    findings: int = 0
+    reason: str | None = None  # for its state
+    cap: str | None = None  # the sensor verdict that limits its score
+    share_seen: float | None = None
+    unavailable: dict[str, str] = {}
+
+    @property
+    def unit(self) -> Unit:
+        return Unit(self.level, self.path, self.symbol)
+
+
+class Tally(Record, frozen=True):
+    """The means and the bands are of the fresh statements alone."""
+
+    units: int
+    states: dict[ReportState, int]
+    mean_of_fresh: float | None
+    mean_before_triage: float | None
+    bands: dict[Band, int]
+
+    @property
+    def fresh(self) -> int:
+        return self.states["fresh"]
+
+
+class Folder(Tally, frozen=True):
+    path: str
+    findings: int
+
+
+class Section(Tally, frozen=True):
+    kind: Kind
+    level: Level
+    share_seen: float | None  # of aggregates: the mean share of their source that the reviewer saw
+    folders: list[Folder]  # of files, most findings first
+
+
+class UnavailableSensor(Record, frozen=True):
+    kind: Kind
+    sensor: str
+    reason: str  # the most frequent one
+    units: int
+
+
+class Excerpt(Record, frozen=True):
+    first_line: int | None
+    lines: list[str]
+
+
+class Gate(Record, frozen=True):
+    name: Literal["fail-under", "fail-on"]
+    kind: Kind
+    passed: bool
+    reason: str
+
+
+class Report(Record, frozen=True, kw_only=True):
+    schema: str = SCHEMA
+    schema_version: int = VERSION
+    repository: str | None = None  # the name of its folder; a run's report is the same in every clone
+    commit: str | None
+    reviewed_at: str | None  # the newest statement, or the end of the run
+    run: Run | None = None
+    selection: Selection
+    gates: list[Gate] = []
+    sections: list[Section]
+    unavailable_sensors: list[UnavailableSensor]
+    notes: list[str]
+    severities: dict[Severity, int]
+    findings: list[ListedFinding]  # those that count, worst first
+    not_counted: dict[str, int]  # the others, by why
+    new: list[str] = []  # the fingerprints that the run brought
+    resolved: list[ListedFinding] = []
+    excerpts: dict[str, Excerpt]  # by fingerprint, for the worst findings
+    trend: Trend | None = None
+    units: list[ReportedUnit]
+
+    @property
+    def kinds(self) -> list[Kind]:
+        return list(dict.fromkeys(section.kind for section in self.sections))
+
+    @property
+    def capped(self) -> list[ReportedUnit]:
+        return [unit for unit in self.units if unit.cap]
+
+    @property
+    def without_verdict(self) -> list[ReportedUnit]:
+        return [unit for unit in self.units if unit.state in ("invalid", "failed", "unsupported")]
+
+    @property
+    def passed(self) -> bool:
+        return all(gate.passed for gate in self.gates)
+
+    def sections_of(self, kind: Kind) -> list[Section]:
+        return [section for section in self.sections if section.kind == kind]
