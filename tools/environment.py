@@ -3,6 +3,7 @@
 Every command passes through here, so whatever only an install needs is imported late.
 """
 
+import contextlib
 import os
 import sys
 import zlib
@@ -13,6 +14,8 @@ PROGRAMS = os.path.join(VENV, "Scripts" if os.name == "nt" else "bin")
 PYTHON = os.path.join(PROGRAMS, "python.exe" if os.name == "nt" else "python")
 # Three lines: the checkout's path, a checksum of its dependencies, the installed parts. Empty during an install.
 STAMP = os.path.join(VENV, "installed.txt")
+# Hatch asks the build hook for its dependencies without saying that the install is editable, and so needs no Node.
+EDITABLE = "QUALITY_EDITABLE_INSTALL"
 
 
 def run(program, arguments, parts):
@@ -31,18 +34,25 @@ def run(program, arguments, parts):
 
 def prepare(parts):
     if sys.version_info < (3, 11):  # noqa: UP036
-        _fail(f"this is Python {sys.version.split()[0]}. Start the script with Python 3.11 or newer.")
+        fail(f"this is Python {sys.version.split()[0]}. Start the script with Python 3.11 or newer.")
     if _is_ready(parts):
         return
+    with setting_up():
+        if not _is_ready(parts):
+            _install(parts)
+
+
+@contextlib.contextmanager
+def setting_up():
+    """One set-up at a time, and no traceback."""
     try:
         with _lock():
-            if not _is_ready(parts):
-                _install(parts)
+            yield
     except KeyboardInterrupt:
         print("\nSet-up was interrupted. The next start does it again.", file=sys.stderr)
         sys.exit(130)
     except OSError as error:
-        _fail(f"{error}. Make sure that you can write to {ROOT}.")
+        fail(f"{error}. Make sure that you can write to {ROOT}.")
 
 
 def _is_ready(parts):
@@ -66,7 +76,7 @@ def _install(parts):
         return
     if status == 1 and is_sound:  # An extra that cannot be had must not cost the commands that worked without it.
         _write_stamp(f"{ROOT}\n{old_checksum}\n{' '.join(sorted(installed))}")
-    _fail("pip could not install the dependencies. Fix the cause that it names above, and start again.")
+    fail("pip could not install the dependencies. Fix the cause that it names above, and start again.")
 
 
 def _create():
@@ -77,7 +87,7 @@ def _create():
     os.makedirs(VENV, exist_ok=True)
     _write_stamp("")
     if _call(sys.executable, "-m", "venv", VENV) != 0:
-        _fail("Python could not make a virtual environment. On Debian and Ubuntu, install python3-venv.")
+        fail("Python could not make a virtual environment. On Debian and Ubuntu, install python3-venv.")
 
 
 def _requirements(parts):
@@ -94,12 +104,12 @@ def _call(*command):
     """Leaves stdin and stdout to the command that the user asked for."""
     import subprocess
 
-    return subprocess.call(command, cwd=ROOT, stdin=subprocess.DEVNULL, stdout=sys.stderr)
+    variables = {**os.environ, EDITABLE: "1"}
+    return subprocess.call(command, cwd=ROOT, env=variables, stdin=subprocess.DEVNULL, stdout=sys.stderr)
 
 
 def _lock():
     """Waits for another set-up. SQLite has the standard library's only portable lock that dies with its process."""
-    import contextlib
     import sqlite3
 
     path = os.path.join(ROOT, ".tools", "setup.lock")
@@ -136,7 +146,7 @@ def _write_stamp(text):
         file.write(os.fsencode(text))
 
 
-def _fail(message):
+def fail(message):
     print(f"Set-up failed: {message}", file=sys.stderr)
     sys.exit(2)
 

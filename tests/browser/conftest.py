@@ -1,0 +1,91 @@
+"""Headless Chromium on the real `quality serve`, with the stand-in as its model."""
+
+import subprocess
+import sys
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browser import chromium
+
+ROOT = Path(__file__).parents[2]
+expect.set_options(timeout=30_000)
+
+
+class Studio:
+    """A page on a server. Both start at the first `open`, so a test can prepare its project before."""
+
+    def __init__(self, project, context):
+        self.project, self.page = project, context.new_page()
+        self.server = self.address = self.origin = None
+        self.problems, self._allowed = [], []
+        context.on("request", self._check_request)
+        context.on("console", lambda message: message.type == "error" and self.problems.append(message.text))
+        context.on("weberror", lambda event: self.problems.append(f"uncaught: {event.error}"))
+
+    def _check_request(self, request):
+        if not request.url.removeprefix("blob:").startswith((f"{self.origin}/", "data:")):
+            self.problems.append(f"outside request: {request.url}")
+
+    def start(self, port=0):
+        """Starts the server and signs the browser in."""
+        log = self.project.folder / "serve.log"
+        with log.open("a") as errors:
+            self.server = self.project.spawn("serve", "--no-open", "--port", port, stderr=errors)
+        self.address = self.server.stdout.readline().strip()
+        assert self.address.startswith("http://127.0.0.1:"), log.read_text()
+        self.origin = f"http://{urlsplit(self.address).netloc}"
+        self.page.request.get(self.address)
+
+    def stop(self):
+        self.server.terminate()
+        self.server.communicate(timeout=30)
+        self.server = None
+
+    def open(self, path="/"):
+        if self.server is None:
+            self.start()
+        self.page.goto(self.origin + path)
+        return self.page
+
+    def allow(self, *texts):
+        """Console errors that the test provokes, such as "status of 400" for a refused request."""
+        self._allowed += texts
+
+    def check_accessibility(self):
+        """Fails on any axe violation in what the page shows now, in light and in dark."""
+        self.page.evaluate((ROOT / "web/node_modules/axe-core/axe.min.js").read_text(encoding="utf-8"))
+        for scheme in ("dark", "light"):
+            self.page.emulate_media(color_scheme=scheme)
+            violations = self.page.evaluate("axe.run({ resultTypes: ['violations'], preload: false })")["violations"]
+            found = [
+                (rule["id"], node["html"], node["failureSummary"]) for rule in violations for node in rule["nodes"]
+            ]
+            assert found == [], scheme
+
+    def unexpected_problems(self):
+        return [problem for problem in self.problems if not any(text in problem for text in self._allowed)]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Per module: while Playwright runs, its event loop is in the way of every other test's `asyncio.run`."""
+    with chromium() as browser:
+        subprocess.run([sys.executable, ROOT / "tools/ui.py"], check=True)
+        yield browser
+
+
+@pytest.fixture
+def studio(project, browser):
+    """Fails the test on a console error, an uncaught exception, an outside request or a traceback in the server."""
+    options = {"viewport": {"width": 1366, "height": 768}, "permissions": ["clipboard-read", "clipboard-write"]}
+    with browser.new_context(reduced_motion="reduce", **options) as context:
+        studio = Studio(project, context)
+        yield studio
+        problems = studio.unexpected_problems()
+    if studio.server:
+        studio.stop()
+    assert problems == []
+    assert not studio.origin or "Traceback" not in (project.folder / "serve.log").read_text()
