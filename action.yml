@@ -1,0 +1,110 @@
+name: Quality Studio
+description: Checks that the committed reviews hold and that a change is no regression. Needs no key.
+
+inputs:
+  fail-on:
+    description: The states of a file that fail the job, with commas. Empty turns this gate off.
+    default: stale,policyDrift,invalid
+  fail-on-regression:
+    description: Whether a lower grade, a new finding or changed code with no fresh review fails the job.
+    default: "true"
+  allow-unreviewed:
+    description: Whether changed code with no fresh review passes that gate.
+    default: "false"
+  base:
+    description: The revision to compare with. By default the base of the pull request, merge group or push.
+    default: ""
+  judge:
+    description: Whether an agent also judges the change. This is consent to send the diff and to spend.
+    default: "false"
+  path:
+    description: The folder that holds the checkout.
+    default: .
+
+outputs:
+  sarif-file:
+    description: The findings as SARIF, in a file outside the checkout. It is set even when a gate fails.
+    value: ${{ steps.check.outputs.sarif-file }}
+
+runs:
+  using: composite
+  steps:
+    - id: python
+      uses: actions/setup-python@v6
+      with:
+        python-version: "3.11"
+        update-environment: false
+
+    - id: install
+      name: Install Quality Studio
+      shell: bash
+      working-directory: ${{ github.action_path }}
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+      run: |
+        folder="$RUNNER_TEMP/quality-studio"
+        "$PYTHON" -m venv "$folder"
+        programs="$folder/bin"
+        [ -d "$programs" ] || programs="$folder/Scripts"
+        "$programs/python" -m pip install --quiet --disable-pip-version-check --constraint constraints.txt .
+        echo "quality=$programs/quality" >> "$GITHUB_OUTPUT"
+
+    - id: check
+      name: Check the reviews
+      shell: bash
+      working-directory: ${{ inputs.path }}
+      env:
+        QUALITY: ${{ steps.install.outputs.quality }}
+        FAIL_ON: ${{ inputs.fail-on }}
+        FAIL_ON_REGRESSION: ${{ inputs.fail-on-regression }}
+        ALLOW_UNREVIEWED: ${{ inputs.allow-unreviewed }}
+        BASE: ${{ inputs.base }}
+        JUDGE: ${{ inputs.judge }}
+        MERGE_GROUP_BASE: ${{ github.event.merge_group.base_sha }}
+        BEFORE_PUSH: ${{ github.event.before }}
+      run: |
+        for switch in "$FAIL_ON_REGRESSION" "$ALLOW_UNREVIEWED" "$JUDGE"; do
+          if [ "$switch" != true ] && [ "$switch" != false ]; then
+            echo "::error::fail-on-regression, allow-unreviewed and judge must be true or false."
+            exit 2
+          fi
+        done
+
+        base="${BASE:-${GITHUB_BASE_REF:+origin/$GITHUB_BASE_REF}}"
+        base="${base:-$MERGE_GROUP_BASE}"
+        # The first push of a branch names forty zeros.
+        if [ -z "$base" ] && [[ "$BEFORE_PUSH" =~ [1-9a-f] ]]; then
+          base="$BEFORE_PUSH"
+          # No branch holds what a forced push replaced, so even a full clone lacks it.
+          if [ "$(git rev-parse --is-shallow-repository)" = false ] && ! git cat-file -e "$base" 2> /dev/null; then
+            base=""
+          fi
+        fi
+
+        diff=(diff --no-write ${base:+"--base=$base"})
+        if [ "$JUDGE" = true ]; then diff+=(--yes); else diff+=(--no-agent); fi
+        if [ "$FAIL_ON_REGRESSION" = true ]; then diff+=(--fail-on-regression); fi
+        if [ "$ALLOW_UNREVIEWED" = true ]; then diff+=(--allow-unreviewed); fi
+
+        # Text from the repository must not be taken for commands to the runner.
+        token="$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')"
+        echo "::stop-commands::$token"
+        trap 'echo "::$token::"' EXIT
+
+        # Every check runs, and the first failure decides the exit code.
+        code=0
+        failed() { [ "$code" != 0 ] || code="$1"; }
+        results="$(mktemp -d "$RUNNER_TEMP/quality-results.XXXXXX")"
+        "$QUALITY" status ${FAIL_ON:+"--fail-on=$FAIL_ON"} || failed $?
+        "$QUALITY" "${diff[@]}" 2>&1 | tee "$results/diff.txt" || failed $?
+        "$QUALITY" report --format markdown >> "$GITHUB_STEP_SUMMARY" || failed $?
+        {
+          printf '\n## This change\n\n'
+          sed -n -e '1,200s/^/    /p' -e '201s/.*/    The log has the rest./p' "$results/diff.txt"
+        } >> "$GITHUB_STEP_SUMMARY"
+        if "$QUALITY" report --format sarif --output "$results/quality.sarif"; then
+          echo "sarif-file=$results/quality.sarif" >> "$GITHUB_OUTPUT"
+        else
+          failed $?
+        fi
+        exit "$code"
