@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 from quality_studio import __version__
-from quality_studio.cli import accounts, demo, mcp, report, reviewing, runs, sensors, serve, standing, trend, worker
+from quality_studio.cli import accounts, demo, diff, mcp, report, reviewing, runs, sensors, serve, standing, trend, worker
 from quality_studio.errors import QualityError
 
 app = typer.Typer(
@@ -47,6 +47,7 @@ for command in (
     reviewing.review,
     standing.findings,
     standing.triage,
+    diff.diff,
     trend.trend,
     report.report,
     standing.guidelines,
@@ -68,7 +69,7 @@ app.add_typer(accounts.models, name="models")
 
 def main() -> None:
     # A scan makes many objects and no cycles, so the usual collections, and the last one at exit, only cost time.
-    gc.set_threshold(200_000)
+    gc.set_threshold(200_000, 2, 2)
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

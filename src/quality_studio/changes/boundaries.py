@@ -1,0 +1,79 @@
+"""The boundaries that a change added, changed and removed."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from quality_studio.changes import reach
+from quality_studio.changes.comparison import Comparison
+from quality_studio.formats.boundary import Boundary, BoundaryDelta
+from quality_studio.repo.git_objects import Entry
+from quality_studio.repo.secrets import mask
+from quality_studio.repo.text import decode
+from quality_studio.sensors.boundaries import MARKERS, Facts, by_place, compare, file_facts, inventory
+from quality_studio.sensors.boundaries.scan import family_of
+from quality_studio.standing.committed import Committed, read_sources
+from quality_studio.units.sources import MAX_BYTES
+
+_Found = dict[str, Facts]
+
+
+def boundary_delta(change: Comparison) -> BoundaryDelta:
+    """A route has the prefixes and guards of other files, so those are read too, but only if a route can differ."""
+    before, after = change.before, change.after
+    paths = [path for path in after.paths if not before or before.listed.get(path) != after.listed.get(path)]
+    old, new = _touched_facts(before, paths) if before else {}, _touched_facts(after, paths)
+    if _without_lines(old) == _without_lines(new):
+        return BoundaryDelta([], [], [])
+    linked = {family_of(path) for found in (old, new) for path in found if _is_linked(found[path])}
+    others = _Others(after, linked, set(paths))
+    return compare(others.inventory(before, old) if before else [], others.inventory(after, new))
+
+
+def _facts(path: str, text: str) -> Facts | None:
+    """Masking costs more than looking for markers."""
+    return file_facts(path, mask(text)) if by_place(path) or any(marker in text for marker in MARKERS) else None
+
+
+def _touched_facts(side: Committed, paths: Iterable[str]) -> _Found:
+    readable = (path for path in paths if path in side.hierarchy.files and side.listed[path].content_hash)
+    return {path: facts for path in readable if (facts := _facts(path, side.text(path) or ""))}
+
+
+def _without_lines(found: _Found) -> _Found:
+    return {path: replace(facts, entries=[replace(e, line=0) for e in facts.entries]) for path, facts in found.items()}
+
+
+def _is_linked(facts: Facts) -> bool:
+    routed = any(entry.router is not None or entry.view is not None for entry in facts.entries)
+    return routed or bool(facts.routers or facts.mounts or facts.guards or facts.views)
+
+
+class _Others:
+    """The untouched files of some families of languages. Both commits have the same ones."""
+
+    def __init__(self, side: Committed, families: set[str], touched: set[str]) -> None:
+        self._side, self._touched = side, touched
+        listed = reach.files_in(side.tree) if families else ()
+        self._entries: dict[str, Entry] = {
+            path: entry for path, entry in listed if path not in touched and family_of(path) in families
+        }
+
+    @cached_property
+    def _facts(self) -> _Found:
+        objects = self._side.tree.objects
+        verdicts = {path: v for path, v in reach.verdicts_by(self._side, self._entries).items() if isinstance(v, str)}
+        blobs = objects.read([self._entries[path] for path in verdicts], MAX_BYTES)
+        texts = ((path, decode(data)) for path, data in zip(verdicts, blobs, strict=True) if isinstance(data, bytes))
+        found = {path: facts for path, text in texts if (facts := _facts(path, text))}
+        sources = read_sources(objects, self._entries, {path: verdicts[path] for path in found})
+        return {path: found[path] for path, source in sources if source.content_hash}
+
+    def inventory(self, side: Committed, facts: _Found) -> list[Boundary]:
+        def read(path: str) -> str | None:
+            text = side.text(path)
+            return text and mask(text)
+
+        paths = [*self._entries, *(path for path in self._touched if path in side.hierarchy.files)]
+        return inventory(self._facts | facts, paths, read)

@@ -1,0 +1,100 @@
+"""`quality diff`."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Option
+
+from quality_studio.cli import parameters as p
+
+if TYPE_CHECKING:
+    from quality_studio.formats.change import ChangeReview
+    from quality_studio.repo.repository import Repository
+
+
+def diff(
+    context: typer.Context,
+    base: Annotated[
+        str | None, Option(metavar="REV", help="Compare from the merge base with REV. Default: the default branch.")
+    ] = None,
+    head: Annotated[str | None, Option(metavar="REV", help="Where the change ends. Default: HEAD.")] = None,
+    last: Annotated[
+        int | None, Option(metavar="N", min=1, max=1_000_000, help="Each of the last N commits, along first parents.")
+    ] = None,
+    fail_on_regression: Annotated[
+        bool,
+        Option(
+            "--fail-on-regression", help="Exit 1 on a lower grade, a new finding, or changed code that is not fresh."
+        ),
+    ] = False,
+    allow_unreviewed: Annotated[
+        bool, Option("--allow-unreviewed", help="Let changed code with no fresh statement pass the gate.")
+    ] = False,
+    fail_on_new_boundary: Annotated[
+        bool, Option("--fail-on-new-boundary", help="Exit 1 on a new route, queue, schedule or command.")
+    ] = False,
+    no_agent: Annotated[bool, Option("--no-agent", help="Only the delta: ask no agent.")] = False,
+    no_write: Annotated[bool, Option("--no-write", help="Store nothing in .quality/changes.")] = False,
+    force: Annotated[bool, Option("--force", help="Judge again where a judgement is stored.")] = False,
+    agent: p.Agent = None,
+    model: p.Model = None,
+    thinking: p.Thinking = None,
+    base_url: p.BaseUrl = None,
+    max_tokens: p.MaxTokens = None,
+    max_cost: p.MaxCost = None,
+    jobs: p.Jobs = None,
+    timeout: p.Timeout = None,
+    yes: p.Yes = False,
+    repo: p.Repo = None,
+    json: p.Json = False,
+) -> None:
+    """Say what a branch or merge did to grades, findings and boundaries, and have an agent judge it."""
+    from quality_studio.changes.store import write_change
+    from quality_studio.changes.verdict import causes
+    from quality_studio.cli.output import present
+    from quality_studio.cli.views.changes import show_changes, show_failure
+    from quality_studio.repo.repository import repository_at
+
+    repository = repository_at(repo)
+    reviews, code = _measured(repository, base, head, last), 0
+    if not no_write:  # before any call, so that nothing is paid for that cannot be stored
+        reviews = [write_change(repository, review) for review in reviews]
+    if not no_agent and reviews:
+        reviews, code = _judged(repository, reviews, context.params)
+    present(reviews, show_changes, json=json, key="changes")
+    for review in reviews:
+        found = causes(review.delta, allow_unreviewed=allow_unreviewed, new_boundaries=fail_on_new_boundary)
+        if failed := {cause: n for cause, n in found.items() if fail_on_regression or cause == "new-boundary"}:
+            show_failure(review, failed)
+            code = code if code == 130 else 1
+    raise typer.Exit(code)
+
+
+def _measured(repository: "Repository", base: str | None, head: str | None, last: int | None) -> list["ChangeReview"]:
+    from concurrent.futures import ThreadPoolExecutor
+
+    from quality_studio.changes.review import review_change, uncommitted_work
+    from quality_studio.changes.transitions import choose
+    from quality_studio.cli.views.changes import show_left_out
+
+    with ThreadPoolExecutor(1) as thread:  # `git status` looks at every file, and the delta need not wait for it
+        pending = thread.submit(uncommitted_work, repository) if head in (None, "HEAD") else None
+        reviews = [review_change(repository, step) for step in choose(repository.root, base, head, last)]
+        show_left_out(pending.result() if pending else [], compared=bool(reviews))
+    return reviews
+
+
+def _judged(
+    repository: "Repository", reviews: list["ChangeReview"], flags: dict[str, Any]
+) -> tuple[list["ChangeReview"], int]:
+    """With the exit code."""
+    from quality_studio.changes.store import unjudged, with_stored, write_change
+    from quality_studio.cli.judging import judged
+    from quality_studio.runs.conduct import INTERRUPTED
+
+    write = not flags["no_write"]
+    asked = [unjudged(review) for review in reviews] if flags["force"] else reviews
+    reviews, undone = judged(repository, asked, flags, yes=flags["yes"], write=write)
+    interrupted = any(review.judgement.reason == INTERRUPTED for review in reviews)
+    keep = write_change if write else with_stored
+    return [keep(repository, review) for review in reviews], 130 if interrupted else 3 * undone
