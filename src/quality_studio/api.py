@@ -16,7 +16,8 @@ from quality_studio.repo.repository import locate
 from quality_studio.runs.conduct import conduct
 from quality_studio.runs.estimate import Estimate
 from quality_studio.runs.proposal import propose, propose_to_run, read_run_options
-from quality_studio.standing.findings import decide, standing_findings
+from quality_studio.standing.deciding import decide
+from quality_studio.standing.findings import standing_findings
 from quality_studio.standing.overview import Status, status_of
 from quality_studio.standing.survey import Survey
 
@@ -58,7 +59,7 @@ def findings(*paths: StrPath, kinds: Sequence[Kind] = KINDS, everything: bool = 
 
 
 def triage(path: StrPath, fingerprint: str, state: TriageState, *, reason: str, until: date | None = None) -> Decision:
-    return decide(Survey(locate([path])[0]), fingerprint, state, reason, until)
+    return decide(Survey(locate([path])[0]), [fingerprint], state, reason, until)[0]
 
 
 def estimate(*paths: StrPath, **options: Unpack[ReviewOptions]) -> Estimate:

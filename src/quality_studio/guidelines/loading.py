@@ -12,8 +12,12 @@ MAX_BYTES = 64_000
 
 
 def load_guidelines(repository: Repository) -> list[Guideline]:
+    return guidelines_from(guideline_files(repository).items())
+
+
+def guideline_files(repository: Repository) -> dict[str, bytes]:
     files = _markdown_below(repository, layout.GUIDELINES)
-    return guidelines_from((file, repository.read_input(file, MAX_BYTES) or b"") for file in files)
+    return {file: repository.read_input(file, MAX_BYTES) or b"" for file in files}
 
 
 def guidelines_from(files: Iterable[tuple[str, bytes]]) -> list[Guideline]:

@@ -3,11 +3,13 @@
 import os
 import subprocess
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from quality_studio.errors import QualityError
 from quality_studio.repo.programs import find_program
+
+Meanwhile = Callable[[], object] | None  # work to do while git is busy
 
 # A hook or an editor may have set these for another repository.
 _INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX")
@@ -38,15 +40,19 @@ def start(folder: Path, *arguments: str, index: Path | None = None) -> subproces
 
 
 def _run(
-    folder: Path, *arguments: str, stdin: bytes = b"", index: Path | None = None
+    folder: Path, *arguments: str, stdin: bytes = b"", index: Path | None = None, meanwhile: Meanwhile = None
 ) -> subprocess.CompletedProcess[bytes]:
     with start(folder, *arguments, index=index) as process:
+        if meanwhile:
+            meanwhile()
         printed, said = process.communicate(stdin)
     return subprocess.CompletedProcess(process.args, process.returncode, printed, said)
 
 
-def output(root: Path, *arguments: str, stdin: bytes = b"", index: Path | None = None) -> bytes:
-    result = _run(root, *arguments, stdin=stdin, index=index)
+def output(
+    root: Path, *arguments: str, stdin: bytes = b"", index: Path | None = None, meanwhile: Meanwhile = None
+) -> bytes:
+    result = _run(root, *arguments, stdin=stdin, index=index, meanwhile=meanwhile)
     if result.returncode:
         said = os.fsdecode(result.stderr).strip()
         raise QualityError("git-failed", f"git {arguments[0]} failed: {said}", "Mend that, then try again.")
@@ -79,9 +85,9 @@ def top_level(folder: Path) -> Path:
     raise QualityError("git-failed", f"git cannot open {folder}: {said}", "Mend that, then try again.")
 
 
-def list_files(root: Path) -> list[str]:
+def list_files(root: Path, meanwhile: Meanwhile = None) -> list[str]:
     """Tracked files, and untracked ones that are not ignored. An unmerged path comes once for each side."""
-    return fields(output(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard"))
+    return fields(output(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard", meanwhile=meanwhile))
 
 
 def not_checked_out(root: Path) -> set[str]:
@@ -184,3 +190,8 @@ def read_blobs(root: Path, names: Sequence[str]) -> list[bytes | None]:
                 blobs[name] = data[position : position + int(size)]
             position += int(size) + 1
     return [blobs.get(name) for name in names]
+
+
+def ignored(root: Path, paths: Iterable[str]) -> set[str]:
+    result = _run(root, "--no-literal-pathspecs", "check-ignore", "-z", "--stdin", stdin=_joined(paths))
+    return set(fields(result.stdout))

@@ -18,7 +18,7 @@ class _Pin(Record, frozen=True):
     run_id: str
 
 
-class GradeMove(Record, frozen=True):
+class ScoreMove(Record, frozen=True):
     level: Level
     path: str
     symbol: str | None
@@ -32,7 +32,7 @@ class Comparison(Record, frozen=True):
     compared: int  # units that both runs have a grade for
     only_in_baseline: int  # nothing is said about their findings
     only_in_run: int
-    grades: list[GradeMove]
+    grades: list[ScoreMove]
     new: list[ListedFinding]
     resolved: list[ListedFinding]
 
@@ -88,7 +88,7 @@ def compare(baseline: Snapshot, run: Snapshot) -> Comparison:
         len(pairs),
         len(before) - len(pairs),
         len(after) - len(pairs),
-        [GradeMove(b.level, b.path, b.symbol, a.score or 0, b.score or 0) for a, b in pairs if a.score != b.score],
+        [ScoreMove(b.level, b.path, b.symbol, a.score or 0, b.score or 0) for a, b in pairs if a.score != b.score],
         [finding for finding in new.values() if finding.counts],
         [finding for finding in resolved.values() if not finding.unverified],
     )

@@ -1,7 +1,7 @@
 """A run before it starts: the plan, its estimate, and all that the user consents to."""
 
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
@@ -69,9 +69,11 @@ def read_run_options(
     return repository, options, notes
 
 
-def propose(repository: Repository, options: Options, notes: Sequence[str] = ()) -> Proposal:
+def propose(
+    repository: Repository, options: Options, notes: Sequence[str] = (), resumes: Run | None = None
+) -> Proposal:
     """Plans and estimates. It calls no model and changes no file in the working tree."""
-    return _propose(repository, options, list(notes))
+    return _propose(repository, options, list(notes), {}, resumes, online=False)
 
 
 def propose_to_run(
@@ -85,19 +87,21 @@ def propose_to_run(
     """The same, once the answers that earlier runs paid for and could not write are in the working tree."""
     with closing(Journal(repository)) as journal:
         stuck = recover(repository, journal)
-        left = [item.unit for item in journal.outcomes(resumes.run_id)] if resumes else None
     blocked = {unit: reason for (unit, kind), reason in stuck.items() if kind == options.kind}
-    proposal = _propose(
-        repository, options, list(notes), blocked, left, resumes.created_at if resumes else None, online
-    )
-    proposal.resumes = resumes
+    proposal = _propose(repository, options, list(notes), blocked, resumes, online=online)
     if proposal.spends:  # no call is paid for that could not be accounted for
         for path in (f"{layout.LEDGER}/{timestamp()[:7]}.jsonl", f"{layout.SNAPSHOTS}/any.json"):
             repository.refuse_links(path)
-    listed = list(proposal.plan.survey.sources.listed)
+    return with_packaging(proposal)
+
+
+def with_packaging(proposal: Proposal) -> Proposal:
+    """Adds the edits that keep the run's sidecars out of published packages."""
+    survey = proposal.plan.survey
     if proposal.spends or proposal.plan.carried:
-        proposal.packaging = packaging_edits(repository.root, listed)
-        proposal.estimate.notes.extend(packaging_warnings(repository.root, listed))
+        listed = list(survey.sources.listed)
+        proposal.packaging = packaging_edits(survey.repository.root, listed)
+        proposal.estimate.notes.extend(packaging_warnings(survey.repository.root, listed))
     return proposal
 
 
@@ -147,11 +151,15 @@ def _propose(
     repository: Repository,
     options: Options,
     notes: list[str],
-    blocked: dict[Unit, str] | None = None,
-    only: Collection[Unit] | None = None,
-    begun_at: str | None = None,
-    online: bool = False,
+    blocked: dict[Unit, str],
+    resumes: Run | None,
+    *,
+    online: bool,
 ) -> Proposal:
+    only, begun_at = None, None
+    if resumes:
+        with closing(Journal(repository)) as journal:
+            only, begun_at = [item.unit for item in journal.outcomes(resumes.run_id)], resumes.created_at
     settings = options.settings
     name, agent = _on_workers(settings, settings.broker) if settings.broker else _on_this_machine(settings)
     if name and not settings.agent:
@@ -159,9 +167,7 @@ def _propose(
         notes.append(f"No agent was named, and {why}. --agent chooses another.")
     options = replace(options, settings=replace(settings, agent=name))
     catalog = load_catalog()
-    plan = make_plan(
-        Survey(repository), options, name or "local", catalog, blocked or {}, only, begun_at, online=online
-    )
+    plan = make_plan(Survey(repository), options, name or "local", catalog, blocked, only, begun_at, online=online)
     notes += (*plan.sensed.notes, *filter(None, [plan.survey.masker.failure]))
     forecast = Forecast(catalog, read_ledger(repository, _HISTORY).lines if plan.jobs else ())
     if isinstance(agent, QualityError) and plan.jobs:
@@ -174,4 +180,4 @@ def _propose(
         raise QualityError(
             "no-price", f"No price is known for {models}, so a cost cap cannot hold.", "Use --max-tokens instead."
         )
-    return Proposal(plan, forecast, estimate, agent, jobs)
+    return Proposal(plan, forecast, estimate, agent, jobs, resumes=resumes)

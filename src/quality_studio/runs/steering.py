@@ -82,5 +82,21 @@ def to_resume(repository: Repository, name: str | None, flags: Mapping[str, Any]
             run = journal.run(run.run_id)
             if run.state not in _RESUMABLE:
                 return run, None
-        options = journal.options(run.run_id)
-        return run, replace(options, settings=with_flags(options.settings, flags))
+        return run, _options(journal, run, flags)
+
+
+def stored_options(repository: Repository, name: str, flags: Mapping[str, Any]) -> tuple[Run, Options]:
+    """What a run would be resumed with. It changes nothing."""
+    with closing(Journal(repository)) as journal:
+        run = _steerable(repository, journal, name, _RESUMABLE + _LIVE, "resume")
+        return run, _options(journal, run, flags)
+
+
+def _options(journal: Journal, run: Run, flags: Mapping[str, Any]) -> Options:
+    options = journal.options(run.run_id)
+    return replace(options, settings=with_flags(options.settings, flags))
+
+
+def is_pausing(repository: Repository, run_id: str) -> bool:
+    with closing(Journal(repository)) as journal:
+        return run_id in journal.run_ids() and journal.control(run_id) == "pause"

@@ -1,22 +1,15 @@
-"""The findings that stand today, at today's lines, and decisions on them."""
+"""The findings that stand today, at today's lines."""
 
-import getpass
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import date
 from functools import lru_cache, partial
 
 from msgspec.structs import replace
 
-from quality_studio.errors import QualityError
-from quality_studio.formats import decision as decisions
-from quality_studio.formats.decision import Decision
 from quality_studio.formats.finding import Finding, Mark
 from quality_studio.formats.layout import Unit, selects
-from quality_studio.formats.record import Unreadable, timestamp
 from quality_studio.formats.run import ListedFinding, worst_first
 from quality_studio.formats.statement import Statement
-from quality_studio.formats.words import SEVERITIES, Kind, TriageState
-from quality_studio.repo import git
+from quality_studio.formats.words import SEVERITIES, Kind
 from quality_studio.repo.cache_file import CacheFile
 from quality_studio.repo.secrets import mask
 from quality_studio.review.identity import carry_forward
@@ -24,7 +17,7 @@ from quality_studio.review.page import Page
 from quality_studio.standing.reviewed_texts import ReviewedTexts
 from quality_studio.standing.sidecars import Head
 from quality_studio.standing.survey import Survey
-from quality_studio.standing.triage import Triage, today, write_decision
+from quality_studio.standing.triage import Triage
 
 
 def listed(
@@ -80,22 +73,32 @@ def page_reader(survey: Survey, remembered: int = 64) -> Callable[[str], Page | 
 
 
 def standing_findings(survey: Survey, kinds: Iterable[Kind], paths: Sequence[str] = ()) -> list[ListedFinding]:
-    """Each finding once, worst first. A function and its file may both have reported it."""
     kinds, chosen = set(kinds), partial(selects, paths)
     heads = [head for _, head in survey.index.heads.values() if head.kind in kinds and head.fingerprints]
     heads = [head for head in heads if head.unit.is_aggregate or chosen(head.path)]
+    found = findings_by_statement(survey, heads).values()
+    return distinct(item for items in found for item in items if chosen(item.path))
+
+
+def findings_by_statement(survey: Survey, heads: list[Head]) -> dict[tuple[Unit, Kind], list[ListedFinding]]:
+    if not heads:
+        return {}
     survey.hierarchy.load_functions({head.path for head in heads if head.symbol})
+    survey.masker.learn_files({head.path for head in heads})
     page_of = page_reader(survey)
-    if heads:
-        survey.masker.learn_files({head.path for head in heads})
-    found = [item for head in heads for item in _today(survey, head, page_of) if chosen(item.path)]
-    found.sort(
+    return {(head.unit, head.kind): list(_today(survey, head, page_of)) for head in heads}
+
+
+def distinct(findings: Iterable[ListedFinding]) -> list[ListedFinding]:
+    """Each finding once, worst first. A function and its file may both have reported it."""
+    found = sorted(
+        findings,
         key=lambda item: (
             not item.counts,
             item.from_earlier_version,
             item.line is None,
             SEVERITIES.index(item.severity),
-        )
+        ),
     )
     once = {(item.fingerprint, item.aspect): item for item in reversed(found)}
     return sorted(once.values(), key=worst_first)
@@ -127,56 +130,3 @@ def _reviewed_page(survey: Survey, unit: Unit, statement: Statement) -> Page | N
         return None
     text = ReviewedTexts(survey.repository).find([statement]).get(statement.own_hash)
     return None if text is None else Page(unit.path, text)
-
-
-def decide(
-    survey: Survey, prefix: str, state: TriageState, reason: str, until: date | None = None, author: str | None = None
-) -> Decision:
-    """Records a decision on the one finding whose fingerprint starts with `prefix`."""
-    if not reason.strip():
-        raise QualityError("bad-triage", "The reason is empty.", "Say why, for the next reader and the reviewer.")
-    if until and until < today():
-        raise QualityError("bad-triage", f"{until} is in the past.", "Give the last day on which the decision holds.")
-    finding = _find(survey, prefix)
-    decision = Decision(
-        decisions.VERSION,
-        finding.fingerprint,
-        state,
-        mask(reason.strip()),
-        author or git.answer(survey.repository.root, "config", "user.name") or getpass.getuser(),
-        timestamp(),
-        finding.severity,
-        finding.path,
-        finding.title,
-        until,
-    )
-    try:
-        write_decision(survey.repository, decision)
-    except Unreadable as error:
-        raise QualityError("bad-triage", f"The decision on this finding {error}.", "It was left as it is.") from None
-    return decision
-
-
-def _find(survey: Survey, prefix: str) -> ListedFinding:
-    start = "sha256:" + prefix.strip().lower().removeprefix("sha256:").removeprefix("finding-")
-    files = [
-        file
-        for file, head in survey.index.heads.values()
-        if any(found.startswith(start) for found in head.fingerprints)
-    ]
-    statements = (found for file in (*files, *survey.index.broken) for found in survey.sidecars.versions(file))
-    items = (item for statement in statements for item in as_recorded(statement, survey.triage))
-    sensed = (item for found in last_sensor_findings(survey).load().values() for item in found)
-    matches = sorted((item for item in (*items, *sensed) if item.fingerprint.startswith(start)), key=worst_first)
-    distinct = {item.fingerprint for item in matches}
-    if not distinct or start == "sha256:":
-        raise QualityError(
-            "no-such-finding",
-            f"No finding's fingerprint starts with `{prefix}`.",
-            "`quality findings --all` lists them.",
-        )
-    if len(distinct) > 1:
-        raise QualityError(
-            "ambiguous-finding", f"{len(distinct)} fingerprints start with `{prefix}`.", "Give more of its characters."
-        )
-    return matches[0]

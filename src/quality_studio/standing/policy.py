@@ -44,6 +44,15 @@ def list_guidelines(states: States) -> list[GuidelineEntry]:
     ]
 
 
+def drift_under(states: States, guidelines: list[Guideline]) -> int:
+    """How many fresh statements would go into drift if these were the guidelines."""
+    after = States(states.hierarchy, states.index, guidelines, states.triage)
+    states.hierarchy.load_functions({unit.path for unit, _ in states.index.heads if unit.symbol})
+    keys = [(unit, kind) for unit, kind in states.index.heads if unit in states.hierarchy]
+    moved = (key for key in keys if after.guidelines_for(*key) != states.guidelines_for(*key))
+    return sum(states.status(*key).state == "fresh" and after.status(*key).state != "fresh" for key in moved)
+
+
 def explain(states: States, units: Sequence[Unit], kind: Kind) -> list[Application]:
     return [_application(states, guideline, unit, kind) for unit in units for guideline in states.guidelines]
 

@@ -1,6 +1,6 @@
 """Everything that is known about a working tree at one moment. Taking it changes no file there."""
 
-from collections.abc import Container
+from collections.abc import Collection, Container
 from contextlib import suppress
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
@@ -19,7 +19,7 @@ from quality_studio.standing.states import States, UnitStatus
 from quality_studio.standing.triage import load_triage
 from quality_studio.units.functions import scan_functions
 from quality_studio.units.hierarchy import Hierarchy
-from quality_studio.units.sources import Sources
+from quality_studio.units.sources import Sources, folders_above
 
 if TYPE_CHECKING:
     from quality_studio.sensors.masking import Masker
@@ -30,16 +30,16 @@ _NAMED_MEMBERS = 5
 class Survey(States):
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
-        self.sources = Sources(repository)
+        self.sidecars = Sidecars(repository)
+        self.sources = Sources(repository, meanwhile=self.sidecars.look_ahead)
         hierarchy = Hierarchy(self.sources.listed, self.sources.hash_of, partial(scan_functions, self.sources))
         # Sidecars count even where git ignores them, so every folder with source is looked at, and those above.
-        homes = {".", *self.sources.review_homes}
-        for folder in set(map(layout.folder_of, hierarchy.files)):
-            while folder != ".":
-                homes.add(folder)
-                folder = layout.folder_of(folder)
-        self.sidecars = Sidecars(repository, homes)
-        super().__init__(hierarchy, self.sidecars.index, load_guidelines(repository), load_triage(repository))
+        index = self.sidecars.scan(self.sources.review_homes | folders_above(hierarchy.files))
+        super().__init__(hierarchy, index, load_guidelines(repository), load_triage(repository))
+
+    def refreshed(self, paths: Collection[str]) -> "Survey":
+        """The survey after these paths have changed. This one stays usable."""
+        return Survey(Repository(self.repository.root))
 
     @cached_property
     def masker(self) -> "Masker":
@@ -54,7 +54,7 @@ class Survey(States):
         return None
 
     def status(self, unit: Unit, kind: Kind) -> UnitStatus:
-        status = super().status(unit, kind)
+        status = States.status(self, unit, kind)
         if status.state == "stale" and unit.is_aggregate:
             changed = self.changed_members(unit, kind)
             more = f" and {len(changed) - _NAMED_MEMBERS} more" if len(changed) > _NAMED_MEMBERS else ""
@@ -81,7 +81,11 @@ class Survey(States):
 
     def orphans(self, levels: Container[Level] = LEVELS) -> list[tuple[str, Head]]:
         """The sidecars whose unit is gone, and spare copies of others."""
-        heads = [found for found in self.index.heads.values() if found[1].level in levels]
+        files = self.hierarchy.files
+        others = (
+            found for found in self.index.heads.values() if found[1].level != "file" or found[1].path not in files
+        )
+        heads = [found for found in others if found[1].level in levels]
         self.hierarchy.load_functions({head.path for _, head in heads if head.symbol})
         spare = [found for found in self.index.duplicates if found[1].level in levels]
         return [(file, head) for file, head in heads if not self.has(head.unit)] + spare

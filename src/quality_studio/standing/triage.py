@@ -30,22 +30,22 @@ class Triage:
     def __init__(self, decisions: Iterable[Decision], day: date, problems: Iterable[str] = ()) -> None:
         self.decisions = {decision.fingerprint: decision for decision in decisions}
         self.problems = list(problems)
-        self._day = day
+        self.day = day
 
     def in_force(self, fingerprint: str, severity: Severity) -> Decision | None:
         decision = self.decisions.get(fingerprint)
-        return decision if decision and not decision.lapse(severity, self._day) else None
+        return decision if decision and not decision.lapse(severity, self.day) else None
 
     def state(self, fingerprint: str, severity: Severity) -> TriageState:
         decision = self.in_force(fingerprint, severity)
         return decision.state if decision else "open"
 
     def dismisses(self, fingerprint: str, severity: Severity) -> bool:
-        return self.state(fingerprint, severity) in DISMISSED
+        return fingerprint in self.decisions and self.state(fingerprint, severity) in DISMISSED
 
     def reopened(self, fingerprint: str, severity: Severity) -> str | None:
         decision = self.decisions.get(fingerprint)
-        return decision.lapse(severity, self._day) if decision and decision.state != "open" else None
+        return decision.lapse(severity, self.day) if decision and decision.state != "open" else None
 
 
 def _files(repository: Repository) -> list[str]:

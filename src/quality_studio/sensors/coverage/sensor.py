@@ -31,8 +31,8 @@ def _measure(context: Context, targets: list[str]) -> Scan:
     entries = _entries_by_file(context)
     numbers: dict[int, int] = {}
     coverage = {path: _merge(context, path, entries[path], numbers) for path in targets if path in entries}
-    gaps = {path: "no coverage report names it unmistakably" for path in targets if path not in coverage}
-    return Scan(version="1", covered=frozenset(coverage), gaps=gaps, coverage=coverage)
+    unknown = frozenset(targets).difference(coverage)  # tests and scripts are seldom measured; that is no failure
+    return Scan(version="1", covered=frozenset(coverage), coverage=coverage, not_applicable=unknown)
 
 
 def _entries_by_file(context: Context) -> dict[str, dict[str, list[Measured]]]:

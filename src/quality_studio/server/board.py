@@ -1,0 +1,129 @@
+"""One survey, arranged for browsing. The next board reuses all that an edit left alone."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import TypeVar
+
+from quality_studio.formats.layout import Unit, folder_of
+from quality_studio.formats.run import ListedFinding
+from quality_studio.formats.words import KINDS, Kind
+from quality_studio.server.outline import Outline
+from quality_studio.standing.findings import distinct, findings_by_statement
+from quality_studio.standing.states import Coverage, UnitStatus, coverage_of
+from quality_studio.standing.survey import Survey
+
+Key = tuple[Unit, Kind]
+K = TypeVar("K")
+
+
+class Board:
+    def __init__(self, survey: Survey, previous: "Board | None" = None) -> None:
+        self.survey = survey
+        self.outline: Outline = (
+            previous.outline if previous and _same_shape(previous.survey, survey) else Outline(survey.hierarchy)
+        )
+        self._statuses: dict[str, tuple[UnitStatus, ...]] = {}
+        self._aggregates: dict[Key, UnitStatus] = {}
+        self._findings: dict[Key, list[ListedFinding]] = {}
+        self._coverage: dict[tuple[Unit, Kind], Coverage] = {}
+        if (
+            previous
+            and previous.survey.guidelines == survey.guidelines
+            and previous.survey.triage.day == survey.triage.day
+        ):
+            self._inherit(previous, _touched(previous.survey, survey))
+
+    def _inherit(self, previous: "Board", touched: set[str]) -> None:
+        """Requests may still be filling the earlier board, so its dictionaries are copied before they are read."""
+        self._statuses = previous._statuses.copy()
+        for path in touched:
+            self._statuses.pop(path, None)
+        above = {"."}
+        for path in touched:
+            while path not in above:
+                above.add(path)
+                path = folder_of(path)
+
+        def holds(key: Key) -> bool:
+            return key[0].path not in above
+
+        self._findings = {key: found for key, found in previous._findings.copy().items() if holds(key)}
+        if self.outline is previous.outline:
+            self._coverage = {key: found for key, found in previous._coverage.copy().items() if holds(key)}
+            self._aggregates = {key: found for key, found in previous._aggregates.copy().items() if holds(key)}
+
+    def status(self, unit: Unit, kind: Kind) -> UnitStatus:
+        if unit.level == "file":
+            if unit.path not in self._statuses:
+                self._statuses[unit.path] = tuple(self.survey.status(unit, each) for each in KINDS)
+            return self._statuses[unit.path][KINDS.index(kind)]
+        if unit.symbol:
+            return self.survey.status(unit, kind)
+        if (unit, kind) not in self._aggregates:
+            self._aggregates[unit, kind] = self.survey.status(unit, kind)
+        return self._aggregates[unit, kind]
+
+    def coverage(self, branch: Unit, kind: Kind) -> Coverage:
+        """Of the files below a branch of the outline."""
+        if (branch, kind) not in self._coverage:
+            files = (Unit("file", path) for path in self.outline.files_below(branch))
+            self._coverage[branch, kind] = coverage_of(self.status(unit, kind) for unit in files)
+        return self._coverage[branch, kind]
+
+    def findings_of(self, keys: Iterable[Key]) -> list[ListedFinding]:
+        heads = self.survey.index.heads
+        keys = [key for key in keys if key in heads and heads[key][1].fingerprints]
+        self._findings |= findings_by_statement(
+            self.survey, [heads[key][1] for key in keys if key not in self._findings]
+        )
+        return distinct(item for key in keys for item in self._findings[key])
+
+    @cached_property
+    def findings(self) -> list[ListedFinding]:
+        return self.findings_of(self.survey.index.heads)
+
+    def findings_in(self, path: str) -> list[ListedFinding]:
+        """Those that point into a file, from statements at every level."""
+        units = [Unit("file", path), *self.survey.hierarchy.above(path)]
+        keys = [(unit, kind) for unit in units for kind in KINDS] + self._function_statements.get(path, [])
+        return [item for item in self.findings_of(keys) if item.path == path]
+
+    @cached_property
+    def _function_statements(self) -> dict[str, list[Key]]:
+        found: dict[str, list[Key]] = {}
+        for key in self.survey.index.heads:
+            if key[0].symbol:
+                found.setdefault(key[0].path, []).append(key)
+        return found
+
+    def warm(self) -> None:
+        """Does ahead of the first request what every page needs."""
+        for branch in self.outline.top():
+            for kind in KINDS:
+                self.coverage(branch, kind)
+
+
+def _same_shape(before: Survey, after: Survey) -> bool:
+    return (
+        before.sources.listed.keys() == after.sources.listed.keys()
+        and before.hierarchy.files.keys() == after.hierarchy.files.keys()
+    )
+
+
+def _touched(before: Survey, after: Survey) -> set[str]:
+    """The paths of the units whose text, statement or triage differs."""
+    paths = set(_differing(before.sources.listed, after.sources.listed))
+    paths.update(unit.path for unit, _ in _differing(before.index.heads, after.index.heads))
+    if before.index.broken != after.index.broken:
+        return {*before.sources.listed, *after.sources.listed}
+    if judged := set(_differing(before.triage.decisions, after.triage.decisions)):
+        paths.update(head.path for _, head in after.index.heads.values() if not judged.isdisjoint(head.fingerprints))
+    # Another tool's statement may cover further files.
+    paths.update(head.path for _, head in after.index.heads.values() if len(head.covered) > 1 and head.level == "file")
+    return paths
+
+
+def _differing(before: Mapping[K, object], after: Mapping[K, object]) -> Iterator[K]:
+    if before is not after:
+        yield from (key for key, value in after.items() if (old := before.get(key)) is not value and old != value)
+        yield from before.keys() - after.keys()

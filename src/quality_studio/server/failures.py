@@ -1,0 +1,47 @@
+"""The one form in which every request fails."""
+
+from typing import Any
+
+from litestar import Request, Response
+from litestar.exceptions import HTTPException
+
+from quality_studio.errors import QualityError
+from quality_studio.formats.record import Record
+from quality_studio.repo.text import printable
+
+
+class Problem(Record, frozen=True):
+    code: str
+    cause: str
+    next_step: str
+
+
+class Failure(Record, frozen=True):
+    error: Problem
+
+
+def problem_of(error: QualityError) -> Problem:
+    return Problem(error.code, printable(error.cause), printable(error.next_step))
+
+
+def failure_body(code: str, cause: str, next_step: str) -> Failure:
+    return Failure(problem_of(QualityError(code, cause, next_step)))
+
+
+def expected(_: Request[Any, Any, Any], error: QualityError) -> Response[Failure]:
+    status = 404 if error.code.startswith("no-such-") else 409 if error.code.startswith("run-") else 400
+    return Response(Failure(problem_of(error)), status_code=status)
+
+
+def refused(_: Request[Any, Any, Any], error: HTTPException) -> Response[Failure]:
+    details = "; ".join(
+        f"{item.get('key')}: {item.get('message')}" for item in error.extra or () if isinstance(item, dict)
+    )
+    body = failure_body("bad-request", details or error.detail, "/api/openapi.json describes the API.")
+    return Response(body, status_code=error.status_code, headers=error.headers)
+
+
+def of_the_system(_: Request[Any, Any, Any], error: OSError) -> Response[Failure]:
+    return Response(
+        failure_body("system", f"{error.strerror or error}.", "Mend that, then try again."), status_code=500
+    )

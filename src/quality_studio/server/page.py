@@ -1,0 +1,33 @@
+"""The browser UI: one page for every view, and its assets."""
+
+import secrets
+from pathlib import Path
+
+from litestar import Response, get
+from litestar.datastructures import CacheControlHeader
+from litestar.exceptions import NotFoundException
+from litestar.static_files import create_static_files_router
+
+from quality_studio.errors import QualityError
+
+STATIC = Path(__file__).with_name("static")
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self' 'nonce-{nonce}'; img-src 'self' data:; font-src 'self'; "
+    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
+
+
+@get(["/", "/{view:path}"], include_in_schema=False, sync_to_thread=False)
+def page(view: str = "") -> Response[str]:
+    if "api" in view.lower().split("/"):
+        raise NotFoundException
+    if not (STATIC / "index.html").is_file():
+        raise QualityError("no-ui", "This installation has no browser UI.", "Run `npm ci && npm run build` in web/.")
+    nonce = secrets.token_urlsafe(16)
+    html = (STATIC / "index.html").read_text(encoding="utf-8").replace("__NONCE__", nonce)
+    return Response(html, media_type="text/html", headers={"content-security-policy": _POLICY.format(nonce=nonce)})
+
+
+assets = create_static_files_router(
+    "/assets", [STATIC / "assets"], cache_control=CacheControlHeader(max_age=31_536_000, immutable=True)
+)

@@ -1,0 +1,83 @@
+"""Usage, quota, agents, models and sensors."""
+
+from datetime import UTC, date, datetime
+from typing import get_args
+
+from litestar import get, post
+
+from quality_studio.agents import registry
+from quality_studio.agents.contract import Quota
+from quality_studio.catalog.models import load_catalog
+from quality_studio.catalog.table import ModelRow, list_models
+from quality_studio.errors import QualityError
+from quality_studio.formats.boundary import Boundary
+from quality_studio.formats.record import Record
+from quality_studio.formats.words import AgentName
+from quality_studio.repo.settings import Settings, load_settings
+from quality_studio.runs.proposal import agent_named_or_found
+from quality_studio.runs.usage import Grouping, UsageReport, usage_report
+from quality_studio.server.studio import Studio
+from quality_studio.standing.sensing import SensorReport, SensorState, boundaries_of, sensor_reports, sensor_states
+
+
+class AgentChoice(Record, frozen=True):
+    name: AgentName
+    is_default: bool
+    destination: str | None
+    obstacle: str | None  # why it cannot be used
+
+
+class SensorRequest(Record, frozen=True, forbid_unknown_fields=True):
+    ids: list[str] = []  # none means all that apply
+
+
+def _settings(studio: Studio) -> Settings:
+    return load_settings(studio.repository, studio.flags)[0]
+
+
+@get("/usage", sync_to_thread=True)
+def usage(studio: Studio, by: Grouping = "day", since: date | None = None) -> UsageReport:
+    return usage_report(studio.repository, by, since)
+
+
+@get("/quota")
+async def quota() -> dict[AgentName, Quota]:
+    return await registry.quotas(get_args(AgentName))
+
+
+@get("/models", sync_to_thread=True)
+def models() -> list[ModelRow]:
+    return list_models(load_catalog(), datetime.now(UTC))
+
+
+@get("/agents", sync_to_thread=True)
+def agents(studio: Studio) -> list[AgentChoice]:
+    settings = _settings(studio)
+    default = agent_named_or_found(settings)
+
+    def choice(name: AgentName) -> AgentChoice:
+        try:
+            return AgentChoice(name, name == default, registry.connect(name, settings.base_url).destination, None)
+        except QualityError as error:
+            return AgentChoice(name, name == default, None, str(error))
+
+    return list(map(choice, get_args(AgentName)))
+
+
+@get("/sensors", sync_to_thread=True)
+def sensors(studio: Studio) -> list[SensorState]:
+    return sensor_states(studio.board.survey, _settings(studio).sensors)
+
+
+@post("/sensors/run", status_code=200, sync_to_thread=True)
+def run_sensors(studio: Studio, data: SensorRequest) -> list[SensorReport]:
+    """The audits ask an advisory service. Trust can be given only on the command line."""
+    return sensor_reports(studio.board.survey, _settings(studio).sensors, data.ids)
+
+
+@get("/boundaries", sync_to_thread=True)
+def boundaries(studio: Studio) -> list[Boundary]:
+    return boundaries_of(studio.board.survey)
+
+
+ROUTES = (usage, quota, models, agents, sensors, run_sensors, boundaries)

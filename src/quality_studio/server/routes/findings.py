@@ -1,0 +1,89 @@
+"""Findings and triage."""
+
+from collections import Counter
+from datetime import date
+from typing import Annotated, Literal
+
+from litestar import get, post
+from msgspec import Meta
+
+from quality_studio.formats import layout
+from quality_studio.formats.decision import Decision
+from quality_studio.formats.record import Record
+from quality_studio.formats.run import ListedFinding
+from quality_studio.formats.words import SEVERITIES, Severity, TriageState, at_least
+from quality_studio.reports.task import as_task
+from quality_studio.server.routes.parameters import KindOrAll, Limit, Offset
+from quality_studio.server.studio import Studio
+from quality_studio.standing.deciding import decide
+
+Fingerprints = Annotated[
+    list[Annotated[str, Meta(pattern="^sha256:[a-f0-9]{64}$")]], Meta(min_length=1, max_length=1000)
+]
+
+
+class FindingPage(Record, frozen=True):
+    total: int
+    offset: int
+    severities: dict[Severity, int]  # of all that the other filters let through
+    findings: list[ListedFinding]
+
+
+class Chosen(Record, frozen=True, forbid_unknown_fields=True):
+    fingerprints: Fingerprints
+
+
+class TriageRequest(Chosen, frozen=True, forbid_unknown_fields=True):
+    state: TriageState
+    reason: Annotated[str, Meta(min_length=1, max_length=2000)]
+    until: date | None = None
+
+
+class Task(Record, frozen=True):
+    text: str
+
+
+@get("/findings", sync_to_thread=True)
+def findings(
+    studio: Studio,
+    kind: KindOrAll = "all",
+    severity: Severity = "info",
+    show: Literal["counting", "all", "open", "accepted", "waived", "false-positive"] = "counting",
+    path: str = ".",
+    q: str = "",
+    offset: Offset = 0,
+    limit: Limit = 100,
+) -> FindingPage:
+    """Worst first, at today's lines. `severity` is the least; `q` looks in path, title, description and fingerprint."""
+    words = q.casefold().split()
+
+    def matches(item: ListedFinding) -> bool:
+        if kind not in ("all", item.kind) or not (item.counts if show == "counting" else show in ("all", item.state)):
+            return False
+        text = (
+            f"{item.path} {item.title} {item.description} {item.rule_id} {item.fingerprint}".casefold() if words else ""
+        )
+        return layout.is_within(item.path, path.rstrip("/") or ".") and all(word in text for word in words)
+
+    found = list(filter(matches, studio.board.findings))
+    counts = Counter(item.severity for item in found)
+    found = [item for item in found if at_least(item.severity, severity)]
+    return FindingPage(len(found), offset, {name: counts[name] for name in SEVERITIES}, found[offset : offset + limit])
+
+
+@post("/triage", status_code=200, sync_to_thread=True)
+def triage(studio: Studio, data: TriageRequest) -> list[Decision]:
+    """Records one decision on each finding. If one of them is not known, none is recorded."""
+    decisions = decide(studio.board.survey, data.fingerprints, data.state, data.reason, data.until)
+    studio.refresh([layout.triage_path(decision.fingerprint) for decision in decisions])
+    return decisions
+
+
+@post("/findings/task", status_code=200, sync_to_thread=True)
+def task(studio: Studio, data: Chosen) -> Task:
+    """The chosen findings as a task for a coding agent."""
+    chosen = set(data.fingerprints)
+    return Task(as_task([item for item in studio.board.findings if item.fingerprint in chosen]))
+
+
+ROUTES = (findings, triage, task)

@@ -1,0 +1,88 @@
+"""Reading and editing guidelines."""
+
+from typing import Annotated
+
+from litestar import get, post, put
+from msgspec import Meta
+
+from quality_studio.errors import QualityError
+from quality_studio.formats import layout
+from quality_studio.formats.hashes import content_hash
+from quality_studio.formats.record import Record
+from quality_studio.guidelines.guideline import Guideline
+from quality_studio.guidelines.loading import MAX_BYTES, guideline_files, guidelines_from
+from quality_studio.repo.secrets import mask
+from quality_studio.repo.text import decode
+from quality_studio.server.studio import Studio
+from quality_studio.standing.policy import GuidelineEntry, drift_under, list_guidelines
+
+_PART = r"[^./\\:\x00-\x1f][^/\\:\x00-\x1f]{0,99}"
+File = Annotated[str, Meta(pattern=rf"^\.quality/inputs/({_PART}/){{0,5}}{_PART}\.([mM][dD]|markdown)$")]
+
+
+class GuidelineFile(Record, frozen=True):
+    file: str
+    text: str  # with its front matter, masked
+    version: str
+
+
+class GuidelineEdit(Record, frozen=True, forbid_unknown_fields=True):
+    file: File
+    text: str | None  # None removes the file
+    version: str | None = None  # of the text that was edited; None for a new file
+
+
+class Effect(Record, frozen=True):
+    drifting: int  # fresh statements that go into drift
+
+
+@get("/guidelines", sync_to_thread=True)
+def guidelines(studio: Studio) -> list[GuidelineEntry]:
+    return list_guidelines(studio.board.survey)
+
+
+@get("/guidelines/file", sync_to_thread=True)
+def guideline_file(studio: Studio, file: str) -> GuidelineFile:
+    data = guideline_files(studio.repository).get(file)
+    if data is None:
+        raise QualityError("no-such-unit", f"{file} is no guideline.", "It may have been moved or deleted.")
+    return GuidelineFile(file, mask(decode(data)), content_hash(decode(data)))
+
+
+def _after(studio: Studio, edit: GuidelineEdit) -> list[Guideline]:
+    files = guideline_files(studio.repository)
+    before = files.pop(edit.file, None)
+    if edit.version != (None if before is None else content_hash(decode(before))):
+        cause = f"{edit.file} is not as it was when you opened it." if edit.version else f"{edit.file} exists."
+        raise QualityError("bad-guideline", cause, "Open it again, and repeat your edit.")
+    if edit.text is not None:
+        if before and mask(decode(before)) != decode(before):
+            raise QualityError(
+                "bad-guideline", f"{edit.file} holds a secret, which is masked here.", "Edit it on disk."
+            )
+        if len(edit.text.encode()) > MAX_BYTES:
+            raise QualityError("bad-guideline", "A guideline may have at most 64 kB.", "Shorten or split it.")
+        files[edit.file] = edit.text.encode()
+    return guidelines_from(files.items())
+
+
+@post("/guidelines/effect", status_code=200, sync_to_thread=True)
+def effect(studio: Studio, data: GuidelineEdit) -> Effect:
+    """What an edit would do. It changes nothing."""
+    return Effect(drift_under(studio.board.survey, _after(studio, data)))
+
+
+@put("/guidelines/file", sync_to_thread=True)
+def save(studio: Studio, data: GuidelineEdit) -> Effect:
+    result = Effect(drift_under(studio.board.survey, _after(studio, data)))
+    if data.text is None:
+        studio.repository.remove(data.file)
+    elif layout.FOLDER in data.file.removeprefix(layout.FOLDER):
+        raise QualityError("bad-guideline", f"A guideline's name cannot hold {layout.FOLDER}.", "Choose another.")
+    else:
+        studio.repository.write(data.file, data.text.encode())
+    studio.refresh(None)
+    return result
+
+
+ROUTES = (guidelines, guideline_file, effect, save)

@@ -1,0 +1,109 @@
+"""Estimates and runs."""
+
+from litestar import get, post
+from msgspec.structs import asdict, replace
+
+from quality_studio.formats.record import Record
+from quality_studio.formats.run import OutcomeName, Run, Snapshot, UnitOutcome
+from quality_studio.formats.words import KINDS, Kind
+from quality_studio.runs import comparison, history, steering
+from quality_studio.runs.comparison import Comparison
+from quality_studio.server import launch
+from quality_studio.server.launch import Limits, Quote, RunRequest
+from quality_studio.server.routes.parameters import Limit, Offset, checked_paths
+from quality_studio.server.studio import Studio
+
+_ORDER: tuple[OutcomeName, ...] = (
+    "running",
+    "failed",
+    "reviewed",
+    "notStarted",
+    "unsupported",
+    "carried",
+    "skippedFresh",
+)
+
+
+class RunList(Record, frozen=True):
+    runs: list[Run]
+    baselines: dict[Kind, str]
+
+
+class RunView(Record, frozen=True):
+    run: Run
+    pausing: bool  # it waits for its calls in flight
+    total: int
+    offset: int
+    units: list[UnitOutcome]  # running ones first, and fresh ones last
+
+
+def _checked(studio: Studio, request: RunRequest) -> RunRequest:
+    return replace(request, paths=tuple(checked_paths(studio.board.survey, request.paths)))
+
+
+def _without_units(snapshot: Snapshot) -> Run:
+    return Run(**{name: value for name, value in asdict(snapshot).items() if name != "units"})
+
+
+@post("/estimate", status_code=200, sync_to_thread=True)
+def estimate(studio: Studio, data: RunRequest) -> Quote:
+    """It calls no model and changes nothing."""
+    return launch.quote(studio.repository, studio.flags, _checked(studio, data))
+
+
+@post("/runs", sync_to_thread=True)
+def start(studio: Studio, data: RunRequest) -> Run:
+    """The request is consent to what /api/estimate answers for the same body."""
+    return launch.start(studio.repository, studio.flags, _checked(studio, data))
+
+
+@get("/runs", sync_to_thread=True)
+def runs(studio: Studio, limit: Limit = 100) -> RunList:
+    repository = studio.repository
+    pinned = {kind: found for kind in KINDS if (found := comparison.baseline_of(repository, kind))}
+    return RunList(history.list_runs(repository, limit), pinned)
+
+
+@get("/runs/{run_id:str}", sync_to_thread=True)
+def run(studio: Studio, run_id: str, offset: Offset = 0, limit: Limit = 200) -> RunView:
+    snapshot = history.show_run(studio.repository, run_id)
+    units = sorted(snapshot.units, key=lambda unit: _ORDER.index(unit.outcome))
+    pausing = snapshot.state == "running" and steering.is_pausing(studio.repository, snapshot.run_id)
+    return RunView(_without_units(snapshot), pausing, len(units), offset, units[offset : offset + limit])
+
+
+@post("/runs/{run_id:str}/pause", status_code=200, sync_to_thread=True)
+def pause(studio: Studio, run_id: str) -> Run:
+    return steering.pause(studio.repository, run_id)
+
+
+@post("/runs/{run_id:str}/cancel", status_code=200, sync_to_thread=True)
+def cancel(studio: Studio, run_id: str) -> Run:
+    return steering.cancel(studio.repository, run_id)
+
+
+@post("/runs/{run_id:str}/estimate", status_code=200, sync_to_thread=True)
+def estimate_rest(studio: Studio, run_id: str, data: Limits | None = None) -> Quote:
+    """What is left of a run."""
+    found = history.find_run(studio.repository, run_id)
+    return launch.quote(studio.repository, studio.flags, RunRequest(**asdict(data or Limits())), found)
+
+
+@post("/runs/{run_id:str}/resume", status_code=200, sync_to_thread=True)
+def resume(studio: Studio, run_id: str, data: Limits | None = None) -> Run:
+    """With its stored options. A cap covers the whole run."""
+    found = history.find_run(studio.repository, run_id)
+    return launch.start(studio.repository, studio.flags, RunRequest(**asdict(data or Limits())), found)
+
+
+@post("/runs/{run_id:str}/pin", status_code=200, sync_to_thread=True)
+def pin(studio: Studio, run_id: str) -> Run:
+    return _without_units(comparison.pin(studio.repository, run_id))
+
+
+@get("/runs/{run_id:str}/compare", sync_to_thread=True)
+def compare(studio: Studio, run_id: str, baseline: str | None = None) -> Comparison:
+    return comparison.compare_runs(studio.repository, run_id, baseline)
+
+
+ROUTES = (estimate, start, runs, run, pause, cancel, estimate_rest, resume, pin, compare)

@@ -1,0 +1,75 @@
+"""The process behind one estimate or run of the Studio. It reads an order, and answers in one line."""
+
+import signal
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from quality_studio.errors import QualityError
+from quality_studio.formats.run import Run, UnitOutcome
+from quality_studio.formats.words import LEVELS
+from quality_studio.repo.repository import Repository
+from quality_studio.repo.text import printable
+from quality_studio.runs.conduct import conduct
+from quality_studio.runs.proposal import Proposal, propose, propose_to_run, read_run_options, with_packaging
+from quality_studio.runs.steering import stored_options, to_resume
+from quality_studio.server.launch import Limits, Order, Outcome, Quote
+
+
+class _Answer:
+    def __init__(self) -> None:
+        self._given = False
+
+    def give(self, outcome: Outcome) -> None:
+        if not self._given:
+            self._given = True
+            with suppress(OSError):  # the server may be gone; the run goes on
+                sys.stdout.buffer.write(msgspec.json.encode(outcome) + b"\n")
+                sys.stdout.buffer.flush()
+
+    def progress(self, run: Run, running: list[UnitOutcome]) -> None:
+        self.give(Outcome(run=run))
+
+    def finished(self, outcome: UnitOutcome) -> None:
+        """The server reads outcomes from the journal."""
+
+
+def _proposal(order: Order) -> Proposal | Run:
+    """Or the run, if it was still at work and only had its pause lifted."""
+    root, request = Path(order.root), msgspec.structs.asdict(order.request)
+    if order.resume:
+        repository, limits = Repository(root), {name: request[name] for name in Limits.__struct_fields__}
+        if not order.start:
+            run, options = stored_options(repository, order.resume, limits)
+            return with_packaging(propose(repository, options, resumes=run))
+        run, stored = to_resume(repository, order.resume, limits)
+        return propose_to_run(repository, stored, resumes=run) if stored else run
+    levels = LEVELS if order.request.level == "all" else (order.request.level,)
+    flags = order.flags | {name: value for name, value in request.items() if value is not None} | {"levels": levels}
+    if order.request.agent not in (None, order.flags.get("agent") or order.request.agent):
+        flags |= {"model": order.request.model, "thinking": order.request.thinking}  # the others are another agent's
+    asked = read_run_options([root / path for path in order.request.paths] or [root], flags)
+    return propose_to_run(*asked) if order.start else with_packaging(propose(*asked))
+
+
+def main() -> None:
+    order, answer = msgspec.json.decode(sys.stdin.buffer.read(), type=Order), _Answer()
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    try:
+        proposal = _proposal(order)
+        if isinstance(proposal, Run):
+            answer.give(Outcome(run=proposal))
+        elif order.start:
+            conduct(proposal, answer)
+        else:
+            obstacle = str(proposal.agent) if proposal.spends and isinstance(proposal.agent, QualityError) else None
+            answer.give(Outcome(quote=Quote(proposal.estimate, proposal.packaging, obstacle)))
+    except QualityError as error:
+        answer.give(Outcome(error=(error.code, printable(error.cause), printable(error.next_step))))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,194 @@
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import httpx2
+import pytest
+
+from tests.support.project import Project, wait_for
+from tests.support.reviewer import review
+from tests.support.stand_in import StandIn
+from tests.support.studio import Served
+
+TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
+FILES = {
+    "top.py": f"key = '{TOKEN}'\n",
+    "src/deep/shop/cart.py": "def add(x):\n    return x  # BUG\n\n\ndef drop():\n    pass\n",
+    "src/deep/shop/c#.py": "def odd():\n    pass\n",
+    "web/package.json": "{}",
+    "web/app.js": "function start() {}\n",
+    ".env": "PASSWORD=hunter2\n",
+    ".gitignore": "out\n",
+    "out/built.py": "x = 1\n",
+}
+CART = "file:src/deep/shop/cart.py"
+
+
+def reviewed(project):
+    project.write(FILES)
+    project.review("--level", "all")
+    project.commit()
+    return project
+
+
+@pytest.fixture(scope="module")
+def looked_at(tmp_path_factory):
+    """For the tests that change nothing."""
+    with StandIn(review) as model:
+        project = reviewed(Project(tmp_path_factory.mktemp("studio"), model))
+        (project.folder / "outside.py").write_text("outside = 1\n")
+        (project.root / "link.py").symlink_to(project.folder / "outside.py")
+        with Served(project) as studio:
+            yield studio
+
+
+@pytest.fixture
+def studio(project):
+    with Served(reviewed(project)) as served:
+        yield served
+
+
+def state_of(studio, node=CART):
+    return studio.get("/unit", id=node)["node"]["statuses"]["code"]
+
+
+def test_only_the_token_from_this_origin_gets_in(looked_at):
+    url, bearer = f"{looked_at.origin}/api/status", {"authorization": f"Bearer {looked_at.token}"}
+    with httpx2.Client(trust_env=False) as client:
+        for route in (
+            "api/status",
+            "api/openapi.json",
+            "/api/status",
+            "api/events",
+            f"api/status?token={looked_at.token}",
+        ):
+            assert client.get(f"{looked_at.origin}/{route}").status_code == 401
+        assert client.get(url, headers={"authorization": "Bearer wrong"}).status_code == 401
+        for foreign in ({"host": "example.com"}, {"origin": "http://example.com"}, {"origin": "http://127.0.0.1:1"}):
+            assert client.get(url, headers=bearer | foreign).status_code == 403
+        assert "set-cookie" not in client.get(f"{looked_at.origin}/?token=wrong").headers
+        signed_in = client.get(looked_at.address)
+        assert (signed_in.status_code, signed_in.headers["location"]) == (303, "/")
+        assert "HttpOnly; SameSite=Strict" in signed_in.headers["set-cookie"]
+        assert client.get(url).json() == looked_at.project.ask("status")
+        assert "default-src 'none'" in client.get(url).headers["content-security-policy"]
+
+
+@pytest.mark.parametrize("path", ["../outside.py", "/etc/passwd", ".git/config", "out/built.py", "src/../top.py"])
+def test_only_listed_files_are_served(looked_at, path):
+    looked_at.get("/source", 404, path=path)
+    looked_at.get("/status", 404, path=path)
+    looked_at.post("/estimate", {"paths": [path]}, 404)
+
+
+def test_secrets_and_links_stay_put(looked_at):
+    assert [looked_at.get("/source", path=path)["text"] for path in (".env", "link.py")] == [None, None]
+    assert looked_at.get("/source", path="top.py")["text"].startswith("key = '[MASKED]")
+
+
+@pytest.mark.parametrize("body", [{"baseUrl": "http://127.0.0.1:1"}, {"broker": "redis://x"}, {"model": "--help"}])
+def test_no_request_sets_an_endpoint_or_a_flag(looked_at, body):
+    assert looked_at.post("/runs", body, 400)["error"]["code"] == "bad-request"
+
+
+def test_the_tree_has_every_unit_once_with_its_own_statement(looked_at):
+    def walk(parent):
+        for node in looked_at.get("/tree", **parent)["nodes"]:
+            yield node
+            yield from walk({"parent": node["id"]}) if node["expandable"] else ()
+
+    nodes = list(walk({}))
+    shown = [node["statuses"]["code"] for node in nodes if node["isUnit"]]
+    assert sorted(shown, key=str) == sorted(looked_at.project.ask("status", "--level", "all")["units"], key=str)
+    assert nodes[0]["coverage"]["code"]["states"]["fresh"] == 4
+    trail = looked_at.get("/tree/trail", id="function:src/deep/shop/c#.py#odd")
+    assert [step["name"] for step in trail] == ["project", "(root)", "src/deep/shop", "c#.py", "odd"]
+    page = looked_at.get("/tree", parent="namespace:src/deep/shop", offset=1, limit=1)
+    assert (page["total"], [node["id"] for node in page["nodes"]]) == (2, [CART])
+    assert [node["id"] for node in looked_at.get("/files", q="SHOP cart")] == [CART]
+    whole = looked_at.get("/treemap")
+    assert whole["characters"] == sum(tile["characters"] for tile in whole["tiles"]) > 100
+
+
+def test_the_other_views_answer_as_the_command_line_does(looked_at):
+    project = looked_at.project
+    assert looked_at.get("/findings")["findings"] == project.findings()
+    assert looked_at.get("/usage", by="month") == project.ask("usage")
+    assert looked_at.get("/runs")["runs"] == project.ask("runs", "list")["runs"]
+    assert looked_at.get("/trend")["points"][-1]["coverage"]["code"]["states"]["fresh"] == 4
+    [row] = looked_at.get("/changes")
+    assert looked_at.get(f"/changes/{row['key']}")["verdict"] == row["verdict"]
+    assert "Planted defect" in looked_at.client.get("/report", params={"format": "markdown"}).text
+
+
+def test_edits_and_triage_show_at_once(studio):
+    project = studio.project
+    [finding] = studio.get("/unit", id=CART)["findings"]
+    studio.post("/triage", {"fingerprints": [finding["fingerprint"]], "state": "waived", "reason": "Known"})
+    assert state_of(studio)["score"] == 85 and studio.get("/findings")["total"] == 0
+    with studio.client.stream("GET", "/events") as events:
+        lines = events.iter_lines()
+        next(lines)
+        project.edit("src/deep/shop/cart.py", "def add", "import os\ndef add")
+        assert "event: changed" in lines
+    wait_for(lambda: state_of(studio)["state"] == "stale")
+    assert studio.get("/unit", id="module:.")["statements"]["code"]["changedMembers"] == ["src/deep/shop/cart.py"]
+    assert studio.get("/findings", show="waived")["findings"][0]["line"] == 3
+    assert studio.get("/source/reviewed", path="src/deep/shop/cart.py")["text"] == FILES["src/deep/shop/cart.py"]
+    project.write({"fresh/folder/new.py": "x = 1\n"})
+    (project.root / "web").rename(project.folder / "moved-away")
+    project.review()
+    [summary] = project.ask("status")["summaries"]
+    wait_for(lambda: studio.get("/overview")["coverage"]["code"].items() <= summary.items())
+
+
+def test_a_guideline_edit_says_what_drifts(studio):
+    edit = {"file": ".quality/inputs/web.md", "text": "---\npaths: [web/]\nlevels: [file, function]\n---\nNo globals."}
+    assert studio.post("/guidelines/effect", edit) == {"drifting": 2}
+    assert (
+        studio.post("/guidelines/effect", edit | {"text": "---\nkinds: [x]\n---\nA"}, 400)["error"]["code"]
+        == "bad-guideline"
+    )
+    studio.post("/guidelines/effect", edit | {"file": ".quality/inputs/../../a.md"}, 400)
+    assert [studio.client.put("/guidelines/file", json=edit).status_code for _ in range(2)] == [200, 400]
+    assert state_of(studio, "file:web/app.js")["state"] == "policyDrift"
+    version = studio.get("/guidelines/file", file=edit["file"])["version"]
+    studio.client.put("/guidelines/file", json=edit | {"text": None, "version": version})
+    assert studio.get("/guidelines") == [] and state_of(studio, "file:web/app.js")["state"] == "fresh"
+
+
+def test_a_run_is_steered_and_outlives_the_server(project, model):
+    project.write({f"m{n}/a.py": f"x = {n}\n" for n in range(4)})
+    gate = threading.Semaphore(0)
+    model.answer = lambda call: gate.acquire(timeout=60) and review(call)
+    with Served(project) as studio:
+        assert studio.post("/estimate")["estimate"]["operations"] == 4 and not model.calls
+        run_id = studio.post("/runs", {"jobs": 1}, 201)["runId"]
+        wait_for(lambda: studio.get(f"/runs/{run_id}")["units"][0]["outcome"] == "running" and model.calls)
+    with Served(project) as studio:
+        studio.post(f"/runs/{run_id}/pause")
+        assert studio.get(f"/runs/{run_id}")["pausing"]
+        assert studio.post(f"/runs/{run_id}/estimate")["estimate"]["operations"] == 4
+        gate.release()
+        assert studio.run_reaches(run_id, "paused")["run"]["counts"]["reviewed"] == 1
+        studio.post(f"/runs/{run_id}/pin")
+        studio.post(f"/runs/{run_id}/resume")
+        gate.release(3)
+        studio.run_reaches(run_id, "done")
+        assert len(model.calls) == 4 and studio.get(f"/runs/{run_id}/compare")["compared"] == 4
+        second = studio.post("/runs", {"force": True}, 201)["runId"]
+        assert studio.post(f"/runs/{second}/cancel")["state"] == "cancelled"
+        gate.release(4)
+
+
+def test_schemathesis_finds_no_server_error(studio):
+    """Without the routes that start a process for each request, or never end."""
+    command = [
+        *(Path(sys.executable).with_name("schemathesis"), "run", f"{studio.origin}/api/openapi.json"),
+        *("--header", f"Authorization: Bearer {studio.token}", "--checks", "not_a_server_error"),
+        *("--exclude-path-regex", "^/api/(events|estimate|runs)$", "--phases", "fuzzing"),
+        *("--max-examples", "8", "--generation-deterministic"),
+    ]
+    done = subprocess.run(command, cwd=studio.project.folder, env=studio.project.env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout[-6000:]
