@@ -72,7 +72,8 @@ class Findings:
         if unit.path not in change.changed_code or not unit.symbol or not change.before:
             return unit.path in change.changed_code
         was = change.before.hierarchy.functions(change.former(unit.path)).get(unit.symbol)
-        return not was or was.content_hash != change.after.hierarchy.functions(unit.path)[unit.symbol].content_hash
+        now = change.after.hierarchy.functions(unit.path).get(unit.symbol)
+        return not was or not now or was.content_hash != now.content_hash
 
     @cached_property
     def _touched(self) -> set[str]:

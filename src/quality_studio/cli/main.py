@@ -12,7 +12,20 @@ from typing import Annotated
 import typer
 
 from quality_studio import __version__
-from quality_studio.cli import accounts, demo, diff, mcp, report, reviewing, runs, sensors, serve, standing, trend, worker
+from quality_studio.cli import (
+    accounts,
+    demo,
+    diff,
+    mcp,
+    report,
+    reviewing,
+    runs,
+    sensors,
+    serve,
+    standing,
+    trend,
+    worker,
+)
 from quality_studio.errors import QualityError
 
 app = typer.Typer(
