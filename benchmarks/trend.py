@@ -30,16 +30,10 @@ def run(options, report):
 def _history(reviewer, options):
     """Each commit edits three files and adds one, and reviews all but one edit. Each 100th changes a guideline."""
     chance = random.Random(0)
-
-    def reviewed(numbers, version):
-        texts = {number: source(number, version) for number in numbers}
-        sidecars = (item for number, text in texts.items() for item in reviewer.sidecar(number, text).items())
-        return {path_of(number): text for number, text in texts.items()} | dict(sidecars)
-
-    yield reviewed(range(options.files), 0)
+    yield reviewer.files(range(options.files))
     for version in range(1, options.commits - 1):
         unreviewed, *edited = chance.sample(range(options.files), EDITS)
-        files = reviewed([*edited, options.files + version], version) | {path_of(unreviewed): source(0, version)}
+        files = reviewer.files([*edited, options.files + version], version) | {path_of(unreviewed): source(0, version)}
         rule = {".quality/inputs/rule.md": f"---\npaths: [src/area0/]\n---\nRule {version}.\n"}
         yield files if version % 100 else files | rule
 

@@ -8,6 +8,7 @@ from quality_studio.formats import hashes, layout
 from quality_studio.formats.grades import grade
 from quality_studio.formats.record import to_json
 from quality_studio.formats.statement import read_statement
+from quality_studio.repo.publishing import guard_folder
 from quality_studio.review.verdicts import renamed
 from quality_studio.units.hierarchy import own_input
 from tests.support.project import Project
@@ -37,10 +38,21 @@ class Reviewer:
             project = Project(folder, model)
             project.write({"clean.py": source(0), "flawed.py": source(1) + "total = 1 / 0  # BUG\n"})
             project.review()
+        guard_folder(folder / ".quality", root=False)
+        self._guards = {file.name: file.read_text(encoding="utf-8") for file in (folder / ".quality").iterdir()}
         statements = [read_statement(file.read_text(encoding="utf-8")) for file in project.sidecar_files()]
         self._clean, self._flawed = sorted(statements, key=lambda statement: len(statement.findings))
 
-    def sidecar(self, number, text):
+    def files(self, numbers, version=0):
+        """Sources with their sidecars and the guards of their `.quality` folders."""
+        files = {}
+        for number in numbers:
+            path, text = path_of(number), source(number, version)
+            guards = {f"{layout.folder_of(path)}/.quality/{name}": data for name, data in self._guards.items()}
+            files |= {path: text} | self._sidecar(number, text) | guards
+        return files
+
+    def _sidecar(self, number, text):
         unit = layout.Unit("file", path_of(number))
         inputs = own_input(unit, hashes.content_hash(text))
         made = renamed(self._clean if number % 3 else self._flawed, unit, hashes.file_id(unit.path), inputs)

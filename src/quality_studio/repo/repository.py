@@ -2,7 +2,8 @@
 
 import os
 import stat
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
@@ -79,6 +80,15 @@ class Repository:
             return self.read(path, limit)
         except Unreadable as error:
             raise unreadable_input(path, error) from None
+
+    def statuses(self, paths: Iterable[str]) -> list[tuple[str, os.stat_result]]:
+        """Of those paths that exist, and lie behind no link."""
+        found = []
+        for path in paths:
+            if self.is_real_folder(layout.folder_of(path)):
+                with suppress(OSError):
+                    found.append((path, os.lstat(self.prefix + path)))
+        return found
 
     def names_in(self, folder: str) -> list[str]:
         try:

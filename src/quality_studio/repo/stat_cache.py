@@ -23,15 +23,32 @@ class StatCache(Generic[T]):
     def __init__(self, repository: Repository, name: str, value_type: Any, context: str = "") -> None:
         self._repository = repository
         self._file = CacheFile[tuple[int, T]](repository, name, tuple[int, value_type], context)
+        self._ahead: tuple[dict[str, tuple[int, T]], dict[str, T]] | None = None
+
+    def look_ahead(self) -> None:
+        """Does most of the next `look_up` before its paths are known: it finds the remembered files unchanged."""
+        entries = self._file.load()
+        prefix, lstat, is_real = self._repository.prefix, os.lstat, self._repository.is_real_folder
+        unchanged: dict[str, T] = {}
+        for path, (signature, value) in entries.items():
+            try:
+                if is_real(path.rpartition("/")[0] or ".") and signature == _signature(lstat(prefix + path)):
+                    unchanged[path] = value
+            except OSError:
+                continue
+        self._ahead = entries, unchanged
 
     def look_up(self, paths: Iterable[str], learn: Learn[T]) -> dict[str, T]:
         """A value for each path that exists, in the order given. `learn` gets all the unknown ones at once."""
-        entries = self._file.load()
+        (entries, unchanged), self._ahead = self._ahead or (self._file.load(), {}), None
         settled = time.time_ns() - _SETTLED_NS
         prefix, lstat = self._repository.prefix, os.lstat
         found: dict[str, Any] = {}
         unknown: list[tuple[str, os.stat_result]] = []
         for path in paths:
+            if (value := unchanged.get(path)) is not None:
+                found[path] = value
+                continue
             try:
                 status = lstat(prefix + path)
             except OSError:

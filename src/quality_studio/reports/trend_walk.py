@@ -14,17 +14,14 @@ from quality_studio.repo.git_objects import Entry, Objects, Tree
 from quality_studio.repo.git_walk import Changes
 from quality_studio.repo.scope import Scope, Verdict
 from quality_studio.standing import committed
-from quality_studio.standing.sidecars import LEVEL_FOLDERS, Broken, Head, Index, head_of
+from quality_studio.standing.sidecars import Broken, Head, Index, head_of, sidecar_home
 from quality_studio.standing.states import Coverage, States, Tally, UnitStatus
 from quality_studio.standing.triage import Triage, today
 from quality_studio.units.hierarchy import Hierarchy
-from quality_studio.units.sources import Source
+from quality_studio.units.sources import Source, is_own
 
 # Sidecars that are named as those of other levels hold no statement on a file, and there can be many more of them.
-_SIDECAR = re.compile(
-    rf"(?:^|/)\.quality/reviews/(?:(?:{'|'.join(LEVEL_FOLDERS)})/)*"
-    r"(?!(?:function|namespace|module|project)\.[0-9a-f]{64}\.)([^/]+)\Z"
-)
+_OTHER_LEVEL = re.compile(r"/(?:function|namespace|module|project)\.[0-9a-f]{64}\.[^/]+\Z")
 
 
 class Walk:
@@ -64,11 +61,11 @@ class Walk:
     def expect(self, batch: Iterable[Changes]) -> None:
         """Tells of the next steps, which spares time and changes no result."""
         paths = {path for changes in batch for path in changes}
-        self._coming = {path for path in paths if not committed.is_own(path) and layout.selects(self._paths, path)}
+        self._coming = {path for path in paths if not is_own(path) and layout.selects(self._paths, path)}
 
     def step(self, commit: str, changes: Changes) -> None:
         tree = Tree(self._objects, commit)
-        own = {path: entry for path, entry in changes.items() if committed.is_own(path) or path == layout.FOLDER}
+        own = {path: entry for path, entry in changes.items() if is_own(path) or path == layout.FOLDER}
         rescoped = any(layout.is_within(path, layout.SCOPE) for path in own)
         if rescoped:
             self._read_scope(tree)
@@ -177,8 +174,7 @@ def _present(changes: Changes) -> dict[str, Entry]:
 
 
 def _is_sidecar(file: str) -> bool:
-    found = _SIDECAR.search(file)
-    return found is not None and layout.is_sidecar_name(found[1])
+    return sidecar_home(file) is not None and not _OTHER_LEVEL.search(file)
 
 
 def _is_decision(file: str) -> bool:

@@ -30,7 +30,7 @@ from quality_studio.standing.triage import MAX_BYTES as DECISION_BYTES
 from quality_studio.standing.triage import Triage, read_decision, today
 from quality_studio.units.functions import Function, functions_in
 from quality_studio.units.hierarchy import Hierarchy
-from quality_studio.units.sources import MAX_BYTES, Source, judge, judge_unread, unusable
+from quality_studio.units.sources import MAX_BYTES, Source, folders_above, is_own, judge, judge_unread, unusable
 from quality_studio.units.syntax.grammars import language_of
 
 _KEY = re.compile(r"[0-9a-f]{64}")
@@ -47,14 +47,6 @@ def guidelines_at(tree: Tree) -> list[Guideline]:
         raise linked_path(min(linked))
     files = [path for path, _ in tree.below(layout.GUIDELINES) if is_guideline_name(path.rpartition("/")[2])]
     return guidelines_from((file, tree.read_input(file, GUIDELINE_BYTES) or b"") for file in files)
-
-
-def folders_above(paths: Iterable[str]) -> set[str]:
-    folders = {"."}
-    for path in paths:
-        while (path := layout.folder_of(path)) not in folders:
-            folders.add(path)
-    return folders
 
 
 def attributes_at(tree: Tree, paths: Iterable[str]) -> dict[str, dict[str, str]]:
@@ -122,10 +114,6 @@ def hash_at(tree: Tree, listed: Mapping[str, Source], path: str) -> str | None:
         return source.content_hash
     text = text_at(tree, path)
     return None if text is None else content_hash(text)
-
-
-def is_own(path: str) -> bool:
-    return "/.quality/" in "/" + path
 
 
 class Committed(States):

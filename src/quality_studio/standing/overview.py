@@ -44,9 +44,9 @@ def status_of(survey: Survey, paths: Sequence[str], kinds: Sequence[Kind], level
     units = survey.hierarchy.select(levels, list(paths))
     statuses = [survey.status(unit, kind) for unit in units for kind in kinds]
     summaries = []
-    for kind in kinds:
+    for offset, kind in enumerate(kinds):
         for level in levels:
-            found = coverage_of(status for status in statuses if status.level == level and status.kind == kind)
+            found = coverage_of([status for status in statuses[offset :: len(kinds)] if status.level == level])
             summaries.append(Summary(found.units, found.states, found.mean_of_fresh, found.findings, kind, level))
     outside = [
         OutOfScope(printable(path), source.category, source.reason or "")

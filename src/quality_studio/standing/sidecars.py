@@ -1,9 +1,9 @@
 """The sidecars of a working tree: finding, reading and writing them."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
-from functools import cached_property
 
 import msgspec
 
@@ -25,7 +25,8 @@ from quality_studio.repo.repository import Repository
 from quality_studio.repo.stat_cache import StatCache
 from quality_studio.repo.text import decode
 
-LEVEL_FOLDERS = ("files", "functions", "namespaces")
+_LEVEL_FOLDERS = ("files", "functions", "namespaces")
+_PLACE = re.compile(rf"(?:^|/)\.quality/reviews/(?:(?:{'|'.join(_LEVEL_FOLDERS)})/)*([^/]+)\Z")
 
 
 class SensedHead(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -73,6 +74,12 @@ class Broken(msgspec.Struct, frozen=True, array_like=True, gc=False, tag=1):
     replaceable: bool
 
 
+def sidecar_home(file: str) -> str | None:
+    """The folder whose `.quality` holds this file, if it has the place and the name of a sidecar."""
+    found = _PLACE.search(file)
+    return (file[: found.start()] or ".") if found and layout.is_sidecar_name(found[1]) else None
+
+
 def broken_by(error: Unreadable) -> Broken:
     return Broken(f"its sidecar {error}", error.replaceable)
 
@@ -116,7 +123,11 @@ class Index:
                 continue
             key = (Unit(entry.level, entry.path, entry.symbol), entry.kind)
             rival = self.heads.get(key)
-            if rival and (rival[1].in_place, rival[1].reviewed_at) >= (entry.in_place, entry.reviewed_at):
+            if rival and (rival[1].in_place, rival[1].reviewed_at, file) >= (
+                entry.in_place,
+                entry.reviewed_at,
+                rival[0],
+            ):
                 self.duplicates.append((file, entry))
                 continue
             if rival:
@@ -133,25 +144,45 @@ class Index:
 
 
 class Sidecars:
-    def __init__(self, repository: Repository, homes: Iterable[str]) -> None:
+    def __init__(self, repository: Repository) -> None:
         self._repository = repository
-        self._homes = homes
+        self._cache = StatCache[Head | Broken](repository, "sidecars", Head | Broken)
+        self._homes: set[str] = set()
+        self._entries: dict[str, Head | Broken] = {}
+        self.index = Index({})
 
-    @cached_property
-    def index(self) -> Index:
-        cache = StatCache[Head | Broken](self._repository, "sidecars", Head | Broken)
-        return Index(cache.look_up(self._listing(), self._learn))
+    def look_ahead(self) -> None:
+        self._cache.look_ahead()
 
-    def _listing(self) -> Iterator[str]:
-        for home in sorted(set(self._homes)):
-            yield from self._sidecars_below(layout.join(home, layout.SIDECAR_FOLDERS["project"]))
+    def scan(self, homes: set[str]) -> None:
+        """Fills the index with the sidecars in the `.quality` of these folders."""
+        files: list[str] = []
+        for home in sorted(homes):
+            self._list(layout.join(home, layout.SIDECAR_FOLDERS["project"]), files)
+        self._homes, self._entries = homes, self._cache.look_up(files, self._learn)
+        self.index = Index(self._entries)
 
-    def _sidecars_below(self, folder: str) -> Iterator[str]:
+    def covers(self, file: str) -> bool:
+        """Whether the scan would have found a sidecar at this path."""
+        return sidecar_home(file) in self._homes
+
+    def refreshed(self, repository: Repository, files: Collection[str]) -> "Sidecars":
+        """The scan after these covered sidecars were written or removed."""
+        scan = Sidecars(repository)
+        scan._homes, scan._entries, scan.index = self._homes, self._entries, self.index
+        if files:
+            present = repository.statuses(files)
+            scan._entries = {file: entry for file, entry in self._entries.items() if file not in files}
+            scan._entries.update(zip((file for file, _ in present), scan._learn(present), strict=True))
+            scan.index = Index(scan._entries)
+        return scan
+
+    def _list(self, folder: str, files: list[str]) -> None:
         for name in sorted(self._repository.names_in(folder)):
             if layout.is_sidecar_name(name):
-                yield f"{folder}/{name}"
-            elif name in LEVEL_FOLDERS:
-                yield from self._sidecars_below(f"{folder}/{name}")
+                files.append(f"{folder}/{name}")
+            elif name in _LEVEL_FOLDERS:
+                self._list(f"{folder}/{name}", files)
 
     def _learn(self, files: list[tuple[str, os.stat_result]]) -> Iterator[Head | Broken]:
         for file, _ in files:

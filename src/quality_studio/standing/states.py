@@ -83,6 +83,7 @@ class States:
         self.index = index
         self.guidelines = guidelines
         self.triage = triage
+        self._policies: dict[tuple[str, ...], str] = {}
 
     def guidelines_for(self, unit: Unit, kind: Kind) -> list[Guideline]:
         if not self.guidelines:
@@ -100,16 +101,18 @@ class States:
         if isinstance(head, Broken):
             return UnitStatus(unit.level, unit.path, unit.symbol, kind, "invalid", reason=head.reason)
         state, reason = self._state(unit, head)
-        score, findings, cap = self.score(head)
+        score, findings, cap = self.score(head) if head.findings or head.sensed else (head.score, 0, None)
         reason = f"{reason}; {cap}" if reason and cap else reason or cap
         return UnitStatus(
             unit.level, unit.path, unit.symbol, kind, state, score, band_of(score), head.score, findings, reason
         )
 
     def _state(self, unit: Unit, head: Head) -> tuple[State, str | None]:
-        if not self.hierarchy.holds(unit, head.inputs):
+        # Nearly every statement covers just its own file, and that is much quicker to see.
+        own = unit.level == "file" and [(unit.path, "file", self.hierarchy.files[unit.path].content_hash)]
+        if head.covered != own and not self.hierarchy.holds(unit, head.inputs):
             return "stale", None
-        policy = policy_of([guideline.standard for guideline in self.guidelines_for(unit, head.kind)])
+        policy = self._policy(unit, head.kind) if self.guidelines else ""
         if policy == head.policy:
             return (
                 "fresh",
@@ -118,9 +121,14 @@ class States:
         changed = sorted({entry.partition("=")[0] for entry in set(policy.split()) ^ set(head.policy.split())})
         return "policyDrift", f"guidelines changed: {', '.join(changed)}"
 
+    def _policy(self, unit: Unit, kind: Kind) -> str:
+        guidelines = self.guidelines_for(unit, kind)
+        key = tuple([guideline.content_hash + guideline.id for guideline in guidelines])
+        if key not in self._policies:
+            self._policies[key] = policy_of([guideline.standard for guideline in guidelines])
+        return self._policies[key]
+
     def score(self, head: Head) -> Scored:
-        if not head.findings and not head.sensed:
-            return Scored(head.score, 0, None)
         weighed, counted = [], 0
         for fingerprint, severity, refuted, anchored in head.findings:
             excluded = refuted or self.triage.dismisses(fingerprint, severity)

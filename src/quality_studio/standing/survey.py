@@ -19,7 +19,7 @@ from quality_studio.standing.states import States, UnitStatus
 from quality_studio.standing.triage import load_triage
 from quality_studio.units.functions import scan_functions
 from quality_studio.units.hierarchy import Hierarchy
-from quality_studio.units.sources import Sources, folders_above
+from quality_studio.units.sources import Sources, folders_above, is_own
 
 if TYPE_CHECKING:
     from quality_studio.sensors.masking import Masker
@@ -29,17 +29,31 @@ _NAMED_MEMBERS = 5
 
 class Survey(States):
     def __init__(self, repository: Repository) -> None:
-        self.repository = repository
-        self.sidecars = Sidecars(repository)
-        self.sources = Sources(repository, meanwhile=self.sidecars.look_ahead)
-        hierarchy = Hierarchy(self.sources.listed, self.sources.hash_of, partial(scan_functions, self.sources))
+        sidecars = Sidecars(repository)
+        sources = Sources(repository, meanwhile=sidecars.look_ahead)
         # Sidecars count even where git ignores them, so every folder with source is looked at, and those above.
-        index = self.sidecars.scan(self.sources.review_homes | folders_above(hierarchy.files))
-        super().__init__(hierarchy, index, load_guidelines(repository), load_triage(repository))
+        in_scope = (path for path, source in sources.listed.items() if source.category is None)
+        sidecars.scan(sources.review_homes | folders_above(in_scope))
+        self._assemble(sources, sidecars)
+
+    def _assemble(self, sources: Sources, sidecars: Sidecars) -> None:
+        self.repository, self.sources, self.sidecars = sources.repository, sources, sidecars
+        hierarchy = Hierarchy(sources.listed, sources.hash_of, partial(scan_functions, sources))
+        super().__init__(hierarchy, sidecars.index, load_guidelines(self.repository), load_triage(self.repository))
 
     def refreshed(self, paths: Collection[str]) -> "Survey":
-        """The survey after these paths have changed. This one stays usable."""
-        return Survey(Repository(self.repository.root))
+        """The survey after these paths have changed, and no others. This one stays usable.
+
+        Edits, sidecars, triage and guidelines cost little. Whatever can change the list of files takes a whole scan.
+        """
+        repository = Repository(self.repository.root)
+        files = {path for path in paths if self.sidecars.covers(path)}
+        sources = self.sources.refreshed(repository, [path for path in set(paths) - files if not _needs_no_scan(path)])
+        if sources is None:
+            return Survey(repository)
+        survey = Survey.__new__(Survey)
+        survey._assemble(sources, self.sidecars.refreshed(repository, files))
+        return survey
 
     @cached_property
     def masker(self) -> "Masker":
@@ -94,3 +108,9 @@ class Survey(States):
         """Whether a statement's unit exists. Another tool may have reviewed a file that is data to us."""
         source = self.sources.listed.get(unit.path) if unit.level == "file" else None
         return unit in self.hierarchy or (source is not None and source.category in ("lock", "data"))
+
+
+def _needs_no_scan(path: str) -> bool:
+    """Whether a path is read anew for every survey, or for none, as are the drafts of atomic writes."""
+    own_folders = (layout.TRIAGE, layout.GUIDELINES, layout.LEDGER, layout.SNAPSHOTS)
+    return layout.selects(own_folders, path) or (is_own(path) and path.endswith(".tmp"))

@@ -10,6 +10,8 @@ from quality_studio.repo.stat_cache import StatCache
 from quality_studio.units.sources import Sources
 from quality_studio.units.syntax.grammars import language_of
 
+_QUICKER_THAN_THE_CACHE = 8  # files; the cache of a large repository is tens of megabytes
+
 
 class Function(msgspec.Struct, frozen=True, array_like=True, gc=False):
     content_hash: str
@@ -36,5 +38,8 @@ def scan_functions(sources: Sources, paths: Iterable[str]) -> dict[str, dict[str
     def learn(files: list[tuple[str, os.stat_result]]) -> Iterator[dict[str, Function]]:
         return (functions_in(path, sources.text(path) or "") for path, _ in files)
 
+    parsable = list(filter(language_of, paths))
+    if len(parsable) <= _QUICKER_THAN_THE_CACHE:
+        return {path: functions_in(path, sources.text(path) or "") for path in parsable}
     cache = StatCache[dict[str, Function]](sources.repository, "functions", dict[str, Function])
-    return cache.look_up(filter(language_of, paths), learn)
+    return cache.look_up(parsable, learn)

@@ -10,7 +10,7 @@ from quality_studio.formats.words import AGGREGATE_LEVELS, Level
 from quality_studio.repo.file_types import is_manifest
 from quality_studio.repo.text import printable
 from quality_studio.units.functions import Function
-from quality_studio.units.sources import Source
+from quality_studio.units.sources import Source, is_own
 
 PROJECT = Unit("project", ".")
 ScanFunctions = Callable[[list[str]], Mapping[str, dict[str, Function]]]
@@ -168,11 +168,14 @@ class Hierarchy:
                 path = folder_of(path)
             return path != "."
 
+        def chosen(path: str) -> bool:
+            return (everything or within(path)) and (changed is None or path in changed)
+
         touched = {unit for path in changed or () if self._counts(path) for unit in self.above(path)}
         selected: list[Unit] = []
         for level in levels:
             if level not in AGGREGATE_LEVELS:
-                selected += self.units(level, lambda p: (everything or within(p)) and (changed is None or p in changed))
+                selected += self.units(level, bool if everything and changed is None else chosen)
                 continue
             units = list(self.units(level, bool if everything else within))
             if len(levels) == 1:
@@ -184,7 +187,7 @@ class Hierarchy:
 
     def _counts(self, path: str) -> bool:
         """Whether a change to this file can be a change to the aggregates above it."""
-        deleted = path not in self.listed and "/.quality/" not in "/" + path
+        deleted = path not in self.listed and not is_own(path)
         return deleted or path in self.files or path in self._manifests.get(folder_of(path), ())
 
 

@@ -3,8 +3,9 @@
 import os
 import stat
 from bisect import bisect
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from copy import copy
 from functools import cached_property
 from hashlib import sha256
 
@@ -63,18 +64,36 @@ def judge(path: str, data: bytes, verdict: Verdict) -> Source:
     return Source(content_hash(text), len(text))
 
 
+def is_own(path: str) -> bool:
+    """Whether a path is part of the review itself."""
+    return "/.quality/" in "/" + path
+
+
+def folders_above(paths: Iterable[str]) -> set[str]:
+    folders = {"."}
+    for folder in {path.rpartition("/")[0] or "." for path in paths}:
+        while folder not in folders:
+            folders.add(folder)
+            folder = layout.folder_of(folder)
+    return folders
+
+
 class Sources:
     """A scan of the working tree at one moment."""
 
-    def __init__(self, repository: Repository) -> None:
+    def __init__(self, repository: Repository, meanwhile: git.Meanwhile = None) -> None:
         self.repository = repository
         self.review_homes: set[str] = set()  # the folders that have a `.quality` with listed files
         paths: dict[str, None] = {}
-        for path in git.list_files(repository.root):
+        last_own = "\0"  # git lists the files of a `.quality` folder in a row
+        for path in git.list_files(repository.root, meanwhile):
+            if path.startswith(last_own):
+                continue
             home, own, _ = ("/" + path).partition("/.quality/")
             if own:
                 self.review_homes.add(home[1:] or ".")
-            elif repository.is_real_folder(layout.folder_of(path)):
+                last_own = (home + own)[1:]
+            elif repository.is_real_folder(path.rpartition("/")[0] or "."):
                 paths[path.removesuffix("/")] = None
         self._scope_file = repository.read_input(layout.SCOPE, MAX_BYTES)
         self._attribute_lines = self._linguist_lines(paths)
@@ -86,6 +105,20 @@ class Sources:
             if self.has_files_below(path):  # git's index still has the file that this folder replaced
                 del self.listed[path]
 
+    def refreshed(self, repository: Repository, paths: Sequence[str]) -> "Sources | None":
+        """The scan after edits to these files. None if they can change which files are listed, or in scope."""
+        if not all(path in self.listed and not path.endswith((".gitignore", ".gitattributes")) for path in paths):
+            return None
+        files = repository.statuses(paths)
+        if sum(stat.S_ISREG(status.st_mode) for _, status in files) < len(paths):
+            return None
+        edited = dict(zip(paths, self._learn(files), strict=True)) if paths else {}
+        if any(source.category != self.listed[path].category for path, source in edited.items()):
+            return None
+        scan = copy(self)
+        scan.repository, scan.listed = repository, self.listed | edited
+        return scan
+
     def has_files_below(self, folder: str) -> bool:
         index = bisect(self._paths, folder + "/")
         return index < len(self._paths) and self._paths[index].startswith(folder + "/")
@@ -93,6 +126,8 @@ class Sources:
     @cached_property
     def not_checked_out(self) -> set[str]:
         """The files that a sparse checkout leaves out. They are neither listed nor gone."""
+        if len(self.listed) == len(self._paths):
+            return set()
         absent = {path for path in self._paths if path not in self.listed}
         return absent & git.not_checked_out(self.repository.root) if absent else set()
 

@@ -1,0 +1,68 @@
+import os
+import sys
+from time import time_ns
+from types import SimpleNamespace
+
+import pytest
+
+from quality_studio.formats.words import KINDS, LEVELS
+from quality_studio.repo import stat_cache
+from quality_studio.repo.repository import Repository
+from quality_studio.standing.overview import status_of
+from quality_studio.standing.survey import Survey
+from quality_studio.units import sources
+from tests.support.random_history import History
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("QUALITY_CACHE_DIR", str(tmp_path / "cache"))
+
+
+def files_of(project):
+    found = (file.relative_to(project.root) for file in project.root.rglob("*") if file.is_file())
+    return {(file.as_posix(), (project.root / file).read_bytes()) for file in found if file.parts[0] != ".git"}
+
+
+def everything(survey):
+    return status_of(survey, [], KINDS, LEVELS), survey.index.heads, survey.index.broken
+
+
+def test_a_refreshed_survey_equals_a_new_one_and_leaves_the_old_one_alone(project):
+    survey, before = Survey(Repository(project.root)), set()
+    for step in History(project, 1).steps():
+        said = everything(survey)
+        step()
+        project.commit()
+        after = files_of(project)
+        old, survey, before = survey, survey.refreshed({path for path, _ in before ^ after}), after
+        assert everything(survey) == everything(Survey(Repository(project.root))), step.__name__
+        assert everything(old) == said
+
+
+def test_an_edit_and_its_review_need_no_scan(project, monkeypatch):
+    project.write({"a.py": "a = 1\n", "b.py": "b = 1\n"})
+    project.review()
+    survey, before = Survey(Repository(project.root)), files_of(project)
+    project.write({"a.py": "a = 2  # BUG\n"})
+    project.review()
+    monkeypatch.delattr(sources.git, "list_files")
+
+    refreshed = survey.refreshed({path for path, _ in before ^ files_of(project)})
+    assert [unit.score for unit in status_of(refreshed, [], ["code"], ["file"]).units] == [65, 95]
+    assert refreshed.sources.listed["b.py"] is survey.sources.listed["b.py"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs links")
+def test_remembered_sidecars_are_not_looked_at_behind_a_link(project, monkeypatch):
+    project.write({"lib/a.py": "a = 1\n"})
+    project.review()
+    monkeypatch.setattr(stat_cache, "time", SimpleNamespace(time_ns=lambda: time_ns() + 10**10))
+    assert Survey(Repository(project.root)).index.heads
+    (project.root / "lib/.quality").rename(project.folder / "outside")
+    (project.root / "lib/.quality").symlink_to(project.folder / "outside")
+    looked, lstat = [], os.lstat
+    monkeypatch.setattr(os, "lstat", lambda path: looked.append(str(path)) or lstat(path))
+
+    assert not Survey(Repository(project.root)).index.heads
+    assert not [path for path in looked if "lib/.quality/" in path]
