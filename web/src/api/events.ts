@@ -1,25 +1,15 @@
+import { useQuery } from "@tanstack/react-query";
 import { useSyncExternalStore } from "react";
 import { refresh } from "./cache";
+import { api, type Schemas } from "./client";
 
 const RECONNECT_MS = 2000;
 
-export interface LiveRun {
-  runId: string;
-  state: string;
-  counts: Record<string, number>;
-}
-
-interface Live {
-  lost: boolean;
-  /** The latest runs, newest first. */
-  runs: LiveRun[];
-}
-
-let live: Live = { lost: false, runs: [] };
+let lost = false;
 const listeners = new Set<() => void>();
 
-function update(change: Partial<Live>) {
-  live = { ...live, ...change };
+function setLost(value: boolean) {
+  lost = value;
   listeners.forEach((listener) => listener());
 }
 
@@ -28,8 +18,16 @@ function subscribe(listener: () => void) {
   return () => listeners.delete(listener);
 }
 
-export function useLive(): Live {
-  return useSyncExternalStore(subscribe, () => live);
+export function useConnectionLost(): boolean {
+  return useSyncExternalStore(subscribe, () => lost);
+}
+
+const LATEST_RUNS = api.queryOptions("get", "/api/runs", { params: { query: { limit: 10 } } });
+
+/** The newest run that is at work, or about to be. */
+export function useLiveRun(): Schemas["Run"] | undefined {
+  const runs = useQuery(LATEST_RUNS).data?.runs;
+  return runs?.find(({ state }) => state === "running") ?? runs?.find(({ state }) => state === "queued");
 }
 
 /** Follows the server's events while the page is in sight: a browser allows six connections for all of its tabs. */
@@ -43,19 +41,16 @@ export function followEvents() {
     if (document.hidden) return;
     source = new EventSource("/api/events");
     source.addEventListener("open", () => {
-      update({ lost: false });
+      setLost(false);
       if (missedEvents) refresh();
     });
     source.addEventListener("error", () => {
       source?.close();
-      update({ lost: true });
+      setLost(true);
       retry = setTimeout(() => connect(true), RECONNECT_MS);
     });
     source.addEventListener("changed", () => refresh());
-    source.addEventListener("runs", (event: MessageEvent<string>) => {
-      update({ runs: JSON.parse(event.data) as LiveRun[] });
-      refresh("/api/runs");
-    });
+    source.addEventListener("runs", () => refresh("/api/runs"));
   }
 
   document.addEventListener("visibilitychange", () => connect(true));

@@ -13,6 +13,8 @@ export function url(path: string, parameters: Parameters): string {
   return query.size ? `${path}?${query}` : path;
 }
 
+export const PROJECT_ID = "project:.";
+
 export function unitId(unit: { level: Level; path: string; symbol?: string | null }): string {
   return `${unit.level}:${unit.path}${unit.symbol ? `#${unit.symbol}` : ""}`;
 }

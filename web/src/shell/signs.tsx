@@ -1,25 +1,27 @@
 import { LoaderCircle, Unplug } from "lucide-react";
 import { Link } from "wouter";
-import { useLive } from "@/api/events";
+import { useConnectionLost, useLiveRun } from "@/api/events";
+import { formatNumber } from "@/lib/format";
 import { runUrl } from "@/lib/urls";
 
 export function RunSign() {
-  const { runs, lost } = useLive();
-  const run = runs.find(({ state }) => state === "running") ?? runs.find(({ state }) => state === "queued");
+  const run = useLiveRun();
+  const lost = useConnectionLost();
+  if (!run || lost) return null;
+  const { reviewed = 0, failed = 0, running = 0, notStarted = 0 } = run.counts ?? {};
+  const done = reviewed + failed;
   return (
-    <div role="status">
-      {run && !lost && (
-        <Link href={runUrl(run.runId)} className="shell-run">
-          <LoaderCircle className="spin" aria-hidden />
-          {run.state === "running" ? "Reviewing" : "Queued"}
-        </Link>
-      )}
-    </div>
+    <Link href={runUrl(run.runId)} className="shell-run number">
+      <LoaderCircle className="spin" aria-hidden />
+      {run.state === "queued"
+        ? "Run queued"
+        : `Reviewing ${formatNumber(done)} of ${formatNumber(done + running + notStarted)}`}
+    </Link>
   );
 }
 
 export function ConnectionSign() {
-  if (!useLive().lost) return null;
+  if (!useConnectionLost()) return null;
   return (
     <div className="shell-lost" role="alert">
       <Unplug aria-hidden />

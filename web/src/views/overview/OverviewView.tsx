@@ -1,5 +1,84 @@
-import { Page } from "@/ui";
+import { Download, FolderOpen, GitBranch, Play } from "lucide-react";
+import { api, type Schemas } from "@/api/client";
+import { plural } from "@/lib/format";
+import { launcherUrl, PROJECT_ID, useUrlQuery } from "@/lib/urls";
+import { KINDS, oneOf } from "@/lib/words";
+import { Card, EmptyState, LinkButton, Notice, Page, Prose, Query } from "@/ui";
+import { FirstRun } from "./FirstRun";
+import { KindCards } from "./KindCards";
+import { ProjectStatement } from "./ProjectStatement";
+import { SizeMap } from "./SizeMap";
+import { Trend } from "./Trend";
+import { WorstFindings } from "./WorstFindings";
+import "./overview.css";
 
 export default function OverviewView() {
-  return <Page title="Overview" />;
+  const overview = api.useQuery("get", "/api/overview");
+  const { name, branch } = overview.data ?? {};
+  const note = name && (
+    <span className="row">
+      <span className="wrap">{name}</span>
+      {branch && (
+        <span className="mark">
+          <GitBranch role="img" aria-label="on branch" />
+          {branch}
+        </span>
+      )}
+    </span>
+  );
+  const actions = (
+    <>
+      <a className="button" href="/api/report?format=html" download>
+        <Download aria-hidden />
+        Report
+      </a>
+      <LinkButton href={launcherUrl()} icon={Play}>
+        New run
+      </LinkButton>
+    </>
+  );
+  return (
+    <Page title="Overview" note={note} actions={name && actions} className="overview">
+      <Query of={overview}>{(data) => <Standing overview={data} />}</Query>
+    </Page>
+  );
+}
+
+function Standing({ overview }: { overview: Schemas["Overview"] }) {
+  const [query, update] = useUrlQuery();
+  const kind = oneOf(KINDS, query.get("kind")) ?? "code";
+  const project = api.useQuery("get", "/api/unit", { params: { query: { id: PROJECT_ID } } });
+  const coverages = Object.values(overview.coverage);
+
+  if (coverages.every(({ units }) => !units)) {
+    return (
+      <Card>
+        <EmptyState icon={FolderOpen} title="Nothing to review">
+          No source file is in scope, and {plural(overview.outOfScope, "file is", "files are")} out of it.{" "}
+          <code>.quality/scope.json</code> changes the scope.
+        </EmptyState>
+      </Card>
+    );
+  }
+
+  const noFileReviewed = coverages.every(
+    ({ units, states }) => units === (states.missing ?? 0) + (states.unsupported ?? 0),
+  );
+  return (
+    <>
+      {overview.notes.map((note) => (
+        <Notice key={note} tone="warning">
+          <Prose text={note} />
+        </Notice>
+      ))}
+      {noFileReviewed && <FirstRun />}
+      <KindCards coverage={overview.coverage} chosen={kind} onChoose={(kind) => update({ kind })} />
+      <div className="overview-panels">
+        <SizeMap kind={kind} id={query.get("in") ?? PROJECT_ID} />
+        <ProjectStatement kind={kind} project={project} />
+        <WorstFindings />
+        <Trend kind={kind} />
+      </div>
+    </>
+  );
 }

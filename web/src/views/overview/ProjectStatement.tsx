@@ -1,0 +1,82 @@
+import type { UseQueryResult } from "@tanstack/react-query";
+import { CircleDashed } from "lucide-react";
+import { Link } from "wouter";
+import type { Schemas } from "@/api/client";
+import { capitalize, formatPercent } from "@/lib/format";
+import { codeUrl, launcherUrl, PROJECT_ID } from "@/lib/urls";
+import type { Kind } from "@/lib/words";
+import { Card, EmptyState, Grade, LinkButton, Prose, Query, StateMark, Time } from "@/ui";
+
+export function ProjectStatement({
+  kind,
+  project,
+}: {
+  kind: Kind;
+  project: UseQueryResult<Schemas["UnitView"], unknown>;
+}) {
+  const details = project.data?.statements[kind] && (
+    <Link href={codeUrl({ unit: PROJECT_ID, kind })} className="small">
+      Whole statement
+    </Link>
+  );
+  return (
+    <Card title="Project statement" note={kind} actions={details}>
+      <Query of={project}>{(unit) => <Statement kind={kind} unit={unit} />}</Query>
+    </Card>
+  );
+}
+
+function Statement({ kind, unit }: { kind: Kind; unit: Schemas["UnitView"] }) {
+  const statement = unit.statements[kind];
+  const status = unit.node.statuses[kind];
+  const launcher = launcherUrl({ kind, level: "project" });
+  if (!statement || !status) {
+    const title = status?.state === "invalid" ? "The statement cannot be read" : "No statement yet";
+    return (
+      <EmptyState
+        icon={CircleDashed}
+        title={title}
+        action={<LinkButton href={launcher}>Review the project</LinkButton>}
+      >
+        {status?.reason
+          ? capitalize(status.reason)
+          : "A reviewer judges the shape of the whole system. It is never computed from the files' grades."}
+      </EmptyState>
+    );
+  }
+  const { reviewer, reading } = statement;
+  return (
+    <div className="stack">
+      <div className="row wrapping">
+        <Grade score={status.score} state={status.state} size="large" />
+        <StateMark state={status.state} />
+        {status.state !== "fresh" && (
+          <Link href={launcher} className="small">
+            Review again
+          </Link>
+        )}
+      </div>
+      <p className="wrap">
+        <Prose text={statement.summary} />
+      </p>
+      <ul className="overview-aspects plain-list" aria-label="Aspects">
+        {statement.aspects.map((aspect) => (
+          <li key={aspect.id} className="row">
+            <Grade score={aspect.grade.score} state={status.state} />
+            <span className="truncate" title={aspect.title}>
+              {aspect.title}
+            </span>
+          </li>
+        ))}
+      </ul>
+      <p className="muted small wrap">
+        By {reviewer.model || reviewer.agent}, <Time value={statement.reviewedAt} />.{" "}
+        {status.reason ? (
+          <Prose text={`${capitalize(status.reason)}.`} />
+        ) : (
+          reading?.shareSeen != null && `It saw ${formatPercent(reading.shareSeen)} of the source.`
+        )}
+      </p>
+    </div>
+  );
+}
