@@ -38,11 +38,11 @@ _STATE_OF: dict[str, ReportState] = {
 
 
 def report_of_today(survey: Survey, selection: Selection) -> Report:
-    groups = _groups_today(survey, selection)
     kinds = [selection.kind] if selection.kind else KINDS
     found = _at_level(survey, standing_findings(survey, kinds, selection.paths), selection.level)
     survey.masker.learn_files({finding.path for finding in found})
     found = [_masked(finding, survey.masker.mask) for finding in found]
+    groups = _groups_today(survey, selection, {finding.kind for finding in found if finding.counts})
     notes = status_of(survey, selection.paths, [], []).notes
     graded = (unit for units in groups.values() for unit in units if unit.score is not None)
     heads = (survey.index.heads[unit.unit, unit.kind][1] for unit in graded)
@@ -62,7 +62,7 @@ def with_trend(report: Report, repository: Repository) -> Report:
     return replace(report, trend=trend(repository, report.selection.paths, report.kinds, _TREND_COMMITS))
 
 
-def _groups_today(survey: Survey, selection: Selection) -> Groups:
+def _groups_today(survey: Survey, selection: Selection, with_findings: set[Kind]) -> Groups:
     """A kind or a level that was never reviewed is there only if it was named, or if nothing else is."""
     present = {(kind, unit.level) for unit, kind in survey.index.heads}
     names = [file.rpartition("/")[2].split(".") for file in survey.index.broken]
@@ -78,8 +78,11 @@ def _groups_today(survey: Survey, selection: Selection) -> Groups:
             units = units_of(kind, level) if (kind, level) in present else []
             if any(unit.state not in ("missing", "unsupported") for unit in units):
                 groups[kind, level] = units
-    kind, level = selection.kind or "code", selection.level or "file"
-    return groups or {(kind, level): units_of(kind, level)}
+    # Another tool may have reviewed a file that is no unit here. Its findings still reach the gates.
+    asked = with_findings if groups or with_findings else {selection.kind or "code"}
+    for kind in sorted(asked - {kind for kind, _ in groups}):
+        groups[kind, selection.level or "file"] = units_of(kind, selection.level or "file")
+    return groups
 
 
 def _today(survey: Survey, unit: Unit, kind: Kind, masked: Mask) -> ReportedUnit:

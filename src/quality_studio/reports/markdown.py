@@ -97,8 +97,9 @@ def _section(section: Section) -> str:
 
 
 def _folder(folder: Folder) -> str:
-    mean = "none" if folder.mean_of_fresh is None else f"{folder.mean_of_fresh:g}"
-    return f"| {_name(folder.path)} | {mean} | {folder.fresh:,} of {folder.units:,} | {folder.findings:,} |"
+    mean = "none" if folder.mean_of_fresh is None else f"{folder.mean_of_fresh:.1f}"
+    findings = f"{folder.findings:,}" if folder.findings or folder.fresh else "unknown"
+    return f"| {_name(folder.path)} | {mean} | {folder.fresh:,} of {folder.units:,} | {findings} |"
 
 
 def _unit(unit: ReportedUnit, why: str | None) -> str:

@@ -64,6 +64,7 @@ class Folder(Tally, frozen=True):
 class Section(Tally, frozen=True):
     kind: Kind
     level: Level
+    capped: int  # the fresh statements that a sensor verdict limits
     share_seen: float | None  # of aggregates: the mean share of their source that the reviewer saw
     folders: list[Folder]  # of files, most findings first
 

@@ -41,6 +41,7 @@ def section_of(kind: Kind, level: Level, units: list[ReportedUnit]) -> Section:
         **asdict(_tally(units)),
         kind=kind,
         level=level,
+        capped=sum(unit.state == "fresh" and bool(unit.cap) for unit in units),
         share_seen=fmean(shares) if shares else None,
         folders=_folders(units) if level == "file" else [],
     )

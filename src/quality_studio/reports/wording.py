@@ -16,12 +16,12 @@ def count(number: int, noun: str) -> str:
 
 def coverage(section: Section) -> str:
     if not section.fresh:
-        return f"no fresh statement among {count(section.units, section.level)}"
+        return f"no fresh statement, out of {count(section.units, section.level)}"
     text = f"mean of {count(section.fresh, f'fresh {section.level}')} out of {section.units:,}"
     if section.share_seen is not None:
         share = "less than 1%" if section.share_seen < 0.01 else f"{int(section.share_seen * 100)}%"
         text += f", of whose source the reviewer saw {share}"
-    return text
+    return text + f", {section.capped:,} of them under a sensor's cap" * bool(section.capped)
 
 
 def mean(section: Section) -> str:
