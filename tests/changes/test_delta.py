@@ -113,6 +113,14 @@ def test_a_pure_move_is_no_change(reviewed, model, move, carried):
     assert len(model.calls) == calls
 
 
+def test_a_moved_folder_keeps_the_findings_of_its_aggregates(written):
+    written.review("--level", "all")
+    written.commit()
+    written.git("mv", "app", "library")
+    verdict, delta = gate(written, code=0)
+    assert (verdict, counts(delta)[:2]) == ("no-quality-delta", (0, 0))
+
+
 @pytest.mark.parametrize("read_again", [False, True])
 def test_a_rename_with_an_edit_keeps_its_findings(reviewed, read_again):
     reviewed.git("mv", "app/mean.py", "app/average.py")
@@ -195,7 +203,12 @@ def test_newly_stale_agrees_with_status_at_every_level(written):
     written.write({"tool/pyproject.toml": "[project]\n", "tool/one.py": "x = 1\n", "tool/deep/two.py": "y = 1\n"})
     written.review("--level", "all")
     written.commit()
-    for edit in ({"README.md": "Hi"}, {"tool/new.py": "z = 1\n"}, {"app/double.py": CLEAN.replace("2", "3")}):
+    for edit in (
+        {"README.md": "Hi"},
+        {"pyproject.toml": "[project]\n"},
+        {"tool/new.py": "z = 1\n"},
+        {"app/double.py": CLEAN.replace("2", "3")},
+    ):
         before = fresh()
         written.write(edit)
         delta = gate(written, "--allow-unreviewed", code=0)[1]
@@ -228,3 +241,5 @@ def test_boundaries_have_the_prefixes_of_untouched_files_and_gate_on_request(pro
     assert pick(found["removed"] + found["new"], "name") == ["GET /v1/a", "POST /v1/b", "GET /v2/a", "POST /v2/b"]
     project.edit("routes.py", "def a()", "def first()")
     assert pick(gate(project, code=1)[1]["boundaries"]["changed"], "handler") == ["first"]
+    project.write({"pyproject.toml": '[project.scripts]\nserve = "main:app"\n'})
+    assert pick(gate(project, code=0)[1]["boundaries"]["new"], "kind", "name") == [("command", "serve")]

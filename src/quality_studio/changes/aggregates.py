@@ -63,10 +63,13 @@ def _differing(side: Committed, held: Held, paths: Iterable[str]) -> list[str]:
     unit, aggregate = held.head.unit, held.statement.aggregate
     members = {member.path: member for member in aggregate.members} if aggregate else {}
     controls = {path: found for path, selector, found in held.head.covered if selector == "aggregate-control"}
+    its_module = Unit("module", unit.path)
 
     def differs(path: str) -> bool:
         if path in controls and controls[path] != side.hash_of(path):
             return True
+        if path not in controls and unit.level != "namespace" and path in side.hierarchy.manifests_of(its_module):
+            return side.hash_of(path) is not None
         source, member = side.hierarchy.files.get(path), members.get(path)
         if not source or not source.content_hash:
             return member is not None

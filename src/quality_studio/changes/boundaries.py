@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from quality_studio.changes import reach
 from quality_studio.changes.comparison import Comparison
 from quality_studio.formats.boundary import Boundary, BoundaryDelta
+from quality_studio.repo.file_types import is_manifest
 from quality_studio.repo.git_objects import Entry
 from quality_studio.repo.secrets import mask
 from quality_studio.repo.text import decode
@@ -37,7 +38,13 @@ def _facts(path: str, text: str) -> Facts | None:
 
 
 def _touched_facts(side: Committed, paths: Iterable[str]) -> _Found:
-    readable = (path for path in paths if path in side.hierarchy.files and side.listed[path].content_hash)
+    """A manifest is no source, but it may declare commands."""
+    listed = ((path, source) for path in paths if (source := side.listed.get(path)))
+    readable = (
+        path
+        for path, source in listed
+        if source.content_hash or (source.category == "data" and is_manifest(path.rpartition("/")[2]))
+    )
     return {path: facts for path in readable if (facts := _facts(path, side.text(path) or ""))}
 
 

@@ -96,7 +96,8 @@ class Comparison:
             was, remains = self.before is not None and exists(self.before, unit), exists(self.after, later)
             if was or (remains and (later, kind) not in old):
                 old[later, kind] = held
-                if (remains or unit.is_aggregate) and self._is_kept(held) and not self.after.index.find(later, kind):
+                unspoken = not self.after.index.find(later, kind) if remains else unit.is_aggregate
+                if unspoken and self._is_kept(held):
                     new[later, kind] = held
         keys = sorted({*old, *new}, key=lambda key: (key[0].name, LEVELS.index(key[0].level), key[1]))
         return [Pair(*key, old.get(key), new.get(key)) for key in keys]
