@@ -9,9 +9,20 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import chromium
+from tests.support.project import Project, Result
 
 ROOT = Path(__file__).parents[2]
 expect.set_options(timeout=30_000)
+
+
+class SpawningProject(Project):
+    """Playwright's event loop runs in this process, so a command cannot."""
+
+    def quality(self, *arguments):
+        process = self.spawn(*arguments)
+        out, err = process.communicate()
+        assert "Traceback" not in err, err
+        return Result(process.returncode, out, err)
 
 
 class Studio:
@@ -75,6 +86,11 @@ def browser():
     with chromium() as browser:
         subprocess.run([sys.executable, ROOT / "tools/ui.py"], check=True)
         yield browser
+
+
+@pytest.fixture
+def project(tmp_path, model):
+    return SpawningProject(tmp_path, model)
 
 
 @pytest.fixture
