@@ -1,18 +1,32 @@
-"""The built wheel, away from the checkout. Its dependencies come from this environment, so nothing is downloaded."""
+"""A wheel made from the sdist, away from the checkout. Nothing is downloaded: its dependencies come from here."""
 
+import re
 import subprocess
 import sys
 import sysconfig
+import tarfile
 import zipfile
 from pathlib import Path
+from urllib.parse import urljoin
+from urllib.request import ProxyHandler, build_opener
 
 ROOT = Path(__file__).parents[1]
 
 
-def test_the_wheel_holds_the_package_and_runs_a_review(project, model, tmp_path):
-    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
-    [file] = tmp_path.glob("*.whl")
-    with zipfile.ZipFile(file) as wheel:
+def build(target, source, folder):
+    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", target, "-d", folder], cwd=source, check=True)
+    [file] = folder.iterdir()
+    return file
+
+
+def test_the_wheel_holds_the_package_runs_a_review_and_serves_the_page(project, model, tmp_path):
+    subprocess.run([sys.executable, ROOT / "tools/ui.py"], check=True)
+    with tarfile.open(build("sdist", ROOT, tmp_path / "sdist")) as sdist:
+        assert [name for name in sdist.getnames() if re.search("/node_modules/|/server/static/", name)] == []
+        sdist.extractall(tmp_path / "source", filter="data")
+    [source] = (tmp_path / "source").iterdir()
+    (source / "web/node_modules").symlink_to(ROOT / "web/node_modules", target_is_directory=True)
+    with zipfile.ZipFile(build("wheel", source, tmp_path / "wheel")) as wheel:
         wheel.extractall(tmp_path / "site")
         names = wheel.namelist()
     assert "quality_studio/py.typed" in names
@@ -27,7 +41,19 @@ sys.path.append({sysconfig.get_path("purelib")!r})
 from importlib.metadata import distribution
 distribution("quality-studio").entry_points["quality"].load()()
 """
-    command = [sys.executable, "-S", "-c", start, "demo", "--agent", "api", "--yes"]
-    done = subprocess.run(command, cwd=project.root, env=project.env, capture_output=True, text=True)
+    quality, where = [sys.executable, "-S", "-c", start], {"cwd": project.root, "env": project.env, "text": True}
+    for node in Path(project.env["PATH"]).glob("node*"):
+        node.unlink()
+    done = subprocess.run([*quality, "demo", "--agent", "api", "--yes"], capture_output=True, **where)
     assert done.returncode == 0, done.stderr
     assert "3 of 3 files" in done.stdout and len(model.calls) == 3
+
+    with subprocess.Popen([*quality, "serve", "--no-open", "--port", "0"], stdout=subprocess.PIPE, **where) as server:
+        try:
+            address, fetch = server.stdout.readline().strip(), build_opener(ProxyHandler({})).open
+            page = fetch(urljoin(address, "/findings")).read().decode()
+            assets = [fetch(urljoin(address, path)) for path in re.findall(r'"(/assets/[^"]+)"', page)]
+        finally:
+            server.terminate()
+    assert "__NONCE__" not in page
+    assert {"text/javascript", "text/css"} <= {asset.headers.get_content_type() for asset in assets}

@@ -38,3 +38,12 @@ def test_no_skips_allows_only_absent_reference_files(tmp_path, setting, summary)
     command = [sys.executable, "-m", "pytest", "-p", "tests.support.no_skips", "--continue-on-collection-errors"]
     environment = {**os.environ, "PYTHONPATH": str(ROOT), "QUALITY_TEST_NO_SKIPS": setting}
     assert summary in subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True).stdout
+
+
+@pytest.mark.parametrize(
+    ("command", "needed"),
+    [("serve", True), ("serve . --no-open", True), ("serve --help", False), ("status serve", False), ("", False)],
+)
+def test_only_serve_waits_for_the_ui(monkeypatch, command, needed):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    assert runpy.run_path(str(ROOT / "quality"))["needs_ui"](command.split()) == needed
