@@ -13,6 +13,7 @@ from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import Record, Unreadable, read_versioned, to_json
 from quality_studio.formats.run import ListedFinding, worst_first
 from quality_studio.formats.words import KINDS, Kind
+from quality_studio.repo.file_types import is_manifest
 from quality_studio.repo.repository import Repository
 from quality_studio.repo.secrets import mask
 from quality_studio.repo.sensor_settings import SensorSettings
@@ -182,7 +183,12 @@ def boundaries_of(survey: Survey) -> list[Boundary]:
         return (file_facts(path, read(path) or "") for path, _ in files)
 
     paths = [path for path, source in survey.hierarchy.files.items() if source.content_hash]
-    facts = StatCache[Facts | None](survey.repository, "boundaries", Facts | None).look_up(paths, learn)
+    manifests = [
+        path
+        for path, source in sources.listed.items()
+        if source.category == "data" and is_manifest(path.rpartition("/")[2])
+    ]
+    facts = StatCache[Facts | None](survey.repository, "boundaries", Facts | None).look_up(paths + manifests, learn)
     return inventory({path: found for path, found in facts.items() if found}, paths, read)
 
 
