@@ -37,10 +37,10 @@ __all__ = ["JudgementProposal", "judge", "propose_judgement"]
 _CAPPED = "The cap leaves no room for the calls that this change needs."
 
 
-def judge(proposal: JudgementProposal) -> list[ChangeReview]:
+def judge(proposal: JudgementProposal, *, force: bool = False) -> list[ChangeReview]:
     """Calling it is consent to the proposal. Ctrl-C keeps the judgements that were finished, and returns.
 
-    Answers stay in the journal, so judging the same diff again, as after a failure, buys only what is missing.
+    Answers stay in the journal, so without `force`, judging the same diff again buys only what is missing.
     """
     spending, reviews = proposal.spending, proposal.declined(INTERRUPTED)
     if spending is None:
@@ -51,11 +51,13 @@ def judge(proposal: JudgementProposal) -> list[ChangeReview]:
         for edit in spending.packaging:
             edit.apply(repository.root)
         with suppress(KeyboardInterrupt):
-            asyncio.run(_judge_all(spending, journal, run_id, reviews))
+            asyncio.run(_judge_all(spending, journal, run_id, reviews, force))
     return reviews
 
 
-async def _judge_all(spending: Spending, journal: Journal, run_id: str, reviews: list[ChangeReview]) -> None:
+async def _judge_all(
+    spending: Spending, journal: Journal, run_id: str, reviews: list[ChangeReview], force: bool
+) -> None:
     plan, budget = spending.plan, Budget(spending.estimate.cap, Amount())
     caller = Caller(
         plan.survey.repository,
@@ -67,6 +69,7 @@ async def _judge_all(spending: Spending, journal: Journal, run_id: str, reviews:
         run_id,
         plan.options.kind,
         plan.options.settings.timeout,
+        reuses=not force,
     )
 
     async def settle(index: int, task: Task) -> None:

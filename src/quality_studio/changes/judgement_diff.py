@@ -1,10 +1,11 @@
 """The diff that may be sent. Whole files are masked first, since a hunk can start in the middle of a secret."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from difflib import unified_diff
-from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from quality_studio.formats import layout
 from quality_studio.formats.change import ChangeSet, TouchedFile
@@ -18,6 +19,7 @@ from quality_studio.units.sources import MAX_BYTES
 
 # Prose, manifests and configuration get no statement, but they are part of what a change does.
 _SENT = ("prose", "data", "unknown", "empty")
+_FILE_HEADER = re.compile(r"^diff --git .*\n(?:index .*\n)?--- .*\n\+\+\+ b/(\d+)\n", re.MULTILINE)
 
 
 @dataclass
@@ -40,15 +42,30 @@ def shown_of(survey: Survey, change: ChangeSet) -> Shown:
     texts = _texts(survey, [file for file in files if file not in reasons], reasons)
     masker, shown = survey.masker, Shown()
     masker.learn_texts((file.path, text) for file, sides in texts.items() for text in sides if text)
-    for file, sides in texts.items():
-        before, after = (text.removesuffix("\n").split("\n") if text else [] for text in map(masker.mask, sides))
-        if lines := list(islice(unified_diff(before, after, lineterm=""), 2, None)):
+    hunks = _hunks([[masker.mask(text) for text in sides] for sides in texts.values()])
+    for number, (file, sides) in enumerate(texts.items()):
+        if lines := hunks.get(number):
             shown.diffs.append(FileDiff(masker.mask(f"### {heading(file)}"), lines))
         elif any(sides):
-            reasons[file] = "only a masked secret or the last line end changed"
+            reasons[file] = "only a masked secret changed"
     left_out = [(file.path, reasons[file]) for file in files if file in reasons] + list(_own_files(survey, change))
     shown.left_out = [LeftOut(masker.mask(printable(path)), masker.mask(reason)) for path, reason in left_out]
     return shown
+
+
+def _hunks(pairs: list[list[str]]) -> dict[int, list[str]]:
+    """By each pair's place in the list. git compares them in a scratch repository: difflib can take minutes."""
+    stream: list[bytes] = []
+    for side in (0, 1):
+        stream.append(b"commit refs/heads/masked\ncommitter q <> 0 +0000\ndata 0\n")
+        for number, data in enumerate(pair[side].encode() for pair in pairs):
+            stream.append(b"M 100644 inline %d\ndata %d\n%b\n" % (number, len(data), data))
+    with TemporaryDirectory() as folder:
+        git.output(Path(folder), "init", "--quiet", "--template=")
+        git.output(Path(folder), "fast-import", "--quiet", stdin=b"".join(stream))
+        patch = git.output(Path(folder), "diff-tree", "--patch", "--text", "masked~", "masked", "--")
+    pieces = _FILE_HEADER.split(decode(patch))
+    return {int(name): text.split("\n")[:-1] for name, text in zip(pieces[1::2], pieces[2::2], strict=True)}
 
 
 def _withheld_by_name(survey: Survey, change: ChangeSet, files: list[TouchedFile]) -> Iterator[tuple[TouchedFile, str]]:

@@ -29,5 +29,5 @@ def judged(
     if not yes and not _agrees("Send the diff?"):
         return proposal.declined("Consent was not given."), False
     say("Waiting for the judgement…", err=True)
-    done = judge(proposal)
+    done = judge(proposal, force=bool(flags.get("force")))
     return done, any(done[index].judgement.status != "judged" for index in spending.tasks)

@@ -59,6 +59,7 @@ class Caller:
     run_id: str
     kind: Kind
     timeout: float
+    reuses: bool = True  # answers that the journal holds for the same request
     _tried: set[Sort] = field(default_factory=set)
     _learning: set[Sort] = field(default_factory=set)
 
@@ -78,7 +79,7 @@ class Caller:
         route = account.route
         key = digest([route.agent, route.model, route.thinking, call.system, call.prompt, call.schema_text])
         if paid := self.journal.calls.paid_answer(key):
-            if usable(paid.text):
+            if self.reuses and usable(paid.text):
                 _take(account.waiting, size)
                 account.begun = True
                 return paid
