@@ -1,5 +1,8 @@
 """The time of `quality diff` on a 10-file change, as a whole command, in reviewed repositories of three sizes."""
 
+from collections import defaultdict
+from contextlib import ExitStack
+from functools import partial
 from statistics import median
 
 from msgspec.structs import replace
@@ -11,6 +14,7 @@ from quality_studio.formats.statement import read_statement, subject_hash, unit_
 from quality_studio.units.hierarchy import own_input
 
 CHANGED = 10
+WHOLE, BY_COMMIT = "10 files", "10 files, --head COMMIT (no git status)"
 ROUTE = 'from flask import Flask\napp = Flask(__name__)\n@app.get("/a")\ndef a(): ...\n'
 
 
@@ -42,45 +46,43 @@ def reviewed_files(model_statement, count):
         yield layout.sidecar_path(unit, "code"), to_json(statement)
 
 
-def timed(project, repeats, *arguments):
-    """The median seconds, and the delta."""
-    results, times = [], []
-    for _ in range(repeats):
-        times.append(project.measure(lambda: results.append(project.ask("diff", "--no-agent", *arguments))).seconds)
-    return median(times), results[-1]["changes"][0]["delta"]
+def prepare(project, count):
+    """The arguments of each case. The checkout ends on the 10-file change."""
+    project.git("config", "gc.auto", "0")
+    project.review()
+    project.write(dict(reviewed_files(read_statement(project.sidecar_files()[0].read_text()), count)))
+    project.commit()
+    project.write({path_of(number): text_of(number) + "x = 1\n" for number in range(0, count, count // CHANGED)})
+    head = project.commit()
+    project.write({"src/routes.py": ROUTE})
+    route = project.commit()
+    project.git("repack", "-adq")
+    project.git("reset", "-q", "--hard", head)
+    project.git("status")  # settles the index, as any use of git would have
+    assert len(diff(project)["newlyStale"]) == CHANGED
+    assert len(diff(project, "--base", head, "--head", route)["boundaries"]["new"]) == 1
+    return {WHOLE: (), BY_COMMIT: ("--head", head), "a new route": ("--base", head, "--head", route)}
 
 
-def measure(count, repeats, report):
-    with workspace({path_of(0): text_of(0)}) as project:
-        project.git("config", "gc.auto", "0")
-        project.review()
-        project.write(dict(reviewed_files(read_statement(project.sidecar_files()[0].read_text()), count)))
-        project.commit()
-        numbers = range(0, count, count // CHANGED)
-        project.write({path_of(number): text_of(number) + "x = 1  # changed\n" for number in numbers})
-        head = project.commit()
-        project.git("repack", "-adq")
-        project.git("status")  # settles the index, as any use of git would have
-        seconds, delta = timed(project, repeats)
-        assert len(delta["newlyStale"]) == CHANGED
-        by_commit, _ = timed(project, repeats, "--head", head)
-        start_up = median(project.measure(lambda: project.quality("--version")).seconds for _ in range(repeats))
-        project.write({"src/routes.py": ROUTE})
-        with_route, delta = timed(project, repeats, "--head", project.commit())
-        assert len(delta["boundaries"]["new"]) == 1
-    if count <= 5000:
-        report.check(f"seconds at {count:,} files", seconds, at_most=1.0)
-    return {
-        "files": count,
-        "diff, s": seconds,
-        "with --head (no git status), s": by_commit,
-        "a new route, s": with_route,
-        "--version, s": start_up,
-    }
+def diff(project, *arguments):
+    return project.ask("diff", "--no-agent", *arguments)["changes"][0]["delta"]
 
 
 def run(options, report):
-    rows = [measure(count, options.repeats, report) for count in options.files]
-    report.table("quality diff --no-agent", rows)
-    growth = rows[-1]["with --head (no git status), s"] / rows[0]["with --head (no git status), s"]
+    spent = defaultdict(list)
+    with ExitStack() as stack:
+        projects = {count: stack.enter_context(workspace({path_of(0): text_of(0)})) for count in options.files}
+        cases = {count: prepare(project, count) for count, project in projects.items()}
+        for _ in range(options.repeats):  # in turns, so that other work on the machine slows all sizes alike
+            for case in cases[options.files[0]]:
+                for count, project in projects.items():
+                    spent[case, count].append(project.measure(partial(diff, project, *cases[count][case])))
+    seconds = {key: median(item.seconds for item in runs) for key, runs in spent.items()}
+    cpu = {key: median(item.cpu_seconds for item in runs) for key, runs in spent.items()}
+    rows = [{"case": key[0], "files": key[1], "seconds": seconds[key], "CPU seconds": cpu[key]} for key in spent]
+    report.table("quality diff --no-agent, medians", rows)
+    for count in options.files:
+        if count <= 5000:
+            report.check(f"seconds at {count:,} files", seconds[WHOLE, count], at_most=1.0)
+    growth = seconds[BY_COMMIT, max(options.files)] / seconds[BY_COMMIT, min(options.files)]
     report.check("the delta's time, largest repository to smallest", growth, at_most=1.5)
