@@ -13,13 +13,12 @@ from quality_studio.repo.scope import Verdict
 from quality_studio.standing.committed import (
     Committed,
     attributes_at,
-    is_own,
     read_decisions,
     read_sidecars,
     text_at,
     verdicts_on,
 )
-from quality_studio.units.sources import Source
+from quality_studio.units.sources import Source, is_own
 
 
 class Written:
