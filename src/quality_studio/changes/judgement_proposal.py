@@ -19,15 +19,14 @@ from quality_studio.repo.publishing import PackagingEdit, packaging_edits
 from quality_studio.repo.repository import Repository
 from quality_studio.repo.secrets import mask
 from quality_studio.repo.settings import Settings
+from quality_studio.repo.text import without_folders
 from quality_studio.review.change_prompts import ChangePrompts, in_parts
 from quality_studio.review.prompts import Call
 from quality_studio.runs.estimate import CallEstimate, estimate_calls
 from quality_studio.runs.forecast import Forecast, Size
-from quality_studio.runs.history import _FOLDERS
-from quality_studio.runs.ledger import read_ledger
 from quality_studio.runs.options import Options
 from quality_studio.runs.plan import Plan
-from quality_studio.runs.proposal import _HISTORY, propose
+from quality_studio.runs.proposal import forecast_for, propose
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ class JudgementProposal:
 
 def not_run(review: ChangeReview, reason: str, left_out: Sequence[LeftOut] = ()) -> ChangeReview:
     """The reason is committed, so it names none of this machine's folders."""
-    judgement = Judgement.not_run(_FOLDERS.sub("…", mask(reason)))
+    judgement = Judgement.not_run(without_folders(mask(reason)))
     return replace(review, judgement=replace(judgement, left_out=list(left_out)))
 
 
@@ -109,7 +108,7 @@ def _spending(
         return None
     repository.refuse_links(f"{layout.LEDGER}/{timestamp()[:7]}.jsonl")  # no call that could not be accounted for
     calls = [call for task in tasks.values() for call in task.prompts.expected_calls()]
-    forecast = Forecast(plan.catalog, read_ledger(repository, _HISTORY).lines)
+    forecast = forecast_for(repository, plan.catalog)
     estimate = estimate_calls(
         [(route, size_of(plan, call)) for call in calls],
         sum(call.characters for call in calls),

@@ -6,11 +6,12 @@ from typing import Any
 
 from quality_studio.changes.judgement import judge, propose_judgement
 from quality_studio.cli.output import say
-from quality_studio.cli.session import _agrees
+from quality_studio.cli.session import agrees
 from quality_studio.cli.views.estimate import show_judgement_estimate
 from quality_studio.formats.change import ChangeReview
 from quality_studio.repo.repository import Repository
 from quality_studio.repo.settings import load_settings
+from quality_studio.runs.signals import end_like_ctrl_c
 
 
 def judged(
@@ -26,8 +27,9 @@ def judged(
     show_judgement_estimate(spending.estimate, len(spending.tasks), spending.packaging)
     if not yes and not sys.stdin.isatty():
         return proposal.declined("There was no terminal to ask for consent. Pass --yes to go ahead."), False
-    if not yes and not _agrees("Send the diff?"):
+    if not yes and not agrees("Send the diff?"):
         return proposal.declined("Consent was not given."), False
     say("Waiting for the judgement…", err=True)
+    end_like_ctrl_c()
     done = judge(proposal, force=bool(flags.get("force")))
     return done, any(done[index].judgement.status != "judged" for index in spending.tasks)

@@ -80,7 +80,7 @@ def _columns(err: bool) -> int:
         return sys.maxsize
 
 
-def _echo(text: str | bytes, *, err: bool = False) -> None:
+def write_raw(text: str | bytes, *, err: bool = False) -> None:
     try:
         typer.echo(text, err=err, nl=isinstance(text, str))
     except BrokenPipeError:  # `| head` has seen enough, and the command still ends with its own exit code
@@ -102,7 +102,7 @@ def _wrapped(pieces: Sequence[Text], room: int) -> Iterator[str]:
 def say(*pieces: Text, err: bool = False) -> None:
     room = _columns(err)
     fits = sum(_width(_plain(piece)) for piece in pieces) <= room
-    _echo(styled_line(*pieces) if fits else "\n".join(_wrapped(pieces, room)), err=err)
+    write_raw(styled_line(*pieces) if fits else "\n".join(_wrapped(pieces, room)), err=err)
 
 
 def paragraph(text: str, indent: str = "", *, err: bool = False) -> None:
@@ -114,7 +114,7 @@ def paragraph(text: str, indent: str = "", *, err: bool = False) -> None:
 
 
 def verbatim(text: str) -> None:
-    _echo(printable(text))
+    write_raw(printable(text))
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[Text]], *, err: bool = False) -> None:
@@ -143,11 +143,11 @@ def table(header: Sequence[str], rows: Iterable[Sequence[Text]], *, err: bool = 
         return "\n".join([lead + rest[0][indent:], *rest[1:]] if beside else filter(None, [lead.rstrip(), *rest]))
 
     if lines:
-        _echo("\n".join(map(row, lines, texts)), err=err)
+        write_raw("\n".join(map(row, lines, texts)), err=err)
 
 
 def print_json(document: object) -> None:
-    _echo(to_json(document))
+    write_raw(to_json(document))
 
 
 def present(result: T, view: Callable[[T], None], *, json: bool, key: str | None = None) -> None:

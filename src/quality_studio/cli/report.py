@@ -60,11 +60,11 @@ def report(
 
 
 def _write(data: bytes, output: Path | None, root: Path) -> None:
-    from quality_studio.cli.output import _echo
+    from quality_studio.cli.output import write_raw
     from quality_studio.repo.repository import linked_path
 
     if output is None or str(output) == "-":
-        _echo(data)
+        write_raw(data)
         return
     # A repository must not be able to send the report elsewhere with a link of the same name.
     for place in (output.absolute(), *output.absolute().parents):

@@ -1,6 +1,5 @@
 """A run in the foreground: the estimate, the question, the progress and the exit code."""
 
-import signal
 import sys
 from contextlib import closing
 
@@ -14,6 +13,7 @@ from quality_studio.errors import QualityError
 from quality_studio.formats.run import Snapshot
 from quality_studio.runs.conduct import INTERRUPTED, conduct
 from quality_studio.runs.proposal import NO_AGENT, Proposal, propose_to_run, with_local_agent
+from quality_studio.runs.signals import end_like_ctrl_c
 from quality_studio.sensors.gitleaks import release
 
 
@@ -37,10 +37,7 @@ def run_in_foreground(proposal: Proposal, *, yes: bool) -> Snapshot:
     show_estimate(proposal.estimate, proposal.packaging, proposal.resumes, err=True)
     if proposal.needs_consent:
         ask("Resume the review?" if proposal.resumes else "Start the review?", yes=yes)
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    for name in ("SIGTERM", "SIGHUP"):
-        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:  # as under nohup
-            signal.signal(getattr(signal, name), lambda *_: signal.raise_signal(signal.SIGINT))
+    end_like_ctrl_c()
     with closing(Progress()) as progress:
         return conduct(proposal, progress if proposal.needs_consent else None)
 
@@ -50,7 +47,7 @@ def _offer_gitleaks(proposal: Proposal) -> Proposal:
     if not any(result.id == "gitleaks" and result.fix == release.INSTALL for result in plan.sensed.results):
         return proposal
     say("Without gitleaks, no security grade can be above 59.", err=True)
-    if not _agrees(f"Download {release.release_url()}?"):
+    if not agrees(f"Download {release.release_url()}?"):
         return proposal
     try:
         release.install()
@@ -60,7 +57,7 @@ def _offer_gitleaks(proposal: Proposal) -> Proposal:
     return propose_to_run(plan.survey.repository, plan.options, resumes=proposal.resumes)
 
 
-def _agrees(question: str) -> bool:
+def agrees(question: str) -> bool:
     try:
         return typer.confirm(question, err=True)
     except typer.Abort:
@@ -72,7 +69,7 @@ def ask(question: str, *, yes: bool) -> None:
         return
     if not sys.stdin.isatty():
         raise QualityError("no-consent", "There is no terminal to ask for consent.", "Pass --yes to go ahead.")
-    if not _agrees(question):
+    if not agrees(question):
         say("Nothing was sent.", err=True)
         raise typer.Exit(3)
 

@@ -5,6 +5,7 @@ import re
 import webencodings
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_FOLDERS = re.compile(r"""(?<![\w:/.~…-])(?:[A-Za-z]:)?(?:[/\\]+[^\s/\\'"`]+)+(?=[/\\][^\s/\\])""")
 
 
 def decode(data: bytes) -> str:
@@ -26,6 +27,11 @@ def printable(text: str) -> str:
 def one_line(text: str, limit: int | None = None) -> str:
     """Folds white space, and ends in an ellipsis when the text is longer than `limit`."""
     return clip(" ".join(text.split()), limit)
+
+
+def without_folders(text: str) -> str:
+    """For stored documents: programs and the system name this machine's folders in their errors."""
+    return _FOLDERS.sub("…", text)
 
 
 def clip(text: str, limit: int | None) -> str:

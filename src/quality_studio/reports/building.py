@@ -7,18 +7,17 @@ from functools import cache
 from msgspec.structs import replace
 
 from quality_studio.errors import QualityError
-from quality_studio.formats.layout import SNAPSHOTS, Unit, is_within, selects
-from quality_studio.formats.record import Unreadable, read_versioned
-from quality_studio.formats.run import VERSION, ListedFinding, Run, Snapshot, UnitOutcome, worst_first
+from quality_studio.formats.layout import Unit, is_within, selects
+from quality_studio.formats.run import ListedFinding, Run, UnitOutcome, worst_first
 from quality_studio.formats.words import KINDS, LEVELS, SEVERITIES, Kind, Level
 from quality_studio.repo import git
 from quality_studio.repo.repository import Repository
 from quality_studio.repo.secrets import mask
-from quality_studio.repo.text import decode, printable
+from quality_studio.repo.text import printable
 from quality_studio.reports import excerpts, tallies
 from quality_studio.reports.report import Report, ReportedUnit, ReportState, Selection
 from quality_studio.reports.trend import trend
-from quality_studio.runs.history import find_run, show_run
+from quality_studio.runs.history import stored_run
 from quality_studio.standing.findings import standing_findings
 from quality_studio.standing.overview import status_of
 from quality_studio.standing.survey import Survey
@@ -28,7 +27,6 @@ Groups = dict[tuple[Kind, Level], list[ReportedUnit]]
 Mask = Callable[[str], str]
 _LEVELS: tuple[Level, ...] = ("file", "function", "namespace", "module", "project")
 _TREND_COMMITS = 100
-_MAX_SNAPSHOT_BYTES = 1_000_000_000
 _STATE_OF: dict[str, ReportState] = {
     **dict.fromkeys(("reviewed", "skippedFresh", "carried"), "fresh"),
     **dict.fromkeys(("notStarted", "running"), "notStarted"),
@@ -118,7 +116,7 @@ def _at_level(survey: Survey, findings: list[ListedFinding], level: Level | None
 
 def report_of_run(repository: Repository, name: str, selection: Selection) -> Report:
     """Reads nothing but the snapshot, so it is the same at any later time and in any clone."""
-    snapshot = _snapshot(repository, name)
+    snapshot = stored_run(repository, name)
     levels = [level for level in _LEVELS if level in snapshot.scope.levels and selection.level in (None, level)]
     if not levels or selection.kind not in (None, snapshot.kind):
         cause = f"The run {snapshot.run_id} is a {snapshot.kind} review at level {', '.join(snapshot.scope.levels)}."
@@ -144,16 +142,6 @@ def report_of_run(repository: Repository, name: str, selection: Selection) -> Re
         resolved=_once(selection, (finding for outcome in outcomes for finding in outcome.resolved)),
         excerpts=excerpts.quoted(found),
     )
-
-
-def _snapshot(repository: Repository, name: str) -> Snapshot:
-    """The committed file comes before the journal, which names this machine's folders and changes on recovery."""
-    file = f"{SNAPSHOTS}/{find_run(repository, name)}.json"
-    try:
-        data = repository.read(file, _MAX_SNAPSHOT_BYTES)
-        return show_run(repository, name) if data is None else read_versioned(decode(data), Snapshot, VERSION)
-    except Unreadable as error:
-        raise QualityError("bad-snapshot", f"{file} {error}.", "Restore it from git.") from None
 
 
 def _of_outcome(outcome: UnitOutcome, kind: Kind, masked: Mask) -> ReportedUnit:

@@ -1,6 +1,5 @@
 """Past and present runs: this machine's from the journal, everyone's from their snapshots."""
 
-import re
 from contextlib import closing, suppress
 
 from msgspec.structs import asdict, replace
@@ -11,13 +10,12 @@ from quality_studio.formats.record import T, Unreadable, read_versioned, timesta
 from quality_studio.formats.run import VERSION, Run, RunState, Snapshot
 from quality_studio.repo.atomic import sweep_drafts
 from quality_studio.repo.repository import Repository
-from quality_studio.repo.text import decode
+from quality_studio.repo.text import decode, without_folders
 from quality_studio.runs.call_log import Answer
 from quality_studio.runs.delivery import cause_of
 from quality_studio.runs.journal import Journal
 
 _MAX_BYTES = 1_000_000_000
-_FOLDERS = re.compile(r"""(?<![\w:/.~…-])(?:[A-Za-z]:)?(?:[/\\]+[^\s/\\'"`]+)+(?=[/\\][^\s/\\])""")
 
 
 def _file(run_id: str) -> str:
@@ -50,7 +48,7 @@ def _to_commit(repository: Repository, snapshot: Snapshot) -> Snapshot:
     """Without this machine's folders, which programs and the system name in their errors."""
 
     def portable(reason: str | None) -> str | None:
-        return reason and _FOLDERS.sub("…", reason.replace(repository.prefix, ""))
+        return reason and without_folders(reason.replace(repository.prefix, ""))
 
     units = [replace(unit, reason=portable(unit.reason)) if unit.reason else unit for unit in snapshot.units]
     return replace(snapshot, reason=portable(snapshot.reason), units=units)
@@ -92,6 +90,14 @@ def show_run(repository: Repository, name: str | None) -> Snapshot:
     with closing(Journal(repository)) as journal:
         if run_id in journal.run_ids():
             return _from_journal(journal, journal.run(run_id))
+    return stored_run(repository, run_id)
+
+
+def stored_run(repository: Repository, name: str) -> Snapshot:
+    """The committed snapshot, which never changes; the journal's view only of a run that has none."""
+    run_id = find_run(repository, name)
+    if run_id not in _snapshot_ids(repository):
+        return show_run(repository, run_id)
     try:
         return _stored(repository, run_id, Snapshot)
     except Unreadable as error:

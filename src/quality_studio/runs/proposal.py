@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from quality_studio.agents import registry
 from quality_studio.agents.cluster import require_extra
 from quality_studio.agents.contract import Agent
-from quality_studio.catalog.models import load_catalog
+from quality_studio.catalog.models import Catalog, load_catalog
 from quality_studio.errors import QualityError
 from quality_studio.formats import layout
 from quality_studio.formats.layout import Unit
@@ -116,6 +116,10 @@ def with_audits(proposal: Proposal) -> Proposal:
     return propose_to_run(proposal.plan.survey.repository, proposal.plan.options, resumes=proposal.resumes, online=True)
 
 
+def forecast_for(repository: Repository, catalog: Catalog) -> Forecast:
+    return Forecast(catalog, read_ledger(repository, _HISTORY).lines)
+
+
 def agent_named_or_found(settings: Settings) -> AgentName | None:
     return settings.agent or registry.detect() or ("api" if settings.base_url else None)
 
@@ -169,7 +173,7 @@ def _propose(
     catalog = load_catalog()
     plan = make_plan(Survey(repository), options, name or "local", catalog, blocked, only, begun_at, online=online)
     notes += (*plan.sensed.notes, *filter(None, [plan.survey.masker.failure]))
-    forecast = Forecast(catalog, read_ledger(repository, _HISTORY).lines if plan.jobs else ())
+    forecast = forecast_for(repository, catalog) if plan.jobs else Forecast(catalog, ())
     if isinstance(agent, QualityError) and plan.jobs:
         notes.append(str(agent))
     usable = agent if isinstance(agent, Agent) else None
