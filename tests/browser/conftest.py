@@ -33,8 +33,12 @@ class Studio:
         self.server = self.address = self.origin = None
         self.problems, self._allowed = [], []
         context.on("request", self._check_request)
-        context.on("console", lambda message: message.type == "error" and self.problems.append(message.text))
+        context.on("console", self._check_message)
         context.on("weberror", lambda event: self.problems.append(f"uncaught: {event.error}"))
+
+    def _check_message(self, message):
+        if message.type == "error":
+            self.problems.append(f"{message.text} ({message.location['url']})")
 
     def _check_request(self, request):
         if not request.url.removeprefix("blob:").startswith((f"{self.origin}/", "data:")):
@@ -74,7 +78,7 @@ class Studio:
             found = [
                 (rule["id"], node["html"], node["failureSummary"]) for rule in violations for node in rule["nodes"]
             ]
-            assert found == [], scheme
+            assert not found, "\n".join([f"In {scheme}:", *map(str, found)])
 
     def unexpected_problems(self):
         return [problem for problem in self.problems if not any(text in problem for text in self._allowed)]
@@ -103,5 +107,6 @@ def studio(project, browser):
         problems = studio.unexpected_problems()
     if studio.server:
         studio.stop()
+    log = (project.folder / "serve.log").read_text() if studio.origin else ""
+    assert "Traceback" not in log, log
     assert problems == []
-    assert not studio.origin or "Traceback" not in (project.folder / "serve.log").read_text()

@@ -70,9 +70,7 @@ function Offer() {
             >
               Start the first review
             </Button>
-            <LinkButton href={launcherUrl()} variant="quiet">
-              Choose scope, model or cap
-            </LinkButton>
+            <LinkButton href={launcherUrl()}>Choose scope, model or cap</LinkButton>
           </div>
         </div>
       )}

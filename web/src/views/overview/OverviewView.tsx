@@ -9,6 +9,7 @@ import { KindCards } from "./KindCards";
 import { ProjectStatement } from "./ProjectStatement";
 import { SizeMap } from "./SizeMap";
 import { Trend } from "./Trend";
+import { UnavailableSensors, UNCHECKED_CAP } from "./UnavailableSensors";
 import { WorstFindings } from "./WorstFindings";
 import "./overview.css";
 
@@ -47,7 +48,6 @@ export default function OverviewView() {
 function Standing({ overview }: { overview: Schemas["Overview"] }) {
   const [query, update] = useUrlQuery();
   const kind = oneOf(KINDS, query.get("kind")) ?? "code";
-  const project = api.useQuery("get", "/api/unit", { params: { query: { id: PROJECT_ID } } });
   const coverages = Object.values(overview.coverage);
 
   if (coverages.every(({ units }) => !units)) {
@@ -73,11 +73,16 @@ function Standing({ overview }: { overview: Schemas["Overview"] }) {
       ))}
       {noFileReviewed && <FirstRun />}
       <KindCards coverage={overview.coverage} chosen={kind} onChoose={(kind) => update({ kind })} />
+      {(overview.coverage.security?.meanOfFresh ?? 100) <= UNCHECKED_CAP && <UnavailableSensors />}
       <div className="overview-panels">
-        <SizeMap kind={kind} id={query.get("in") ?? PROJECT_ID} />
-        <ProjectStatement kind={kind} project={project} />
-        <WorstFindings />
-        <Trend kind={kind} />
+        <div className="stack overview-wide">
+          <SizeMap kind={kind} id={query.get("in") ?? PROJECT_ID} />
+          <WorstFindings />
+        </div>
+        <div className="stack">
+          <ProjectStatement kind={kind} />
+          <Trend kind={kind} />
+        </div>
       </div>
     </>
   );

@@ -1,19 +1,13 @@
-import type { UseQueryResult } from "@tanstack/react-query";
 import { CircleDashed } from "lucide-react";
 import { Link } from "wouter";
-import type { Schemas } from "@/api/client";
+import { api, type Schemas } from "@/api/client";
 import { capitalize, formatPercent } from "@/lib/format";
 import { codeUrl, launcherUrl, PROJECT_ID } from "@/lib/urls";
 import type { Kind } from "@/lib/words";
 import { Card, EmptyState, Grade, LinkButton, Prose, Query, StateMark, Time } from "@/ui";
 
-export function ProjectStatement({
-  kind,
-  project,
-}: {
-  kind: Kind;
-  project: UseQueryResult<Schemas["UnitView"], unknown>;
-}) {
+export function ProjectStatement({ kind }: { kind: Kind }) {
+  const project = api.useQuery("get", "/api/unit", { params: { query: { id: PROJECT_ID } } });
   const details = project.data?.statements[kind] && (
     <Link href={codeUrl({ unit: PROJECT_ID, kind })} className="small">
       Whole statement

@@ -7,7 +7,7 @@ import { codeUrl, PROJECT_ID, url } from "@/lib/urls";
 import { useSize } from "@/lib/useSize";
 import { bandOf, BANDS, type Kind } from "@/lib/words";
 import { Card, describeMean, Query, STATE_WORDS, StateMark } from "@/ui";
-import { HEADING, layOut, type Placed, type Tile } from "./tiles";
+import { HEADING, layOut, ROOT_MODULE_ID, type Placed, type Tile } from "./tiles";
 import "./size-map.css";
 
 const mapUrl = (kind: Kind, id: string) => url("/", { kind, in: id === PROJECT_ID ? null : id });
@@ -47,7 +47,9 @@ function Legend() {
 
 function Trail({ kind, id }: { kind: Kind; id: string }) {
   const steps = api.useQuery("get", "/api/tree/trail", { params: { query: { id } } }).data;
-  const above = steps?.slice(0, -1).filter(({ name }) => name !== "(root)") ?? [{ id: PROJECT_ID, name: "Project" }];
+  const above = steps?.slice(0, -1).filter((step) => step.id !== ROOT_MODULE_ID) ?? [
+    { id: PROJECT_ID, name: "Project" },
+  ];
   return (
     <nav className="overview-trail" aria-label="Folders above">
       {above.map((step) => (
@@ -85,6 +87,12 @@ function Tiles({ kind, top, width, height }: { kind: Kind; top: Tile; width: num
         const { id, coverage } = item.tile;
         const label = describe(item.tile);
         const href = id === null ? null : coverage ? mapUrl(kind, id) : codeUrl({ unit: id, kind });
+        const content = (
+          <>
+            <span className="visually-hidden">{label}</span>
+            <Face {...item} />
+          </>
+        );
         return (
           <li
             key={id ?? `${item.box.left} ${item.box.top}`}
@@ -95,15 +103,14 @@ function Tiles({ kind, top, width, height }: { kind: Kind; top: Tile; width: num
             {id && href ? (
               <Link
                 href={href}
-                aria-label={label}
                 tabIndex={id === stop ? 0 : -1}
                 onFocus={() => setFocused(id)}
                 onKeyDown={(event) => step(event, id)}
               >
-                <Face {...item} />
+                {content}
               </Link>
             ) : (
-              <Face {...item} />
+              content
             )}
           </li>
         );
@@ -117,6 +124,7 @@ function describe({ name, characters, status, coverage }: Tile): string {
   const score = status?.state === "fresh" ? status.score : coverage?.meanOfFresh;
   if (score != null) parts.push(`grade ${bandOf(Math.round(score))} ${Math.round(score)}`);
   if (status) parts.push(STATE_WORDS[status.state].label);
+  if (status?.reason) parts.push(status.reason);
   if (status?.findings) parts.push(plural(status.findings, "finding"));
   if (coverage) parts.push(describeMean(coverage.states.fresh ?? 0, coverage.units));
   return [...parts, `${formatCompact(characters)} characters`].join(", ");
@@ -133,16 +141,18 @@ function Face({ tile, isGroup, box }: Placed) {
 
   if (isGroup) {
     return (
-      <span className="overview-heading" style={{ height: HEADING - 1 }}>
+      <span aria-hidden className="overview-heading" style={{ height: HEADING - 1 }}>
         <strong className="truncate">{name}</strong>
         <span className="muted">{grade ? `mean ${grade}, ${covered}` : covered}</span>
       </span>
     );
   }
   const share = fresh / (coverage?.units ?? 1);
+  const roomy = box.width >= 4 * HEADING;
   const lines = box.width < 44 ? 0 : Math.floor((box.height - 4) / 19);
   return (
     <span
+      aria-hidden
       className="overview-fill"
       data-state={status?.state ?? (share === 1 ? "fresh" : coverage && "missing")}
       data-band={band}
@@ -154,8 +164,8 @@ function Face({ tile, isGroup, box }: Placed) {
       )}
       {lines >= 1 && status && (grade ? <b>{grade}</b> : <StateMark state={status.state} compact={box.width < 76} />)}
       {lines === 1 && coverage && <span className="truncate">{name}</span>}
-      {lines >= 2 && covered && <span className="truncate">{covered}</span>}
-      {lines >= 3 && coverage && grade && <b className="truncate">mean {grade}</b>}
+      {lines >= 2 && roomy && covered && <span>{covered}</span>}
+      {lines >= 4 && roomy && coverage && grade && <b className="truncate">mean {grade}</b>}
     </span>
   );
 }

@@ -84,16 +84,16 @@ function Chart({ samples }: { samples: Sample[] }) {
   );
 }
 
-const [LEFT, RIGHT, LABEL] = [42, 6, 22];
+const [LEFT, RIGHT, LABEL] = [46, 6, 22];
 
 /** The mean above, and below it the share of files that it rests on. */
 function Plot({ samples, index, width, height }: { samples: Sample[]; index: number; width: number; height: number }) {
   const bottom = height - LABEL;
-  const divide = LABEL + (bottom - LABEL) * 0.55;
+  const divide = LABEL + (bottom - LABEL) * 0.5;
   const [low = 0, high = 100] = extent(samples, ({ mean }) => mean);
   const x = scaleLinear([0, samples.length - 1], [LEFT, width - RIGHT]);
   const score = scaleLinear([Math.max(0, low - 3), Math.min(100, high + 3)], [divide, LABEL]).nice(3);
-  const share = scaleLinear([0, 1], [bottom, divide + LABEL + 6]);
+  const share = scaleLinear([0, 1], [bottom, divide + LABEL + 16]);
   const means = line<Sample>(
     (_, at) => x(at),
     ({ mean }) => score(mean ?? 0),
@@ -123,7 +123,7 @@ function Plot({ samples, index, width, height }: { samples: Sample[]; index: num
       <text x={LEFT} y={LABEL - 6}>
         Mean of fresh files
       </text>
-      <text x={LEFT} y={divide + LABEL}>
+      <text x={LEFT} y={divide + LABEL + 10}>
         Share of files that are fresh
       </text>
       <path d={shares(samples) ?? ""} className="overview-shares" />

@@ -11,15 +11,23 @@ export interface Placed {
   box: { left: number; top: number; width: number; height: number };
 }
 
+export const ROOT_MODULE_ID = "module:.";
 export const HEADING = 22;
 const GAP = 2;
 
+/** The root module, and the files that lie directly in a module, are no folders of their own. */
+const isUnnamed = (tile: Tile) => tile.id === ROOT_MODULE_ID || tile.name === "./";
+
+function opened(tile: Tile): Tile[] {
+  return isUnnamed(tile) && tile.tiles?.length ? tile.tiles.flatMap(opened) : [tile];
+}
+
 /** A chain of branches with one child each becomes its last, so that no room goes to frames around frames. */
 function collapsed(tile: Tile): Tile {
-  const [only, second] = tile.tiles ?? [];
-  if (!only?.coverage || second) return { ...tile, tiles: tile.tiles?.map(collapsed) };
-  const name = only.name === "./" ? tile.name : tile.name === "(root)" ? only.name : `${tile.name}/${only.name}`;
-  return collapsed({ ...only, name });
+  const tiles = tile.tiles?.flatMap(opened);
+  const [only, second] = tiles ?? [];
+  if (!only?.coverage || second) return { ...tile, tiles: tiles?.map(collapsed) };
+  return collapsed({ ...only, name: isUnnamed(only) ? tile.name : `${tile.name}/${only.name}` });
 }
 
 const hasRoom = (node: Node) => node.x1 - node.x0 >= 4 * HEADING && node.y1 - node.y0 >= 2.5 * HEADING;
