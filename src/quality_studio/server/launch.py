@@ -50,6 +50,8 @@ class Quote(Record, frozen=True):
     estimate: Estimate
     packaging: list[PackagingEdit]
     obstacle: str | None  # why it cannot start
+    has_work: bool  # it may have some with no call: renames to carry over, or sensor verdicts to renew
+    exceeds_cap: bool
 
 
 class Order(Record, frozen=True):
@@ -60,10 +62,18 @@ class Order(Record, frozen=True):
     resume: str | None = None
 
 
+class Refusal(Record, frozen=True):
+    """Not `failures.Problem`, whose module would load the web framework into every run's process."""
+
+    code: str
+    cause: str
+    next_step: str
+
+
 class Outcome(Record, frozen=True):
     quote: Quote | None = None
     run: Run | None = None
-    error: tuple[str, str, str] | None = None
+    error: Refusal | None = None
 
 
 def quote(repository: Repository, flags: Mapping[str, Any], request: RunRequest, resume: str | None = None) -> Quote:
@@ -98,8 +108,8 @@ def _place(repository: Repository, order: Order) -> Outcome:
     if not line:
         raise QualityError("system", "The run's process ended without a word.", f"See {log}.")
     outcome = msgspec.json.decode(line, type=Outcome)
-    if outcome.error:
-        raise QualityError(*outcome.error)
+    if error := outcome.error:
+        raise QualityError(error.code, error.cause, error.next_step)
     return outcome
 
 

@@ -1,6 +1,5 @@
 """The process behind one estimate or run of the Studio. It reads an order, and answers in one line."""
 
-import signal
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -14,8 +13,9 @@ from quality_studio.repo.repository import Repository
 from quality_studio.repo.text import printable
 from quality_studio.runs.conduct import conduct
 from quality_studio.runs.proposal import Proposal, propose, propose_to_run, read_run_options, with_packaging
+from quality_studio.runs.signals import end_like_ctrl_c
 from quality_studio.runs.steering import stored_options, to_resume
-from quality_studio.server.launch import Limits, Order, Outcome, Quote
+from quality_studio.server.launch import Limits, Order, Outcome, Quote, Refusal
 
 
 class _Answer:
@@ -54,10 +54,16 @@ def _proposal(order: Order) -> Proposal | Run:
     return propose_to_run(*asked) if order.start else with_packaging(propose(*asked))
 
 
+def _quote(proposal: Proposal) -> Quote:
+    estimate = proposal.estimate
+    obstacle = str(proposal.agent) if proposal.spends and isinstance(proposal.agent, QualityError) else None
+    has_work = proposal.needs_consent or bool(proposal.plan.carried or proposal.plan.renewed)
+    return Quote(estimate, proposal.packaging, obstacle, has_work, estimate.exceeds_cap)
+
+
 def main() -> None:
     order, answer = msgspec.json.decode(sys.stdin.buffer.read(), type=Order), _Answer()
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    end_like_ctrl_c()
     try:
         proposal = _proposal(order)
         if isinstance(proposal, Run):
@@ -65,10 +71,9 @@ def main() -> None:
         elif order.start:
             conduct(proposal, answer)
         else:
-            obstacle = str(proposal.agent) if proposal.spends and isinstance(proposal.agent, QualityError) else None
-            answer.give(Outcome(quote=Quote(proposal.estimate, proposal.packaging, obstacle)))
+            answer.give(Outcome(quote=_quote(proposal)))
     except QualityError as error:
-        answer.give(Outcome(error=(error.code, printable(error.cause), printable(error.next_step))))
+        answer.give(Outcome(error=Refusal(error.code, printable(error.cause), printable(error.next_step))))
 
 
 if __name__ == "__main__":

@@ -539,6 +539,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/guidelines/files": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * AllFiles
+         * @description Bad ones too, so that they can be mended.
+         */
+        get: operations["ApiGuidelinesFilesAllFiles"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/guidelines/file": {
         parameters: {
             query?: never;
@@ -860,7 +880,7 @@ export interface components {
         };
         /** Effect */
         Effect: {
-            drifting: number;
+            drifting: number | null;
         };
         /** Estimate */
         Estimate: {
@@ -899,6 +919,9 @@ export interface components {
                 [key: string]: number;
             };
             findings: components["schemas"]["ListedFinding"][];
+            coverage: {
+                [key: string]: components["schemas"]["Coverage"];
+            };
         };
         /** FindingsDelta */
         FindingsDelta: {
@@ -1139,6 +1162,8 @@ export interface components {
             estimate: components["schemas"]["Estimate"];
             packaging: components["schemas"]["PackagingEdit"][];
             obstacle: string | null;
+            hasWork: boolean;
+            exceedsCap: boolean;
         };
         /** Rated */
         Rated: {
@@ -1274,9 +1299,15 @@ export interface components {
         RunView: {
             run: components["schemas"]["Run"];
             pausing: boolean;
+            inJournal: boolean;
             total: number;
             offset: number;
             units: components["schemas"]["UnitOutcome"][];
+        };
+        /** Saved */
+        Saved: {
+            drifting: number | null;
+            version: string | null;
         };
         /** Score */
         Score: {
@@ -2597,6 +2628,26 @@ export interface operations {
             };
         };
     };
+    ApiGuidelinesFilesAllFiles: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GuidelineFile"][];
+                };
+            };
+        };
+    };
     ApiGuidelinesFileGuidelineFile: {
         parameters: {
             query: {
@@ -2653,7 +2704,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Effect"];
+                    "application/json": components["schemas"]["Saved"];
                 };
             };
             /** @description Bad request syntax or unsupported method */

@@ -9,7 +9,6 @@ from quality_studio.errors import QualityError
 from quality_studio.formats import layout
 from quality_studio.formats.hashes import content_hash
 from quality_studio.formats.record import Record
-from quality_studio.guidelines.guideline import Guideline
 from quality_studio.guidelines.loading import MAX_BYTES, guideline_files, guidelines_from
 from quality_studio.repo.secrets import mask
 from quality_studio.repo.text import decode
@@ -33,7 +32,11 @@ class GuidelineEdit(Record, frozen=True, forbid_unknown_fields=True):
 
 
 class Effect(Record, frozen=True):
-    drifting: int  # fresh statements that go into drift
+    drifting: int | None  # fresh statements that go into drift; None while a bad guideline leaves all states unknown
+
+
+class Saved(Effect, frozen=True):
+    version: str | None  # None for a removed file
 
 
 @get("/guidelines", sync_to_thread=True)
@@ -41,48 +44,70 @@ def guidelines(studio: Studio) -> list[GuidelineEntry]:
     return list_guidelines(studio.board.survey)
 
 
+def _shown(file: str, data: bytes) -> GuidelineFile:
+    return GuidelineFile(file, mask(decode(data)), content_hash(decode(data)))
+
+
+@get("/guidelines/files", sync_to_thread=True)
+def all_files(studio: Studio) -> list[GuidelineFile]:
+    """Bad ones too, so that they can be mended."""
+    return [_shown(file, data) for file, data in guideline_files(studio.repository).items()]
+
+
 @get("/guidelines/file", sync_to_thread=True)
 def guideline_file(studio: Studio, file: str) -> GuidelineFile:
     data = guideline_files(studio.repository).get(file)
     if data is None:
         raise QualityError("no-such-unit", f"{file} is no guideline.", "It may have been moved or deleted.")
-    return GuidelineFile(file, mask(decode(data)), content_hash(decode(data)))
+    return _shown(file, data)
 
 
-def _after(studio: Studio, edit: GuidelineEdit) -> list[Guideline]:
+def _files_after(studio: Studio, edit: GuidelineEdit) -> dict[str, bytes]:
     files = guideline_files(studio.repository)
     before = files.pop(edit.file, None)
     if edit.version != (None if before is None else content_hash(decode(before))):
         cause = f"{edit.file} is not as it was when you opened it." if edit.version else f"{edit.file} exists."
         raise QualityError("bad-guideline", cause, "Open it again, and repeat your edit.")
-    if edit.text is not None:
-        if before and mask(decode(before)) != decode(before):
-            raise QualityError(
-                "bad-guideline", f"{edit.file} holds a secret, which is masked here.", "Edit it on disk."
-            )
-        if len(edit.text.encode()) > MAX_BYTES:
-            raise QualityError("bad-guideline", "A guideline may have at most 64 kB.", "Shorten or split it.")
-        files[edit.file] = edit.text.encode()
-    return guidelines_from(files.items())
+    if edit.text is None:
+        return files
+    if layout.FOLDER in edit.file.removeprefix(layout.FOLDER):
+        raise QualityError("bad-guideline", f"A guideline's name cannot hold {layout.FOLDER}.", "Choose another.")
+    if before and mask(decode(before)) != decode(before):
+        raise QualityError("bad-guideline", f"{edit.file} holds a secret, which is masked here.", "Edit it on disk.")
+    data = edit.text.encode()
+    if before and b"\r\n" in before:
+        data = decode(data).replace("\n", "\r\n").encode()
+    if len(data) > MAX_BYTES:
+        raise QualityError("bad-guideline", "A guideline may have at most 64 kB.", "Shorten or split it.")
+    return files | {edit.file: data}
+
+
+def _drifting(studio: Studio, files: dict[str, bytes]) -> int | None:
+    after = guidelines_from(files.items())
+    try:
+        return drift_under(studio.board.survey, after)
+    except QualityError as error:
+        if error.code != "bad-guideline":
+            raise
+        return None
 
 
 @post("/guidelines/effect", status_code=200, sync_to_thread=True)
 def effect(studio: Studio, data: GuidelineEdit) -> Effect:
     """What an edit would do. It changes nothing."""
-    return Effect(drift_under(studio.board.survey, _after(studio, data)))
+    return Effect(_drifting(studio, _files_after(studio, data)))
 
 
 @put("/guidelines/file", sync_to_thread=True)
-def save(studio: Studio, data: GuidelineEdit) -> Effect:
-    result = Effect(drift_under(studio.board.survey, _after(studio, data)))
-    if data.text is None:
+def save(studio: Studio, data: GuidelineEdit) -> Saved:
+    files = _files_after(studio, data)
+    drifting, written = _drifting(studio, files), files.get(data.file)
+    if written is None:
         studio.repository.remove(data.file)
-    elif layout.FOLDER in data.file.removeprefix(layout.FOLDER):
-        raise QualityError("bad-guideline", f"A guideline's name cannot hold {layout.FOLDER}.", "Choose another.")
     else:
-        studio.repository.write(data.file, data.text.encode())
+        studio.repository.write(data.file, written)
     studio.refresh(None)
-    return result
+    return Saved(drifting, None if written is None else content_hash(decode(written)))
 
 
-ROUTES = (guidelines, guideline_file, effect, save)
+ROUTES = (guidelines, all_files, guideline_file, effect, save)

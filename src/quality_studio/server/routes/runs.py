@@ -1,5 +1,7 @@
 """Estimates and runs."""
 
+from contextlib import closing
+
 from litestar import get, post
 from msgspec.structs import asdict, replace
 
@@ -8,6 +10,7 @@ from quality_studio.formats.run import OutcomeName, Run, Snapshot, UnitOutcome
 from quality_studio.formats.words import KINDS, Kind
 from quality_studio.runs import comparison, history, steering
 from quality_studio.runs.comparison import Comparison
+from quality_studio.runs.journal import Journal
 from quality_studio.server import launch
 from quality_studio.server.launch import Limits, Quote, RunRequest
 from quality_studio.server.routes.parameters import Limit, Offset, checked_paths
@@ -32,6 +35,7 @@ class RunList(Record, frozen=True):
 class RunView(Record, frozen=True):
     run: Run
     pausing: bool  # it waits for its calls in flight
+    in_journal: bool  # else only its snapshot is here, and it cannot be steered
     total: int
     offset: int
     units: list[UnitOutcome]  # running ones first, and fresh ones last
@@ -69,7 +73,9 @@ def run(studio: Studio, run_id: str, offset: Offset = 0, limit: Limit = 200) -> 
     snapshot = history.show_run(studio.repository, run_id)
     units = sorted(snapshot.units, key=lambda unit: _ORDER.index(unit.outcome))
     pausing = snapshot.state == "running" and steering.is_pausing(studio.repository, snapshot.run_id)
-    return RunView(_without_units(snapshot), pausing, len(units), offset, units[offset : offset + limit])
+    with closing(Journal(studio.repository)) as journal:
+        in_journal = snapshot.run_id in journal.run_ids()
+    return RunView(_without_units(snapshot), pausing, in_journal, len(units), offset, units[offset : offset + limit])
 
 
 @post("/runs/{run_id:str}/pause", status_code=200, sync_to_thread=True)
