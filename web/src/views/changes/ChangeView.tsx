@@ -1,5 +1,132 @@
-import { Page } from "@/ui";
+import { useParams } from "wouter";
+import { api, type Schemas } from "@/api/client";
+import { formatNumber, formatTime } from "@/lib/format";
+import { Badge, Card, Facts, Page, Prose, Query, StateMark, type Column } from "@/ui";
+import { BOUNDARY_COLUMNS, Figures, FindingList, GradeMoves, ListCard, UnitLink } from "@/views/parts";
+import { Judgement } from "./Judgement";
+import { resultCommit, titleOf, Verdict } from "./Verdict";
 
 export default function ChangeView() {
-  return <Page title="Change" />;
+  const { key } = useParams<{ key: string }>();
+  const query = api.useQuery("get", "/api/changes/{key}", { params: { path: { key } } });
+  const review = query.error ? undefined : query.data;
+  return (
+    <Page title={review ? titleOf(review.changeSet) : "Change"} note={review && <Verdict verdict={review.verdict} />}>
+      <Query of={query}>
+        {(review) => (
+          <div className="with-aside">
+            <Delta review={review} />
+            <div className="stack">
+              <Judgement review={review} />
+              <Commits change={review.changeSet} />
+            </div>
+          </div>
+        )}
+      </Query>
+    </Page>
+  );
+}
+
+function Commits({ change }: { change: Schemas["ChangeSet"] }) {
+  return (
+    <Card title="Commits">
+      <Facts
+        facts={{
+          From: change.baseCommit ? <code>{change.baseCommit.slice(0, 8)}</code> : "nothing: it is a root commit",
+          To: <code>{resultCommit(change)}</code>,
+          Merges: change.mergeCommit ? <code>{change.headCommit.slice(0, 8)}</code> : undefined,
+          Committed: formatTime(change.committedAt),
+        }}
+      />
+    </Card>
+  );
+}
+
+const path = (text: string | null) => <span className="mono wrap">{text}</span>;
+const remark = (text?: string | null) => (
+  <span className="muted wrap">
+    <Prose text={text ?? ""} />
+  </span>
+);
+
+const STATES: Column<Schemas["UnitState"]>[] = [
+  { header: "State", width: "7rem", cell: (row) => <StateMark state={row.state} /> },
+  {
+    header: "Unit",
+    cell: (row) => (
+      <>
+        <UnitLink unit={{ ...row, path: row.unitPath }} kind={row.kind} /> {remark(row.reason)}
+      </>
+    ),
+  },
+  { header: "Kind", width: "7rem", cell: (row) => row.kind },
+];
+
+const RULES: Column<Schemas["PolicyChange"]>[] = [
+  { header: "Subject", width: "7rem", cell: (row) => row.subject },
+  { header: "Path", cell: (row) => path(row.path) },
+  { header: "What changed", cell: (row) => remark(row.description) },
+];
+
+const FILES: Column<Schemas["TouchedFile"]>[] = [
+  { header: "Status", width: "7rem", cell: (row) => row.status },
+  {
+    header: "File",
+    cell: (row) => path(row.status === "renamed" ? `${row.oldPath} → ${row.newPath}` : (row.newPath ?? row.oldPath)),
+  },
+  { header: "Note", hideHeader: true, cell: (row) => remark(row.outOfScope && `Out of scope: ${row.outOfScope}`) },
+];
+
+const LEFT_OUT: Column<Schemas["LeftOut"]>[] = [
+  { header: "File", cell: (row) => path(row.path) },
+  { header: "Why", cell: (row) => remark(row.reason) },
+];
+
+function findingRemark({ gates, baseline, note }: Schemas["ChangedFinding"]) {
+  return (
+    <>
+      {gates && <Badge tone="danger">fails the gate</Badge>}
+      {baseline && (
+        <Badge title="From the first review of code that this change left alone">was there before</Badge>
+      )}{" "}
+      {remark(note)}
+    </>
+  );
+}
+
+function Delta({ review: { delta, changeSet, judgement } }: { review: Schemas["ChangeReview"] }) {
+  const { findings, boundaries } = delta;
+  return (
+    <div className="stack">
+      <Card>
+        <Figures
+          figures={{
+            "Lower grades": formatNumber(delta.grades.filter((move) => move.regression).length),
+            "New findings": formatNumber(findings.new.length),
+            Resolved: formatNumber(findings.resolved.length),
+            "Unreviewed files": formatNumber(new Set(delta.unreviewed.map((item) => item.unitPath)).size),
+            "Made stale": formatNumber(delta.newlyStale.length),
+            "New entry points": formatNumber(boundaries.new.length),
+          }}
+        />
+      </Card>
+      <FindingList title="New findings" rows={findings.new} remark={findingRemark} />
+      <ListCard
+        title="Changed code with no fresh statement"
+        note="fails the gate"
+        columns={STATES}
+        rows={delta.unreviewed}
+      />
+      <GradeMoves moves={delta.grades.map((move) => ({ ...move, path: move.unitPath }))} />
+      <FindingList title="Resolved findings" rows={findings.resolved} remark={findingRemark} />
+      <FindingList title="Persisting findings" rows={findings.persisting} remark={findingRemark} />
+      <ListCard title="Made stale" columns={STATES} rows={delta.newlyStale} />
+      <ListCard title="New entry points" columns={BOUNDARY_COLUMNS} rows={boundaries.new} />
+      <ListCard title="Changed entry points" columns={BOUNDARY_COLUMNS} rows={boundaries.changed} />
+      <ListCard title="Removed entry points" columns={BOUNDARY_COLUMNS} rows={boundaries.removed} />
+      <ListCard title="Changed rules" columns={RULES} rows={delta.policy} />
+      <ListCard title="Touched files" columns={FILES} rows={changeSet.files} />
+      <ListCard title="Not shown to the agent" columns={LEFT_OUT} rows={judgement.leftOut ?? []} />
+    </div>
+  );
 }

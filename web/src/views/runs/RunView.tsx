@@ -1,5 +1,174 @@
-import { Page } from "@/ui";
+import { keepPreviousData } from "@tanstack/react-query";
+import { Ban, Pause, Pin, Play, RotateCw } from "lucide-react";
+import { useState } from "react";
+import { useParams } from "wouter";
+import { api, type Schemas } from "@/api/client";
+import { formatDuration, formatTime, plural } from "@/lib/format";
+import { useUrlQuery } from "@/lib/urls";
+import { Badge, Button, Card, Dialog, ErrorNotice, Facts, Notice, Page, Prose, Query, Tabs } from "@/ui";
+import { Comparison } from "./Comparison";
+import { Launcher } from "./Launcher";
+import { canResume, isLive, levelOf, Progress, Routes, RunState, scopeOf, titleOf, undone, type Run } from "./progress";
+import { ReportButton } from "./ReportButton";
+import { ResumeDialog } from "./ResumeDialog";
+import { Spending } from "./Spending";
+import { Units, UNITS_A_PAGE } from "./Units";
+
+const TABS = [
+  { id: "units", label: "Units" },
+  { id: "compare", label: "Compare" },
+] as const;
 
 export default function RunView() {
-  return <Page title="Run" />;
+  const { id } = useParams<{ id: string }>();
+  const [offset, setOffset] = useState(0);
+  const params = { path: { run_id: id }, query: { offset, limit: UNITS_A_PAGE } };
+  const view = api.useQuery("get", "/api/runs/{run_id}", { params }, { placeholderData: keepPreviousData });
+  if (view.isSuccess) return <Loaded view={view.data} onOffset={setOffset} />;
+  return (
+    <Page title="Run">
+      <Query of={view}>{() => null}</Query>
+    </Page>
+  );
+}
+
+function Loaded({ view, onOffset }: { view: Schemas["RunView"]; onOffset: (offset: number) => void }) {
+  const { run, pausing } = view;
+  const resumable = view.inJournal && canResume(run);
+  const [query, update] = useUrlQuery();
+  const tab = query.get("tab") === "compare" ? "compare" : "units";
+  const [dialog, setDialog] = useState<"resume" | "cancel" | "again">();
+  const close = () => setDialog(undefined);
+  const list = api.useQuery("get", "/api/runs");
+  const pinned = list.data?.baselines[run.kind] === run.runId;
+  const request = { params: { path: { run_id: run.runId } } };
+  const pause = api.useMutation("post", "/api/runs/{run_id}/pause");
+  const goOn = api.useMutation("post", "/api/runs/{run_id}/resume");
+  const pin = api.useMutation("post", "/api/runs/{run_id}/pin");
+  const latest = [pause, goOn, pin].reduce((a, b) => (a.submittedAt > b.submittedAt ? a : b));
+
+  const actions = (
+    <>
+      {run.finishedAt && <ReportButton run={run.runId} />}
+      {run.finishedAt && !pinned && (
+        <Button icon={Pin} busy={pin.isPending} onClick={() => pin.mutate(request)}>
+          Pin as baseline
+        </Button>
+      )}
+      {isLive(run) && !pausing && (
+        <Button icon={Pause} busy={pause.isPending} onClick={() => pause.mutate(request)}>
+          Pause
+        </Button>
+      )}
+      {pausing && (
+        <Button icon={Play} busy={goOn.isPending} onClick={() => goOn.mutate({ ...request, body: {} })}>
+          Keep running
+        </Button>
+      )}
+      {(isLive(run) || resumable) && (
+        <Button variant="danger" icon={Ban} onClick={() => setDialog("cancel")}>
+          Cancel
+        </Button>
+      )}
+      {resumable && (
+        <Button variant="primary" icon={Play} onClick={() => setDialog("resume")}>
+          Resume
+        </Button>
+      )}
+      {!isLive(run) && !resumable && (
+        <Button icon={RotateCw} onClick={() => setDialog("again")}>
+          Run again
+        </Button>
+      )}
+    </>
+  );
+  const marks = (
+    <span className="row" role="status" aria-label="State of the run">
+      <RunState run={run} pausing={pausing} />
+      {pinned && (
+        <Badge tone="accent">
+          <Pin aria-hidden /> baseline
+        </Badge>
+      )}
+    </span>
+  );
+  return (
+    <Page title={titleOf(run)} note={marks} actions={actions}>
+      <ErrorNotice error={latest.error ?? list.error} />
+      {pausing && <Notice>No further call starts. The run pauses when the calls in flight have ended.</Notice>}
+      <Shortfall run={run} />
+      <div className="with-aside">
+        <div>
+          <Tabs label="Run" tabs={TABS} value={tab} onChange={(id) => update({ tab: id === "units" ? null : id })}>
+            {tab === "units" ? <Units view={view} onOffset={onOffset} /> : <Comparison run={run} />}
+          </Tabs>
+        </div>
+        <div className="stack">
+          <Card title="Progress">
+            <Progress run={run} />
+          </Card>
+          <Spending run={run} />
+          <Details run={run} />
+        </div>
+      </div>
+      {dialog === "resume" && <ResumeDialog run={run} onClose={close} />}
+      {dialog === "cancel" && <CancelDialog run={run} onClose={close} />}
+      {dialog === "again" && <Launcher scope={{ ...run.scope, kind: run.kind, level: levelOf(run) }} onClose={close} />}
+    </Page>
+  );
+}
+
+function Shortfall({ run }: { run: Run }) {
+  if (isLive(run) || run.state === "done") return null;
+  const left = undone(run);
+  return (
+    <Notice tone={run.state === "failed" || run.state === "interrupted" ? "danger" : "warning"}>
+      <strong>This run did not finish{left > 0 && `: ${plural(left, "unit was", "units were")} not reviewed`}.</strong>{" "}
+      {run.reason && <Prose text={run.reason} />}
+    </Notice>
+  );
+}
+
+function Details({ run }: { run: Run }) {
+  const agent = run.routes[0]?.agent;
+  const seconds = run.finishedAt ? (Date.parse(run.finishedAt) - Date.parse(run.createdAt)) / 1000 : undefined;
+  return (
+    <Card title="Details">
+      <Facts
+        facts={{
+          Scope: scopeOf(run),
+          Agent: agent,
+          Model: agent && <Routes routes={run.routes} />,
+          Started: formatTime(run.createdAt),
+          Ended: seconds !== undefined && `${formatDuration(seconds)} later`,
+          Commit: run.commit ? <code>{run.commit.slice(0, 12)}</code> : undefined,
+          Id: <code>{run.runId}</code>,
+        }}
+      />
+    </Card>
+  );
+}
+
+function CancelDialog({ run, onClose }: { run: Run; onClose: () => void }) {
+  const cancel = api.useMutation("post", "/api/runs/{run_id}/cancel");
+  const confirm = () => cancel.mutate({ params: { path: { run_id: run.runId } } }, { onSuccess: onClose });
+  const footer = (
+    <>
+      <Button onClick={onClose}>Keep it</Button>
+      <Button variant="danger" icon={Ban} busy={cancel.isPending} onClick={confirm}>
+        Cancel run
+      </Button>
+    </>
+  );
+  return (
+    <Dialog title="Cancel this run?" onClose={onClose} footer={footer}>
+      <div className="stack">
+        <p>
+          What is finished is kept. {isLive(run) && "Calls in flight are ended, and may still be billed. "}A cancelled
+          run cannot be resumed; a new one skips what is fresh.
+        </p>
+        <ErrorNotice error={cancel.error} />
+      </div>
+    </Dialog>
+  );
 }

@@ -1,0 +1,66 @@
+import type { Schemas } from "@/api/client";
+import { formatDate, formatMoney, formatNumber, plural } from "@/lib/format";
+import { Badge, Card, Facts, Notice, Prose } from "@/ui";
+
+const ASPECTS = [
+  ["risk", "Risk"],
+  ["testEvidence", "Test evidence"],
+  ["scopeDiscipline", "Scope discipline"],
+  ["architectureDrift", "Architecture drift"],
+] as const;
+
+const TONES = { good: "accent", mixed: "warning", poor: "danger" } as const;
+
+export function Judgement({ review: { judgement, economy, changeSet } }: { review: Schemas["ChangeReview"] }) {
+  if (judgement.status === "not-run") {
+    const base = changeSet.baseCommit?.slice(0, 12);
+    const head = (changeSet.mergeCommit ?? changeSet.headCommit).slice(0, 12);
+    return (
+      <Card title="Judgement">
+        <div className="stack">
+          <Notice tone="warning">
+            <strong>Not run, which is no pass.</strong> <Prose text={judgement.reason ?? ""} />
+          </Notice>
+          <p className="muted wrap">
+            To have an agent judge risk, test evidence, scope and architecture:{" "}
+            <code>
+              quality diff {base ? `--base ${base}` : "--last 1"} --head {head}
+            </code>
+          </p>
+        </div>
+      </Card>
+    );
+  }
+  const { judge, leftOut = [] } = judgement;
+  return (
+    <Card title="Judgement" note="an agent's opinion; no part of the verdict">
+      <div className="stack wrap">
+        <p>{judgement.summary}</p>
+        {ASPECTS.map(([field, name]) => {
+          const rated = judgement[field];
+          return (
+            rated && (
+              <div key={field}>
+                <div className="row">
+                  <h3>{name}</h3> <Badge tone={TONES[rated.rating]}>{rated.rating}</Badge>
+                </div>
+                <p className="muted">{rated.rationale}</p>
+              </div>
+            )
+          );
+        })}
+        {leftOut.length > 0 && <Notice tone="warning">The agent did not see {plural(leftOut.length, "file")}.</Notice>}
+        {judge && (
+          <Facts
+            facts={{
+              By: `${judge.agent}, ${judge.model}`,
+              On: formatDate(judge.judgedAt),
+              Cost: `${formatMoney(judge.cost)}, ${plural(judge.calls, "call")}`,
+              Sent: `${plural(economy.charactersSent, "character")}, for ${formatNumber(economy.touchedCharacters)} in the touched files`,
+            }}
+          />
+        )}
+      </div>
+    </Card>
+  );
+}

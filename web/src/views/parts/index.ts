@@ -1,0 +1,6 @@
+// What several views show in the same way.
+import "./parts.css";
+
+export * from "./figures";
+export * from "./lists";
+export * from "./useSettled";

@@ -1,0 +1,109 @@
+import type { ComponentProps } from "react";
+import type { Schemas } from "@/api/client";
+import { formatCompact, formatDuration, formatMoney, formatNumber, plural, UNKNOWN } from "@/lib/format";
+import { Facts, Loading, Notice, Prose, Query } from "@/ui";
+import { Figures } from "@/views/parts";
+import { describeCap } from "./caps";
+import { Routes } from "./progress";
+
+type Quote = Schemas["Quote"];
+
+/** For an estimate's query: one that is out of sight is forgotten, so that it is never shown again as current. */
+export const FORGETFUL = { gcTime: 0 };
+
+interface EstimateProps {
+  title: string;
+  quote: ComponentProps<typeof Query<Quote>>["of"];
+  /** Whether the quote is for what the form holds now. */
+  current: boolean;
+  valid: boolean;
+}
+
+export function Estimate({ title, quote, current, valid }: EstimateProps) {
+  return (
+    <section className="runs-estimate stack" aria-label="Estimate" aria-live="polite">
+      <h3>{title}</h3>
+      {!valid ? (
+        <p className="muted">Correct the cap to see the estimate.</p>
+      ) : current ? (
+        <Query of={quote} loading="Estimating">
+          {(data) => <Terms quote={data} />}
+        </Query>
+      ) : (
+        <Loading label="Estimating" />
+      )}
+    </section>
+  );
+}
+
+const UNITS = [
+  ["toReview", "to review"],
+  ["incremental", "of them by their change only"],
+  ["fresh", "already fresh"],
+  ["carried", "carried over a rename"],
+  ["renewed", "with a new sensor verdict"],
+  ["unsupported", "unsupported"],
+  ["blocked", "that cannot be stored"],
+] as const;
+
+function Terms({ quote: { estimate, packaging, obstacle, hasWork, exceedsCap } }: { quote: Quote }) {
+  const units = UNITS.filter(([name]) => estimate.units[name]).map(
+    ([name, words]) => `${formatNumber(estimate.units[name])} ${words}`,
+  );
+  const calls = estimate.operations > 0;
+  return (
+    <>
+      {calls && (
+        <Figures
+          figures={{
+            Cost: estimate.cost == null ? UNKNOWN : `≈ ${formatMoney(estimate.cost)}`,
+            Tokens: `≈ ${formatCompact(estimate.inputTokens + estimate.outputTokens)}`,
+            Calls: formatNumber(estimate.operations),
+          }}
+        />
+      )}
+      {!hasWork && <strong>There is nothing to review.</strong>}
+      <Facts facts={{ Units: units.join(", ") || "none in scope", ...(calls && callFacts(estimate)) }} />
+      {obstacle && (
+        <Notice tone="danger">
+          <Prose text={obstacle} />
+        </Notice>
+      )}
+      {exceedsCap && (
+        <Notice tone="warning">
+          The cap is too low for everything. The riskiest units go first; the rest is left.
+        </Notice>
+      )}
+      {packaging.map(({ path, line, why }) => (
+        <Notice key={path + line}>
+          Starting adds <code>{line}</code> to <code>{path}</code>: <Prose text={why} />
+        </Notice>
+      ))}
+      {estimate.notes
+        .filter((note) => note !== obstacle)
+        .map((note) => (
+          <Notice key={note}>
+            <Prose text={note} />
+          </Notice>
+        ))}
+      {calls && (
+        <p className="muted small">
+          {estimate.cost == null ? "The model has no known price." : "At list price."} The length of answers is{" "}
+          {estimate.samples ? `learned from ${plural(estimate.samples, "earlier call")}` : "a guess: no earlier calls"}.
+        </p>
+      )}
+    </>
+  );
+}
+
+function callFacts(estimate: Schemas["Estimate"]) {
+  return {
+    Agent: estimate.agent,
+    Model: <Routes routes={estimate.routes} />,
+    "Code goes to": estimate.destination,
+    Tokens: `about ${formatNumber(estimate.inputTokens)} in, ${formatNumber(estimate.outputTokens)} out`,
+    Verifying: estimate.verifications > 0 && `about ${formatNumber(estimate.verifications)} of the calls`,
+    Time: estimate.seconds != null && `about ${formatDuration(estimate.seconds)}`,
+    Cap: describeCap(estimate.cap),
+  };
+}

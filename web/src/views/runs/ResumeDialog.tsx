@@ -1,0 +1,51 @@
+import { Play } from "lucide-react";
+import { useState } from "react";
+import { api } from "@/api/client";
+import { Button, Dialog, ErrorNotice } from "@/ui";
+import { costSum, tokensOf, tokenSum, useSettled } from "@/views/parts";
+import { CapFields, describeCap, readCap } from "./caps";
+import { Estimate, FORGETFUL } from "./Estimate";
+import type { Run } from "./progress";
+
+export function ResumeDialog({ run, onClose }: { run: Run; onClose: () => void }) {
+  const [text, setText] = useState({ tokens: "", cost: "" });
+  const cap = readCap(text);
+  const [body, current] = useSettled(cap);
+  const request = { params: { path: { run_id: run.runId } }, body: body ?? {} };
+  const resume = api.useMutation("post", "/api/runs/{run_id}/resume");
+  const options = { ...FORGETFUL, enabled: body != null && !resume.isPending };
+  const quote = api.useQuery("post", "/api/runs/{run_id}/estimate", request, options);
+  const raised =
+    (cap?.maxTokens ?? 0) > (run.cap.maxTokens ?? Infinity) || (cap?.maxCost ?? 0) > (run.cap.maxCost ?? Infinity);
+  const stuck = run.state === "capped" && !raised && quote.data?.exceedsCap;
+  const ready = body && current && quote.isSuccess && !quote.data.obstacle && !stuck;
+
+  const footer = (
+    <>
+      {stuck && <span className="muted">Enter a higher cap to go on.</span>}
+      <Button onClick={onClose}>Close</Button>
+      <Button
+        variant="primary"
+        icon={Play}
+        disabled={!ready}
+        busy={resume.isPending}
+        onClick={() => resume.mutate(request, { onSuccess: onClose })}
+      >
+        Resume run
+      </Button>
+    </>
+  );
+  return (
+    <Dialog title="Resume the run" onClose={onClose} footer={footer}>
+      <div className="stack">
+        <ErrorNotice error={resume.error} />
+        <p>
+          Spent so far: {tokenSum(tokensOf(run.usage), run.operationsWithoutUsage)} tokens, cost{" "}
+          {costSum(run.cost, run.operationsWithoutPrice)}. A cap covers that too. The cap is now {describeCap(run.cap)}.
+        </p>
+        <CapFields value={text} onChange={setText} placeholder="Unchanged" />
+        <Estimate title="Estimate of what is left" quote={quote} current={current} valid={cap != null} />
+      </div>
+    </Dialog>
+  );
+}

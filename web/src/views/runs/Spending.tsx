@@ -1,0 +1,63 @@
+import { formatMoney, formatNumber, plural } from "@/lib/format";
+import { Card } from "@/ui";
+import { costSum, Meter, tokensOf, tokenSum } from "@/views/parts";
+import type { Run } from "./progress";
+
+export function Spending({ run }: { run: Run }) {
+  const { usage, cap, estimate, operations = 0, operationsWithoutUsage = 0, operationsWithoutPrice = 0 } = run;
+  return (
+    <Card title="Spent" note={plural(operations, "call")}>
+      <div className="stack">
+        <Amount
+          name="Tokens"
+          spent={tokensOf(usage)}
+          text={tokenSum(tokensOf(usage), operationsWithoutUsage)}
+          cap={cap.maxTokens}
+          expected={tokensOf(estimate)}
+          format={formatNumber}
+        />
+        <Amount
+          name="Cost"
+          spent={run.cost ?? null}
+          text={costSum(run.cost, operationsWithoutPrice)}
+          cap={cap.maxCost}
+          expected={estimate.cost}
+          format={formatMoney}
+        />
+        <p className="muted small">
+          {tokenSum(usage?.inputTokens, operationsWithoutUsage)} tokens in,{" "}
+          {tokenSum(usage?.outputTokens, operationsWithoutUsage)} out. Cost is at list price.
+          {operationsWithoutUsage > 0 && ` ${plural(operationsWithoutUsage, "call")} reported no usage.`}
+          {operationsWithoutPrice > 0 && ` ${plural(operationsWithoutPrice, "call has", "calls have")} no known price.`}
+        </p>
+      </div>
+    </Card>
+  );
+}
+
+interface AmountProps {
+  name: string;
+  spent: number | null;
+  text: string;
+  cap?: number | null;
+  expected: number | null;
+  format: (value: number | null) => string;
+}
+
+/** Only a cap gets a meter: an estimate is no limit. */
+function Amount({ name, spent, text, cap, expected, format }: AmountProps) {
+  const limit = cap == null ? "no cap" : `cap ${format(cap)}`;
+  return (
+    <div className="stack runs-spend">
+      <div className="row">
+        {name} <strong className="push number">{text}</strong>
+      </div>
+      {cap != null && spent != null && (
+        <Meter label={`${name} against the cap`} share={cap ? spent / cap : 1} text={`${text}, ${limit}`} />
+      )}
+      <div className="row muted small number">
+        estimate {format(expected)} <span className="push">{limit}</span>
+      </div>
+    </div>
+  );
+}

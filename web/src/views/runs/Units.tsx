@@ -1,0 +1,107 @@
+import { Ban, Check, ChevronLeft, ChevronRight, CircleAlert, CircleDashed, LoaderCircle, Minus } from "lucide-react";
+import type { Schemas } from "@/api/client";
+import { formatNumber, formatPercent } from "@/lib/format";
+import type { Kind } from "@/lib/words";
+import { Badge, Card, EmptyState, Grade, IconButton, Prose, Table, type Column } from "@/ui";
+import { UnitLink } from "@/views/parts";
+
+export const UNITS_A_PAGE = 200;
+
+type Outcome = Schemas["UnitOutcome"];
+
+const OUTCOMES = {
+  running: { icon: LoaderCircle, word: "running", tone: "accent" },
+  failed: { icon: CircleAlert, word: "failed", tone: "danger" },
+  reviewed: { icon: Check, word: "reviewed", tone: "neutral" },
+  notStarted: { icon: CircleDashed, word: "not started", tone: "neutral" },
+  unsupported: { icon: Ban, word: "unsupported", tone: "neutral" },
+  carried: { icon: Minus, word: "carried over", tone: "neutral" },
+  skippedFresh: { icon: Minus, word: "already fresh", tone: "neutral" },
+} as const;
+
+function remarksOn(unit: Outcome): string[] {
+  return [
+    unit.reason,
+    unit.renamedFrom && `Renamed from ${unit.renamedFrom}.`,
+    unit.shareSeen != null && `The reviewer saw ${formatPercent(unit.shareSeen)} of its source.`,
+  ].filter((remark) => typeof remark === "string");
+}
+
+function columns(kind: Kind, live: boolean): Column<Outcome>[] {
+  return [
+    {
+      header: "Outcome",
+      width: "8.5rem",
+      cell: ({ outcome }) => {
+        const { icon: Icon, word, tone } = OUTCOMES[outcome];
+        return (
+          <Badge tone={outcome === "notStarted" && !live ? "warning" : tone}>
+            <Icon className={outcome === "running" ? "spin" : undefined} aria-hidden /> {word}
+          </Badge>
+        );
+      },
+    },
+    {
+      header: "Unit",
+      cell: (unit) => (
+        <>
+          <UnitLink unit={unit} kind={kind} />
+          {Object.entries(unit.unavailable ?? {}).map(([sensor, reason]) => (
+            <span key={sensor} className="muted small" title={reason}>
+              {" "}
+              · {sensor} unavailable
+            </span>
+          ))}
+          <div className="muted small wrap">
+            <Prose text={remarksOn(unit).join(" ")} />
+          </div>
+        </>
+      ),
+    },
+    {
+      header: "Findings",
+      numeric: true,
+      cell: ({ score, findings = [], new: added = [], resolved = [] }) => {
+        const moves = [added.length && `${added.length} new`, resolved.length && `${resolved.length} resolved`];
+        return (
+          score != null && (
+            <span className="row">
+              <span className="muted small push">{moves.filter(Boolean).join(", ")}</span> {findings.length}
+            </span>
+          )
+        );
+      },
+    },
+    { header: "Grade", numeric: true, width: "5.5rem", cell: (unit) => <Grade score={unit.score} /> },
+  ];
+}
+
+export function Units({ view, onOffset }: { view: Schemas["RunView"]; onOffset: (offset: number) => void }) {
+  const { run, units, offset, total } = view;
+  const end = offset + units.length;
+  if (!total) return <EmptyState title="No unit was in scope" />;
+  return (
+    <Card flush>
+      <Table
+        label="Units"
+        columns={columns(run.kind, run.state === "running")}
+        rows={units}
+        rowKey={(unit) => JSON.stringify([unit.level, unit.path, unit.symbol])}
+      />
+      {total > UNITS_A_PAGE && (
+        <div className="table-foot row">
+          <span className="muted number push">
+            {formatNumber(offset + 1)}–{formatNumber(end)} of {formatNumber(total)}
+          </span>
+          <IconButton
+            icon={ChevronLeft}
+            label="Previous units"
+            disabled={!offset}
+            onClick={() => onOffset(offset - UNITS_A_PAGE)}
+          />
+          <IconButton icon={ChevronRight} label="Next units" disabled={end >= total} onClick={() => onOffset(end)} />
+        </div>
+      )}
+    </Card>
+  );
+}

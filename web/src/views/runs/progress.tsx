@@ -1,0 +1,78 @@
+import { Ban, Check, CircleAlert, Gauge, Hourglass, LoaderCircle, Pause, Unplug } from "lucide-react";
+import type { Schemas } from "@/api/client";
+import { capitalize, formatNumber } from "@/lib/format";
+import { Badge } from "@/ui";
+import "./runs.css";
+
+export type Run = Schemas["Run"];
+
+export const isLive = (run: Run) => run.state === "running" || run.state === "queued";
+export const canResume = (run: Run) => ["paused", "capped", "interrupted", "failed"].includes(run.state);
+export const undone = ({ counts }: Run) => (counts?.notStarted ?? 0) + (counts?.failed ?? 0);
+
+export const levelOf = ({ scope }: Run) => (scope.levels.length > 1 ? "all" : (scope.levels[0] ?? "file"));
+export const scopeOf = ({ scope }: Run) =>
+  (scope.paths.join(", ") || "whole repository") + (scope.since ? `, changed since ${scope.since}` : "");
+export const titleOf = (run: Run) =>
+  `${capitalize(run.kind)} review, ${levelOf(run) === "all" ? "all levels" : `${levelOf(run)} level`}`;
+
+/** Every way to stop short has a warning's or an error's look. */
+const STATES = {
+  queued: { icon: Hourglass, tone: "accent" },
+  running: { icon: LoaderCircle, tone: "accent" },
+  done: { icon: Check, tone: "neutral" },
+  paused: { icon: Pause, tone: "warning" },
+  capped: { icon: Gauge, tone: "warning" },
+  cancelled: { icon: Ban, tone: "warning" },
+  interrupted: { icon: Unplug, tone: "danger" },
+  failed: { icon: CircleAlert, tone: "danger" },
+} as const;
+
+export function RunState({ run, pausing }: { run: Run; pausing?: boolean }) {
+  const { icon: Icon, tone } = STATES[run.state];
+  return (
+    <Badge tone={tone}>
+      <Icon className={run.state === "running" ? "spin" : undefined} aria-hidden />
+      {pausing ? "pausing" : run.state}
+    </Badge>
+  );
+}
+
+const PARTS = [
+  ["reviewed", "reviewed"],
+  ["skippedFresh", "already fresh"],
+  ["running", "running"],
+  ["failed", "failed"],
+  ["notStarted", "not started"],
+  ["unsupported", "unsupported"],
+] as const;
+
+/** The words say all that the bar shows. */
+export function Progress({ run: { counts = {} } }: { run: Run }) {
+  const parts = PARTS.filter(([part]) => counts[part]);
+  return (
+    <div className="stack runs-units">
+      <span className="number">
+        {parts.map(([part, word]) => `${formatNumber(counts[part])} ${word}`).join(", ") || "no units in scope"}
+      </span>
+      <div className="runs-progress" aria-hidden>
+        {parts.map(([part, word]) => (
+          <span key={part} data-part={part} title={word} style={{ flexGrow: counts[part] }} />
+        ))}
+      </div>
+    </div>
+  );
+}
+
+export function Routes({ routes }: { routes: Run["routes"] }) {
+  return routes.map(({ model, thinking, levels, reason }, index) => (
+    <div key={index}>
+      {model}
+      {thinking && `, thinking ${thinking}`}{" "}
+      <span className="muted">
+        ({routes.length > 1 && `${levels.join(", ")}: `}
+        {reason})
+      </span>
+    </div>
+  ));
+}

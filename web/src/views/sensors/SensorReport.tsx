@@ -1,0 +1,44 @@
+import { sum } from "d3-array";
+import type { Schemas } from "@/api/client";
+import { formatNumber, formatPercent, plural } from "@/lib/format";
+import { Badge, Prose, type Column } from "@/ui";
+import { FindingList, ListCard } from "@/views/parts";
+
+type Report = Schemas["SensorReport"];
+
+/** What a scan found always comes with what it covered. */
+export function summaryOf({ findings, covered, notCovered, suppressed, lineCoverage }: Report): string {
+  const files = Object.values(lineCoverage);
+  const missed = Object.keys(notCovered).length;
+  return [
+    `${plural(findings.length, "finding")} in ${plural(covered.length, "file")}`,
+    missed && `${plural(missed, "file")} not checked`,
+    suppressed && `${formatNumber(suppressed)} suppressed`,
+    files.length && `${formatPercent(sum(files, (file) => file.run) / sum(files, (file) => file.lines))} of lines run`,
+  ]
+    .filter(Boolean)
+    .join("; ");
+}
+
+const MISSED: Column<[string, string]>[] = [
+  { header: "File", cell: ([path]) => <span className="mono wrap">{path}</span> },
+  { header: "Why", cell: ([, why]) => <Prose text={why} /> },
+];
+
+export function SensorReport({ report: { id, version, findings, notCovered } }: { report: Report }) {
+  return (
+    <>
+      <FindingList
+        title={`Findings of ${id}`}
+        note={version}
+        rows={findings}
+        remark={({ ruleId, state }) => (
+          <>
+            <code className="muted">{ruleId}</code> {state !== "open" && <Badge>{state}</Badge>}
+          </>
+        )}
+      />
+      <ListCard title={`Not checked by ${id}`} columns={MISSED} rows={Object.entries(notCovered)} />
+    </>
+  );
+}
