@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import islice, takewhile
 
+from quality_studio.review.declared import KEYWORDS, NAME, assigned, declared, heading, mutated
 from quality_studio.review.page import GAP, Page
 from quality_studio.review.sizes import Limits, tokens_in
+from quality_studio.units.syntax.grammars import language_of
 from quality_studio.units.syntax.mentions import lines_mentioning
 
 _WHOLE_DEFINITION = 150  # lines; of a longer one, only the surroundings of the change are shown
@@ -17,18 +19,9 @@ _AROUND_ELSEWHERE = 3
 _LONGEST_STATEMENT = 8
 _WORTH_IT = 0.7  # of the whole file's length
 
-_NAME = re.compile(r"(?!\d)[\w$]+")
-_DECLARED = re.compile(
-    r"^\s*(?:#\s*define|func|function|fun|fn|def|sub|proc|procedure|class|struct|enum|type)\s+([\w$]+)"
-    r"|^[^=(\"']*?([\w$]+)(?:\[\w*\])?\s*(?::[^=]*)?(?<![<>!=])=(?![=>])"
-    r"|^\s*(?:[\w$<>\[\].*&?]+\s+)*?([\w$]+)\s*(?:[:;,]|$)"
-)
 _ATTRIBUTE_SET = re.compile(r"(?:\b(?:self|this)(?:\.|->)|@)(\w+)\s*(?::[^=]+)?=(?!=)")
 _IMPORT = re.compile(r"\s*(?:import|from|using|use)\b")
 _CONSTRUCTORS = frozenset({"__init__", "__new__", "constructor", "initialize", "__construct"})
-_KEYWORDS = frozenset(
-    {"import", "from", "as", "using", "use", "else", "try", "finally", "end", "pass", "public", "private"}
-)
 
 Edit = tuple[range, range]  # the numbers of the lines removed and added
 
@@ -51,7 +44,9 @@ def view_change(old: Page, new: Page, changed_before: int, limits: Limits) -> Ch
         return None
     shown = {line for _, added in edits for line in _around(new, added)}
     names = {name for removed, added in edits for name in _changed_names(old, removed, new, added)}
-    for line in lines_mentioning(new.path, new.text, names):
+    if not language_of(new.path):
+        names |= {f"${name}" for name in names}  # as a shell reads a variable
+    for line in (*lines_mentioning(new.path, new.text, names), *_uses_of_variables(old, new, edits)):
         shown.update(_statement(new, line), _header(new, line))
     text = "\n".join(_lines(old, new, edits, shown))
     worth_it = tokens_in(text) <= min(limits.part, tokens_in(new.text) * _WORTH_IT)
@@ -94,11 +89,11 @@ def _changed_names(old: Page, removed: range, new: Page, added: range) -> set[st
         for line in lines:
             text = page.lines[line - 1]
             if any(_IMPORT.match(page.lines[number - 1]) for number in (line, *page.headers(line))):
-                words.update(_NAME.findall(text))
+                words.update(NAME.findall(text))
             elif text.strip():
                 names.update(_names_at(page, line), _ATTRIBUTE_SET.findall(text))
         imported ^= words
-    return (names | imported) - _KEYWORDS
+    return (names | imported) - KEYWORDS
 
 
 def _names_at(page: Page, line: int) -> Iterator[str]:
@@ -112,11 +107,34 @@ def _names_at(page: Page, line: int) -> Iterator[str]:
     inside = around[-1].line if around else 0
     if around and not any(number >= inside for number in page.headers(line)):
         yield around[-1].name  # its own header or decorators changed
+    yield from mutated(page.lines[line - 1])
     for number in (line, *page.headers(line)):
-        if (number == line or number > inside + _LONGEST_STATEMENT * bool(around)) and (
-            declared := _DECLARED.match(page.lines[number - 1][:300])
-        ):
-            yield from filter(_NAME.fullmatch, filter(None, declared.groups()))
+        text = page.lines[number - 1]
+        if number == line or number > inside + _LONGEST_STATEMENT * bool(around):
+            yield from declared(page.path, text)
+        if not language_of(page.path) and (number != line or "=" in text or _opens_a_block(page, line)):
+            yield from heading(text)
+
+
+def _opens_a_block(page: Page, line: int) -> bool:
+    return any(line in page.headers(number) for number in range(line + 1, min(line + 3, len(page.lines)) + 1))
+
+
+def _uses_of_variables(old: Page, new: Page, edits: list[Edit]) -> Iterator[int]:
+    """Of those that a function now sets otherwise: in that function, or everywhere if the file declares them."""
+    scopes: dict[str, set[range]] = {}
+    for removed, added in edits:
+        functions = (found for line in {added.start, added.stop - 1} for found in new.enclosing(line))
+        if spans := {range(found.line, found.end_line + 1) for found in functions if found.role == "function"}:
+            for text in (*(old.lines[line - 1] for line in removed), *(new.lines[line - 1] for line in added)):
+                for name in assigned(text) - KEYWORDS:
+                    scopes.setdefault(name, set()).update(spans)
+    outer = (text for text in new.lines if scopes and (not text[:1].isspace() or text.lstrip().startswith("global ")))
+    shared = {name for text in outer for name in declared(new.path, text) if name in scopes}
+    yield from lines_mentioning(new.path, new.text, shared)
+    for span in {span for spans in scopes.values() for span in spans if len(span) > _WHOLE_DEFINITION}:
+        names = [name for name, spans in scopes.items() if span in spans]
+        yield from (line for line in lines_mentioning(new.path, new.text, names) if line in span)
 
 
 def _statement(page: Page, line: int) -> Iterator[int]:

@@ -1,0 +1,54 @@
+import random
+
+import pytest
+
+from quality_studio.review.change_view import view_change
+from quality_studio.review.page import Page
+from quality_studio.review.sizes import Limits
+
+FILLER = "".join(f"filler_{n}({n});\n" for n in range(200))
+
+
+def view(path, old, new):
+    return view_change(Page(path, old), Page(path, new), 0, Limits.for_context(200_000))
+
+
+@pytest.mark.parametrize(
+    ("path", "definition", "use"),
+    [
+        ("a.sh", "foo() {\n  echo OLD\n}", "foo 1"),
+        ("a.sh", "export A=OLD", 'echo "$A"'),
+        ("a.lua", "local function M.foo(a)\n  return OLD\nend", "self:foo(1)"),
+        ("a.dart", "int foo(OLD a) {\n  return 1;\n}", "foo(1);"),
+        ("a.swift", "private func foo(a: Int) {\n  return OLD\n}", "foo(1)"),
+        ("a.hs", "foo x y = OLD", "bar = foo 1 2"),
+        ("Makefile", "CC ?= OLD", "\t$(CC) x"),
+        ("a.py", "A, B = OLD, 2", "print(A)"),
+        ("a.py", "A = B = OLD", "print(B)"),
+        ("a.py", "T: dict[str, int] = OLD", "print(T)"),
+        ("a.py", 'T["k"] += OLD', "print(T)"),
+        ("a.py", "T.append(OLD)", "print(T)"),
+        ("a.py", "def f():\n    global G\n    G = OLD", "print(G)"),
+        ("a.py", "def f():\n    n = OLD\n" + "    g()\n" * 200 + "    return 1 / n", "    return 1 / n"),
+        ("a.js", 'const { a, b } = require("OLD");', "a();"),
+        ("a.js", "let n;\nfunction f() {\n  n = OLD;\n}", "show(n);"),
+        ("a.c", "typedef OLD (*callback)(int);", "callback x;"),
+        ("a.c", "int foo(OLD a);", "int y = foo(1);"),
+        ("a.go", "package a\ntype T struct {\n\tName OLD\n}", "var x = t.Name"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_distant_use_of_what_changed_is_shown(path, definition, use):
+    text = f"{definition}\n{FILLER}{use * (use not in definition)}\n{FILLER}"
+    assert f"|{use}\n" in view(path, text, text.replace("OLD", "NEW")).text
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_every_changed_line_is_shown(seed):
+    chance, old = random.Random(seed), [f"filler_{n}({n})" for n in range(900)]
+    new = list(old)
+    for at in sorted({0, len(old) - 1, *chance.sample(range(len(old)), 5)}, reverse=True):
+        new[at : at + chance.randrange(2)] = [f"added_{at}_{n}();" for n in range(chance.randrange(3))]
+    shown = view("a.py", "\n".join(old), "\n".join(new)).text.split("\n")
+    assert {f"-|{line}" for line in set(old) - set(new)} <= set(shown)
+    assert {f"+{new.index(line) + 1}|{line}" for line in set(new) - set(old)} <= set(shown)
