@@ -240,3 +240,39 @@ def test_code_reviews_get_bounded_facts_and_keep_the_agents_grade(project, model
     sidecar = project.sidecar("a.py")
     assert sidecar["grade"]["score"] == 85 and len(sidecar["findings"]) == 1 and "security" not in sidecar
     assert_valid_sidecars([sidecar])
+
+
+def test_a_dismissed_secret_in_a_file_that_is_no_unit_stays_dismissed_after_a_rename(guarded):
+    guarded.write({"a.yml": f'api_key: "{SECRET}"\n'})
+    [found] = scanned(guarded)["findings"]
+    guarded.ask("triage", found["fingerprint"], "false-positive", "--reason", "A dummy")
+    (guarded.root / "a.yml").rename(guarded.root / "b.yml")
+    guarded.write({"c.yml": f'api_key: "{SECRET[::-1]}"\n'})
+    states = {found["path"]: found["state"] for found in scanned(guarded)["findings"]}
+    assert states == {"b.yml": "false-positive", "c.yml": "open"}
+
+
+def test_a_change_starts_from_the_agents_own_score_and_hides_no_new_evidence(project, model, gitleaks):
+    project.write({"a.py": LEAK + FILLER})
+    secure(project)
+    project.edit("a.py", "* 60", "* 6")
+    secure(project)
+    assert "Last review: 85" in model.calls[-1].prompt
+    project.ask("sensors", "install", "--from", gitleaks)
+    project.edit("a.py", "* 70", "* 7")
+    secure(project)
+    assert "line 1 gitleaks:" in model.calls[-1].prompt
+
+
+@pytest.mark.parametrize("name", ["a.py", "renamed.py"])
+def test_a_secret_that_was_quoted_before_gitleaks_came_is_not_copied_again(project, gitleaks, name):
+    project.write({"a.py": LEAK})
+    project.review()
+    shutil.rmtree(project.root / ".quality/reports")
+    project.ask("sensors", "install", "--from", gitleaks)
+    (project.root / "a.py").rename(project.root / name)
+    run = project.review()
+    assert run["counts"]["reviewed"] == 0 and SECRET not in json.dumps(run)
+    [found] = project.findings()
+    project.ask("triage", found["fingerprint"], "waived", "--reason", f"{SECRET} is a dummy")
+    assert [file for file in project.root.rglob("*.json") if SECRET in file.read_text()] == []

@@ -11,6 +11,9 @@ _LINE_PREFIX = re.compile(r"^[ \t]*(?:\+?L?\d+[ \t]*[|:→\t]|\+)", re.MULTILINE
 _FENCE = re.compile(r"^\s*```\w*\n|^\s*`+|`+\s*$")
 _BREAKS = re.compile(rf"\.\.\.|…|{GAP}|\n")
 _MASK = re.compile(r"(\[MASKED\]\**)")
+_TOKEN = re.compile(r"[^\W_]+|\S")
+_TRAILING = re.compile(r"[,;](?=\s*(?:[)\]}]|$))")
+_LONGEST_STATEMENT = 8
 _SHORTEST_FRAGMENT = 6
 _NEIGHBOURS = 3
 _HEADERS = 3
@@ -54,7 +57,7 @@ def surroundings_of(page: Page, span: Span) -> Surroundings:
 
 def follow(page: Page, code: str, line: int, before: Surroundings | None, within: Span | None = None) -> Span | None:
     """Where an earlier finding's code stands today, or None if it is gone."""
-    spans = _exact(page, code)
+    spans = _exact(page, code) or _reformatted(page, code)
     inside = [span for span in spans if not within or (within[0] <= span[0] and span[1] <= within[1])]
     if not inside or before is None:
         return min(inside, key=lambda span: abs(page.line_at(span[0]) - line), default=None)
@@ -62,12 +65,45 @@ def follow(page: Page, code: str, line: int, before: Surroundings | None, within
     agreement = {span: _agreement(old, _neighbourhood(page, span)) for span in inside}
     same_place = spans[before.occurrence - 1 : before.occurrence] if len(spans) == before.occurrences else []
     best = max(inside, key=lambda span: (agreement[span], span in same_place, -abs(page.line_at(span[0]) - line)))
-    if within or before.occurrences == 1 or best in same_place:
+    if before.occurrences == 1 or (within and len(spans) >= before.occurrences):
+        return best
+    if best in same_place and not _left_its_header(page, old, best):
         return best
     # A copy that fits no better than a twin did is that twin. Neighbours decide only where the headers cannot.
     perfect = _agreement(old, old)
     step = _HEADER_WEIGHT if perfect // _HEADER_WEIGHT > before.rival // _HEADER_WEIGHT else 1
     return None if agreement[best] // step <= before.rival // step < perfect // step else best
+
+
+def likeness(before: Surroundings, now: Surroundings) -> int:
+    return _agreement(before.lines.split(), now.lines.split())
+
+
+def _left_its_header(page: Page, old: list[str], span: Span) -> bool:
+    """Whether a line that enclosed the code still stands, and not around this copy. If so, nothing was renamed."""
+    lost = {item for item in old if item[0] == "^"} - set(_neighbourhood(page, span))
+    return bool(lost) and any(_short_hash("^", line) in lost for line in page.lines)
+
+
+def _reformatted(page: Page, code: str) -> list[Span]:
+    """The code after a formatter changed its quotation marks, or its commas and semicolons at an end."""
+    tokens = _TOKEN.findall(_TRAILING.sub("", code))
+    parts = (
+        "[\"']" if token in "\"'" else rf"(?:[,;]\s*)?\{token}" if token in ")]}" else re.escape(token)
+        for token in tokens
+    )
+    pattern = r"(?<!\w)" * tokens[0].isalnum() + r"\s*".join(parts) + r"(?!\w)" * tokens[-1].isalnum() if tokens else ""
+    return [match.span() for match in re.finditer(pattern, page.text)] if pattern else []
+
+
+def statement_around(page: Page, line: int) -> int:
+    """The first line of the short statement whose round or square brackets hold this line."""
+    for header in page.headers(line):
+        text = page.lines[header - 1].rstrip()
+        if line - header > _LONGEST_STATEMENT or not text.endswith(("(", "[", ",", "\\")):
+            break
+        line = header
+    return line
 
 
 def _exact(page: Page, code: str) -> list[Span]:
@@ -92,7 +128,11 @@ def _neighbourhood(page: Page, span: Span) -> list[str]:
         "<": _first((page.lines[index] for index in range(first - 1, -1, -1)), _NEIGHBOURS),
         ">": _first((page.lines[index] for index in range(last + 1, len(page.lines))), _NEIGHBOURS),
     }
-    return [f"{side}{zlib.crc32(line.strip().encode()) & 0xFFFF:04x}" for side in groups for line in groups[side]]
+    return [_short_hash(side, line) for side in groups for line in groups[side]]
+
+
+def _short_hash(side: str, line: str) -> str:
+    return f"{side}{zlib.crc32(line.strip().encode()) & 0xFFFF:04x}"
 
 
 def _first(lines: Iterator[str], count: int) -> list[str]:

@@ -1,5 +1,6 @@
 """Findings keep their identity: through line shifts, rewording, renames and merges."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from difflib import SequenceMatcher
 
@@ -45,6 +46,32 @@ def carry_forward(
 
     `page_of` gives today's text for a path as the statement knew it.
     """
+    placed = list(_followed(statement, page_of, within, reviewed))
+    claims: dict[Location, list[tuple[int, int]]] = {}
+    for finding, mark in placed:
+        if claim := _claim(statement.mark(finding), finding, mark):
+            claims.setdefault(finding.locations[0], []).append(claim)
+    for finding, mark in placed:
+        # Findings on two copies of a line never end on one copy: the one that fits it less has lost its own.
+        claim = _claim(statement.mark(finding), finding, mark)
+        lost = claim and claim[1] != max(claims[finding.locations[0]])[1]
+        yield (_without_range(finding), statement.mark(finding)) if lost else (finding, mark)
+
+
+def _claim(before: Mark, finding: Finding, now: Mark) -> tuple[int, int] | None:
+    """How well a finding fits its new place, and which copy of its code it stood on."""
+    if not finding.range or not before.surroundings or not now.surroundings or before.surroundings.occurrences == 1:
+        return None
+    return anchoring.likeness(before.surroundings, now.surroundings), before.surroundings.occurrence
+
+
+def _without_range(finding: Finding) -> Finding:
+    return replace(finding, locations=[Location(finding.locations[0].path)])
+
+
+def _followed(
+    statement: Statement, page_of: Callable[[str], Page | None], within: Span | None, reviewed: Page | None
+) -> Iterator[Marked]:
     for finding in statement.findings:
         code, mark = code_of(finding, statement, reviewed), statement.mark(finding)
         if not code or not finding.range:
@@ -55,7 +82,7 @@ def carry_forward(
             moved, mark = _pinned(finding, mark, page, span)
             yield replace(moved, evidence=code) if "[MASKED]" in code else moved, mark
         else:
-            yield replace(finding, locations=[Location(finding.locations[0].path)]), mark
+            yield _without_range(finding), mark
 
 
 def _pinned(finding: Finding, mark: Mark, page: Page, span: Span) -> Marked:
@@ -70,7 +97,7 @@ def reconcile(subject: Subject, kind: Kind, reported: Iterable[Reported], withdr
     """The findings of the new statement: those reported now, and the earlier ones that still stand."""
     drafts = _drafts(subject, kind, reported)
     earlier = [item for item in subject.earlier if item.finding.range]
-    same = _pair(drafts, subject.related, _pair(drafts, earlier, {}))
+    same = _pair(subject, drafts, subject.related, _pair(subject, drafts, earlier, {}))
     matched = {item.finding.fingerprint for item in same.values()}
     result = [
         (item.finding, item.mark)
@@ -84,13 +111,20 @@ def reconcile(subject: Subject, kind: Kind, reported: Iterable[Reported], withdr
             if at_least(before.finding.severity, finding.severity):
                 mark = replace(mark, verdict=before.mark.verdict, verdict_reason=before.mark.verdict_reason)
         else:
-            code = finding.evidence or finding.title
-            if subject.unit.symbol and mark.surroundings and mark.surroundings.occurrences > 1:
-                code += f"\0{subject.unit.symbol}"  # another function's statement may report the same line of its own
-            fingerprint = hashes.fingerprint(finding.locations[0].path, code, finding.rule_id, taken)
+            fingerprint = _new_fingerprint(subject, finding, mark, taken)
             taken.add(fingerprint)
         result.append((replace(finding, id=finding_id(fingerprint), fingerprint=fingerprint), mark))
     return sorted(result, key=lambda item: _place(item[0]))
+
+
+def _new_fingerprint(subject: Subject, finding: Finding, mark: Mark, taken: set[str]) -> str:
+    code = finding.evidence or finding.title
+    repeated = mark.surroundings is not None and mark.surroundings.occurrences > 1
+    if repeated and subject.unit.symbol:
+        code += f"\0{subject.unit.symbol}"  # another function's statement may report the same line of its own
+    if repeated and subject.previous:
+        taken = taken | subject.decided  # a decision on a copy that is gone must not pass to this one
+    return hashes.fingerprint(finding.locations[0].path, code, finding.rule_id, taken)
 
 
 def finding_id(fingerprint: str) -> str:
@@ -143,13 +177,15 @@ def _search(subject: Subject, item: Reported) -> tuple[Page, list[Span]] | None:
     return None
 
 
-def _pair(drafts: list[Marked], earlier: list[Earlier], paired: dict[int, Earlier]) -> dict[int, Earlier]:
+def _pair(
+    subject: Subject, drafts: list[Marked], earlier: list[Earlier], paired: dict[int, Earlier]
+) -> dict[int, Earlier]:
     """Pairs further reports with earlier findings on the same code under the same aspect, the most alike first."""
     candidates = [
-        (-SequenceMatcher(None, draft.title.lower(), item.finding.title.lower()).ratio(), index, position)
+        (rank, index, position)
         for index, (draft, _) in enumerate(drafts)
         for position, item in enumerate(earlier)
-        if index not in paired and draft.aspect == item.finding.aspect and _share_a_line(draft, item.finding)
+        if index not in paired and (rank := _rank(subject, draft, item.finding))
     ]
     pairs: dict[int, int] = {}
     for _, index, position in sorted(candidates):
@@ -158,7 +194,20 @@ def _pair(drafts: list[Marked], earlier: list[Earlier], paired: dict[int, Earlie
     return paired | {index: earlier[position] for index, position in pairs.items()}
 
 
-def _share_a_line(one: Finding, other: Finding) -> bool:
-    if not one.range or not other.range or one.locations[0].path != other.locations[0].path:
-        return False
-    return one.range.start.line <= other.range.end.line and other.range.start.line <= one.range.end.line
+def _rank(subject: Subject, one: Finding, other: Finding) -> tuple[bool, float] | None:
+    """None for two findings. Two lines of one statement may hold two defects, so there the titles must agree too."""
+    path = one.locations[0].path
+    if not one.range or not other.range or one.aspect != other.aspect or path != other.locations[0].path:
+        return None
+    apart = one.range.start.line > other.range.end.line or other.range.start.line > one.range.end.line
+    starts = {one.range.start.line, other.range.start.line}
+    if apart and len({anchoring.statement_around(subject.pages[path], line) for line in starts}) > 1:
+        return None
+    if apart and (one.evidence == other.evidence or not _share_words(one.title, other.title)):
+        return None
+    return apart, -SequenceMatcher(None, one.title.lower(), other.title.lower()).ratio()
+
+
+def _share_words(one: str, other: str) -> bool:
+    ours, theirs = (set(re.findall(r"\w{3,}", title.lower())) for title in (one, other))
+    return 2 * len(ours & theirs) > min(len(ours), len(theirs))

@@ -136,7 +136,8 @@ def _block(piece: Piece, key: str, ids: dict[str, str], style: Style) -> str:
     if subject.reading.mode == "incremental" and subject.previous:
         attributes["shows"] = "change"
         aspects = ", ".join(f"{aspect.id} {aspect.grade.score}" for aspect in subject.previous.aspects)
-        review = f"{subject.previous.grade.score} ({aspects}). {subject.previous.summary}"
+        own = subject.previous.agent_grade or subject.previous.grade  # a sensor's cap is not the reviewer's to keep
+        review = f"{own.score} ({aspects}). {subject.previous.summary}"
         after.insert(0, f"Last review: {one_line(review, 500)}")
     body = "\n".join([piece.body, *map(style.mask, after)])
     return fenced("unit", body, **{name: style.mask(value) for name, value in attributes.items()})

@@ -36,6 +36,7 @@ class Subject:
     previous: Statement | None = None
     earlier: list[Earlier] = field(default_factory=list)
     related: list[Earlier] = field(default_factory=list)  # in the same file, from its statements at the other level
+    decided: frozenset[str] = frozenset()  # the fingerprints that have a triage decision
 
     @property
     def told(self) -> list[Earlier]:

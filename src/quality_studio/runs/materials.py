@@ -7,7 +7,7 @@ from functools import cached_property
 
 from quality_studio.formats.hashes import content_hash
 from quality_studio.formats.layout import Unit
-from quality_studio.formats.statement import Reading
+from quality_studio.formats.statement import Reading, Statement
 from quality_studio.formats.words import Kind, Tier
 from quality_studio.repo.secrets import mask
 from quality_studio.repo.stat_cache import StatCache
@@ -20,6 +20,7 @@ from quality_studio.review.subject import Subject
 from quality_studio.runs.evidence import Sensed
 from quality_studio.runs.recollection import Recollection
 from quality_studio.standing.findings import page_reader
+from quality_studio.standing.renames import Renames
 from quality_studio.standing.reviewed_texts import ReviewedTexts
 from quality_studio.standing.survey import Survey
 from quality_studio.units.functions import Function, functions_in
@@ -53,13 +54,13 @@ class _Opened:
 
 
 class Materials:
-    def __init__(self, survey: Survey, kind: Kind, sensed: Sensed) -> None:
+    def __init__(self, survey: Survey, kind: Kind, sensed: Sensed, renames: Renames) -> None:
         self._survey = survey
         self._kind = kind
         self._sensed = sensed
         self._texts = ReviewedTexts(survey.repository)
         self._digest_pages = page_reader(survey, remembered=400)
-        self._recollection = Recollection(survey, kind, self._digest_pages)
+        self.recollection = Recollection(survey, kind, self._digest_pages, renames)
 
     def prepare(self, tasks: list[Task]) -> None:
         """Does at once, for all the tasks, what would otherwise start a process for each."""
@@ -69,7 +70,7 @@ class Materials:
             {path for unit in units for path in (*hierarchy.files_of(unit), *hierarchy.manifests_of(unit))}
         )
         survey.masker.learn_texts((guideline.file, guideline.text) for guideline in survey.guidelines if tasks)
-        self._recollection.fetch_texts(
+        self.recollection.fetch_texts(
             [
                 statement
                 for task in tasks
@@ -138,7 +139,7 @@ class Materials:
     def _completed(self, subject: Subject, task: Task) -> Subject:
         evidence = self._sensed.evidence(task.unit, subject.inputs)
         return replace(
-            self._recollection.recalled(subject, task.earlier_file),
+            self.recollection.recalled(subject, task.earlier_file),
             guidelines=self._survey.guidelines_for(task.unit, self._kind),
             evidence=evidence,
             facts=self._sensed.facts(task.unit, evidence),
@@ -147,12 +148,12 @@ class Materials:
     def _by_change(self, subject: Subject, limits: Limits) -> Subject:
         """The subject as its change, where that is enough."""
         previous = subject.previous
-        old = self._recollection.reviewed_page(previous, subject.unit.path) if previous else None
+        old = self.recollection.reviewed_page(previous, subject.unit.path) if previous else None
         if previous is None or old is None:
             return subject
         before = previous.reading or Reading("full")
         view = view_change(old, subject.page, before.changed_lines, limits)
-        if view is None:
+        if view is None or (self._kind == "security" and _hides_new_evidence(subject, previous, view.shown)):
             return subject
         reading = Reading(
             "incremental",
@@ -163,3 +164,10 @@ class Materials:
         )
         facts = [fact for fact in subject.facts if fact.line is None or fact.line in view.shown]
         return replace(subject, view=view.text, reading=reading, facts=facts)
+
+
+def _hides_new_evidence(subject: Subject, previous: Statement, shown: set[int]) -> bool:
+    """A sensor finding that a statement holds counts as seen by its reviewer."""
+    seen = {finding.fingerprint for finding in previous.sensor_findings}
+    new = (finding for item in subject.evidence for finding in item.findings if finding.fingerprint not in seen)
+    return any(finding.range and finding.range.start.line not in shown for finding in new)

@@ -26,6 +26,7 @@ from quality_studio.runs.forecast import Size
 from quality_studio.runs.materials import Materials, Task
 from quality_studio.runs.options import Options
 from quality_studio.standing.findings import page_reader
+from quality_studio.standing.renames import Renames, find_renames
 from quality_studio.standing.survey import Survey
 
 _TYPICAL_PART = Verdict(85, "x" * 150, {}, [], frozenset())
@@ -66,8 +67,12 @@ class Plan:
     _routes: dict[tuple[Level, bool], Route] = field(default_factory=dict)
 
     @cached_property
+    def renames(self) -> Renames:
+        return find_renames(self.survey, self.options.kind)
+
+    @cached_property
     def materials(self) -> Materials:
-        return Materials(self.survey, self.options.kind, self.sensed)
+        return Materials(self.survey, self.options.kind, self.sensed, self.renames)
 
     @cached_property
     def style(self) -> Style:

@@ -16,7 +16,6 @@ from quality_studio.runs.materials import Task
 from quality_studio.runs.options import Options
 from quality_studio.runs.plan import Job, Plan
 from quality_studio.runs.renewal import may_need_renewal, renewed
-from quality_studio.standing.renames import find_renames
 from quality_studio.standing.sidecars import Head
 from quality_studio.standing.survey import Survey
 
@@ -49,7 +48,7 @@ def make_plan(
     plan.unsupported = {unit: "it is gone" for unit in only or () if unit not in survey.hierarchy}
     for level in options.levels:
         plan.route(Unit(level, "."))  # a route that cannot work is refused even when nothing needs it
-    renames = find_renames(survey, options.kind)
+    renames = plan.renames
     plan.blocked = {unit: blocked[unit] for unit in units if unit in blocked} if blocked else {}
     needs = (_sort_out(plan, unit, renames.get(unit), begun_at) for unit in units if unit not in blocked)
     tasks = [task for task in needs if task]
@@ -59,12 +58,30 @@ def make_plan(
         if unit.path in paths and unit not in selected and not survey.obstacle(unit, options.kind):
             plan.carried += ((file, statement) for statement in filter(None, [_moved(plan, unit, file, head)]))
     plan.materials.prepare(tasks)
+    _scrub(plan)
     plan.jobs = _by_risk(plan, list(_reading_jobs(plan, tasks)))
     if options.verify:
         settled = [*plan.fresh, *(statement.subject for _, statement in plan.renewed)]
         statements = (survey.statement(unit, options.kind) for unit in settled if _has_severe(plan, unit))
         plan.jobs += filter(None, map(plan.verification, filter(None, statements)))
     return plan
+
+
+def _scrub(plan: Plan) -> None:
+    """A statement from before gitleaks was installed may quote a secret, which this run must not copy."""
+    survey, masker = plan.survey, plan.survey.masker
+    quoting = [unit for unit in plan.fresh if _findings(plan, unit)]
+    units = [*quoting, *(statement.subject for _, statement in (*plan.carried, *plan.renewed) if statement.findings)]
+    masker.learn_files(path for unit in units for path in survey.hierarchy.files_of(unit))
+    if not masker.knows_secrets:
+        return
+    for rewritten in (plan.carried, plan.renewed):
+        rewritten[:] = [(file, masker.scrubbed(statement)) for file, statement in rewritten]
+    for unit in quoting:
+        statement = survey.statement(unit, plan.options.kind)
+        if statement and masker.scrubbed(statement) != statement and not survey.obstacle(unit, statement.kind):
+            plan.fresh.remove(unit)
+            plan.renewed.append((survey.index.heads[unit, statement.kind][0], masker.scrubbed(statement)))
 
 
 def _in_scope(survey: Survey, options: Options, only: Collection[Unit] | None) -> list[Unit]:

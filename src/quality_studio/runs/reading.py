@@ -119,15 +119,24 @@ class Work:
         )
         costs = [line.cost.usd * fraction for line, _, fraction in shares if line.cost]
         cost = round(sum(costs), 6) if len(costs) == len(shares) else None
-        reading = replace(subject.reading, parts=max(1, len(reads) - 1), cost_usd=cost)
-        return compose(
-            subject,
+        before = subject.previous.unit.path if subject.previous else subject.unit.path
+        reading = replace(
+            subject.reading,
+            parts=max(1, len(reads) - 1),
+            cost_usd=cost,
+            renamed_from=before if before != subject.unit.path else None,
+        )
+        recollection = self.plan.materials.recollection
+        statement = compose(
+            recollection.caught_up(subject),
             [read.verdict for read in reads if read.verdict],
             self.plan.options.kind,
             reviewer,
             reading,
             self.plan.survey.triage.dismisses,
         )
+        recollection.remember(subject, statement)
+        return statement
 
     async def verify(self, unit: Unit, statement: Statement) -> AsyncIterator[Finished]:
         """The statement again after each call, with more of its findings judged."""

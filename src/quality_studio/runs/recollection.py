@@ -15,18 +15,22 @@ from quality_studio.formats.words import Kind, Level
 from quality_studio.review.identity import carry_forward
 from quality_studio.review.page import Page
 from quality_studio.review.subject import Earlier, Subject
+from quality_studio.standing.renames import Renames
 from quality_studio.standing.reviewed_texts import ReviewedTexts
 from quality_studio.standing.survey import Survey
 from quality_studio.units.hierarchy import own_input
 
 
 class Recollection:
-    def __init__(self, survey: Survey, kind: Kind, page_of: Callable[[str], Page | None]) -> None:
+    def __init__(self, survey: Survey, kind: Kind, page_of: Callable[[str], Page | None], renames: Renames) -> None:
+        self._renames = renames
         self._survey = survey
         self._kind = kind
         self._page_of = page_of
         self._texts: dict[str, str] = {}
-        self._findings_at = lru_cache(maxsize=2)(self._placed_findings)
+        self._findings_at = lru_cache(maxsize=4)(self._placed_findings)
+        self._decided = frozenset(survey.triage.decisions)
+        self._in_this_run: dict[tuple[str, Level, int], dict[str, Earlier]] = {}  # by path, level and text
 
     def fetch_texts(self, statements: list[Statement]) -> None:
         """Asks git, and gitleaks, once for all of them."""
@@ -54,11 +58,38 @@ class Recollection:
                 known = earlier.get(finding.fingerprint)
                 if not known or not known.finding.range:
                     earlier[finding.fingerprint] = self._as_earlier(finding, mark)
+        if subject.unit.symbol and not versions:
+            earlier = self._inherited(subject)
         # A file and its functions report the same defects, which must not get two identities.
-        other: Level = "file" if subject.unit.symbol else "function"
-        placed = {} if subject.unit.is_aggregate else self._findings_at(subject.page, other)
+        placed = {} if subject.unit.is_aggregate else self._findings_at(subject.page, _other_level(subject), False)
         related = [item for fingerprint, item in placed.items() if fingerprint not in earlier]
-        return replace(subject, previous=_merged(versions), earlier=list(earlier.values()), related=related)
+        return replace(
+            subject, previous=_merged(versions), earlier=list(earlier.values()), related=related, decided=self._decided
+        )
+
+    def _inherited(self, subject: Subject) -> dict[str, Earlier]:
+        """What was found in this function while it, or its class, had another name."""
+        change, inherited = msgspec.structs.replace, {}
+        for fingerprint, item in self._findings_at(subject.page, "function", True).items():
+            if subject.holds(item, subject.span):
+                place = change(item.finding.locations[0], symbol_id=subject.unit.symbol)
+                inherited[fingerprint] = replace(item, finding=change(item.finding, locations=[place]))
+        return inherited
+
+    def remember(self, subject: Subject, statement: Statement) -> None:
+        """A statement of this run, for the calls on the same text at the other level that are still in flight."""
+        for finding in () if subject.unit.is_aggregate else statement.findings:
+            if finding.range:
+                found = self._in_this_run.setdefault(_text_key(subject, subject.unit.level), {})
+                found[finding.fingerprint] = self._as_earlier(finding, statement.mark(finding))
+
+    def caught_up(self, subject: Subject) -> Subject:
+        """The subject with what the other level has found since it was recalled."""
+        if subject.unit.is_aggregate:
+            return subject
+        known = {item.finding.fingerprint for item in (*subject.earlier, *subject.related)}
+        since = self._in_this_run.get(_text_key(subject, _other_level(subject)), {})
+        return replace(subject, related=[*subject.related, *(since[key] for key in since if key not in known)])
 
     def _today(self, statement: Statement, subject: Subject, path: str) -> Page | None:
         """Today's text of the file that a statement knew under `path`."""
@@ -75,16 +106,19 @@ class Recollection:
         return None
 
     @cached_property
-    def _with_findings(self) -> dict[tuple[str, Level], list[str]]:
-        """The sidecars that hold findings, by path and level."""
-        found: dict[tuple[str, Level], list[str]] = {}
+    def _with_findings(self) -> dict[tuple[str, Level], list[tuple[str, str | None]]]:
+        """The sidecars that hold findings, each with its symbol, by today's path and level."""
+        today = {head.path: unit.path for unit, (_, head) in self._renames.items()}
+        found: dict[tuple[str, Level], list[tuple[str, str | None]]] = {}
         for file, head in self._survey.index.heads.values():
             if head.findings and head.kind == self._kind:
-                found.setdefault((head.path, head.level), []).append(file)
+                found.setdefault((today.get(head.path, head.path), head.level), []).append((file, head.symbol))
         return found
 
-    def _placed_findings(self, page: Page, level: Level) -> dict[str, Earlier]:
-        statements = self._versions(self._with_findings.get((page.path, level), ()))
+    def _placed_findings(self, page: Page, level: Level, only_orphans: bool) -> dict[str, Earlier]:
+        files = self._with_findings.get((page.path, level), ())
+        present = self._survey.hierarchy.functions(page.path) if only_orphans and files else {}
+        statements = self._versions(file for file, symbol in files if symbol not in present)
         moved = (item for statement in statements for item in carry_forward(statement, lambda _: page))
         return {finding.fingerprint: self._as_earlier(finding, mark) for finding, mark in moved if finding.range}
 
@@ -93,6 +127,14 @@ class Recollection:
         if decision and decision.state in DISMISSED:
             return Earlier(finding, mark, f"{decision.state}: {self._survey.masker.mask(decision.reason)}")
         return Earlier(finding, mark, f"refuted: {mark.verdict_reason}" if mark.verdict == "refuted" else None)
+
+
+def _other_level(subject: Subject) -> Level:
+    return "file" if subject.unit.symbol else "function"
+
+
+def _text_key(subject: Subject, level: Level) -> tuple[str, Level, int]:
+    return subject.unit.path, level, hash(subject.page.text)
 
 
 def _merged(versions: list[Statement]) -> Statement | None:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -33,6 +34,11 @@ class Masker:
     @cached_property
     def _leaks(self) -> Leaks | None:
         return Leaks(Context(self._sources, SensorSettings(), trusted=False)) if is_present() else None
+
+    @property
+    def knows_secrets(self) -> bool:
+        """Any beyond the built-in patterns, so far."""
+        return bool(self._secrets)
 
     def learn_files(self, paths: Iterable[str]) -> None:
         if self._leaks:
@@ -88,10 +94,20 @@ class Masker:
                 description=self.mask(finding.description),
                 recommendation=self.mask(finding.recommendation),
                 evidence=finding.evidence and self.mask(finding.evidence),
+                anchors=self._within(finding.anchors),
+                evidence_items=self._within(finding.evidence_items),
+                reproduction=self._within(finding.reproduction),
             )
             for finding in statement.findings
         ]
         return replace(statement, summary=self.mask(statement.summary), findings=findings)
+
+    def _within(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: self._within(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return list(map(self._within, value))
+        return self.mask(value) if isinstance(value, str) else value
 
 
 def _is_secret(line: str) -> bool:

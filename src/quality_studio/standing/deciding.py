@@ -10,7 +10,6 @@ from quality_studio.formats.record import Unreadable, timestamp
 from quality_studio.formats.run import ListedFinding, worst_first
 from quality_studio.formats.words import TriageState
 from quality_studio.repo import git
-from quality_studio.repo.secrets import mask
 from quality_studio.standing.findings import as_recorded, last_sensor_findings
 from quality_studio.standing.survey import Survey
 from quality_studio.standing.triage import today, write_decision
@@ -31,10 +30,12 @@ def decide(
         raise QualityError("bad-triage", f"{until} is in the past.", "Give the last day on which the decision holds.")
     findings = find_by_prefix(survey, prefixes)
     author = author or git.answer(survey.repository.root, "config", "user.name") or getpass.getuser()
-    reason = mask(reason.strip())
+    survey.masker.learn_files({item.path for item in findings})
+    mask = survey.masker.mask
+    reason, now = mask(reason.strip()), timestamp()
     decisions = [
         Decision(
-            VERSION, item.fingerprint, state, reason, author, timestamp(), item.severity, item.path, item.title, until
+            VERSION, item.fingerprint, state, reason, author, now, item.severity, item.path, mask(item.title), until
         )
         for item in findings
     ]

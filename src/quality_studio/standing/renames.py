@@ -12,9 +12,10 @@ from quality_studio.standing.survey import Survey
 
 _SIMILAR = 0.5
 _TELLING = 20  # a line or a function that more files than this share tells nothing
+Renames = dict[Unit, tuple[str, Head]]
 
 
-def find_renames(survey: Survey, kind: Kind) -> dict[Unit, tuple[str, Head]]:
+def find_renames(survey: Survey, kind: Kind) -> Renames:
     """For each file or function with no statement of its own, the sidecar that it had under its file's old name."""
     left: dict[str, list[tuple[str, Head]]] = {}
     for (unit, its_kind), found in survey.index.heads.items():
@@ -26,12 +27,31 @@ def find_renames(survey: Survey, kind: Kind) -> dict[Unit, tuple[str, Head]]:
     files = survey.hierarchy.files
     new = [path for path in files if files[path].content_hash and not survey.index.find(Unit("file", path), kind)]
     renames = {}
-    for path, old in _pair_files(survey, left, new).items():
+    pairs = _gone_ahead(survey, kind, left)
+    rest = {old: left[old] for old in left.keys() - pairs.values()}
+    for path, old in (pairs | _pair_files(survey, rest, new)).items():
         for file, head in left[old]:
             unit = Unit(head.level, path, head.symbol)
             if unit in survey.hierarchy and not survey.index.find(unit, kind):
                 renames[unit] = (file, head)
     return renames
+
+
+def _gone_ahead(survey: Survey, kind: Kind, left: Mapping[str, list[tuple[str, Head]]]) -> dict[str, str]:
+    """New path to old path, where a file's statement has moved and those of its edited functions stayed behind."""
+    behind = {
+        old: min(head.reviewed_at for _, head in found)
+        for old, found in left.items()
+        if all(head.symbol for _, head in found) and any(head.fingerprints for _, head in found)
+    }
+    pairs = {}
+    since = min(behind.values(), default="")
+    for _, head in survey.index.heads.values() if behind else ():
+        if head.level == "file" and head.kind == kind and head.reviewed_at >= since:
+            statement = survey.statement(head.unit, kind)
+            if statement and statement.reading and statement.reading.renamed_from in behind:
+                pairs[head.path] = statement.reading.renamed_from
+    return pairs
 
 
 def _pair_files(survey: Survey, left: Mapping[str, list[tuple[str, Head]]], new: list[str]) -> dict[str, str]:

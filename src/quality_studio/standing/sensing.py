@@ -123,6 +123,7 @@ def findings_of(survey: Survey, result: Result, kind: Kind) -> list[Finding]:
     survey.masker.learn_files({hit.path for hit in hits})
     lines_of = cache(lambda path: survey.masker.mask(survey.sources.text(path) or "").split("\n"))
     earlier = _earlier_fingerprints(survey, kind)
+    gone, given = _former_paths(survey), set[str]()
     seen: Counter[tuple[str, str, str]] = Counter()
     findings = []
     for hit in hits:
@@ -136,7 +137,10 @@ def findings_of(survey: Survey, result: Result, kind: Kind) -> list[Finding]:
         # The id leaves out the path, so it finds the fingerprint that the hit had before its file was renamed.
         name = "sensor-" + hashes.digest([rule, code, ordinal])[:12]
         path = hit.path if "\\" not in printable(hit.path) else "."
-        fingerprint = earlier(path).get(name) or hashes.nth_fingerprint(printable(hit.path), code, rule, ordinal)
+        own, *former = (hashes.nth_fingerprint(at, code, rule, ordinal) for at in (printable(hit.path), *gone(hit)))
+        decided = (known for known in (own, *former) if known in survey.triage.decisions and known not in given)
+        fingerprint = earlier(path).get(name) or next(decided, own)
+        given.add(fingerprint)
         findings.append(_finding(survey.masker.mask, result, hit, kind, name, fingerprint, rule, path))
     return findings
 
@@ -157,6 +161,15 @@ def _finding(
         locations=[Location(path, hit.range if path == hit.path else None)],
         source=FindingSource("deterministic", result.id, one_line(hit.producer or result.id, 300)),
     )
+
+
+def _former_paths(survey: Survey) -> Callable[[Hit], list[str]]:
+    """Where a hit may have been triaged before its file was renamed. A lock file or YAML has no statement to tell."""
+    paths: dict[str, set[str]] = {}
+    for decision in survey.triage.decisions.values():
+        if decision.path not in survey.sources.listed and decision.path not in survey.sources.not_checked_out:
+            paths.setdefault(decision.title, set()).add(decision.path)
+    return lambda hit: sorted(paths.get(one_line(hit.title, 300), ())) if hit.key else []
 
 
 def _earlier_fingerprints(survey: Survey, kind: Kind) -> Callable[[str], dict[str, str]]:
