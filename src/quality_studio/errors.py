@@ -9,3 +9,8 @@ class QualityError(Exception):
         self.code = code
         self.cause = cause
         self.next_step = next_step
+
+
+def system_error(error: OSError) -> QualityError:
+    cause = f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
+    return QualityError("system", cause, "Mend that, then try again.")

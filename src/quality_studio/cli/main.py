@@ -26,7 +26,7 @@ from quality_studio.cli import (
     trend,
     worker,
 )
-from quality_studio.errors import QualityError
+from quality_studio.errors import QualityError, system_error
 
 app = typer.Typer(
     help="A standing review of a whole repository, kept as JSON beside the code.",
@@ -92,8 +92,7 @@ def main() -> None:
     except QualityError as error:
         _fail(error)
     except OSError as error:
-        cause = f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
-        _fail(QualityError("system", cause, "Mend that, then try again."))
+        _fail(system_error(error))
     except Exception as error:  # a bug must not exit with 1, which says that a gate failed
         sys.excepthook(type(error), error, error.__traceback__)
         sys.exit(2)

@@ -32,7 +32,7 @@ def day_option(name: str, help: str) -> Any:
 
 Paths = Annotated[
     list[Path] | None,
-    Argument(metavar="PATH", help="Files or folders of one repository. Default: all of the current one."),
+    Argument(metavar="PATH...", help="Files or folders of one repository. Default: all of the current one."),
 ]
 Repo = Annotated[
     Path | None, Option("--repo", "-C", metavar="PATH", help="A path in the repository. Default: the current folder.")

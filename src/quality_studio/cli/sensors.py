@@ -27,7 +27,7 @@ def list_(repo: p.Repo = None, json: p.Json = False) -> None:
 
 @app.command()
 def run(
-    ids: Annotated[list[str] | None, Argument(metavar="ID", help="Default: all that apply.")] = None,
+    ids: Annotated[list[str] | None, Argument(metavar="ID...", help="Default: all that apply.")] = None,
     repo: p.Repo = None,
     json: p.Json = False,
 ) -> None:

@@ -96,8 +96,13 @@ def findings(
 
 
 def triage(
-    fingerprint: Annotated[str, Argument(help="The finding's fingerprint, or a unique start of it.")],
-    state: Annotated[TriageState, Argument(case_sensitive=False, help="Waived and false-positive ones stop counting.")],
+    fingerprint: Annotated[
+        str, Argument(metavar="FINGERPRINT", help="The finding's fingerprint, or a unique start of it.")
+    ],
+    state: Annotated[
+        TriageState,
+        Argument(metavar="STATE", case_sensitive=False, help="Waived and false-positive ones stop counting."),
+    ],
     reason: Annotated[str, Option(metavar="TEXT", help="Why. The reviewer is told too.")],
     until: Annotated[date | None, p.day_option("--until", "The last day on which the decision holds.")] = None,
     author: Annotated[str | None, Option(metavar="NAME", help="Default: git's user.name.")] = None,

@@ -21,7 +21,6 @@ from quality_studio.runs.history import stored_run
 from quality_studio.standing.findings import standing_findings
 from quality_studio.standing.overview import status_of
 from quality_studio.standing.survey import Survey
-from quality_studio.standing.unavailable import unavailable_sensors
 
 Groups = dict[tuple[Kind, Level], list[ReportedUnit]]
 Mask = Callable[[str], str]
@@ -87,7 +86,7 @@ def _today(survey: Survey, unit: Unit, kind: Kind, masked: Mask) -> ReportedUnit
     status = survey.status(unit, kind)
     if status.score is None:
         return ReportedUnit(unit.level, status.path, unit.symbol, kind, status.state, reason=status.reason)
-    file, head = survey.index.heads[unit, kind]
+    head = survey.index.heads[unit, kind][1]
     cap = survey.score(head).cap if head.sensed else None
     reason = status.reason.removesuffix(cap).removesuffix("; ") if status.reason and cap else status.reason
     return ReportedUnit(
@@ -102,7 +101,7 @@ def _today(survey: Survey, unit: Unit, kind: Kind, masked: Mask) -> ReportedUnit
         reason or None,
         cap,
         head.share_seen,
-        {sensor: masked(why) for sensor, why in unavailable_sensors(survey).get(file, {}).items()},
+        {sensor: masked(why) for sensor, why in head.unavailable.items()},
     )
 
 

@@ -21,7 +21,6 @@ from quality_studio.runs.journal import Journal, Unwritten
 from quality_studio.standing.findings import as_recorded
 from quality_studio.standing.sidecars import Head, head_of
 from quality_studio.standing.survey import Survey
-from quality_studio.standing.unavailable import unavailable_in, unavailable_sensors
 
 
 def bare_outcome(unit: Unit, name: OutcomeName, reason: str | None = None) -> UnitOutcome:
@@ -30,7 +29,7 @@ def bare_outcome(unit: Unit, name: OutcomeName, reason: str | None = None) -> Un
 
 def outcome_of(survey: Survey, statement: Statement, name: OutcomeName, before: Statement | None = None) -> UnitOutcome:
     findings = as_recorded(statement, survey.triage)
-    outcome = _graded(survey, head_of("", statement), name, unavailable_in(statement))
+    outcome = _graded(survey, head_of("", statement), name)
     outcome = replace(outcome, findings=findings)
     earlier = as_recorded(before, survey.triage) if before else []
     if before and before.unit.path != statement.unit.path:
@@ -45,21 +44,21 @@ def outcome_of(survey: Survey, statement: Statement, name: OutcomeName, before: 
 
 
 def fresh_outcome(survey: Survey, unit: Unit, kind: Kind) -> UnitOutcome:
-    file, head = survey.index.heads[unit, kind]
+    head = survey.index.heads[unit, kind][1]
     statement = survey.statement(unit, kind) if head.fingerprints else None
     if statement:
         return outcome_of(survey, statement, "skippedFresh")
-    return _graded(survey, head, "skippedFresh", unavailable_sensors(survey).get(file, {}))
+    return _graded(survey, head, "skippedFresh")
 
 
-def _graded(survey: Survey, head: Head, name: OutcomeName, unavailable: dict[str, str]) -> UnitOutcome:
+def _graded(survey: Survey, head: Head, name: OutcomeName) -> UnitOutcome:
     scored = survey.score(head)
     return replace(
         bare_outcome(head.unit, name, scored.cap),
         score=scored.score,
         recorded_score=head.score if head.fingerprints else None,
         share_seen=head.share_seen,
-        unavailable=unavailable,
+        unavailable=head.unavailable,
     )
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from litestar import Request, Response
 from litestar.exceptions import HTTPException
 
-from quality_studio.errors import QualityError
+from quality_studio.errors import QualityError, system_error
 from quality_studio.formats.record import Record
 from quality_studio.repo.text import printable
 
@@ -24,10 +24,6 @@ def problem_of(error: QualityError) -> Problem:
     return Problem(error.code, printable(error.cause), printable(error.next_step))
 
 
-def failure_body(code: str, cause: str, next_step: str) -> Failure:
-    return Failure(problem_of(QualityError(code, cause, next_step)))
-
-
 def expected(_: Request[Any, Any, Any], error: QualityError) -> Response[Failure]:
     status = 404 if error.code.startswith("no-such-") else 409 if error.code.startswith("run-") else 400
     return Response(Failure(problem_of(error)), status_code=status)
@@ -37,11 +33,9 @@ def refused(_: Request[Any, Any, Any], error: HTTPException) -> Response[Failure
     details = "; ".join(
         f"{item.get('key')}: {item.get('message')}" for item in error.extra or () if isinstance(item, dict)
     )
-    body = failure_body("bad-request", details or error.detail, "/api/openapi.json describes the API.")
-    return Response(body, status_code=error.status_code, headers=error.headers)
+    problem = QualityError("bad-request", details or error.detail, "/api/openapi.json describes the API.")
+    return Response(Failure(problem_of(problem)), status_code=error.status_code, headers=error.headers)
 
 
 def of_the_system(_: Request[Any, Any, Any], error: OSError) -> Response[Failure]:
-    return Response(
-        failure_body("system", f"{error.strerror or error}.", "Mend that, then try again."), status_code=500
-    )
+    return Response(Failure(problem_of(system_error(error))), status_code=500)

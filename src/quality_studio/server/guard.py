@@ -8,9 +8,13 @@ from litestar.datastructures import Headers
 from litestar.response.base import ASGIResponse
 from litestar.types import ASGIApp, Message, Receive, Scope, Send
 
-from quality_studio.server.failures import failure_body
+from quality_studio.errors import QualityError
+from quality_studio.server.failures import Failure, problem_of
 
 _NAMES = ("127.0.0.1", "localhost")
+_WAY_IN = "Open the address that `quality serve` printed, or send its token as a bearer."
+_FOREIGN = QualityError("foreign-request", "The request's Host or Origin is not this server.", _WAY_IN)
+_NO_TOKEN = QualityError("no-token", "The request has no valid token.", _WAY_IN)
 _ALWAYS = [
     (b"x-content-type-options", b"nosniff"),
     (b"referrer-policy", b"no-referrer"),
@@ -50,14 +54,14 @@ class Guard:
         headers = Headers(scope["headers"])
         host, origin = headers.get("host", "").lower(), headers.get("origin")
         if host not in self._hosts or origin not in (None, f"http://{host}"):
-            return _refusal(403, "foreign-request", "The request's Host or Origin is not this server.")
+            return _refusal(403, _FOREIGN)
         query = parse_qsl(scope["query_string"].decode("latin-1"))
         if self._is_public(scope["path"]):
             return self._sign_in(query) if self._matches(dict(query).get("token")) else None
         bearer = headers.get("authorization", "").partition(" ")
         if (bearer[0].lower() == "bearer" and self._matches(bearer[2])) or self._matches(self._from_cookie(headers)):
             return None
-        return _refusal(401, "no-token", "The request has no valid token.")
+        return _refusal(401, _NO_TOKEN)
 
     @staticmethod
     def _is_public(path: str) -> bool:
@@ -81,6 +85,6 @@ class Guard:
         return ASGIResponse(status_code=303, headers={"set-cookie": cookie, "location": "/" + f"?{rest}" * bool(rest)})
 
 
-def _refusal(status: int, code: str, cause: str) -> ASGIResponse:
-    body = failure_body(code, cause, "Open the address that `quality serve` printed, or send its token as a bearer.")
+def _refusal(status: int, error: QualityError) -> ASGIResponse:
+    body = Failure(problem_of(error))
     return ASGIResponse(body=msgspec.json.encode(body), status_code=status, media_type="application/json")

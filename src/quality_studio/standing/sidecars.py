@@ -55,6 +55,7 @@ class Head(msgspec.Struct, frozen=True, array_like=True, gc=False, tag=0):
     reviewed_at: str
     in_place: bool  # it has the name and folder that we would give it
     sensed: SensedHead | None
+    unavailable: dict[str, str]  # the sensors that could not check the unit, with the reason
 
     @property
     def fingerprints(self) -> list[str]:
@@ -101,6 +102,11 @@ def head_of(file: str, statement: Statement) -> Head:
         statement.reviewed_at,
         file == layout.sidecar_path(unit, statement.kind),
         _sensed_head(statement),
+        {
+            item.provenance.sensor_id: item.unavailable_reason or "no reason was recorded"
+            for item in statement.deterministic_evidence or ()
+            if not item.available
+        },
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from quality_studio.cli.output import Text, bar, bold, count, dim, say, table, word
 from quality_studio.formats.layout import folder_of
-from quality_studio.formats.words import LEVELS, STATES
+from quality_studio.formats.words import AGGREGATE_LEVELS, LEVELS, STATES
 from quality_studio.standing.overview import Orphan, Status, Summary
 from quality_studio.standing.states import Coverage, UnitStatus, coverage_of
 
@@ -101,7 +101,7 @@ def _tree(status: Status, *, every_unit: bool) -> list[UnitStatus]:
 def _folders(units: list[UnitStatus]) -> None:
     by_folder: dict[str, list[UnitStatus]] = {}
     for unit in units:
-        by_folder.setdefault(unit.unit.folder, []).append(unit)
+        by_folder.setdefault(unit.path if unit.level in AGGREGATE_LEVELS else folder_of(unit.path), []).append(unit)
 
     def cut(folder: str, depth: int) -> str:
         return "/".join(folder.split("/")[:depth])
@@ -114,8 +114,9 @@ def _folders(units: list[UnitStatus]) -> None:
         depth += 1
     groups: dict[str, dict[str, list[UnitStatus]]] = {}
     for folder, members in by_folder.items():
+        shown = cut(folder, depth)
         for unit in members:
-            groups.setdefault(unit.kind, {}).setdefault(cut(folder, depth), []).append(unit)
+            groups.setdefault(unit.kind, {}).setdefault(shown, []).append(unit)
     for index, (kind, folders) in enumerate(groups.items()):
         if len(groups) > 1:
             if index:
