@@ -11,6 +11,7 @@ from quality_studio.server.outline import Outline
 from quality_studio.standing.findings import distinct, findings_by_statement
 from quality_studio.standing.states import Coverage, UnitStatus, coverage_of
 from quality_studio.standing.survey import Survey
+from quality_studio.units.hierarchy import PROJECT
 
 Key = tuple[Unit, Kind]
 K = TypeVar("K")
@@ -69,6 +70,13 @@ class Board:
             files = (Unit("file", path) for path in self.outline.files_below(branch))
             self._coverage[branch, kind] = coverage_of(self.status(unit, kind) for unit in files)
         return self._coverage[branch, kind]
+
+    def coverage_within(self, path: str, kind: Kind) -> Coverage:
+        """Of a file, or of the files below a folder, whichever modules they belong to."""
+        if path == ".":
+            return self.coverage(PROJECT, kind)
+        paths = [path] if path in self.survey.hierarchy.files else self.outline.files_within(path)
+        return coverage_of(self.status(Unit("file", each), kind) for each in paths)
 
     def findings_of(self, keys: Iterable[Key]) -> list[ListedFinding]:
         heads = self.survey.index.heads

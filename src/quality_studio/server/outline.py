@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import cast
 
 from quality_studio.errors import QualityError
-from quality_studio.formats.layout import Unit, folder_of
+from quality_studio.formats.layout import Unit, folder_of, is_within
 from quality_studio.formats.words import LEVELS, Level
 from quality_studio.units.hierarchy import PROJECT, Hierarchy
 
@@ -76,6 +76,9 @@ class Outline:
             branch = waiting.pop()
             waiting += self._branches[branch]
             yield from self.files(branch)
+
+    def files_within(self, folder: str) -> Iterator[str]:
+        return (path for home, paths in self._files.items() if is_within(home, folder) for path in paths)
 
     def parent(self, unit: Unit) -> Unit | None:
         if unit.symbol:

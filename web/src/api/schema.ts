@@ -66,7 +66,7 @@ export interface paths {
         };
         /**
          * Trail
-         * @description The way from the project down to a node.
+         * @description The way from the project down to a node. A file out of scope has none.
          */
         get: operations["ApiTreeTrailTrail"];
         put?: never;
@@ -760,6 +760,9 @@ export interface components {
             new: number;
             resolved: number;
             newlyStale: number;
+            causes: {
+                [key: string]: number;
+            };
         };
         /** ChangeSet */
         ChangeSet: {

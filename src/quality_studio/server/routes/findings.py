@@ -11,11 +11,12 @@ from quality_studio.formats import layout
 from quality_studio.formats.decision import Decision
 from quality_studio.formats.record import Record
 from quality_studio.formats.run import ListedFinding
-from quality_studio.formats.words import SEVERITIES, Severity, TriageState, at_least
+from quality_studio.formats.words import KINDS, SEVERITIES, Kind, Severity, TriageState, at_least
 from quality_studio.reports.task import as_task
 from quality_studio.server.routes.parameters import KindOrAll, Limit, Offset
 from quality_studio.server.studio import Studio
 from quality_studio.standing.deciding import decide
+from quality_studio.standing.states import Coverage
 
 Fingerprints = Annotated[
     list[Annotated[str, Meta(pattern="^sha256:[a-f0-9]{64}$")]], Meta(min_length=1, max_length=1000)
@@ -27,6 +28,7 @@ class FindingPage(Record, frozen=True):
     offset: int
     severities: dict[Severity, int]  # of all that the other filters let through
     findings: list[ListedFinding]
+    coverage: dict[Kind, Coverage]  # of the files and kinds that were asked for
 
 
 class Chosen(Record, frozen=True, forbid_unknown_fields=True):
@@ -55,7 +57,7 @@ def findings(
     limit: Limit = 100,
 ) -> FindingPage:
     """Worst first, at today's lines. `severity` is the least; `q` looks in path, title, description and fingerprint."""
-    words = q.casefold().split()
+    board, words, path = studio.board, q.casefold().split(), path.removeprefix("./").rstrip("/") or "."
 
     def matches(item: ListedFinding) -> bool:
         if kind not in ("all", item.kind) or not (item.counts if show == "counting" else show in ("all", item.state)):
@@ -63,12 +65,14 @@ def findings(
         text = (
             f"{item.path} {item.title} {item.description} {item.rule_id} {item.fingerprint}".casefold() if words else ""
         )
-        return layout.is_within(item.path, path.rstrip("/") or ".") and all(word in text for word in words)
+        return layout.is_within(item.path, path) and all(word in text for word in words)
 
-    found = list(filter(matches, studio.board.findings))
+    found = list(filter(matches, board.findings))
     counts = Counter(item.severity for item in found)
     found = [item for item in found if at_least(item.severity, severity)]
-    return FindingPage(len(found), offset, {name: counts[name] for name in SEVERITIES}, found[offset : offset + limit])
+    severities = {name: counts[name] for name in SEVERITIES}
+    coverage = {each: board.coverage_within(path, each) for each in KINDS if kind in ("all", each)}
+    return FindingPage(len(found), offset, severities, found[offset : offset + limit], coverage)
 
 
 @post("/triage", status_code=200, sync_to_thread=True)

@@ -31,7 +31,7 @@ class Node(Record, frozen=True):
     symbol: str | None
     name: str
     line: int | None
-    is_unit: bool  # a folder with no files of its own is not
+    is_unit: bool  # a folder with no files of its own is not, nor a file out of scope
     expandable: bool
     statuses: dict[Kind, UnitStatus]  # of its own statements; never a child's
     coverage: dict[Kind, Coverage]  # of the files below it
@@ -96,15 +96,27 @@ def node_of(board: Board, unit: Unit) -> Node:
         hierarchy.functions(unit.path)[unit.symbol].line if unit.symbol else None,
         is_unit,
         unit.is_aggregate
-        or (unit.level == "file" and bool(language_of(unit.path) and hierarchy.files[unit.path].content_hash)),
+        or (
+            is_unit
+            and unit.level == "file"
+            and bool(language_of(unit.path) and hierarchy.files[unit.path].content_hash)
+        ),
         {kind: board.status(unit, kind) for kind in KINDS if is_unit},
         {kind: board.coverage(unit, kind) for kind in KINDS if unit.is_aggregate},
     )
 
 
 def resolved(board: Board, node_id: str) -> Unit:
-    unit = unit_of(node_id, board.survey.hierarchy)
-    if unit not in board.outline and unit not in board.survey.hierarchy:
+    """An aggregate's finding names any file below it, a manifest too, and both must lead somewhere."""
+    hierarchy = board.survey.hierarchy
+    unit = unit_of(node_id, hierarchy)
+    if unit.path in hierarchy.listed and not unit.symbol:
+        unit = next((above for above in hierarchy.above(unit.path) if above.level == unit.level), unit)
+    if (
+        unit not in board.outline
+        and unit not in hierarchy
+        and not (unit.level == "file" and unit.path in hierarchy.listed)
+    ):
         raise no_such_unit(node_id)
     return unit
 
@@ -153,9 +165,11 @@ def tree(studio: Studio, parent: str | None = None, offset: Offset = 0, limit: L
 
 @get("/tree/trail", sync_to_thread=True)
 def trail(studio: Studio, id: str) -> list[Step]:
-    """The way from the project down to a node."""
+    """The way from the project down to a node. A file out of scope has none."""
     board = studio.board
     steps, unit = [], resolved(board, id)
+    if unit not in board.outline and unit not in board.survey.hierarchy:
+        return []
     while parent := board.outline.parent(unit):
         steps.append(Step(id_of(unit), _name(board, unit), _children(board, parent).index(unit)))
         unit = parent
