@@ -1,0 +1,134 @@
+import re
+from urllib.parse import urlencode
+
+from playwright.sync_api import expect
+
+from tests.support.reviewer import marked, review
+
+LINES = [f"value_{number} = {number}" for number in range(1, 401)]
+LINES[249] = "ratio = 1 / 0  # BUG"
+LINES[349] = "unused = None  # BUG(low)"
+LONG = "\n".join(LINES) + "\n"
+
+
+def code(unit, **more):
+    return "/code?" + urlencode({"unit": unit, **more})
+
+
+def row(page, name):
+    return page.get_by_role("treeitem").filter(has=page.get_by_text(name, exact=True))
+
+
+def active_row(page):
+    return page.locator(f"#{page.get_by_role('tree').get_attribute('aria-activedescendant')}")
+
+
+def test_a_finding_opens_at_its_line_and_triage_moves_the_grade(studio, project):
+    project.write({"src/app/long.py": LONG})
+    project.review()
+    page = studio.open("/findings")
+    page.get_by_role("link", name="Planted defect").first.click()
+
+    focus, pane = page.locator(".code-focus"), page.get_by_role("region", name="Statement")
+    expect(focus).to_have_text(LINES[249])
+    expect(focus).to_be_in_viewport()
+    expect(page.locator(".code-sign").first).to_be_in_viewport()
+    expect(row(page, "long.py")).to_have_attribute("aria-selected", "true")
+    expect(row(page, "long.py").get_by_role("img")).to_have_accessible_name("Grade D, 65 of 100")
+    expect(row(page, "src/app").get_by_role("img")).to_have_count(0)  # a folder never borrows its files' grades
+    expect(focus.locator("span", has_text="# BUG").last).to_have_css("color", "rgb(86, 95, 109)")  # a comment
+    page.keyboard.press("j")
+    expect(focus).to_have_text(LINES[349])
+    expect(focus).to_be_in_viewport()
+    page.keyboard.press("k")
+    page.keyboard.press("t")
+    pane.get_by_label("Waived").check()
+    pane.get_by_label("Reason").press_sequentially("just kept / r")  # no letter is a shortcut here
+    pane.get_by_label("Holds until").fill("2020-01-01")
+    studio.allow("status of 400")
+    pane.get_by_role("button", name="Record decision").click()
+    expect(pane.get_by_role("alert")).to_contain_text("is in the past")
+    studio.check_accessibility()
+    pane.get_by_label("Holds until").fill("2999-01-01")
+    pane.get_by_role("button", name="Record decision").click()
+
+    expect(pane).to_contain_text("just kept / r")
+    [status] = project.ask("status")["units"]
+    assert status["score"] > 65
+    expect(pane).to_contain_text(f"{status['score']} after triage, 65 as reviewed")
+    expect(row(page, "long.py").get_by_role("img")).to_have_accessible_name(re.compile(f" {status['score']} of"))
+    expect(page.locator(".code-dismissed")).to_have_text(LINES[249])
+
+
+def test_an_edit_on_disk_turns_it_stale_and_keeps_the_place(studio, project):
+    project.write({"long.py": LONG})
+    project.review()
+    page = studio.open(code("file:long.py", line=250))
+    flagged = page.locator(".code-flagged", has_text="ratio")
+    expect(flagged).to_be_in_viewport()
+    page.locator(".cm-scroller").evaluate("scroller => scroller.scrollTop += 100")
+    before = flagged.bounding_box()["y"]
+
+    project.write({"long.py": "import os\n" * 60 + LONG.replace("value_252 =", "renamed =")})
+    expect(row(page, "long.py")).to_contain_text("stale")
+    expect(page.get_by_role("region", name="Findings")).to_contain_text("line 310")
+    expect(page.get_by_text("renamed")).to_be_in_viewport()
+    assert abs(flagged.bounding_box()["y"] - before) < 3
+
+    page.get_by_role("button", name="Show what changed since").click()
+    expect(page.locator(".cm-deletedChunk", has_text="value_252")).to_be_visible()
+    studio.check_accessibility()
+    page.get_by_role("link", name="Review this").click()
+    expect(page).to_have_url(re.compile(r"/runs\?new=1&path=long.py&kind=code&level=file"))
+
+
+def test_the_tree_reveals_pages_and_follows_the_keyboard(studio, project):
+    project.write({f"many/m{number:03}.py": f"def only_{number}():\n    return 1\n" for number in range(450)})
+    page = studio.open(code("function:many/m320.py#only_320"))
+    expect(row(page, "only_320")).to_be_in_viewport()
+    expect(row(page, "m320.py")).to_have_attribute("aria-posinset", "321")
+    assert page.get_by_role("treeitem").count() < 60
+
+    page.keyboard.press("e")
+    page.keyboard.press("End")
+    expect(row(page, "m449.py")).to_be_in_viewport()
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("textbox", name="Source of many/m449.py")).to_contain_text("only_449")
+    page.keyboard.press("ArrowLeft")
+    expect(active_row(page)).to_contain_text("many")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("table", name="Children").get_by_role("link")).to_have_count(100)
+    expect(page.get_by_text("no fresh file out of 450")).to_be_visible()
+    studio.check_accessibility()
+    page.keyboard.press("ArrowLeft")
+    expect(page.get_by_role("treeitem")).to_have_count(3)
+
+    page.keyboard.press("/")
+    expect(page.get_by_role("option").first).to_be_visible()
+    studio.check_accessibility()
+    page.keyboard.type("m217\n")
+    expect(page.get_by_role("heading", level=1)).to_have_text("m217.py")
+    expect(row(page, "m217.py")).to_be_in_viewport()
+
+
+def test_markup_stays_text_and_a_failure_shows_its_cause(studio, project, model):
+    markup, name = "<img src=x onerror=alert(1)>", "<b>50%25 #1&.py"
+    model.answer = lambda call: review(
+        call, lambda unit: [found | {"title": markup, "problem": markup} for found in marked(unit)], summary=markup
+    )
+    project.write({name: f'page = "{markup}"  # BUG\n', "other.py": "x = 1\n"})
+    project.review()
+    page = studio.open("/findings")
+    expect(page.get_by_role("table")).to_contain_text(f"{name}:1")
+    expect(page.locator("main img")).to_have_count(0)
+    page.get_by_role("link", name=markup).click()
+    expect(page.locator(".code-flagged")).to_contain_text(markup)
+    expect(row(page, name)).to_be_visible()
+    expect(page.get_by_role("region", name="Statement").get_by_text(markup)).to_have_count(3)
+    expect(page.locator("main img")).to_have_count(0)
+
+    studio.allow("status of 404")
+    (project.root / name).unlink()
+    expect(page.get_by_role("alert").first).to_contain_text("is not in this repository's scope")
+    expect(page.get_by_role("main")).not_to_contain_text(markup)
+    expect(row(page, name)).to_have_count(0)

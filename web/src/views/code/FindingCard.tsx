@@ -1,0 +1,100 @@
+import { Gavel } from "lucide-react";
+import { useEffect, useRef } from "react";
+import { Link } from "wouter";
+import { Button, Prose, SeverityMark } from "@/ui";
+import { CopyTask } from "../findings/CopyTask";
+import { counts, findingUrl, placeOf, type Finding } from "../findings/finding";
+import { FindingBadges } from "../findings/FindingBadges";
+import { TriageForm } from "../findings/TriageForm";
+import { isBranch, type Node } from "./unit";
+
+/** Which finding is unfolded, and whether it is being triaged. */
+export interface Choice {
+  chosen: Finding | undefined;
+  choose: (finding: Finding | undefined) => void;
+  triaging: boolean;
+  setTriaging: (triaging: boolean) => void;
+}
+
+interface FindingCardProps {
+  finding: Finding;
+  node: Node;
+  choice: Choice;
+  decidable: boolean;
+}
+
+export function FindingCard({ finding, node, choice, decidable }: FindingCardProps) {
+  const open = choice.chosen?.fingerprint === finding.fingerprint;
+  const triaging = open && decidable && choice.triaging;
+  const card = useRef<HTMLLIElement>(null);
+  const heading = useRef<HTMLButtonElement>(null);
+  useEffect(() => {
+    if (open) card.current?.scrollIntoView({ block: "nearest" });
+  }, [open, triaging, finding.state]);
+
+  function leaveForm() {
+    choice.setTriaging(false);
+    heading.current?.focus();
+  }
+
+  const place = isBranch(node) ? placeOf(finding) : finding.line ? `line ${finding.line}` : "no line";
+  const origin = finding.level !== node.level && `from the review of ${finding.symbol ?? `the ${finding.level}`}`;
+  return (
+    <li ref={card} className="code-finding" data-quiet={!counts(finding)}>
+      <button
+        ref={heading}
+        type="button"
+        aria-expanded={open}
+        onClick={() => choice.choose(open ? undefined : finding)}
+      >
+        <span className="code-finding-title wrap">{finding.title}</span>
+        <span className="row wrapping small">
+          <SeverityMark severity={finding.severity} />
+          <span className="muted wrap">
+            {[place, finding.sensor ?? finding.aspect, origin].filter(Boolean).join(" · ")}
+          </span>
+          <FindingBadges finding={finding} />
+        </span>
+      </button>
+      {open && (
+        <div className="stack wrap">
+          {finding.quote && (isBranch(node) || !finding.line) && <pre>{finding.quote}</pre>}
+          <Paragraph text={finding.description} />
+          <Paragraph lead="Fix" text={finding.recommendation} />
+          <Paragraph lead="Second look" text={finding.verdictReason} />
+          <Paragraph lead="Triage" text={finding.triageNote} />
+          <p className="muted small">
+            {finding.ruleId} · <code title="Its fingerprint">{finding.fingerprint.slice(7, 19)}</code>
+          </p>
+          {isBranch(node) && finding.line && <Link href={findingUrl(finding)}>Open at its line</Link>}
+          {triaging && (
+            <TriageForm
+              fingerprints={[finding.fingerprint]}
+              current={finding.state}
+              onDone={leaveForm}
+              onCancel={leaveForm}
+            />
+          )}
+          {decidable && !triaging && (
+            <div className="row wrapping">
+              <Button small icon={Gavel} onClick={() => choice.setTriaging(true)}>
+                Triage
+              </Button>
+              <CopyTask small fingerprints={[finding.fingerprint]} />
+            </div>
+          )}
+        </div>
+      )}
+    </li>
+  );
+}
+
+function Paragraph({ lead, text }: { lead?: string; text: string | null | undefined }) {
+  if (!text) return null;
+  return (
+    <p>
+      {lead && <strong>{lead}: </strong>}
+      <Prose text={text} />
+    </p>
+  );
+}

@@ -1,0 +1,151 @@
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import { capitalize, formatNumber, formatMoney, formatPercent, plural } from "@/lib/format";
+import { runUrl } from "@/lib/urls";
+import { KINDS, type Kind, type State } from "@/lib/words";
+import { Badge, Facts, Grade, Prose, Tabs, Time } from "@/ui";
+import { counts, keyOf, type Finding } from "../findings/finding";
+import { FindingCard, type Choice } from "./FindingCard";
+import { isBranch, type Listing, type Statement, type Unit } from "./unit";
+import { Verdict } from "./Verdict";
+
+interface PaneProps {
+  unit: Unit;
+  kind: Kind;
+  onKind: (kind: Kind) => void;
+  listing: Listing;
+  choice: Choice;
+}
+
+export function Pane({ unit, kind, onKind, listing: { agent, sensed, evidence }, choice }: PaneProps) {
+  const { node } = unit;
+  const [statement, state] = [unit.statements[kind], node.statuses[kind]?.state];
+  const tabs = KINDS.map((id) => {
+    const count = unit.findings.filter((finding) => finding.kind === id && counts(finding)).length;
+    const badge = count > 0 && <Badge title={plural(count, "finding")}>{count}</Badge>;
+    return {
+      id,
+      label: (
+        <span className="mark">
+          {capitalize(id)} {badge}
+        </span>
+      ),
+    };
+  });
+  const cards = (findings: Finding[], decidable: boolean) =>
+    findings.length > 0 && (
+      <ul className="code-findings plain-list">
+        {findings.map((finding) => (
+          <FindingCard key={keyOf(finding)} {...{ finding, node, choice, decidable }} />
+        ))}
+      </ul>
+    );
+  const keys = agent.length > 0 && (
+    <span className="muted small">
+      <kbd>j</kbd> <kbd>k</kbd> step, <kbd>t</kbd> triage
+    </span>
+  );
+  return (
+    <Tabs label="Kind" tabs={tabs} value={kind} onChange={onKind}>
+      {!isBranch(node) && <Verdict unit={unit} kind={kind} />}
+      <Section title="Findings" note={keys}>
+        {cards(agent, true) || <p className="muted">{whyNone(Boolean(statement), state)}</p>}
+      </Section>
+      {statement && (
+        <Section title="Aspects">
+          <ul className="code-aspects plain-list">
+            {statement.aspects.map(({ id, title, grade }) => (
+              <li key={id} title={grade.rationale}>
+                <Grade score={grade.score} state={state} /> <span className="truncate">{title}</span>
+              </li>
+            ))}
+          </ul>
+        </Section>
+      )}
+      {(statement || sensed.length > 0) && (
+        <Section title="Sensor evidence" note={<span className="muted small">from tools, not the agent</span>}>
+          {statement && <Sensors statement={statement} />}
+          {cards(sensed, true)}
+          {cards(evidence, false)}
+        </Section>
+      )}
+      {statement && (
+        <Section title="Review">
+          <Provenance statement={statement} />
+        </Section>
+      )}
+    </Tabs>
+  );
+}
+
+function whyNone(reviewed: boolean, state: State | undefined): string {
+  if (!reviewed) return "There is no statement of its own, so nothing is known.";
+  return state === "stale" ? "The reviewer reported none in the earlier version." : "The reviewer reported none.";
+}
+
+function Section({ title, note, children }: { title: string; note?: ReactNode; children: ReactNode }) {
+  return (
+    <section className="code-section" aria-label={title}>
+      <header>
+        <h2>{title}</h2>
+        {note}
+      </header>
+      {children}
+    </section>
+  );
+}
+
+function Sensors({ statement: { sensors } }: { statement: Statement }) {
+  if (!sensors.length) return <p className="muted">No sensor took part in this review.</p>;
+  return sensors.map(({ id, version, available, unavailableReason, findings, suppressed, scannedAt }) => (
+    <div key={id} className="wrap">
+      <div className="row wrapping">
+        <strong title={version}>{id}</strong>
+        {!available && <Badge tone="warning">unavailable</Badge>}
+        <span className="muted">
+          {(available || findings.length > 0) && `${plural(findings.length, "finding")}, `}
+          {suppressed > 0 && `${suppressed} suppressed, `}
+          <Time value={scannedAt} />
+        </span>
+      </div>
+      {unavailableReason && (
+        <p className="muted small">
+          <Prose text={unavailableReason} />
+        </p>
+      )}
+    </div>
+  ));
+}
+
+/** As the statement's own reason does, so that it never claims more than was seen. */
+const roundedDown = (share?: number | null) => share && (Math.floor(share * 100) / 100 || share);
+
+function describeReading({ reading }: Statement): string | null {
+  if (!reading) return null;
+  if (reading.mode === "digest") return `A digest, with ${formatPercent(roundedDown(reading.shareSeen))} of the source`;
+  if (reading.mode === "full") return (reading.parts ?? 1) > 1 ? `In full, in ${reading.parts} parts` : "In full";
+  const from = reading.fromHash?.replace("sha256:", "").slice(0, 8);
+  return `Incrementally from ${from}; ${plural(reading.changedLines ?? 0, "line")} changed since a full reading`;
+}
+
+function Provenance({ statement }: { statement: Statement }) {
+  const { reviewer, reading, guidelines } = statement;
+  const { usage, runId, requestedThinkingLevel: thinking } = reviewer;
+  return (
+    <Facts
+      facts={{
+        Agent: `${reviewer.agent} ${reviewer.agentVersion ?? ""}`,
+        Model: [reviewer.model, thinking && `${thinking} thinking`, reading?.tier && `${reading.tier} tier`]
+          .filter(Boolean)
+          .join(", "),
+        When: <Time value={statement.reviewedAt} />,
+        Read: describeReading(statement),
+        "Renamed from": reading?.renamedFrom ?? undefined,
+        Guidelines: guidelines.length > 0 && guidelines.join(", "),
+        Tokens: usage ? `${formatNumber(usage.inputTokens)} in, ${formatNumber(usage.outputTokens)} out` : null,
+        "List price": formatMoney(reading?.costUsd),
+        Run: runId ? <Link href={runUrl(runId)}>{runId}</Link> : undefined,
+      }}
+    />
+  );
+}

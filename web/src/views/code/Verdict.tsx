@@ -1,0 +1,72 @@
+import { Diff } from "lucide-react";
+import { Link } from "wouter";
+import { capitalize } from "@/lib/format";
+import { codeUrl, unitId, useUrlQuery } from "@/lib/urls";
+import type { Kind } from "@/lib/words";
+import { Button, Grade, Prose, STATE_WORDS, StateMark } from "@/ui";
+import type { Unit } from "./unit";
+
+/** A unit's own grade and state, and whatever qualifies them. */
+export function Verdict({ unit, kind }: { unit: Unit; kind: Kind }) {
+  const [query, update] = useUrlQuery();
+  const [status, statement] = [unit.node.statuses[kind], unit.statements[kind]];
+  if (!status) {
+    const why = unit.node.level === "file" ? "This file is out of scope" : "This folder has no files of its own";
+    return (
+      <div className="code-verdict">
+        <p className="muted">{why}, so it has no statement.</p>
+      </div>
+    );
+  }
+  const { score, recordedScore, state } = status;
+  const members = statement?.changedMembers ?? [];
+  const comparing = query.has("changes");
+  return (
+    <div className="code-verdict stack">
+      <div className="row wrapping" aria-live="polite">
+        <Grade score={score} state={state} size="large" />
+        <div>
+          <StateMark state={state} />
+          <p className="muted small">{STATE_WORDS[state].meaning}</p>
+        </div>
+      </div>
+      {score !== recordedScore && (
+        <p>
+          <strong>{score} after triage</strong>, {recordedScore} as reviewed.
+        </p>
+      )}
+      {status.reason && !members.length && (
+        <p className="code-reason wrap">
+          <Prose text={capitalize(status.reason)} />
+        </p>
+      )}
+      {state === "stale" && unit.node.level === "file" && (
+        <Button
+          small
+          icon={Diff}
+          aria-pressed={comparing}
+          onClick={() => update({ changes: comparing ? null : 1 }, { replace: true })}
+        >
+          Show what changed since
+        </Button>
+      )}
+      {members.length > 0 && (
+        <details open={members.length <= 5}>
+          <summary>Added, changed or removed since</summary>
+          <ul className="code-members plain-list mono wrap">
+            {members.map((path) => (
+              <li key={path}>
+                <Link href={codeUrl({ unit: unitId({ level: "file", path }), kind })}>{path}</Link>
+              </li>
+            ))}
+          </ul>
+        </details>
+      )}
+      {statement && (
+        <p className="wrap">
+          <Prose text={statement.summary} />
+        </p>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,60 @@
+import { Inbox } from "lucide-react";
+import type { Schemas } from "@/api/client";
+import { capitalize, formatNumber, plural } from "@/lib/format";
+import { launcherUrl } from "@/lib/urls";
+import { KINDS } from "@/lib/words";
+import { CoverageBar, EmptyState, LinkButton } from "@/ui";
+
+type Coverages = Schemas["FindingPage"]["coverage"];
+
+function byKind(coverage: Coverages) {
+  return KINDS.flatMap((kind) => {
+    const found = coverage[kind];
+    return found ? [{ kind, ...found, fresh: found.states.fresh ?? 0 }] : [];
+  });
+}
+
+/** A list of findings says nothing of the files that nobody has read. */
+export function Basis({ coverage }: { coverage: Coverages }) {
+  return (
+    <section className="findings-basis small" aria-label="Coverage">
+      <span className="muted">This list rests on</span>
+      {byKind(coverage).map(({ kind, units, states, fresh }) => (
+        <div key={kind} className="row">
+          <strong>{capitalize(kind)}</strong>
+          <CoverageBar counts={states} />
+          <span className="muted number">
+            {formatNumber(fresh)} of {plural(units, "file")} fresh
+          </span>
+        </div>
+      ))}
+    </section>
+  );
+}
+
+export function NoFindings({ coverage, path, narrowed }: { coverage: Coverages; path: string; narrowed: boolean }) {
+  const kinds = byKind(coverage);
+  if (kinds.every(({ units }) => !units)) {
+    return (
+      <EmptyState icon={Inbox} title={path ? `No file in scope is at or below ${path}` : "No file is in scope"}>
+        {path && "Give a whole path from the repository's root."}
+      </EmptyState>
+    );
+  }
+  const gaps = kinds.filter(({ fresh, units }) => fresh < units);
+  const untouched = kinds.every(({ units, states }) => units === (states.missing ?? 0) + (states.unsupported ?? 0));
+  const title = untouched ? "No file has been reviewed" : narrowed ? "No finding matches" : "No finding counts";
+  const action = gaps[0] && (
+    <LinkButton variant="primary" href={launcherUrl({ path, kind: gaps[0].kind })}>
+      Estimate a review
+    </LinkButton>
+  );
+  const lacking = gaps.map(({ kind, units, fresh }) => `${plural(units - fresh, "file")} for ${kind}`);
+  return (
+    <EmptyState icon={Inbox} title={title} action={action}>
+      {gaps.length
+        ? `That does not mean that the code is sound. Without a fresh review: ${lacking.join(", ")}.`
+        : "Every file here has a fresh review."}
+    </EmptyState>
+  );
+}
