@@ -72,3 +72,11 @@ def test_markup_and_escapes_in_a_name_stay_text(project, studio):
     expect(page.get_by_role("navigation", name="Folders above")).to_contain_text(folder)
     expect(page.get_by_role("link", name=re.compile("^<b>.py, grade F 40"))).to_be_visible()
     expect(page.locator("main img")).to_have_count(0)
+
+
+def test_a_security_grade_that_a_missing_sensor_capped_says_so(project, studio):
+    project.write({"a.py": "x = 1\n"})
+    project.quality("review", "--yes", "--kind", "security")
+    page = studio.open()
+    expect(page.get_by_role("group", name="Security")).to_contain_text("F 59")
+    expect(page.get_by_text("capped at 59 where a sensor could not check")).to_contain_text("gitleaks")
