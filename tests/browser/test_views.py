@@ -32,10 +32,12 @@ def test_the_views_claim_no_more_than_is_known_and_markup_stays_text(studio, pro
         studio.check_accessibility()
 
     page = studio.open("/changes")
-    expect(page.get_by_role("row").filter(has_text=MARKUP)).to_contain_text(re.compile("regression.*not run"))
+    expect(page.get_by_role("row").filter(has_text=MARKUP)).to_contain_text(
+        re.compile("regression 1 new finding.*not run")
+    )
     check()
     page.get_by_role("link", name=f"Serve {MARKUP}").click()
-    shows("Judgement", "Not run, which is no pass.")
+    shows("Judgement", "Not run. This is not a pass.")
     shows("New findings", MARKUP)
     shows("New entry points", "/<b>")
     check()
@@ -49,7 +51,7 @@ def test_the_views_claim_no_more_than_is_known_and_markup_stays_text(studio, pro
     check()
 
     page.get_by_role("link", name="Sensors").click()
-    shows("For this repository", re.compile("gitleaks.*unavailable.*not installed.*quality sensors install"))
+    shows("For this repository", re.compile("ruff.*unavailable.*not on PATH.*uv tool install"))
     page.get_by_role("button", name="Run coverage").click()
     shows("For this repository", "100% of lines run")
     check()

@@ -10,8 +10,9 @@ from msgspec.structs import replace
 
 from quality_studio.changes.review import recent_changes
 from quality_studio.changes.store import list_changes, read_change
+from quality_studio.changes.verdict import causes
 from quality_studio.errors import QualityError
-from quality_studio.formats.change import ChangeReview, ChangeSet, ChangeVerdict
+from quality_studio.formats.change import Cause, ChangeReview, ChangeSet, ChangeVerdict
 from quality_studio.formats.record import Record
 from quality_studio.formats.words import KINDS, Kind
 from quality_studio.repo import git
@@ -37,6 +38,7 @@ class ChangeRow(Record, frozen=True):
     new: int
     resolved: int
     newly_stale: int
+    causes: dict[Cause, int]  # of a regression
 
 
 @lru_cache(maxsize=4)
@@ -57,7 +59,8 @@ def _head(studio: Studio) -> str | None:
 def _row(review: ChangeReview, stored: bool) -> ChangeRow:
     delta, judged = review.delta, review.judgement.status == "judged"
     counts = len(review.change_set.files), len(delta.findings.new), len(delta.findings.resolved), len(delta.newly_stale)
-    return ChangeRow(review.key, replace(review.change_set, files=[]), review.verdict, stored, judged, *counts)
+    change_set = replace(review.change_set, files=[])
+    return ChangeRow(review.key, change_set, review.verdict, stored, judged, *counts, causes(delta))
 
 
 @get("/changes", sync_to_thread=True)

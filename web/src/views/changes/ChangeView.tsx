@@ -55,7 +55,8 @@ const STATES: Column<Schemas["UnitState"]>[] = [
     header: "Unit",
     cell: (row) => (
       <>
-        <UnitLink unit={{ ...row, path: row.unitPath }} kind={row.kind} /> {remark(row.reason)}
+        <UnitLink unit={{ ...row, path: row.unitPath }} kind={row.kind} />{" "}
+        <div className="small">{remark(row.reason)}</div>
       </>
     ),
   },

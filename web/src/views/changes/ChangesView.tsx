@@ -1,7 +1,7 @@
 import { GitCommitHorizontal } from "lucide-react";
 import { Link } from "wouter";
 import { api, type Schemas } from "@/api/client";
-import { formatNumber } from "@/lib/format";
+import { formatNumber, plural } from "@/lib/format";
 import { changeUrl } from "@/lib/urls";
 import { Card, EmptyState, Page, Query, Table, Time, type Column } from "@/ui";
 import "@/views/parts";
@@ -18,19 +18,34 @@ function count(header: string, field: "files" | "new" | "resolved" | "newlyStale
   };
 }
 
+const CAUSES = { "lower-grade": "lower grade", "new-finding": "new finding", unreviewed: "unreviewed file" };
+
+const why = ({ causes }: Row) =>
+  Object.entries(CAUSES)
+    .flatMap(([cause, noun]) => (causes[cause] ? plural(causes[cause], noun) : []))
+    .join(", ");
+
 const COLUMNS: Column<Row>[] = [
   { header: "Commit", width: "6rem", cell: (row) => <code className="muted">{resultCommit(row.changeSet)}</code> },
   {
     header: "Change",
-    width: "34%",
+    width: "26%",
     cell: (row) => (
       <Link href={changeUrl(row.key)} className="list-link">
         {titleOf(row.changeSet)}
       </Link>
     ),
   },
-  { header: "Verdict", cell: (row) => <Verdict verdict={row.verdict} />, sortBy: (row) => row.verdict },
-  { header: "Judgement", cell: (row) => (row.judged ? "judged" : <span className="muted">not run</span>) },
+  {
+    header: "Verdict",
+    cell: (row) => (
+      <span className="row">
+        <Verdict verdict={row.verdict} /> <span className="muted small">{why(row)}</span>
+      </span>
+    ),
+    sortBy: (row) => row.verdict,
+  },
+  { header: "Judgement", cell: (row) => (row.judged ? "judged" : <span className="muted one-line">not run</span>) },
   count("Files", "files"),
   count("New findings", "new"),
   count("Resolved", "resolved"),

@@ -1,6 +1,7 @@
 import type { Schemas } from "@/api/client";
 import { formatDate, formatMoney, formatNumber, plural } from "@/lib/format";
 import { Badge, Card, Facts, Notice, Prose } from "@/ui";
+import { resultCommit } from "./Verdict";
 
 const ASPECTS = [
   ["risk", "Risk"],
@@ -13,20 +14,16 @@ const TONES = { good: "accent", mixed: "warning", poor: "danger" } as const;
 
 export function Judgement({ review: { judgement, economy, changeSet } }: { review: Schemas["ChangeReview"] }) {
   if (judgement.status === "not-run") {
-    const base = changeSet.baseCommit?.slice(0, 12);
-    const head = (changeSet.mergeCommit ?? changeSet.headCommit).slice(0, 12);
+    const base = changeSet.baseCommit?.slice(0, 8);
+    const head = resultCommit(changeSet);
     return (
       <Card title="Judgement">
         <div className="stack">
           <Notice tone="warning">
-            <strong>Not run, which is no pass.</strong> <Prose text={judgement.reason ?? ""} />
+            <strong>Not run. This is not a pass.</strong> <Prose text={judgement.reason ?? ""} />
           </Notice>
-          <p className="muted wrap">
-            To have an agent judge risk, test evidence, scope and architecture:{" "}
-            <code>
-              quality diff {base ? `--base ${base}` : "--last 1"} --head {head}
-            </code>
-          </p>
+          <p className="muted">To have an agent judge its risk, tests, scope and architecture:</p>
+          <code className="command">{`quality diff ${base ? `--base ${base}` : "--last 1"} --head ${head}`}</code>
         </div>
       </Card>
     );

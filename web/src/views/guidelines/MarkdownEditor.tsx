@@ -27,7 +27,8 @@ export function MarkdownEditor({ text, onChange, onSave }: MarkdownEditorProps) 
         editorBase,
         lineNumbers(),
         history(),
-        markdown(),
+        // Otherwise the front matter reads as a heading, underlined by its closing dashes.
+        markdown({ extensions: { remove: ["SetextHeading"] } }),
         EditorView.lineWrapping,
         EditorView.contentAttributes.of({ "aria-label": "Text of the guideline", tabindex: "0" }),
         keymap.of([{ key: "Mod-s", run: () => (save(), true) }, ...defaultKeymap, ...historyKeymap]),

@@ -51,17 +51,17 @@ const COLUMNS: Column<Row>[] = [
   },
   { header: "Default for", cell: (row) => row.defaultFor.join(", ") },
   {
-    header: "Prompt size",
+    header: "Prompt tokens",
     numeric: true,
     cell: ({ price }) =>
       price?.rates.map(({ minPromptTokens: from }, index) =>
         from ? (
           <div key={index} className="muted small">
-            from {formatNumber(from)}
+            over {formatNumber(from - 1)}
           </div>
         ) : (
           <div key={index} className="muted">
-            {price.rates.length > 1 ? "shorter" : "any"}
+            {price.rates[1] ? `up to ${formatNumber((price.rates[1].minPromptTokens ?? 1) - 1)}` : "any"}
           </div>
         ),
       ),

@@ -16,6 +16,7 @@ export interface Scope {
   kind: Kind;
   level: Level | "all";
   since?: string | null;
+  cap?: Schemas["Cap"];
 }
 
 const SWITCHES = [
@@ -25,10 +26,11 @@ const SWITCHES = [
   ["verify", "Verify: try to refute new findings"],
 ] as const;
 
-function formOf({ paths, kind, level, since }: Scope) {
+function formOf({ paths, kind, level, since, cap }: Scope) {
+  const capText = { tokens: String(cap?.maxTokens ?? ""), cost: String(cap?.maxCost ?? "") };
   return {
-    ...{ kind, level, paths: paths.join("\n"), since: since ?? "" },
-    ...{ agent: "" as Schemas["AgentChoice"]["name"] | "", model: "", thinking: "", cap: { tokens: "", cost: "" } },
+    ...{ kind, level, paths: paths.filter((path) => path !== ".").join("\n"), since: since ?? "" },
+    ...{ agent: "" as Schemas["AgentChoice"]["name"] | "", model: "", thinking: "", cap: capText },
     ...{ force: false, upgrade: false, full: false, verify: false },
   };
 }

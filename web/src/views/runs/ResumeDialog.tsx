@@ -1,9 +1,10 @@
 import { Play } from "lucide-react";
 import { useState } from "react";
 import { api } from "@/api/client";
+import { formatCompact, formatMoney } from "@/lib/format";
 import { Button, Dialog, ErrorNotice } from "@/ui";
 import { costSum, tokensOf, tokenSum, useSettled } from "@/views/parts";
-import { CapFields, describeCap, readCap } from "./caps";
+import { CapFields, readCap } from "./caps";
 import { Estimate, FORGETFUL } from "./Estimate";
 import type { Run } from "./progress";
 
@@ -19,6 +20,14 @@ export function ResumeDialog({ run, onClose }: { run: Run; onClose: () => void }
     (cap?.maxTokens ?? 0) > (run.cap.maxTokens ?? Infinity) || (cap?.maxCost ?? 0) > (run.cap.maxCost ?? Infinity);
   const stuck = run.state === "capped" && !raised && quote.data?.exceedsCap;
   const ready = body && current && quote.isSuccess && !quote.data.obstacle && !stuck;
+
+  const rest = quote.data?.estimate;
+  const whole =
+    rest &&
+    [
+      `${formatCompact((tokensOf(run.usage) ?? 0) + rest.inputTokens + rest.outputTokens)} tokens`,
+      ...(run.cost != null && rest.cost != null ? [formatMoney(run.cost + rest.cost)] : []),
+    ].join(" and ");
 
   const footer = (
     <>
@@ -41,9 +50,12 @@ export function ResumeDialog({ run, onClose }: { run: Run; onClose: () => void }
         <ErrorNotice error={resume.error} />
         <p>
           Spent so far: {tokenSum(tokensOf(run.usage), run.operationsWithoutUsage)} tokens, cost{" "}
-          {costSum(run.cost, run.operationsWithoutPrice)}. A cap covers that too. The cap is now {describeCap(run.cap)}.
+          {costSum(run.cost, run.operationsWithoutPrice)}. A cap covers that too.
         </p>
         <CapFields value={text} onChange={setText} placeholder="Unchanged" />
+        <p className="muted small" aria-live="polite">
+          {whole && current ? `The whole run should take about ${whole}.` : "A cap is for the whole run."}
+        </p>
         <Estimate title="Estimate of what is left" quote={quote} current={current} valid={cap != null} />
       </div>
     </Dialog>

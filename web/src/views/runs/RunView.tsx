@@ -113,7 +113,9 @@ function Loaded({ view, onOffset }: { view: Schemas["RunView"]; onOffset: (offse
       </div>
       {dialog === "resume" && <ResumeDialog run={run} onClose={close} />}
       {dialog === "cancel" && <CancelDialog run={run} onClose={close} />}
-      {dialog === "again" && <Launcher scope={{ ...run.scope, kind: run.kind, level: levelOf(run) }} onClose={close} />}
+      {dialog === "again" && (
+        <Launcher scope={{ ...run.scope, kind: run.kind, level: levelOf(run), cap: run.cap }} onClose={close} />
+      )}
     </Page>
   );
 }

@@ -56,7 +56,7 @@ export default function RunsView() {
       {query.has("new") && (
         <Launcher
           scope={{
-            paths: query.getAll("path").filter((path) => path !== "."),
+            paths: query.getAll("path"),
             kind: oneOf(KINDS, query.get("kind")) ?? "code",
             level: oneOf(LEVEL_CHOICES, query.get("level")) ?? "file",
           }}
@@ -83,7 +83,7 @@ function columns({ baselines }: Schemas["RunList"]): Column<Run>[] {
       ),
     },
     { header: "State", cell: (run) => <RunState run={run} /> },
-    { header: "Units", width: "26%", cell: (run) => <Progress run={run} /> },
+    { header: "Units", width: "26%", cell: (run) => <Progress run={run} bar={run.state !== "done"} /> },
     {
       header: "Model",
       cell: (run) => <span className="wrap">{[...new Set(run.routes.map(({ model }) => model))].join(", ")}</span>,

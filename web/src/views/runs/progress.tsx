@@ -1,3 +1,4 @@
+import { group } from "d3-array";
 import { Ban, Check, CircleAlert, Gauge, Hourglass, LoaderCircle, Pause, Unplug } from "lucide-react";
 import type { Schemas } from "@/api/client";
 import { capitalize, formatNumber } from "@/lib/format";
@@ -12,7 +13,8 @@ export const undone = ({ counts }: Run) => (counts?.notStarted ?? 0) + (counts?.
 
 export const levelOf = ({ scope }: Run) => (scope.levels.length > 1 ? "all" : (scope.levels[0] ?? "file"));
 export const scopeOf = ({ scope }: Run) =>
-  (scope.paths.join(", ") || "whole repository") + (scope.since ? `, changed since ${scope.since}` : "");
+  (scope.paths.filter((path) => path !== ".").join(", ") || "whole repository") +
+  (scope.since ? `, changed since ${scope.since}` : "");
 export const titleOf = (run: Run) =>
   `${capitalize(run.kind)} review, ${levelOf(run) === "all" ? "all levels" : `${levelOf(run)} level`}`;
 
@@ -48,31 +50,32 @@ const PARTS = [
 ] as const;
 
 /** The words say all that the bar shows. */
-export function Progress({ run: { counts = {} } }: { run: Run }) {
+export function Progress({ run: { counts = {} }, bar = true }: { run: Run; bar?: boolean }) {
   const parts = PARTS.filter(([part]) => counts[part]);
   return (
     <div className="stack runs-units">
       <span className="number">
         {parts.map(([part, word]) => `${formatNumber(counts[part])} ${word}`).join(", ") || "no units in scope"}
       </span>
-      <div className="runs-progress" aria-hidden>
-        {parts.map(([part, word]) => (
-          <span key={part} data-part={part} title={word} style={{ flexGrow: counts[part] }} />
-        ))}
-      </div>
+      {bar && (
+        <div className="runs-progress" aria-hidden>
+          {parts.map(([part, word]) => (
+            <span key={part} data-part={part} title={word} style={{ flexGrow: counts[part] }} />
+          ))}
+        </div>
+      )}
     </div>
   );
 }
 
+/** One line for each model and thinking level, however many reasons led to it. */
 export function Routes({ routes }: { routes: Run["routes"] }) {
-  return routes.map(({ model, thinking, levels, reason }, index) => (
-    <div key={index}>
-      {model}
-      {thinking && `, thinking ${thinking}`}{" "}
-      <span className="muted">
-        ({routes.length > 1 && `${levels.join(", ")}: `}
-        {reason})
-      </span>
+  const groups = group(routes, ({ model, thinking }) => (thinking ? `${model}, thinking ${thinking}` : model));
+  return [...groups].map(([name, same]) => (
+    <div key={name}>
+      {name}
+      {groups.size > 1 && ` (${[...new Set(same.flatMap((route) => route.levels))].join(", ")})`}
+      <div className="muted small">{[...new Set(same.map((route) => route.reason))].join("; ")}</div>
     </div>
   ));
 }

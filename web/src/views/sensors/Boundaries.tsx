@@ -19,14 +19,15 @@ export function Boundaries() {
         return (
           <div className="stack">
             <div className="row wrapping">
+              <span aria-hidden>Authentication</span>
               <Segmented
                 label="Authentication"
                 options={FILTERS}
                 value={filter}
                 onChange={(authentication) => update({ authentication })}
-                render={(option) => `${option} ${matching(option).length}`}
+                render={(option) => `${option} (${matching(option).length})`}
               />
-              <span className="muted">
+              <span className="muted push">
                 Read from the source, for known frameworks only: the list may be incomplete.
               </span>
             </div>

@@ -18,7 +18,14 @@ const TABS = [
 
 const IDLE: Column<Sensor>[] = [
   { header: "Sensor", width: "12rem", cell: (sensor) => sensor.id },
-  { header: "Applies to", cell: (sensor) => <span className="muted">{sensor.appliesTo}</span> },
+  {
+    header: "Applies to",
+    cell: (sensor) => (
+      <span className="muted">
+        <Prose text={sensor.appliesTo} />
+      </span>
+    ),
+  },
 ];
 
 export default function SensorsView() {

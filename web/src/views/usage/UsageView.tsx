@@ -7,7 +7,7 @@ import { runUrl, useUrlQuery } from "@/lib/urls";
 import { oneOf } from "@/lib/words";
 import { Card, EmptyState, Notice, Page, Query, Segmented, type Column } from "@/ui";
 import { Figures, ListCard, tokenSum } from "@/views/parts";
-import { Bars, Columns, MEASURES } from "./charts";
+import { Bars, Columns, MEASURES, PERIODS } from "./charts";
 import { Quota } from "./Quota";
 import "./usage.css";
 
@@ -81,7 +81,11 @@ function Ledger({ report, show }: { report: Report; show: keyof typeof MEASURES 
         />
       </Card>
       {notice}
-      <Card title={`${capitalize(show)} by ${by}`} note={inTime && "UTC"} actions={show === "tokens" && legend}>
+      <Card
+        title={`${capitalize(show)} by ${by}`}
+        note={inTime && `the ${PERIODS[by]} ${by}s up to the last call, in UTC`}
+        actions={show === "tokens" && legend}
+      >
         {inTime ? <Columns rows={rows} measure={measure} by={by} /> : <Bars rows={rows} measure={measure} />}
       </Card>
       <ListCard

@@ -58,7 +58,7 @@ export function Bars({ rows, measure }: { rows: Row[]; measure: Measure }) {
   );
 }
 
-const PERIODS = { day: 30, month: 12 };
+export const PERIODS = { day: 30, month: 12 };
 const MARGIN = { left: 56, top: 10, bottom: 24 };
 const LABEL_WIDTH = 80;
 
