@@ -41,6 +41,7 @@ runs:
       working-directory: ${{ github.action_path }}
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
+        QUALITY_WITHOUT_UI: "1"
       run: |
         folder="$RUNNER_TEMP/quality-studio"
         "$PYTHON" -m venv "$folder"

@@ -1,4 +1,7 @@
-"""Puts a new build of the browser UI into each wheel. An editable install serves the checkout's own."""
+"""Puts a new build of the browser UI into each wheel. An editable install serves the checkout's own.
+
+With QUALITY_WITHOUT_UI set, as in the GitHub Action, the wheel has everything but the page of `quality serve`.
+"""
 
 import os
 import sys
@@ -11,17 +14,19 @@ sys.path.insert(0, os.path.dirname(__file__))
 import environment
 import ui
 
+WANTED = not os.environ.get("QUALITY_WITHOUT_UI")
+
 
 class BuildUi(BuildHookInterface):
     def dependencies(self):
-        return [] if environment.EDITABLE in os.environ or ui.has_node() else [ui.NODE_WHEEL]
+        return [] if not WANTED or environment.EDITABLE in os.environ or ui.has_node() else [ui.NODE_WHEEL]
 
     def initialize(self, version, build_data):
-        if version != "editable":
+        if WANTED and version != "editable":
             self._built = tempfile.TemporaryDirectory()
             ui.build(self._built.name, sys.executable)
             build_data["force_include"][self._built.name] = "quality_studio/server/static"
 
     def finalize(self, version, build_data, artifact_path):
-        if version != "editable":
+        if WANTED and version != "editable":
             self._built.cleanup()

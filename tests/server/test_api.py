@@ -192,3 +192,18 @@ def test_schemathesis_finds_no_server_error(studio):
     ]
     done = subprocess.run(command, cwd=studio.project.folder, env=studio.project.env, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-6000:]
+
+
+def test_the_browser_is_started_with_an_address_that_works_once(project):
+    opened, browser = project.folder / "opened", project.folder / "browser"
+    browser.write_text(f'#!/bin/sh\necho "$1" > "{opened}"\n')
+    browser.chmod(0o755)
+    project.env["BROWSER"] = str(browser)
+    server = project.spawn("serve", "--port", "0")
+    try:
+        address = wait_for(lambda: opened.exists() and opened.read_text().strip())
+        assert address != server.stdout.readline().strip()
+        assert ["set-cookie" in httpx2.get(address, trust_env=False).headers for _ in range(2)] == [True, False]
+    finally:
+        server.terminate()
+        server.communicate()

@@ -49,6 +49,7 @@ def test_a_waiver_survives_a_shift_rewording_a_full_reading_and_a_rename(project
     calls = len(model.calls)
     (project.root / "lib").mkdir()
     project.git("mv", "src/a.py", "lib/b.py")
+    assert only(project) == (waived, "waived", "lib/b.py", 485)
     assert project.ask("review")["counts"]["carried"] == 1
     assert len(model.calls) == calls and project.states() == {"lib/b.py": "fresh"}
     assert only(project) == (waived, "waived", "lib/b.py", 485)

@@ -58,7 +58,7 @@ def boundaries(repo: p.Repo = None, json: p.Json = False) -> None:
 
 @app.command()
 def install(
-    name: Annotated[Literal["gitleaks"], Argument(help="What to install.")] = "gitleaks",
+    name: Annotated[Literal["gitleaks"], Argument(metavar="NAME", help="What to install: gitleaks.")] = "gitleaks",
     source: Annotated[
         str | None, Option("--from", metavar="FILE|URL", help="The release's archive or executable, for use offline.")
     ] = None,

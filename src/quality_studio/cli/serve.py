@@ -9,7 +9,9 @@ from quality_studio.cli import parameters as p
 
 
 def serve(
-    path: Annotated[Path | None, Argument(help="A path in the repository. Default: the current folder.")] = None,
+    path: Annotated[
+        Path | None, Argument(metavar="PATH", help="A path in the repository. Default: the current folder.")
+    ] = None,
     port: Annotated[int | None, Option(min=0, max=65535, metavar="N", help="Default: 7878, or any free one.")] = None,
     no_open: Annotated[bool, Option("--no-open", help="Do not open a browser.")] = False,
     agent: p.Agent = None,
@@ -30,10 +32,10 @@ def serve(
     flags = {"agent": agent, "model": model, "thinking": thinking, "base_url": base_url}
     load_settings(repository, flags)  # a bad setting is refused now, not at the first run
 
-    def announce(address: str) -> None:
+    def announce(address: str, once: str) -> None:
         say(address)
         say(dim(f"Serving {repository.root}. Ctrl-C stops the server; runs go on (see `quality runs`)."), err=True)
         if not no_open:
-            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+            threading.Thread(target=webbrowser.open, args=(once,), daemon=True).start()
 
     serving.serve(repository, port, flags, announce)

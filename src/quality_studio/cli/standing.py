@@ -101,7 +101,7 @@ def triage(
     ],
     state: Annotated[
         TriageState,
-        Argument(metavar="STATE", case_sensitive=False, help="Waived and false-positive ones stop counting."),
+        Argument(metavar="STATE", case_sensitive=False, help="open, accepted, waived or false-positive."),
     ],
     reason: Annotated[str, Option(metavar="TEXT", help="Why. The reviewer is told too.")],
     until: Annotated[date | None, p.day_option("--until", "The last day on which the decision holds.")] = None,

@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 
 from quality_studio.catalog.routing import Route
 from quality_studio.formats.record import Record
-from quality_studio.formats.run import Cap, Expected, RunRoute
+from quality_studio.formats.run import Cap, Expected, Run, RunRoute
 from quality_studio.formats.words import AgentName, Kind, Level
 from quality_studio.runs.forecast import Forecast, Size, shown_model
 from quality_studio.runs.plan import Plan
@@ -39,11 +39,12 @@ class CallEstimate(Expected, frozen=True):
     def expected(self) -> Expected:
         return Expected(**{name: value for name, value in asdict(self).items() if name in Expected.__struct_fields__})
 
-    @property
-    def exceeds_cap(self) -> bool:
-        tokens, cost = self.cap.max_tokens, self.cap.max_cost
-        over_tokens = tokens is not None and self.input_tokens + self.output_tokens > tokens
-        return over_tokens or (cost is not None and (self.cost or 0) > cost)
+    def exceeds_cap(self, resumes: Run | None = None) -> bool:
+        """A cap also covers what a resumed run has spent."""
+        tokens = self.input_tokens + self.output_tokens + ((resumes.usage.total or 0) if resumes else 0)
+        cost = (self.cost or 0) + ((resumes.cost or 0) if resumes else 0)
+        over_tokens = self.cap.max_tokens is not None and tokens > self.cap.max_tokens
+        return over_tokens or (self.cap.max_cost is not None and cost > self.cap.max_cost)
 
 
 class Estimate(CallEstimate, frozen=True):

@@ -30,7 +30,9 @@ _UNLESS_SET = [
 class Guard:
     """It wraps the whole application, so that no route, and no error page, is outside it."""
 
-    def __init__(self, app: ASGIApp, token: str, port: int) -> None:
+    def __init__(self, app: ASGIApp, token: str, ticket: str, port: int) -> None:
+        """The ticket signs in once. A browser is started with it, since other users can read a command line."""
+        self._ticket: str | None = ticket
         self._app = app
         self._token = token
         self._hosts = {f"{name}:{port}" for name in _NAMES} | set(_NAMES if port == 80 else ())
@@ -57,9 +59,14 @@ class Guard:
             return _refusal(403, _FOREIGN)
         query = parse_qsl(scope["query_string"].decode("latin-1"))
         if self._is_public(scope["path"]):
-            return self._sign_in(query) if self._matches(dict(query).get("token")) else None
+            given = dict(query).get("token")
+            if self._ticket and _equal(given, self._ticket):
+                self._ticket, given = None, self._token
+            return self._sign_in(query) if _equal(given, self._token) else None
         bearer = headers.get("authorization", "").partition(" ")
-        if (bearer[0].lower() == "bearer" and self._matches(bearer[2])) or self._matches(self._from_cookie(headers)):
+        if (bearer[0].lower() == "bearer" and _equal(bearer[2], self._token)) or _equal(
+            self._from_cookie(headers), self._token
+        ):
             return None
         return _refusal(401, _NO_TOKEN)
 
@@ -67,9 +74,6 @@ class Guard:
     def _is_public(path: str) -> bool:
         """The page and its assets hold nothing of the repository. Anything that may be routed to the API is not."""
         return "api" not in path.lower().split("/")
-
-    def _matches(self, given: str | None) -> bool:
-        return secrets.compare_digest((given or "").encode(errors="replace"), self._token.encode())
 
     def _from_cookie(self, headers: Headers) -> str | None:
         for pair in ";".join(headers.getall("cookie", [])).split(";"):
@@ -83,6 +87,10 @@ class Guard:
         cookie = f"{self._cookie}={self._token}; Path=/; HttpOnly; SameSite=Strict"
         rest = urlencode([pair for pair in query if pair[0] != "token"])
         return ASGIResponse(status_code=303, headers={"set-cookie": cookie, "location": "/" + f"?{rest}" * bool(rest)})
+
+
+def _equal(given: str | None, secret: str) -> bool:
+    return secrets.compare_digest((given or "").encode(errors="replace"), secret.encode())
 
 
 def _refusal(status: int, error: QualityError) -> ASGIResponse:

@@ -58,11 +58,9 @@ def _quote(proposal: Proposal) -> Quote:
     estimate = proposal.estimate
     obstacle = str(proposal.agent) if proposal.spends and isinstance(proposal.agent, QualityError) else None
     has_work = proposal.needs_consent or bool(proposal.plan.carried or proposal.plan.renewed)
-    whole = estimate
-    if run := proposal.resumes:  # a cap covers what is spent too
-        tokens, cost = estimate.input_tokens + (run.usage.total or 0), (estimate.cost or 0) + (run.cost or 0)
-        whole = msgspec.structs.replace(estimate, input_tokens=tokens, cost=cost)
-    return Quote(estimate, proposal.packaging, obstacle, has_work, proposal.spends and whole.exceeds_cap)
+    return Quote(
+        estimate, proposal.packaging, obstacle, has_work, proposal.spends and estimate.exceeds_cap(proposal.resumes)
+    )
 
 
 def main() -> None:

@@ -32,13 +32,15 @@ class _Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
-def serve(repository: Repository, port: int | None, flags: Mapping[str, Any], on_ready: Callable[[str], None]) -> None:
-    """With no port, the usual one, or any that is free. `on_ready` gets the address with its token."""
-    listener, token = _listen(port), secrets.token_urlsafe(32)
+def serve(
+    repository: Repository, port: int | None, flags: Mapping[str, Any], on_ready: Callable[[str, str], None]
+) -> None:
+    """With no port, the usual one, or any that is free. `on_ready` gets the address, and one that works once."""
+    listener, token, ticket = _listen(port), secrets.token_urlsafe(32), secrets.token_urlsafe(32)
     port = listener.getsockname()[1]
     studio = Studio(repository.root, flags)
     config = uvicorn.Config(
-        Guard(create_app(studio), token, port),
+        Guard(create_app(studio), token, ticket, port),
         interface="asgi3",
         log_level="warning",
         access_log=False,
@@ -47,7 +49,8 @@ def serve(repository: Repository, port: int | None, flags: Mapping[str, Any], on
         ws="none",
         timeout_graceful_shutdown=2,
     )
-    _Server(config, studio, lambda: on_ready(f"http://127.0.0.1:{port}/?token={token}")).run([listener])
+    address = f"http://127.0.0.1:{port}/?token="
+    _Server(config, studio, lambda: on_ready(address + token, address + ticket)).run([listener])
 
 
 def _listen(port: int | None) -> socket.socket:

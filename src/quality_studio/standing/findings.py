@@ -1,6 +1,6 @@
 """The findings that stand today, at today's lines."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 
 from msgspec.structs import replace
@@ -14,10 +14,13 @@ from quality_studio.repo.cache_file import CacheFile
 from quality_studio.repo.secrets import mask
 from quality_studio.review.identity import carry_forward
 from quality_studio.review.page import Page
+from quality_studio.review.verdicts import renamed
+from quality_studio.standing.renames import find_renames
 from quality_studio.standing.reviewed_texts import ReviewedTexts
 from quality_studio.standing.sidecars import Head
 from quality_studio.standing.survey import Survey
 from quality_studio.standing.triage import Triage
+from quality_studio.units.hierarchy import own_input
 
 
 def listed(
@@ -76,7 +79,7 @@ def standing_findings(survey: Survey, kinds: Iterable[Kind], paths: Sequence[str
     kinds, chosen = set(kinds), partial(selects, paths)
     heads = [head for _, head in survey.index.heads.values() if head.kind in kinds and head.fingerprints]
     heads = [head for head in heads if head.unit.is_aggregate or chosen(head.path)]
-    found = findings_by_statement(survey, heads).values()
+    found = (*findings_by_statement(survey, heads).values(), findings_of_renamed(survey, kinds))
     return distinct(item for items in found for item in items if chosen(item.path))
 
 
@@ -86,7 +89,26 @@ def findings_by_statement(survey: Survey, heads: list[Head]) -> dict[tuple[Unit,
     survey.hierarchy.load_functions({head.path for head in heads if head.symbol})
     survey.masker.learn_files({head.path for head in heads})
     page_of = page_reader(survey)
-    return {(head.unit, head.kind): list(_today(survey, head, page_of)) for head in heads}
+    found = {}
+    for head in heads:
+        unit = head.unit
+        statement = survey.statement(unit, head.kind) if survey.has(unit) else None
+        found[unit, head.kind] = list(_today(survey, statement, page_of)) if statement else []
+    return found
+
+
+def findings_of_renamed(survey: Survey, kinds: Collection[Kind]) -> list[ListedFinding]:
+    """A renamed file keeps its findings, also before a review has moved its statements."""
+    heads, listed_files = survey.index.heads.values(), survey.sources.listed
+    gone = (head for _, head in heads if head.path not in listed_files and not head.unit.is_aggregate)
+    found: list[ListedFinding] = []
+    page_of = page_reader(survey)
+    for kind in {head.kind for head in gone if head.kind in kinds and head.fingerprints}:
+        for unit, (file, head) in find_renames(survey, kind).items():
+            for statement in survey.sidecars.versions(file) if head.fingerprints else ():
+                inputs = own_input(unit, statement.own_hash)
+                found += _today(survey, renamed(statement, unit, survey.hierarchy.id_of(unit), inputs), page_of)
+    return found
 
 
 def distinct(findings: Iterable[ListedFinding]) -> list[ListedFinding]:
@@ -104,13 +126,9 @@ def distinct(findings: Iterable[ListedFinding]) -> list[ListedFinding]:
     return sorted(once.values(), key=worst_first)
 
 
-def _today(survey: Survey, head: Head, page_of: Callable[[str], Page | None]) -> Iterator[ListedFinding]:
-    unit = head.unit
-    statement = survey.statement(unit, head.kind) if survey.has(unit) else None
-    if statement is None:
-        return
-    statement = survey.masker.scrubbed(statement)
-    stale = not survey.hierarchy.holds(unit, head.inputs)
+def _today(survey: Survey, statement: Statement, page_of: Callable[[str], Page | None]) -> Iterator[ListedFinding]:
+    unit, statement = statement.subject, survey.masker.scrubbed(statement)
+    stale = not survey.hierarchy.holds(unit, statement.subject_inputs)
     if not stale and not unit.symbol:
         yield from as_recorded(statement, survey.triage)
         return
@@ -121,7 +139,7 @@ def _today(survey: Survey, head: Head, page_of: Callable[[str], Page | None]) ->
     for finding in (*statement.findings, *statement.sensor_findings):
         unplaced = replace(finding, locations=[replace(place, range=None) for place in finding.locations])
         now, mark = placed.get(finding.fingerprint, (unplaced, statement.mark(finding)))
-        item = listed(now, head.kind, unit, survey.triage, mark, stale=stale)
+        item = listed(now, statement.kind, unit, survey.triage, mark, stale=stale)
         yield replace(item, code_gone=finding.fingerprint in placed and not now.range)
 
 

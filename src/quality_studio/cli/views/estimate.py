@@ -30,7 +30,7 @@ def print_estimate(proposal: Proposal, *, with_prompts: bool, json: bool) -> Non
 def show_estimate(
     estimate: Estimate, packaging: Sequence[PackagingEdit] = (), resumes: Run | None = None, *, err: bool = False
 ) -> None:
-    rows = [_units_row(estimate), *_call_rows(estimate, estimate.verifications, "the riskiest units go first")]
+    rows = [_units_row(estimate), *_call_rows(estimate, estimate.verifications, "the riskiest units go first", resumes)]
     if resumes and resumes.operations:
         rows.append(("So far", spent_text(resumes) + "; a cap covers that too" * (estimate.cap != Cap())))
     _show(f"Estimate for a {estimate.kind} review", rows, packaging, estimate.notes, err=err)
@@ -62,7 +62,9 @@ def _units_row(estimate: Estimate) -> tuple[str, str]:
     return "Units", ", ".join(f"{number:,} {what}" for what, number in parts.items() if number) or "none in scope"
 
 
-def _call_rows(estimate: CallEstimate, verifications: int, under_low_cap: str) -> Iterator[tuple[str, str]]:
+def _call_rows(
+    estimate: CallEstimate, verifications: int, under_low_cap: str, resumes: Run | None = None
+) -> Iterator[tuple[str, str]]:
     if not estimate.operations:
         yield "Calls", "none"
         return
@@ -86,5 +88,5 @@ def _call_rows(estimate: CallEstimate, verifications: int, under_low_cap: str) -
     )
     yield (
         "Cap",
-        cap_text(estimate.cap) + f"; too low for everything, so {under_low_cap}" * estimate.exceeds_cap,
+        cap_text(estimate.cap) + f"; too low for everything, so {under_low_cap}" * estimate.exceeds_cap(resumes),
     )
