@@ -1,6 +1,7 @@
 """One survey, arranged for browsing. The next board reuses all that an edit left alone."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from copy import deepcopy
 from functools import cached_property
 from typing import TypeVar
 
@@ -9,7 +10,7 @@ from quality_studio.formats.run import ListedFinding
 from quality_studio.formats.words import KINDS, Kind
 from quality_studio.server.outline import Outline
 from quality_studio.standing.findings import distinct, findings_by_statement
-from quality_studio.standing.states import Coverage, UnitStatus, coverage_of
+from quality_studio.standing.states import Coverage, Tally, UnitStatus, coverage_of
 from quality_studio.standing.survey import Survey
 from quality_studio.units.hierarchy import PROJECT
 
@@ -26,7 +27,7 @@ class Board:
         self._statuses: dict[str, tuple[UnitStatus, ...]] = {}
         self._aggregates: dict[Key, UnitStatus] = {}
         self._findings: dict[Key, list[ListedFinding]] = {}
-        self._coverage: dict[tuple[Unit, Kind], Coverage] = {}
+        self._tallies: dict[Key, Tally] = {}
         if (
             previous
             and previous.survey.guidelines == survey.guidelines
@@ -50,8 +51,20 @@ class Board:
 
         self._findings = {key: found for key, found in previous._findings.copy().items() if holds(key)}
         if self.outline is previous.outline:
-            self._coverage = {key: found for key, found in previous._coverage.copy().items() if holds(key)}
             self._aggregates = {key: found for key, found in previous._aggregates.copy().items() if holds(key)}
+            self._tallies = {key: old if holds(key) else deepcopy(old) for key, old in previous._tallies.copy().items()}
+            for path in touched & self.survey.hierarchy.files.keys():
+                self._recount(previous, Unit("file", path))
+
+    def _recount(self, previous: "Board", file: Unit) -> None:
+        """Exchanges a file's status in the sums above it, so that an edit costs the same in any repository."""
+        branch = file
+        while parent := self.outline.parent(branch):
+            branch = parent
+            for kind in KINDS:
+                if tally := self._tallies.get((branch, kind)):
+                    tally.add(previous.status(file, kind), -1)
+                    tally.add(self.status(file, kind))
 
     def status(self, unit: Unit, kind: Kind) -> UnitStatus:
         if unit.level == "file":
@@ -66,10 +79,12 @@ class Board:
 
     def coverage(self, branch: Unit, kind: Kind) -> Coverage:
         """Of the files below a branch of the outline."""
-        if (branch, kind) not in self._coverage:
-            files = (Unit("file", path) for path in self.outline.files_below(branch))
-            self._coverage[branch, kind] = coverage_of(self.status(unit, kind) for unit in files)
-        return self._coverage[branch, kind]
+        if (branch, kind) not in self._tallies:
+            tally = Tally()
+            for path in self.outline.files_below(branch):
+                tally.add(self.status(Unit("file", path), kind))
+            self._tallies[branch, kind] = tally
+        return self._tallies[branch, kind].coverage()
 
     def coverage_within(self, path: str, kind: Kind) -> Coverage:
         """Of a file, or of the files below a folder, whichever modules they belong to."""
