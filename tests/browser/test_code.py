@@ -34,8 +34,10 @@ def test_a_finding_opens_at_its_line_and_triage_moves_the_grade(studio, project)
     expect(focus).to_be_in_viewport()
     expect(page.locator(".code-sign").first).to_be_in_viewport()
     expect(row(page, "long.py")).to_have_attribute("aria-selected", "true")
-    expect(row(page, "long.py").get_by_role("img")).to_have_accessible_name("Grade D, 65 of 100")
-    expect(row(page, "src/app").get_by_role("img")).to_have_count(0)  # a folder never borrows its files' grades
+    expect(row(page, "long.py")).to_have_accessible_name(
+        "long.py file, code D 65 fresh, security missing, performance missing"
+    )
+    expect(row(page, "src/app")).to_have_accessible_name(re.compile("code missing"))  # it borrows no file's grade
     expect(focus.locator("span", has_text="# BUG").last).to_have_css("color", "rgb(86, 95, 109)")  # a comment
     page.keyboard.press("j")
     expect(focus).to_have_text(LINES[349])
@@ -56,7 +58,7 @@ def test_a_finding_opens_at_its_line_and_triage_moves_the_grade(studio, project)
     [status] = project.ask("status")["units"]
     assert status["score"] > 65
     expect(pane).to_contain_text(f"{status['score']} after triage, 65 as reviewed")
-    expect(row(page, "long.py").get_by_role("img")).to_have_accessible_name(re.compile(f" {status['score']} of"))
+    expect(row(page, "long.py")).to_have_accessible_name(re.compile(f" {status['score']} fresh"))
     expect(page.locator(".code-dismissed")).to_have_text(LINES[249])
 
 
@@ -132,3 +134,18 @@ def test_markup_stays_text_and_a_failure_shows_its_cause(studio, project, model)
     expect(page.get_by_role("alert").first).to_contain_text("is not in this repository's scope")
     expect(page.get_by_role("main")).not_to_contain_text(markup)
     expect(row(page, name)).to_have_count(0)
+
+
+def test_a_cap_names_its_cause_and_sensors_stand_apart(studio, project):
+    project.write({"run.py": "import os, sys\n\nos.system(sys.argv[1])  # BUG(low)\n"})
+    project.review("--kind", "security")
+    page = studio.open(code("file:run.py", kind="security"))
+    pane = page.get_by_role("region", name="Statement")
+    expect(pane).to_contain_text("Capped at 59 by the verdict unavailable from gitleaks; the agent's score is 85")
+    expect(pane.get_by_role("region", name="Sensor evidence")).to_contain_text("gitleaksunavailable")
+    expect(pane.get_by_role("region", name="Findings").get_by_role("listitem")).to_have_count(1)
+    expect(pane.get_by_role("region", name="Review")).to_contain_text(re.compile(r"gpt-5.*In full.*List price\$"))
+    page.keyboard.press("v")
+    expect(pane).to_contain_text("Nobody has reviewed it")
+    page.keyboard.press("?")
+    expect(page.get_by_role("dialog")).to_contain_text("Next finding")

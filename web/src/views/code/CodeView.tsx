@@ -1,8 +1,9 @@
 import { Play, Search } from "lucide-react";
 import { useMemo, useState } from "react";
 import { Link, useLocation } from "wouter";
+import { queryClient } from "@/api/cache";
 import { api, type Schemas } from "@/api/client";
-import { codeUrl, launcherUrl, useUrlQuery } from "@/lib/urls";
+import { codeUrl, launcherUrl, PROJECT_ID, useUrlQuery } from "@/lib/urls";
 import { useTitle } from "@/lib/useTitle";
 import { KINDS, oneOf, type Kind } from "@/lib/words";
 import { Button, LinkButton, Query } from "@/ui";
@@ -12,9 +13,9 @@ import { Branch } from "./Branch";
 import { FileFinder } from "./FileFinder";
 import type { Lines } from "./marks";
 import { Pane } from "./Pane";
-import { Source } from "./Source";
+import { Source, sourceQuery } from "./Source";
 import { Tree } from "./Tree";
-import { isBranch, listingOf, PROJECT, type Unit } from "./unit";
+import { isBranch, listingOf, type Unit } from "./unit";
 import "./code.css";
 
 export default function CodeView() {
@@ -22,7 +23,7 @@ export default function CodeView() {
   const [, navigate] = useLocation();
   const [finderOpen, setFinderOpen] = useState(false);
   const [triaged, setTriaged] = useState<string>();
-  const id = query.get("unit") ?? PROJECT;
+  const id = query.get("unit") ?? PROJECT_ID;
   const request = api.useQuery("get", "/api/unit", { params: { query: { id } } });
   const trail = api.useQuery("get", "/api/tree/trail", { params: { query: { id } } }).data;
   const unit = request.error ? undefined : request.data;
@@ -35,18 +36,23 @@ export default function CodeView() {
   const findings = useMemo(() => [...listing.agent, ...listing.sensed, ...listing.evidence], [listing]);
   const chosen = findings.find(named);
   // A file's text is asked for at once, without waiting for its statements.
-  const path = id.startsWith("file:") ? id.slice("file:".length) : node?.symbol && node.path;
+  const path = fileIn(id) ?? (node?.symbol && node.path);
   const comparable = node?.level === "file" && node.statuses[kind]?.state === "stale";
   const launcher =
     node &&
     launcherUrl({ path: node.path === "." ? undefined : node.path, kind, level: node.isUnit ? node.level : "file" });
 
   const change = (changes: Parameters<typeof update>[0]) => update(changes, { replace: true });
-  const select = (to: string) => to !== id && navigate(codeUrl({ unit: to, kind }));
   const setKind = (to: Kind) => change({ kind: to, finding: null, line: null });
   const choose = (to?: Finding) => change({ kind, finding: to?.fingerprint, line: null, changes: null });
   const triaging = chosen !== undefined && triaged === chosen.fingerprint;
   const setTriaging = (on: boolean) => setTriaged(on ? chosen?.fingerprint : undefined);
+
+  function select(to: string) {
+    const file = fileIn(to);
+    if (file) void queryClient.prefetchQuery(sourceQuery(file));
+    if (to !== id) navigate(codeUrl({ unit: to, kind }));
+  }
 
   function step(by: 1 | -1) {
     const each = [...new Map(findings.map((finding) => [finding.fingerprint, finding])).values()];
@@ -131,6 +137,8 @@ export default function CodeView() {
     </div>
   );
 }
+
+const fileIn = (id: string) => (id.startsWith("file:") ? id.slice("file:".length) : undefined);
 
 /** A finding knows today's line better than the link that led to it. */
 function focusOf(finding: Finding | undefined, unit: Unit | undefined, line: number): Lines | undefined {

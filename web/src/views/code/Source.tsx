@@ -1,3 +1,4 @@
+import { useQuery } from "@tanstack/react-query";
 import { FileX } from "lucide-react";
 import type { ComponentProps } from "react";
 import { api } from "@/api/client";
@@ -11,9 +12,12 @@ type SourceProps = Omit<ComponentProps<typeof Editor>, "text" | "original"> & {
   since?: Kind;
 };
 
+export const sourceQuery = (path: string) =>
+  api.queryOptions("get", "/api/source", { params: { query: { path } } }, { gcTime: 30_000 });
+
 export function Source({ since, ...editor }: SourceProps) {
   const { path } = editor;
-  const source = api.useQuery("get", "/api/source", { params: { query: { path } } }, { gcTime: 30_000 });
+  const source = useQuery(sourceQuery(path));
   const params = { query: { path, kind: since } };
   const reviewed = api.useQuery("get", "/api/source/reviewed", { params }, { enabled: Boolean(since) });
   const earlier = since && reviewed.data;

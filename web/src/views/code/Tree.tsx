@@ -2,9 +2,10 @@ import { defaultRangeExtractor, useVirtualizer } from "@tanstack/react-virtual";
 import { useCallback, useEffect, useRef, useState, type KeyboardEvent, type MouseEvent } from "react";
 import { refresh } from "@/api/cache";
 import type { Schemas } from "@/api/client";
+import { PROJECT_ID } from "@/lib/urls";
 import { ErrorNotice, Loading } from "@/ui";
 import { TreeRow } from "./TreeRow";
-import { isBranch, PROJECT } from "./unit";
+import { isBranch } from "./unit";
 import { pageKey, useRows, type Opened, type Place, type Row } from "./useRows";
 
 const TOP: Place = { parent: "", index: 0 };
@@ -17,7 +18,7 @@ interface TreeProps {
 }
 
 export function Tree({ selected, trail, onSelect }: TreeProps) {
-  const [opened, setOpened] = useState<Opened>(new Map([[PROJECT, TOP]]));
+  const [opened, setOpened] = useState<Opened>(new Map([[PROJECT_ID, TOP]]));
   const [cursor, setCursor] = useState(TOP);
   const [inSight, setInSight] = useState<string[]>([]);
   const { rows, error } = useRows(opened, [pageKey(TOP), pageKey(cursor), ...inSight]);
@@ -31,7 +32,7 @@ export function Tree({ selected, trail, onSelect }: TreeProps) {
     count: rows.length,
     getScrollElement: () => scroller.current,
     estimateSize: () => height,
-    overscan: 6,
+    overscan: 4,
     // The active descendant has to exist, wherever the list is scrolled to.
     rangeExtractor: useCallback<typeof defaultRangeExtractor>(
       (range) => [...new Set([...defaultRangeExtractor(range), Math.max(0, at)])].sort((a, b) => a - b),
@@ -55,7 +56,7 @@ export function Tree({ selected, trail, onSelect }: TreeProps) {
   }
 
   // The first module, and a branch that is its parent's only child, open with their parent, once.
-  const [offered, setOffered] = useState<ReadonlySet<string>>(new Set([PROJECT]));
+  const [offered, setOffered] = useState<ReadonlySet<string>>(new Set([PROJECT_ID]));
   const only = rows.find(
     ({ siblings, depth, index, node }) =>
       (siblings === 1 || (depth === 1 && !index)) && node && isBranch(node) && !offered.has(node.id),

@@ -1,7 +1,6 @@
-import { ChevronRight } from "lucide-react";
 import { memo } from "react";
-import { KINDS } from "@/lib/words";
-import { Grade, StateMark } from "@/ui";
+import { capitalize } from "@/lib/format";
+import { Grade, STATE_WORDS, StateMark } from "@/ui";
 import { LEVEL_ICONS, type Node } from "./unit";
 import type { Row } from "./useRows";
 
@@ -38,7 +37,7 @@ const Content = memo(function Content({ node }: { node: Node }) {
   const Icon = LEVEL_ICONS[node.level];
   return (
     <>
-      <span className="code-twisty">{node.expandable && <ChevronRight aria-hidden />}</span>
+      <span className="code-twisty" />
       <Icon aria-hidden className="muted" />
       <span className="truncate" title={`${node.symbol ?? node.path} (${node.level})`}>
         {node.name}
@@ -48,22 +47,27 @@ const Content = memo(function Content({ node }: { node: Node }) {
   );
 });
 
-/** The node's own statements, never a child's. A folder that is no unit has none. */
+/** For a screen reader, which would otherwise get letters and marks with no kind. */
+function describe({ level, statuses }: Node): string {
+  const own = Object.values(statuses).map(({ kind, band, score, state }) =>
+    [kind, band, score, STATE_WORDS[state].label].filter((word) => word != null).join(" "),
+  );
+  return [level, ...own].join(", ");
+}
+
+/**
+ * The node's own statements, never a child's. A folder that is no unit has none. Fresh and missing fill most cells,
+ * and CSS draws them: as SVG they were most of what it cost to unfold a node.
+ */
 export function OwnGrades({ node }: { node: Node }) {
   return (
-    <span className="code-grades">
-      {KINDS.map((kind) => {
-        const status = node.statuses[kind];
-        return (
-          status && (
-            <span key={kind}>
-              <span className="visually-hidden">{kind}</span>
-              {status.score != null && <Grade score={status.score} state={status.state} size="compact" />}
-              <StateMark state={status.state} compact />
-            </span>
-          )
-        );
-      })}
+    <span className="code-grades" role="img" aria-label={describe(node)}>
+      {Object.values(node.statuses).map(({ kind, score, state }) => (
+        <span key={kind} data-state={state} title={`${capitalize(kind)}: ${STATE_WORDS[state].label}`}>
+          {score != null && <Grade score={score} state={state} size="compact" />}
+          {state !== "fresh" && state !== "missing" && <StateMark state={state} compact />}
+        </span>
+      ))}
     </span>
   );
 }

@@ -20,6 +20,9 @@ export function Verdict({ unit, kind }: { unit: Unit; kind: Kind }) {
   }
   const { score, recordedScore, state } = status;
   const members = statement?.changedMembers ?? [];
+  // A stale aggregate's reason only names the members that are listed below, and leaves out a cap.
+  const capped = (statement?.agentScore ?? 0) > (recordedScore ?? 0);
+  const reason = members.length ? capped && statement?.rationale : status.reason;
   const comparing = query.has("changes");
   return (
     <div className="code-verdict stack">
@@ -35,9 +38,9 @@ export function Verdict({ unit, kind }: { unit: Unit; kind: Kind }) {
           <strong>{score} after triage</strong>, {recordedScore} as reviewed.
         </p>
       )}
-      {status.reason && !members.length && (
+      {reason && (
         <p className="code-reason wrap">
-          <Prose text={capitalize(status.reason)} />
+          <Prose text={capitalize(reason)} />
         </p>
       )}
       {state === "stale" && unit.node.level === "file" && (

@@ -7,7 +7,6 @@ export type Node = Schemas["Node"];
 export type Unit = Schemas["UnitView"];
 export type Statement = Schemas["StatementView"];
 
-export const PROJECT = "project:.";
 export const LEVEL_ICONS = { project: Boxes, module: Box, namespace: Folder, file: FileCode, function: SquareFunction };
 
 export const isBranch = (node: Node) => node.level !== "file" && node.level !== "function";
