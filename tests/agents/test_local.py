@@ -17,8 +17,8 @@ from quality_studio.agents.contract import Reply, Request
 from quality_studio.agents.local_schema import bounded
 from quality_studio.errors import QualityError
 from quality_studio.review import contract
+from tools.offline import SMALL_MODEL as MODEL
 
-MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 TEXT, NUMBER = {"type": "string"}, {"type": "integer"}
 
 needs_runtime = pytest.mark.skipif(not find_spec("mistralrs"), reason="the extra `local` is not installed")

@@ -52,7 +52,7 @@ def test_real_reports_are_told_apart_by_content_however_they_are_saved(project, 
         assert lines_of(result) == SAMPLES[name]
         assert result.scan.covered == set(SAMPLES[name])
         assert not any(file.outdated for file in result.scan.coverage.values())
-        assert result.why_unchecked(["m.js"])
+        assert "m.js" not in result.scan.coverage and result.unavailable is None  # unknown, not 0%
 
 
 def test_without_a_report_it_does_not_apply(project):
