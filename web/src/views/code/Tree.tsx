@@ -1,14 +1,16 @@
 import { defaultRangeExtractor, useVirtualizer } from "@tanstack/react-virtual";
 import { useCallback, useEffect, useRef, useState, type KeyboardEvent, type MouseEvent } from "react";
-import { refresh } from "@/api/cache";
+import { queryClient, refresh } from "@/api/cache";
 import type { Schemas } from "@/api/client";
 import { PROJECT_ID } from "@/lib/urls";
 import { ErrorNotice, Loading } from "@/ui";
+import { sourceQuery } from "./Source";
 import { TreeRow } from "./TreeRow";
 import { isBranch } from "./unit";
-import { pageKey, useRows, type Opened, type Place, type Row } from "./useRows";
+import { childrenQuery, pageKey, useRows, type Opened, type Place, type Row } from "./useRows";
 
 const TOP: Place = { parent: "", index: 0 };
+const RESTING_MS = 50;
 const ROW_REMS = 1.625;
 
 interface TreeProps {
@@ -113,9 +115,26 @@ export function Tree({ selected, trail, onSelect }: TreeProps) {
     action();
   }
 
+  const rowOf = (element: Element) => rows[Number(element.closest<HTMLElement>("[data-row]")?.dataset.row)];
+
+  // What a click would show is fetched once the pointer rests.
+  const resting = useRef<number>(undefined);
+  function hover({ target }: MouseEvent) {
+    const element = target as Element;
+    const node = rowOf(element)?.node;
+    clearTimeout(resting.current);
+    if (!node) return;
+    const unfolds = node.expandable && (isBranch(node) || element.closest(".code-twisty"));
+    resting.current = setTimeout(() => {
+      void (unfolds
+        ? queryClient.prefetchQuery(childrenQuery(node.id, 0))
+        : queryClient.prefetchQuery(sourceQuery(node.path)));
+    }, RESTING_MS);
+  }
+
   function click({ target }: MouseEvent) {
     const element = target as Element;
-    const row = rows[Number(element.closest<HTMLElement>("[data-row]")?.dataset.row)];
+    const row = rowOf(element);
     if (!row?.node) return;
     setCursor(row);
     if (row.node.expandable && element.closest(".code-twisty")) setOpen(row, !opened.has(row.node.id));
@@ -136,6 +155,7 @@ export function Tree({ selected, trail, onSelect }: TreeProps) {
         tabIndex={0}
         onKeyDown={press}
         onClick={click}
+        onPointerOver={hover}
       >
         <div style={{ height: list.getTotalSize() }}>
           {items.map(({ index }) => {
