@@ -128,6 +128,7 @@ def _click(target, rested, selector, text):
 def _expand(page, number, rested):
     """A folder and then a file, neither of which was open before. A file is parsed for its functions."""
     folder = path_of(number).rpartition("/")[0]
+    _go(page, "project:.")  # the last sample may have ended at the same address, scrolled elsewhere
     _go(page, f"namespace:{folder.rpartition('/')[0]}")
     page.locator("[role=treeitem][aria-selected=true]").evaluate("row => row.scrollIntoView()")
     for path, child in ((folder, f"module{number}.py"), (path_of(number), f"total_{number}_0")):
