@@ -52,8 +52,8 @@ def measure(place, options, report):
     drawn = random.Random(7).sample(range(0, options.files, PER_FOLDER), 2 * options.samples)
     numbers = drawn[::2]
     with Served(place) as server, chromium() as browser:
-        taken = {"first scan": [_timed(lambda: server.get("/overview"))]}
-        taken[OPEN] = [_open(browser, server) for _ in range(5)]
+        server.get("/overview")  # waits for the first scan
+        taken = {OPEN: [_open(browser, server) for _ in range(5)]}
         page = _page(browser, server)
         for rested, note in enumerate(("", ", pointer rested")):
             taken[EXPAND + note] = [took for number in drawn[rested::2] for took in _expand(page, number, rested)]
