@@ -9,7 +9,7 @@ from quality_studio.formats.layout import Unit, folder_of
 from quality_studio.formats.run import ListedFinding
 from quality_studio.formats.words import KINDS, Kind
 from quality_studio.server.outline import Outline
-from quality_studio.standing.findings import distinct, findings_by_statement
+from quality_studio.standing.findings import distinct, findings_by_statement, findings_of_renamed
 from quality_studio.standing.states import Coverage, Tally, UnitStatus, coverage_of
 from quality_studio.standing.survey import Survey
 from quality_studio.units.hierarchy import PROJECT
@@ -103,7 +103,7 @@ class Board:
 
     @cached_property
     def findings(self) -> list[ListedFinding]:
-        return self.findings_of(self.survey.index.heads)
+        return distinct([*self.findings_of(self.survey.index.heads), *findings_of_renamed(self.survey, KINDS)])
 
     def findings_in(self, path: str) -> list[ListedFinding]:
         """Those that point into a file, from statements at every level."""

@@ -72,7 +72,8 @@ class Survey(States):
         if status.state == "stale" and unit.is_aggregate:
             changed = self.changed_members(unit, kind)
             more = f" and {len(changed) - _NAMED_MEMBERS} more" if len(changed) > _NAMED_MEMBERS else ""
-            return replace(status, reason=f"changed: {', '.join(changed[:_NAMED_MEMBERS]) or 'its scope'}{more}")
+            which = f"changed: {', '.join(changed[:_NAMED_MEMBERS]) or 'its scope'}{more}"
+            return replace(status, reason="; ".join(filter(None, [which, status.reason])))
         return status
 
     def changed_members(self, unit: Unit, kind: Kind) -> list[str]:

@@ -4,7 +4,7 @@ import { Link, Route, Switch, useLocation } from "wouter";
 import { EmptyState, LinkButton, Loading, Page } from "@/ui";
 import { ConnectionSign, RunSign } from "./signs";
 import icon from "./icon.svg";
-import { ROUTES } from "./routes";
+import { loadSection, ROUTES } from "./routes";
 import { ThemeToggle } from "./ThemeToggle";
 import { ViewBoundary } from "./ViewBoundary";
 import "./shell.css";
@@ -61,7 +61,12 @@ function Navigation({ section }: { section: string }) {
   return (
     <nav aria-label="Views">
       {ROUTES.filter((route) => route.label).map(({ path, label }) => (
-        <Link key={path} href={path} aria-current={path === section ? "page" : undefined}>
+        <Link
+          key={path}
+          href={path}
+          onPointerEnter={() => void loadSection(path)}
+          aria-current={path === section ? "page" : undefined}
+        >
           {label}
         </Link>
       ))}

@@ -20,7 +20,7 @@ export function Verdict({ unit, kind }: { unit: Unit; kind: Kind }) {
   }
   const { score, recordedScore, state } = status;
   const members = statement?.changedMembers ?? [];
-  // A stale aggregate's reason only names the members that are listed below, and leaves out a cap.
+  // A stale aggregate's reason starts with the members that are listed below.
   const capped = (statement?.agentScore ?? 0) > (recordedScore ?? 0);
   const reason = members.length ? capped && statement?.rationale : status.reason;
   const comparing = query.has("changes");

@@ -1,9 +1,10 @@
-import { Download, FolderOpen, GitBranch, Play } from "lucide-react";
+import { FolderOpen, GitBranch, Play } from "lucide-react";
 import { api, type Schemas } from "@/api/client";
 import { plural } from "@/lib/format";
 import { launcherUrl, PROJECT_ID, useUrlQuery } from "@/lib/urls";
 import { KINDS, oneOf } from "@/lib/words";
 import { Card, EmptyState, LinkButton, Notice, Page, Prose, Query } from "@/ui";
+import { ReportButton } from "../runs/ReportButton";
 import { FirstRun } from "./FirstRun";
 import { KindCards } from "./KindCards";
 import { ProjectStatement } from "./ProjectStatement";
@@ -29,10 +30,7 @@ export default function OverviewView() {
   );
   const actions = (
     <>
-      <a className="button" href="/api/report?format=html" download>
-        <Download aria-hidden />
-        Report
-      </a>
+      <ReportButton />
       <LinkButton href={launcherUrl()} icon={Play}>
         New run
       </LinkButton>

@@ -1,17 +1,12 @@
 import { Link } from "wouter";
 import { api, type Schemas } from "@/api/client";
 import { plural } from "@/lib/format";
-import { codeUrl, unitId } from "@/lib/urls";
 import { Badge, Card, EmptyState, Query, SeverityMark, Table, type Column } from "@/ui";
+import { findingUrl } from "../findings/finding";
 
 type Finding = Schemas["ListedFinding"];
 
 const SHOWN = 6;
-
-function placeOf(finding: Finding): string {
-  const unit = unitId(finding.line == null ? finding : { level: "file", path: finding.path });
-  return codeUrl({ unit, kind: finding.kind, line: finding.line, finding: finding.fingerprint });
-}
 
 const COLUMNS: Column<Finding>[] = [
   { header: "Severity", width: "6.5rem", cell: ({ severity }) => <SeverityMark severity={severity} /> },
@@ -19,7 +14,7 @@ const COLUMNS: Column<Finding>[] = [
     header: "Finding",
     cell: (finding) => (
       <span className="row">
-        <Link href={placeOf(finding)} className="plain-link truncate" title={finding.title}>
+        <Link href={findingUrl(finding)} className="plain-link truncate" title={finding.title}>
           {finding.title}
         </Link>
         {finding.fromEarlierVersion && <Badge title="The code changed after the review.">earlier version</Badge>}
