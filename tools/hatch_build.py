@@ -24,7 +24,10 @@ class BuildUi(BuildHookInterface):
     def initialize(self, version, build_data):
         if WANTED and version != "editable":
             self._built = tempfile.TemporaryDirectory()
-            ui.build(self._built.name, sys.executable)
+            try:
+                ui.build(self._built.name, sys.executable)
+            except ui.BuildFailed as error:
+                sys.exit(f"{error} With QUALITY_WITHOUT_UI=1, all but the page of `quality serve` is installed.")
             build_data["force_include"][self._built.name] = "quality_studio/server/static"
 
     def finalize(self, version, build_data, artifact_path):

@@ -22,7 +22,7 @@ _COLOURS = {
     **dict.fromkeys(("fresh", "done", "ok", "reviewed"), "green"),
     **dict.fromkeys(("stale", "policyDrift", "paused", "capped", "interrupted", "unavailable", "medium"), "yellow"),
     **dict.fromkeys(("invalid", "failed", "problem", "critical", "high"), "red"),
-    **dict.fromkeys(("running", "queued", "low"), "cyan"),
+    **dict.fromkeys(("running", "low"), "cyan"),
 }
 _LEAST_ROOM = 16
 

@@ -11,7 +11,7 @@ SCHEMA = "quality-studio/run-snapshot"
 VERSION = 1
 UNREADABLE = "the answer could not be read, twice"  # the reason of a failed unit
 
-RunState = Literal["queued", "running", "paused", "interrupted", "done", "failed", "cancelled", "capped"]
+RunState = Literal["running", "paused", "interrupted", "done", "failed", "cancelled", "capped"]
 OutcomeName = Literal["notStarted", "running", "reviewed", "skippedFresh", "carried", "failed", "unsupported"]
 
 

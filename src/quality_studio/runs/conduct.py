@@ -40,7 +40,7 @@ _TICK = 0.1
 
 class Observer(Protocol):
     def progress(self, run: Run, running: list[UnitOutcome]) -> None:
-        """Called when the run has been queued, and a few times a second after that."""
+        """Called when the run is in the journal, and a few times a second after that."""
 
     def finished(self, outcome: UnitOutcome) -> None:
         """A unit was reviewed, or failed."""

@@ -91,9 +91,9 @@ class Journal:
     def run(self, run_id: str, *, own: bool = False) -> Run:
         """The run as it stands. `own` says that this process executes it."""
         run = self._stored(run_id)
-        if run.state in ("running", "queued") and not own and not self.is_alive(run_id):
+        if run.state == "running" and not own and not self.is_alive(run_id):
             run = self._stored(run_id)  # it may have ended meanwhile
-            run = replace(run, state="interrupted") if run.state in ("running", "queued") else run
+            run = replace(run, state="interrupted") if run.state == "running" else run
         return self.totalled(run)
 
     def totalled(self, run: Run) -> Run:

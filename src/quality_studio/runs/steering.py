@@ -16,7 +16,7 @@ from quality_studio.runs.history import end_run, find_run
 from quality_studio.runs.journal import Journal
 from quality_studio.runs.options import Options
 
-_LIVE = ("queued", "running")
+_LIVE = ("running",)
 _RESUMABLE = ("paused", "capped", "interrupted", "failed")
 _WAIT_FOR_END = 10
 

@@ -27,7 +27,7 @@ const LATEST_RUNS = api.queryOptions("get", "/api/runs", { params: { query: { li
 /** The newest run that is at work, or about to be. */
 export function useLiveRun(): Schemas["Run"] | undefined {
   const runs = useQuery(LATEST_RUNS).data?.runs;
-  return runs?.find(({ state }) => state === "running") ?? runs?.find(({ state }) => state === "queued");
+  return runs?.find(({ state }) => state === "running");
 }
 
 /** Follows the server's events while the page is in sight: a browser allows six connections for all of its tabs. */

@@ -1223,7 +1223,7 @@ export interface components {
             schemaVersion?: number;
             runId: string;
             /** @enum {string} */
-            state: "queued" | "running" | "paused" | "interrupted" | "done" | "failed" | "cancelled" | "capped";
+            state: "running" | "paused" | "interrupted" | "done" | "failed" | "cancelled" | "capped";
             reason?: string | null;
             createdAt: string;
             finishedAt?: string | null;

@@ -13,9 +13,7 @@ export function RunSign() {
   return (
     <Link href={runUrl(run.runId)} className="shell-run number">
       <LoaderCircle className="spin" aria-hidden />
-      {run.state === "queued"
-        ? "Run queued"
-        : `Reviewing ${formatNumber(done)} of ${formatNumber(done + running + notStarted)}`}
+      Reviewing {formatNumber(done)} of {formatNumber(done + running + notStarted)}
     </Link>
   );
 }

@@ -1,5 +1,5 @@
 import { group } from "d3-array";
-import { Ban, Check, CircleAlert, Gauge, Hourglass, LoaderCircle, Pause, Unplug } from "lucide-react";
+import { Ban, Check, CircleAlert, Gauge, LoaderCircle, Pause, Unplug } from "lucide-react";
 import type { Schemas } from "@/api/client";
 import { capitalize, formatNumber } from "@/lib/format";
 import { Badge } from "@/ui";
@@ -7,7 +7,7 @@ import "./runs.css";
 
 export type Run = Schemas["Run"];
 
-export const isLive = (run: Run) => run.state === "running" || run.state === "queued";
+export const isLive = (run: Run) => run.state === "running";
 export const canResume = (run: Run) => ["paused", "capped", "interrupted", "failed"].includes(run.state);
 export const undone = ({ counts }: Run) => (counts?.notStarted ?? 0) + (counts?.failed ?? 0);
 
@@ -20,7 +20,6 @@ export const titleOf = (run: Run) =>
 
 /** Every way to stop short has a warning's or an error's look. */
 const STATES = {
-  queued: { icon: Hourglass, tone: "accent" },
   running: { icon: LoaderCircle, tone: "accent" },
   done: { icon: Check, tone: "neutral" },
   paused: { icon: Pause, tone: "warning" },
