@@ -60,7 +60,7 @@ def report(
 
 
 def _write(data: bytes, output: Path | None, root: Path) -> None:
-    from quality_studio.cli.output import write_raw
+    from quality_studio.cli.output import say, write_raw
     from quality_studio.repo.repository import linked_path
 
     if output is None or str(output) == "-":
@@ -72,3 +72,4 @@ def _write(data: bytes, output: Path | None, root: Path) -> None:
             raise linked_path(place)
     output.parent.mkdir(parents=True, exist_ok=True)
     output.write_bytes(data)
+    say(f"Wrote {output}.", err=True)

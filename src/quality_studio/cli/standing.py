@@ -97,7 +97,7 @@ def findings(
 
 def triage(
     fingerprint: Annotated[
-        str, Argument(metavar="FINGERPRINT", help="The finding's fingerprint, or a unique start of it.")
+        str, Argument(metavar="ID", help="The id that `quality findings` prints, or a unique start of it.")
     ],
     state: Annotated[
         TriageState,

@@ -21,7 +21,9 @@ def show_findings(findings: list[ListedFinding], hidden: int, coverage: list[Sum
     fresh = "; ".join(f"{item.kind}: {item.states['fresh']:,} of {count(item.units, 'file')}" for item in reviewed)
     say(f"{count(len(findings), 'finding')}. Fresh reviews cover {fresh}.")
     if hidden:
-        say(dim(f"{hidden:,} more are dismissed, refuted or without an anchor; --all shows them."))
+        say(dim(f"--all shows {hidden:,} more: dismissed, refuted, unverified, or about code that is gone."))
+    if coverage and all(summary.states["missing"] == summary.units > 0 for summary in coverage):
+        say(dim("Next: `quality estimate` says what a review would cost."))
     if findings:
         say(dim('To dismiss one: quality triage ID waived|false-positive --reason "..."'))
 

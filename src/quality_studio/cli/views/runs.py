@@ -18,6 +18,12 @@ _WORST = 8
 _NAMED = 10
 
 
+def _scope_text(run: Run) -> str:
+    scope = run.scope
+    since = f" changed since {scope.since}" if scope.since else ""
+    return f"{run.kind}, {', '.join(scope.levels)} level, {', '.join(scope.paths) or 'everything'}{since}"
+
+
 def _counts(run: Run) -> str:
     counts = run.counts
     parts = {
@@ -100,10 +106,7 @@ def show_run(run: Snapshot) -> None:
         [dim("Run"), run.run_id],
         [dim("State"), word(run.state)],
         [dim("Why"), run.reason or ""],
-        [
-            dim("Scope"),
-            f"{run.kind}, {', '.join(run.scope.levels)} level, {', '.join(run.scope.paths) or 'everything'}",
-        ],
+        [dim("Scope"), _scope_text(run)],
         [dim("Route"), "; ".join(f"{route.agent}, {route_text(route)}" for route in run.routes)],
         [dim("Estimate"), f"{guess}, cost {money(expected.cost)}"],
         [dim("Actual"), spent_text(run)],

@@ -9,7 +9,7 @@ def route_text(route: RunRoute) -> str:
 
 
 def cap_text(cap: Cap) -> str:
-    limits = [f"{cap.max_tokens:,} tokens"] if cap.max_tokens is not None else []
+    limits = [count(cap.max_tokens, "token")] if cap.max_tokens is not None else []
     return " and ".join(limits + ([money(cap.max_cost)] if cap.max_cost is not None else [])) or "none"
 
 

@@ -27,7 +27,9 @@ def show_trend(trend: Trend) -> None:
         say()
     commits = count(len(trend.points), "commit")
     if others := [kind for kind in trend.kinds if kind not in reviewed]:
-        say(f"No fresh {' or '.join(others)} statement on a file in {commits}.", " Only committed ones count.")
+        kinds = " or ".join(others).replace(" or ", ", ", max(0, len(others) - 2))
+        advice = "" if reviewed else " Only committed reviews count: commit the .quality folders."
+        say(f"No fresh {kinds} statement on a file in {commits}.{advice}")
     if broken := [point for point in trend.points if point.problem]:
         say(f"No figures for {len(broken):,} of {commits}. In {broken[-1].commit[:8]}: {broken[-1].problem}")
     for note in trend.notes:
