@@ -30,3 +30,8 @@ def test_a_run_shows_that_it_covered_only_changes(project):
 def test_a_report_names_the_file_that_it_wrote(project):
     result = project.quality("report", "--output", "report.md")
     assert (result.out, result.err) == ("", "Wrote report.md.\n")
+
+
+def test_a_cap_in_whole_cents_is_shown_as_it_was_given(project):
+    project.write({"a.py": "x = 1\n"})
+    assert "$0.05\n" in project.quality("estimate", "--max-cost", "0.05").out

@@ -169,7 +169,7 @@ def number(value: int | None) -> str:
 def money(usd: float | None, unpriced: int = 0) -> str:
     if usd is None:
         return "unknown"
-    return "at least " * bool(unpriced) + (f"${usd:,.2f}" if usd >= 0.1 or not usd else f"${usd:.4f}")
+    return "at least " * bool(unpriced) + (f"${usd:,.2f}" if usd >= 0.1 or usd == round(usd, 2) else f"${usd:.4f}")
 
 
 def duration(seconds: float) -> str:

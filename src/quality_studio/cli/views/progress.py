@@ -28,7 +28,7 @@ class Progress:
     def progress(self, run: Run, running: list[UnitOutcome]) -> None:
         if not self._announced:
             self._announced = True
-            self._print(dim(f"Run {run.run_id} has started. Ctrl-C keeps what is finished."))
+            self._print(dim(f"Run {run.run_id} is under way. Ctrl-C keeps what is finished."))
         elif sys.stderr.isatty():
             with suppress(OSError):
                 self._draw(run, running)
