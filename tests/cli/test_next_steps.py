@@ -35,3 +35,10 @@ def test_a_report_names_the_file_that_it_wrote(project):
 def test_a_cap_in_whole_cents_is_shown_as_it_was_given(project):
     project.write({"a.py": "x = 1\n"})
     assert "$0.05\n" in project.quality("estimate", "--max-cost", "0.05").out
+
+
+def test_an_html_report_in_the_repository_is_not_taken_for_source(project):
+    project.write({"a.py": "x = 1\n"})
+    project.review()
+    project.quality("report", "--format", "html", "--output", "quality.html")
+    assert (project.root / "quality.html").is_file() and project.states() == {"a.py": "fresh"}

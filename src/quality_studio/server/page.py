@@ -22,7 +22,11 @@ def page(view: str = "") -> Response[str]:
     if "api" in view.lower().split("/"):
         raise NotFoundException
     if not (STATIC / "index.html").is_file():
-        raise QualityError("no-ui", "This installation has no browser UI.", "Run `npm ci && npm run build` in web/.")
+        raise QualityError(
+            "no-ui",
+            "This installation has no browser UI.",
+            "Install it again without QUALITY_WITHOUT_UI. In a checkout, run ./quality serve.",
+        )
     nonce = secrets.token_urlsafe(16)
     html = (STATIC / "index.html").read_text(encoding="utf-8").replace("__NONCE__", nonce)
     return Response(html, media_type="text/html", headers={"content-security-policy": _POLICY.format(nonce=nonce)})
