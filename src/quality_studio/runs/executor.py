@@ -26,6 +26,7 @@ from quality_studio.runs.reading import Finished, Work
 from quality_studio.standing.sidecars import Head
 
 _FAILURES_IN_A_ROW = 12
+_SECONDS_TO_END = 0.5
 
 
 @dataclass
@@ -56,9 +57,7 @@ class Executor:
                     break
                 await pace.next_change()
         finally:
-            for task in self._active.values():
-                task.cancel()
-            await asyncio.gather(*self._active.values(), return_exceptions=True)
+            await _cancel(set(self._active.values()))
         self.left_undone |= bool(self._queue or self._active)
 
     def _admit(self) -> None:
@@ -193,3 +192,12 @@ def _described(error: Exception) -> str:
         return str(error)
     place = traceback.extract_tb(error.__traceback__)[-1]
     return f"a fault in this tool, at {Path(place.filename).name}:{place.lineno}: {one_line(mask(repr(error)), 300)}"
+
+
+async def _cancel(tasks: set[asyncio.Task[None]]) -> None:
+    """Again until they end: Python 3.11's `wait_for`, which libraries use, drops a cancel that meets a result."""
+    ended = asyncio.gather(*tasks, return_exceptions=True)
+    while not ended.done():
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait([ended], timeout=_SECONDS_TO_END)
