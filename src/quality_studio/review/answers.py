@@ -111,7 +111,12 @@ def _reported(item: dict[str, Any] | str, aspects: Sequence[str]) -> Reported:
 
 
 def read_text(value: object) -> str:
-    return mask(value.encode(errors="replace").decode()).strip() if isinstance(value, str) else ""
+    return storable(value).strip() if isinstance(value, str) else ""
+
+
+def storable(text: str) -> str:
+    """What a model wrote, masked, and without the lone surrogates that JSON allows and UTF-8 does not."""
+    return mask(text.encode(errors="replace").decode())
 
 
 def read_score(value: object) -> int | None:

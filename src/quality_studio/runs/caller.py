@@ -25,6 +25,7 @@ from quality_studio.formats.words import Kind
 from quality_studio.repo.repository import Repository
 from quality_studio.repo.secrets import mask
 from quality_studio.repo.text import one_line
+from quality_studio.review.answers import storable
 from quality_studio.review.prompts import Call
 from quality_studio.runs import ledger
 from quality_studio.runs.budget import Account, Budget, total
@@ -143,7 +144,7 @@ class Caller:
                 self._tried.add(sort)
                 account.begun = True
                 self.pace.succeeded()
-                return Answer(_storable(result.text), line)
+                return Answer(storable(result.text), line)
             if result.kind == "rateLimit":
                 self.pace.limited(started)
             return result
@@ -204,7 +205,7 @@ class Caller:
             charged = Amount(
                 usage.total or reserved.tokens, line.cost.usd if line.cost and usage.total else reserved.usd
             )
-        text = _storable(reply.text) if reply else None
+        text = storable(reply.text) if reply else None
         self.journal.calls.end(line, charged, text, key if reply else None)
         try:
             if text is not None and not usable(text):
@@ -241,7 +242,3 @@ def _take(sizes: list[Size], size: Size) -> None:
     """Removes the expected call that is most like this one."""
     if sizes:
         sizes.remove(min(sizes, key=lambda other: abs(other.input_tokens - size.input_tokens)))
-
-
-def _storable(text: str) -> str:
-    return mask(text.encode(errors="replace").decode())

@@ -90,14 +90,16 @@ def show_run(repository: Repository, name: str | None) -> Snapshot:
     with closing(Journal(repository)) as journal:
         if run_id in journal.run_ids():
             return _from_journal(journal, journal.run(run_id))
-    return stored_run(repository, run_id)
+    return _snapshot(repository, run_id)
 
 
 def stored_run(repository: Repository, name: str) -> Snapshot:
     """The committed snapshot, which never changes; the journal's view only of a run that has none."""
     run_id = find_run(repository, name)
-    if run_id not in _snapshot_ids(repository):
-        return show_run(repository, run_id)
+    return _snapshot(repository, run_id) if run_id in _snapshot_ids(repository) else show_run(repository, run_id)
+
+
+def _snapshot(repository: Repository, run_id: str) -> Snapshot:
     try:
         return _stored(repository, run_id, Snapshot)
     except Unreadable as error:

@@ -8,6 +8,7 @@ from quality_studio.errors import QualityError
 from quality_studio.formats.layout import Unit, folder_of, is_within
 from quality_studio.formats.words import LEVELS, Level
 from quality_studio.units.hierarchy import PROJECT, Hierarchy
+from quality_studio.units.sources import folders_above
 
 
 class Outline:
@@ -52,12 +53,7 @@ class Outline:
     @cached_property
     def folders(self) -> set[str]:
         """Every folder with source below it."""
-        found = {"."}
-        for folder in self._files:
-            while folder not in found:
-                found.add(folder)
-                folder = folder_of(folder)
-        return found
+        return folders_above(files[0] for files in self._files.values())
 
     def top(self) -> list[Unit]:
         """The branches that the first view of the tree shows."""
