@@ -7,7 +7,7 @@ import sys
 import msgspec
 import pytest
 
-from quality_studio.sensors.boundaries import MARKERS, Facts, by_place, compare, file_facts, inventory
+from quality_studio.sensors.boundaries import Facts, compare, file_facts, inventory
 from tests.sensors.test_boundaries_samples import SAMPLES
 from tests.support.boundaries import boundaries_of, files_of
 
@@ -53,10 +53,9 @@ def test_importing_and_plain_files_load_no_parser():
 
 
 @pytest.mark.parametrize("sample", SAMPLES)
-def test_facts_survive_a_cache_and_have_a_marker(sample):
+def test_facts_survive_a_cache(sample):
     files = files_of(SAMPLES[sample][0])
     facts = {path: found for path, text in files.items() if (found := file_facts(path, text))}
-    assert all(by_place(path) or any(marker in files[path] for marker in MARKERS) for path in facts)
     cached = msgspec.json.decode(msgspec.json.encode(facts), type=dict[str, Facts])
     assert inventory(cached, files, files.get) == boundaries_of(files)
 

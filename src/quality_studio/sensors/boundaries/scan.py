@@ -1,7 +1,11 @@
 """From one file's text to its facts. Most files end at the check for literals, with no parse."""
 
 import re
+from functools import cache
 from importlib import import_module
+from typing import Any
+
+import re2  # type: ignore[import-untyped]
 
 from quality_studio.repo.machine_made import is_minified
 from quality_studio.sensors.boundaries.facts import Facts
@@ -72,16 +76,30 @@ def by_place(path: str) -> bool:
     return ("route." in path or "pages/api" in path) and NEXT_ROUTE.search(path) is not None
 
 
+def may_have_facts(path: str, text: str) -> bool:
+    """One pass over the text, for callers that would mask it before `file_facts`."""
+    if markers := _MANIFESTS.get(path.rpartition("/")[2]):
+        return any(marker in text for marker in markers)
+    family = family_of(path)
+    return by_place(path) or (family in _READERS and bool(_any_marker(family).search(text.encode(errors="replace"))))
+
+
+@cache
+def _any_marker(family: str) -> Any:
+    return re2.compile(b"|".join(re2.escape(m.encode()) for markers in _READERS[family].values() for m in markers))
+
+
 def file_facts(path: str, text: str) -> Facts | None:
-    name = path.rpartition("/")[2]
-    if any(marker in text for marker in _MANIFESTS.get(name, ())):
+    if not may_have_facts(path, text):
+        return None
+    if (name := path.rpartition("/")[2]) in _MANIFESTS:
         from quality_studio.sensors.boundaries.frameworks import manifests
 
         return manifests.scripts(name, text)
-    readers = _READERS.get(family_of(path), {})
+    readers = _READERS[family_of(path)]
     chosen = [reader for reader, markers in readers.items() if any(marker in text for marker in markers)]
     chosen += ["nextjs"] * by_place(path)
-    if not chosen or is_minified(path, text):
+    if is_minified(path, text):
         return None
     facts = read_facts(path, text, chosen)
     return facts if facts.entries or facts.routers or facts.mounts or facts.guards or facts.views else None

@@ -90,11 +90,7 @@ class Source(Names):
 
     def methods(self, node: Node | None) -> tuple[str, ...]:
         """From strings, or constants such as `RequestMethod.GET` and `http.MethodGet`."""
-        last = (re.findall(r"\w*", text.rstrip("}"))[-2:][0].removeprefix("Method") for text in self.strings(node))
-        return tuple(
-            word.upper() if word.lower() in shapes.VERBS or "${" not in text else text
-            for word, text in zip(last, self.strings(node), strict=True)
-        )
+        return tuple(map(_method, self.strings(node)))
 
     def _piece(self, part: Node, depth: int) -> str:
         if part.type in ("interpolation", "template_substitution"):
@@ -190,3 +186,8 @@ class Source(Names):
             names = (local, item.child_by_field_name("alias") or local)
             inner, outer = (f".{text_of(name)}".removesuffix(".default") for name in names)
             aliases[outer] = module + inner if origin else self.ref(local)
+
+
+def _method(text: str) -> str:
+    word: str = re.findall(r"\w*", text.rstrip("}"))[-2:][0].removeprefix("Method")
+    return word.upper() if word.lower() in shapes.VERBS or "${" not in text else text

@@ -1,20 +1,10 @@
 """Go's main functions, commands, queue consumers and scheduled jobs."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from quality_studio.formats.boundary import BoundaryKind
 from quality_studio.sensors.boundaries.facts import MAIN
-from quality_studio.sensors.boundaries.shapes import (
-    fields,
-    handler_name,
-)
+from quality_studio.sensors.boundaries.shapes import fields, handler_name
 from quality_studio.sensors.boundaries.source import Source
 from quality_studio.units.syntax.nodes import child_of, text_of
-
-if TYPE_CHECKING:
-    pass
 
 # By type: the kind of boundary, the framework, and the field that names it.
 _STRUCTS: dict[str, tuple[BoundaryKind, str, str]] = {

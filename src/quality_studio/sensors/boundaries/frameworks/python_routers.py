@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from quality_studio.sensors.boundaries.access import shown_by, shown_by_marks, shown_by_wrappers, strongest
-from quality_studio.sensors.boundaries.facts import Access, Entry, Guard, Mount, Router
+from quality_studio.sensors.boundaries.facts import ANY, Access, Entry, Guard, Mount, Router
 from quality_studio.sensors.boundaries.frameworks.routing import hand_over
 from quality_studio.sensors.boundaries.names import Definition, key
 from quality_studio.sensors.boundaries.shapes import CLASSES, VERBS, Call, brief, call_of, handler_name, words
@@ -79,7 +79,7 @@ def _added_route(source: Source, call: Call) -> None:
     methods: tuple[str, ...] = ("GET",)
     if target != view:
         own = (found.name for found in source.definitions if definition and found.owner == definition)
-        methods = tuple(name.upper() for name in own if name in VERBS) or ("ANY",)
+        methods = tuple(name.upper() for name in own if name in VERBS) or (ANY,)
         access = access or shown_by(source.items(source.attribute(node, "decorators")))
     elif definition:
         access = access or _access(source, definition, call)
