@@ -4,8 +4,7 @@ from itertools import product
 
 import pytest
 
-from quality_studio.catalog import DEMO_MODEL
-from quality_studio.catalog.builtin import DEFAULTS
+from quality_studio.catalog.builtin import DEFAULTS, DEMO_MODEL
 from quality_studio.catalog.models import Catalog
 from quality_studio.catalog.routing import RouteOverride, route
 from quality_studio.errors import QualityError

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from quality_studio.agents.contract import Agent, Failure, Health, Reply, Request
-from quality_studio.agents.endpoints import checked, key_from, shown, with_version
+from quality_studio.agents.endpoints import checked, key_advice, key_from, shown, with_version
 from quality_studio.agents.failures import (
     MAX_OUTPUT,
     TOO_MUCH_OUTPUT,
     cut_off,
     failure,
+    refused,
     reset_time,
     seconds_to_wait,
     timed_out,
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from httpx2 import AsyncClient, Response
 
 _OPENAI = "https://api.openai.com/v1"
-_LOGIN = "Set OPENAI_API_KEY to a key for this endpoint."
+_LOGIN = key_advice("OPENAI_API_KEY")
 _CONNECT_SECONDS = 10
 _ACCOUNT_HEADERS = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
 
@@ -133,7 +134,7 @@ class _Endpoint:
                 data += chunk
                 if len(data) > MAX_OUTPUT:
                     return TOO_MUCH_OUTPUT
-        return _read(bytes(data)) if response.is_success else _refused(response, decode(bytes(data)))
+        return _read(bytes(data)) if response.is_success else _http_failure(response, decode(bytes(data)))
 
     def _new_client(self) -> "AsyncClient":
         import httpx2
@@ -171,7 +172,7 @@ def _read(data: bytes) -> Reply | Failure:
     if choice.finish_reason == "length":
         return cut_off(usage)
     if choice.message.refusal or choice.finish_reason == "content_filter":
-        return Failure("rejected", "The model refused the request.", usage)
+        return refused(usage)
     content = choice.message.content or ""
     text = content if isinstance(content, str) else "".join(part.text for part in content)
     return Reply(text, usage, completion.model)
@@ -193,7 +194,7 @@ def _usage(tokens: _Tokens | None) -> Usage:
     )
 
 
-def _refused(response: "Response", text: str) -> Failure:
+def _http_failure(response: "Response", text: str) -> Failure:
     said = text[:2000]
     with suppress(ValueError):
         error = msgspec.json.decode(text, type=_Refusal).error

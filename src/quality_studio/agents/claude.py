@@ -8,10 +8,11 @@ from typing import Any
 
 import msgspec
 
-from quality_studio.agents.claude_provider import Provider, choose_provider
+from quality_studio.agents.claude_provider import choose_provider
 from quality_studio.agents.contract import Agent, Failure, Health, Quota, QuotaWindow, Reply, Request
-from quality_studio.agents.failures import cut_off, failure, reset_time
+from quality_studio.agents.failures import cut_off, failure, refused, reset_time
 from quality_studio.agents.program import Launch, Program, as_message, events, last_words, unless_cut_off
+from quality_studio.agents.user_settings import Provider
 from quality_studio.formats.record import Record
 from quality_studio.formats.usage import Usage
 from quality_studio.repo.process import Outcome
@@ -133,7 +134,7 @@ def _read(login: str, outcome: Outcome) -> Reply | Failure:
     if result.stop_reason == "max_tokens" or result.api_error == "max_output_tokens":
         return cut_off(usage)
     if result.stop_reason == "refusal":
-        return Failure("rejected", "The model refused the request.", usage)
+        return refused(usage)
     if messages and result.terminal_reason != "api_error":
         return unless_cut_off(Reply(_answer(result, messages), usage, messages[-1].model))
     said = result.result or " ".join(result.errors) or last_words(outcome)

@@ -3,12 +3,11 @@
 import json
 import os
 import sys
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from quality_studio.agents.endpoints import checked, key_from, shown, without_version
-from quality_studio.agents.user_settings import path_from, read_settings, refusal
+from quality_studio.agents.endpoints import checked, key_advice, key_from, shown, without_version
+from quality_studio.agents.user_settings import Provider, path_from, read_settings, refusal
 
 _MANAGED_FOLDER = Path(
     {"darwin": "/Library/Application Support/ClaudeCode", "win32": "C:/Program Files/ClaudeCode"}.get(
@@ -25,15 +24,6 @@ _CLOUDS = {
     "MANTLE": ("Amazon Bedrock", "ANTHROPIC_BEDROCK_MANTLE_BASE_URL"),
     "VERTEX": ("Google Vertex AI", "ANTHROPIC_VERTEX_BASE_URL"),
 }
-
-
-@dataclass(frozen=True)
-class Provider:
-    destination: str
-    login: str  # how to log in
-    env: dict[str, str]
-    settings: dict[str, Any]
-    uses_home: bool = True  # whether Claude Code may see the user's home folder, and so their login
 
 
 def choose_provider(base_url: str | None) -> Provider:
@@ -54,7 +44,7 @@ def choose_provider(base_url: str | None) -> Provider:
 def _endpoint(url: str, env: dict[str, str]) -> Provider:
     kept = {name: value for name, value in env.items() if not name.startswith(_ROUTING_VARIABLES)}
     kept |= {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": key_from("ANTHROPIC_API_KEY")}
-    return Provider(shown(url), "Set ANTHROPIC_API_KEY to a key for this endpoint.", kept, {}, uses_home=False)
+    return Provider(shown(url), key_advice("ANTHROPIC_API_KEY"), kept, {}, uses_home=False)
 
 
 def _destination(env: dict[str, str]) -> str:

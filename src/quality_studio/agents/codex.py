@@ -10,10 +10,11 @@ from typing import Any
 
 import msgspec
 
-from quality_studio.agents.codex_provider import Provider, choose_provider
+from quality_studio.agents.codex_provider import choose_provider
 from quality_studio.agents.contract import Agent, Failure, Health, Quota, QuotaWindow, Reply, Request
 from quality_studio.agents.failures import failure, reset_time, utc_time
 from quality_studio.agents.program import Launch, Program, events, last_words
+from quality_studio.agents.user_settings import Provider
 from quality_studio.errors import QualityError
 from quality_studio.formats.record import Record
 from quality_studio.formats.usage import Usage

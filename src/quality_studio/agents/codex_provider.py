@@ -3,15 +3,14 @@
 import os
 import re
 import tomllib
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 import msgspec
 
-from quality_studio.agents.endpoints import checked, key_from, shown, with_version
-from quality_studio.agents.user_settings import path_from, read_settings, refusal
+from quality_studio.agents.endpoints import checked, key_advice, key_from, shown, with_version
+from quality_studio.agents.user_settings import Provider, path_from, read_settings, refusal
 
 _SYSTEM_FOLDER = Path("/etc/codex")
 _OWN_ID = "quality"  # a built-in provider's retries cannot be changed, so OpenAI is declared again under this name
@@ -39,16 +38,8 @@ class _Routing(msgspec.Struct):
     profiles: dict[str, dict[str, Any]] = {}
 
 
-@dataclass(frozen=True)
-class Provider:
-    destination: str
-    login: str  # how to log in
-    settings: dict[str, Any]  # for the command line, so never a credential
-    env: dict[str, str] = field(default_factory=dict)
-    uses_home: bool = True  # whether Codex may see the user's home folder, and so their login
-
-
 def choose_provider(base_url: str | None) -> Provider:
+    """Its settings go on the command line, so every credential is in `env`, which adds to the user's."""
     managed = _read(_SYSTEM_FOLDER / "managed_config.toml")
     if base_url:
         if "model_provider" in managed:
@@ -63,7 +54,7 @@ def choose_provider(base_url: str | None) -> Provider:
 def _endpoint(url: str) -> Provider:
     table = {"name": "endpoint", "base_url": url, "env_key": _KEY_VARIABLE}
     env = {_KEY_VARIABLE: key_from("OPENAI_API_KEY")}
-    return Provider(shown(url), "Set OPENAI_API_KEY to a key for this endpoint.", _declared(table), env, False)
+    return Provider(shown(url), key_advice("OPENAI_API_KEY"), env, _declared(table), uses_home=False)
 
 
 def _configured(settings: dict[str, Any]) -> Provider:
@@ -83,19 +74,19 @@ def _configured(settings: dict[str, Any]) -> Provider:
         destination, table = shown(url), {**_OPENAI, "base_url": f"{checked(url)}/codex"}
     else:
         destination, table = "OpenAI, with your Codex login", _OPENAI
-    return Provider(destination, "Run `codex login`, or set CODEX_API_KEY.", login | _declared(table))
+    return Provider(destination, "Run `codex login`, or set CODEX_API_KEY.", {}, login | _declared(table))
 
 
 def _custom(name: str, table: dict[str, Any], login: dict[str, Any]) -> Provider:
     advice = f"Check the credential of the provider `{name}` in Codex's config.toml, or run `codex login`."
     table, env = _credentials_to_variables(name, table)
     if "base_url" in table:
-        return Provider(f"{shown(checked(table['base_url']))} (provider {name})", advice, login | _declared(table), env)
+        return Provider(f"{shown(checked(table['base_url']))} (provider {name})", advice, env, login | _declared(table))
     # Codex knows some providers by name, and refuses a name that it does not know.
     settings = {"model_provider": name, **({"model_providers": {name: table}} if table else {})}
     address = os.environ.get("CODEX_OSS_BASE_URL") if name in ("ollama", "lmstudio") else None
     destination = f"{shown(address)} (provider {name})" if address else f"Codex's provider {name}"
-    return Provider(destination, advice, login | settings, env)
+    return Provider(destination, advice, env, login | settings)
 
 
 def _credentials_to_variables(name: str, table: dict[str, Any]) -> tuple[dict[str, Any], dict[str, str]]:

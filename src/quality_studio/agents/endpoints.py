@@ -42,6 +42,10 @@ def key_from(variable: str) -> str:
     return os.environ.get(variable, "").strip() or _NO_KEY
 
 
+def key_advice(variable: str) -> str:
+    return f"Set {variable} to a key for this endpoint."
+
+
 def shown(url: str) -> str:
     """Leaves out the user, the query, and path segments that are long enough to be a token."""
     scheme, separator, rest = re.split(r"[?#]", url)[0].rpartition("://")

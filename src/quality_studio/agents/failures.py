@@ -74,6 +74,10 @@ def cut_off(usage: Usage) -> Failure:
     return Failure("rejected", "The answer was cut off at the model's output limit.", usage)
 
 
+def refused(usage: Usage) -> Failure:
+    return Failure("rejected", "The model refused the request.", usage)
+
+
 def without_credentials(text: str, env: Mapping[str, str]) -> str:
     for name, value in env.items():
         if len(value) >= 8 and re.search(r"(KEY|TOKEN|SECRET|PASSWORD)$", name):

@@ -2,7 +2,6 @@
 
 import io
 import os
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,10 +11,10 @@ import msgspec
 from dotenv import dotenv_values
 
 from quality_studio.agents.contract import Agent, Failure, Health, Reply, Request
-from quality_studio.agents.endpoints import checked, key_from, shown, without_version
+from quality_studio.agents.endpoints import checked, key_advice, key_from, shown, without_version
 from quality_studio.agents.failures import failure, reset_time
 from quality_studio.agents.program import Launch, Program, as_message, last_words, unless_cut_off
-from quality_studio.agents.user_settings import path_from, read_settings, refusal
+from quality_studio.agents.user_settings import Provider, path_from, read_settings, refusal
 from quality_studio.formats.record import Record
 from quality_studio.formats.usage import Usage
 from quality_studio.repo.process import Outcome
@@ -74,15 +73,6 @@ class _Output(Record, frozen=True):
     error: _Error | None = None
 
 
-@dataclass(frozen=True)
-class _Provider:
-    destination: str
-    login: str
-    env: dict[str, str]
-    auth: str | None
-    uses_home: bool = True
-
-
 def connect(base_url: str | None) -> Agent:
     _PROGRAM.path()
     provider = _endpoint(without_version(checked(base_url))) if base_url else _configured()
@@ -94,13 +84,13 @@ def inspect() -> Health:
     return _PROGRAM.inspect(connect)
 
 
-def _endpoint(url: str) -> _Provider:
+def _endpoint(url: str) -> Provider:
     env = {name: value for name, value in os.environ.items() if not name.startswith(("GOOGLE_", "GEMINI_"))}
     env |= {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": key_from("GEMINI_API_KEY")}
-    return _Provider(shown(url), "Set GEMINI_API_KEY to a key for this endpoint.", env, _API_KEY, uses_home=False)
+    return Provider(shown(url), key_advice("GEMINI_API_KEY"), env, _selecting(_API_KEY), uses_home=False)
 
 
-def _configured() -> _Provider:
+def _configured() -> Provider:
     home = path_from("GEMINI_CLI_HOME", Path.home())
     auth = read_settings(home / ".gemini" / "settings.json", json5.loads, _Settings).security.auth.selected_type
     file = next(filter(Path.is_file, (home / ".gemini" / ".env", home / ".env")), home / ".gemini" / ".env")
@@ -116,7 +106,11 @@ def _configured() -> _Provider:
         cause = f"GOOGLE_GEMINI_BASE_URL is set, but Gemini's login ({auth}) would not use it."
         raise refusal(cause, "Pass the address as --base-url, or unset the variable.")
     destination = shown(env[variable]) if env.get(variable) else name
-    return _Provider(destination, "Set GEMINI_API_KEY, or run `gemini` once to log in.", env, auth)
+    return Provider(destination, "Set GEMINI_API_KEY, or run `gemini` once to log in.", env, _selecting(auth))
+
+
+def _selecting(auth: str | None) -> dict[str, Any]:
+    return {"security": {"auth": {"selectedType": auth}}} if auth else {}
 
 
 def _auth_from(env: dict[str, str]) -> str | None:
@@ -126,15 +120,13 @@ def _auth_from(env: dict[str, str]) -> str | None:
     return _API_KEY if env.get("GEMINI_API_KEY") else None
 
 
-async def _prepare(provider: _Provider, request: Request, folder: Path) -> Launch:
+async def _prepare(provider: Provider, request: Request, folder: Path) -> Launch:
     generation: dict[str, Any] = {"responseMimeType": "application/json", "responseJsonSchema": request.schema}
     if request.thinking:
         generation["thinkingConfig"] = {"thinkingLevel": request.thinking.upper()}
     # Matched by scope, because Gemini renames some models before it looks for overrides.
     override = {"match": {"overrideScope": "core"}, "modelConfig": {"generateContentConfig": generation}}
-    settings: dict[str, Any] = {**_LEAN, "modelConfigs": {"customOverrides": [override]}}
-    if provider.auth:
-        settings["security"] = {"auth": {"selectedType": provider.auth}}
+    settings = {**_LEAN, **provider.settings, "modelConfigs": {"customOverrides": [override]}}
     env = provider.env | {
         "GEMINI_SYSTEM_MD": str(folder / "system.md"),
         "GEMINI_CLI_TRUST_WORKSPACE": "true",

@@ -11,7 +11,7 @@ import json5
 import msgspec
 
 from quality_studio.agents.contract import Agent, Failure, Health, Reply, Request
-from quality_studio.agents.endpoints import checked, key_from, shown, with_version
+from quality_studio.agents.endpoints import checked, key_advice, key_from, shown, with_version
 from quality_studio.agents.failures import cut_off, failure, reset_time, seconds_to_wait
 from quality_studio.agents.program import Launch, Program, as_message, events, last_words, schema_instruction
 from quality_studio.agents.user_settings import path_from, read_settings, refusal
@@ -81,7 +81,7 @@ def connect(base_url: str | None) -> Agent:
     _PROGRAM.path()
     url = with_version(checked(base_url)) if base_url else None
     destination, settings = (shown(url), {}) if url else _configured()
-    login = "Set OPENAI_API_KEY to a key for this endpoint." if url else "Run `opencode auth login`."
+    login = key_advice("OPENAI_API_KEY") if url else "Run `opencode auth login`."
     ask = _PROGRAM.asker(partial(_prepare, url, settings), partial(_read, login))
     return Agent("opencode", destination, ask)
 

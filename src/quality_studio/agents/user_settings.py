@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,6 +12,15 @@ from quality_studio.errors import QualityError
 from quality_studio.repo.text import decode
 
 T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Provider:
+    destination: str
+    login: str  # how to log in
+    env: dict[str, str]
+    settings: dict[str, Any]  # in the program's own terms
+    uses_home: bool = True  # whether the program may see the user's home folder, and so their login
 
 
 def path_from(variable: str, default: Path) -> Path:

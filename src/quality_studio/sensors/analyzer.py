@@ -16,8 +16,8 @@ from quality_studio.repo.process import Outcome
 from quality_studio.repo.secrets import mask
 from quality_studio.repo.text import decode, one_line
 from quality_studio.sensors.contract import MAX_REPORT_BYTES, Context, Scan, Unavailable
-from quality_studio.sensors.tool_paths import folders_above
-from quality_studio.sensors.tools import failed, require_program, run_tool
+from quality_studio.sensors.tool_paths import parents_of
+from quality_studio.sensors.tools import require_program, version_of
 
 KINDS: tuple[Kind, ...] = ("code", "performance")
 # cmd.exe, which starts npm's launchers on Windows, takes 8,191 characters.
@@ -34,9 +34,13 @@ def by_nearest(paths: Iterable[str], folders: Container[str]) -> dict[str, list[
     """The paths by the nearest of `folders` above them. Those with none are left out."""
     groups = defaultdict(list)
     for path in paths:
-        if home := next((folder for folder in folders_above(path) if folder in folders), None):
+        if home := next((folder for folder in parents_of(path) if folder in folders), None):
             groups[home].append(path)
     return groups
+
+
+def sources_below(context: Context, folders: Container[str], *suffixes: str) -> list[str]:
+    return [path for paths in by_nearest(source_files(context, *suffixes), folders).values() for path in paths]
 
 
 def batches(groups: dict[T, list[str]]) -> Iterator[tuple[T, list[str]]]:
@@ -55,12 +59,16 @@ def batches(groups: dict[T, list[str]]) -> Iterator[tuple[T, list[str]]]:
 def project_program(context: Context, name: str, folder: str, places: Iterable[str], install: str) -> Path:
     """With trust, the project's own copy in one of `places`, at or above `folder`. Otherwise the one on PATH."""
     if context.trusted:
-        for home in folders_above(f"{folder}/{name}"):
+        for home in parents_of(f"{folder}/{name}"):
             for place in places:
                 for suffix in (".exe", ".cmd") if os.name == "nt" else ("",):
                     if shutil.which(program := context.root / home / place / (name + suffix)):
                         return program
     return require_program(context, name, install)
+
+
+def node_program(context: Context, name: str, folder: str) -> Path:
+    return project_program(context, name, folder, ["node_modules/.bin"], "Run `npm install`.")
 
 
 def require_any(find: Callable[[str], object], folders: Iterable[str]) -> None:
@@ -85,11 +93,7 @@ class Versions:
 
     async def of(self, program: Path, cwd: Path, env: dict[str, str] | None = None) -> str:
         if program not in self._known:
-            outcome = await run_tool(self._context, [program, "--version"], cwd=cwd, env=env)
-            found = re.search(r"\d+\.\d+\S*", decode(outcome.stdout))
-            if outcome.code or not found:
-                raise failed(program.stem, outcome)
-            self._known[program] = found[0]
+            self._known[program] = await version_of(self._context, program, cwd, env)
         return self._known[program]
 
 

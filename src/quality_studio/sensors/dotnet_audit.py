@@ -10,7 +10,7 @@ from quality_studio.repo.text import decode
 from quality_studio.sensors.contract import Context, Scan, Sensor, Unavailable
 from quality_studio.sensors.dependencies.audit import Audit, advisory_hit, audit_each, id_in, place_of, read_text
 from quality_studio.sensors.dependencies.claims import DOTNET, claims_of
-from quality_studio.sensors.dotnet_program import dotnet_environment, require_dotnet
+from quality_studio.sensors.dotnet_program import check_dotnet, dotnet_environment, require_dotnet
 from quality_studio.sensors.tools import failed, read_json, run_tool
 
 # Each project gets a folder here for what a restore writes, and a copy of its lock, which a restore may rewrite.
@@ -136,10 +136,6 @@ def _gap(report: _Report) -> str | None:
     return None if any(source.startswith("http") for source in report.sources) else "NuGet has only folders as sources"
 
 
-def _check(context: Context, _targets: list[str]) -> None:
-    require_dotnet(context)
-
-
 async def _scan(context: Context, targets: list[str], scratch: Path) -> Scan:
     dotnet = require_dotnet(context)
     return await audit_each(context, dotnet, targets, scratch, _audit, dotnet_environment(dotnet))
@@ -149,7 +145,7 @@ SENSOR = Sensor(
     id=DOTNET,
     kinds=("security",),
     targets=lambda context: claims_of(context).targets(DOTNET),
-    check=_check,
+    check=check_dotnet,
     scan=_scan,
     applies_to=".NET projects with package references",
     uses_network=True,

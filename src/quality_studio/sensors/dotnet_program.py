@@ -5,13 +5,15 @@ from pathlib import Path
 from quality_studio.sensors.contract import Context
 from quality_studio.sensors.tools import require_program, require_trust
 
-PROJECT_SUFFIX = ".csproj"
-
 
 def require_dotnet(context: Context) -> Path:
     """Even a restore evaluates the project, so every use needs trust."""
     require_trust(context, "dotnet runs the repository's MSBuild files")
     return require_program(context, "dotnet", "Install the .NET SDK and put its folder on PATH.")
+
+
+def check_dotnet(context: Context, _targets: list[str]) -> None:
+    require_dotnet(context)
 
 
 def dotnet_environment(program: Path) -> dict[str, str]:

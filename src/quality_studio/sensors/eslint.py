@@ -11,7 +11,7 @@ from quality_studio.repo.scope import is_vendored
 from quality_studio.sensors import analyzer
 from quality_studio.sensors.contract import Context, Hit, Scan, Sensor
 from quality_studio.sensors.positions import SCRIPT_BREAKS, Positions
-from quality_studio.sensors.tool_paths import as_argument, folders_above, repository_path, title_and_detail
+from quality_studio.sensors.tool_paths import as_argument, parents_of, repository_path, title_and_detail
 from quality_studio.sensors.tools import failed, read_json, require_trust, run_tool
 
 _SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte", ".astro")
@@ -61,7 +61,7 @@ def _configurations(context: Context) -> dict[str, bool]:
             flat.add(layout.folder_of(path))
         elif _LEGACY.fullmatch(name) or (name == "package.json" and _has_eslint_key(context, path)):
             legacy.add(path)
-    in_use = (layout.folder_of(path) for path in legacy if flat.isdisjoint(folders_above(path)))
+    in_use = (layout.folder_of(path) for path in legacy if flat.isdisjoint(parents_of(path)))
     return dict.fromkeys(in_use, False) | dict.fromkeys(flat, True)
 
 
@@ -70,24 +70,20 @@ def _has_eslint_key(context: Context, manifest: str) -> bool:
 
 
 def _targets(context: Context) -> list[str]:
-    groups = analyzer.by_nearest(analyzer.source_files(context, *_SUFFIXES), _configurations(context))
-    return [path for paths in groups.values() for path in paths]
-
-
-def _program(context: Context, folder: str) -> Path:
-    return analyzer.project_program(context, "eslint", folder, ["node_modules/.bin"], "Run `npm install`.")
+    return analyzer.sources_below(context, _configurations(context), *_SUFFIXES)
 
 
 def _check(context: Context, targets: list[str]) -> None:
     require_trust(context, "eslint runs the repository's configuration and plugins")
-    analyzer.require_any(partial(_program, context), analyzer.by_nearest(targets, _configurations(context)))
+    folders = analyzer.by_nearest(targets, _configurations(context))
+    analyzer.require_any(partial(analyzer.node_program, context, "eslint"), folders)
 
 
 async def _scan(context: Context, targets: list[str], scratch: Path) -> Scan:
     configurations, versions, report = _configurations(context), analyzer.Versions(context), scratch / "eslint.json"
 
     async def lint(folder: str, paths: list[str]) -> Scan:
-        program, cwd = _program(context, folder), context.root / folder
+        program, cwd = analyzer.node_program(context, "eslint", folder), context.root / folder
         version = await versions.of(program, cwd)
         # The report is a file because configurations print. Without a cache location, `.eslintcache` is deleted.
         command = [str(program), "--format", "json-with-metadata", "--output-file", str(report)]

@@ -1,7 +1,6 @@
 """Masks what the built-in patterns know, and where gitleaks is installed, what it finds too."""
 
 import asyncio
-import re
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
@@ -28,7 +27,6 @@ class Masker:
         self._sources = sources
         self._learned: set[Content] = set()
         self._secrets: set[str] = set()
-        self._pattern: re.Pattern[str] | None = None
         self.failure: str | None = None
 
     @cached_property
@@ -70,9 +68,7 @@ class Masker:
             if found is not None and text is not None:
                 self._learned.add(content)
                 lines = (line for leak in found for start, end in leak.spans for line in text[start:end].split("\n"))
-                if secrets := {line.strip() for line in lines if _is_secret(line.strip())} - self._secrets:
-                    self._secrets |= secrets
-                    self._pattern = None
+                self._secrets.update(filter(_is_secret, map(str.strip, lines)))
 
     def mask_file(self, path: str, text: str) -> str:
         self.learn_texts([(path, text)])
@@ -81,9 +77,10 @@ class Masker:
     def mask(self, text: str) -> str:
         """Any text, by the patterns and by the secrets learned so far. Length and line ends stay."""
         text = mask(text)
-        if self._secrets and self._pattern is None:
-            self._pattern = re.compile("|".join(map(re.escape, sorted(self._secrets, key=len, reverse=True))))
-        return self._pattern.sub(lambda match: blank(match[0]), text) if self._pattern else text
+        present = [secret for secret in self._secrets if secret in text]
+        for secret in sorted(present, key=lambda secret: (-len(secret), secret)):  # one may hold another
+            text = text.replace(secret, blank(secret))
+        return text
 
     def scrubbed(self, statement: Statement) -> Statement:
         """A statement may come from another tool, or from before gitleaks was installed."""

@@ -13,13 +13,13 @@ from quality_studio.sensors.dependencies.audit import Audit, advisory_hit, listi
 from quality_studio.sensors.dependencies.claims import LOCK_NAMES, OSV, claims_of, name_of
 from quality_studio.sensors.dependencies.lock_sensor import lock_sensor
 from quality_studio.sensors.dependencies.requirements import read_requirements
+from quality_studio.sensors.severities import cvss_severity
 from quality_studio.sensors.tools import failed, read_json, run_tool
 
 _DATABASE = "OSV_SCANNER_LOCAL_DB_CACHE_DIRECTORY"
 # Resolving would ask the registries that a file names, and call analysis would build the code.
 _FLAGS = "scan source --format json --all-packages --all-vulns --no-resolve --no-call-analysis=go"
 _NO_PACKAGES = 128
-_SCORES = ((9.0, "critical"), (7.0, "high"), (4.0, "medium"), (0.1, "low"), (0.0, "info"))
 
 
 class _Package(msgspec.Struct):
@@ -137,7 +137,7 @@ def _hits(path: str, place: Range | None, scanned: _Scanned) -> Iterator[Hit]:
 def _severity(group: _Group, advisories: list[_Advisory]) -> str:
     """By the CVSS score, else by the database's own word."""
     if group.max_severity.replace(".", "", 1).isdecimal():
-        return next(word for least, word in _SCORES if float(group.max_severity) >= least)
+        return cvss_severity(float(group.max_severity)) or "info"
     words = (advisory.database_specific.get("severity") for advisory in advisories)
     return next((word for word in words if isinstance(word, str)), "")
 

@@ -10,6 +10,11 @@ SCRIPT_BREAKS = "\u2028\u2029"
 CSHARP_BREAKS = "\u2028\u2029\x85"
 
 
+def range_of(text: str, start: int, end: int) -> Range:
+    """From offsets in our own text."""
+    return Range(*(Position(text.count("\n", 0, at) + 1, at - text.rfind("\n", 0, at)) for at in (start, end)))
+
+
 class Positions:
     def __init__(self, text: str | None, *, utf16: bool = True, breaks: str = "") -> None:
         self._text = text = text or ""

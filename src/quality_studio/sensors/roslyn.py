@@ -13,7 +13,7 @@ from quality_studio.repo.scope import is_vendored
 from quality_studio.repo.text import decode
 from quality_studio.sensors import analyzer
 from quality_studio.sensors.contract import Context, Scan, Sensor, Unavailable
-from quality_studio.sensors.dotnet_program import PROJECT_SUFFIX, dotnet_environment, require_dotnet
+from quality_studio.sensors.dotnet_program import check_dotnet, dotnet_environment, require_dotnet
 from quality_studio.sensors.sarif.reader import read_sarif
 from quality_studio.sensors.tool_paths import repository_path
 from quality_studio.sensors.tools import failed, run_tool
@@ -51,18 +51,13 @@ _ANALYZER_BROKE = ("AD0001", "CS8032", "CS8034", "CS9057")
 def _projects(context: Context) -> dict[str, list[str]]:
     projects = defaultdict(list)
     for path, source in context.sources.listed.items():
-        if path.lower().endswith(PROJECT_SUFFIX) and source.category != "link" and not is_vendored(path):
+        if path.lower().endswith(".csproj") and source.category != "link" and not is_vendored(path):
             projects[layout.folder_of(path)].append(path)
     return projects
 
 
 def _targets(context: Context) -> list[str]:
-    groups = analyzer.by_nearest(analyzer.source_files(context, ".cs"), _projects(context))
-    return [path for paths in groups.values() for path in paths]
-
-
-def _check(context: Context, targets: list[str]) -> None:
-    require_dotnet(context)
+    return analyzer.sources_below(context, _projects(context), ".cs")
 
 
 class _Builds:
@@ -130,4 +125,4 @@ async def _scan(context: Context, targets: list[str], scratch: Path) -> Scan:
     return await analyzer.scan_groups(context, groups.items(), _Builds(context, scratch).scan)
 
 
-SENSOR = Sensor("roslyn", analyzer.KINDS, _targets, _check, _scan, "C# below a .csproj file")
+SENSOR = Sensor("roslyn", analyzer.KINDS, _targets, check_dotnet, _scan, "C# below a .csproj file")

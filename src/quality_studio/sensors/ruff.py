@@ -16,7 +16,7 @@ from quality_studio.sensors import analyzer
 from quality_studio.sensors.contract import Context, Hit, Scan, Sensor, Unavailable
 from quality_studio.sensors.positions import Positions
 from quality_studio.sensors.ruff_settings import RuffSettings, SettingsFinder
-from quality_studio.sensors.ruff_severity import ruff_severity
+from quality_studio.sensors.severities import ruff_severity
 from quality_studio.sensors.tool_paths import as_argument, repository_path, title_and_detail
 from quality_studio.sensors.tools import failed, read_json, run_tool
 

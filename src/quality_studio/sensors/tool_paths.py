@@ -13,7 +13,7 @@ _TITLE_LENGTH = 140
 _DETAIL_LENGTH = 1000
 
 
-def folders_above(path: str) -> Iterator[str]:
+def parents_of(path: str) -> Iterator[str]:
     """Nearest first, and the root last."""
     while path != ".":
         path = layout.folder_of(path)

@@ -1,6 +1,7 @@
 """What the sensors that run a program share."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -45,6 +46,14 @@ async def run_tool(
     if outcome.ending != "exited":
         raise Unavailable(f"{name} printed more than the limit of {MAX_REPORT_BYTES // 1_000_000} MB.")
     return outcome
+
+
+async def version_of(context: Context, program: Path, cwd: Path, env: Mapping[str, str] | None = None) -> str:
+    outcome = await run_tool(context, [program, "--version"], cwd=cwd, env=env)
+    found = re.search(r"\d+\.\d+\S*", decode(outcome.stdout))
+    if outcome.code or not found:
+        raise failed(program.stem, outcome)
+    return found[0]
 
 
 def failed(name: str, outcome: Outcome, fix: str | None = None) -> Unavailable:

@@ -16,7 +16,7 @@ from quality_studio.repo.text import decode
 from quality_studio.sensors import analyzer
 from quality_studio.sensors.contract import Context, Hit, Scan, Sensor, Unavailable
 from quality_studio.sensors.positions import SCRIPT_BREAKS, Positions
-from quality_studio.sensors.tool_paths import folders_above, repository_path, title_and_detail
+from quality_studio.sensors.tool_paths import parents_of, repository_path, title_and_detail
 from quality_studio.sensors.tools import failed, read_json, require_trust, run_tool
 
 _CONFIG = "tsconfig.json"
@@ -61,17 +61,15 @@ def _folders(context: Context) -> set[str]:
 
 
 def _targets(context: Context) -> list[str]:
-    groups = analyzer.by_nearest(analyzer.source_files(context, ".ts", ".tsx", ".mts", ".cts"), _folders(context))
-    return [path for paths in groups.values() for path in paths if not _DECLARATION.search(path)]
-
-
-def _program(context: Context, folder: str) -> Path:
-    return analyzer.project_program(context, "tsc", folder, ["node_modules/.bin"], "Run `npm install`.")
+    paths = analyzer.sources_below(context, _folders(context), ".ts", ".tsx", ".mts", ".cts")
+    return [path for path in paths if not _DECLARATION.search(path)]
 
 
 def _check(context: Context, targets: list[str]) -> None:
     require_trust(context, "tsc reads whatever a tsconfig or an import names, inside the repository or not")
-    analyzer.require_any(partial(_program, context), analyzer.by_nearest(targets, _folders(context)))
+    analyzer.require_any(
+        partial(analyzer.node_program, context, "tsc"), analyzer.by_nearest(targets, _folders(context))
+    )
 
 
 class _Project:
@@ -81,7 +79,7 @@ class _Project:
         self._context = context
         self._file = file
         self._scratch = scratch
-        self.program = _program(context, layout.folder_of(file))
+        self.program = analyzer.node_program(context, "tsc", layout.folder_of(file))
         self._outcomes: dict[str, Outcome] = {}
 
     async def references(self) -> list[str]:
@@ -161,7 +159,7 @@ async def _scan(context: Context, targets: list[str], scratch: Path) -> Scan:
 
     async def candidates(folder: str) -> AsyncIterator[_Project]:
         """The nearest configuration, then those that it references, then the same for those above it."""
-        homes = (home for home in folders_above(layout.join(folder, _CONFIG)) if home in folders)
+        homes = (home for home in parents_of(layout.join(folder, _CONFIG)) if home in folders)
         waiting, seen = [layout.join(home, _CONFIG) for home in homes], set()
         while waiting:
             if (file := waiting.pop(0)) not in seen:

@@ -6,13 +6,13 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from pathlib import PurePosixPath
 
 from quality_studio.sensors.coverage.measured import Report
+from quality_studio.sensors.tool_paths import parents_of
+from quality_studio.units.imports.go import module_path
 from quality_studio.units.sources import Sources
 
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
-_GO_MODULE = re.compile(r'^[ \t]*module[ \t]+"?([^\s"]+)', re.MULTILINE)
 _MAX_DEPTH = 64
 
 
@@ -37,7 +37,7 @@ class Matcher:
 
     def match(self, report: Report, path: str) -> dict[str, str]:
         """The repository's file by the report's name, for the report at `path`."""
-        bases = [f"{folder}/".removeprefix("./") for folder in PurePosixPath(path).parents]
+        bases = [f"{folder}/".removeprefix("./") for folder in parents_of(path)]
         names = {file.name for file in report.files}
         if report.import_paths:
             return self._match({name: [self._without_go_module(name, bases)] for name in names}, bases)
@@ -122,6 +122,6 @@ class Matcher:
     def _go_modules(self) -> dict[str, list[str]]:
         modules = defaultdict(list)
         for path in self._files:
-            if posixpath.basename(path) == "go.mod" and (found := _GO_MODULE.search(self._sources.text(path) or "")):
-                modules[found[1]].append(path.removesuffix("go.mod"))
+            if posixpath.basename(path) == "go.mod" and (module := module_path(self._sources.text(path))):
+                modules[module].append(path.removesuffix("go.mod"))
         return modules

@@ -6,12 +6,13 @@ from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from quality_studio.formats.finding import Position, Range
+from quality_studio.formats.finding import Range
 from quality_studio.formats.record import Unreadable
 from quality_studio.formats.words import SEVERITIES, Severity
 from quality_studio.repo.text import decode, one_line
 from quality_studio.sensors.contract import MAX_REPORT_BYTES, Context, Hit, Scan, Unavailable
-from quality_studio.sensors.tools import failed, run_tool
+from quality_studio.sensors.positions import range_of
+from quality_studio.sensors.tools import version_of
 
 _AT_ONCE = 4
 _SEVERITIES: dict[str, Severity] = {"moderate": "medium", **{word: word for word in SEVERITIES}}
@@ -37,10 +38,7 @@ async def audit_each(
     audit: Auditor,
     env: dict[str, str] | None = None,
 ) -> Scan:
-    outcome = await run_tool(context, [program, "--version"], cwd=scratch, env=env)
-    version = re.search(r"\d+\.\d+\S*", decode(outcome.stdout))
-    if outcome.code or not version:
-        raise failed(program.name, outcome)
+    version = await version_of(context, program, scratch, env)
     slots = asyncio.Semaphore(_AT_ONCE)
 
     async def attempt(path: str, folder: Path) -> Audit | Unavailable:
@@ -58,7 +56,7 @@ async def audit_each(
     gaps = {path: audit.gap for path, audit in zip(targets, audits, strict=True) if audit.gap}
     hits = {(hit.path, hit.rule, hit.key): hit for audit in audits for hit in reversed(audit.hits)}
     return Scan(
-        version=version[0],
+        version=version,
         covered=frozenset(targets).difference(gaps),
         gaps=gaps,
         hits=sorted(hits.values(), key=lambda hit: (hit.path, hit.key, hit.rule)),
@@ -93,8 +91,7 @@ def place_of(text: str, name: str, start: int = 0) -> Range | None:
     for found in pattern.finditer(text, start):
         line_start = text.rfind("\n", 0, found.start()) + 1
         if not text[line_start : min(found.start(), line_start + 200)].lstrip().startswith("#"):
-            line, column = text.count("\n", 0, line_start) + 1, found.start() - line_start + 1
-            return Range(Position(line, column), Position(line, column + len(name)))
+            return range_of(text, *found.span())
     return None
 
 

@@ -5,7 +5,6 @@ import re
 from collections import defaultdict
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from pathlib import PurePosixPath
 
 from quality_studio.formats import layout
 from quality_studio.repo.programs import find_program
@@ -13,6 +12,7 @@ from quality_studio.sensors.contract import Context, Unavailable
 from quality_studio.sensors.dependencies.audit import listing, text_or_nothing
 from quality_studio.sensors.dependencies.manifests import MANIFESTS, Declared, read_manifest
 from quality_studio.sensors.dependencies.requirements import PYLOCK, read_requirements
+from quality_studio.sensors.tool_paths import parents_of
 
 NPM, PIP, DOTNET, OSV = "npm-audit", "pip-audit", "dotnet-audit", "osv-scanner"
 NUGET_LOCK = "packages.lock.json"
@@ -40,10 +40,6 @@ _WORD = re.compile(r"[a-z0-9_-]+(?:\.[a-z][a-z0-9_-]*)*")
 
 def name_of(path: str) -> str:
     return posixpath.basename(path).lower()
-
-
-def _folders_above(path: str) -> list[str]:
-    return [str(folder) for folder in PurePosixPath(path).parents]
 
 
 def _words(text: str) -> set[str]:
@@ -150,7 +146,7 @@ class Claims:
         folders = {layout.folder_of(path) for path in shared if names_packages(path)}
         names = (name for name in self._by_name if name.endswith((".csproj", ".fsproj", ".vbproj")))
         projects = (path for name in names for path in self._by_name[name])
-        return [path for path in projects if folders.intersection(_folders_above(path)) or names_packages(path)]
+        return [path for path in projects if folders.intersection(parents_of(path)) or names_packages(path)]
 
     def _why_unlocked(self, manifest: str) -> str | None:
         declared = self._manifests[manifest]
@@ -171,7 +167,7 @@ class Claims:
     def _locks_of(self, manifest: str, declared: Declared) -> list[str]:
         """Those beside it, or else those of a workspace that it belongs to."""
         family = MANIFESTS[name_of(manifest)][0]
-        own, *above = _folders_above(manifest)
+        own, *above = parents_of(manifest)
         return self._locks_at[family, own] or [
             lock
             for folder in above

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from quality_studio.formats.finding import Position, Range
 from quality_studio.formats.hashes import content_hash
 from quality_studio.formats.record import Unreadable
 from quality_studio.repo.text import decode
 from quality_studio.sensors.contract import Context, Hit, Scan, Sensor
 from quality_studio.sensors.gitleaks.leaks import Leak, Leaks
 from quality_studio.sensors.gitleaks.release import VERSION, verified_program
+from quality_studio.sensors.positions import range_of
 
 _MAX_BYTES = 32_000_000
 _NOT_OURS = ("vendored", "lock", "minified", "link", "submodule", "empty")
@@ -73,13 +73,10 @@ async def _scan(context: Context, targets: list[str], scratch: Path) -> Scan:
 
 
 def _hits(path: str, text: str, leaks: list[Leak]) -> Iterator[Hit]:
-    def position(offset: int) -> Position:
-        return Position(text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset))
-
     for leak in leaks:
         yield Hit(
             path=path,
-            range=Range(*map(position, leak.spans[0])),
+            range=range_of(text, *leak.spans[0]),
             rule=leak.rule,
             severity="high",
             title=f"A secret is in the repository ({leak.rule})",

@@ -9,7 +9,7 @@ from unicodedata import normalize
 from urllib.parse import unquote
 
 from quality_studio.sensors.sarif.document import ArtifactLocation, Run, at
-from quality_studio.sensors.tool_paths import folders_above
+from quality_studio.sensors.tool_paths import parents_of
 
 _ABSOLUTE = re.compile(r"[/\\]|[A-Za-z][\w+.-]*:[/\\]")
 _FILE_SCHEME = re.compile(r"^file:(//localhost(?=/)|//)?", re.IGNORECASE)
@@ -47,7 +47,7 @@ class Paths:
 
     def __init__(self, files: Collection[str], uris: Iterable[str], root: str, report: str) -> None:
         self._files = files
-        self._folders = [".", *folders_above(report)]
+        self._folders = [".", *parents_of(report)]
         self._here = spellings(root.replace("%", "%25"))[0].rstrip("/") + "/" if root else None
         spelled = {uri: spellings(uri) for uri in set(uris)}
         paths = [path for options in spelled.values() for path in options]

@@ -4,11 +4,10 @@ import re
 from contextlib import suppress
 
 from quality_studio.formats.words import Severity
-from quality_studio.sensors.ruff_severity import ruff_severity
 from quality_studio.sensors.sarif.document import Component, Level, Message, Result, Rule, RuleReference, Run, at
+from quality_studio.sensors.severities import cvss_severity, ruff_severity
 
 _BY_LEVEL: dict[Level, Severity] = {"error": "high", "warning": "medium", "note": "low", "none": "info"}
-_BY_SCORE: dict[Severity, float] = {"critical": 9, "high": 7, "medium": 4, "low": 0.1}
 _STYLE = ("style", "naming", "design", "documentation", "maintainability", "globalization")
 _UNUSED_IN_CSHARP = ("CS0168", "CS0169", "CS0219", "CS0414", "CS1591", "CS8019", "CA1822", "CA1852")
 _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{(\d{1,4})\}")
@@ -62,9 +61,9 @@ class Rules:
         if result.kind not in (None, "fail"):
             return "info"
         properties = (rule.properties or {}) | (result.properties or {})
-        with suppress(KeyError, TypeError, ValueError, OverflowError, StopIteration):
-            score = float(properties["security-severity"])
-            return next(severity for severity, least in _BY_SCORE.items() if score >= least)
+        with suppress(KeyError, TypeError, ValueError, OverflowError):
+            if scored := cvss_severity(float(properties["security-severity"])):
+                return scored
         if self._run.tool.driver.name == "ruff":
             return ruff_severity(name)
         severity = _BY_LEVEL[result.level or self._configured_level(result, name, rule)]

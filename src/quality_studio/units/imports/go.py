@@ -61,8 +61,13 @@ class Resolver:
                 yield from used or files
 
 
+def module_path(go_mod: str | None) -> str | None:
+    found = _MODULE.search(go_mod or "")
+    return found[1] if found else None
+
+
 def _import_path(path: str, sources: Sources) -> str | None:
     for folder in ancestors(path):
-        if module := _MODULE.search(sources.read(join(folder, "go.mod")) or ""):
-            return join(module[1], posixpath.dirname(path).removeprefix(folder).lstrip("/"))
+        if module := module_path(sources.read(join(folder, "go.mod"))):
+            return join(module, posixpath.dirname(path).removeprefix(folder).lstrip("/"))
     return None

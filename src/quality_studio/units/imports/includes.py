@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from quality_studio.units.imports.sources import FileImports, Sources, ancestors, join, nearest
@@ -29,19 +29,16 @@ def extract_ruby(root: Node) -> FileImports:
     return FileImports(tuple(sorted(imports)))
 
 
-def _by_ending(paths: Iterable[str]) -> dict[str, list[str]]:
-    endings = defaultdict(list)
-    for path in paths:
-        for folder in ancestors(path):
-            endings[path.removeprefix(folder).lstrip("/")].append(path)
-    return endings
-
-
-class CResolver:
+class _SearchPath:
     def __init__(self, sources: Sources) -> None:
         self._files = sources.files
-        self._endings = _by_ending(sources.files)
+        self._endings: dict[str, list[str]] = defaultdict(list)
+        for path in sources.files:
+            for folder in ancestors(path):
+                self._endings[path.removeprefix(folder).lstrip("/")].append(path)
 
+
+class CResolver(_SearchPath):
     def __call__(self, path: str) -> Iterator[str]:
         for entry in self._files[path].imports:
             quoted, name = entry.startswith('"'), entry[1:].replace("\\", "/")
@@ -54,11 +51,7 @@ class CResolver:
                 yield found[0]
 
 
-class RubyResolver:
-    def __init__(self, sources: Sources) -> None:
-        self._files = sources.files
-        self._endings = _by_ending(sources.files)
-
+class RubyResolver(_SearchPath):
     def __call__(self, path: str) -> Iterator[str]:
         for name in self._files[path].imports:
             if not name.startswith("."):
