@@ -8,7 +8,7 @@ from quality_studio.review.packing import pack
 from quality_studio.review.page import Page
 from quality_studio.review.sizes import Limits, tokens_in
 from quality_studio.review.subject import Subject
-from tests.support.reviewer import units_in
+from tests.support.reviewer import review, units_in
 
 
 def big_module(count, bug_at=()):
@@ -42,6 +42,22 @@ def test_a_big_file_is_read_whole_in_parts_cut_at_definitions_then_graded(projec
     assert closing.characters < 4000 and closing.prompt.count("Planted defect") == 3
     assert [item["line"] for item in project.findings()] == [2, 5002, 9997]
     assert project.sidecar("big.py")["reviewer"]["usage"]["inputTokens"] == sum(c.input_tokens for c in model.calls)
+
+
+@pytest.mark.parametrize(("closing", "score"), [(95, 40), (30, 30)])
+def test_the_whole_scores_no_higher_than_its_worst_part(project, model, closing, score):
+    def answer(call):
+        [unit] = units_in(call)
+        given = closing if "part" not in unit.attributes else 40 if "BUG" in unit.body else 95
+        return review(call, score=given, aspects={"correctness": given, "clarity": 90})
+
+    model.answer = answer
+    project.env["QUALITY_CONTEXT_TOKENS"] = "4096"
+    project.write({"big.py": big_module(100, bug_at=[0]).replace("BUG", "BUG(critical)")})
+    project.review()
+    sidecar = project.sidecar("big.py")
+    assert sidecar["x-reading"]["parts"] > 1
+    assert [item["grade"]["score"] for item in (sidecar, *sidecar["aspects"])] == [score, score, 90]
 
 
 def test_small_files_share_a_call_only_within_their_directory(project, model):

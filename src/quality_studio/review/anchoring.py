@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections.abc import Container, Iterator
+from itertools import islice
 
 from quality_studio.formats.finding import Surroundings
 from quality_studio.review.page import GAP, Page, Span
@@ -24,7 +25,7 @@ def occurrences(page: Page, quote: str, within: Span | None = None) -> list[Span
     """Every place that the quote can mean. Forgives a line prefix, a fence and left-out text, but no wrong code."""
 
     def find(text: str) -> list[Span]:
-        return [span for span in page.find(text) if not within or (within[0] <= span[0] and span[1] <= within[1])]
+        return _inside(page.find(text), within)
 
     bare = _LINE_PREFIX.sub("", _FENCE.sub("", quote))
     for text in dict.fromkeys((quote, _LINE_PREFIX.sub("", quote), bare)):
@@ -33,6 +34,10 @@ def occurrences(page: Page, quote: str, within: Span | None = None) -> list[Span
     fragments = [fragment.strip() for fragment in _BREAKS.split(bare) if fragment.strip()]
     longest = max(fragments, key=len, default="")
     return find(longest) if len(longest) >= _SHORTEST_FRAGMENT and all(map(find, fragments)) else []
+
+
+def _inside(spans: list[Span], within: Span | None) -> list[Span]:
+    return [span for span in spans if not within or (within[0] <= span[0] and span[1] <= within[1])]
 
 
 def nearest(page: Page, spans: list[Span], quote: str, lines: tuple[int, int], taken: Container[Span] = ()) -> Span:
@@ -58,7 +63,7 @@ def surroundings_of(page: Page, span: Span) -> Surroundings:
 def follow(page: Page, code: str, line: int, before: Surroundings | None, within: Span | None = None) -> Span | None:
     """Where an earlier finding's code stands today, or None if it is gone."""
     spans = _exact(page, code) or _reformatted(page, code)
-    inside = [span for span in spans if not within or (within[0] <= span[0] and span[1] <= within[1])]
+    inside = _inside(spans, within)
     if not inside or before is None:
         return min(inside, key=lambda span: abs(page.line_at(span[0]) - line), default=None)
     old = before.lines.split()
@@ -88,12 +93,14 @@ def _left_its_header(page: Page, old: list[str], span: Span) -> bool:
 def _reformatted(page: Page, code: str) -> list[Span]:
     """The code after a formatter changed its quotation marks, or its commas and semicolons at an end."""
     tokens = _TOKEN.findall(_TRAILING.sub("", code))
+    if not tokens:
+        return []
     parts = (
         "[\"']" if token in "\"'" else rf"(?:[,;]\s*)?\{token}" if token in ")]}" else re.escape(token)
         for token in tokens
     )
-    pattern = r"(?<!\w)" * tokens[0].isalnum() + r"\s*".join(parts) + r"(?!\w)" * tokens[-1].isalnum() if tokens else ""
-    return [match.span() for match in re.finditer(pattern, page.text)] if pattern else []
+    pattern = r"(?<!\w)" * tokens[0].isalnum() + r"\s*".join(parts) + r"(?!\w)" * tokens[-1].isalnum()
+    return [match.span() for match in re.finditer(pattern, page.text)]
 
 
 def statement_around(page: Page, line: int) -> int:
@@ -136,11 +143,8 @@ def _short_hash(side: str, line: str) -> str:
 
 
 def _first(lines: Iterator[str], count: int) -> list[str]:
-    return [line for _, line in zip(range(count), filter(_says_something, lines), strict=False)]
-
-
-def _says_something(line: str) -> bool:
-    return bool(line.strip(" \t{}()[];,"))
+    """The first lines that hold more than punctuation."""
+    return list(islice((line for line in lines if line.strip(" \t{}()[];,")), count))
 
 
 def _agreement(old: list[str], new: list[str]) -> int:

@@ -32,6 +32,10 @@ def each(keys: Sequence[str], value: Schema) -> Schema:
     return record({key: {"$ref": "#/$defs/unit"} for key in keys}) | {"$defs": {"unit": value}}
 
 
+def unit_keys(count: int) -> list[str]:
+    return [f"u{number}" for number in range(1, count + 1)]
+
+
 def review_schema(
     units: int,
     aspects: Sequence[str],
@@ -53,4 +57,4 @@ def review_schema(
         | {"findings": list_of(finding), "summary": TEXT, "aspects": record(dict.fromkeys(aspects, SCORE))}
         | {"score": SCORE}
     )
-    return each([f"u{number}" for number in range(1, units + 1)], unit)
+    return each(unit_keys(units), unit)

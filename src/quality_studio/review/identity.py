@@ -87,7 +87,7 @@ def _followed(
 
 def _pinned(finding: Finding, mark: Mark, page: Page, span: Span) -> Marked:
     span = (span[0], min(span[1], span[0] + _MAX_TEXT))
-    location = Location(page.path, page.range_of(span), finding.locations[0].symbol_id if finding.locations else None)
+    location = Location(page.path, page.range_of(span), finding.locations[0].symbol_id)
     code = page.text[span[0] : span[1]]
     moved = replace(finding, locations=[location], evidence=code, anchors=None, evidence_items=None)
     return moved, replace(mark, surroundings=anchoring.surroundings_of(page, span))
@@ -113,7 +113,7 @@ def reconcile(subject: Subject, kind: Kind, reported: Iterable[Reported], withdr
         else:
             fingerprint = _new_fingerprint(subject, finding, mark, taken)
             taken.add(fingerprint)
-        result.append((replace(finding, id=finding_id(fingerprint), fingerprint=fingerprint), mark))
+        result.append((replace(finding, id=f"finding-{fingerprint[7:19]}", fingerprint=fingerprint), mark))
     return sorted(result, key=lambda item: _place(item[0]))
 
 
@@ -125,10 +125,6 @@ def _new_fingerprint(subject: Subject, finding: Finding, mark: Mark, taken: set[
     if repeated and subject.previous:
         taken = taken | subject.decided  # a decision on a copy that is gone must not pass to this one
     return hashes.fingerprint(finding.locations[0].path, code, finding.rule_id, taken)
-
-
-def finding_id(fingerprint: str) -> str:
-    return f"finding-{fingerprint[7:19]}"
 
 
 def _place(finding: Finding) -> tuple[bool, str, int, str]:

@@ -11,7 +11,7 @@ import msgspec
 from quality_studio.formats.hashes import hex_of
 from quality_studio.formats.words import Kind
 from quality_studio.repo.text import one_line
-from quality_studio.review.contract import Schema, review_schema
+from quality_studio.review.contract import Schema, review_schema, unit_keys
 from quality_studio.review.page import GAP
 from quality_studio.review.questions import aspects_of, brief
 from quality_studio.review.sizes import tokens_in
@@ -106,7 +106,7 @@ def render(pieces: list[Piece], style: Style) -> Call:
         _CHANGE * any(piece.subject.reading.mode == "incremental" for piece in pieces),
         _EARLIER * any(piece.earlier for piece in pieces),
         _FACTS * any(piece.facts for piece in pieces),
-        *(_block(piece, f"u{number}", ids, style) for number, piece in enumerate(pieces, 1)),
+        *(_block(piece, key, ids, style) for key, piece in zip(unit_keys(len(pieces)), pieces, strict=True)),
     )
     quotes = (line for piece in pieces for line in _SHOWN_LINE.findall(piece.body)) if style.quotes_from_list else ()
     schema = review_schema(

@@ -14,6 +14,7 @@ from quality_studio.formats.statement import Aspect, Reading, Reviewer, Statemen
 from quality_studio.formats.words import SEVERITIES, Kind
 from quality_studio.repo.text import clip, one_line
 from quality_studio.review.answers import Verdict, read_object, read_verdict
+from quality_studio.review.contract import unit_keys
 from quality_studio.review.identity import Marked, reconcile
 from quality_studio.review.prompts import withdrawable
 from quality_studio.review.questions import aspect_title, aspects_of, prompt_reference
@@ -23,7 +24,7 @@ from quality_studio.review.subject import Piece, Subject
 
 def read_verdicts(text: str, pieces: list[Piece], kind: Kind) -> list[Verdict | None]:
     """One verdict for each piece of a call, with its withdrawals as fingerprints; None where none can be read."""
-    keys = [f"u{number}" for number in range(1, len(pieces) + 1)]
+    keys = unit_keys(len(pieces))
     answer = read_object(text, keys)
     ids = withdrawable(pieces)
     verdicts = [read_verdict(answer.get(key), aspects_of(kind, pieces[0].subject.unit.level)) for key in keys]
@@ -58,10 +59,9 @@ def _findings(subject: Subject, verdicts: list[Verdict], kind: Kind) -> list[Mar
 def compose(
     subject: Subject, verdicts: list[Verdict], kind: Kind, reviewer: Reviewer, reading: Reading, dismissed: Dismissed
 ) -> Statement:
-    """The last verdict grades the unit; all of them bring findings."""
-    verdict = verdicts[-1]
+    """All verdicts bring findings, and the last one sums up. A unit scores no higher than any of its parts."""
     marked = _findings(subject, verdicts, kind)
-    summary = clip(verdict.summary, 2000) or "The reviewer gave no summary."
+    summary = clip(verdicts[-1].summary, 2000) or "The reviewer gave no summary."
 
     def rationale(aspect: str | None) -> str:
         severities = [finding.severity for finding, _ in marked if aspect in (None, finding.aspect)]
@@ -69,9 +69,11 @@ def compose(
         return f"Findings: {', '.join(counts) or 'none'}."
 
     aspects = [
-        Aspect(name, aspect_title(name), grade(score, rationale(name))) for name, score in verdict.aspects.items()
+        Aspect(name, aspect_title(name), grade(min(scores), rationale(name)))
+        for name in aspects_of(kind, subject.unit.level)
+        if (scores := [verdict.aspects[name] for verdict in verdicts if name in verdict.aspects])
     ]
-    overall = grade(verdict.score, rationale(None))
+    overall = grade(min(verdict.score for verdict in verdicts), rationale(None))
     standards = sorted((guideline.standard for guideline in subject.guidelines), key=lambda standard: standard.id)
     statement = Statement(
         schema=stored.SCHEMA,
