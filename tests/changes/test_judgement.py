@@ -1,6 +1,7 @@
 import random
 import re
 import signal
+import tracemalloc
 
 import pytest
 
@@ -104,6 +105,20 @@ def test_what_must_stay_put_is_named_and_not_sent(project, model):
     assert left_out == {*hidden, "local.json"}
     assert all(path in sent(model) for path in left_out)
     assert "hidden" not in sent(model) and TOKEN not in sent(model) and "-token = '[MASKED]" in sent(model)
+
+
+def test_a_huge_data_file_is_named_without_being_read(edited):
+    judged(edited)  # the imports would count as memory
+    size = 12_000_000
+    change(edited, {}, {"a.py": "x = 3\n", "rows.csv": "1,2\n" * (size // 4)})
+    tracemalloc.start()
+    try:
+        left_out = judged(edited)["leftOut"]
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert left_out == [{"path": "rows.csv", "reason": "larger than 2 MB"}]
+    assert peak < size
 
 
 def test_a_hunk_in_the_middle_of_a_key_is_masked(project, model):

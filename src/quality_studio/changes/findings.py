@@ -49,7 +49,7 @@ class Findings:
         for pair in pairs:
             for found in _findings(pair.new):
                 if earlier := before.get((pair.kind, found.fingerprint)):
-                    persisting += list(self._kept(pair, found, *earlier))
+                    persisting += self._kept(pair, found, *earlier)
                 else:
                     new.append(self._new(pair, found))
             for found in _findings(pair.old):
@@ -98,9 +98,9 @@ class Findings:
         path = self._path(pair.unit, finding)
         placed = self._place(pair.unit, pair.old).get(finding.fingerprint)
         gone = placed.range is None if placed else path != "." and not change.after.tree.entry(path)
-        item = _item(pair, finding, path, placed or finding)
         if gone:
             return True, _item(pair, finding, path, finding)
+        item = _item(pair, finding, path, placed or finding)
         if new is None:
             return False, replace(item, note=f"no longer tracked ({why_lost(change, pair)}), but not resolved")
         if not pair.unit.is_aggregate and not covers(change.after, pair.unit, new):

@@ -11,6 +11,7 @@ from quality_studio.formats import layout
 from quality_studio.formats.change import ChangeSet, TouchedFile
 from quality_studio.formats.judgement import LeftOut
 from quality_studio.repo import git
+from quality_studio.repo.git_objects import Objects
 from quality_studio.repo.scope import ATTRIBUTES, Exclusion, by_content
 from quality_studio.repo.text import decode, one_line, printable
 from quality_studio.review.change_prompts import FileDiff
@@ -96,14 +97,13 @@ def _ignored(survey: Survey, change: ChangeSet, paths: set[str]) -> set[str]:
 def _texts(survey: Survey, files: list[TouchedFile], reasons: dict[TouchedFile, str]) -> dict[TouchedFile, list[str]]:
     """Each file before and after. Those that turn out not to be fit to send go into `reasons`."""
     ids = [blob for file in files for blob in (file.old_blob, file.new_blob) if blob]
-    blobs = dict(zip(ids, git.read_blobs(survey.repository.root, ids), strict=True))
+    with Objects(survey.repository.root) as objects:
+        blobs = dict(zip(ids, objects.contents(ids, MAX_BYTES), strict=True))
     texts = {}
     for file in files:
         sides = [blobs[blob] if blob else b"" for blob in (file.old_blob, file.new_blob)]
-        decoded = [decode(data) for data in sides if data is not None and len(data) <= MAX_BYTES]
+        decoded = [decode(data) for data in sides if data is not None]
         if None in sides:
-            reasons[file] = "this clone lacks its content"
-        elif len(decoded) < len(sides):
             reasons[file] = f"larger than {MAX_BYTES // 1_000_000} MB"
         elif any("\0" in text for text in decoded):
             reasons[file] = "binary"

@@ -1,6 +1,6 @@
 """The paths whose standing a change can have altered. Only a change to the rules reaches past what it touches."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from quality_studio.formats import layout
 from quality_studio.formats.decision import Decision
@@ -60,9 +60,8 @@ def changed_guidelines(before: Committed, after: Committed) -> set[Guideline]:
     return set(before.guidelines) ^ set(after.guidelines)
 
 
-def scope_files(differences: list[Difference], trees: Iterable[Tree]) -> list[str]:
+def scope_files(differences: list[Difference], trees: Sequence[Tree]) -> list[str]:
     """The touched files that decide what is source."""
-    trees = list(trees)
     paths = sorted({version.path for item in differences for version in item.versions})
     attributes = (path for path in paths if path.rpartition("/")[2] == ".gitattributes" and not is_own(path))
     linguist = [path for path in attributes if any("linguist-" in (text_at(tree, path) or "") for tree in trees)]

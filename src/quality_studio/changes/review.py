@@ -90,7 +90,8 @@ def _touched(change: Comparison, item: Difference) -> TouchedFile:
 
 def _characters(change: Comparison, item: Difference) -> int:
     side = change.after if item.new else change.before
-    if side is None or side.listed[item.path].content_hash:
-        return side.listed[item.path].characters if side else 0
+    assert side  # a root commit deletes nothing
+    if side.listed[item.path].content_hash:
+        return side.listed[item.path].characters
     text = side.text(item.path) or ""
     return 0 if "\0" in text else len(text)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from quality_studio.errors import QualityError
+from quality_studio.formats.decision import DISMISSED
 from quality_studio.formats.record import Record
 from quality_studio.formats.run import ListedFinding
 from quality_studio.formats.words import KINDS, LEVELS, Kind, Level, Severity, at_least
@@ -50,7 +51,7 @@ def about_file(root: Path, path: str) -> FileKnowledge:
     unlisted = "git ignores it, or it is not this repository's" if os.path.lexists(root / path) else "it does not exist"
     units = status_of(survey, [path], KINDS, ["file", "function"]).units
     found = standing_findings(survey, KINDS, [path])
-    dismissed = [item for item in found if item.state not in ("open", "accepted") or item.verdict == "refuted"]
+    dismissed = [item for item in found if item.state in DISMISSED or item.verdict == "refuted"]
     return FileKnowledge(
         path,
         unlisted if source is None else source.reason,
