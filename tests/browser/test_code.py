@@ -113,6 +113,26 @@ def test_the_tree_reveals_pages_and_follows_the_keyboard(studio, project):
     expect(row(page, "m217.py")).to_be_in_viewport()
 
 
+def test_a_folder_in_sight_unfolds_with_no_request(studio, project):
+    project.write({"one/a.py": "x = 1\n", "two/b.py": "y = 2\n"})
+    with studio.page.expect_request_finished(lambda request: "parent=namespace%3Aone" in request.url):
+        page = studio.open("/code")
+    page.route("**/api/tree?*", lambda route: None)  # never answered
+    row(page, "one").locator(".code-twisty").dispatch_event("click")
+    expect(row(page, "a.py")).to_be_visible()
+
+
+def test_a_click_in_the_finder_opens_that_file_while_a_newer_search_is_under_way(studio, project):
+    project.write({"a.py": "x = 1\n", "b.py": "y = 2\n"})
+    page = studio.open("/code")
+    page.get_by_role("button", name="Go to file").click()
+    expect(page.get_by_role("option")).to_have_count(2)
+    page.route("**/api/files?*", lambda route: None)  # never answered
+    page.keyboard.type("b")
+    page.get_by_role("option").filter(has_text="b.py").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("b.py")
+
+
 def test_markup_stays_text_and_a_failure_shows_its_cause(studio, project, model):
     markup, name = "<img src=x onerror=alert(1)>", "<b>50%25 #1&.py"
     model.answer = lambda call: review(

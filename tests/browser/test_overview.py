@@ -15,7 +15,7 @@ def test_an_unreviewed_repository_shows_its_terms_and_starts_with_one_button(pro
     project.write(FILES)
     page = studio.open()
     offer = page.get_by_role("region", name="No file has been reviewed yet")
-    expect(offer).to_contain_text(re.compile(r"Estimated cost\$0\.\d*[1-9]"))
+    expect(offer).to_contain_text(re.compile(r"Cost≈ \$0\.\d*[1-9]"))
     expect(offer).to_contain_text(f"AgentapiModel{MODEL}")
     expect(offer).to_contain_text("127.0.0.1")
     code = page.get_by_role("group", name="Code", exact=True)
@@ -30,6 +30,13 @@ def test_an_unreviewed_repository_shows_its_terms_and_starts_with_one_button(pro
     page.get_by_role("link", name="Overview").click()
     expect(code).to_contain_text("mean of 3 fresh files out of 3")
     expect(offer).to_have_count(0)
+
+
+def test_the_first_offer_says_when_the_cap_is_too_low(project, studio):
+    project.write(FILES)
+    project.env["QUALITY_MAX_TOKENS"] = "100"
+    offer = studio.open().get_by_role("region", name="No file has been reviewed yet")
+    expect(offer).to_contain_text("The cap is too low for everything.")
 
 
 def test_the_overview_follows_the_working_tree_and_leads_into_the_code(project, studio):

@@ -71,6 +71,14 @@ def test_a_run_is_estimated_started_watched_paused_resumed_and_cancelled(studio,
     assert list(project.states("--kind", "performance").values()).count("fresh") == 2
 
 
+def test_the_units_of_a_long_run_come_in_pages(studio, project):
+    project.write({f"m{n:03}.py": f"x = {n}\n" for n in range(101)})
+    page = studio.open(f"/runs/{project.review('--max-tokens', 10, code=3)['runId']}")
+    expect(units(page, "not started")).to_have_count(100)
+    button(page, "Next page").click()
+    expect(units(page, "not started")).to_have_count(1)
+
+
 def test_a_capped_run_from_the_command_line_goes_on_and_becomes_the_baseline(studio, project):
     project.write({"a.py": "x = 1  # BUG\n", "b.py": "y = 2\n"})
     page = studio.open("/runs")

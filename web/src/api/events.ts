@@ -1,26 +1,12 @@
 import { useQuery } from "@tanstack/react-query";
-import { useSyncExternalStore } from "react";
+import { createStore } from "@/lib/store";
 import { refresh } from "./cache";
 import { api, type Schemas } from "./client";
 
 const RECONNECT_MS = 2000;
 
-let lost = false;
-const listeners = new Set<() => void>();
-
-function setLost(value: boolean) {
-  lost = value;
-  listeners.forEach((listener) => listener());
-}
-
-function subscribe(listener: () => void) {
-  listeners.add(listener);
-  return () => listeners.delete(listener);
-}
-
-export function useConnectionLost(): boolean {
-  return useSyncExternalStore(subscribe, () => lost);
-}
+const lost = createStore(false);
+export const useConnectionLost = lost.useValue;
 
 const LATEST_RUNS = api.queryOptions("get", "/api/runs", { params: { query: { limit: 10 } } });
 
@@ -41,12 +27,12 @@ export function followEvents() {
     if (document.hidden) return;
     source = new EventSource("/api/events");
     source.addEventListener("open", () => {
-      setLost(false);
+      lost.set(false);
       if (missedEvents) refresh();
     });
     source.addEventListener("error", () => {
       source?.close();
-      setLost(true);
+      lost.set(true);
       retry = setTimeout(() => connect(true), RECONNECT_MS);
     });
     source.addEventListener("changed", () => refresh());

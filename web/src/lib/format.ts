@@ -24,7 +24,6 @@ export const formatNumber = numbers({ maximumFractionDigits: 0 });
 export const formatCompact = numbers({ notation: "compact", maximumSignificantDigits: 3 });
 export const formatDelta = numbers({ signDisplay: "exceptZero", maximumFractionDigits: 1 });
 export const formatDate = times({ dateStyle: "medium" });
-export const formatDay = times({ month: "short", day: "numeric" });
 export const formatTime = times({ dateStyle: "medium", timeStyle: "short", hourCycle: "h23" });
 
 const cents = numbers({ style: "currency", currency: "USD" });
@@ -40,6 +39,11 @@ export function formatPercent(share: Maybe<number>): string {
   if (share == null || !Number.isFinite(share)) return UNKNOWN;
   if (share > 0 && share < 0.01) return "<1%";
   return `${share < 1 ? Math.min(99, Math.round(share * 100)) : Math.round(share * 100)}%`;
+}
+
+/** The share of its source that a reviewer saw: rounded down, so that it never claims more. */
+export function formatSeen(share: Maybe<number>): string {
+  return formatPercent(share && (Math.floor(share * 100) / 100 || share));
 }
 
 export function formatDuration(seconds: Maybe<number>): string {

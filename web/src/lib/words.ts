@@ -14,6 +14,10 @@ export function bandOf(score: number): Band {
   return score >= 90 ? "A" : score >= 80 ? "B" : score >= 70 ? "C" : score >= 60 ? "D" : "F";
 }
 
+export function noneReviewed({ units, states }: { units: number; states: Partial<Record<State, number>> }): boolean {
+  return units === (states.missing ?? 0) + (states.unsupported ?? 0);
+}
+
 /** Narrows text from a URL to one of the allowed words. */
 export function oneOf<T extends string>(words: readonly T[], text: string | null | undefined): T | undefined {
   return words.find((word) => word === text);

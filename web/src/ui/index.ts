@@ -6,5 +6,7 @@ export * from "./fields";
 export * from "./Grade";
 export * from "./layout";
 export * from "./marks";
+export * from "./Pager";
+export * from "./Shortcuts";
 export * from "./Table";
 export * from "./Tabs";

@@ -4,7 +4,6 @@ import { api, type Schemas } from "@/api/client";
 import { formatNumber, plural } from "@/lib/format";
 import { changeUrl } from "@/lib/urls";
 import { Card, EmptyState, Page, Query, Table, Time, type Column } from "@/ui";
-import "@/views/parts";
 import { resultCommit, titleOf, Verdict } from "./Verdict";
 
 type Row = Schemas["ChangeRow"];

@@ -13,12 +13,15 @@ export function FileFinder({ onSelect, onClose }: { onSelect: (id: string) => vo
   const found = api.useQuery("get", "/api/files", { params }, { placeholderData: keepPreviousData });
   const nodes = (!found.error && found.data) || [];
 
+  function open(file: string) {
+    onClose();
+    onSelect(file);
+  }
+
   // Enter may come before the answer to the last letter.
   const chosen = entered && !found.isPlaceholderData ? nodes[at] : undefined;
   useEffect(() => {
-    if (!chosen) return;
-    onClose();
-    onSelect(chosen.id);
+    if (chosen) open(chosen.id);
   });
 
   function press(event: KeyboardEvent) {
@@ -61,10 +64,7 @@ export function FileFinder({ onSelect, onClose }: { onSelect: (id: string) => vo
               className="row"
               role="option"
               aria-selected={index === at}
-              onClick={() => {
-                setAt(index);
-                setEntered(true);
-              }}
+              onClick={() => open(node.id)}
             >
               <strong className="truncate">{node.name}</strong>
               <span className="truncate muted">{node.path.slice(0, -node.name.length)}</span>

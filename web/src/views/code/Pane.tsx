@@ -1,9 +1,10 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import { capitalize, formatNumber, formatMoney, formatPercent, plural } from "@/lib/format";
+import { capitalize, formatNumber, formatMoney, formatSeen, plural } from "@/lib/format";
 import { runUrl } from "@/lib/urls";
 import { KINDS, type Kind, type State } from "@/lib/words";
-import { Badge, Facts, Grade, Prose, Tabs, Time } from "@/ui";
+import { Badge, Facts, Prose, Tabs, Time } from "@/ui";
+import { Aspects } from "@/views/parts";
 import { counts, keyOf, type Finding } from "../findings/finding";
 import { FindingCard, type Choice } from "./FindingCard";
 import { isBranch, type Listing, type Statement, type Unit } from "./unit";
@@ -53,13 +54,7 @@ export function Pane({ unit, kind, onKind, listing: { agent, sensed, evidence },
       </Section>
       {statement && (
         <Section title="Aspects">
-          <ul className="code-aspects plain-list">
-            {statement.aspects.map(({ id, title, grade }) => (
-              <li key={id} title={grade.rationale}>
-                <Grade score={grade.score} state={state} /> <span className="truncate">{title}</span>
-              </li>
-            ))}
-          </ul>
+          <Aspects statement={statement} state={state} />
         </Section>
       )}
       {(statement || sensed.length > 0) && (
@@ -117,12 +112,9 @@ function Sensors({ statement: { sensors } }: { statement: Statement }) {
   ));
 }
 
-/** As the statement's own reason does, so that it never claims more than was seen. */
-const roundedDown = (share?: number | null) => share && (Math.floor(share * 100) / 100 || share);
-
 function describeReading({ reading }: Statement): string | null {
   if (!reading) return null;
-  if (reading.mode === "digest") return `A digest, with ${formatPercent(roundedDown(reading.shareSeen))} of the source`;
+  if (reading.mode === "digest") return `A digest, with ${formatSeen(reading.shareSeen)} of the source`;
   if (reading.mode === "full") return (reading.parts ?? 1) > 1 ? `In full, in ${reading.parts} parts` : "In full";
   const from = reading.fromHash?.replace("sha256:", "").slice(0, 8);
   return `Incrementally from ${from}; ${plural(reading.changedLines ?? 0, "line")} changed since a full reading`;

@@ -1,16 +1,15 @@
 import { defaultRangeExtractor, useVirtualizer } from "@tanstack/react-virtual";
 import { useCallback, useEffect, useRef, useState, type KeyboardEvent, type MouseEvent } from "react";
-import { queryClient, refresh } from "@/api/cache";
+import { refresh } from "@/api/cache";
 import type { Schemas } from "@/api/client";
 import { PROJECT_ID } from "@/lib/urls";
 import { ErrorNotice, Loading } from "@/ui";
-import { sourceQuery } from "./Source";
 import { TreeRow } from "./TreeRow";
 import { isBranch } from "./unit";
-import { childrenQuery, pageKey, useRows, type Opened, type Place, type Row } from "./useRows";
+import { useChildrenAhead, usePointerAhead } from "./useFetchAhead";
+import { pageKey, useRows, type Opened, type Place, type Row } from "./useRows";
 
 const TOP: Place = { parent: "", index: 0 };
-const RESTING_MS = 50;
 const ROW_REMS = 1.625;
 
 interface TreeProps {
@@ -43,7 +42,11 @@ export function Tree({ selected, trail, onSelect }: TreeProps) {
   });
   const items = list.getVirtualItems();
 
-  const seen = [...new Set(items.flatMap(({ index }) => rows[index] ?? []).map(pageKey))];
+  const drawn = items.flatMap(({ index }) => rows[index] ?? []);
+  useChildrenAhead(drawn.flatMap(({ node }) => (node?.expandable && !opened.has(node.id) ? node.id : [])));
+  const pointAt = usePointerAhead();
+
+  const seen = [...new Set(drawn.map(pageKey))];
   const unseen = seen.some((key) => parseInt(key) > 0 && !inSight.includes(key));
   if (unseen) setInSight(seen);
 
@@ -117,19 +120,10 @@ export function Tree({ selected, trail, onSelect }: TreeProps) {
 
   const rowOf = (element: Element) => rows[Number(element.closest<HTMLElement>("[data-row]")?.dataset.row)];
 
-  // What a click would show is fetched once the pointer rests.
-  const resting = useRef<number>(undefined);
   function hover({ target }: MouseEvent) {
     const element = target as Element;
     const node = rowOf(element)?.node;
-    clearTimeout(resting.current);
-    if (!node) return;
-    const unfolds = node.expandable && (isBranch(node) || element.closest(".code-twisty"));
-    resting.current = setTimeout(() => {
-      void (unfolds
-        ? queryClient.prefetchQuery(childrenQuery(node.id, 0))
-        : queryClient.prefetchQuery(sourceQuery(node.path)));
-    }, RESTING_MS);
+    pointAt(node, Boolean(node?.expandable && (isBranch(node) || element.closest(".code-twisty"))));
   }
 
   function click({ target }: MouseEvent) {

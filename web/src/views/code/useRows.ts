@@ -1,7 +1,7 @@
 import { useQueries, type UseQueryResult } from "@tanstack/react-query";
 import { useMemo } from "react";
 import { api, type Schemas } from "@/api/client";
-import { PAGE } from "../findings/Pager";
+import { PAGE } from "@/ui";
 import type { Node } from "./unit";
 
 /** A place in the tree. The project's parent is "". */

@@ -2,7 +2,7 @@ import { Inbox } from "lucide-react";
 import type { Schemas } from "@/api/client";
 import { capitalize, formatNumber, plural } from "@/lib/format";
 import { launcherUrl } from "@/lib/urls";
-import { KINDS } from "@/lib/words";
+import { KINDS, noneReviewed } from "@/lib/words";
 import { CoverageBar, EmptyState, LinkButton } from "@/ui";
 
 type Coverages = Schemas["FindingPage"]["coverage"];
@@ -42,7 +42,7 @@ export function NoFindings({ coverage, path, narrowed }: { coverage: Coverages; 
     );
   }
   const gaps = kinds.filter(({ fresh, units }) => fresh < units);
-  const untouched = kinds.every(({ units, states }) => units === (states.missing ?? 0) + (states.unsupported ?? 0));
+  const untouched = kinds.every(noneReviewed);
   const title = untouched ? "No file has been reviewed" : narrowed ? "No finding matches" : "No finding counts";
   const action = gaps[0] && (
     <LinkButton variant="primary" href={launcherUrl({ path, kind: gaps[0].kind })}>

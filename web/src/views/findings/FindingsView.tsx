@@ -6,29 +6,34 @@ import { api, type Schemas } from "@/api/client";
 import { formatNumber, plural } from "@/lib/format";
 import { useUrlQuery } from "@/lib/urls";
 import { SEVERITIES } from "@/lib/words";
-import { Button, Checkbox, Dialog, Page, Prose, Query, SeverityMark, Table, type Column } from "@/ui";
+import {
+  Button,
+  Checkbox,
+  Dialog,
+  Page,
+  PAGE,
+  pageIn,
+  Pager,
+  Prose,
+  Query,
+  SeverityMark,
+  Shortcuts,
+  Table,
+  type Column,
+} from "@/ui";
 import { Basis, NoFindings } from "./Basis";
 import { CopyTask } from "./CopyTask";
 import { filterIn, Filters, type Filter } from "./Filters";
 import { counts, findingUrl, keyOf, placeOf, TRIAGE_WORDS, type Finding } from "./finding";
 import { FindingBadges } from "./FindingBadges";
-import { PAGE, pageIn, Pager } from "./Pager";
-import { Shortcuts } from "./Shortcuts";
+import { Place } from "./Place";
 import { TriageForm } from "./TriageForm";
 import "./findings.css";
 
 const COLUMNS: Column<Finding>[] = [
   { header: "Severity", width: "6.5rem", cell: ({ severity }) => <SeverityMark severity={severity} /> },
   { header: "Finding", cell: (finding) => <Summary finding={finding} /> },
-  {
-    header: "Place",
-    width: "26%",
-    cell: (finding) => (
-      <div className="findings-place truncate mono" title={placeOf(finding)}>
-        <bdi>{placeOf(finding)}</bdi>
-      </div>
-    ),
-  },
+  { header: "Place", width: "26%", cell: (finding) => <Place finding={finding} /> },
   {
     header: "Kind",
     width: "11rem",

@@ -1,6 +1,6 @@
-import { useSyncExternalStore } from "react";
+import { createStore } from "@/lib/store";
 
-export interface Draft {
+interface Draft {
   text: string;
   /** Of the file that the edit began from. Null for a new file. */
   version: string | null;
@@ -9,33 +9,25 @@ export interface Draft {
 // In the tab's storage, so that an edit survives a change of view and a reload.
 const KEY = "guideline-drafts";
 
-let drafts = JSON.parse(sessionStorage.getItem(KEY) ?? "{}") as Record<string, Draft>;
-const listeners = new Set<() => void>();
+const store = createStore(JSON.parse(sessionStorage.getItem(KEY) ?? "{}") as Record<string, Draft>);
 
 addEventListener("beforeunload", (event) => {
-  if (Object.keys(drafts).length) event.preventDefault();
+  if (Object.keys(store.get()).length) event.preventDefault();
 });
 
-function subscribe(listener: () => void) {
-  listeners.add(listener);
-  return () => listeners.delete(listener);
-}
-
 /** The unsaved edits, by file. */
-export function useDrafts() {
-  return useSyncExternalStore(subscribe, () => drafts);
-}
+export const useDrafts = store.useValue;
 
 export function setDraft(file: string, draft: Draft | null) {
-  drafts = { ...drafts };
+  const drafts = { ...store.get() };
   if (draft) drafts[file] = draft;
   else delete drafts[file];
-  listeners.forEach((listener) => listener());
+  store.set(drafts);
   sessionStorage.setItem(KEY, JSON.stringify(drafts));
 }
 
 /** What was typed while the save was under way stays a draft, now of the saved file. */
 export function markSaved(file: string, text: string | null, version: string | null) {
-  const draft = drafts[file];
+  const draft = store.get()[file];
   setDraft(file, draft && draft.text !== text ? { text: draft.text, version } : null);
 }

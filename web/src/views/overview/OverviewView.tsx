@@ -2,7 +2,7 @@ import { FolderOpen, GitBranch, Play } from "lucide-react";
 import { api, type Schemas } from "@/api/client";
 import { plural } from "@/lib/format";
 import { launcherUrl, PROJECT_ID, useUrlQuery } from "@/lib/urls";
-import { KINDS, oneOf } from "@/lib/words";
+import { KINDS, noneReviewed, oneOf } from "@/lib/words";
 import { Card, EmptyState, LinkButton, Notice, Page, Prose, Query } from "@/ui";
 import { ReportButton } from "../runs/ReportButton";
 import { FirstRun } from "./FirstRun";
@@ -59,9 +59,6 @@ function Standing({ overview }: { overview: Schemas["Overview"] }) {
     );
   }
 
-  const noFileReviewed = coverages.every(
-    ({ units, states }) => units === (states.missing ?? 0) + (states.unsupported ?? 0),
-  );
   return (
     <>
       {overview.notes.map((note) => (
@@ -69,7 +66,7 @@ function Standing({ overview }: { overview: Schemas["Overview"] }) {
           <Prose text={note} />
         </Notice>
       ))}
-      {noFileReviewed && <FirstRun />}
+      {coverages.every(noneReviewed) && <FirstRun />}
       <KindCards coverage={overview.coverage} chosen={kind} onChoose={(kind) => update({ kind })} />
       {(overview.coverage.security?.meanOfFresh ?? 100) <= UNCHECKED_CAP && <UnavailableSensors />}
       <div className="overview-panels">

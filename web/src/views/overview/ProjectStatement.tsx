@@ -1,10 +1,11 @@
 import { CircleDashed } from "lucide-react";
 import { Link } from "wouter";
 import { api, type Schemas } from "@/api/client";
-import { capitalize, formatPercent } from "@/lib/format";
+import { capitalize, formatSeen } from "@/lib/format";
 import { codeUrl, launcherUrl, PROJECT_ID } from "@/lib/urls";
 import type { Kind } from "@/lib/words";
 import { Card, EmptyState, Grade, LinkButton, Prose, Query, StateMark, Time } from "@/ui";
+import { Aspects } from "@/views/parts";
 
 export function ProjectStatement({ kind }: { kind: Kind }) {
   const project = api.useQuery("get", "/api/unit", { params: { query: { id: PROJECT_ID } } });
@@ -53,22 +54,13 @@ function Statement({ kind, unit }: { kind: Kind; unit: Schemas["UnitView"] }) {
       <p className="wrap">
         <Prose text={statement.summary} />
       </p>
-      <ul className="overview-aspects plain-list" aria-label="Aspects">
-        {statement.aspects.map((aspect) => (
-          <li key={aspect.id} className="row">
-            <Grade score={aspect.grade.score} state={status.state} />
-            <span className="truncate" title={aspect.title}>
-              {aspect.title}
-            </span>
-          </li>
-        ))}
-      </ul>
+      <Aspects statement={statement} state={status.state} />
       <p className="muted small wrap">
         By {reviewer.model || reviewer.agent}, <Time value={statement.reviewedAt} />.{" "}
         {status.reason ? (
           <Prose text={`${capitalize(status.reason)}.`} />
         ) : (
-          reading?.shareSeen != null && `It saw ${formatPercent(reading.shareSeen)} of the source.`
+          reading?.shareSeen != null && `It saw ${formatSeen(reading.shareSeen)} of the source.`
         )}
       </p>
     </div>

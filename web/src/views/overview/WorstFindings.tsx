@@ -1,10 +1,10 @@
 import { Link } from "wouter";
-import { api, type Schemas } from "@/api/client";
+import { api } from "@/api/client";
 import { plural } from "@/lib/format";
-import { Badge, Card, EmptyState, Query, SeverityMark, Table, type Column } from "@/ui";
-import { findingUrl } from "../findings/finding";
-
-type Finding = Schemas["ListedFinding"];
+import { Card, EmptyState, Query, SeverityMark, Table, type Column } from "@/ui";
+import { findingUrl, type Finding } from "../findings/finding";
+import { FindingBadges } from "../findings/FindingBadges";
+import { Place } from "../findings/Place";
 
 const SHOWN = 6;
 
@@ -17,20 +17,12 @@ const COLUMNS: Column<Finding>[] = [
         <Link href={findingUrl(finding)} className="plain-link truncate" title={finding.title}>
           {finding.title}
         </Link>
-        {finding.fromEarlierVersion && <Badge title="The code changed after the review.">earlier version</Badge>}
+        <FindingBadges finding={finding} />
       </span>
     ),
   },
   { header: "Kind", width: "6.5rem", cell: ({ kind }) => <span className="muted">{kind}</span> },
-  {
-    header: "Place",
-    width: "31%",
-    cell: ({ path, line }) => (
-      <span className="overview-place truncate mono muted" title={path}>
-        <bdi>{line == null ? path : `${path}:${line}`}</bdi>
-      </span>
-    ),
-  },
+  { header: "Place", width: "31%", cell: (finding) => <Place finding={finding} /> },
 ];
 
 export function WorstFindings() {

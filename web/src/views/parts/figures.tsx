@@ -8,7 +8,7 @@ export function Figures({ figures }: { figures: Record<string, ReactNode> }) {
       {Object.entries(figures).map(([name, value]) => (
         <div key={name}>
           <dt>{name}</dt>
-          <dd className="figure number">{value}</dd>
+          <dd className="number">{value}</dd>
         </div>
       ))}
     </dl>

@@ -1,6 +1,7 @@
 // What several views show in the same way.
 import "./parts.css";
 
+export * from "./Aspects";
 export * from "./figures";
 export * from "./lists";
 export * from "./useSettled";

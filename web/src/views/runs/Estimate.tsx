@@ -46,7 +46,8 @@ const UNITS = [
   ["blocked", "that cannot be stored"],
 ] as const;
 
-function Terms({ quote: { estimate, packaging, obstacle, hasWork, exceedsCap } }: { quote: Quote }) {
+/** All that starting a run is consent to. */
+export function Terms({ quote: { estimate, packaging, obstacle, hasWork, exceedsCap } }: { quote: Quote }) {
   const units = UNITS.filter(([name]) => estimate.units[name]).map(
     ([name, words]) => `${formatNumber(estimate.units[name])} ${words}`,
   );

@@ -23,7 +23,7 @@ const SWITCHES = [
   ["force", "Force: review fresh units again"],
   ["upgrade", "Upgrade: redo those from a lower tier"],
   ["full", "Full: read whole files, not only changes"],
-  ["verify", "Verify: try to refute new findings"],
+  ["verify", "Verify: try to refute critical and high findings"],
 ] as const;
 
 function formOf({ paths, kind, level, since, cap }: Scope) {

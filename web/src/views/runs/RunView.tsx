@@ -5,14 +5,14 @@ import { useParams } from "wouter";
 import { api, type Schemas } from "@/api/client";
 import { formatDuration, formatTime, plural } from "@/lib/format";
 import { useUrlQuery } from "@/lib/urls";
-import { Badge, Button, Card, Dialog, ErrorNotice, Facts, Notice, Page, Prose, Query, Tabs } from "@/ui";
+import { Badge, Button, Card, Dialog, ErrorNotice, Facts, Notice, Page, PAGE, Prose, Query, Tabs } from "@/ui";
 import { Comparison } from "./Comparison";
 import { Launcher } from "./Launcher";
 import { canResume, isLive, levelOf, Progress, Routes, RunState, scopeOf, titleOf, undone, type Run } from "./progress";
 import { ReportButton } from "./ReportButton";
 import { ResumeDialog } from "./ResumeDialog";
 import { Spending } from "./Spending";
-import { Units, UNITS_A_PAGE } from "./Units";
+import { Units } from "./Units";
 
 const TABS = [
   { id: "units", label: "Units" },
@@ -21,10 +21,10 @@ const TABS = [
 
 export default function RunView() {
   const { id } = useParams<{ id: string }>();
-  const [offset, setOffset] = useState(0);
-  const params = { path: { run_id: id }, query: { offset, limit: UNITS_A_PAGE } };
+  const [page, setPage] = useState(0);
+  const params = { path: { run_id: id }, query: { offset: page * PAGE, limit: PAGE } };
   const view = api.useQuery("get", "/api/runs/{run_id}", { params }, { placeholderData: keepPreviousData });
-  if (view.isSuccess) return <Loaded view={view.data} onOffset={setOffset} />;
+  if (view.isSuccess) return <Loaded view={view.data} onPage={setPage} />;
   return (
     <Page title="Run">
       <Query of={view}>{() => null}</Query>
@@ -32,7 +32,7 @@ export default function RunView() {
   );
 }
 
-function Loaded({ view, onOffset }: { view: Schemas["RunView"]; onOffset: (offset: number) => void }) {
+function Loaded({ view, onPage }: { view: Schemas["RunView"]; onPage: (page: number) => void }) {
   const { run, pausing } = view;
   const resumable = view.inJournal && canResume(run);
   const [query, update] = useUrlQuery();
@@ -100,7 +100,7 @@ function Loaded({ view, onOffset }: { view: Schemas["RunView"]; onOffset: (offse
       <div className="with-aside">
         <div>
           <Tabs label="Run" tabs={TABS} value={tab} onChange={(id) => update({ tab: id === "units" ? null : id })}>
-            {tab === "units" ? <Units view={view} onOffset={onOffset} /> : <Comparison run={run} />}
+            {tab === "units" ? <Units view={view} onPage={onPage} /> : <Comparison run={run} />}
           </Tabs>
         </div>
         <div className="stack">

@@ -1,11 +1,9 @@
-import { Ban, Check, ChevronLeft, ChevronRight, CircleAlert, CircleDashed, LoaderCircle, Minus } from "lucide-react";
+import { Ban, Check, CircleAlert, CircleDashed, LoaderCircle, Minus } from "lucide-react";
 import type { Schemas } from "@/api/client";
-import { formatNumber, formatPercent } from "@/lib/format";
+import { formatSeen } from "@/lib/format";
 import type { Kind } from "@/lib/words";
-import { Badge, Card, EmptyState, Grade, IconButton, Prose, Table, type Column } from "@/ui";
+import { Badge, Card, EmptyState, Grade, PAGE, Pager, Prose, Table, type Column } from "@/ui";
 import { UnitLink } from "@/views/parts";
-
-export const UNITS_A_PAGE = 200;
 
 type Outcome = Schemas["UnitOutcome"];
 
@@ -23,7 +21,7 @@ function remarksOn(unit: Outcome): string[] {
   return [
     unit.reason,
     unit.renamedFrom && `Renamed from ${unit.renamedFrom}.`,
-    unit.shareSeen != null && `The reviewer saw ${formatPercent(unit.shareSeen)} of its source.`,
+    unit.shareSeen != null && `The reviewer saw ${formatSeen(unit.shareSeen)} of its source.`,
   ].filter((remark) => typeof remark === "string");
 }
 
@@ -76,9 +74,8 @@ function columns(kind: Kind, live: boolean): Column<Outcome>[] {
   ];
 }
 
-export function Units({ view, onOffset }: { view: Schemas["RunView"]; onOffset: (offset: number) => void }) {
+export function Units({ view, onPage }: { view: Schemas["RunView"]; onPage: (page: number) => void }) {
   const { run, units, offset, total } = view;
-  const end = offset + units.length;
   if (!total) return <EmptyState title="No unit was in scope" />;
   return (
     <Card flush>
@@ -88,18 +85,9 @@ export function Units({ view, onOffset }: { view: Schemas["RunView"]; onOffset: 
         rows={units}
         rowKey={(unit) => JSON.stringify([unit.level, unit.path, unit.symbol])}
       />
-      {total > UNITS_A_PAGE && (
-        <div className="table-foot row">
-          <span className="muted number push">
-            {formatNumber(offset + 1)}–{formatNumber(end)} of {formatNumber(total)}
-          </span>
-          <IconButton
-            icon={ChevronLeft}
-            label="Previous units"
-            disabled={!offset}
-            onClick={() => onOffset(offset - UNITS_A_PAGE)}
-          />
-          <IconButton icon={ChevronRight} label="Next units" disabled={end >= total} onClick={() => onOffset(end)} />
+      {total > PAGE && (
+        <div className="table-foot">
+          <Pager page={offset / PAGE} total={total} onPage={onPage} />
         </div>
       )}
     </Card>

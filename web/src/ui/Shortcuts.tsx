@@ -1,6 +1,9 @@
 import { Keyboard } from "lucide-react";
 import { useEffect, useEffectEvent, useState } from "react";
-import { Checkbox, Dialog, Facts, IconButton } from "@/ui";
+import { IconButton } from "./Button";
+import { Dialog } from "./Dialog";
+import { Checkbox } from "./fields";
+import { Facts } from "./layout";
 
 const SWITCH = "quality-shortcuts";
 const TYPING = "input:not([type=checkbox], [type=radio]), textarea, select, form, dialog";

@@ -1,7 +1,7 @@
 import { ChevronLeft, ChevronRight } from "lucide-react";
 import { useEffect } from "react";
 import { formatNumber } from "@/lib/format";
-import { IconButton } from "@/ui";
+import { IconButton } from "./Button";
 
 export const PAGE = 100;
 
