@@ -94,6 +94,14 @@ def test_nothing_in_a_repository_makes_gitleaks_look_away(guarded):
     assert {item["path"] for item in report["findings"]} == set(hiding)
 
 
+def test_a_source_too_large_to_review_is_scanned_and_a_huge_binary_is_no_gap(guarded):
+    guarded.write({"large.py": LEAK + "\n" * 2_000_000, "weights.bin": b"\0" * 32_000_001})
+    report = scanned(guarded)
+    assert (report["available"], [item["path"] for item in report["findings"]]) == (True, ["large.py"])
+    guarded.write({"weights.bin": b"1\n" * 16_000_001})
+    assert "32 MB" in scanned(guarded)["notCovered"]["weights.bin"]
+
+
 def test_a_time_out_is_unavailable(guarded):
     guarded.write({"a.py": LEAK})
     settings = Path(guarded.env["HOME"], "settings")

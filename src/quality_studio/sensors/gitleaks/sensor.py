@@ -1,7 +1,9 @@
 """The secrets sensor."""
 
 import mimetypes
+import stat
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -27,7 +29,7 @@ def _targets(context: Context) -> list[str]:
     return [
         path
         for path, source in context.sources.listed.items()
-        if source.content_hash or (source.category and source.category not in _NOT_OURS and not is_media(path))
+        if source.content_hash or (source.category not in _NOT_OURS and not is_media(path))
     ]
 
 
@@ -40,6 +42,15 @@ def _text(context: Context, path: str, expected: str | None = None) -> str | Non
     return text if expected in (None, content_hash(text)) else None
 
 
+def _opening(context: Context, path: str) -> str:
+    """Enough to tell whether a file that is too large to read is binary."""
+    with suppress(OSError):
+        if any(stat.S_ISREG(status.st_mode) for _, status in context.repository.statuses([path])):
+            with open(context.root / path, "rb") as file:
+                return decode(file.read(8000))
+    return ""
+
+
 async def _scan(context: Context, targets: list[str], scratch: Path) -> Scan:
     hashes, gaps, binary = {}, {}, set()
     for path in targets:
@@ -47,8 +58,10 @@ async def _scan(context: Context, targets: list[str], scratch: Path) -> Scan:
             known = context.sources.listed[path].content_hash
             text = "" if known else _text(context, path) or ""
         except Unreadable as error:
-            gaps[path] = f"it {error}"
-            continue
+            text = _opening(context, path)
+            if "\0" not in text:
+                gaps[path] = f"it {error}"
+                continue
         if "\0" in text:
             binary.add(path)
         else:
