@@ -41,14 +41,16 @@ class Result(Record, frozen=True):
 
 def check_sensor(context: Context, sensor: Sensor, wanted: Callable[[str], bool] = bool) -> Result:
     """What can be told without a scan: the targets, and a failure that is certain."""
-    result = Result(sensor.id, frozenset(), scanned_at=timestamp())
+    targets, failure, fix = None, None, None
     try:
-        result = replace(result, targets=frozenset(filter(wanted, sensor.targets(context))))
-        if result.targets:
-            sensor.check(context, sorted(result.targets))
-    except Unavailable as error:
-        return replace(result, failure=_storable(context, error.reason), fix=error.fix)
-    return result
+        targets = frozenset(filter(wanted, sensor.targets(context)))
+        if targets:
+            sensor.check(context, sorted(targets))
+    except Exception as error:
+        failure, fix = _failure(context, sensor, error)
+    if targets is None:  # it could have applied to any file
+        targets = frozenset(filter(wanted, context.sources.listed))
+    return Result(sensor.id, targets, failure=failure, fix=fix, scanned_at=timestamp())
 
 
 def run_sensors(context: Context, sensors: Iterable[Sensor], wanted: Callable[[str], bool] = bool) -> list[Result]:
@@ -69,12 +71,16 @@ async def _run(context: Context, sensor: Sensor, result: Result) -> Result:
     with tempfile.TemporaryDirectory(prefix="quality-", ignore_cleanup_errors=True) as folder:
         try:
             scan = await sensor.scan(context, sorted(result.targets), Path(folder))
-        except Unavailable as error:
-            return replace(result, failure=_storable(context, error.reason, folder), fix=error.fix)
         except Exception as error:
-            return replace(result, failure=_storable(context, f"{sensor.id} broke down: {error!r}", folder))
+            failure, fix = _failure(context, sensor, error, folder)
+            return replace(result, failure=failure, fix=fix)
     gaps = {path: _storable(context, why, folder) for path, why in scan.gaps.items()}
     return replace(result, targets=result.targets - scan.not_applicable, scan=replace(scan, gaps=gaps))
+
+
+def _failure(context: Context, sensor: Sensor, error: Exception, scratch: str | None = None) -> tuple[str, str | None]:
+    known = error if isinstance(error, Unavailable) else Unavailable(f"{sensor.id} broke down: {error!r}")
+    return _storable(context, known.reason, scratch), known.fix
 
 
 def _storable(context: Context, text: str, scratch: str | None = None) -> str:

@@ -1,9 +1,11 @@
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from quality_studio.sensors import analyzer, eslint, roslyn, ruff, tsc
 from tests.sensors.analyzers.driver import analyze, script
+from tests.support.sensors import sense
 
 SENSORS = {"ruff": ruff.SENSOR, "eslint": eslint.SENSOR, "tsc": tsc.SENSOR, "dotnet": roslyn.SENSOR}
 FILES = {
@@ -60,6 +62,16 @@ def test_source_without_a_project_is_no_target(project, name):
     targets = analyze(project, SENSORS[name]).targets
     assert targets
     assert all(path.startswith("other/") for path in targets)
+
+
+@pytest.mark.parametrize("step", ["targets", "check", "scan"])
+def test_a_sensor_that_breaks_down_at_any_step_is_unavailable(project, step):
+    def broken(context, *_):
+        raise PermissionError(13, "Permission denied", str(context.root / "reports"))
+
+    project.write(FILES)
+    result = sense(project, replace(replace(ruff.SENSOR, check=lambda *_: None), **{step: broken}))
+    assert "ruff broke down" in result.why_unchecked(["a.py"])
 
 
 def test_batches_lose_nothing_and_fit_a_command_line():
