@@ -5,6 +5,7 @@ import pytest
 
 from quality_studio.agents import registry
 from quality_studio.agents.contract import Reply
+from quality_studio.agents.endpoints import shown
 from tests.support.stand_in import Fault, StandIn
 from tests.support.stand_in_agents import ask, enter_empty_home, request_for
 
@@ -26,6 +27,19 @@ def test_a_query_is_sent_but_not_shown(model):
     assert registry.connect("api", f"{model.url}?key=hidden").destination == model.url
     ask("api", f"{model.url}?key=hidden")
     assert model.calls[0].path == "/v1/chat/completions?key=hidden"
+
+
+@pytest.mark.parametrize(
+    ("address", "expected"),
+    [
+        ("gateway.test/ann@corp.test/v1", "gateway.test/…@corp.test/v1"),
+        ("[::1]:80/@team/v1", "[::1]:80/@team/v1"),
+        ("ann:p@s/s@gateway.test:80/v1", "gateway.test:80/v1"),
+        ("ann:pa/ss@gateway.test/v1", "gateway.test/v1"),
+    ],
+)
+def test_the_destination_names_the_real_host_and_no_password(address, expected):
+    assert shown(f"https://{address}") == f"https://{expected}"
 
 
 def test_a_redirect_is_not_followed(model):

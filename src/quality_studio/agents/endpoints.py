@@ -7,6 +7,8 @@ from urllib.parse import urlsplit
 from quality_studio.errors import QualityError
 
 _NO_KEY = "none"  # servers that need no key ignore it, and a client that has a key does not look for a login
+# An `@` after a slash is part of the path, unless what stands before that slash is no port but half a password.
+_USER = re.compile(r"^(?:[^/\[]*:(?!\d+/).*|[^/]*)@")
 
 
 def checked(url: str, *, query_allowed: bool = False) -> str:
@@ -47,7 +49,7 @@ def key_advice(variable: str) -> str:
 
 
 def shown(url: str) -> str:
-    """Leaves out the user, the query, and path segments that are long enough to be a token."""
+    """Leaves out the user, the query, and what in the path could be a token or the rest of a password."""
     scheme, separator, rest = re.split(r"[?#]", url)[0].rpartition("://")
-    host, slash, path = rest.rpartition("@")[2].partition("/")
-    return scheme + separator + host + slash + re.sub(r"[^/]{20,}", "…", path)
+    host, slash, path = _USER.sub("", rest).partition("/")
+    return scheme + separator + host + slash + re.sub(r"^.+(?=@)|[^/]{20,}", "…", path)
