@@ -10,7 +10,7 @@ import pytest
 import typer
 from typer.main import get_command
 
-from quality_studio.cli.main import app
+from quality_studio.cli.main import make_app
 from quality_studio.repo.settings import Settings
 
 ROOT = Path(__file__).parents[1]
@@ -80,7 +80,7 @@ def command_lines(text):
 
 def problem(words, whole=True):
     """Parses as the real command line does, and runs nothing."""
-    command, context = get_command(app), None
+    command, context = get_command(make_app()), None
     words = [word for word in words if word != "..."]
     try:
         while True:

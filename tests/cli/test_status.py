@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 from time import time_ns
@@ -5,7 +6,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from quality_studio.formats.layout import Unit, sidecar_path
 from quality_studio.repo import stat_cache
+from quality_studio.standing import listing
 from quality_studio.units import sources
 
 
@@ -110,6 +113,33 @@ def test_damaged_deleted_or_unusable_cache_changes_no_answer(cached):
     shutil.rmtree(cache)
     cache.write_text("in the way, even for root")
     assert look() == expected
+
+
+def test_cached_findings_follow_sidecars_triage_and_edits(cached, monkeypatch):
+    def both():
+        """With the cache of findings, which is for large repositories, and without."""
+        with monkeypatch.context() as patch:
+            patch.setattr(listing, "_QUICKER_THAN_THE_CACHE", 0)
+            first, second = cached.findings("--all"), cached.findings("--all")
+        assert first == second == cached.findings("--all")
+        return [(item["title"], item["line"], item["state"]) for item in first]
+
+    assert both() == [("Planted defect", 1, "open")]
+    assert list((cached.folder / "cache").rglob("findings"))
+    cached.ask("triage", cached.findings()[0]["fingerprint"], "waived", "--reason", "Known.")
+    assert both() == [("Planted defect", 1, "waived")]
+    cached.edit(sidecar_path(Unit("file", "a.py"), "code"), "Planted defect", "Planted DEFECT")
+    assert both() == [("Planted DEFECT", 1, "waived")]
+    cached.edit("a.py", "a =", "y = 1\na =")
+    assert both() == [("Planted DEFECT", 2, "waived")]
+
+
+def test_another_tools_verdict_is_masked(reviewed):
+    sidecar, token = reviewed.sidecar("a.py"), "ghp_" + "a1" * 18
+    [mark] = sidecar["x-findings"].values()
+    mark |= {"verdict": "upheld", "verdictReason": f"It sends {token}."}
+    reviewed.write({sidecar_path(Unit("file", "a.py"), "code"): json.dumps(sidecar)})
+    assert reviewed.findings()[0]["verdictReason"].startswith("It sends [MASKED]")
 
 
 def test_closed_pipe_ends_quietly_with_the_commands_own_code(reviewed):

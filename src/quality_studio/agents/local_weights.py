@@ -69,8 +69,8 @@ def _quantisation(folder: Path) -> str:
 
 def _runner(folder: Path, quantisation: str | None, **files: Any) -> mistralrs.Runner:
     which: Any = mistralrs.Which.Plain(model_id=str(folder), **files)
-    # Two cached prompts are enough to reuse the fixed text that every prompt begins with.
-    return mistralrs.Runner(which, in_situ_quant=quantisation, max_seqs=1, prefix_cache_n=2, token_source="none")
+    # On a CPU, mistralrs never evicts a cached prompt, so memory would grow with every call.
+    return mistralrs.Runner(which, in_situ_quant=quantisation, max_seqs=1, prefix_cache_n=0, token_source="none")
 
 
 def _marker(folder: Path) -> Path:

@@ -12,7 +12,7 @@ from quality_studio.repo.file_types import is_manifest
 from quality_studio.repo.git_objects import Entry
 from quality_studio.repo.secrets import mask
 from quality_studio.repo.text import decode
-from quality_studio.sensors.boundaries import MARKERS, Facts, by_place, compare, file_facts, inventory
+from quality_studio.sensors.boundaries import Facts, compare, file_facts, inventory, may_have_facts
 from quality_studio.sensors.boundaries.scan import family_of
 from quality_studio.standing.committed import Committed, read_sources
 from quality_studio.units.sources import MAX_BYTES
@@ -34,7 +34,7 @@ def boundary_delta(change: Comparison) -> BoundaryDelta:
 
 def _facts(path: str, text: str) -> Facts | None:
     """Masking costs more than looking for markers."""
-    return file_facts(path, mask(text)) if by_place(path) or any(marker in text for marker in MARKERS) else None
+    return file_facts(path, mask(text)) if may_have_facts(path, text) else None
 
 
 def _touched_facts(side: Committed, paths: Iterable[str]) -> _Found:

@@ -16,7 +16,7 @@ from quality_studio.repo.git_history import Difference
 from quality_studio.repo.git_objects import Objects
 from quality_studio.repo.repository import Repository
 from quality_studio.standing.committed import Committed
-from quality_studio.standing.sidecars import Head, head_of
+from quality_studio.standing.heads import Head, head_of
 from quality_studio.units.sources import Source
 
 
@@ -140,7 +140,7 @@ def compare(repository: Repository, transition: Transition) -> Iterator[Comparis
     with ExitStack() as stack:
 
         def side(commit: str, written: reach.Written) -> Committed:
-            return _with_strays(stack.enter_context(Committed(repository, commit, paths)), written)
+            return _with_strays(stack.enter_context(Committed(repository, commit, paths, written.statements)), written)
 
         before, after = side(base, old) if base else None, side(result, new)
         if before:

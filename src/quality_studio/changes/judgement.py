@@ -12,7 +12,6 @@ from quality_studio.changes.judgement_proposal import (
     Spending,
     Task,
     not_run,
-    propose_judgement,
     size_of,
 )
 from quality_studio.formats.change import ChangeReview
@@ -20,19 +19,16 @@ from quality_studio.formats.judgement import Judge, Judgement
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.ledger import LedgerLine
 from quality_studio.formats.record import timestamp
-from quality_studio.formats.run import UNREADABLE
 from quality_studio.formats.usage import Usage
 from quality_studio.review.change_prompts import read_judgement
 from quality_studio.review.prompts import Call
 from quality_studio.runs.budget import Account, Budget
-from quality_studio.runs.caller import Caller, CallFailed
+from quality_studio.runs.caller import Caller, CallFailed, all_of
 from quality_studio.runs.conduct import INTERRUPTED
 from quality_studio.runs.delivery import recover_ledger
 from quality_studio.runs.forecast import Amount
 from quality_studio.runs.journal import Journal
 from quality_studio.runs.pace import NotStarted, Pace
-
-__all__ = ["JudgementProposal", "judge", "propose_judgement"]
 
 _CAPPED = "The cap leaves no room for the calls that this change needs."
 
@@ -100,7 +96,7 @@ class _Hearing:
         try:
             judgement = self._signed(await self._read())
         except CallFailed as failure:
-            return not_run(review, f"The call failed: {failure}")
+            return not_run(review, f"The call failed: {str(failure).removesuffix('.')}.")
         except NotStarted:
             return not_run(review, pace.stop.reason if pace.stop else _CAPPED)
         finally:
@@ -114,31 +110,20 @@ class _Hearing:
         await caller.pace.until(lambda: caller.reserve(self._account) or not caller.budget.holders)
         if self._account not in caller.budget.holders:
             raise NotStarted
-        answers = await self._ask_all(prompts.readings())
+        answers = await all_of(map(self._ask, prompts.readings()))
         while calls := prompts.closings(answers):
-            answers = await self._ask_all(calls)
+            answers = await all_of(map(self._ask, calls))
         unentered = {line.run_id for line in caller.journal.calls.not_in_ledger(caller.run_id)}
         if any(line.run_id in unentered for line in self._lines):
             raise NotStarted  # the pace has the reason, and the next attempt gets the answers for free
         return answers[0]
 
-    async def _ask_all(self, calls: list[Call]) -> list[Judgement]:
-        # Every call in flight is paid for, so all are awaited before a failure is passed on.
-        results = await asyncio.gather(*map(self._ask, calls), return_exceptions=True)
-        for result in results:
-            if isinstance(result, BaseException):
-                raise result
-        return [result for result in results if isinstance(result, Judgement)]
-
     async def _ask(self, call: Call) -> Judgement:
         size, units = size_of(self.spending.plan, call), [Unit("project", ".")]
-        for _ in range(2):
-            answer = await self.caller.ask(self._account, call, size, units, lambda text: bool(read_judgement(text)))
-            self._lines.append(answer.line)
-            self._characters += call.characters
-            if judgement := read_judgement(answer.text):
-                return judgement
-        raise CallFailed(f"{UNREADABLE}.")
+        judgement, lines = await self.caller.ask_and_read(self._account, call, size, units, read_judgement)
+        self._lines += lines
+        self._characters += call.characters * len(lines)
+        return judgement
 
     def _signed(self, judgement: Judgement) -> Judgement:
         lines, last = self._lines, self._lines[-1]

@@ -15,7 +15,8 @@ from quality_studio.formats.change import ChangeReview
 from quality_studio.formats.judgement import Judgement, LeftOut
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import timestamp
-from quality_studio.repo.publishing import PackagingEdit, packaging_edits
+from quality_studio.repo.packaging_edit import PackagingEdit
+from quality_studio.repo.publishing import packaging_edits
 from quality_studio.repo.repository import Repository
 from quality_studio.repo.secrets import mask
 from quality_studio.repo.settings import Settings

@@ -1,7 +1,5 @@
 """The deterministic part of a change review. Nothing here writes a file or calls a model."""
 
-from datetime import UTC, datetime
-
 from quality_studio.changes import standing, transitions
 from quality_studio.changes.boundaries import boundary_delta
 from quality_studio.changes.comparison import Comparison, compare
@@ -13,8 +11,7 @@ from quality_studio.changes.verdict import verdict_of
 from quality_studio.formats.change import FOLDER, VERSION, ChangeReview, ChangeSet, Delta, TouchedFile
 from quality_studio.formats.judgement import Economy
 from quality_studio.formats.layout import LEDGER, is_within
-from quality_studio.formats.record import timestamp
-from quality_studio.repo import git, git_history
+from quality_studio.repo import git
 from quality_studio.repo.git_history import Difference
 from quality_studio.repo.git_objects import SUBMODULE
 from quality_studio.repo.repository import Repository
@@ -22,7 +19,6 @@ from quality_studio.repo.text import printable
 from quality_studio.standing.triage import today
 
 _OUR_OWN = (FOLDER, LEDGER, ".quality/.gitattributes", ".quality/.npmignore")
-_LAST_SECOND = 253_402_300_799  # of the year 9999; a commit can claim any time
 
 
 def review_change(repository: Repository, transition: Transition) -> ChangeReview:
@@ -44,7 +40,7 @@ def review_change(repository: Repository, transition: Transition) -> ChangeRevie
         head_commit=transition.merged or result.id,
         merge_commit=result.id if transition.merged else None,
         title=standing.shown(result.subject),
-        committed_at=timestamp(datetime.fromtimestamp(min(result.committed_at, _LAST_SECOND), UTC)),
+        committed_at=result.time,
         files=files,
     )
     review = ChangeReview(
@@ -68,7 +64,7 @@ def recent_changes(repository: Repository, count: int) -> list[ChangeReview]:
 
 def uncommitted_work(repository: Repository) -> list[str]:
     """Without what a change review itself leaves behind."""
-    paths = git_history.uncommitted(repository.root)
+    paths = git.uncommitted(repository.root)
     return [printable(path) for path in paths if not any(is_within(path, own) for own in _OUR_OWN)]
 
 

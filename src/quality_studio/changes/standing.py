@@ -12,7 +12,7 @@ from quality_studio.formats.words import KINDS, Kind, State
 from quality_studio.repo.secrets import mask
 from quality_studio.repo.text import one_line, printable
 from quality_studio.standing.committed import Committed
-from quality_studio.standing.sidecars import Broken
+from quality_studio.standing.heads import Broken
 
 
 def shown(text: str) -> str:

@@ -76,4 +76,4 @@ def _merge_base(root: Path, base: str, tip: str) -> str:
 
 
 def _missing_base(root: Path, cause: str) -> QualityError:
-    return QualityError("missing-base", cause, git_history.fetch_advice(root) or "Fetch it.")
+    return QualityError("missing-base", cause, git.fetch_advice(root) or "Fetch it.")

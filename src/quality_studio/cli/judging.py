@@ -4,7 +4,8 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from quality_studio.changes.judgement import judge, propose_judgement
+from quality_studio.changes.judgement import judge
+from quality_studio.changes.judgement_proposal import propose_judgement
 from quality_studio.cli.output import say
 from quality_studio.cli.session import agrees
 from quality_studio.cli.views.estimate import show_judgement_estimate

@@ -28,33 +28,7 @@ from quality_studio.cli import (
 )
 from quality_studio.errors import QualityError, system_error
 
-app = typer.Typer(
-    help="A standing review of a whole repository, kept as JSON beside the code.",
-    epilog="Exit codes: 0 fine, 1 a gate failed, 2 bad use or error, 3 the run left work undone, 130 interrupted.",
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    add_completion=False,
-    no_args_is_help=True,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-)
-
-
-def _version(asked: bool) -> None:
-    if asked:
-        typer.echo(f"quality {__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")
-    ] = False,
-) -> None:
-    pass
-
-
-for command in (
+_COMMANDS = (
     standing.status,
     reviewing.estimate,
     reviewing.review,
@@ -73,11 +47,42 @@ for command in (
     mcp.mcp,
     worker.worker,
     demo.demo,
-):
-    app.command()(command)
-app.add_typer(runs.app, name="runs")
-app.add_typer(sensors.app, name="sensors")
-app.add_typer(accounts.models, name="models")
+)
+_GROUPS = {"runs": runs.app, "sensors": sensors.app, "models": accounts.models}
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"quality {__version__}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def make_app(asked: str | None = None) -> typer.Typer:
+    """With only the command that is `asked` for, if it is one: typer takes time for each that it is given."""
+    app = typer.Typer(
+        help="A standing review of a whole repository, kept as JSON beside the code.",
+        epilog="Exit codes: 0 fine, 1 a gate failed, 2 bad use or error, 3 the run left work undone, 130 interrupted.",
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        add_completion=False,
+        no_args_is_help=True,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    app.callback()(_options)
+    named = [command for command in _COMMANDS if command.__name__ == asked]
+    for command in named or _COMMANDS:
+        app.command()(command)
+    for name, group in () if named else _GROUPS.items():
+        app.add_typer(group, name=name)
+    return app
 
 
 def main() -> None:
@@ -88,7 +93,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="quality")
+        make_app(*sys.argv[1:2])(prog_name="quality")
     except QualityError as error:
         _fail(error)
     except OSError as error:

@@ -50,7 +50,7 @@ def boundaries(repo: p.Repo = None, json: p.Json = False) -> None:
     from quality_studio.cli.output import present
     from quality_studio.cli.views.sensors import show_boundaries
     from quality_studio.repo.repository import repository_at
-    from quality_studio.standing.sensing import boundaries_of
+    from quality_studio.standing.inventory import boundaries_of
     from quality_studio.standing.survey import Survey
 
     present(boundaries_of(Survey(repository_at(repo))), show_boundaries, json=json, key="boundaries")

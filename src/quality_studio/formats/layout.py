@@ -67,6 +67,17 @@ def selects(paths: Sequence[str], path: str) -> bool:
     return not paths or any(is_within(path, chosen) for chosen in paths)
 
 
+def rolled_up(folders: set[str], most: int) -> dict[str, str]:
+    """Each folder's ancestor at the greatest depth that leaves `most` or fewer, or else the first that leaves two."""
+    homes = dict.fromkeys(folders, ".")
+    for depth in range(1, max((folder.count("/") for folder in folders), default=0) + 2):
+        deeper = {folder: "/".join(folder.split("/")[:depth]) for folder in folders}
+        if len(set(deeper.values())) > most and len(set(homes.values()) - {"."}) > 1:
+            break
+        homes = deeper
+    return homes
+
+
 def home_of(folder: str) -> str:
     """The folder whose `.quality` holds the sidecars of `folder`: itself, unless a web server would publish it."""
     parts = folder.split("/")

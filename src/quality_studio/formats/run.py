@@ -84,6 +84,10 @@ class ListedFinding(SparseRecord, frozen=True, kw_only=True):
     sensor: str | None = None  # the tool that reported it, if no agent did
 
     @property
+    def place(self) -> str:
+        return f"{self.path}:{self.line}" if self.line else self.path
+
+    @property
     def counts(self) -> bool:
         """Whether it stands against the code, for lists and gates."""
         return self.state in ("open", "accepted") and not (
@@ -140,3 +144,7 @@ class Run(Record, frozen=True, kw_only=True):
 
 class Snapshot(Run, frozen=True, kw_only=True):
     units: list[UnitOutcome]
+
+    @property
+    def run(self) -> Run:
+        return Run(**{name: getattr(self, name) for name in Run.__struct_fields__})

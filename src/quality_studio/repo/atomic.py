@@ -5,15 +5,17 @@ import zlib
 from pathlib import Path
 
 
-def write_atomically(path: Path, data: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(_draft_name(path, os.urandom(4).hex()))
+def write_atomically(path: Path, data: bytes | bytearray) -> None:
+    folder = os.path.dirname(path) or "."  # pathlib would cost more than the write
+    if not os.path.isdir(folder):
+        os.makedirs(folder, exist_ok=True)
+    draft = os.path.join(folder, _draft_name(path, os.urandom(4).hex()))
     try:
-        with draft.open("xb") as file:
+        with open(draft, "xb") as file:
             file.write(data)
-        draft.replace(path)
+        os.replace(draft, path)
     except BaseException:
-        draft.unlink(missing_ok=True)
+        Path(draft).unlink(missing_ok=True)
         raise
 
 

@@ -33,5 +33,7 @@ class CacheFile(Generic[T]):
 
     def save(self, entries: dict[str, T]) -> None:
         with suppress(OSError, UnicodeError):  # a cache that cannot be written costs time, nothing else
-            body = msgspec.msgpack.encode(entries)
-            write_atomically(self._repository.cache / self._name, self._checksum(body) + body)
+            data = bytearray(4)
+            msgspec.msgpack.Encoder().encode_into(entries, data, 4)
+            data[:4] = self._checksum(memoryview(data)[4:])
+            write_atomically(self._repository.cache / self._name, data)

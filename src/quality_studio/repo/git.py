@@ -1,4 +1,4 @@
-"""The only module that runs git."""
+"""Runs git, and asks it about the working tree."""
 
 import os
 import subprocess
@@ -10,6 +10,7 @@ from quality_studio.errors import QualityError
 from quality_studio.repo.programs import find_program
 
 Meanwhile = Callable[[], object] | None  # work to do while git is busy
+FETCH_BRANCHES = 'origin "+refs/heads/*:refs/remotes/origin/*"'
 
 # A hook or an editor may have set these for another repository.
 _INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX")
@@ -145,8 +146,9 @@ def require_commit(root: Path, revision: str) -> str:
 
 
 def fetch_advice(root: Path) -> str | None:
+    """CI clones one branch, so `--unshallow` alone would not bring the others."""
     shallow = answer(root, "rev-parse", "--is-shallow-repository") == "true"
-    return "This clone is shallow: run `git fetch --unshallow`." if shallow else None
+    return f"This clone is shallow: run `git fetch --unshallow {FETCH_BRANCHES}`." if shallow else None
 
 
 def merge_base(root: Path, base: str, head: str) -> str:
@@ -163,8 +165,12 @@ def changed_since(root: Path, revision: str) -> set[str]:
     base = merge_base(root, revision, "HEAD")
     committed = output(root, "diff-tree", "-r", "-z", "--name-only", "--no-renames", base, "HEAD", "--")
     # `git diff` would do both in one, but it rewrites the index even where optional locks are off.
-    pending = output(root, "status", "--porcelain", "-z", "-uall", "--no-renames", "--ignore-submodules")
-    return {*fields(committed), *(entry[3:] for entry in fields(pending))}
+    return {*fields(committed), *uncommitted(root)}
+
+
+def uncommitted(root: Path) -> list[str]:
+    listed = output(root, "status", "--porcelain", "-z", "-uall", "--no-renames", "--ignore-submodules=dirty")
+    return [entry[3:] for entry in fields(listed)]
 
 
 def churn(root: Path, commits: int) -> Counter[str]:

@@ -1,18 +1,20 @@
 """Commits, branches, and the files that differ between two commits."""
 
 import os
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
 from quality_studio.errors import QualityError
 from quality_studio.formats import layout
+from quality_studio.formats.record import timestamp
 from quality_studio.repo import git
 from quality_studio.repo.git_objects import Entry
 from quality_studio.repo.text import decode
 
-FETCH_BRANCHES = 'origin "+refs/heads/*:refs/remotes/origin/*"'
 _USUAL_BRANCHES = ("refs/heads/main", "refs/heads/master", "refs/remotes/origin/main", "refs/remotes/origin/master")
 _WITH_PATTERNS = "--no-literal-pathspecs"
+_LAST_SECOND = 32_503_679_999  # of the year 2999; git takes any number, a date does not
 _MOST_RENAMES = 5000  # git compares every added file with every deleted one
 
 
@@ -21,6 +23,10 @@ class Commit(NamedTuple):
     parents: list[str]
     committed_at: int
     subject: str
+
+    @property
+    def time(self) -> str:
+        return timestamp(datetime.fromtimestamp(min(self.committed_at, _LAST_SECOND), UTC))
 
 
 class Version(NamedTuple):
@@ -45,14 +51,10 @@ class Difference(NamedTuple):
         return f"/{layout.FOLDER}/" in "/" + self.path
 
 
-def fetch_advice(root: Path) -> str | None:
-    """CI clones one branch, so `--unshallow` alone would not bring the base."""
-    return git.fetch_advice(root) and f"This clone is shallow: run `git fetch --unshallow {FETCH_BRANCHES}`."
-
-
-def first_parent_line(root: Path, head: str, count: int) -> list[Commit]:
+def first_parent_line(root: Path, head: str, count: int | None) -> list[Commit]:
     """Newest first. The oldest commit of a shallow clone has its true parents, which the clone may lack."""
-    options = ("--first-parent", f"--max-count={count}", "--encoding=UTF-8", "--format=%P%x00%ct%x00%s%x00")
+    limit = -1 if count is None else min(count, 2**31 - 1)
+    options = ("--first-parent", f"--max-count={limit}", "--encoding=UTF-8", "--format=%P%x00%ct%x00%s%x00")
     fields = git.output(root, "rev-list", *options, head, "--").split(b"\0")
     commits = []
     for ids, time, subject in zip(fields[::3], fields[1::3], fields[2::3], strict=False):
@@ -84,7 +86,7 @@ def default_branch(root: Path) -> str:
         return found
     if len(targets) == 1 and current_branch(root) and not git.answer(root, "remote"):
         return next(iter(targets))
-    fetch = fetch_advice(root) or f"If it was not fetched, run `git fetch {FETCH_BRANCHES}`."
+    fetch = git.fetch_advice(root) or f"If it was not fetched, run `git fetch {git.FETCH_BRANCHES}`."
     raise QualityError(
         "no-default-branch",
         "There is no origin/HEAD, main or master to compare with.",
@@ -129,8 +131,3 @@ def sidecars_holding(root: Path, commit: str, words: list[str]) -> list[str]:
     where = f":(glob)**/{layout.SIDECAR_FOLDERS['project']}/**"
     found = git.answer(root, _WITH_PATTERNS, "grep", "-lzF", "--no-color", *patterns, commit, "--", where)
     return [name.partition(":")[2] for name in (found or "").split("\0")[:-1]]
-
-
-def uncommitted(root: Path) -> list[str]:
-    listed = git.output(root, "status", "--porcelain", "-z", "-uall", "--no-renames", "--ignore-submodules=dirty")
-    return [entry[3:] for entry in git.fields(listed)]

@@ -11,8 +11,6 @@ from quality_studio.repo.repository import linked_path
 from quality_studio.repo.scope import is_vendored
 from quality_studio.repo.text import decode
 
-__all__ = ["PackagingEdit", "guard_folder", "packaging_edits", "packaging_warnings"]
-
 _ATTRIBUTES = ("* export-ignore", "* text=auto eol=lf", "reviews/** linguist-generated")
 # Triage decisions, guidelines and scope.json are a person's word, so forges keep showing their diffs.
 _ROOT_ATTRIBUTES = (

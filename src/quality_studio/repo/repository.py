@@ -98,7 +98,7 @@ class Repository:
 
     def refuse_links(self, path: str) -> None:
         """Looks afresh, since a run can outlast a change of branch."""
-        if not Repository(self.root).is_real_folder(layout.folder_of(path)) or (self.root / path).is_symlink():
+        if not Repository(self.root).is_real_folder(layout.folder_of(path)) or os.path.islink(self.prefix + path):
             raise linked_path(path)
 
     def writable(self, path: str) -> Path:

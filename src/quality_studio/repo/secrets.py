@@ -88,8 +88,12 @@ def mask(text: str) -> str:
 
     Mask a whole file before cutting or diffing it: a line from the middle of a key cannot be recognised.
     """
+    data = text.encode("ascii", "replace")  # One byte per character, so that offsets agree.
+    shapes = _all_shapes().Match(data)
+    if not shapes:
+        return text
     pieces, position = [], 0
-    for start, end in _merged(sorted(_secret_spans(text))):
+    for start, end in _merged(sorted(_secret_spans(text, data, shapes))):
         pieces += [text[position:start], blank(text[start:end])]
         position = end
     return "".join([*pieces, text[position:]])
@@ -110,9 +114,8 @@ def is_secret_file(path: str) -> bool:
     )
 
 
-def _secret_spans(text: str) -> Iterator[tuple[int, int]]:
-    data = text.encode("ascii", "replace")  # One byte per character, so that offsets agree.
-    for index in _all_shapes().Match(data) or ():
+def _secret_spans(text: str, data: bytes, shapes: list[int]) -> Iterator[tuple[int, int]]:
+    for index in shapes:
         if index == len(_SHAPES):
             yield from key_spans(text)
             continue

@@ -1,4 +1,4 @@
-"""Bytes to text, and text that is safe to show."""
+"""Bytes to text, and text that is fit to show."""
 
 import re
 
@@ -36,3 +36,12 @@ def without_folders(text: str) -> str:
 
 def clip(text: str, limit: int | None) -> str:
     return text if limit is None or len(text) <= limit else text[: limit - 1] + "…"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def percent(share: float) -> str:
+    """Never rounded up."""
+    return "less than 1%" if share < 0.01 else f"{int(share * 100)}%"

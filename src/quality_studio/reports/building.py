@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from quality_studio.errors import QualityError
 from quality_studio.formats.layout import Unit, is_within, selects
-from quality_studio.formats.run import ListedFinding, Run, UnitOutcome, worst_first
+from quality_studio.formats.run import ListedFinding, UnitOutcome
 from quality_studio.formats.words import KINDS, LEVELS, SEVERITIES, Kind, Level
 from quality_studio.repo import git
 from quality_studio.repo.repository import Repository
@@ -18,7 +18,8 @@ from quality_studio.reports import excerpts, tallies
 from quality_studio.reports.report import Report, ReportedUnit, ReportState, Selection
 from quality_studio.reports.trend import trend
 from quality_studio.runs.history import stored_run
-from quality_studio.standing.findings import standing_findings
+from quality_studio.standing import listing
+from quality_studio.standing.findings import distinct, standing_findings
 from quality_studio.standing.overview import status_of
 from quality_studio.standing.survey import Survey
 
@@ -37,8 +38,6 @@ _STATE_OF: dict[str, ReportState] = {
 def report_of_today(survey: Survey, selection: Selection) -> Report:
     kinds = [selection.kind] if selection.kind else KINDS
     found = _at_level(survey, standing_findings(survey, kinds, selection.paths), selection.level)
-    survey.masker.learn_files({finding.path for finding in found})
-    found = [_masked(finding, survey.masker.mask) for finding in found]
     groups = _groups_today(survey, selection, {finding.kind for finding in found if finding.counts})
     notes = status_of(survey, selection.paths, [], []).notes
     graded = (unit for units in groups.values() for unit in units if unit.score is not None)
@@ -129,8 +128,7 @@ def report_of_run(repository: Repository, name: str, selection: Selection) -> Re
             groups[snapshot.kind, outcome.level].append(_of_outcome(outcome, snapshot.kind, masked))
     found = _once(selection, (finding for outcome in outcomes for finding in outcome.findings))
     new = {fingerprint for outcome in outcomes for fingerprint in outcome.new}
-    run = Run(**{field: getattr(snapshot, field) for field in Run.__struct_fields__})
-    run = replace(run, reason=run.reason and mask(run.reason))
+    run = replace(snapshot.run, reason=snapshot.reason and mask(snapshot.reason))
     notes = [] if run.state == "done" else [f"This run is not done: it is {run.state}. {run.reason or ''}".strip()]
     return replace(
         _assembled(selection, groups, found, notes),
@@ -162,16 +160,9 @@ def _of_outcome(outcome: UnitOutcome, kind: Kind, masked: Mask) -> ReportedUnit:
 
 
 def _once(selection: Selection, findings: Iterable[ListedFinding]) -> list[ListedFinding]:
-    chosen = [finding for finding in findings if selects(selection.paths, finding.path)]
-    chosen.sort(key=lambda finding: (not finding.counts, worst_first(finding)), reverse=True)
-    once = {(finding.fingerprint, finding.aspect): finding for finding in chosen}
-    return [_masked(finding, mask) for finding in sorted(once.values(), key=worst_first)]
-
-
-def _masked(finding: ListedFinding, masked: Mask) -> ListedFinding:
-    """A report is published, so it does not count on whoever stored the text."""
-    prose = ("title", "quote", "description", "recommendation", "verdict_reason", "triage_note")
-    return replace(finding, **{name: masked(text) for name in prose if (text := getattr(finding, name))})
+    """A report is published, so it does not count on whoever stored the text to have masked it."""
+    chosen = (finding for finding in findings if selects(selection.paths, finding.path))
+    return [listing.masked(finding, mask) for finding in distinct(chosen)]
 
 
 def _assembled(selection: Selection, groups: Groups, found: list[ListedFinding], notes: list[str]) -> Report:

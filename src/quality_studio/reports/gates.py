@@ -6,6 +6,7 @@ from statistics import fmean
 from msgspec.structs import replace
 
 from quality_studio.formats.words import Kind, Severity, at_least
+from quality_studio.repo.text import count
 from quality_studio.reports import wording
 from quality_studio.reports.report import Gate, Report, Section
 from quality_studio.reports.tallies import fresh_scores
@@ -48,7 +49,7 @@ def _findings(report: Report, kind: Kind, least: Severity) -> Gate:
     if not found and not judged:
         return Gate("fail-on", kind, False, _nothing_to_judge(sections[0]))
     section = judged or sections[0]
-    covered = f"{section.fresh:,} of {wording.count(section.units, section.level)} fresh"
+    covered = f"{section.fresh:,} of {count(section.units, section.level)} fresh"
     absent = ", ".join(item.sensor for item in report.unavailable_sensors if item.kind == kind)
-    reason = f"{wording.count(found, 'finding')} of severity {least} or worse, with {covered}"
+    reason = f"{count(found, 'finding')} of severity {least} or worse, with {covered}"
     return Gate("fail-on", kind, not found, reason + f" and {absent} unavailable" * bool(absent) + ".")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from quality_studio import __version__
 from quality_studio.formats.grades import band_of
 from quality_studio.formats.words import Kind
-from quality_studio.repo.text import clip, printable
+from quality_studio.repo.text import clip, count, printable
 from quality_studio.reports import wording
 from quality_studio.reports.excerpts import DETAILED
 from quality_studio.reports.report import Report
@@ -45,6 +45,7 @@ def render(report: Report) -> str:
         style=style,
         style_hash=b64encode(sha256(style.encode()).digest()).decode(),
         wording=wording,
+        count=count,
         segments=_segments,
         trend_lines=_trend_lines,
         new=set(report.new),

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 from quality_studio.formats.run import ListedFinding
-from quality_studio.repo.text import one_line, printable
+from quality_studio.repo.text import count, one_line, printable
 from quality_studio.reports import wording
 from quality_studio.reports.report import Folder, Gate, Report, ReportedUnit, Section
 
@@ -54,7 +54,7 @@ def _fitting(items: Sequence[T], line: Callable[[T], str], noun: str, room: int 
             break
         lines.append(written)
     if left := len(items) - len(lines):
-        lines += ["", f"Left out: {wording.count(left, f'more {noun}')}. `quality report --format json` has them all."]
+        lines += ["", f"Left out: {count(left, f'more {noun}')}. `quality report --format json` has them all."]
     return "\n".join(lines)
 
 
@@ -110,7 +110,7 @@ def _unit(unit: ReportedUnit, why: str | None) -> str:
 def _finding(finding: ListedFinding, new: bool, in_full: bool) -> str:
     marks = " **(stale)**" * finding.from_earlier_version + " **(new)**" * new
     source = ", ".join(filter(None, [finding.kind, finding.sensor and text(finding.sensor, 40)]))
-    line = f"- **{finding.severity}** {_name(wording.place(finding))}{marks} {text(finding.title, 200)}"
+    line = f"- **{finding.severity}** {_name(finding.place)}{marks} {text(finding.title, 200)}"
     line += f" ({source}, {_name(finding.fingerprint[7:19])})"
     if in_full:
         line += f"\\\n  Problem: {text(finding.description)}" * (finding.description not in ("", finding.title))

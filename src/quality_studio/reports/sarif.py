@@ -15,6 +15,7 @@ import msgspec
 from quality_studio import __version__
 from quality_studio.formats.hashes import digest
 from quality_studio.formats.words import Kind, Severity
+from quality_studio.repo.text import count
 from quality_studio.reports import wording
 from quality_studio.reports.alerts import Alert, alerts_of, plain
 from quality_studio.reports.report import Report, ReportState
@@ -51,7 +52,7 @@ def why_incomplete(report: Report, kind: Kind) -> Iterator[str]:
         yield f"No {kind} statement is fresh."
     for state, words in _UNKNOWN.items():
         if number := sum(section.states.get(state, 0) for section in sections):
-            yield f"The {kind} review of {wording.count(number, 'unit')} {words}."
+            yield f"The {kind} review of {count(number, 'unit')} {words}."
     if kind == "security":  # in other kinds, sensors only inform the reviewer
         yield from (wording.unavailable(item) for item in report.unavailable_sensors if item.kind == kind)
 
@@ -65,7 +66,7 @@ def _run(report: Report, kind: Kind, most: int) -> Json:
     errors = list(why_incomplete(report, kind))
     warnings = [note for note in (*wording.caveats(report, kind), *report.notes) if note not in errors]
     for left, why in ((len(findings) - len(placed), "no line"), (len(placed) - len(alerts), "GitHub's limits")):
-        warnings += [f"Left out for {why}: {wording.count(left, 'finding')}."] * bool(left)
+        warnings += [f"Left out for {why}: {count(left, 'finding')}."] * bool(left)
     notifications = [
         {"level": level, "message": {"text": _message(note, 1000)}}
         for level, notes in (("error", errors), ("warning", warnings))

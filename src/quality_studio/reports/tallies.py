@@ -8,7 +8,7 @@ from typing import get_args
 from msgspec.structs import asdict
 
 from quality_studio.formats.grades import Band, band_of
-from quality_studio.formats.layout import folder_of
+from quality_studio.formats.layout import folder_of, rolled_up
 from quality_studio.formats.run import ListedFinding
 from quality_studio.formats.words import STATES, Kind, Level
 from quality_studio.reports.report import Folder, ReportedUnit, ReportState, Section, Tally, UnavailableSensor
@@ -48,7 +48,7 @@ def section_of(kind: Kind, level: Level, units: list[ReportedUnit]) -> Section:
 
 
 def _folders(units: list[ReportedUnit]) -> list[Folder]:
-    homes = _rolled_up({folder_of(unit.path) for unit in units})
+    homes = rolled_up({folder_of(unit.path) for unit in units}, _FEW_FOLDERS)
     groups = defaultdict(list)
     for unit in units:
         groups[homes[folder_of(unit.path)]].append(unit)
@@ -57,17 +57,6 @@ def _folders(units: list[ReportedUnit]) -> list[Folder]:
         for path, members in groups.items()
     ]
     return sorted(folders, key=lambda folder: (-folder.findings, -folder.units, folder.path))
-
-
-def _rolled_up(folders: set[str]) -> dict[str, str]:
-    """Each folder's ancestor at the greatest depth that leaves few of them, or else at the first that leaves two."""
-    homes = dict.fromkeys(folders, ".")
-    for depth in range(1, max((folder.count("/") for folder in folders), default=0) + 2):
-        deeper = {folder: "/".join(folder.split("/")[:depth]) for folder in folders}
-        if len(set(deeper.values())) > _FEW_FOLDERS and len(set(homes.values()) - {"."}) > 1:
-            break
-        homes = deeper
-    return homes
 
 
 def unavailable_of(units: Iterable[ReportedUnit]) -> list[UnavailableSensor]:

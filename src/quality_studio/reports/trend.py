@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from quality_studio.formats.record import Record
 from quality_studio.formats.words import KINDS, Kind
 from quality_studio.repo import git
+from quality_studio.repo.git_history import Commit, first_parent_line
 from quality_studio.repo.git_objects import Objects
-from quality_studio.repo.git_walk import Commit, first_parents, is_cut, steps
+from quality_studio.repo.git_walk import steps
 from quality_studio.repo.repository import Repository
 from quality_studio.repo.secrets import mask
 from quality_studio.repo.text import one_line, printable
@@ -37,7 +38,8 @@ def trend(
 ) -> Trend:
     """A point for each of the `last` commits, or for all: what `quality status` says in a checkout of it."""
     root = repository.root
-    commits = first_parents(root, last)
+    head = git.commit_of(root, "HEAD")
+    commits = first_parent_line(root, head, last)[::-1] if head else []
     points: list[Point] = []
     with Objects(root) as objects:
         walk = Walk(objects, paths, kinds)
@@ -47,7 +49,7 @@ def trend(
                 commit = commits[len(points)]
                 walk.step(commit.id, changes)
                 points.append(_point(commit, walk))
-        cut = bool(commits) and len(commits) != last and is_cut(objects, commits[0].id)
+    cut = bool(commits and commits[0].parents) and len(commits) != last
     notes = [f"The history is cut at {commits[0].id[:8]}. {git.fetch_advice(root) or ''}".strip()] if cut else []
     return Trend([printable(path) for path in paths], list(kinds), points, cut, notes)
 

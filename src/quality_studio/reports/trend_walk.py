@@ -14,7 +14,8 @@ from quality_studio.repo.git_objects import Entry, Objects, Tree
 from quality_studio.repo.git_walk import Changes
 from quality_studio.repo.scope import Scope, Verdict
 from quality_studio.standing import committed
-from quality_studio.standing.sidecars import Broken, Head, Index, head_of, sidecar_home
+from quality_studio.standing.heads import Broken, Head, Index, head_of
+from quality_studio.standing.sidecars import sidecar_home
 from quality_studio.standing.states import Coverage, States, Tally, UnitStatus
 from quality_studio.standing.triage import Triage, today
 from quality_studio.units.hierarchy import Hierarchy

@@ -5,13 +5,10 @@ from collections.abc import Iterator
 
 from quality_studio.formats.run import ListedFinding
 from quality_studio.formats.words import Kind
+from quality_studio.repo.text import count, percent
 from quality_studio.reports.report import Report, Section, Tally, UnavailableSensor
 
 STATE_NAMES = {"policyDrift": "policy drift", "notStarted": "not started"}
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def coverage(section: Section) -> str:
@@ -19,8 +16,7 @@ def coverage(section: Section) -> str:
         return f"no fresh statement, out of {count(section.units, section.level)}"
     text = f"mean of {count(section.fresh, f'fresh {section.level}')} out of {section.units:,}"
     if section.share_seen is not None:
-        share = "less than 1%" if section.share_seen < 0.01 else f"{int(section.share_seen * 100)}%"
-        text += f", of whose source the reviewer saw {share}"
+        text += f", of whose source the reviewer saw {percent(section.share_seen)}"
     return text + f", {section.capped:,} of them under a sensor's cap" * bool(section.capped)
 
 
@@ -63,10 +59,6 @@ def findings_summary(report: Report) -> str:
     if report.not_counted:
         text += f" Not counted: {', '.join(f'{number:,} {why}' for why, number in report.not_counted.items())}."
     return text
-
-
-def place(finding: ListedFinding) -> str:
-    return f"{finding.path}:{finding.line}" if finding.line else finding.path
 
 
 def stale_note(finding: ListedFinding) -> str:

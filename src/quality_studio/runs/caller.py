@@ -3,10 +3,10 @@
 import asyncio
 import random
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, cast
 from uuid import uuid4
 
 from msgspec.structs import asdict, replace
@@ -19,7 +19,8 @@ from quality_studio.formats import ledger as lines
 from quality_studio.formats.hashes import digest
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.ledger import LedgerLine, Tokens
-from quality_studio.formats.record import timestamp
+from quality_studio.formats.record import T, timestamp
+from quality_studio.formats.run import UNREADABLE
 from quality_studio.formats.usage import Cost, Usage
 from quality_studio.formats.words import Kind
 from quality_studio.repo.repository import Repository
@@ -37,8 +38,6 @@ from quality_studio.runs.pace import NotStarted, Pace
 
 _ATTEMPTS = {"rateLimit": 6, "server": 4, "unreachable": 3}
 _LONGEST_REST = 120
-
-__all__ = ["Account", "CallFailed", "Caller", "Rejected"]
 
 
 class CallFailed(Exception):
@@ -97,6 +96,18 @@ class Caller:
             self._give_up_if_hopeless(result, tries)
             account.waiting.append(size)
             await self.pace.rest(result.retry_after or 2 ** (tries - 1) * random.uniform(0.4, 0.8))
+
+    async def ask_and_read(
+        self, account: Account, call: Call, size: Size, units: list[Unit], read: Callable[[str], T | None]
+    ) -> tuple[T, list[LedgerLine]]:
+        """Asks once more if `read` makes nothing of the answer. With the line of each call."""
+        asked = []
+        for _ in range(2):
+            answer = await self.ask(account, call, size, units, lambda text: read(text) is not None)
+            asked.append(answer.line)
+            if (found := read(answer.text)) is not None:
+                return found, asked
+        raise CallFailed(UNREADABLE)
 
     def _give_up_if_hopeless(self, failure: Failure, tries: int) -> None:
         message = one_line(mask(failure.message), 600)
@@ -214,7 +225,8 @@ class Caller:
         finally:
             account.running.remove(reserved)
             self.budget.settle(account, reserved, charged)
-            self.forecast.learn(line)
+            if self.budget.limited:  # only a cap needs reservations that follow the run
+                self.forecast.learn(line)
             self._enter(line)
         return line
 
@@ -236,6 +248,14 @@ class Caller:
             self.journal.calls.in_ledger(line.run_id)
         if self.journal.database.disk_is_full:
             self.pace.halt("failed", "The disk is full. No answer is lost.")
+
+
+async def all_of(calls: Iterable[Awaitable[T]]) -> list[T]:
+    """Every call in flight is paid for, so all are awaited before a failure is passed on."""
+    results = await asyncio.gather(*calls, return_exceptions=True)
+    if failures := [result for result in results if isinstance(result, BaseException)]:
+        raise max(failures, key=lambda failure: not isinstance(failure, NotStarted))
+    return cast(list[T], results)
 
 
 def _take(sizes: list[Size], size: Size) -> None:

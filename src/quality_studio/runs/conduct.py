@@ -21,15 +21,16 @@ from quality_studio.repo import git
 from quality_studio.repo.atomic import sweep_drafts
 from quality_studio.runs.budget import Budget
 from quality_studio.runs.caller import Caller
-from quality_studio.runs.delivery import bare_outcome, fresh_outcome, outcome_of, ready_to_write, recover, write
+from quality_studio.runs.delivery import ready_to_write, recover, write
 from quality_studio.runs.executor import Executor
 from quality_studio.runs.history import end_run
 from quality_studio.runs.journal import Journal
+from quality_studio.runs.outcomes import bare_outcome, fresh_outcomes, outcome_of
 from quality_studio.runs.pace import NotStarted, Pace, Stop
 from quality_studio.runs.plan import Plan
 from quality_studio.runs.planner import make_plan
 from quality_studio.runs.proposal import Proposal, with_audits
-from quality_studio.standing.sensing import write_inventory
+from quality_studio.standing.inventory import write_inventory
 from quality_studio.standing.survey import Survey
 from quality_studio.standing.triage import mend_conflicts
 
@@ -123,7 +124,7 @@ def _settle_without_calls(plan: Plan, journal: Journal, run: Run) -> list[UnitOu
         yield from (bare_outcome(unit, "notStarted") for job in plan.jobs if not job.verifies for unit in job.units)
         yield from (bare_outcome(unit, "failed", reason) for unit, reason in plan.blocked.items())
         yield from (bare_outcome(unit, "unsupported", reason) for unit, reason in plan.unsupported.items())
-        yield from (fresh_outcome(plan.survey, unit, run.kind) for unit in plan.fresh if unit not in done)
+        yield from fresh_outcomes(plan.survey, (unit for unit in plan.fresh if unit not in done), run.kind)
 
     return list(outcomes())
 

@@ -5,61 +5,20 @@ from contextlib import suppress
 from hashlib import sha256
 
 from filelock import Timeout
-from msgspec.structs import replace
 
 from quality_studio.errors import QualityError
 from quality_studio.formats import layout
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import Unreadable
-from quality_studio.formats.run import OutcomeName, Run, UnitOutcome
+from quality_studio.formats.run import Run, UnitOutcome
 from quality_studio.formats.statement import MAX_BYTES, Statement
 from quality_studio.formats.words import Kind
 from quality_studio.repo.atomic import sweep_drafts
 from quality_studio.repo.repository import Repository
 from quality_studio.runs import ledger
 from quality_studio.runs.journal import Journal, Unwritten
-from quality_studio.standing.findings import as_recorded
-from quality_studio.standing.sidecars import Head, head_of
+from quality_studio.runs.outcomes import bare_outcome
 from quality_studio.standing.survey import Survey
-
-
-def bare_outcome(unit: Unit, name: OutcomeName, reason: str | None = None) -> UnitOutcome:
-    return UnitOutcome(unit.level, unit.path, name, unit.symbol, reason)
-
-
-def outcome_of(survey: Survey, statement: Statement, name: OutcomeName, before: Statement | None = None) -> UnitOutcome:
-    findings = as_recorded(statement, survey.triage)
-    outcome = _graded(survey, head_of("", statement), name)
-    outcome = replace(outcome, findings=findings)
-    earlier = as_recorded(before, survey.triage) if before else []
-    if before and before.unit.path != statement.unit.path:
-        outcome = replace(outcome, renamed_from=before.unit.path)
-    if name != "reviewed":
-        return outcome
-    had, has = {item.fingerprint for item in earlier}, {item.fingerprint for item in findings}
-    resolved = [item for item in earlier if item.fingerprint not in has and not item.unverified]
-    return replace(
-        outcome, new=[item.fingerprint for item in findings if item.fingerprint not in had], resolved=resolved
-    )
-
-
-def fresh_outcome(survey: Survey, unit: Unit, kind: Kind) -> UnitOutcome:
-    head = survey.index.heads[unit, kind][1]
-    statement = survey.statement(unit, kind) if head.fingerprints else None
-    if statement:
-        return outcome_of(survey, statement, "skippedFresh")
-    return _graded(survey, head, "skippedFresh")
-
-
-def _graded(survey: Survey, head: Head, name: OutcomeName) -> UnitOutcome:
-    scored = survey.score(head)
-    return replace(
-        bare_outcome(head.unit, name, scored.cap),
-        score=scored.score,
-        recorded_score=head.score if head.fingerprints else None,
-        share_seen=head.share_seen,
-        unavailable=head.unavailable,
-    )
 
 
 def _digest(repository: Repository, file: str) -> str | None:

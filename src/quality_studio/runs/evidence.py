@@ -14,7 +14,8 @@ from quality_studio.repo.sensor_settings import SensorSettings
 from quality_studio.review.facts import Fact, boundary_facts, coverage_facts, sensor_facts
 from quality_studio.sensors import registry
 from quality_studio.sensors.runner import Result, check_sensor, run_sensors
-from quality_studio.standing.sensing import boundaries_of, context_of, findings_of
+from quality_studio.standing.inventory import boundaries_of
+from quality_studio.standing.sensing import context_of, findings_of
 from quality_studio.standing.survey import Survey
 
 

@@ -17,13 +17,15 @@ from quality_studio.formats.record import Unreadable
 from quality_studio.formats.run import Run, UnitOutcome
 from quality_studio.repo.secrets import mask
 from quality_studio.repo.text import one_line
-from quality_studio.runs.caller import Account, Caller, CallFailed, Rejected
-from quality_studio.runs.delivery import bare_outcome, deliver, outcome_of, ready_to_write
+from quality_studio.runs.budget import Account
+from quality_studio.runs.caller import Caller, CallFailed, Rejected
+from quality_studio.runs.delivery import deliver, ready_to_write
 from quality_studio.runs.journal import Unwritten
+from quality_studio.runs.outcomes import bare_outcome, outcome_of
 from quality_studio.runs.pace import NotStarted
 from quality_studio.runs.plan import Job, Plan
 from quality_studio.runs.reading import Finished, Work
-from quality_studio.standing.sidecars import Head
+from quality_studio.standing.heads import Head
 
 _FAILURES_IN_A_ROW = 12
 _SECONDS_TO_END = 0.5

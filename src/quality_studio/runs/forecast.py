@@ -128,8 +128,10 @@ class Forecast:
         return self._fit(self.sort_of(route, size)).seconds
 
     def cost(self, route: Route, usage: Usage) -> float | None:
+        if route.agent == "local":
+            return 0.0
         cost = price_of(self.catalog, route.model, usage, datetime.now(UTC))
-        return 0.0 if route.agent == "local" else cost.usd if cost else None
+        return cost.usd if cost else None
 
     def reservation(self, route: Route, size: Size) -> Amount:
         usage = self.usage(route, size, careful=True)

@@ -16,6 +16,7 @@ from quality_studio.runs.delivery import cause_of
 from quality_studio.runs.journal import Journal
 
 _MAX_BYTES = 1_000_000_000
+_ENDED_IN_JOURNAL = 3  # each holds an outcome for every unit in its scope; earlier runs are known by their snapshots
 
 
 def _file(run_id: str) -> str:
@@ -41,6 +42,8 @@ def end_run(repository: Repository, journal: Journal, run_id: str, state: RunSta
         reason = f"{reason or ''} Its snapshot could not be written: {cause_of(error, journal)}".strip()
         run, snapshot = replace(run, state="failed", reason=reason), replace(snapshot, state="failed", reason=reason)
     journal.save(run, options)
+    old = set(journal.ended()[_ENDED_IN_JOURNAL:]) & set(_snapshot_ids(repository))
+    journal.forget(old - {run_id, *journal.runs_with_leftovers()})
     return snapshot
 
 

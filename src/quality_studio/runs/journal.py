@@ -11,6 +11,7 @@ import msgspec
 from filelock import BaseFileLock, FileLock, Timeout
 from msgspec.structs import replace
 
+from quality_studio.errors import QualityError
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.run import Counts, Run, UnitOutcome
 from quality_studio.formats.words import Kind
@@ -75,6 +76,20 @@ class Journal:
             self._outcomes(run.run_id, run.kind, outcomes),
         )
 
+    def forget(self, run_ids: Iterable[str]) -> None:
+        """Answers that no statement was made from stay, since they are paid for."""
+        rows = [(run_id,) for run_id in run_ids]
+        self.database.write(
+            ("DELETE FROM runs WHERE id = ?", rows),
+            ("DELETE FROM units WHERE run = ?", rows),
+            ("DELETE FROM calls WHERE run = ? AND request IS NULL", rows),
+        )
+
+    def ended(self) -> list[str]:
+        """The runs that cannot be resumed, newest first."""
+        states = "json_extract(CAST(run AS TEXT), '$.state') IN ('done', 'cancelled')"
+        return self.database.column(f"SELECT id FROM runs WHERE {states} ORDER BY id DESC")
+
     def run_ids(self) -> list[str]:
         return self.database.column("SELECT id FROM runs ORDER BY id DESC")
 
@@ -86,7 +101,10 @@ class Journal:
         return _decode(self.database.column("SELECT options FROM runs WHERE id = ?", run_id)[0], type=Options)
 
     def _stored(self, run_id: str) -> Run:
-        return _decode(self.database.column("SELECT run FROM runs WHERE id = ?", run_id)[0], type=Run)
+        rows = self.database.column("SELECT run FROM runs WHERE id = ?", run_id)
+        if not rows:
+            raise QualityError("no-such-run", f"{run_id} has just left the journal.", "Try again.")
+        return _decode(rows[0], type=Run)
 
     def run(self, run_id: str, *, own: bool = False) -> Run:
         """The run as it stands. `own` says that this process executes it."""

@@ -16,7 +16,7 @@ from quality_studio.runs.materials import Task
 from quality_studio.runs.options import Options
 from quality_studio.runs.plan import Job, Plan
 from quality_studio.runs.renewal import may_need_renewal, renewed
-from quality_studio.standing.sidecars import Head
+from quality_studio.standing.heads import Head
 from quality_studio.standing.survey import Survey
 
 _RECENT_COMMITS = 200

@@ -18,7 +18,8 @@ from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import timestamp
 from quality_studio.formats.run import Run
 from quality_studio.formats.words import AgentName
-from quality_studio.repo.publishing import PackagingEdit, packaging_edits, packaging_warnings
+from quality_studio.repo.packaging_edit import PackagingEdit
+from quality_studio.repo.publishing import packaging_edits, packaging_warnings
 from quality_studio.repo.repository import Repository
 from quality_studio.repo.settings import Settings
 from quality_studio.runs.delivery import recover

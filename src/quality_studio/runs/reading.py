@@ -1,8 +1,8 @@
 """The work of one job: from its units, through one or more calls, to statements."""
 
-import asyncio
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -15,11 +15,11 @@ from quality_studio.formats.usage import Usage
 from quality_studio.review.answers import Verdict
 from quality_studio.review.packing import Batch
 from quality_studio.review.prompts import render
-from quality_studio.review.refutation import read_judgements, with_judgements
+from quality_studio.review.refutation import Judgements, read_judgements, with_judgements
 from quality_studio.review.subject import Piece, Subject
 from quality_studio.review.verdicts import closing_piece, compose, read_verdicts
-from quality_studio.runs.caller import Account, Caller, CallFailed
-from quality_studio.runs.pace import NotStarted
+from quality_studio.runs.budget import Account
+from quality_studio.runs.caller import Caller, CallFailed, all_of
 from quality_studio.runs.plan import Job, Plan
 
 
@@ -55,12 +55,7 @@ class Work:
                 yield self._finished([[read] for read in done])
 
     async def _in_parts(self, batch: Batch) -> list[Read]:
-        # Every part in flight is paid for, so all are awaited before a failure is passed on.
-        results = await asyncio.gather(*map(self._alone, batch.pieces), return_exceptions=True)
-        failures = [result for result in results if isinstance(result, BaseException)]
-        if failures:
-            raise max(failures, key=lambda failure: not isinstance(failure, NotStarted))
-        parts = [result for result in results if isinstance(result, Read)]
+        parts = await all_of(map(self._alone, batch.pieces))
         verdicts = [part.verdict for part in parts if part.verdict]
         limits = self.plan.limits(self.job.route)
         return [*parts, await self._alone(closing_piece(batch.subjects[0], verdicts, self.plan.options.kind, limits))]
@@ -142,15 +137,12 @@ class Work:
         """The statement again after each call, with more of its findings judged."""
         for findings, call in self.plan.refutations(statement):
             size = self.plan.size(call, unit.level, 1, "verify")
+            read = partial(_every_judgement, findings)
+            judgements, lines = await self.caller.ask_and_read(self.account, call, size, [unit], read)
+            statement = with_judgements(statement, judgements)
+            yield Finished([(statement, None)], {lines[-1].run_id})
 
-            def usable(text: str, findings: list[Finding] = findings) -> bool:
-                return len(read_judgements(text, findings)) == len(findings)
 
-            for _ in range(2):
-                answer = await self.caller.ask(self.account, call, size, [unit], usable)
-                if usable(answer.text):
-                    break
-            else:
-                raise CallFailed(UNREADABLE)
-            statement = with_judgements(statement, read_judgements(answer.text, findings))
-            yield Finished([(statement, None)], {answer.line.run_id})
+def _every_judgement(findings: list[Finding], text: str) -> Judgements | None:
+    judgements = read_judgements(text, findings)
+    return judgements if len(judgements) == len(findings) else None

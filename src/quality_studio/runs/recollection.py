@@ -126,7 +126,9 @@ class Recollection:
         decision = self._survey.triage.in_force(finding.fingerprint, finding.severity)
         if decision and decision.state in DISMISSED:
             return Earlier(finding, mark, f"{decision.state}: {self._survey.masker.mask(decision.reason)}")
-        return Earlier(finding, mark, f"refuted: {mark.verdict_reason}" if mark.verdict == "refuted" else None)
+        return Earlier(
+            finding, mark, f"refuted: {mark.verdict_reason or 'no reason given'}" if mark.verdict == "refuted" else None
+        )
 
 
 def _other_level(subject: Subject) -> Level:

@@ -8,7 +8,7 @@ from quality_studio.formats.evidence import Evidence, security_of
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.statement import Statement, with_evidence
 from quality_studio.runs.evidence import Sensed
-from quality_studio.standing.sidecars import Head
+from quality_studio.standing.heads import Head
 from quality_studio.standing.triage import Triage
 
 

@@ -5,7 +5,7 @@ from copy import deepcopy
 from functools import cached_property
 from typing import TypeVar
 
-from quality_studio.formats.layout import Unit, folder_of
+from quality_studio.formats.layout import Unit
 from quality_studio.formats.run import ListedFinding
 from quality_studio.formats.words import KINDS, Kind
 from quality_studio.server.outline import Outline
@@ -13,6 +13,7 @@ from quality_studio.standing.findings import distinct, findings_by_statement, fi
 from quality_studio.standing.states import Coverage, Tally, UnitStatus, coverage_of
 from quality_studio.standing.survey import Survey
 from quality_studio.units.hierarchy import PROJECT
+from quality_studio.units.sources import folders_above
 
 Key = tuple[Unit, Kind]
 K = TypeVar("K")
@@ -40,11 +41,7 @@ class Board:
         self._statuses = previous._statuses.copy()
         for path in touched:
             self._statuses.pop(path, None)
-        above = {"."}
-        for path in touched:
-            while path not in above:
-                above.add(path)
-                path = folder_of(path)
+        above = touched | folders_above(touched)
 
         def holds(key: Key) -> bool:
             return key[0].path not in above

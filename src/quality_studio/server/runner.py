@@ -1,7 +1,5 @@
-"""The process behind one estimate or run of the Studio. It reads an order, and answers in one line."""
+"""The process behind one estimate or run of the Studio."""
 
-import sys
-from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -10,27 +8,25 @@ from quality_studio.errors import QualityError
 from quality_studio.formats.run import Run, UnitOutcome
 from quality_studio.formats.words import LEVELS
 from quality_studio.repo.repository import Repository
-from quality_studio.repo.text import printable
 from quality_studio.runs.conduct import conduct
 from quality_studio.runs.proposal import Proposal, propose, propose_to_run, read_run_options, with_packaging
 from quality_studio.runs.signals import end_like_ctrl_c
 from quality_studio.runs.steering import stored_options, to_resume
-from quality_studio.server.launch import Limits, Order, Outcome, Quote, Refusal
+from quality_studio.server import apart
+from quality_studio.server.launch import Limits, Order, Quote
 
 
 class _Answer:
     def __init__(self) -> None:
         self._given = False
 
-    def give(self, outcome: Outcome) -> None:
+    def give(self, value: Run | Quote | QualityError) -> None:
         if not self._given:
             self._given = True
-            with suppress(OSError):  # the server may be gone; the run goes on
-                sys.stdout.buffer.write(msgspec.json.encode(outcome) + b"\n")
-                sys.stdout.buffer.flush()
+            apart.answer(value)
 
     def progress(self, run: Run, running: list[UnitOutcome]) -> None:
-        self.give(Outcome(run=run))
+        self.give(run)
 
     def finished(self, outcome: UnitOutcome) -> None:
         """The server reads outcomes from the journal."""
@@ -64,18 +60,18 @@ def _quote(proposal: Proposal) -> Quote:
 
 
 def main() -> None:
-    order, answer = msgspec.json.decode(sys.stdin.buffer.read(), type=Order), _Answer()
+    order, answer = apart.read_order(Order), _Answer()
     end_like_ctrl_c()
     try:
         proposal = _proposal(order)
         if isinstance(proposal, Run):
-            answer.give(Outcome(run=proposal))
+            answer.give(proposal)
         elif order.start:
             conduct(proposal, answer)
         else:
-            answer.give(Outcome(quote=_quote(proposal)))
+            answer.give(_quote(proposal))
     except QualityError as error:
-        answer.give(Outcome(error=Refusal(error.code, printable(error.cause), printable(error.next_step))))
+        answer.give(error)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import re
 import stat
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from itertools import chain
 
 from quality_studio.errors import QualityError
 from quality_studio.formats import layout
@@ -24,7 +25,7 @@ from quality_studio.repo.repository import Repository, linked_path
 from quality_studio.repo.scope import ATTRIBUTES, Scope, Verdict, parse_scope
 from quality_studio.repo.secrets import is_secret_file
 from quality_studio.repo.text import decode, is_unicode
-from quality_studio.standing.sidecars import Broken, Head, Index, broken_by, head_of
+from quality_studio.standing.heads import Broken, Head, Index, broken_by, head_of
 from quality_studio.standing.states import States, UnitStatus
 from quality_studio.standing.triage import MAX_BYTES as DECISION_BYTES
 from quality_studio.standing.triage import Triage, read_decision, today
@@ -124,7 +125,10 @@ class Committed(States):
     stand in for it. Use it in a `with` block, which ends its git process.
     """
 
-    def __init__(self, repository: Repository, commit: str, paths: Iterable[str]) -> None:
+    def __init__(
+        self, repository: Repository, commit: str, paths: Iterable[str], read: Mapping[str, Statement] | None = None
+    ) -> None:
+        """`read` has the sidecars of this commit that the caller has read already."""
         self.commit = git.require_commit(repository.root, commit)
         self.paths = sorted(path for path in set(paths) if not is_own(path))
         self.problems: list[str] = []
@@ -135,7 +139,7 @@ class Committed(States):
             self.listed = self._sources(self.paths)
             self.hierarchy = Hierarchy(self.listed, self.hash_of, self._scan_functions)
             self.aggregates = self._aggregates()
-            index = Index(self._heads(self._sidecar_files()))
+            index = Index(self._heads(self._sidecar_files(), read or {}))
             fingerprints = (found for _, head in index.heads.values() for found in head.fingerprints)
             super().__init__(self.hierarchy, index, guidelines, self.triage_of(fingerprints))
 
@@ -229,10 +233,11 @@ class Committed(States):
         keys = {hex_of(path) for path in siblings if is_unicode(path)}
         return (name for name in names if name.removeprefix("file.")[:64] not in keys)
 
-    def _heads(self, files: set[str]) -> dict[str, Head | Broken]:
+    def _heads(self, files: set[str], read: Mapping[str, Statement]) -> dict[str, Head | Broken]:
         heads: dict[str, Head | Broken] = {}
         paths, aggregates = set(self.paths), set(self.aggregates)
-        for file, found in read_sidecars(self.tree.objects, self.tree.entries(sorted(files))):
+        unread = read_sidecars(self.tree.objects, self.tree.entries(sorted(files - read.keys())))
+        for file, found in chain(((file, read[file]) for file in sorted(files & read.keys())), unread):
             if isinstance(found, Broken):
                 heads[file] = found
             elif found.subject in aggregates if found.subject.is_aggregate else found.unit.path in paths:

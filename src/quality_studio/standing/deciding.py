@@ -10,7 +10,7 @@ from quality_studio.formats.record import Unreadable, timestamp
 from quality_studio.formats.run import ListedFinding, worst_first
 from quality_studio.formats.words import TriageState
 from quality_studio.repo import git
-from quality_studio.standing.findings import as_recorded, last_sensor_findings
+from quality_studio.standing.listing import as_recorded, last_sensor_findings
 from quality_studio.standing.survey import Survey
 from quality_studio.standing.triage import today, write_decision
 

@@ -5,65 +5,19 @@ from functools import lru_cache, partial
 
 from msgspec.structs import replace
 
-from quality_studio.formats.finding import Finding, Mark
 from quality_studio.formats.layout import Unit, selects
 from quality_studio.formats.run import ListedFinding, worst_first
 from quality_studio.formats.statement import Statement
 from quality_studio.formats.words import SEVERITIES, Kind
-from quality_studio.repo.cache_file import CacheFile
-from quality_studio.repo.secrets import mask
 from quality_studio.review.identity import carry_forward
 from quality_studio.review.page import Page
 from quality_studio.review.verdicts import renamed
+from quality_studio.standing.heads import Head
+from quality_studio.standing.listing import as_recorded, listed, masked, recorded_in
 from quality_studio.standing.renames import find_renames
 from quality_studio.standing.reviewed_texts import ReviewedTexts
-from quality_studio.standing.sidecars import Head
 from quality_studio.standing.survey import Survey
-from quality_studio.standing.triage import Triage
 from quality_studio.units.hierarchy import own_input
-
-
-def listed(
-    finding: Finding, kind: Kind, unit: Unit, triage: Triage, mark: Mark | None = None, *, stale: bool = False
-) -> ListedFinding:
-    mark = mark or Mark()
-    decision = triage.in_force(finding.fingerprint, finding.severity)
-    reopened = triage.reopened(finding.fingerprint, finding.severity)
-    note = f"{decision.reason} ({decision.author})" if decision else reopened and f"reopened: it was {reopened}"
-    # A sidecar may come from another tool, which may have masked nothing.
-    return ListedFinding(
-        fingerprint=finding.fingerprint,
-        path=finding.locations[0].path if finding.locations else unit.path,
-        line=finding.range.start.line if finding.range else None,
-        end_line=finding.range.end.line if finding.range else None,
-        severity=finding.severity,
-        title=mask(finding.title),
-        state=decision.state if decision else "open",
-        kind=kind,
-        level=unit.level,
-        symbol=unit.symbol,
-        aspect=finding.aspect,
-        rule_id=finding.rule_id,
-        quote=finding.evidence and mask(finding.evidence),
-        description=mask(finding.description),
-        recommendation=mask(finding.recommendation),
-        from_earlier_version=stale,
-        unverified=mark.unverified,
-        verdict=mark.verdict,
-        verdict_reason=mark.verdict_reason,
-        triage_note=note and mask(note),
-        sensor=finding.source.sensor_id if finding.source else None,
-    )
-
-
-def as_recorded(statement: Statement, triage: Triage) -> list[ListedFinding]:
-    findings = (*statement.findings, *statement.sensor_findings)
-    return [listed(found, statement.kind, statement.subject, triage, statement.mark(found)) for found in findings]
-
-
-def last_sensor_findings(survey: Survey) -> CacheFile[list[ListedFinding]]:
-    """What `quality sensors run` last printed, by sensor, so that it can be triaged before any review holds it."""
-    return CacheFile(survey.repository, "sensor-findings", list[ListedFinding])
 
 
 def page_reader(survey: Survey, remembered: int = 64) -> Callable[[str], Page | None]:
@@ -78,7 +32,7 @@ def page_reader(survey: Survey, remembered: int = 64) -> Callable[[str], Page | 
 def standing_findings(survey: Survey, kinds: Iterable[Kind], paths: Sequence[str] = ()) -> list[ListedFinding]:
     kinds, chosen = set(kinds), partial(selects, paths)
     heads = [head for _, head in survey.index.heads.values() if head.kind in kinds and head.fingerprints]
-    heads = [head for head in heads if head.unit.is_aggregate or chosen(head.path)]
+    heads = [head for head in heads if chosen(head.path) or head.unit.is_aggregate]
     found = (*findings_by_statement(survey, heads).values(), findings_of_renamed(survey, kinds))
     return distinct(item for items in found for item in items if chosen(item.path))
 
@@ -86,14 +40,26 @@ def standing_findings(survey: Survey, kinds: Iterable[Kind], paths: Sequence[str
 def findings_by_statement(survey: Survey, heads: list[Head]) -> dict[tuple[Unit, Kind], list[ListedFinding]]:
     if not heads:
         return {}
-    survey.hierarchy.load_functions({head.path for head in heads if head.symbol})
-    survey.masker.learn_files({head.path for head in heads})
+    hierarchy, masker = survey.hierarchy, survey.masker
+    hierarchy.load_functions({head.path for head in heads if head.symbol})
+    masker.learn_files({head.path for head in heads})
     page_of = page_reader(survey)
-    found = {}
+    found: dict[tuple[Unit, Kind], list[ListedFinding]] = {}
+    unmoved: dict[str, tuple[Unit, Kind]] = {}
     for head in heads:
-        unit = head.unit
-        statement = survey.statement(unit, head.kind) if survey.has(unit) else None
-        found[unit, head.kind] = list(_today(survey, statement, page_of)) if statement else []
+        key = head.unit, head.kind
+        found[key] = []
+        if not survey.has(key[0]):
+            continue
+        if not head.symbol and survey.holds(key[0], head):
+            unmoved[survey.index.heads[key][0]] = key
+        elif statement := survey.statement(*key):
+            found[key] = list(_today(survey, statement, page_of))
+    for file, items in recorded_in(survey, unmoved).items():
+        found[unmoved[file]] = items
+    masker.learn_files({item.path for items in found.values() for item in items})
+    if masker.knows_secrets:
+        return {key: [masked(item, masker.mask) for item in items] for key, items in found.items()}
     return found
 
 
@@ -104,7 +70,9 @@ def findings_of_renamed(survey: Survey, kinds: Collection[Kind]) -> list[ListedF
     found: list[ListedFinding] = []
     page_of = page_reader(survey)
     for kind in {head.kind for head in gone if head.kind in kinds and head.fingerprints}:
-        for unit, (file, head) in find_renames(survey, kind).items():
+        renames = find_renames(survey, kind)
+        survey.masker.learn_files({unit.path for unit in renames})
+        for unit, (file, head) in renames.items():
             for statement in survey.sidecars.versions(file) if head.fingerprints else ():
                 inputs = own_input(unit, statement.own_hash)
                 found += _today(survey, renamed(statement, unit, survey.hierarchy.id_of(unit), inputs), page_of)
@@ -139,8 +107,8 @@ def _today(survey: Survey, statement: Statement, page_of: Callable[[str], Page |
     for finding in (*statement.findings, *statement.sensor_findings):
         unplaced = replace(finding, locations=[replace(place, range=None) for place in finding.locations])
         now, mark = placed.get(finding.fingerprint, (unplaced, statement.mark(finding)))
-        item = listed(now, statement.kind, unit, survey.triage, mark, stale=stale)
-        yield replace(item, code_gone=finding.fingerprint in placed and not now.range)
+        item = listed(now, statement.kind, unit, survey.triage, mark)
+        yield replace(item, from_earlier_version=stale, code_gone=finding.fingerprint in placed and not now.range)
 
 
 def _reviewed_page(survey: Survey, unit: Unit, statement: Statement) -> Page | None:

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from quality_studio.formats.layout import folder_of, selects
+from quality_studio.formats.layout import selects
 from quality_studio.formats.record import Record
 from quality_studio.formats.words import KINDS, LEVELS, Kind, Level
 from quality_studio.repo.scope import Category
-from quality_studio.repo.text import printable
-from quality_studio.standing.sidecars import Head
+from quality_studio.repo.text import count, printable
+from quality_studio.standing.heads import Head
 from quality_studio.standing.states import Coverage, UnitStatus, coverage_of
 from quality_studio.standing.survey import Survey
+from quality_studio.units.sources import folders_above
 
 
 class Summary(Coverage, frozen=True):
@@ -41,8 +42,7 @@ class Orphan(Record, frozen=True):
 
 
 def status_of(survey: Survey, paths: Sequence[str], kinds: Sequence[Kind], levels: Sequence[Level]) -> Status:
-    units = survey.hierarchy.select(levels, list(paths))
-    statuses = [survey.status(unit, kind) for unit in units for kind in kinds]
+    statuses = [survey.status(unit, kind) for unit in survey.hierarchy.select(levels, list(paths)) for kind in kinds]
     summaries = []
     for offset, kind in enumerate(kinds):
         for level in levels:
@@ -61,7 +61,7 @@ def _notes(survey: Survey, paths: Sequence[str]) -> Iterator[str]:
     """What the counts leave out."""
     sources = survey.sources
     if absent := sum(selects(paths, path) for path in sources.not_checked_out):
-        yield f"This sparse checkout leaves out {absent:,} tracked file{'s' * (absent > 1)}, not counted here."
+        yield f"This sparse checkout leaves out {count(absent, 'tracked file')}, not counted here."
     for path in paths:
         if path != "." and path not in sources.listed and not sources.has_files_below(path):
             yield f"Nothing is listed at {printable(path)}: git ignores it, or it holds no file of this repository."
@@ -69,11 +69,8 @@ def _notes(survey: Survey, paths: Sequence[str]) -> Iterator[str]:
 
 def _orphans(survey: Survey, levels: Sequence[Level]) -> list[tuple[str, Head]]:
     """Without those whose unit is only not checked out."""
-    elsewhere = {"."} if survey.sources.not_checked_out else set()
-    for path in survey.sources.not_checked_out:
-        while path not in elsewhere:
-            elsewhere.add(path)
-            path = folder_of(path)
+    absent = survey.sources.not_checked_out
+    elsewhere = absent and absent | folders_above(absent)
     return [(file, head) for file, head in survey.orphans(levels) if head.path not in elsewhere]
 
 

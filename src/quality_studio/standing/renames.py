@@ -6,8 +6,8 @@ from contextlib import suppress
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import Unreadable
 from quality_studio.formats.words import Kind
+from quality_studio.standing.heads import Head
 from quality_studio.standing.reviewed_texts import ReviewedTexts
-from quality_studio.standing.sidecars import Head
 from quality_studio.standing.survey import Survey
 
 _SIMILAR = 0.5

@@ -31,7 +31,7 @@ class ReviewedTexts:
 
     def _file(self, text_hash: str) -> Path:
         name = hashlib.sha256(text_hash.encode()).hexdigest()  # the hash comes from a sidecar, so it is no safe name
-        return self._repository.cache / "texts" / name[:2] / name[2:]
+        return self._repository.cache / f"texts/{name[:2]}/{name[2:]}"
 
     def keep(self, text_hash: str, masked: str) -> None:
         with suppress(OSError):  # without it the next review reads the file in full

@@ -1,30 +1,22 @@
 """Runs the sensors on a working tree, and gives their hits the form and the identity of findings."""
 
-import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import cache
 
-from quality_studio.formats import hashes, layout
-from quality_studio.formats.boundary import VERSION as INVENTORY_VERSION
-from quality_studio.formats.boundary import Boundary, Inventory
+from quality_studio.formats import hashes
 from quality_studio.formats.finding import Finding, FindingSource, Location
 from quality_studio.formats.layout import Unit
-from quality_studio.formats.record import Record, Unreadable, read_versioned, to_json
+from quality_studio.formats.record import Record
 from quality_studio.formats.run import ListedFinding, worst_first
 from quality_studio.formats.words import KINDS, Kind
-from quality_studio.repo.file_types import is_manifest
-from quality_studio.repo.repository import Repository
-from quality_studio.repo.secrets import mask
 from quality_studio.repo.sensor_settings import SensorSettings
-from quality_studio.repo.stat_cache import StatCache
-from quality_studio.repo.text import clip, decode, one_line, printable
+from quality_studio.repo.text import clip, one_line, printable
 from quality_studio.repo.trust import is_trusted
 from quality_studio.sensors import registry
-from quality_studio.sensors.boundaries import Facts, file_facts, inventory
-from quality_studio.sensors.contract import MAX_REPORT_BYTES, Context, Hit
+from quality_studio.sensors.contract import Context, Hit
 from quality_studio.sensors.runner import Result, check_sensor, run_sensors
-from quality_studio.standing.findings import last_sensor_findings, listed
+from quality_studio.standing.listing import last_sensor_findings, listed
 from quality_studio.standing.renames import find_renames
 from quality_studio.standing.survey import Survey
 
@@ -183,37 +175,3 @@ def _earlier_fingerprints(survey: Survey, kind: Kind) -> Callable[[str], dict[st
         return {finding.id: finding.fingerprint for statement in statements for finding in statement.sensor_findings}
 
     return of
-
-
-def boundaries_of(survey: Survey) -> list[Boundary]:
-    sources = survey.sources
-
-    def read(path: str) -> str | None:
-        text = sources.text(path)
-        return text and mask(text)
-
-    def learn(files: list[tuple[str, os.stat_result]]) -> Iterator[Facts | None]:
-        return (file_facts(path, read(path) or "") for path, _ in files)
-
-    paths = [path for path, source in survey.hierarchy.files.items() if source.content_hash]
-    manifests = [
-        path
-        for path, source in sources.listed.items()
-        if source.category == "data" and is_manifest(path.rpartition("/")[2])
-    ]
-    facts = StatCache[Facts | None](survey.repository, "boundaries", Facts | None).look_up(paths + manifests, learn)
-    return inventory({path: found for path, found in facts.items() if found}, paths, read)
-
-
-def write_inventory(repository: Repository, boundaries: list[Boundary]) -> None:
-    """Leaves alone one that is the same, or that a newer version wrote."""
-    data = to_json(Inventory(INVENTORY_VERSION, boundaries))
-    try:
-        present = repository.read(layout.INVENTORY, MAX_REPORT_BYTES)
-        read_versioned(decode(present or b""), Inventory, INVENTORY_VERSION)
-    except Unreadable as error:
-        if not error.replaceable:
-            return
-        present = None
-    if present != data:
-        repository.write(layout.INVENTORY, data)

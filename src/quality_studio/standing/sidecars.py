@@ -2,151 +2,33 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 
 import msgspec
 
 from quality_studio.formats import layout
-from quality_studio.formats.evidence import Verdict
-from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import Unreadable, conflict_sides, to_json
 from quality_studio.formats.statement import (
     MAX_BYTES,
     Statement,
-    SubjectInput,
     foreign_extensions,
-    policy_of,
     read_statement,
 )
-from quality_studio.formats.words import Kind, Level, Severity, Tier
 from quality_studio.repo import git
 from quality_studio.repo.repository import Repository
 from quality_studio.repo.stat_cache import StatCache
 from quality_studio.repo.text import decode
+from quality_studio.standing.heads import Broken, Head, Index, broken_by, head_of
 
 _LEVEL_FOLDERS = ("files", "functions", "namespaces")
 _PLACE = re.compile(rf"(?:^|/)\.quality/reviews/(?:(?:{'|'.join(_LEVEL_FOLDERS)})/)*([^/]+)\Z")
-
-
-class SensedHead(msgspec.Struct, frozen=True, array_like=True, gc=False):
-    """The sensor verdict of a security statement."""
-
-    key: str
-    verdict: Verdict
-    cause: str
-    agent_score: int
-    findings: list[tuple[str, Severity]]
-
-
-class Head(msgspec.Struct, frozen=True, array_like=True, gc=False, tag=0):
-    """As much of a statement as its state and its effective score need."""
-
-    level: Level
-    path: str
-    symbol: str | None
-    kind: Kind
-    covered: list[tuple[str, str, str]]
-    policy: str
-    score: int
-    findings: list[tuple[str, Severity, bool, bool]]  # fingerprint, severity, refuted, anchored
-    tier: Tier | None
-    share_seen: float | None
-    reviewed_at: str
-    in_place: bool  # it has the name and folder that we would give it
-    sensed: SensedHead | None
-    unavailable: dict[str, str]  # the sensors that could not check the unit, with the reason
-
-    @property
-    def fingerprints(self) -> list[str]:
-        return [found[0] for found in (*self.findings, *(self.sensed.findings if self.sensed else ()))]
-
-    @property
-    def unit(self) -> Unit:
-        return Unit(self.level, self.path, self.symbol)
-
-    @property
-    def inputs(self) -> list[SubjectInput]:
-        return [SubjectInput(*item) for item in self.covered]
-
-
-class Broken(msgspec.Struct, frozen=True, array_like=True, gc=False, tag=1):
-    reason: str
-    replaceable: bool
 
 
 def sidecar_home(file: str) -> str | None:
     """The folder whose `.quality` holds this file, if it has the place and the name of a sidecar."""
     found = _PLACE.search(file)
     return (file[: found.start()] or ".") if found and layout.is_sidecar_name(found[1]) else None
-
-
-def broken_by(error: Unreadable) -> Broken:
-    return Broken(f"its sidecar {error}", error.replaceable)
-
-
-def head_of(file: str, statement: Statement) -> Head:
-    unit = statement.subject
-    marked = ((finding, statement.mark(finding)) for finding in statement.findings)
-    return Head(
-        unit.level,
-        unit.path,
-        unit.symbol,
-        statement.kind,
-        [(item.path, item.selector, item.content_hash) for item in statement.subject_inputs],
-        policy_of(statement.review_inputs.standards),
-        statement.grade.score,
-        [(found.fingerprint, found.severity, mark.verdict == "refuted", not mark.unverified) for found, mark in marked],
-        statement.reading.tier if statement.reading else None,
-        statement.reading.share_seen if statement.reading else None,
-        statement.reviewed_at,
-        file == layout.sidecar_path(unit, statement.kind),
-        _sensed_head(statement),
-        {
-            item.provenance.sensor_id: item.unavailable_reason or "no reason was recorded"
-            for item in statement.deterministic_evidence or ()
-            if not item.available
-        },
-    )
-
-
-def _sensed_head(statement: Statement) -> SensedHead | None:
-    security, own = statement.security, statement.agent_grade or statement.grade
-    findings = [(finding.fingerprint, finding.severity) for finding in statement.sensor_findings]
-    return SensedHead(security.key, security.verdict, security.cause, own.score, findings) if security else None
-
-
-class Index:
-    """Which sidecar speaks for which unit. A statement is found by its unit and kind, whatever its file is called."""
-
-    def __init__(self, entries: Mapping[str, Head | Broken]) -> None:
-        self.heads: dict[tuple[Unit, Kind], tuple[str, Head]] = {}
-        self.broken: dict[str, Broken] = {}
-        self.duplicates: list[tuple[str, Head]] = []
-        for file, entry in entries.items():
-            if isinstance(entry, Broken):
-                self.broken[file] = entry
-                continue
-            key = (Unit(entry.level, entry.path, entry.symbol), entry.kind)
-            rival = self.heads.get(key)
-            if rival and (rival[1].in_place, rival[1].reviewed_at, file) >= (
-                entry.in_place,
-                entry.reviewed_at,
-                rival[0],
-            ):
-                self.duplicates.append((file, entry))
-                continue
-            if rival:
-                self.duplicates.append(rival)
-            self.heads[key] = (file, entry)
-
-    def find(self, unit: Unit, kind: Kind) -> tuple[str, Head | Broken] | None:
-        found = self.heads.get((unit, kind))
-        if self.broken and not (found and found[1].in_place):
-            file = layout.sidecar_path(unit, kind)
-            if file in self.broken:
-                return file, self.broken[file]
-        return found
 
 
 class Sidecars:

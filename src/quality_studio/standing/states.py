@@ -10,8 +10,8 @@ from quality_studio.formats.record import Record
 from quality_studio.formats.statement import policy_of
 from quality_studio.formats.words import STATES, Kind, Level, State
 from quality_studio.guidelines.guideline import Guideline
-from quality_studio.repo.text import printable
-from quality_studio.standing.sidecars import Broken, Head, Index
+from quality_studio.repo.text import percent, printable
+from quality_studio.standing.heads import Broken, Head, Index
 from quality_studio.standing.triage import Triage
 from quality_studio.units.hierarchy import Hierarchy
 
@@ -107,17 +107,18 @@ class States:
             unit.level, unit.path, unit.symbol, kind, state, score, band_of(score), head.score, findings, reason
         )
 
-    def _state(self, unit: Unit, head: Head) -> tuple[State, str | None]:
+    def holds(self, unit: Unit, head: Head) -> bool:
         # Nearly every statement covers just its own file, and that is much quicker to see.
-        own = unit.level == "file" and [(unit.path, "file", self.hierarchy.files[unit.path].content_hash)]
-        if head.covered != own and not self.hierarchy.holds(unit, head.inputs):
+        own = unit.level == "file" and [(unit.path, "file", self.hierarchy.listed[unit.path].content_hash)]
+        return head.covered == own or self.hierarchy.holds(unit, head.inputs)
+
+    def _state(self, unit: Unit, head: Head) -> tuple[State, str | None]:
+        if not self.holds(unit, head):
             return "stale", None
         policy = self._policy(unit, head.kind) if self.guidelines else ""
         if policy == head.policy:
-            return (
-                "fresh",
-                None if head.share_seen is None else f"the reviewer saw {_share(head.share_seen)} of the source",
-            )
+            seen = head.share_seen
+            return "fresh", None if seen is None else f"the reviewer saw {percent(seen)} of the source"
         changed = sorted({entry.partition("=")[0] for entry in set(policy.split()) ^ set(head.policy.split())})
         return "policyDrift", f"guidelines changed: {', '.join(changed)}"
 
@@ -143,7 +144,3 @@ class States:
         cause = head.sensed.cause if verdict == head.sensed.verdict else f"{verdict}, as a waiver has lapsed"
         cap = f"capped at {CAPS[verdict]} by the verdict {cause}; the agent's score is {own}"
         return Scored(min(own, CAPS[verdict]), counted + len(still_open), None if verdict == "pass" else cap)
-
-
-def _share(share: float) -> str:
-    return "less than 1%" if share < 0.01 else f"{int(share * 100)}%"

@@ -14,7 +14,8 @@ from quality_studio.formats.statement import Statement
 from quality_studio.formats.words import LEVELS, Kind, Level
 from quality_studio.guidelines.loading import load_guidelines
 from quality_studio.repo.repository import Repository
-from quality_studio.standing.sidecars import Head, Sidecars
+from quality_studio.standing.heads import Head
+from quality_studio.standing.sidecars import Sidecars
 from quality_studio.standing.states import States, UnitStatus
 from quality_studio.standing.triage import load_triage
 from quality_studio.units.functions import scan_functions

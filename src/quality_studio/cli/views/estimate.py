@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
-from quality_studio.cli.output import bold, count, dim, duration, money, print_json, say, table, verbatim
+from quality_studio.cli.output import bold, dim, print_json, say, table, verbatim
+from quality_studio.cli.views.figures import duration, money
 from quality_studio.cli.views.terms import cap_text, route_text, spent_text
 from quality_studio.formats.run import Cap, Run
-from quality_studio.repo.publishing import PackagingEdit
+from quality_studio.repo.packaging_edit import PackagingEdit
+from quality_studio.repo.text import count
 from quality_studio.runs.estimate import CallEstimate, Estimate
 from quality_studio.runs.proposal import Proposal
 

@@ -2,16 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 
-from quality_studio.cli.output import Text, bold, count, dim, paragraph, say, table, word
+from quality_studio.cli.output import Text, bold, dim, paragraph, say, table, word
 from quality_studio.formats.run import ListedFinding
-from quality_studio.repo.text import clip
+from quality_studio.repo.text import clip, count
 from quality_studio.standing.overview import Summary
 
 _QUOTED_LINES = 6
-
-
-def place(finding: ListedFinding) -> str:
-    return f"{finding.path}:{finding.line}" if finding.line else finding.path
 
 
 def show_findings(findings: list[ListedFinding], hidden: int, coverage: list[Summary]) -> None:
@@ -29,7 +25,7 @@ def show_findings(findings: list[ListedFinding], hidden: int, coverage: list[Sum
 
 
 def show_finding(finding: ListedFinding) -> None:
-    say(bold(place(finding)), "  ", word(finding.severity), "  ", bold(finding.title))
+    say(bold(finding.place), "  ", word(finding.severity), "  ", bold(finding.title))
     lines = (finding.quote or "").split("\n")
     for line in filter(None, lines[:_QUOTED_LINES]):
         say(dim("  | "), clip(line, 200))
@@ -60,5 +56,5 @@ def _tags(finding: ListedFinding) -> Iterator[str]:
 
 
 def show_briefly(findings: Iterable[ListedFinding]) -> None:
-    rows: list[list[Text]] = [["", word(item.severity), place(item), clip(item.title, 100)] for item in findings]
+    rows: list[list[Text]] = [["", word(item.severity), item.place, clip(item.title, 100)] for item in findings]
     table(["", "", "", ""], rows)

@@ -2,9 +2,10 @@
 
 from itertools import groupby
 
-from quality_studio.cli.output import Text, bold, count, dim, paragraph, say, table
+from quality_studio.cli.output import Text, bold, dim, paragraph, say, table
 from quality_studio.formats.layout import GUIDELINES, Unit
 from quality_studio.formats.words import KINDS, LEVELS
+from quality_studio.repo.text import count
 from quality_studio.standing.policy import Application, GuidelineEntry
 
 

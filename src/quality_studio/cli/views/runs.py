@@ -6,11 +6,13 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from quality_studio.cli.output import Text, bold, count, dim, money, number, say, table, verbatim, word
+from quality_studio.cli.output import Text, bold, dim, say, table, verbatim, word
+from quality_studio.cli.views.figures import money, number
 from quality_studio.cli.views.findings import show_briefly
 from quality_studio.cli.views.terms import cap_text, route_text, spent_text
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.run import UNREADABLE, Run, Snapshot, worst_first
+from quality_studio.repo.text import count
 from quality_studio.runs.call_log import Answer
 from quality_studio.runs.comparison import Comparison
 

@@ -1,8 +1,8 @@
 """Sensors, their findings, and the boundary inventory."""
 
-from quality_studio.cli.output import Text, bold, count, dim, paragraph, say, table, word
-from quality_studio.cli.views.findings import place
+from quality_studio.cli.output import Text, bold, dim, paragraph, say, table, word
 from quality_studio.formats.boundary import Boundary
+from quality_studio.repo.text import count
 from quality_studio.standing.sensing import SensorReport, SensorState
 
 
@@ -37,7 +37,7 @@ def show_reports(reports: list[SensorReport]) -> None:
                 "",
                 dim(item.fingerprint[7:19]),
                 word(item.severity if item.counts else item.state),
-                place(item),
+                item.place,
                 item.title,
             ]
             for item in report.findings

@@ -3,9 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from quality_studio.cli.output import Text, bar, bold, count, dim, say, table, word
-from quality_studio.formats.layout import folder_of
+from quality_studio.cli.output import Text, bold, dim, say, table, word
+from quality_studio.cli.views.figures import bar
+from quality_studio.formats.layout import folder_of, rolled_up
 from quality_studio.formats.words import AGGREGATE_LEVELS, LEVELS, STATES
+from quality_studio.repo.text import count
 from quality_studio.standing.overview import Orphan, Status, Summary
 from quality_studio.standing.states import Coverage, UnitStatus, coverage_of
 
@@ -102,20 +104,9 @@ def _folders(units: list[UnitStatus]) -> None:
     by_folder: dict[str, list[UnitStatus]] = {}
     for unit in units:
         by_folder.setdefault(unit.path if unit.level in AGGREGATE_LEVELS else folder_of(unit.path), []).append(unit)
-
-    def cut(folder: str, depth: int) -> str:
-        return "/".join(folder.split("/")[:depth])
-
-    depth = 1
-    deepest = max(folder.count("/") for folder in by_folder) + 1
-    while depth < deepest and (
-        len({cut(folder, depth + 1) for folder in by_folder}) <= _LISTED or len({cut(f, depth) for f in by_folder}) == 1
-    ):
-        depth += 1
     groups: dict[str, dict[str, list[UnitStatus]]] = {}
-    for folder, members in by_folder.items():
-        shown = cut(folder, depth)
-        for unit in members:
+    for folder, shown in rolled_up(set(by_folder), _LISTED).items():
+        for unit in by_folder[folder]:
             groups.setdefault(unit.kind, {}).setdefault(shown, []).append(unit)
     for index, (kind, folders) in enumerate(groups.items()):
         if len(groups) > 1:

@@ -1,7 +1,8 @@
 """The terms of a run, worded the same before it and after it."""
 
-from quality_studio.cli.output import count, money, number
+from quality_studio.cli.views.figures import money, number
 from quality_studio.formats.run import Cap, Run, RunRoute
+from quality_studio.repo.text import count
 
 
 def route_text(route: RunRoute) -> str:

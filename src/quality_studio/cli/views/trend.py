@@ -5,8 +5,9 @@ import shutil
 from collections.abc import Iterator
 from itertools import pairwise
 
-from quality_studio.cli.output import Text, bold, count, dim, say, table
+from quality_studio.cli.output import Text, bold, dim, say, table
 from quality_studio.formats.words import Kind
+from quality_studio.repo.text import count
 from quality_studio.reports.trend import Point, Trend
 
 _EIGHTHS = " ▁▂▃▄▅▆▇█"

@@ -58,13 +58,6 @@ _FAMILIES = {"typescript": "javascript", "tsx": "javascript", "java": "jvm", "ko
 _MANIFESTS = {"pyproject.toml": (".scripts]", "gui-scripts]"), "package.json": ('"bin"',)}
 NEXT_ROUTE = re.compile(r"(?:^|/)(?:app/((?:.*/)?)route|pages/(api(?:/.*)?(?<!\.d)))\.[jt]sx?$")
 
-MARKERS: tuple[str, ...] = tuple(
-    sorted(
-        {marker for readers in _READERS.values() for markers in readers.values() for marker in markers}
-        | {marker for markers in _MANIFESTS.values() for marker in markers}
-    )
-)
-
 
 def family_of(path: str) -> str:
     language = language_of(path) or ""

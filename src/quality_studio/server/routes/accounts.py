@@ -17,7 +17,8 @@ from quality_studio.repo.settings import Settings, load_settings
 from quality_studio.runs.proposal import agent_named_or_found
 from quality_studio.runs.usage import Grouping, UsageReport, usage_report
 from quality_studio.server.studio import Studio
-from quality_studio.standing.sensing import SensorReport, SensorState, boundaries_of, sensor_reports, sensor_states
+from quality_studio.standing.inventory import boundaries_of
+from quality_studio.standing.sensing import SensorReport, SensorState, sensor_reports, sensor_states
 
 
 class AgentChoice(Record, frozen=True):

@@ -12,7 +12,7 @@ from quality_studio.server.board import Board
 from quality_studio.server.outline import no_such_unit
 from quality_studio.server.routes.tree import Node, node_of, resolved
 from quality_studio.server.studio import Studio
-from quality_studio.standing.findings import listed
+from quality_studio.standing.listing import listed
 from quality_studio.standing.reviewed_texts import ReviewedTexts
 
 _CHANGED_MEMBERS = 200

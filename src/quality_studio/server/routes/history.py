@@ -8,19 +8,18 @@ from litestar import Response, get
 from litestar.params import Parameter
 from msgspec.structs import replace
 
-from quality_studio.changes.review import recent_changes
 from quality_studio.changes.store import list_changes, read_change
 from quality_studio.changes.verdict import causes
 from quality_studio.errors import QualityError
 from quality_studio.formats.change import Cause, ChangeReview, ChangeSet, ChangeVerdict
 from quality_studio.formats.record import Record
-from quality_studio.formats.words import KINDS, Kind
+from quality_studio.formats.words import Kind
 from quality_studio.repo import git
-from quality_studio.repo.repository import Repository
 from quality_studio.reports import rendering
 from quality_studio.reports import trend as trends
 from quality_studio.reports.building import report_of_run, report_of_today
 from quality_studio.reports.report import Selection
+from quality_studio.server import historian
 from quality_studio.server.routes.parameters import checked_paths
 from quality_studio.server.studio import Studio
 
@@ -41,15 +40,15 @@ class ChangeRow(Record, frozen=True):
     causes: dict[Cause, int]  # of a regression
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=1)
 def _recent(root: Path, head: str | None) -> list[ChangeReview]:
     """Both this and the trend depend on the commits alone."""
-    return recent_changes(Repository(root), _RECENT)
+    return historian.changes(root, _RECENT)
 
 
 @lru_cache(maxsize=16)
 def _trend(root: Path, head: str | None, paths: tuple[str, ...], last: int) -> trends.Trend:
-    return trends.trend(Repository(root), paths, KINDS, last)
+    return historian.trend(root, paths, last)
 
 
 def _head(studio: Studio) -> str | None:

@@ -6,7 +6,7 @@ from litestar import get, post
 from msgspec.structs import asdict, replace
 
 from quality_studio.formats.record import Record
-from quality_studio.formats.run import OutcomeName, Run, Snapshot, UnitOutcome
+from quality_studio.formats.run import OutcomeName, Run, UnitOutcome
 from quality_studio.formats.words import KINDS, Kind
 from quality_studio.runs import comparison, history, steering
 from quality_studio.runs.comparison import Comparison
@@ -45,10 +45,6 @@ def _checked(studio: Studio, request: RunRequest) -> RunRequest:
     return replace(request, paths=tuple(checked_paths(studio.board.survey, request.paths)))
 
 
-def _without_units(snapshot: Snapshot) -> Run:
-    return Run(**{name: value for name, value in asdict(snapshot).items() if name != "units"})
-
-
 @post("/estimate", status_code=200, sync_to_thread=True)
 def estimate(studio: Studio, data: RunRequest) -> Quote:
     """It calls no model and changes nothing."""
@@ -75,7 +71,7 @@ def run(studio: Studio, run_id: str, offset: Offset = 0, limit: Limit = 200) -> 
     pausing = snapshot.state == "running" and steering.is_pausing(studio.repository, snapshot.run_id)
     with closing(Journal(studio.repository)) as journal:
         in_journal = snapshot.run_id in journal.run_ids()
-    return RunView(_without_units(snapshot), pausing, in_journal, len(units), offset, units[offset : offset + limit])
+    return RunView(snapshot.run, pausing, in_journal, len(units), offset, units[offset : offset + limit])
 
 
 @post("/runs/{run_id:str}/pause", status_code=200, sync_to_thread=True)
@@ -104,7 +100,7 @@ def resume(studio: Studio, run_id: str, data: Limits | None = None) -> Run:
 
 @post("/runs/{run_id:str}/pin", status_code=200, sync_to_thread=True)
 def pin(studio: Studio, run_id: str) -> Run:
-    return _without_units(comparison.pin(studio.repository, run_id))
+    return comparison.pin(studio.repository, run_id).run
 
 
 @get("/runs/{run_id:str}/compare", sync_to_thread=True)

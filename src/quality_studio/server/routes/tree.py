@@ -1,4 +1,4 @@
-"""The overview, the tree and the treemap."""
+"""The overview and the tree."""
 
 import heapq
 from typing import Annotated
@@ -20,8 +20,6 @@ from quality_studio.standing.states import Coverage, UnitStatus
 from quality_studio.standing.survey import Survey
 from quality_studio.units.hierarchy import PROJECT
 from quality_studio.units.syntax.grammars import language_of
-
-_TILES = 300
 
 
 class Node(Record, frozen=True):
@@ -49,17 +47,6 @@ class Step(Record, frozen=True):
     index: int  # among its parent's children
 
 
-class Tile(Record, frozen=True):
-    """A file with its status, or a branch with its coverage and perhaps its tiles."""
-
-    id: str | None  # None for the smallest ones, taken together
-    name: str
-    characters: int
-    status: UnitStatus | None = None
-    coverage: Coverage | None = None
-    tiles: "list[Tile]" = []
-
-
 class Overview(Record, frozen=True):
     name: str
     branch: str | None
@@ -69,18 +56,14 @@ class Overview(Record, frozen=True):
     notes: list[str]
 
 
-def _name(board: Board, unit: Unit) -> str:
+def name_of(board: Board, unit: Unit) -> str:
     parent = board.outline.parent(unit)
     if parent is None:
         return shown(board.survey.repository.root.name)
-    if unit.level == "module" or unit.path == parent.path:
-        return unit.symbol or (
-            "(root)"
-            if unit.path == "." and unit.level == "module"
-            else shown(unit.path)
-            if unit.level == "module"
-            else "./"
-        )
+    if unit.level == "module":
+        return "(root)" if unit.path == "." else shown(unit.path)
+    if unit.path == parent.path:
+        return unit.symbol or "./"
     return shown(unit.path.removeprefix(parent.path + "/"))
 
 
@@ -92,7 +75,7 @@ def node_of(board: Board, unit: Unit) -> Node:
         unit.level,
         shown(unit.path),
         unit.symbol,
-        _name(board, unit),
+        name_of(board, unit),
         hierarchy.functions(unit.path)[unit.symbol].line if unit.symbol else None,
         is_unit,
         unit.is_aggregate
@@ -121,14 +104,11 @@ def resolved(board: Board, node_id: str) -> Unit:
     return unit
 
 
-def _children(board: Board, unit: Unit) -> list[Unit]:
+def children_of(board: Board, unit: Unit) -> list[Unit]:
     if unit.is_aggregate:
         return [*board.outline.branches(unit), *(Unit("file", path) for path in board.outline.files(unit))]
-    return (
-        []
-        if unit.symbol
-        else [Unit("function", unit.path, name) for name in board.survey.hierarchy.functions(unit.path)]
-    )
+    symbols = () if unit.symbol else board.survey.hierarchy.functions(unit.path)
+    return [Unit("function", unit.path, symbol) for symbol in symbols]
 
 
 @get("/status", sync_to_thread=True)
@@ -146,7 +126,7 @@ def overview(studio: Studio) -> Overview:
     board = studio.board
     survey = board.survey
     return Overview(
-        _name(board, PROJECT),
+        name_of(board, PROJECT),
         shown(git.answer(studio.root, "branch", "--show-current") or "") or None,
         __version__,
         {kind: board.coverage(PROJECT, kind) for kind in KINDS},
@@ -159,7 +139,7 @@ def overview(studio: Studio) -> Overview:
 def tree(studio: Studio, parent: str | None = None, offset: Offset = 0, limit: Limit = 200) -> NodePage:
     """A page of a node's children. With no parent, the project."""
     board = studio.board
-    units = _children(board, resolved(board, parent)) if parent else [PROJECT]
+    units = children_of(board, resolved(board, parent)) if parent else [PROJECT]
     return NodePage(len(units), offset, [node_of(board, unit) for unit in units[offset : offset + limit]])
 
 
@@ -171,9 +151,9 @@ def trail(studio: Studio, id: str) -> list[Step]:
     if unit not in board.outline and unit not in board.survey.hierarchy:
         return []
     while parent := board.outline.parent(unit):
-        steps.append(Step(id_of(unit), _name(board, unit), _children(board, parent).index(unit)))
+        steps.append(Step(id_of(unit), name_of(board, unit), children_of(board, parent).index(unit)))
         unit = parent
-    return [Step(id_of(PROJECT), _name(board, PROJECT), 0), *reversed(steps)]
+    return [Step(id_of(PROJECT), name_of(board, PROJECT), 0), *reversed(steps)]
 
 
 @get("/files", sync_to_thread=True)
@@ -191,34 +171,4 @@ def files(studio: Studio, q: Annotated[str, Parameter(max_length=200)], limit: L
     return [node_of(board, Unit("file", path)) for path in heapq.nsmallest(limit, found, key=rank)]
 
 
-@get("/treemap", sync_to_thread=True)
-def treemap(studio: Studio, kind: Kind = "code", id: str = "project:.") -> Tile:
-    """A branch by size, as deep as a few hundred tiles allow."""
-    board = studio.board
-    unit = resolved(board, id)
-    if not unit.is_aggregate:
-        raise no_such_unit(id)
-    return _tile(board, unit, kind, _TILES)
-
-
-def _size(board: Board, unit: Unit) -> int:
-    sources = board.survey.hierarchy.files
-    paths = board.outline.files_below(unit) if unit.is_aggregate else [unit.path]
-    return sum(sources[path].characters for path in paths)
-
-
-def _tile(board: Board, unit: Unit, kind: Kind, room: float) -> Tile:
-    size = _size(board, unit)
-    if not unit.is_aggregate:
-        return Tile(id_of(unit), _name(board, unit), size, status=board.status(unit, kind))
-    children = _children(board, unit)
-    tiles = []
-    if len(children) <= 2 * room or room >= _TILES:
-        sized = sorted(((_size(board, child), child) for child in children), key=lambda pair: -pair[0])
-        tiles = [_tile(board, child, kind, room * own / max(1, size)) for own, child in sized[:_TILES]]
-        if rest := sized[_TILES:]:
-            tiles.append(Tile(None, f"{len(rest):,} smaller", sum(own for own, _ in rest)))
-    return Tile(id_of(unit), _name(board, unit), size, coverage=board.coverage(unit, kind), tiles=tiles)
-
-
-ROUTES = (status, overview, tree, trail, files, treemap)
+ROUTES = (status, overview, tree, trail, files)
