@@ -1,101 +1,102 @@
-"""Time and memory of the commands that only look, as a repository grows. Needs a POSIX system."""
+"""Time and memory of every command, API route and MCP tool as a repository grows. Needs Linux."""
 
-import json
-import shutil
-import subprocess
+import re
 import sys
 import time
 from itertools import pairwise
-from typing import NamedTuple
+from pathlib import Path
 
-from benchmarks.core.reviewed import Reviewer, import_commits, path_of, source
+import typer.main
+
+from benchmarks.core.reviewed import import_commits, path_of, source
+from benchmarks.core.timing import Taken
 from benchmarks.core.workspace import workspace
+from benchmarks.interfaces import commands, routes, tools
+from benchmarks.interfaces.commands import COLD, SWEEP, WARM
+from quality_studio.cli.main import make_app
+from quality_studio.server.app import create_app
+from quality_studio.server.studio import Studio
+from tests.support.reviewer import review
+from tests.support.stand_in import StandIn
 
-COLD, WARM = "status, no cache", "status after one edit"
-OTHERS = ("status --json", "status --kind all", "findings", "estimate", "report --format json", "trend")
-# A child's peak memory starts at its parent's, so a small process in between takes the measure.
-TIMER = """
-import json, os, subprocess, sys, time
-start = time.perf_counter()
-child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL)
-_, status, used = os.wait4(child.pid, 0)
-megabytes = used.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
-print(json.dumps([time.perf_counter() - start, used.ru_utime + used.ru_stime, megabytes]))
-sys.exit(bool(status))
-"""
-
-
-class Taken(NamedTuple):
-    seconds: float
-    cpu_seconds: float
-    megabytes: float
+STATES = ("not reviewed", "reviewed")
+_NOISE_SECONDS = 0.1  # below this, a ratio of two times tells nothing
 
 
 def add_arguments(parser):
     parser.add_argument("--files", type=int, nargs="+", default=[500, 3500, 5000, 20_000, 50_000])
-    parser.add_argument("--runs", type=int, default=3, help="of each command; the quickest counts")
+    parser.add_argument("--runs", type=int, default=2, help="of each command that only looks; the quickest counts")
 
 
 def run(options, report):
-    for reviewed in (True, False):
-        name = "reviewed" if reviewed else "not reviewed"
-        taken = {files: _measure(files, reviewed, options.runs) for files in sorted(options.files)}
+    measured = {files: _measure(files, options.runs, report) for files in sorted(options.files)}
+    for state in STATES:
+        taken = {files: found[state] for files, found in measured.items()}
+        names = list(taken[options.files[0]])
         for field, title in zip(Taken._fields, ("wall seconds", "CPU seconds", "peak MB"), strict=True):
             rows = [
-                {"command": command} | {f"{files:,}": getattr(found[command], field) for files, found in taken.items()}
-                for command in taken[options.files[0]]
+                {"": name} | {f"{n:,}": getattr(found[name], field) for n, found in taken.items()} for name in names
             ]
-            report.table(f"Files, {name}: {title}", rows)
+            report.table(f"Files, {state}: {title}", [row for row in rows if None not in row.values()])
         for files, found in taken.items():
-            _check(report, f"{files:,} files, {name}", files, reviewed, found)
+            _check(report, f"{files:,} files, {state}", files, state, found)
         for small, large in pairwise(files for files in (500, 5000, 50_000) if files in taken):
-            for command in (COLD, WARM, *OTHERS) if large == 10 * small else ():
-                growth = taken[large][command].seconds / taken[small][command].seconds
-                report.check(f"{name}, {command}: {large:,} files over {small:,}", growth, at_most=12)
+            for name in names if large == 10 * small else ():
+                growth = taken[large][name].seconds / max(taken[small][name].seconds, _NOISE_SECONDS)
+                if name != "git status":
+                    report.check(f"{state}, {name}: {large:,} files over {small:,}", growth, at_most=12)
+    left_out = _interfaces() - {_interface(name) for found in measured.values() for name in found["reviewed"]}
+    report.check(f"commands and routes that were not timed: {sorted(left_out)}", len(left_out), at_most=0)
 
 
-def _check(report, name, files, reviewed, found):
+def _check(report, name, files, state, found):
     report.check(f"{name}: --help, seconds", found["--help"].seconds, at_most=0.15)
     for command, taken in found.items():
-        report.check(f"{name}: {command}, MB", taken.megabytes, at_most=500)
+        if taken.megabytes and files <= 50_000:
+            report.check(f"{name}: {command}, MB", taken.megabytes, at_most=500)
     if files <= 3500:
         report.check(f"{name}: {COLD}, seconds", found[COLD].seconds, at_most=1)
     if files <= 5000:
         report.check(f"{name}: estimate, seconds", found["estimate"].seconds, at_most=3)
-    if files >= 20_000 and reviewed:
+    if files >= 20_000 and state == "reviewed":
         report.check(f"{name}: {WARM}, times git", found[WARM].seconds / found["git status"].seconds, at_most=4)
 
 
-def _measure(files, reviewed, runs):
-    with workspace({"README.md": "A benchmark.\n"}) as place:
-        reviewer = Reviewer(place.folder / "template")
-        numbers = range(files)
-        import_commits(place, [reviewer.files(numbers) if reviewed else {path_of(n): source(n) for n in numbers}])
-        cache = place.folder / "cache"
-        place.env["QUALITY_CACHE_DIR"] = str(cache)
-        time.sleep(2)  # younger files are not cached
-        place.git("update-index", "-q", "--refresh")  # or git would read the files that are as young as its index
-
-        def edit():
-            place.write({path_of(0): place.read(path_of(0)) + "edited = True\n"})
-
-        def best(*command, before=lambda: None):
-            return min(before() or _time(place, command) for _ in range(runs))
-
-        quality = (sys.executable, "-m", "quality_studio")
-        found = {"--help": best(*quality, "--help")}
-        found[COLD] = best(*quality, "status", before=lambda: shutil.rmtree(cache, ignore_errors=True))
-        found["git status"] = best("git", "status", before=edit)
-        found[WARM] = best(*quality, "status", before=edit)
-        found |= {command: best(*quality, *command.split()) for command in OTHERS}
-        fresh = place.ask("status")["summaries"][0]["states"]["fresh"]
-        if fresh != (files - 1 if reviewed else 0):
+def _measure(files, runs, report):
+    """The reviewed repository is what a real sweep leaves: sidecars, ledger, snapshot and journal."""
+    with workspace({"README.md": "A benchmark.\n"}, model=StandIn(review)) as place:
+        place.env["QUALITY_CACHE_DIR"] = str(place.folder / "cache")
+        flaw = "total = 1 / 0  # BUG\n"
+        import_commits(place, [{path_of(n): source(n) + flaw * (n % 3 == 0) for n in range(files)}])
+        before = _looks(place, runs) | dict(routes.requests(place, reviewed=False))
+        swept = dict(commands.sweeping(place))
+        cpu = swept[SWEEP].cpu_seconds / len(place.model.calls) * 1000
+        print(f"{files:,} files: {len(place.model.calls):,} calls, {cpu:.1f} ms of CPU each", file=sys.stderr)
+        place.model.calls.clear()
+        if (fresh := place.ask("status")["summaries"][0]["states"]["fresh"]) != files:
             raise SystemExit(f"{fresh} of {files} files are fresh.")
-        return found
+        after = _looks(place, runs) | dict(commands.acting(place)) | dict(routes.requests(place, reviewed=True))
+        return dict(zip(STATES, (before | swept, after), strict=True))
 
 
-def _time(place, command):
-    timed = subprocess.run([sys.executable, "-c", TIMER, *command], cwd=place.root, env=place.env, capture_output=True)
-    if timed.returncode:
-        raise SystemExit(f"{' '.join(command)} failed: {timed.stderr.decode()}")
-    return Taken(*json.loads(timed.stdout))
+def _looks(place, runs):
+    """The last commit is a small one, as it mostly is."""
+    place.commit()
+    place.write({"README.md": place.read("README.md") + "More.\n"})
+    place.commit()
+    time.sleep(2)  # younger files are not cached
+    place.git("update-index", "-q", "--refresh")  # or git would read the files that are as young as its index
+    return dict(commands.looking(place, runs)) | dict(tools.looking(place))
+
+
+def _interface(name):
+    return re.split(", | --", name)[0]
+
+
+def _interfaces():
+    found = set()
+    for name, command in typer.main.get_command(make_app()).commands.items():
+        found |= {f"{name} {below}" for below in getattr(command, "commands", ())} or {name}
+    for path, methods in create_app(Studio(Path(), {})).openapi_schema.to_schema()["paths"].items():
+        found |= {f"{method.upper()} {path.removeprefix('/api')}" for method in methods}
+    return found - set(commands.UNTIMED)
