@@ -106,7 +106,7 @@ def save(studio: Studio, data: GuidelineEdit) -> Saved:
         studio.repository.remove(data.file)
     else:
         studio.repository.write(data.file, written)
-    studio.refresh(None)
+    studio.refresh([data.file])
     return Saved(drifting, None if written is None else content_hash(decode(written)))
 
 
