@@ -1,7 +1,6 @@
 """Time and memory of every command, API route and MCP tool as a repository grows. Needs Linux."""
 
 import re
-import sys
 import time
 from itertools import pairwise
 from pathlib import Path
@@ -71,7 +70,9 @@ def _measure(files, runs, report):
         before = _looks(place, runs) | dict(routes.requests(place, reviewed=False))
         swept = dict(commands.sweeping(place))
         cpu = swept[SWEEP].cpu_seconds / len(place.model.calls) * 1000
-        print(f"{files:,} files: {len(place.model.calls):,} calls, {cpu:.1f} ms of CPU each", file=sys.stderr)
+        report.table(f"The first sweep of {files:,} files", [{"calls": len(place.model.calls), "CPU ms a call": cpu}])
+        if files >= 5000:  # in fewer, start-up weighs more than the calls
+            report.check(f"{files:,} files: CPU ms a call", cpu, at_most=10)
         place.model.calls.clear()
         if (fresh := place.ask("status")["summaries"][0]["states"]["fresh"]) != files:
             raise SystemExit(f"{fresh} of {files} files are fresh.")

@@ -75,6 +75,8 @@ CODE_BASES = {
         Package("npm", "rxjs", "7.8.1", "TypeScript", ("src/**/*.ts",)),
         Package("npm", "react-native-svg", "15.8.0", "Java", ("android/src/main/**/*.java",)),
         Package("npm", "node-addon-api", "8.3.0", "C++", ("*.h",)),
+        Package("pypi", "werkzeug", "3.0.6", "Python", ("werkzeug/**/*.py",)),
+        Package("npm", "mobx", "6.13.5", "TypeScript", ("src/**/*.ts",)),
     )
 }
 

@@ -50,6 +50,7 @@ def sweeping(place):
 
 
 def acting(place):
+    yield "diff, of the sweep's commit", _quality(place, "diff --head HEAD~1 --last 1 --no-agent --no-write")
     yield "runs pin", _quality(place, "runs pin")
     yield "review, no change", _quality(place, "review --yes")
     edit(place)

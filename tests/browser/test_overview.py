@@ -36,7 +36,7 @@ def test_the_first_offer_says_when_the_cap_is_too_low(project, studio):
     project.write(FILES)
     project.env["QUALITY_MAX_TOKENS"] = "100"
     offer = studio.open().get_by_role("region", name="No file has been reviewed yet")
-    expect(offer).to_contain_text("The cap is too low for everything.")
+    expect(offer).to_contain_text("The cap is below the estimate.")
 
 
 def test_the_overview_follows_the_working_tree_and_leads_into_the_code(project, studio):

@@ -56,7 +56,7 @@ def test_a_run_is_estimated_started_watched_paused_resumed_and_cancelled(studio,
     expect(estimate).to_contain_text(re.compile("3 to review.*1,000,000 tokens"))
     rest = sum(int(n.replace(",", "")) for n in re.search(r"([\d,]+) in, ([\d,]+) out", estimate.inner_text()).groups())
     page.get_by_label("Token cap").fill(str(rest + spent // 2))
-    expect(estimate).to_contain_text("The cap is too low for everything.")
+    expect(estimate).to_contain_text("The cap is below the estimate.")
     page.get_by_label("Token cap").fill("")
     button(page, "Resume run").click()
     gate.release()

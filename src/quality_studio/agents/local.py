@@ -56,7 +56,7 @@ def _runtime_version() -> str:
         raise QualityError(
             "agent-not-found",
             "The local agent needs the extra `local`, which is not installed.",
-            "Run `pip install 'quality-studio[local]'`, or `pip install '.[local]'` in a checkout.",
+            "Run `pip install 'quality-studio[local]'`, or in a checkout, `./quality review --agent local`.",
         ) from error
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import msgspec
 
-from quality_studio.formats.hashes import content_hash
+from quality_studio.formats.hashes import hex_of
 from quality_studio.repo.stat_cache import StatCache
 from quality_studio.units.sources import Sources
 from quality_studio.units.syntax.grammars import language_of
@@ -14,11 +14,15 @@ _QUICKER_THAN_THE_CACHE = 8  # files; the cache of a large repository is tens of
 
 
 class Function(msgspec.Struct, frozen=True, array_like=True, gc=False):
-    content_hash: str
+    digest: bytes  # half the size of its text, and a large repository has a million
     line: int
     end_line: int
     start: int
     end: int
+
+    @property
+    def content_hash(self) -> str:
+        return "sha256:" + self.digest.hex()
 
 
 def functions_in(path: str, text: str) -> dict[str, Function]:
@@ -27,7 +31,7 @@ def functions_in(path: str, text: str) -> dict[str, Function]:
 
     return {
         found.symbol_id: Function(
-            content_hash(text[found.start : found.end]), found.line, found.end_line, found.start, found.end
+            bytes.fromhex(hex_of(text[found.start : found.end])), found.line, found.end_line, found.start, found.end
         )
         for found in definitions(path, text)
         if found.role == "function"

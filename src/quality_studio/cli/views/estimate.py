@@ -54,10 +54,10 @@ def _show(
 def _units_row(estimate: Estimate) -> tuple[str, str]:
     units = estimate.units
     parts = {
-        "to review" + f" ({units.incremental:,} by their change only)" * bool(units.incremental): units.to_review,
+        "to review" + f" ({units.incremental:,} by the change alone)" * bool(units.incremental): units.to_review,
         "fresh": units.fresh,
         "renamed, carried over for free": units.carried,
-        "with a new sensor verdict, for free": units.renewed,
+        "updated from the sensors, for free": units.renewed,
         "unsupported": units.unsupported,
         "that cannot be stored": units.blocked,
     }
@@ -90,5 +90,5 @@ def _call_rows(
     )
     yield (
         "Cap",
-        cap_text(estimate.cap) + f"; too low for everything, so {under_low_cap}" * estimate.exceeds_cap(resumes),
+        cap_text(estimate.cap) + f"; below the estimate, so {under_low_cap}" * estimate.exceeds_cap(resumes),
     )

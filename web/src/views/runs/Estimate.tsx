@@ -38,10 +38,10 @@ export function Estimate({ title, quote, current, valid }: EstimateProps) {
 
 const UNITS = [
   ["toReview", "to review"],
-  ["incremental", "of them by their change only"],
+  ["incremental", "of them by the change alone"],
   ["fresh", "already fresh"],
   ["carried", "carried over a rename"],
-  ["renewed", "with a new sensor verdict"],
+  ["renewed", "updated from the sensors"],
   ["unsupported", "unsupported"],
   ["blocked", "that cannot be stored"],
 ] as const;
@@ -72,7 +72,7 @@ export function Terms({ quote: { estimate, packaging, obstacle, hasWork, exceeds
       )}
       {exceedsCap && (
         <Notice tone="warning">
-          The cap is too low for everything. The riskiest units go first; the rest is left.
+          The cap is below the estimate. The riskiest units go first; the rest is left.
         </Notice>
       )}
       {packaging.map(({ path, line, why }) => (
