@@ -105,12 +105,10 @@ def main() -> None:
 
 def _fail(error: QualityError) -> None:
     from quality_studio.cli.output import Styled, dim, print_json, say
-    from quality_studio.repo.text import printable
+    from quality_studio.repo.problem import problem_of
 
     if "--json" in sys.argv:
-        print_json(
-            {"error": {"code": error.code, "cause": printable(error.cause), "nextStep": printable(error.next_step)}}
-        )
+        print_json({"error": problem_of(error)})
     say(Styled("error: ", "red", bold=True), error.cause, dim(f" [{error.code}]"), err=True)
     say(error.next_step, err=True)
     sys.exit(2)

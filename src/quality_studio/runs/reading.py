@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 
 from msgspec.structs import replace
 
@@ -79,11 +79,12 @@ class Work:
         call = render(pieces, self.plan.style)
         units = [piece.subject.unit for piece in pieces]
         size = self.plan.size(call, units[0].level, len(units))
-        answer = await self.caller.ask(self.account, call, size, units, lambda t: any(read_verdicts(t, pieces, kind)))
-        text, line = answer.text, answer.line
+        verdicts_in = cache(lambda text: read_verdicts(text, pieces, kind))
+        answer = await self.caller.ask(self.account, call, size, units, lambda text: any(verdicts_in(text)))
+        line = answer.line
         weights = [len(piece.body) + 1 for piece in pieces]
         shares = line.tokens.shares(weights)
-        for read, verdict, share, weight in zip(reads, read_verdicts(text, pieces, kind), shares, weights, strict=True):
+        for read, verdict, share, weight in zip(reads, verdicts_in(answer.text), shares, weights, strict=True):
             read.verdict = verdict
             read.shares.append((line, share, weight / sum(weights)))
 

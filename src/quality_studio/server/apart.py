@@ -10,19 +10,13 @@ import msgspec
 
 from quality_studio.errors import QualityError
 from quality_studio.formats.record import Record, T
+from quality_studio.repo.problem import Problem, problem_of
 from quality_studio.repo.repository import Repository
-from quality_studio.repo.text import printable
-
-
-class _Refusal(Record, frozen=True):
-    code: str
-    cause: str
-    next_step: str
 
 
 class _Outcome(Record, frozen=True):
     value: msgspec.Raw = msgspec.Raw(b"null")
-    error: _Refusal | None = None
+    error: Problem | None = None
 
 
 def ask(repository: Repository, module: str, order: object, answer_type: type[T]) -> T:
@@ -59,9 +53,7 @@ def read_order(order_type: type[T]) -> T:
 
 
 def answer(value: object) -> None:
-    outcome: dict[str, object] = {"value": value}
-    if isinstance(value, QualityError):
-        outcome = {"error": _Refusal(value.code, printable(value.cause), printable(value.next_step))}
+    outcome = {"error": problem_of(value)} if isinstance(value, QualityError) else {"value": value}
     with suppress(OSError):  # the server may be gone
         sys.stdout.buffer.write(msgspec.json.encode(outcome) + b"\n")
         sys.stdout.buffer.flush()

@@ -7,21 +7,11 @@ from litestar.exceptions import HTTPException
 
 from quality_studio.errors import QualityError, system_error
 from quality_studio.formats.record import Record
-from quality_studio.repo.text import printable
-
-
-class Problem(Record, frozen=True):
-    code: str
-    cause: str
-    next_step: str
+from quality_studio.repo.problem import Problem, problem_of
 
 
 class Failure(Record, frozen=True):
     error: Problem
-
-
-def problem_of(error: QualityError) -> Problem:
-    return Problem(error.code, printable(error.cause), printable(error.next_step))
 
 
 def expected(_: Request[Any, Any, Any], error: QualityError) -> Response[Failure]:
