@@ -71,9 +71,7 @@ export function Terms({ quote: { estimate, packaging, obstacle, hasWork, exceeds
         </Notice>
       )}
       {exceedsCap && (
-        <Notice tone="warning">
-          The cap is below the estimate. The riskiest units go first; the rest is left.
-        </Notice>
+        <Notice tone="warning">The cap is below the estimate. The riskiest units go first; the rest is left.</Notice>
       )}
       {packaging.map(({ path, line, why }) => (
         <Notice key={path + line}>
