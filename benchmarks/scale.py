@@ -10,7 +10,7 @@ import typer.main
 from benchmarks.core.reviewed import import_commits, path_of, source
 from benchmarks.core.timing import Taken
 from benchmarks.core.workspace import workspace
-from benchmarks.interfaces import commands, routes, tools
+from benchmarks.interfaces import EDITED, commands, routes, tools
 from benchmarks.interfaces.commands import COLD, SWEEP, WARM
 from quality_studio.cli.main import make_app
 from quality_studio.server.app import create_app
@@ -23,23 +23,23 @@ _NOISE_SECONDS = 0.1  # below this, a ratio of two times tells nothing
 
 
 def add_arguments(parser):
-    parser.add_argument("--files", type=int, nargs="+", default=[500, 3500, 5000, 20_000, 50_000])
-    parser.add_argument("--runs", type=int, default=2, help="of each command that only looks; the quickest counts")
+    parser.add_argument("--files", type=int, nargs="+", default=[500, 5000, 50_000], help="the sizes for everything")
+    parser.add_argument("--status-files", type=int, nargs="*", default=[3500, 20_000], help="more sizes, for `status`")
+    parser.add_argument("--runs", type=int, default=3, help="of `status` and `git status`; the quickest counts")
 
 
 def run(options, report):
-    measured = {files: _measure(files, options.runs, report) for files in sorted(options.files)}
+    sizes = sorted({*options.files, *options.status_files})
+    measured = {files: _measure(files, files in options.files, options.runs, report) for files in sizes}
     for state in STATES:
         taken = {files: found[state] for files, found in measured.items()}
         names = list(taken[options.files[0]])
         for field, title in zip(Taken._fields, ("wall seconds", "CPU seconds", "peak MB"), strict=True):
-            rows = [
-                {"": name} | {f"{n:,}": getattr(found[name], field) for n, found in taken.items()} for name in names
-            ]
-            report.table(f"Files, {state}: {title}", [row for row in rows if None not in row.values()])
+            rows = [{"": name} | {f"{n:,}": getattr(taken[n].get(name), field, None) for n in sizes} for name in names]
+            report.table(f"Files, {state}: {title}", [row for row in rows if any(list(row.values())[1:])])
         for files, found in taken.items():
             _check(report, f"{files:,} files, {state}", files, state, found)
-        for small, large in pairwise(files for files in (500, 5000, 50_000) if files in taken):
+        for small, large in pairwise(sorted(options.files)):
             for name in names if large == 10 * small else ():
                 growth = taken[large][name].seconds / max(taken[small][name].seconds, _NOISE_SECONDS)
                 if name != "git status":
@@ -55,39 +55,44 @@ def _check(report, name, files, state, found):
             report.check(f"{name}: {command}, MB", taken.megabytes, at_most=500)
     if files <= 3500:
         report.check(f"{name}: {COLD}, seconds", found[COLD].seconds, at_most=1)
-    if files <= 5000:
+    if files <= 5000 and "estimate" in found:
         report.check(f"{name}: estimate, seconds", found["estimate"].seconds, at_most=3)
     if files >= 20_000 and state == "reviewed":
         report.check(f"{name}: {WARM}, times git", found[WARM].seconds / found["git status"].seconds, at_most=4)
 
 
-def _measure(files, runs, report):
+def _measure(files, everything, runs, report):
     """The reviewed repository is what a real sweep leaves: sidecars, ledger, snapshot and journal."""
     with workspace({"README.md": "A benchmark.\n"}, model=StandIn(review)) as place:
         place.env["QUALITY_CACHE_DIR"] = str(place.folder / "cache")
+        place.git("config", "gc.auto", "0")  # it would run in the background
         flaw = "total = 1 / 0  # BUG\n"
         import_commits(place, [{path_of(n): source(n) + flaw * (n % 3 == 0) for n in range(files)}])
-        before = _looks(place, runs) | dict(routes.requests(place, reviewed=False))
-        swept = dict(commands.sweeping(place))
-        cpu = swept[SWEEP].cpu_seconds / len(place.model.calls) * 1000
+        before = dict(_timings(place, everything, runs, reviewed=False)) | dict(commands.sweeping(place))
+        cpu = before[SWEEP].cpu_seconds / len(place.model.calls) * 1000
         report.table(f"The first sweep of {files:,} files", [{"calls": len(place.model.calls), "CPU ms a call": cpu}])
         if files >= 5000:  # in fewer, start-up weighs more than the calls
             report.check(f"{files:,} files: CPU ms a call", cpu, at_most=10)
         place.model.calls.clear()
         if (fresh := place.ask("status")["summaries"][0]["states"]["fresh"]) != files:
             raise SystemExit(f"{fresh} of {files} files are fresh.")
-        after = _looks(place, runs) | dict(commands.acting(place)) | dict(routes.requests(place, reviewed=True))
-        return dict(zip(STATES, (before | swept, after), strict=True))
+        return dict(zip(STATES, (before, dict(_timings(place, everything, runs, reviewed=True))), strict=True))
 
 
-def _looks(place, runs):
-    """The last commit is a small one, as it mostly is."""
+def _timings(place, everything, runs, reviewed):
     place.commit()
     place.write({"README.md": place.read("README.md") + "More.\n"})
-    place.commit()
+    place.commit()  # the last commit is a small one, as it mostly is
+    place.git("repack", "-dq", "--window=0")
     time.sleep(2)  # younger files are not cached
     place.git("update-index", "-q", "--refresh")  # or git would read the files that are as young as its index
-    return dict(commands.looking(place, runs)) | dict(tools.looking(place))
+    yield from commands.status(place, runs)
+    if everything:
+        yield from commands.looking(place)
+        yield from tools.looking(place)
+        yield from commands.acting(place) if reviewed else ()
+        yield from routes.requests(place, reviewed)
+    place.git("checkout", "--", EDITED)
 
 
 def _interface(name):

@@ -22,7 +22,7 @@ def _quality(place, line, **options):
     return timed(place, *QUALITY, *line.split(), **options)
 
 
-def looking(place, runs):
+def status(place, runs):
     def best(*command, before=lambda: None):
         taken = [before() or timed(place, *command) for _ in range(runs)]
         return min(taken)._replace(megabytes=max(one.megabytes for one in taken))
@@ -31,9 +31,12 @@ def looking(place, runs):
     yield COLD, best(*QUALITY, "status", before=lambda: _forget_scans(place))
     yield "git status", best("git", "status", before=lambda: edit(place))
     yield WARM, best(*QUALITY, "status", before=lambda: edit(place))
+
+
+def looking(place):
+    """Once each, so the first that needs a cache other than that of `status` fills it."""
     for line in LOOKS:
-        yield line, best(*QUALITY, *line.split())
-    place.git("checkout", "--", EDITED)
+        yield line, _quality(place, line)
 
 
 def _forget_scans(place):
@@ -50,6 +53,7 @@ def sweeping(place):
 
 
 def acting(place):
+    place.git("checkout", "--", EDITED)
     yield "diff, of the sweep's commit", _quality(place, "diff --head HEAD~1 --last 1 --no-agent --no-write")
     yield "runs pin", _quality(place, "runs pin")
     yield "review, no change", _quality(place, "review --yes")

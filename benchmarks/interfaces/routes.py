@@ -58,7 +58,6 @@ def requests(place, reviewed):
             _findings(ask)
             _runs(ask, place)
         peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{server.process.pid}/status").read_text(encoding="utf-8"))
-    place.git("checkout", "--", EDITED)
     (name, started), *others = ask.taken
     return [(name, started._replace(megabytes=int(peak[1]) * 1024 / 1e6)), *others]
 
