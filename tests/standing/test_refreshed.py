@@ -53,6 +53,20 @@ def test_an_edit_and_its_review_need_no_scan(project, monkeypatch):
     assert refreshed.sources.listed["b.py"] is survey.sources.listed["b.py"]
 
 
+def test_a_new_file_leaves_the_sidecars_alone_but_a_replaced_folder_does_not(project):
+    project.write({"lib/a.py": "a = 1\n"})
+    project.review()
+    survey = Survey(Repository(project.root))
+    project.write({"lib/b.py": "b = 1\n"})
+    added = survey.refreshed({"lib/b.py"})
+    assert added.index is survey.index
+    assert everything(added) == everything(Survey(Repository(project.root)))
+
+    (project.root / "lib/.quality").rename(project.folder / "outside")
+    assert not added.refreshed({"lib"}).index.heads
+    assert not added.refreshed({"lib/.quality"}).index.heads
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="needs links")
 def test_remembered_sidecars_are_not_looked_at_behind_a_link(project, monkeypatch):
     project.write({"lib/a.py": "a = 1\n"})

@@ -35,7 +35,7 @@ class Sidecars:
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
         self._cache = StatCache[Head | Broken](repository, "sidecars", Head | Broken)
-        self._homes: set[str] = set()
+        self.homes: set[str] = set()
         self._entries: dict[str, Head | Broken] = {}
         self.index = Index({})
 
@@ -47,17 +47,17 @@ class Sidecars:
         files: list[str] = []
         for home in sorted(homes):
             self._list(layout.join(home, layout.SIDECAR_FOLDERS["project"]), files)
-        self._homes, self._entries = homes, self._cache.look_up(files, self._learn)
+        self.homes, self._entries = homes, self._cache.look_up(files, self._learn)
         self.index = Index(self._entries)
 
     def covers(self, file: str) -> bool:
         """Whether the scan would have found a sidecar at this path."""
-        return sidecar_home(file) in self._homes
+        return sidecar_home(file) in self.homes
 
     def refreshed(self, repository: Repository, files: Collection[str]) -> "Sidecars":
         """The scan after these covered sidecars were written or removed."""
         scan = Sidecars(repository)
-        scan._homes, scan._entries, scan.index = self._homes, self._entries, self.index
+        scan.homes, scan._entries, scan.index = self.homes, self._entries, self.index
         if files:
             present = repository.statuses(files)
             scan._entries = {file: entry for file, entry in self._entries.items() if file not in files}

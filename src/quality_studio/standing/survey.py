@@ -32,9 +32,7 @@ class Survey(States):
     def __init__(self, repository: Repository) -> None:
         sidecars = Sidecars(repository)
         sources = Sources(repository, meanwhile=sidecars.look_ahead)
-        # Sidecars count even where git ignores them, so every folder with source is looked at, and those above.
-        in_scope = (path for path, source in sources.listed.items() if source.category is None)
-        sidecars.scan(sources.review_homes | folders_above(in_scope))
+        sidecars.scan(_homes_in(sources))
         self._assemble(sources, sidecars)
 
     def _assemble(self, sources: Sources, sidecars: Sidecars) -> None:
@@ -45,16 +43,26 @@ class Survey(States):
     def refreshed(self, paths: Collection[str]) -> "Survey":
         """The survey after these paths have changed, and no others. This one stays usable.
 
-        Edits, sidecars, triage and guidelines cost little. Whatever can change the list of files takes a whole scan.
+        Edits, sidecars, triage and guidelines cost little. Whatever can change the list of files takes a scan of
+        the sources, and whatever can move folders one of the sidecars too.
         """
         repository = Repository(self.repository.root)
         files = {path for path in paths if self.sidecars.covers(path)}
-        sources = self.sources.refreshed(repository, [path for path in set(paths) - files if not _needs_no_scan(path)])
+        others = [path for path in set(paths) - files if not _needs_no_scan(path)]
+        sources, sidecars = self.sources.refreshed(repository, others), None
         if sources is None:
-            return Survey(repository)
+            sources = Sources(repository)
+            homes = _homes_in(sources)
+            if homes != self.sidecars.homes or any(map(self._may_hold_sidecars, others)):
+                sidecars = Sidecars(repository)
+                sidecars.scan(homes)
         survey = Survey.__new__(Survey)
-        survey._assemble(sources, self.sidecars.refreshed(repository, files))
+        survey._assemble(sources, sidecars or self.sidecars.refreshed(repository, files))
         return survey
+
+    def _may_hold_sidecars(self, path: str) -> bool:
+        is_or_was_folder = (self.repository.root / path).is_dir() or self.sources.has_files_below(path)
+        return is_or_was_folder or layout.FOLDER in path.split("/")
 
     @cached_property
     def masker(self) -> "Masker":
@@ -110,6 +118,12 @@ class Survey(States):
         """Whether a statement's unit exists. Another tool may have reviewed a file that is data to us."""
         source = self.sources.listed.get(unit.path) if unit.level == "file" else None
         return unit in self.hierarchy or (source is not None and source.category in ("lock", "data"))
+
+
+def _homes_in(sources: Sources) -> set[str]:
+    """Sidecars count even where git ignores them, so every folder with source is looked at, and those above."""
+    in_scope = (path for path, source in sources.listed.items() if source.category is None)
+    return sources.review_homes | folders_above(in_scope)
 
 
 def _needs_no_scan(path: str) -> bool:
