@@ -118,7 +118,7 @@ def _in_sight(page, path):
 
 
 def _click(target, rested, selector, text):
-    """The targets are for a click that nothing announced. A pointer that rests lets the page fetch ahead."""
+    """The targets are for a click with no pointer resting before it, which would let the page fetch any node ahead."""
     if rested:
         target.dispatch_event("pointerover")
         target.page.wait_for_timeout(200)

@@ -1077,6 +1077,7 @@ export interface components {
             symbol: string | null;
             name: string;
             line: number | null;
+            characters: number | null;
             isUnit: boolean;
             expandable: boolean;
             statuses: {

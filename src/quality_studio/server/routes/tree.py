@@ -29,6 +29,7 @@ class Node(Record, frozen=True):
     symbol: str | None
     name: str
     line: int | None
+    characters: int | None  # of a file in scope
     is_unit: bool  # a folder with no files of its own is not, nor a file out of scope
     expandable: bool
     statuses: dict[Kind, UnitStatus]  # of its own statements; never a child's
@@ -77,6 +78,7 @@ def node_of(board: Board, unit: Unit) -> Node:
         unit.symbol,
         name_of(board, unit),
         hierarchy.functions(unit.path)[unit.symbol].line if unit.symbol else None,
+        hierarchy.files[unit.path].characters if is_unit and unit.level == "file" else None,
         is_unit,
         unit.is_aggregate
         or (

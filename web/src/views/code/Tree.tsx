@@ -43,7 +43,7 @@ export function Tree({ selected, trail, onSelect }: TreeProps) {
   const items = list.getVirtualItems();
 
   const drawn = items.flatMap(({ index }) => rows[index] ?? []);
-  useChildrenAhead(drawn.flatMap(({ node }) => (node?.expandable && !opened.has(node.id) ? node.id : [])));
+  useChildrenAhead(drawn.flatMap(({ node }) => (node?.expandable && !opened.has(node.id) ? node : [])));
   const pointAt = usePointerAhead();
 
   const seen = [...new Set(drawn.map(pageKey))];

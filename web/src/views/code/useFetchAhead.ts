@@ -6,15 +6,16 @@ import { childrenQuery } from "./useRows";
 
 const RESTING_MS = 50;
 const SLOW_MS = 50;
+const LARGE_CHARACTERS = 30_000;
 
 const fetchChildren = (id: string) => queryClient.prefetchQuery(childrenQuery(id, 0));
 
 /**
- * Once the tree is at rest, fetches the first children of the folded nodes in sight, one node at a time. It stops at
- * a slow answer: the files are large or the server is busy, and a click must not wait behind a guess.
+ * Once the tree is at rest, fetches the first children of the folded nodes in sight, one node at a time. A click must
+ * not wait behind a guess, so it leaves out large files, which take long to parse, and stops at a slow answer.
  */
-export function useChildrenAhead(ids: string[]) {
-  const wanted = JSON.stringify(ids);
+export function useChildrenAhead(nodes: Node[]) {
+  const wanted = JSON.stringify(nodes.filter((node) => (node.characters ?? 0) < LARGE_CHARACTERS).map(({ id }) => id));
   useEffect(() => {
     let stopped = false;
     async function fetchAll() {
