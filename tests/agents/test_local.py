@@ -63,6 +63,7 @@ def with_agent(steps):
 def cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("QUALITY_CACHE_DIR", str(folder := tmp_path_factory.mktemp("cache")))
+        patch.setenv("CANDLE_NUM_THREADS", "1")  # more would spin while other tests hold the cores
         yield folder
 
 
