@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from benchmarks.core.workspace import workspace
 from quality_studio.formats import hashes, layout
 from quality_studio.formats.record import to_json
-from quality_studio.formats.statement import read_statement, subject_hash, unit_reference
+from quality_studio.formats.review import read_review, subject_hash, unit_reference
 from quality_studio.units.hierarchy import own_input
 
 CHANGED = 10
@@ -50,7 +50,7 @@ def prepare(project, count):
     """The arguments of each case. The checkout ends on the 10-file change."""
     project.git("config", "gc.auto", "0")
     project.review()
-    project.write(dict(reviewed_files(read_statement(project.sidecar_files()[0].read_text()), count)))
+    project.write(dict(reviewed_files(read_review(project.sidecar_files()[0].read_text()), count)))
     project.commit()
     project.write({path_of(number): text_of(number) + "x = 1\n" for number in range(0, count, count // CHANGED)})
     head = project.commit()

@@ -11,7 +11,7 @@ import typer
 from typer.main import get_command
 
 from quality_studio.cli.main import make_app
-from quality_studio.repo.settings import Settings
+from quality_studio.system.settings import Settings
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from benchmarks.planted_cases import balanced, load_cases
+from quality_studio.index.syntax.grammars import parse
 from quality_studio.review.change_view import view_change
-from quality_studio.review.page import Page
-from quality_studio.review.sizes import Limits
-from quality_studio.units.syntax.grammars import parse
+from quality_studio.review.sizes import PromptLimits
+from quality_studio.units.source_file import SourceFile
 from tests.support.reviewer import finding, review, units_in
 from tests.support.stand_in import Fault
 
@@ -34,7 +34,7 @@ def test_a_pair_applies_parses_and_gives_nothing_away(case):
         assert 1 <= len(twin.place) <= 5
         assert not TELLING.search(twin.path(shared=False) + "\n" + twin.text)
     assert not re.search(r"(^|\s)(//|#|/\*|\"\"\")", case.old + case.new), "the twins differ in a comment"
-    assert view_change(Page(case.file, clean.text), Page(case.file, planted.text), 0, Limits())
+    assert view_change(SourceFile(case.file, clean.text), SourceFile(case.file, planted.text), 0, PromptLimits())
 
 
 def test_the_corpus_is_even_and_so_is_every_subset():

@@ -8,11 +8,11 @@ import signal
 import subprocess
 import sys
 
+from quality_studio.calls.ledger import read_ledger
 from quality_studio.formats.layout import Unit, sidecar_path
-from quality_studio.repo.repository import Repository
-from quality_studio.review.refutation import doubted
-from quality_studio.runs.ledger import read_ledger
-from quality_studio.standing.survey import Survey
+from quality_studio.review.verification import findings_to_verify
+from quality_studio.state.working import WorkingState
+from quality_studio.system.repository import Repository
 
 MODES = ("single", "verify", "incremental", "shared")
 FOLLOW_SINGLE = ("verify", "incremental")
@@ -51,12 +51,12 @@ class Readings:
 
     def statements(self):
         """By twin, for those whose reading is complete."""
-        survey, found = Survey(self._repository), {}
+        state, found = WorkingState(self._repository), {}
         for twin in self.twins:
             unit, kind = self._unit(twin), twin.case.kind
-            if unit in survey.hierarchy and survey.status(unit, kind).state == "fresh":
-                statement = survey.statement(unit, kind)
-                if self.mode != "verify" or not doubted(statement, lambda _: False):
+            if unit in state.hierarchy and state.status(unit, kind).state == "fresh":
+                statement = state.review(unit, kind)
+                if self.mode != "verify" or not findings_to_verify(statement, lambda _: False):
                     found[twin] = statement
         return found
 

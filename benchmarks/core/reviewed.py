@@ -7,9 +7,9 @@ from msgspec.structs import replace
 from quality_studio.formats import hashes, layout
 from quality_studio.formats.grades import grade
 from quality_studio.formats.record import to_json
-from quality_studio.formats.statement import read_statement
-from quality_studio.repo.publishing import guard_folder
-from quality_studio.review.verdicts import renamed
+from quality_studio.formats.review import read_review
+from quality_studio.review.compose import renamed
+from quality_studio.system.folder_guards import guard_folder
 from quality_studio.units.hierarchy import own_input
 from tests.support.project import Project
 from tests.support.reviewer import review
@@ -40,7 +40,7 @@ class Reviewer:
             project.review()
         guard_folder(folder / ".quality", root=False)
         self._guards = {file.name: file.read_text(encoding="utf-8") for file in (folder / ".quality").iterdir()}
-        statements = [read_statement(file.read_text(encoding="utf-8")) for file in project.sidecar_files()]
+        statements = [read_review(file.read_text(encoding="utf-8")) for file in project.sidecar_files()]
         self._clean, self._flawed = sorted(statements, key=lambda statement: len(statement.findings))
 
     def files(self, numbers, version=0):

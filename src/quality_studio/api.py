@@ -12,14 +12,14 @@ from quality_studio.errors import QualityError
 from quality_studio.formats.decision import Decision
 from quality_studio.formats.run import ListedFinding, Snapshot
 from quality_studio.formats.words import KINDS, AgentName, Kind, Level, TriageState
-from quality_studio.repo.repository import locate
-from quality_studio.runs.conduct import conduct
 from quality_studio.runs.estimate import Estimate
 from quality_studio.runs.proposal import propose, propose_to_run, read_run_options
-from quality_studio.standing.deciding import decide
-from quality_studio.standing.findings import standing_findings
-from quality_studio.standing.overview import Status, status_of
-from quality_studio.standing.survey import Survey
+from quality_studio.runs.review_run import run_review
+from quality_studio.state.findings import current_findings
+from quality_studio.state.status import Status, status_of
+from quality_studio.state.triage import decide
+from quality_studio.state.working import WorkingState
+from quality_studio.system.repository import locate
 
 __all__ = ["QualityError", "ReviewOptions", "estimate", "findings", "review", "status", "triage"]
 
@@ -49,17 +49,17 @@ class ReviewOptions(TypedDict, total=False):
 
 def status(*paths: StrPath, kinds: Sequence[Kind] = ("code",), levels: Sequence[Level] = ("file",)) -> Status:
     repository, chosen = locate(paths)
-    return status_of(Survey(repository), chosen, kinds, levels)
+    return status_of(WorkingState(repository), chosen, kinds, levels)
 
 
 def findings(*paths: StrPath, kinds: Sequence[Kind] = KINDS, everything: bool = False) -> list[ListedFinding]:
     """Worst first. `everything` adds the dismissed, refuted and unanchored ones."""
     repository, chosen = locate(paths)
-    return [found for found in standing_findings(Survey(repository), kinds, chosen) if everything or found.counts]
+    return [found for found in current_findings(WorkingState(repository), kinds, chosen) if everything or found.counts]
 
 
 def triage(path: StrPath, fingerprint: str, state: TriageState, *, reason: str, until: date | None = None) -> Decision:
-    return decide(Survey(locate([path])[0]), [fingerprint], state, reason, until)[0]
+    return decide(WorkingState(locate([path])[0]), [fingerprint], state, reason, until)[0]
 
 
 def estimate(*paths: StrPath, **options: Unpack[ReviewOptions]) -> Estimate:
@@ -71,4 +71,4 @@ def review(*paths: StrPath, consent: bool, **options: Unpack[ReviewOptions]) -> 
     proposal = propose_to_run(*read_run_options(paths, options))
     if proposal.needs_consent and not consent:
         raise QualityError("no-consent", "This review would call a model.", "See `estimate`, then pass consent=True.")
-    return conduct(proposal)
+    return run_review(proposal)

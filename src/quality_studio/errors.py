@@ -1,5 +1,7 @@
 """The one exception that reaches users."""
 
+from pathlib import Path
+
 
 class QualityError(Exception):
     """An expected failure: a stable `code` (listed in docs/errors.md), its cause and the next step."""
@@ -14,3 +16,11 @@ class QualityError(Exception):
 def system_error(error: OSError) -> QualityError:
     cause = f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
     return QualityError("system", cause, "Mend that, then try again.")
+
+
+def linked_path(path: str | Path) -> QualityError:
+    return QualityError(
+        "linked-path",
+        f"{path} is a symbolic link, or has a link or a file where a folder belongs.",
+        "Links are never followed: remove it, or put the real thing in its place.",
+    )

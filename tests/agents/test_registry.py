@@ -10,7 +10,7 @@ from quality_studio.agents.contract import QuotaWindow
 from quality_studio.agents.endpoints import checked, shown, with_version
 from quality_studio.agents.failures import failure
 from quality_studio.errors import QualityError
-from quality_studio.repo.process import Outcome
+from quality_studio.system.process import Outcome
 from tests.support.stand_in_agents import ask, enter_empty_home
 
 PINS = json.loads((Path(__file__).parents[2] / "tools/agents/package.json").read_text())["dependencies"]

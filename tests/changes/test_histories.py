@@ -9,7 +9,7 @@ import pytest
 from quality_studio.changes.review import recent_changes
 from quality_studio.changes.store import list_changes, read_change
 from quality_studio.errors import QualityError
-from quality_studio.repo.repository import Repository
+from quality_studio.system.repository import Repository
 
 
 def changes(project, *arguments, code=0):

@@ -7,9 +7,9 @@ from types import SimpleNamespace
 import pytest
 
 from quality_studio.formats.layout import Unit, sidecar_path
-from quality_studio.repo import stat_cache
-from quality_studio.standing import listing
-from quality_studio.units import sources
+from quality_studio.source import working_tree as sources
+from quality_studio.state import listing
+from quality_studio.system import stat_cache
 
 
 @pytest.fixture
@@ -92,7 +92,7 @@ def test_failed_read_is_not_remembered(cached, monkeypatch):
 
     shutil.rmtree(cached.folder / "cache")
     with monkeypatch.context() as patch:
-        patch.setattr("quality_studio.repo.repository.open", busy, raising=False)
+        patch.setattr("quality_studio.system.repository.open", busy, raising=False)
         assert set(cached.states().values()) == {"unsupported"}
     assert set(cached.states().values()) == {"fresh"}
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from quality_studio.formats import hashes, layout
 from quality_studio.formats.grades import band_of, effective_score
 from quality_studio.formats.usage import Usage
-from quality_studio.repo.text import decode
+from quality_studio.system.text import decode
 from tests.support.reviewer import finding, review
 
 

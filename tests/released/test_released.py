@@ -11,13 +11,13 @@ from quality_studio.formats.boundary import Inventory
 from quality_studio.formats.change import ChangeReview
 from quality_studio.formats.decision import Decision
 from quality_studio.formats.ledger import LedgerLine
+from quality_studio.formats.review import Review
 from quality_studio.formats.run import Snapshot
-from quality_studio.formats.statement import Statement
 
 FOLDER = Path(__file__).parent
 PRINTED = json.loads((FOLDER / "24937fb.json").read_bytes())
 DOCUMENTS = {
-    "**/*.review-meta.*.json": Statement,
+    "**/*.review-meta.*.json": Review,
     ".quality/findings/*.json": Decision,
     ".quality/reports/runs/*.json": Snapshot,
     ".quality/changes/*.json": ChangeReview,

@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
-from quality_studio.repo.text import one_line, printable
 from quality_studio.reports import markdown, sarif
 from quality_studio.reports.rendering import render
 from quality_studio.reports.report import Report
+from quality_studio.system.text import one_line, printable
 from tests.support.browser import chromium
 from tests.support.programs import TOOLS
 from tests.support.reviewer import finding, review

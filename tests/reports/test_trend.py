@@ -5,11 +5,11 @@ import pytest
 
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.words import KINDS
-from quality_studio.repo.git_objects import Objects
-from quality_studio.repo.repository import Repository
 from quality_studio.reports.trend import trend
-from quality_studio.standing.committed import Committed
-from quality_studio.standing.survey import Survey
+from quality_studio.state.committed import CommitState
+from quality_studio.state.working import WorkingState
+from quality_studio.system.git_objects import GitObjects
+from quality_studio.system.repository import Repository
 from tests.support.random_history import History
 
 POSIX = pytest.mark.skipif(sys.platform != "linux", reason="needs links and any bytes in file names")
@@ -41,7 +41,7 @@ def test_every_commit_of_a_random_history_equals_status(project, seed):
     seen = {state for listed in units.values() for _, _, state, _ in listed}
     assert seen == {"fresh", "stale", "policyDrift", "missing", "invalid"}
     for commit, listed in list(units.items())[1::3]:
-        with Committed(Repository(project.root), commit, {path for path, *_ in listed}) as then:
+        with CommitState(Repository(project.root), commit, {path for path, *_ in listed}) as then:
             found = (then.status(unit, kind) for unit in then.hierarchy.units("file") for kind in KINDS)
             assert [(status.path, status.kind, status.state, status.score) for status in found] == listed
 
@@ -49,8 +49,10 @@ def test_every_commit_of_a_random_history_equals_status(project, seed):
 @pytest.fixture
 def read_ids(monkeypatch):
     """Every object that is asked of git."""
-    asked, contents = [], Objects.contents
-    monkeypatch.setattr(Objects, "contents", lambda self, ids, limit: asked.extend(ids) or contents(self, ids, limit))
+    asked, contents = [], GitObjects.contents
+    monkeypatch.setattr(
+        GitObjects, "contents", lambda self, ids, limit: asked.extend(ids) or contents(self, ids, limit)
+    )
     return asked
 
 
@@ -69,7 +71,7 @@ def test_only_what_changed_or_was_asked_for_is_read(project, read_ids):
     trend(Repository(project.root))
     assert sorted(name for name in read_ids if name in blobs) == sorted(blobs)
     read_ids.clear()
-    assert Committed(Repository(project.root), "HEAD", ["app/m4.py"]).index.heads
+    assert CommitState(Repository(project.root), "HEAD", ["app/m4.py"]).index.summaries
     assert len(blobs & set(read_ids)) == 2
 
 
@@ -79,19 +81,19 @@ def test_a_commit_gives_its_own_texts_statements_and_attributes(project, monkeyp
     project.review("--level", "all")
     commit = project.commit()
     monkeypatch.setenv("QUALITY_CACHE_DIR", str(project.folder / "cache"))
-    heads = Survey(Repository(project.root)).index.heads
+    heads = WorkingState(Repository(project.root)).index.summaries
     project.write({"lib/a.py": "a = 2\n", "lib/.gitattributes": "a.py linguist-generated\n"})
     project.commit()
     index = (project.root / ".git/index").read_bytes()
 
-    with Committed(Repository(project.root), commit, ["lib/a.py", "lib/b.py", "lib/none.py"]) as then:
+    with CommitState(Repository(project.root), commit, ["lib/a.py", "lib/b.py", "lib/none.py"]) as then:
         assert {path: found.category for path, found in then.listed.items()} == {
             "lib/a.py": None,
             "lib/b.py": "generated",
         }
-        assert then.index.heads == heads and len(heads) == 5
+        assert then.index.summaries == heads and len(heads) == 5
         assert then.status(Unit("function", "lib/a.py", "f"), "code").state == "fresh"
-        assert then.statement(Unit("module", "lib"), "code").aggregate.members[0].path == "lib/a.py"
+        assert then.review(Unit("module", "lib"), "code").aggregate.members[0].path == "lib/a.py"
         assert (then.text("lib/b.py"), then.text(".env")) == ("b = 1\n", None)
     assert (project.root / ".git/index").read_bytes() == index
 
@@ -114,7 +116,7 @@ def test_links_submodules_large_files_and_odd_names_count_as_in_status(project):
     found = coverages(project)[commit]
     assert found == coverage_by_status(project)
     assert (found["code"]["states"]["unsupported"], found["code"]["states"]["invalid"]) == (3, 1)
-    with Committed(Repository(project.root), commit, [*odd, "link.py", "sub.py", "sub.py/x.py", "z.py"]) as then:
+    with CommitState(Repository(project.root), commit, [*odd, "link.py", "sub.py", "sub.py/x.py", "z.py"]) as then:
         assert [then.listed[path].category for path in ("link.py", "sub.py")] == ["link", "submodule"]
         assert "limit of 2 MB" in then.listed["large.py"].reason and then.listed["z.py"].content_hash
 
@@ -139,7 +141,7 @@ def test_a_commit_with_broken_rules_has_no_figures_and_the_walk_goes_on(project,
     points = project.ask("trend")["points"]
     assert [point["coverage"] and point["coverage"]["code"]["states"]["fresh"] for point in points] == [2, {}, 1]
     assert file in points[1]["problem"] and file in project.quality("trend").out
-    assert file in Committed(Repository(project.root), broken, ["a.py"]).problems[0]
+    assert file in CommitState(Repository(project.root), broken, ["a.py"]).problems[0]
 
 
 def test_a_shallow_clone_says_that_history_is_cut(project):

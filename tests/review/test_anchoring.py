@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from quality_studio.review import anchoring
-from quality_studio.review.page import Page
+from quality_studio.findings import anchoring
+from quality_studio.units.source_file import SourceFile
 
 SOURCE = """\
 def load(path):
@@ -21,7 +21,7 @@ def save(path):
 
 
 def anchor(quote, line=1, text=SOURCE):
-    page = Page("a.py", text)
+    page = SourceFile("a.py", text)
     spans = anchoring.occurrences(page, quote)
     if not spans:
         return None
@@ -63,14 +63,14 @@ def test_code_that_is_not_there_gets_no_line(quote):
 
 
 def test_columns_count_code_points_and_lines_end_only_at_line_feeds():
-    page = Page("a.py", "a\x0cb\u2028c\n😀 = ü + x\n")
+    page = SourceFile("a.py", "a\x0cb\u2028c\n😀 = ü + x\n")
     found = page.range_of(page.find("+ x")[0])
     assert (found.start.line, found.start.column, found.end.line, found.end.column) == (2, 7, 2, 10)
 
 
 @given(st.text("ab( \t\n\x0c\u2028é😀=", min_size=1), st.data())
 def test_any_whole_lines_are_found_at_their_place(text, data):
-    page = Page("a.txt", text)
+    page = SourceFile("a.txt", text)
     first = data.draw(st.integers(1, len(page.lines)))
     last = data.draw(st.integers(first, len(page.lines)))
     raw = "\n".join(page.lines[first - 1 : last])
@@ -89,7 +89,7 @@ def functions(names, filler):
 def test_a_finding_follows_its_own_copy_of_a_repeated_line(seed):
     chance = random.Random(seed)
     names = [f"f{number}" for number in range(chance.randint(2, 6))]
-    before = Page("a.py", functions(names, lambda _: ""))
+    before = SourceFile("a.py", functions(names, lambda _: ""))
     index = chance.randrange(len(names))
     span = before.find("run(x)")[index]
     remembered = anchoring.surroundings_of(before, span)
@@ -97,6 +97,6 @@ def test_a_finding_follows_its_own_copy_of_a_repeated_line(seed):
     if len(kept) == len(names) and names[index] not in kept:
         kept.pop()  # it would look just like a renamed function
     chance.shuffle(kept)
-    after = Page("a.py", functions(kept, lambda name: f"{name}_limit = 1\n" * chance.randrange(30)))
+    after = SourceFile("a.py", functions(kept, lambda name: f"{name}_limit = 1\n" * chance.randrange(30)))
     expected = after.find("run(x)")[kept.index(names[index])] if names[index] in kept else None
     assert anchoring.follow(after, "run(x)", before.line_at(span[0]), remembered) == expected

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from quality_studio.review.answers import read_object, read_verdict
+from quality_studio.review.answers import read_object, read_unit_answer
 from tests.support.reviewer import finding, review
 from tests.support.shared import assert_valid_sidecars
 
@@ -34,19 +34,19 @@ def test_the_answer_is_found_in_what_surrounds_it(text):
 
 def test_an_answer_that_was_cut_off_is_never_completed():
     for length in range(len(TEXT) - 1):
-        verdict = read_verdict(read_object(TEXT[:length], ["u1"]).get("u1"), ["correctness"])
+        verdict = read_unit_answer(read_object(TEXT[:length], ["u1"]).get("u1"), ["correctness"])
         assert verdict is None or len(verdict.findings) == 1, TEXT[:length]
 
 
 @given(JSON, JSON, st.lists(JSON, max_size=3))
 def test_nothing_but_score_and_findings_can_fail_a_unit(summary, aspects, findings):
     value = {"score": 80.0, "summary": summary, "aspects": aspects, "findings": findings, "withdrawn": aspects}
-    assert read_verdict(value, ["correctness"]).score == 80
+    assert read_unit_answer(value, ["correctness"]).score == 80
 
 
 @pytest.mark.parametrize("value", [None, [], {"score": 80}, {"score": 101, "findings": []}, {"findings": []}])
 def test_a_unit_without_a_verdict_never_passes(value):
-    assert read_verdict(value, ["correctness"]) is None
+    assert read_unit_answer(value, ["correctness"]) is None
 
 
 def test_every_instance_of_the_schema_makes_a_valid_sidecar(project, model):

@@ -3,14 +3,14 @@ import random
 import pytest
 
 from quality_studio.review.change_view import view_change
-from quality_studio.review.page import Page
-from quality_studio.review.sizes import Limits
+from quality_studio.review.sizes import PromptLimits
+from quality_studio.units.source_file import SourceFile
 
 FILLER = "".join(f"filler_{n}({n});\n" for n in range(200))
 
 
 def view(path, old, new):
-    return view_change(Page(path, old), Page(path, new), 0, Limits.for_context(200_000))
+    return view_change(SourceFile(path, old), SourceFile(path, new), 0, PromptLimits.for_context(200_000))
 
 
 @pytest.mark.parametrize(

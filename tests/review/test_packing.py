@@ -3,11 +3,11 @@ import random
 import pytest
 
 from quality_studio.formats.layout import Unit
-from quality_studio.formats.statement import Reading
+from quality_studio.formats.review import Reading
 from quality_studio.review.packing import pack
-from quality_studio.review.page import Page
-from quality_studio.review.sizes import Limits, tokens_in
+from quality_studio.review.sizes import PromptLimits, tokens_in
 from quality_studio.review.subject import Subject
+from quality_studio.units.source_file import SourceFile
 from tests.support.reviewer import review, units_in
 
 
@@ -23,8 +23,8 @@ def test_parts_fit_and_hold_every_character_once(seed):
     chance = random.Random(seed)
     lines = (chance.choice("aü漢") * chance.choice([0, 0, 3, 40, 40, 3000]) for _ in range(chance.randint(50, 300)))
     text = "\n".join(lines) + "end"
-    subject = Subject(Unit("file", "a.zig"), "", [], {"a.zig": Page("a.zig", text)}, Reading("full"))
-    [batch] = pack([subject], Limits(part=600, shared=300))
+    subject = Subject(Unit("file", "a.zig"), "", [], {"a.zig": SourceFile("a.zig", text)}, Reading("full"))
+    [batch] = pack([subject], PromptLimits(part=600, shared=300))
     assert max(tokens_in(piece.body) for piece in batch.pieces) <= 600
     shown = "".join(line.partition("|")[2] for piece in batch.pieces for line in piece.body.split("\n"))
     assert shown == text.replace("\n", "")

@@ -5,8 +5,9 @@ import threading
 import psutil
 import pytest
 
-from quality_studio.repo.repository import Repository
-from quality_studio.runs import ledger, reading
+from quality_studio.calls import ledger
+from quality_studio.runs import review_job as reading
+from quality_studio.system.repository import Repository
 from tests.runs.sweeps import alive, on, one_per_folder, paths_in, scripted, snapshot
 from tests.support.programs import DUMMY_KEY
 from tests.support.reviewer import review

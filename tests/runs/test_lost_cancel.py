@@ -4,8 +4,8 @@ from contextlib import closing, suppress
 from quality_studio.agents import registry
 from quality_studio.agents.contract import Agent, Reply
 from quality_studio.formats.usage import Usage
-from quality_studio.repo.repository import Repository
 from quality_studio.runs.journal import Journal
+from quality_studio.system.repository import Repository
 
 
 def test_a_call_that_drops_the_first_cancel_still_ends(project, monkeypatch):

@@ -21,7 +21,7 @@ from quality_studio.agents.failures import (
 )
 from quality_studio.errors import QualityError
 from quality_studio.formats.usage import Usage
-from quality_studio.repo.text import decode
+from quality_studio.system.text import decode
 
 if TYPE_CHECKING:
     from httpx2 import AsyncClient, Response

@@ -15,8 +15,8 @@ from quality_studio.agents.program import Launch, Program, as_message, events, l
 from quality_studio.agents.user_settings import Provider
 from quality_studio.formats.record import Record
 from quality_studio.formats.usage import Usage
-from quality_studio.repo.process import Outcome
-from quality_studio.repo.text import decode, printable
+from quality_studio.system.process import Outcome
+from quality_studio.system.text import decode, printable
 
 _PROGRAM = Program("claude", "@anthropic-ai/claude-code")
 _FLAGS = (

@@ -18,8 +18,8 @@ from quality_studio.agents.user_settings import Provider
 from quality_studio.errors import QualityError
 from quality_studio.formats.record import Record
 from quality_studio.formats.usage import Usage
-from quality_studio.repo.process import Outcome
-from quality_studio.repo.text import printable
+from quality_studio.system.process import Outcome
+from quality_studio.system.text import printable
 
 _PROGRAM = Program("codex", "@openai/codex")
 _FLAGS = "exec --json --skip-git-repo-check --ephemeral --ignore-user-config --ignore-rules -s read-only"

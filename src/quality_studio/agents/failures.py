@@ -10,7 +10,7 @@ from quality_studio.agents.contract import Failure, FailureKind
 from quality_studio.agents.endpoints import shown
 from quality_studio.formats.record import timestamp
 from quality_studio.formats.usage import Usage
-from quality_studio.repo.text import one_line, printable
+from quality_studio.system.text import one_line, printable
 
 MAX_OUTPUT = 16 * 2**20
 TOO_MUCH_OUTPUT = Failure("rejected", "The agent's output passed the limit of 16 MB.")

@@ -17,7 +17,7 @@ from quality_studio.agents.program import Launch, Program, as_message, last_word
 from quality_studio.agents.user_settings import Provider, path_from, read_settings, refusal
 from quality_studio.formats.record import Record
 from quality_studio.formats.usage import Usage
-from quality_studio.repo.process import Outcome
+from quality_studio.system.process import Outcome
 
 _PROGRAM = Program("gemini", "@google/gemini-cli")
 _FLAGS = "-o json --skip-trust -e none --allowed-mcp-server-names none"

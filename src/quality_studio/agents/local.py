@@ -14,8 +14,8 @@ from quality_studio.agents.endpoints import shown
 from quality_studio.agents.failures import MAX_OUTPUT, timed_out
 from quality_studio.errors import QualityError
 from quality_studio.formats.record import Record
-from quality_studio.repo.process_group import START_OPTIONS, ProcessGroup
-from quality_studio.repo.text import decode, one_line, printable
+from quality_studio.system.process_group import START_OPTIONS, ProcessGroup
+from quality_studio.system.text import decode, one_line, printable
 
 _QUIET = {"NO_COLOR": "1", "RUST_LOG": "error", "HF_HUB_DISABLE_TELEMETRY": "1"}
 

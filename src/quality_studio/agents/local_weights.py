@@ -17,7 +17,7 @@ from huggingface_hub.utils.tqdm import tqdm
 from quality_studio.catalog.context import folder_config
 from quality_studio.catalog.names import model_folder
 from quality_studio.errors import QualityError
-from quality_studio.repo.user_dirs import cache_dir
+from quality_studio.system.user_dirs import cache_dir
 
 Say = Callable[[str], None]
 

@@ -18,7 +18,7 @@ from quality_studio.catalog.context import folder_config
 from quality_studio.catalog.names import model_folder
 from quality_studio.errors import QualityError
 from quality_studio.formats.usage import Usage
-from quality_studio.repo.text import decode, one_line, printable
+from quality_studio.system.text import decode, one_line, printable
 
 _CHARACTERS_PER_TOKEN = 3  # on the low side for code and for prose
 _LONGEST_ANSWER = 6_000  # tokens: what a CPU can write within an operation's time limit

@@ -17,8 +17,8 @@ from quality_studio.agents.program import Launch, Program, as_message, events, l
 from quality_studio.agents.user_settings import path_from, read_settings, refusal
 from quality_studio.formats.record import Record
 from quality_studio.formats.usage import Usage
-from quality_studio.repo.process import Outcome
-from quality_studio.repo.text import decode
+from quality_studio.system.process import Outcome
+from quality_studio.system.text import decode
 
 _PROGRAM = Program("opencode", "opencode-ai")
 _NAME = "quality-review"  # of our agent, and of the provider behind --base-url

@@ -15,10 +15,10 @@ import msgspec
 from quality_studio.agents.contract import Agent, Ask, Failure, Health, Reply, Request
 from quality_studio.agents.failures import MAX_OUTPUT, TOO_MUCH_OUTPUT, cut_off, timed_out, without_credentials
 from quality_studio.errors import QualityError
-from quality_studio.repo.process import Outcome, run_program
-from quality_studio.repo.programs import find_program
-from quality_studio.repo.text import decode, one_line, printable
-from quality_studio.repo.user_dirs import cache_dir
+from quality_studio.system.process import Outcome, run_program
+from quality_studio.system.programs import find_program
+from quality_studio.system.text import decode, one_line, printable
+from quality_studio.system.user_dirs import cache_dir
 
 T = TypeVar("T")
 _QUESTION_SECONDS = 30

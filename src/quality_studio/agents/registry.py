@@ -9,7 +9,7 @@ from typing import Protocol, cast
 from quality_studio.agents.contract import Agent, Health, Quota
 from quality_studio.errors import QualityError
 from quality_studio.formats.words import AgentName
-from quality_studio.repo.programs import find_program
+from quality_studio.system.programs import find_program
 
 _PROGRAMS: tuple[AgentName, ...] = ("codex", "claude", "gemini", "opencode")
 _OVERHEAD_TOKENS: dict[AgentName, int] = {"claude": 95, "gemini": 355, "opencode": 100}

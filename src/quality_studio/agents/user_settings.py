@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from quality_studio.errors import QualityError
-from quality_studio.repo.text import decode
+from quality_studio.system.text import decode
 
 T = TypeVar("T")
 

@@ -9,7 +9,7 @@ from quality_studio.catalog.models import Catalog
 from quality_studio.catalog.names import model_folder
 from quality_studio.errors import QualityError
 from quality_studio.formats.words import AgentName
-from quality_studio.repo.text import decode
+from quality_studio.system.text import decode
 
 _UNKNOWN = 32_768
 _UNKNOWN_LOCAL = 8_192

@@ -9,8 +9,8 @@ import msgspec
 from quality_studio.catalog.token_economy import Snapshot
 from quality_studio.errors import QualityError
 from quality_studio.formats.record import Record
-from quality_studio.repo.atomic import write_atomically
-from quality_studio.repo.user_dirs import data_dir
+from quality_studio.system.atomic import write_atomically
+from quality_studio.system.user_dirs import data_dir
 
 
 class _Stored(Record, frozen=True):

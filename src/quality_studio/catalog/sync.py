@@ -22,7 +22,7 @@ from quality_studio.catalog.token_economy import (
 )
 from quality_studio.errors import QualityError
 from quality_studio.formats.record import Record, timestamp
-from quality_studio.repo.text import decode, one_line, printable
+from quality_studio.system.text import decode, one_line, printable
 
 MAX_BYTES = 16 * 2**20
 _IN_CHECKOUT = "src/TokenEconomy/catalog/"

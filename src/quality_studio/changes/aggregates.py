@@ -4,33 +4,33 @@ from collections.abc import Iterable
 from functools import cache
 
 from quality_studio.changes import reach
-from quality_studio.changes.comparison import Comparison, Held
+from quality_studio.changes.commit_pair import CommitPair, Held
 from quality_studio.formats import hashes, layout
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.words import State
-from quality_studio.repo import git_history
-from quality_studio.standing.committed import Committed
+from quality_studio.state.committed import CommitState
+from quality_studio.system import git_history
 
 _WITNESSES = 200
 _NAMED = 5
 
 
 class Aggregates:
-    def __init__(self, change: Comparison, before: Committed) -> None:
+    def __init__(self, change: CommitPair, before: CommitState) -> None:
         self._change, self._before = change, before
         self._changed_since = cache(self._files_changed_since)
 
     def state_after(self, old: Held, new: Held) -> tuple[State, str | None]:
         """`fresh` stands for all that is not this change's doing."""
-        before, after, unit = self._before, self._change.after, new.head.unit
+        before, after, unit = self._before, self._change.after, new.summary.unit
         differing = _differing(after, new, after.paths)
-        recorded = {item.id: item.content_hash for item in new.statement.review_inputs.standards}
-        files = [member.path for member in new.statement.aggregate.members] if new.statement.aggregate else []
+        recorded = {item.id: item.content_hash for item in new.review.review_inputs.standards}
+        files = [member.path for member in new.review.aggregate.members] if new.review.aggregate else []
         changed = reach.changed_guidelines(before, after)
         applying = {
             item.id: item.content_hash
             for item in after.guidelines
-            if not item.why_not(new.head.kind, unit.level, files)
+            if not item.why_not(new.summary.kind, unit.level, files)
         }
         drifted = sorted({item.id for item in changed if recorded.get(item.id) != applying.get(item.id)})
         if not (differing or drifted) or self._was_stale(old):
@@ -47,10 +47,10 @@ class Aggregates:
             return True
         written = git_history.last_change(self._change.repository.root, before.commit, old.file)
         since = self._changed_since(written) if written and written != before.commit else []
-        witnesses = [path for path in since if layout.is_within(path, old.head.path)][:_WITNESSES]
+        witnesses = [path for path in since if layout.is_within(path, old.summary.path)][:_WITNESSES]
         if not witnesses:
             return False
-        with Committed(self._change.repository, before.commit, witnesses) as side:
+        with CommitState(self._change.repository, before.commit, witnesses) as side:
             return bool(_differing(side, old, witnesses))
 
     def _files_changed_since(self, commit: str) -> list[str]:
@@ -58,11 +58,11 @@ class Aggregates:
         return [item.path for item in found if not item.is_own]
 
 
-def _differing(side: Committed, held: Held, paths: Iterable[str]) -> list[str]:
+def _differing(side: CommitState, held: Held, paths: Iterable[str]) -> list[str]:
     """Those of `paths` that the commit has otherwise than the statement covered them."""
-    unit, aggregate = held.head.unit, held.statement.aggregate
+    unit, aggregate = held.summary.unit, held.review.aggregate
     members = {member.path: member for member in aggregate.members} if aggregate else {}
-    controls = {path: found for path, selector, found in held.head.covered if selector == "aggregate-control"}
+    controls = {path: found for path, selector, found in held.summary.covered if selector == "aggregate-control"}
     its_module = Unit("module", unit.path)
 
     def differs(path: str) -> bool:
@@ -82,7 +82,7 @@ def _differing(side: Committed, held: Held, paths: Iterable[str]) -> list[str]:
     return [path for path in paths if layout.is_within(path, unit.path) and differs(path)]
 
 
-def _holds(side: Committed, unit: Unit, path: str) -> bool:
+def _holds(side: CommitState, unit: Unit, path: str) -> bool:
     if unit.level != "module":
         return unit.level == "project" or layout.folder_of(path) == unit.path
     modules = (found.path for found in side.aggregates if found.level == "module")

@@ -6,21 +6,21 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from quality_studio.changes import reach
-from quality_studio.changes.comparison import Comparison
+from quality_studio.changes.commit_pair import CommitPair
 from quality_studio.formats.boundary import Boundary, BoundaryDelta
-from quality_studio.repo.file_types import is_manifest
-from quality_studio.repo.git_objects import Entry
-from quality_studio.repo.secrets import mask
-from quality_studio.repo.text import decode
 from quality_studio.sensors.boundaries import Facts, compare, file_facts, inventory, may_have_facts
 from quality_studio.sensors.boundaries.scan import family_of
-from quality_studio.standing.committed import Committed, read_sources
-from quality_studio.units.sources import MAX_BYTES
+from quality_studio.source.file_types import is_manifest
+from quality_studio.source.secrets import mask
+from quality_studio.source.working_tree import MAX_BYTES
+from quality_studio.state.committed import CommitState, read_sources
+from quality_studio.system.git_objects import GitEntry
+from quality_studio.system.text import decode
 
 _Found = dict[str, Facts]
 
 
-def boundary_delta(change: Comparison) -> BoundaryDelta:
+def boundary_delta(change: CommitPair) -> BoundaryDelta:
     """A route has the prefixes and guards of other files, so those are read too, but only if a route can differ."""
     before, after = change.before, change.after
     paths = [path for path in after.paths if not before or before.listed.get(path) != after.listed.get(path)]
@@ -37,7 +37,7 @@ def _facts(path: str, text: str) -> Facts | None:
     return file_facts(path, mask(text)) if may_have_facts(path, text) else None
 
 
-def _touched_facts(side: Committed, paths: Iterable[str]) -> _Found:
+def _touched_facts(side: CommitState, paths: Iterable[str]) -> _Found:
     """A manifest is no source, but it may declare commands."""
     listed = ((path, source) for path in paths if (source := side.listed.get(path)))
     readable = (
@@ -60,10 +60,10 @@ def _is_linked(facts: Facts) -> bool:
 class _Others:
     """The untouched files of some families of languages. Both commits have the same ones."""
 
-    def __init__(self, side: Committed, families: set[str], touched: set[str]) -> None:
+    def __init__(self, side: CommitState, families: set[str], touched: set[str]) -> None:
         self._side, self._touched = side, touched
         listed = reach.files_in(side.tree) if families else ()
-        self._entries: dict[str, Entry] = {
+        self._entries: dict[str, GitEntry] = {
             path: entry for path, entry in listed if path not in touched and family_of(path) in families
         }
 
@@ -77,7 +77,7 @@ class _Others:
         sources = read_sources(objects, self._entries, {path: verdicts[path] for path in found})
         return {path: found[path] for path, source in sources if source.content_hash}
 
-    def inventory(self, side: Committed, facts: _Found) -> list[Boundary]:
+    def inventory(self, side: CommitState, facts: _Found) -> list[Boundary]:
         def read(path: str) -> str | None:
             text = side.text(path)
             return text and mask(text)

@@ -5,36 +5,36 @@ from functools import cache, cached_property
 
 from msgspec.structs import replace
 
-from quality_studio.changes.comparison import Comparison, Held, Pair
-from quality_studio.changes.standing import covers, naming, shown, why_lost
+from quality_studio.changes.commit_pair import CommitPair, Held, Pair
+from quality_studio.changes.units import covers, naming, shown, why_lost
 from quality_studio.formats import layout
 from quality_studio.formats.change import ChangedFinding, FindingsDelta
 from quality_studio.formats.finding import Finding
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.words import SEVERITIES, Kind
-from quality_studio.repo.secrets import mask
-from quality_studio.repo.text import printable
 from quality_studio.review.identity import carry_forward
-from quality_studio.review.page import Page
-from quality_studio.standing.committed import Committed
+from quality_studio.source.secrets import mask
+from quality_studio.state.committed import CommitState
+from quality_studio.system.text import printable
+from quality_studio.units.source_file import SourceFile
 
 _Key = tuple[Kind, str]
 
 
 def _findings(held: Held | None) -> list[Finding]:
-    return [*held.statement.findings, *held.statement.sensor_findings] if held else []
+    return [*held.review.findings, *held.review.sensor_findings] if held else []
 
 
-def _excuse(side: Committed, held: Held, finding: Finding) -> str | None:
+def _excuse(side: CommitState, held: Held, finding: Finding) -> str | None:
     """Why a finding does not count, if it does not."""
-    mark = held.statement.mark(finding)
+    mark = held.review.mark(finding)
     if side.triage.dismisses(finding.fingerprint, finding.severity):
         return side.triage.state(finding.fingerprint, finding.severity)
     return "refuted" if mark.verdict == "refuted" else "unverified" if mark.unverified else None
 
 
 class Findings:
-    def __init__(self, change: Comparison) -> None:
+    def __init__(self, change: CommitPair) -> None:
         self._change = change
         self._page = cache(self._read_page)
         self._placed: dict[tuple[str, bool], dict[str, Finding]] = {}
@@ -105,7 +105,7 @@ class Findings:
             return False, replace(item, note=f"no longer tracked ({why_lost(change, pair)}), but not resolved")
         if not pair.unit.is_aggregate and not covers(change.after, pair.unit, new):
             return False, replace(item, note="dropped by a stale statement, but not resolved")
-        security = new.statement.security
+        security = new.review.security
         if finding.source and not any(
             sensor.id == finding.source.sensor_id and sensor.verdict != "unavailable"
             for sensor in (security.sensors if security else ())
@@ -127,24 +127,24 @@ class Findings:
 
     def _place(self, unit: Unit, held: Held) -> dict[str, Finding]:
         """The findings whose code is known, in the later commit: with no range where it is gone."""
-        key = held.file, held.statement is self._change.after.statements.get(held.file)
+        key = held.file, held.review is self._change.after.reviews.get(held.file)
         if key not in self._placed:
             function = self._change.after.hierarchy.functions(unit.path).get(unit.symbol) if unit.symbol else None
             span = (function.start, function.end) if function else None
-            moved = carry_forward(held.statement, self._page, span, self._reviewed_page(held))
+            moved = carry_forward(held.review, self._page, span, self._reviewed_page(held))
             self._placed[key] = {finding.fingerprint: finding for finding, _ in moved}
         return self._placed[key]
 
-    def _read_page(self, path: str) -> Page | None:
+    def _read_page(self, path: str) -> SourceFile | None:
         path = self._change.later(path)
         text = self._change.after.text(path)
-        return None if text is None else Page(path, mask(text))
+        return None if text is None else SourceFile(path, mask(text))
 
-    def _reviewed_page(self, held: Held) -> Page | None:
+    def _reviewed_page(self, held: Held) -> SourceFile | None:
         """Upstream's findings may tell their code only through the text that was reviewed."""
-        before, path = self._change.before, held.head.path
-        if before and not held.statement.reading and before.hash_of(path) == held.statement.own_hash:
-            return Page(path, mask(before.text(path) or ""))
+        before, path = self._change.before, held.summary.path
+        if before and not held.review.reading and before.hash_of(path) == held.review.own_hash:
+            return SourceFile(path, mask(before.text(path) or ""))
         return None
 
 

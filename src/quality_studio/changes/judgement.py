@@ -7,6 +7,10 @@ from uuid import uuid4
 
 from msgspec.structs import replace
 
+from quality_studio.calls.budget import Account, Budget
+from quality_studio.calls.caller import Caller, CallFailed, all_of
+from quality_studio.calls.forecast import Amount
+from quality_studio.calls.pace import NotStarted, Pace
 from quality_studio.changes.judgement_proposal import (
     JudgementProposal,
     Spending,
@@ -21,14 +25,10 @@ from quality_studio.formats.ledger import LedgerLine
 from quality_studio.formats.record import timestamp
 from quality_studio.formats.usage import Usage
 from quality_studio.review.change_prompts import read_judgement
-from quality_studio.review.prompts import Call
-from quality_studio.runs.budget import Account, Budget
-from quality_studio.runs.caller import Caller, CallFailed, all_of
-from quality_studio.runs.conduct import INTERRUPTED
-from quality_studio.runs.delivery import recover_ledger
-from quality_studio.runs.forecast import Amount
+from quality_studio.review.prompts import Prompt
 from quality_studio.runs.journal import Journal
-from quality_studio.runs.pace import NotStarted, Pace
+from quality_studio.runs.review_run import INTERRUPTED
+from quality_studio.runs.sidecar_writer import recover_ledger
 
 _CAPPED = "The cap leaves no room for the calls that this change needs."
 
@@ -41,7 +41,7 @@ def judge(proposal: JudgementProposal, *, force: bool = False) -> list[ChangeRev
     spending, reviews = proposal.spending, proposal.declined(INTERRUPTED)
     if spending is None:
         return reviews
-    repository, run_id = spending.plan.survey.repository, f"change-{uuid4().hex[:20]}"
+    repository, run_id = spending.plan.state.repository, f"change-{uuid4().hex[:20]}"
     with closing(Journal(repository)) as journal, journal.lock(run_id):
         recover_ledger(repository, journal)
         for edit in spending.packaging:
@@ -56,8 +56,8 @@ async def _judge_all(
 ) -> None:
     plan, budget = spending.plan, Budget(spending.estimate.cap, Amount())
     caller = Caller(
-        plan.survey.repository,
-        journal,
+        plan.state.repository,
+        journal.calls,
         spending.agent,
         budget,
         spending.forecast,
@@ -113,12 +113,12 @@ class _Hearing:
         answers = await all_of(map(self._ask, prompts.readings()))
         while calls := prompts.closings(answers):
             answers = await all_of(map(self._ask, calls))
-        unentered = {line.run_id for line in caller.journal.calls.not_in_ledger(caller.run_id)}
+        unentered = {line.run_id for line in caller.log.not_in_ledger(caller.run_id)}
         if any(line.run_id in unentered for line in self._lines):
             raise NotStarted  # the pace has the reason, and the next attempt gets the answers for free
         return answers[0]
 
-    async def _ask(self, call: Call) -> Judgement:
+    async def _ask(self, call: Prompt) -> Judgement:
         size, units = size_of(self.spending.plan, call), [Unit("project", ".")]
         judgement, lines = await self.caller.ask_and_read(self._account, call, size, units, read_judgement)
         self._lines += lines

@@ -6,8 +6,8 @@ from quality_studio.changes.judgement_diff import heading
 from quality_studio.formats.change import ChangedFinding, ChangeReview, UnitDelta
 from quality_studio.formats.judgement import LeftOut
 from quality_studio.formats.words import SEVERITIES
-from quality_studio.repo.text import one_line, printable
 from quality_studio.review.sizes import tokens_in
+from quality_studio.system.text import one_line, printable
 
 
 def overview_of(review: ChangeReview, left_out: list[LeftOut], mask: Callable[[str], str], tokens: int) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from quality_studio.agents.contract import Agent
+from quality_studio.calls.forecast import CallSize, Forecast
 from quality_studio.catalog.routing import Route
 from quality_studio.changes.judgement_diff import shown_of
 from quality_studio.changes.judgement_overview import overview_of
@@ -15,19 +16,18 @@ from quality_studio.formats.change import ChangeReview
 from quality_studio.formats.judgement import Judgement, LeftOut
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import timestamp
-from quality_studio.repo.packaging_edit import PackagingEdit
-from quality_studio.repo.publishing import packaging_edits
-from quality_studio.repo.repository import Repository
-from quality_studio.repo.secrets import mask
-from quality_studio.repo.settings import Settings
-from quality_studio.repo.text import without_folders
 from quality_studio.review.change_prompts import ChangePrompts, in_parts
-from quality_studio.review.prompts import Call
+from quality_studio.review.prompts import Prompt
 from quality_studio.runs.estimate import CallEstimate, estimate_calls
-from quality_studio.runs.forecast import Forecast, Size
 from quality_studio.runs.options import Options
 from quality_studio.runs.plan import Plan
 from quality_studio.runs.proposal import forecast_for, propose
+from quality_studio.source.packaging.edits import PackagingEdit
+from quality_studio.source.packaging.gaps import packaging_edits
+from quality_studio.source.secrets import mask
+from quality_studio.system.repository import Repository
+from quality_studio.system.settings import Settings
+from quality_studio.system.text import without_folders
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def not_run(review: ChangeReview, reason: str, left_out: Sequence[LeftOut] = ())
     return replace(review, judgement=replace(judgement, left_out=list(left_out)))
 
 
-def size_of(plan: Plan, call: Call) -> Size:
+def size_of(plan: Plan, call: Prompt) -> CallSize:
     return plan.size(call, "project", 1, "change")
 
 
@@ -94,13 +94,13 @@ def _spending(
     base = propose(repository, Options(levels=(), settings=settings))
     if isinstance(base.agent, QualityError):
         raise base.agent
-    plan, survey = base.plan, base.plan.survey
+    plan, state = base.plan, base.plan.state
     route = plan.route(Unit("file", "."))
     limits, tasks = plan.limits(route), {}
     for index in due:
-        shown = shown_of(survey, reviews[index].change_set)
+        shown = shown_of(state, reviews[index].change_set)
         if shown.diffs:
-            overview = overview_of(reviews[index], shown.left_out, survey.masker.mask, limits.shared // 2)
+            overview = overview_of(reviews[index], shown.left_out, state.masker.mask, limits.shared // 2)
             prompts = ChangePrompts(overview, in_parts(shown.diffs, limits.part), plan.style, limits)
             tasks[index] = Task(prompts, shown.left_out)
         else:
@@ -117,10 +117,10 @@ def _spending(
         forecast,
         base.agent.destination,
         base.jobs,
-        [*base.estimate.notes, *filter(None, [survey.masker.failure])],
+        [*base.estimate.notes, *filter(None, [state.masker.failure])],
     )
     if settings.max_cost is not None and estimate.cost is None:
         cause = f"No price is known for {estimate.routes[0].model}, so a cost cap cannot hold."
         raise QualityError("no-price", cause, "Use --max-tokens instead.")
-    packaging = packaging_edits(repository.root, list(survey.sources.listed)) if write else []
+    packaging = packaging_edits(repository.root, list(state.tree.listed)) if write else []
     return Spending(plan, base.agent, route, base.jobs, forecast, tasks, estimate, packaging)

@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 
 from quality_studio.changes import reach
-from quality_studio.changes.comparison import Comparison, is_source
-from quality_studio.changes.standing import shown
+from quality_studio.changes.commit_pair import CommitPair, is_source
+from quality_studio.changes.units import shown
 from quality_studio.formats import layout
 from quality_studio.formats.change import PolicyChange
-from quality_studio.repo.text import printable
+from quality_studio.system.text import printable
 
 
-def policy_changes(change: Comparison) -> list[PolicyChange]:
+def policy_changes(change: CommitPair) -> list[PolicyChange]:
     found = (*_rule_files(change), *_scope(change), *_triage(change))
     return [PolicyChange(item.subject, printable(item.path), shown(item.description)) for item in found]
 
 
-def _rule_files(change: Comparison) -> Iterator[PolicyChange]:
+def _rule_files(change: CommitPair) -> Iterator[PolicyChange]:
     trees = [side.tree for side in (change.before, change.after) if side]
     scope_files = reach.scope_files(change.differences, trees)
     for item in change.differences:
@@ -31,7 +31,7 @@ def _rule_files(change: Comparison) -> Iterator[PolicyChange]:
             yield PolicyChange("settings", layout.FOLDER, f"the defaults stand in for a broken file: {problem}")
 
 
-def _scope(change: Comparison) -> Iterator[PolicyChange]:
+def _scope(change: CommitPair) -> Iterator[PolicyChange]:
     for path, source in change.after.listed.items():
         was = change.source_before(path)
         if was and is_source(was) and not is_source(source):
@@ -40,7 +40,7 @@ def _scope(change: Comparison) -> Iterator[PolicyChange]:
             yield PolicyChange("scope", path, "brought into scope")
 
 
-def _triage(change: Comparison) -> Iterator[PolicyChange]:
+def _triage(change: CommitPair) -> Iterator[PolicyChange]:
     for file in sorted({*change.old.decisions, *change.new.decisions}):
         if now := change.new.decisions.get(file):
             until = f" until {now.until}" if now.until else ""

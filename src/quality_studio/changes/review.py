@@ -1,8 +1,8 @@
 """The deterministic part of a change review. Nothing here writes a file or calls a model."""
 
-from quality_studio.changes import standing, transitions
+from quality_studio.changes import transitions, units
 from quality_studio.changes.boundaries import boundary_delta
-from quality_studio.changes.comparison import Comparison, compare
+from quality_studio.changes.commit_pair import CommitPair, compare
 from quality_studio.changes.findings import Findings
 from quality_studio.changes.policy import policy_changes
 from quality_studio.changes.store import NOT_ASKED, with_stored
@@ -11,12 +11,12 @@ from quality_studio.changes.verdict import verdict_of
 from quality_studio.formats.change import FOLDER, VERSION, ChangeReview, ChangeSet, Delta, TouchedFile
 from quality_studio.formats.judgement import Economy
 from quality_studio.formats.layout import LEDGER, is_within
-from quality_studio.repo import git
-from quality_studio.repo.git_history import Difference
-from quality_studio.repo.git_objects import SUBMODULE
-from quality_studio.repo.repository import Repository
-from quality_studio.repo.text import printable
-from quality_studio.standing.triage import today
+from quality_studio.state.decisions import today
+from quality_studio.system import git
+from quality_studio.system.git_history import Difference
+from quality_studio.system.git_objects import SUBMODULE
+from quality_studio.system.repository import Repository
+from quality_studio.system.text import printable
 
 _OUR_OWN = (FOLDER, LEDGER, ".quality/.gitattributes", ".quality/.npmignore")
 
@@ -26,10 +26,10 @@ def review_change(repository: Repository, transition: Transition) -> ChangeRevie
     with compare(repository, transition) as change:
         files = [_touched(change, item) for item in change.files]
         delta = Delta(
-            grades=list(standing.grade_moves(change)),
+            grades=list(units.grade_moves(change)),
             findings=Findings(change).delta(),
-            newly_stale=list(standing.newly_stale(change)),
-            unreviewed=list(standing.unreviewed(change)),
+            newly_stale=list(units.newly_stale(change)),
+            unreviewed=list(units.unreviewed(change)),
             boundaries=boundary_delta(change),
             policy=policy_changes(change),
         )
@@ -39,7 +39,7 @@ def review_change(repository: Repository, transition: Transition) -> ChangeRevie
         base_commit=transition.base,
         head_commit=transition.merged or result.id,
         merge_commit=result.id if transition.merged else None,
-        title=standing.shown(result.subject),
+        title=units.shown(result.subject),
         committed_at=result.time,
         files=files,
     )
@@ -68,7 +68,7 @@ def uncommitted_work(repository: Repository) -> list[str]:
     return [printable(path) for path in paths if not any(is_within(path, own) for own in _OUR_OWN)]
 
 
-def _touched(change: Comparison, item: Difference) -> TouchedFile:
+def _touched(change: CommitPair, item: Difference) -> TouchedFile:
     old, new = item
     entry = item.versions[-1].entry
     source = change.after.listed[item.path] if new else change.source_before(item.path)
@@ -80,11 +80,11 @@ def _touched(change: Comparison, item: Difference) -> TouchedFile:
         old_blob=old.entry.id if old else None,
         new_blob=new.entry.id if new else None,
         text_changed=change.text_changed(item),
-        out_of_scope=standing.shown(source.reason or "") if source and source.category else None,
+        out_of_scope=units.shown(source.reason or "") if source and source.category else None,
     )
 
 
-def _characters(change: Comparison, item: Difference) -> int:
+def _characters(change: CommitPair, item: Difference) -> int:
     side = change.after if item.new else change.before
     assert side  # a root commit deletes nothing
     if side.listed[item.path].content_hash:

@@ -9,8 +9,8 @@ from quality_studio.errors import QualityError
 from quality_studio.formats.change import FOLDER, VERSION, ChangeReview, change_path
 from quality_studio.formats.judgement import Judgement
 from quality_studio.formats.record import Unreadable, read_versioned, to_json
-from quality_studio.repo.repository import Repository
-from quality_studio.repo.text import decode
+from quality_studio.system.repository import Repository
+from quality_studio.system.text import decode
 
 MAX_BYTES = 256_000_000
 NOT_ASKED = Judgement.not_run("No agent was asked.")

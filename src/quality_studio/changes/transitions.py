@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from quality_studio.errors import QualityError
-from quality_studio.repo import git, git_history
-from quality_studio.repo.git_history import Commit
+from quality_studio.system import git, git_history
+from quality_studio.system.git_history import Commit
 
 
 class Transition(NamedTuple):

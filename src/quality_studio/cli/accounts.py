@@ -24,10 +24,10 @@ def usage(
     json: p.Json = False,
 ) -> None:
     """Sum up tokens and cost from the ledger."""
+    from quality_studio.calls.usage import usage_report
     from quality_studio.cli.output import present
     from quality_studio.cli.views.accounts import print_usage_csv, show_usage
-    from quality_studio.repo.repository import locate
-    from quality_studio.runs.usage import usage_report
+    from quality_studio.system.repository import locate
 
     report = usage_report(locate(paths or ())[0], by, since)
     present(report, print_usage_csv if format == "csv" else show_usage, json=json or format == "json")

@@ -29,13 +29,13 @@ def demo(
     import tempfile
 
     from quality_studio.catalog.builtin import DEMO_MODEL
-    from quality_studio.cli import session, standing
+    from quality_studio.cli import session, state
     from quality_studio.cli.output import paragraph, say
     from quality_studio.cli.views.runs import show_ending
-    from quality_studio.repo.repository import repository_at
-    from quality_studio.repo.settings import Settings
     from quality_studio.runs.options import Options, read_options
     from quality_studio.runs.proposal import propose_to_run
+    from quality_studio.system.repository import repository_at
+    from quality_studio.system.settings import Settings
 
     if not agent and (model or base_url):
         raise typer.BadParameter("--model and --base-url need --agent.")
@@ -54,7 +54,7 @@ def demo(
         raise
     if run.state == "done":
         say()
-        standing.findings([root])
+        state.findings([root])
     else:
         show_ending(run, root)
     say()
@@ -67,7 +67,7 @@ def demo(
 
 def _copy_sample(root: Path) -> None:
     """Commits by plumbing, so that the user's hooks, signing key and identity play no part."""
-    from quality_studio.repo import git
+    from quality_studio.system import git
 
     for source in _SAMPLE.rglob("*.py"):
         target = root / source.relative_to(_SAMPLE)

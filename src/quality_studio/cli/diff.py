@@ -9,7 +9,7 @@ from quality_studio.cli import parameters as p
 
 if TYPE_CHECKING:
     from quality_studio.formats.change import ChangeReview
-    from quality_studio.repo.repository import Repository
+    from quality_studio.system.repository import Repository
 
 
 def diff(
@@ -53,7 +53,7 @@ def diff(
     from quality_studio.changes.verdict import causes
     from quality_studio.cli.output import present
     from quality_studio.cli.views.changes import show_changes, show_failure
-    from quality_studio.repo.repository import repository_at
+    from quality_studio.system.repository import repository_at
 
     repository = repository_at(repo)
     reviews, code = _measured(repository, base, head, last), 0
@@ -90,7 +90,7 @@ def _judged(
     """With the exit code."""
     from quality_studio.changes.store import unjudged, with_stored, write_change
     from quality_studio.cli.judging import judged
-    from quality_studio.runs.conduct import INTERRUPTED
+    from quality_studio.runs.review_run import INTERRUPTED
 
     write = not flags["no_write"]
     asked = [unjudged(review) for review in reviews] if flags["force"] else reviews

@@ -10,9 +10,9 @@ from quality_studio.cli.output import say
 from quality_studio.cli.session import agrees
 from quality_studio.cli.views.estimate import show_judgement_estimate
 from quality_studio.formats.change import ChangeReview
-from quality_studio.repo.repository import Repository
-from quality_studio.repo.settings import load_settings
 from quality_studio.runs.signals import end_like_ctrl_c
+from quality_studio.system.repository import Repository
+from quality_studio.system.settings import load_settings
 
 
 def judged(

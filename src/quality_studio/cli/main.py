@@ -22,23 +22,23 @@ from quality_studio.cli import (
     runs,
     sensors,
     serve,
-    standing,
+    state,
     trend,
     worker,
 )
 from quality_studio.errors import QualityError, system_error
 
 _COMMANDS = (
-    standing.status,
+    state.status,
     reviewing.estimate,
     reviewing.review,
-    standing.findings,
-    standing.triage,
+    state.findings,
+    state.triage,
     diff.diff,
     trend.trend,
     report.report,
-    standing.guidelines,
-    standing.prune,
+    state.guidelines,
+    state.prune,
     serve.serve,
     sensors.trust,
     accounts.usage,
@@ -105,7 +105,7 @@ def main() -> None:
 
 def _fail(error: QualityError) -> None:
     from quality_studio.cli.output import Styled, dim, print_json, say
-    from quality_studio.repo.problem import problem_of
+    from quality_studio.system.problem import problem_of
 
     if "--json" in sys.argv:
         print_json({"error": problem_of(error)})

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import typer
 
 from quality_studio.formats.record import T, to_json
-from quality_studio.repo.text import printable
+from quality_studio.system.text import printable
 
 # Grades have no colour, so that a colour always means a state or a severity.
 _COLOURS = {

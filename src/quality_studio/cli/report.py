@@ -30,14 +30,14 @@ def report(
 ) -> None:
     """Write a report of today's state or of one run."""
     from quality_studio.cli.output import say
-    from quality_studio.repo.repository import locate
     from quality_studio.reports.building import report_of_run, report_of_today, with_trend
     from quality_studio.reports.gates import with_gates
     from quality_studio.reports.rendering import render
     from quality_studio.reports.report import Selection
     from quality_studio.reports.sarif import why_incomplete
     from quality_studio.reports.wording import caveats
-    from quality_studio.standing.survey import Survey
+    from quality_studio.state.working import WorkingState
+    from quality_studio.system.repository import locate
 
     if fail_under is not None and not 0 <= fail_under <= 100:
         raise typer.BadParameter("A score lies between 0 and 100.", param_hint="--fail-under")
@@ -45,7 +45,7 @@ def report(
         raise typer.BadParameter("The id is empty.", param_hint="--run")
     repository, chosen = locate(paths or ())
     selection = Selection(chosen, None if kind == "all" else kind, None if level == "all" else level)
-    result = report_of_run(repository, run, selection) if run else report_of_today(Survey(repository), selection)
+    result = report_of_run(repository, run, selection) if run else report_of_today(WorkingState(repository), selection)
     result = with_gates(with_trend(result, repository) if format == "html" else result, fail_under, fail_on)
     _write(render(result, format).encode(), output, repository.root)
     for reported in result.kinds if format in ("sarif", "gitlab") else ():
@@ -61,7 +61,7 @@ def report(
 
 def _write(data: bytes, output: Path | None, root: Path) -> None:
     from quality_studio.cli.output import say, write_raw
-    from quality_studio.repo.repository import linked_path
+    from quality_studio.errors import linked_path
 
     if output is None or str(output) == "-":
         write_raw(data)

@@ -22,8 +22,8 @@ def list_(
     """List the runs, newest first."""
     from quality_studio.cli.output import present
     from quality_studio.cli.views.runs import show_runs
-    from quality_studio.repo.repository import repository_at
     from quality_studio.runs.history import list_runs
+    from quality_studio.system.repository import repository_at
 
     runs = list_runs(repository_at(repo), limit)
     present(runs, show_runs, json=json, key="runs")
@@ -39,8 +39,8 @@ def show(
     """Show a run: its estimate beside what it took, and what became of each unit."""
     from quality_studio.cli.output import present
     from quality_studio.cli.views.runs import show_replies, show_run
-    from quality_studio.repo.repository import repository_at
     from quality_studio.runs import history
+    from quality_studio.system.repository import repository_at
 
     repository = repository_at(repo)
     if replies:
@@ -55,8 +55,8 @@ def show(
 def pause(run: RunName = None, repo: p.Repo = None, json: p.Json = False) -> None:
     """Start no further call, and let those in flight finish."""
     from quality_studio.cli.output import present, say
-    from quality_studio.repo.repository import repository_at
     from quality_studio.runs import steering
+    from quality_studio.system.repository import repository_at
 
     paused = steering.pause(repository_at(repo), run)
     present(paused, lambda _: say(f"{paused.run_id} pauses once its calls in flight have finished."), json=json)
@@ -75,9 +75,9 @@ def resume(
     """Continue a paused, capped, failed or interrupted run. A cap covers the whole run."""
     from quality_studio.cli.output import present, say
     from quality_studio.cli.session import run_with_consent
-    from quality_studio.repo.repository import repository_at
     from quality_studio.runs.proposal import propose_to_run
     from quality_studio.runs.steering import to_resume
+    from quality_studio.system.repository import repository_at
 
     repository = repository_at(repo)
     found, options = to_resume(repository, run, {"max_tokens": max_tokens, "max_cost": max_cost, "jobs": jobs})
@@ -91,8 +91,8 @@ def resume(
 def cancel(run: RunName = None, repo: p.Repo = None, json: p.Json = False) -> None:
     """End a run and its calls in flight. What is finished is kept."""
     from quality_studio.cli.output import present, say
-    from quality_studio.repo.repository import repository_at
     from quality_studio.runs import steering
+    from quality_studio.system.repository import repository_at
 
     ended = steering.cancel(repository_at(repo), run)
     present(ended, lambda _: say(f"{ended.run_id} is {ended.state}."), json=json)
@@ -102,8 +102,8 @@ def cancel(run: RunName = None, repo: p.Repo = None, json: p.Json = False) -> No
 def pin(run: RunName = None, repo: p.Repo = None, json: p.Json = False) -> None:
     """Make a run the baseline of its kind."""
     from quality_studio.cli.output import present, say
-    from quality_studio.repo.repository import repository_at
     from quality_studio.runs import comparison
+    from quality_studio.system.repository import repository_at
 
     pinned = comparison.pin(repository_at(repo), run)
     present(pinned, lambda _: say(f"{pinned.run_id} is the {pinned.kind} baseline."), json=json)
@@ -119,8 +119,8 @@ def compare(
     """Show grade moves, and new and resolved findings, against the baseline."""
     from quality_studio.cli.output import present
     from quality_studio.cli.views.runs import show_comparison
-    from quality_studio.repo.repository import repository_at
     from quality_studio.runs.comparison import compare_runs
+    from quality_studio.system.repository import repository_at
 
     result = compare_runs(repository_at(repo), run, baseline)
     present(result, show_comparison, json=json)

@@ -15,13 +15,13 @@ def list_(repo: p.Repo = None, json: p.Json = False) -> None:
     """Say which sensors apply, which are available, and how to get the others."""
     from quality_studio.cli.output import present
     from quality_studio.cli.views.sensors import show_states
-    from quality_studio.repo.repository import repository_at
-    from quality_studio.repo.settings import load_settings
-    from quality_studio.standing.sensing import sensor_states
-    from quality_studio.standing.survey import Survey
+    from quality_studio.state.sensors import sensor_states
+    from quality_studio.state.working import WorkingState
+    from quality_studio.system.repository import repository_at
+    from quality_studio.system.settings import load_settings
 
     repository = repository_at(repo)
-    states = sensor_states(Survey(repository), load_settings(repository, {})[0].sensors)
+    states = sensor_states(WorkingState(repository), load_settings(repository, {})[0].sensors)
     present(states, show_states, json=json, key="sensors")
 
 
@@ -34,13 +34,13 @@ def run(
     """Run sensors and print their findings. The audits ask an advisory service."""
     from quality_studio.cli.output import present
     from quality_studio.cli.views.sensors import show_reports
-    from quality_studio.repo.repository import repository_at
-    from quality_studio.repo.settings import load_settings
-    from quality_studio.standing.sensing import sensor_reports
-    from quality_studio.standing.survey import Survey
+    from quality_studio.state.sensors import sensor_reports
+    from quality_studio.state.working import WorkingState
+    from quality_studio.system.repository import repository_at
+    from quality_studio.system.settings import load_settings
 
     repository = repository_at(repo)
-    reports = sensor_reports(Survey(repository), load_settings(repository, {})[0].sensors, ids or ())
+    reports = sensor_reports(WorkingState(repository), load_settings(repository, {})[0].sensors, ids or ())
     present(reports, show_reports, json=json, key="sensors")
 
 
@@ -49,11 +49,11 @@ def boundaries(repo: p.Repo = None, json: p.Json = False) -> None:
     """List what can be called from outside."""
     from quality_studio.cli.output import present
     from quality_studio.cli.views.sensors import show_boundaries
-    from quality_studio.repo.repository import repository_at
-    from quality_studio.standing.inventory import boundaries_of
-    from quality_studio.standing.survey import Survey
+    from quality_studio.state.boundaries import boundaries_of
+    from quality_studio.state.working import WorkingState
+    from quality_studio.system.repository import repository_at
 
-    present(boundaries_of(Survey(repository_at(repo))), show_boundaries, json=json, key="boundaries")
+    present(boundaries_of(WorkingState(repository_at(repo))), show_boundaries, json=json, key="boundaries")
 
 
 @app.command()
@@ -68,7 +68,7 @@ def install(
     """Install the pinned gitleaks for this user, after checking its checksum."""
     from quality_studio.cli.output import present, say
     from quality_studio.cli.session import ask
-    from quality_studio.sensors.gitleaks import release
+    from quality_studio.source.gitleaks import release
 
     if source is None:
         ask(f"Download {release.release_url()}?", yes=yes)
@@ -84,8 +84,8 @@ def trust(
 ) -> None:
     """Let sensors execute this repository's code and configuration, such as eslint's and MSBuild's."""
     from quality_studio.cli.output import present, say
-    from quality_studio.repo.repository import locate
-    from quality_studio.repo.trust import set_trust
+    from quality_studio.system.repository import locate
+    from quality_studio.system.trust import set_trust
 
     root = locate(paths or ())[0].root
     set_trust(root, not revoke)

@@ -24,9 +24,9 @@ def serve(
     import webbrowser
 
     from quality_studio.cli.output import dim, say
-    from quality_studio.repo.repository import repository_at
-    from quality_studio.repo.settings import load_settings
     from quality_studio.server import serving
+    from quality_studio.system.repository import repository_at
+    from quality_studio.system.settings import load_settings
 
     repository = repository_at(path)
     flags = {"agent": agent, "model": model, "thinking": thinking, "base_url": base_url}

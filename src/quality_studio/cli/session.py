@@ -11,10 +11,10 @@ from quality_studio.cli.views.progress import Progress
 from quality_studio.cli.views.runs import show_ending
 from quality_studio.errors import QualityError
 from quality_studio.formats.run import Snapshot
-from quality_studio.runs.conduct import INTERRUPTED, conduct
 from quality_studio.runs.proposal import NO_AGENT, Proposal, propose_to_run, with_local_agent
+from quality_studio.runs.review_run import INTERRUPTED, run_review
 from quality_studio.runs.signals import end_like_ctrl_c
-from quality_studio.sensors.gitleaks import release
+from quality_studio.source.gitleaks import release
 
 
 def run_with_consent(proposal: Proposal, *, yes: bool, json: bool) -> None:
@@ -22,7 +22,7 @@ def run_with_consent(proposal: Proposal, *, yes: bool, json: bool) -> None:
     if json:
         print_json(run)
     else:
-        show_ending(run, proposal.plan.survey.repository.root)
+        show_ending(run, proposal.plan.state.repository.root)
     raise typer.Exit(exit_code(run))
 
 
@@ -39,7 +39,7 @@ def run_in_foreground(proposal: Proposal, *, yes: bool) -> Snapshot:
         ask("Resume the review?" if proposal.resumes else "Start the review?", yes=yes)
     end_like_ctrl_c()
     with closing(Progress()) as progress:
-        return conduct(proposal, progress if proposal.needs_consent else None)
+        return run_review(proposal, progress if proposal.needs_consent else None)
 
 
 def _offer_gitleaks(proposal: Proposal) -> Proposal:
@@ -54,7 +54,7 @@ def _offer_gitleaks(proposal: Proposal) -> Proposal:
     except QualityError as error:
         say(str(error), err=True)
         return proposal
-    return propose_to_run(plan.survey.repository, plan.options, resumes=proposal.resumes)
+    return propose_to_run(plan.state.repository, plan.options, resumes=proposal.resumes)
 
 
 def agrees(question: str) -> bool:

@@ -16,8 +16,8 @@ def trend(
     """Chart the score and the review coverage of past commits."""
     from quality_studio.cli.output import present
     from quality_studio.cli.views.trend import show_trend
-    from quality_studio.repo.repository import locate
     from quality_studio.reports import trend as report
+    from quality_studio.system.repository import locate
 
     repository, chosen = locate(paths or ())
     present(report.trend(repository, chosen, p.kinds_of(kind), last), show_trend, json=json)

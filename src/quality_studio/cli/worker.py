@@ -25,9 +25,9 @@ def worker(
     from quality_studio.agents.cluster import require_extra
     from quality_studio.cli.output import say
     from quality_studio.errors import QualityError
-    from quality_studio.repo.repository import Repository
-    from quality_studio.repo.settings import load_settings
     from quality_studio.runs.proposal import NO_AGENT, agent_named_or_found
+    from quality_studio.system.repository import Repository
+    from quality_studio.system.settings import load_settings
 
     with tempfile.TemporaryDirectory() as empty:  # no repository has a say in a worker's settings
         settings, _ = load_settings(Repository(Path(empty)), context.params)

@@ -12,10 +12,10 @@ import msgspec
 
 from quality_studio.errors import QualityError
 from quality_studio.formats.hashes import content_hash, hex_of
-from quality_studio.formats.statement import Standard
+from quality_studio.formats.review import Standard
 from quality_studio.formats.words import KINDS, LEVELS, Kind, Level
-from quality_studio.repo.patterns import Patterns
-from quality_studio.repo.secrets import mask
+from quality_studio.source.patterns import Patterns
+from quality_studio.source.secrets import mask
 
 _ID = re.compile(r"[a-z0-9][a-z0-9._-]{1,127}")
 _WORDS: dict[str, tuple[str, ...]] = {"kinds": KINDS, "levels": LEVELS}

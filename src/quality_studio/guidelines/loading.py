@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from quality_studio.errors import QualityError
+from quality_studio.errors import QualityError, linked_path
 from quality_studio.formats import layout
 from quality_studio.guidelines.guideline import Guideline, parse_guideline
-from quality_studio.repo.repository import Repository, linked_path
-from quality_studio.repo.text import decode, printable
+from quality_studio.system.repository import Repository
+from quality_studio.system.text import decode, printable
 
 MAX_BYTES = 64_000
 

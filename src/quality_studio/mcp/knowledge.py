@@ -9,16 +9,16 @@ from quality_studio.formats.decision import DISMISSED
 from quality_studio.formats.record import Record
 from quality_studio.formats.run import ListedFinding
 from quality_studio.formats.words import KINDS, LEVELS, Kind, Level, Severity, at_least
-from quality_studio.repo.repository import repository_at
-from quality_studio.repo.settings import load_settings
 from quality_studio.runs.estimate import Estimate
 from quality_studio.runs.options import Options
 from quality_studio.runs.proposal import propose
-from quality_studio.standing.findings import standing_findings
-from quality_studio.standing.overview import Summary, status_of
-from quality_studio.standing.policy import GuidelineEntry, list_guidelines
-from quality_studio.standing.states import UnitStatus
-from quality_studio.standing.survey import Survey
+from quality_studio.state.findings import current_findings
+from quality_studio.state.guidelines import GuidelineEntry, list_guidelines
+from quality_studio.state.status import CoverageSummary, status_of
+from quality_studio.state.tree_state import UnitStatus
+from quality_studio.state.working import WorkingState
+from quality_studio.system.repository import repository_at
+from quality_studio.system.settings import load_settings
 
 MOST_FINDINGS = 50
 
@@ -31,7 +31,7 @@ class Findings(Record, frozen=True):
 
 class FindingList(Record, frozen=True):
     findings: Findings
-    coverage: list[Summary]  # so that an empty list is not taken for clean code
+    coverage: list[CoverageSummary]  # so that an empty list is not taken for clean code
 
 
 class FileKnowledge(Record, frozen=True):
@@ -44,13 +44,13 @@ class FileKnowledge(Record, frozen=True):
 
 
 def about_file(root: Path, path: str) -> FileKnowledge:
-    survey, path = Survey(repository_at(root)), _inside(root, path, must_exist=False)
+    state, path = WorkingState(repository_at(root)), _inside(root, path, must_exist=False)
     if os.path.isdir(root / path):
         raise QualityError("no-such-path", f"{path} is a folder.", "Name a file, or list the folder's findings.")
-    source = survey.sources.listed.get(path)
+    source = state.tree.listed.get(path)
     unlisted = "git ignores it, or it is not this repository's" if os.path.lexists(root / path) else "it does not exist"
-    units = status_of(survey, [path], KINDS, ["file", "function"]).units
-    found = standing_findings(survey, KINDS, [path])
+    units = status_of(state, [path], KINDS, ["file", "function"]).units
+    found = current_findings(state, KINDS, [path])
     dismissed = [item for item in found if item.state in DISMISSED or item.verdict == "refuted"]
     return FileKnowledge(
         path,
@@ -58,25 +58,25 @@ def about_file(root: Path, path: str) -> FileKnowledge:
         [unit for unit in units if unit.level == "file" or unit.state != "missing"],
         _page([item for item in found if item.counts]),
         _page(dismissed),
-        _applying(survey, [path], ["file", "function"]),
+        _applying(state, [path], ["file", "function"]),
     )
 
 
 def list_findings(
     root: Path, path: str, kind: Kind | None, severity: Severity, everything: bool, limit: int, offset: int
 ) -> FindingList:
-    survey, paths, kinds = Survey(repository_at(root)), [_inside(root, path)], [kind] if kind else KINDS
-    found = [item for item in standing_findings(survey, kinds, paths) if at_least(item.severity, severity)]
+    state, paths, kinds = WorkingState(repository_at(root)), [_inside(root, path)], [kind] if kind else KINDS
+    found = [item for item in current_findings(state, kinds, paths) if at_least(item.severity, severity)]
     shown = [item for item in found if everything or item.counts]
-    return FindingList(_page(shown, limit, offset), status_of(survey, paths, kinds, ["file"]).summaries)
+    return FindingList(_page(shown, limit, offset), status_of(state, paths, kinds, ["file"]).summaries)
 
 
 def guidelines_at(root: Path, path: str) -> list[GuidelineEntry]:
-    survey, path = Survey(repository_at(root)), _inside(root, path, must_exist=False)
+    state, path = WorkingState(repository_at(root)), _inside(root, path, must_exist=False)
     if not os.path.isdir(root / path):
-        return _applying(survey, [path], ["file", "function"])
-    files = [unit.path for unit in survey.hierarchy.select(["file"], [path])]
-    return _applying(survey, files, LEVELS)
+        return _applying(state, [path], ["file", "function"])
+    files = [unit.path for unit in state.hierarchy.select(["file"], [path])]
+    return _applying(state, files, LEVELS)
 
 
 def estimate(root: Path, paths: Sequence[str], kind: Kind, level: Level) -> Estimate:
@@ -101,10 +101,10 @@ def _page(found: list[ListedFinding], limit: int = MOST_FINDINGS, offset: int = 
     return Findings(len(found), end if end < len(found) else None, found[offset:end])
 
 
-def _applying(survey: Survey, files: list[str], levels: Sequence[Level]) -> list[GuidelineEntry]:
+def _applying(state: WorkingState, files: list[str], levels: Sequence[Level]) -> list[GuidelineEntry]:
     """The files need not exist yet."""
     return [
         entry
-        for guideline, entry in zip(survey.guidelines, list_guidelines(survey), strict=True)
+        for guideline, entry in zip(state.guidelines, list_guidelines(state), strict=True)
         if any(not guideline.why_not(kind, level, files) for kind in KINDS for level in levels)
     ]

@@ -14,7 +14,7 @@ from quality_studio import __version__
 from quality_studio.errors import QualityError
 from quality_studio.formats.words import Kind, Level, Severity
 from quality_studio.mcp import knowledge
-from quality_studio.repo.text import printable
+from quality_studio.system.text import printable
 
 _INSTRUCTIONS = (
     "The standing code review of one repository. Call about_file before you edit a file. Paths start at the root of "

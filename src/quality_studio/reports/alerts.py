@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from quality_studio.formats.hashes import hex_of
 from quality_studio.formats.run import ListedFinding
-from quality_studio.repo.text import one_line, printable
 from quality_studio.reports.wording import stale_note
+from quality_studio.system.text import one_line, printable
 
 
 class Alert(NamedTuple):

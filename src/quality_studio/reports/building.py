@@ -10,18 +10,18 @@ from quality_studio.errors import QualityError
 from quality_studio.formats.layout import Unit, is_within, selects
 from quality_studio.formats.run import ListedFinding, UnitOutcome
 from quality_studio.formats.words import KINDS, LEVELS, SEVERITIES, Kind, Level
-from quality_studio.repo import git
-from quality_studio.repo.repository import Repository
-from quality_studio.repo.secrets import mask
-from quality_studio.repo.text import printable
 from quality_studio.reports import excerpts, tallies
 from quality_studio.reports.report import Report, ReportedUnit, ReportState, Selection
 from quality_studio.reports.trend import trend
 from quality_studio.runs.history import stored_run
-from quality_studio.standing import listing
-from quality_studio.standing.findings import distinct, standing_findings
-from quality_studio.standing.overview import status_of
-from quality_studio.standing.survey import Survey
+from quality_studio.source.secrets import mask
+from quality_studio.state import listing
+from quality_studio.state.findings import current_findings, distinct
+from quality_studio.state.status import status_of
+from quality_studio.state.working import WorkingState
+from quality_studio.system import git
+from quality_studio.system.repository import Repository
+from quality_studio.system.text import printable
 
 Groups = dict[tuple[Kind, Level], list[ReportedUnit]]
 Mask = Callable[[str], str]
@@ -35,19 +35,19 @@ _STATE_OF: dict[str, ReportState] = {
 }
 
 
-def report_of_today(survey: Survey, selection: Selection) -> Report:
+def report_of_today(state: WorkingState, selection: Selection) -> Report:
     kinds = [selection.kind] if selection.kind else KINDS
-    found = _at_level(survey, standing_findings(survey, kinds, selection.paths), selection.level)
-    groups = _groups_today(survey, selection, {finding.kind for finding in found if finding.counts})
-    notes = status_of(survey, selection.paths, [], []).notes
+    found = _at_level(state, current_findings(state, kinds, selection.paths), selection.level)
+    groups = _groups_today(state, selection, {finding.kind for finding in found if finding.counts})
+    notes = status_of(state, selection.paths, [], []).notes
     graded = (unit for units in groups.values() for unit in units if unit.score is not None)
-    heads = (survey.index.heads[unit.unit, unit.kind][1] for unit in graded)
+    summaries = (state.index.summaries[unit.unit, unit.kind][1] for unit in graded)
     return replace(
-        _assembled(selection, groups, found, [*notes, *filter(None, [survey.masker.failure])]),
-        repository=printable(survey.repository.root.name),
-        commit=git.commit_of(survey.repository.root, "HEAD"),
-        reviewed_at=max((head.reviewed_at for head in heads), default=None),
-        excerpts=excerpts.in_context(survey, found),
+        _assembled(selection, groups, found, [*notes, *filter(None, [state.masker.failure])]),
+        repository=printable(state.repository.root.name),
+        commit=git.commit_of(state.repository.root, "HEAD"),
+        reviewed_at=max((summary.reviewed_at for summary in summaries), default=None),
+        excerpts=excerpts.in_context(state, found),
     )
 
 
@@ -58,15 +58,15 @@ def with_trend(report: Report, repository: Repository) -> Report:
     return replace(report, trend=trend(repository, report.selection.paths, report.kinds, _TREND_COMMITS))
 
 
-def _groups_today(survey: Survey, selection: Selection, with_findings: set[Kind]) -> Groups:
+def _groups_today(state: WorkingState, selection: Selection, with_findings: set[Kind]) -> Groups:
     """A kind or a level that was never reviewed is there only if it was named, or if nothing else is."""
-    present = {(kind, unit.level) for unit, kind in survey.index.heads}
-    names = [file.rpartition("/")[2].split(".") for file in survey.index.broken]
+    present = {(kind, unit.level) for unit, kind in state.index.summaries}
+    names = [file.rpartition("/")[2].split(".") for file in state.index.broken]
     present |= {(kind, level) for kind in KINDS for level in LEVELS for name in names if {kind, level} <= set(name)}
     masked = cache(mask)
 
     def units_of(kind: Kind, level: Level) -> list[ReportedUnit]:
-        return [_today(survey, unit, kind, masked) for unit in survey.hierarchy.select([level], selection.paths)]
+        return [_today(state, unit, kind, masked) for unit in state.hierarchy.select([level], selection.paths)]
 
     groups: Groups = {}
     for kind in [selection.kind] if selection.kind else KINDS:
@@ -81,12 +81,12 @@ def _groups_today(survey: Survey, selection: Selection, with_findings: set[Kind]
     return groups
 
 
-def _today(survey: Survey, unit: Unit, kind: Kind, masked: Mask) -> ReportedUnit:
-    status = survey.status(unit, kind)
+def _today(state: WorkingState, unit: Unit, kind: Kind, masked: Mask) -> ReportedUnit:
+    status = state.status(unit, kind)
     if status.score is None:
         return ReportedUnit(unit.level, status.path, unit.symbol, kind, status.state, reason=status.reason)
-    head = survey.index.heads[unit, kind][1]
-    cap = survey.score(head).cap if head.sensed else None
+    summary = state.index.summaries[unit, kind][1]
+    cap = state.score(summary).cap if summary.sensed else None
     reason = status.reason.removesuffix(cap).removesuffix("; ") if status.reason and cap else status.reason
     return ReportedUnit(
         unit.level,
@@ -99,16 +99,21 @@ def _today(survey: Survey, unit: Unit, kind: Kind, masked: Mask) -> ReportedUnit
         status.findings,
         reason or None,
         cap,
-        head.share_seen,
-        {sensor: masked(why) for sensor, why in head.unavailable.items()},
+        summary.share_seen,
+        {sensor: masked(why) for sensor, why in summary.unavailable.items()},
     )
 
 
-def _at_level(survey: Survey, findings: list[ListedFinding], level: Level | None) -> list[ListedFinding]:
+def _at_level(state: WorkingState, findings: list[ListedFinding], level: Level | None) -> list[ListedFinding]:
     """A finding that a file and its function share is listed under one of them, and belongs to both levels."""
     if level is None:
         return findings
-    held = {found for _, head in survey.index.heads.values() if head.level == level for found in head.fingerprints}
+    held = {
+        found
+        for _, summary in state.index.summaries.values()
+        if summary.level == level
+        for found in summary.fingerprints
+    }
     return [finding for finding in findings if finding.fingerprint in held]
 
 

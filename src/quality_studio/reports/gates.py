@@ -6,10 +6,10 @@ from statistics import fmean
 from msgspec.structs import replace
 
 from quality_studio.formats.words import Kind, Severity, at_least
-from quality_studio.repo.text import count
 from quality_studio.reports import wording
 from quality_studio.reports.report import Gate, Report, Section
 from quality_studio.reports.tallies import fresh_scores
+from quality_studio.system.text import count
 
 
 def with_gates(report: Report, fail_under: float | None = None, fail_on: Severity | None = None) -> Report:

@@ -9,11 +9,11 @@ from typing import NamedTuple
 from quality_studio import __version__
 from quality_studio.formats.grades import band_of
 from quality_studio.formats.words import Kind
-from quality_studio.repo.text import clip, count, printable
 from quality_studio.reports import wording
 from quality_studio.reports.excerpts import DETAILED
 from quality_studio.reports.report import Report
 from quality_studio.reports.trend import Trend
+from quality_studio.system.text import clip, count, printable
 
 LISTED = 2_000  # findings, the detailed ones among them
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 from quality_studio.formats.run import ListedFinding
-from quality_studio.repo.text import count, one_line, printable
 from quality_studio.reports import wording
 from quality_studio.reports.report import Folder, Gate, Report, ReportedUnit, Section
+from quality_studio.system.text import count, one_line, printable
 
 T = TypeVar("T")
 MAX_BYTES = 60_000  # GitHub takes 65,536 characters, and whoever posts it may add some

@@ -15,10 +15,10 @@ import msgspec
 from quality_studio import __version__
 from quality_studio.formats.hashes import digest
 from quality_studio.formats.words import Kind, Severity
-from quality_studio.repo.text import count
 from quality_studio.reports import wording
 from quality_studio.reports.alerts import Alert, alerts_of, plain
 from quality_studio.reports.report import Report, ReportState
+from quality_studio.system.text import count
 
 Json = dict[str, Any]
 MAX_RESULTS = 25_000  # in one run

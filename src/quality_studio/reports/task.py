@@ -1,8 +1,8 @@
 """Findings as a task for a coding agent."""
 
 from quality_studio.formats.run import ListedFinding
-from quality_studio.repo.text import one_line, printable
 from quality_studio.review.prompts import fenced
+from quality_studio.system.text import one_line, printable
 
 _NOTHING = "There are no findings to fix.\n"
 _OPENING = """\

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 from quality_studio.formats.record import Record
 from quality_studio.formats.words import KINDS, Kind
-from quality_studio.repo import git
-from quality_studio.repo.git_history import Commit, first_parent_line
-from quality_studio.repo.git_objects import Objects
-from quality_studio.repo.git_walk import steps
-from quality_studio.repo.repository import Repository
-from quality_studio.repo.secrets import mask
-from quality_studio.repo.text import one_line, printable
 from quality_studio.reports.trend_walk import Walk
-from quality_studio.standing.states import Coverage
+from quality_studio.source.secrets import mask
+from quality_studio.state.tree_state import Coverage
+from quality_studio.system import git
+from quality_studio.system.git_history import Commit, first_parent_line
+from quality_studio.system.git_objects import GitObjects
+from quality_studio.system.git_walk import steps
+from quality_studio.system.repository import Repository
+from quality_studio.system.text import one_line, printable
 
 _SUBJECT_LENGTH = 200
 
@@ -41,7 +41,7 @@ def trend(
     head = git.commit_of(root, "HEAD")
     commits = first_parent_line(root, head, last)[::-1] if head else []
     points: list[Point] = []
-    with Objects(root) as objects:
+    with GitObjects(root) as objects:
         walk = Walk(objects, paths, kinds)
         for batch in steps(root, [commit.id for commit in commits]):
             walk.expect(batch)

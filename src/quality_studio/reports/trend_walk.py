@@ -10,27 +10,27 @@ from quality_studio.formats.decision import Decision
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.words import Kind
 from quality_studio.guidelines.guideline import Guideline
-from quality_studio.repo.git_objects import Entry, Objects, Tree
-from quality_studio.repo.git_walk import Changes
-from quality_studio.repo.scope import Scope, Verdict
-from quality_studio.standing import committed
-from quality_studio.standing.heads import Broken, Head, Index, head_of
-from quality_studio.standing.sidecars import sidecar_home
-from quality_studio.standing.states import Coverage, States, Tally, UnitStatus
-from quality_studio.standing.triage import Triage, today
+from quality_studio.source.scope import Candidate, Scope
+from quality_studio.source.working_tree import FileInfo, is_own
+from quality_studio.state import committed
+from quality_studio.state.decisions import Triage, today
+from quality_studio.state.sidecars import sidecar_home
+from quality_studio.state.summaries import BrokenSidecar, ReviewIndex, ReviewSummary, summary_of
+from quality_studio.state.tree_state import Coverage, CoverageCounter, TreeState, UnitStatus
+from quality_studio.system.git_objects import GitEntry, GitObjects, GitTree
+from quality_studio.system.git_walk import Changes
 from quality_studio.units.hierarchy import Hierarchy
-from quality_studio.units.sources import Source, is_own
 
 # Sidecars that are named as those of other levels hold no statement on a file, and there can be many more of them.
 _OTHER_LEVEL = re.compile(r"/(?:function|namespace|module|project)\.[0-9a-f]{64}\.[^/]+\Z")
 
 
 class Walk:
-    def __init__(self, objects: Objects, paths: Sequence[str], kinds: Sequence[Kind]) -> None:
+    def __init__(self, objects: GitObjects, paths: Sequence[str], kinds: Sequence[Kind]) -> None:
         self._objects = objects
         self._paths = paths
         self._day = today()
-        self._tallies = {kind: Tally() for kind in kinds}
+        self._tallies = {kind: CoverageCounter() for kind in kinds}
         self._counted: dict[str, list[UnitStatus]] = {}
         self._due: set[str] = set()  # the files whose state may have changed since it was counted
 
@@ -38,13 +38,13 @@ class Walk:
         self._guidelines: list[Guideline] = []
         self._problems: dict[str, str] = {}
 
-        self._entries: dict[str, Entry] = {}
+        self._entries: dict[str, GitEntry] = {}
         self._attributes: dict[str, dict[str, str]] = {}
         self._coming: set[str] = set()
-        self._verdicts: dict[str, Source | Verdict] = {}
-        self._sources: dict[str, Source] = {}
+        self._verdicts: dict[str, FileInfo | Candidate] = {}
+        self._sources: dict[str, FileInfo] = {}
 
-        self._heads: dict[str, Head | Broken] = {}
+        self._heads: dict[str, ReviewSummary | BrokenSidecar] = {}
         # These three only grow: a name too many costs one needless look.
         self._sidecars_of: defaultdict[str, set[str]] = defaultdict(set)
         self._files_under_name: dict[str, str] = {}  # by the sidecar that we would give them
@@ -65,7 +65,7 @@ class Walk:
         self._coming = {path for path in paths if not is_own(path) and layout.selects(self._paths, path)}
 
     def step(self, commit: str, changes: Changes) -> None:
-        tree = Tree(self._objects, commit)
+        tree = GitTree(self._objects, commit)
         own = {path: entry for path, entry in changes.items() if is_own(path) or path == layout.FOLDER}
         rescoped = any(layout.is_within(path, layout.SCOPE) for path in own)
         if rescoped:
@@ -78,14 +78,14 @@ class Walk:
         if not self._problems:
             self._count(tree)
 
-    def _read_scope(self, tree: Tree) -> None:
+    def _read_scope(self, tree: GitTree) -> None:
         try:
             self._scope = committed.scope_at(tree)
             self._problems.pop("scope", None)
         except QualityError as error:
             self._problems["scope"] = committed.problem_of(error)
 
-    def _read_guidelines(self, tree: Tree) -> None:
+    def _read_guidelines(self, tree: GitTree) -> None:
         try:
             self._guidelines = committed.guidelines_at(tree)
             self._problems.pop("guidelines", None)
@@ -93,7 +93,7 @@ class Walk:
         except QualityError as error:
             self._problems["guidelines"] = committed.problem_of(error)
 
-    def _read_sources(self, tree: Tree, changes: Changes, rescoped: bool) -> None:
+    def _read_sources(self, tree: GitTree, changes: Changes, rescoped: bool) -> None:
         self._touch(changes)
         chosen = {path: entry for path, entry in changes.items() if layout.selects(self._paths, path)}
         edited = _present(chosen)
@@ -112,7 +112,7 @@ class Walk:
         self._sources.update(committed.read_sources(self._objects, self._entries, verdicts))
         self._due.update(chosen, verdicts)
 
-    def _learn_attributes(self, tree: Tree, paths: Iterable[str]) -> None:
+    def _learn_attributes(self, tree: GitTree, paths: Iterable[str]) -> None:
         """Asking costs two processes, so it takes in the files that the next commits will add."""
         if unknown := {path for path in paths if path not in self._attributes}:
             unknown.update(path for path in self._coming if path not in self._attributes)
@@ -123,18 +123,18 @@ class Walk:
         for file in changes:
             self._forget(file)
         for file, found in committed.read_sidecars(self._objects, _present(changes)):
-            if isinstance(found, Broken):
+            if isinstance(found, BrokenSidecar):
                 self._heads[file] = found
             elif found.unit.level == "file" and found.kind in self._tallies:
-                head = self._heads[file] = head_of(file, found)
-                self._sidecars_of[head.path].add(file)
-                self._due.add(head.path)
-                for name in (*head.fingerprints, *(path for path, _, _ in head.covered if path != head.path)):
-                    self._dependants[name].add(head.path)
+                summary = self._heads[file] = summary_of(file, found)
+                self._sidecars_of[summary.path].add(file)
+                self._due.add(summary.path)
+                for name in (*summary.fingerprints, *(path for path, _, _ in summary.covered if path != summary.path)):
+                    self._dependants[name].add(summary.path)
 
     def _forget(self, file: str) -> None:
-        if isinstance(head := self._heads.pop(file, None), Head):
-            self._due.add(head.path)
+        if isinstance(summary := self._heads.pop(file, None), ReviewSummary):
+            self._due.add(summary.path)
         if path := self._files_under_name.get(file):
             self._due.add(path)
 
@@ -150,7 +150,7 @@ class Walk:
         for name in names:
             self._due.update(self._dependants.get(name, ()))
 
-    def _count(self, tree: Tree) -> None:
+    def _count(self, tree: GitTree) -> None:
         due, self._due = self._due, set()
         listed = {path: self._sources[path] for path in due if path in self._sources}
         hierarchy = Hierarchy(listed, lambda path: committed.hash_at(tree, self._sources, path), lambda _: {})
@@ -160,7 +160,9 @@ class Walk:
                 self._files_under_name |= dict.fromkeys(names, path)
                 self._sidecars_of[path].update(names)
         files = sorted(file for path in hierarchy.files for file in self._sidecars_of[path] if file in self._heads)
-        states = States(hierarchy, Index({file: self._heads[file] for file in files}), self._guidelines, self._triage)
+        states = TreeState(
+            hierarchy, ReviewIndex({file: self._heads[file] for file in files}), self._guidelines, self._triage
+        )
         for path in due:
             for status in self._counted.pop(path, ()):
                 self._tallies[status.kind].add(status, -1)
@@ -170,7 +172,7 @@ class Walk:
                 self._tallies[status.kind].add(status)
 
 
-def _present(changes: Changes) -> dict[str, Entry]:
+def _present(changes: Changes) -> dict[str, GitEntry]:
     return {path: entry for path, entry in changes.items() if entry}
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from quality_studio.formats.run import ListedFinding
 from quality_studio.formats.words import Kind
-from quality_studio.repo.text import count, percent
 from quality_studio.reports.report import Report, Section, Tally, UnavailableSensor
+from quality_studio.system.text import count, percent
 
 STATE_NAMES = {"policyDrift": "policy drift", "notStarted": "not started"}
 

@@ -11,7 +11,7 @@ import msgspec
 
 from quality_studio.formats.grades import Score
 from quality_studio.formats.words import SEVERITIES, Severity
-from quality_studio.repo.secrets import mask
+from quality_studio.source.secrets import mask
 
 _OBJECT_START = re.compile(r"""\{\s*["']?[a-zA-Z]""")
 _TWO_CLOSED = re.compile(r"\}[\s,]*\}[^{}]*\Z")
@@ -20,7 +20,7 @@ _SYNONYMS: dict[str, Severity] = {"blocker": "critical", "major": "high", "error
 
 
 @dataclass(frozen=True)
-class Reported:
+class ReportedFinding:
     """A finding in the reviewer's words."""
 
     quote: str
@@ -35,11 +35,11 @@ class Reported:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class UnitAnswer:
     score: int
     summary: str
     aspects: dict[str, int]
-    findings: list[Reported]
+    findings: list[ReportedFinding]
     withdrawn: frozenset[str]  # ids within the call; fingerprints once it is known which those are
 
 
@@ -73,7 +73,7 @@ def _objects(text: str) -> Iterator[dict[str, Any]]:
             yield value
 
 
-def read_verdict(value: object, aspects: Sequence[str]) -> Verdict | None:
+def read_unit_answer(value: object, aspects: Sequence[str]) -> UnitAnswer | None:
     """None unless the unit has a score and a list of findings."""
     if not isinstance(value, dict) or not isinstance(value.get("findings"), list):
         return None
@@ -83,7 +83,7 @@ def read_verdict(value: object, aspects: Sequence[str]) -> Verdict | None:
     given = value.get("aspects")
     scores = {aspect: read_score(given.get(aspect)) for aspect in aspects} if isinstance(given, dict) else {}
     withdrawn = value.get("withdrawn")
-    return Verdict(
+    return UnitAnswer(
         score,
         read_text(value.get("summary")),
         {aspect: found for aspect, found in scores.items() if found is not None},
@@ -92,12 +92,12 @@ def read_verdict(value: object, aspects: Sequence[str]) -> Verdict | None:
     )
 
 
-def _reported(item: dict[str, Any] | str, aspects: Sequence[str]) -> Reported:
+def _reported(item: dict[str, Any] | str, aspects: Sequence[str]) -> ReportedFinding:
     fields = item if isinstance(item, dict) else {"title": item}
     said = read_text(fields.get("severity")).lower()
     aspect = read_text(fields.get("aspect")).lower()
     line = _number(fields.get("line"))
-    return Reported(
+    return ReportedFinding(
         read_text(fields.get("quote")),
         (line, max(line, _number(fields.get("endLine")))),
         next((severity for severity in SEVERITIES if severity == said), _SYNONYMS.get(said, "medium")),

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import NamedTuple, get_args
 
 from quality_studio.formats.judgement import Judgement, Rated, Rating
-from quality_studio.repo.text import one_line
 from quality_studio.review.answers import read_object, read_text
 from quality_studio.review.contract import TEXT, one_of, record
-from quality_studio.review.prompts import Call, Style, fenced
-from quality_studio.review.sizes import BYTES_PER_TOKEN, Limits, tokens_in
+from quality_studio.review.prompts import Prompt, Style, fenced
+from quality_studio.review.sizes import BYTES_PER_TOKEN, PromptLimits, tokens_in
+from quality_studio.system.text import one_line
 
 _BRIEF = """\
 You are a senior engineer judging one change to a repository, from its diff and from the delta that a tool derived from
@@ -55,15 +55,15 @@ class ChangePrompts:
     overview: str
     parts: list[str]
     style: Style
-    limits: Limits
+    limits: PromptLimits
 
-    def readings(self) -> list[Call]:
+    def readings(self) -> list[Prompt]:
         if len(self.parts) == 1:
             return [self._call("", fenced("overview", self.overview), fenced("diff", self.parts[0]))]
         numbered = enumerate(self.parts, 1)
         return [self._call(_PART, fenced("diff", part, part=f"{n} of {len(self.parts)}")) for n, part in numbered]
 
-    def closings(self, answers: Sequence[Judgement]) -> list[Call]:
+    def closings(self, answers: Sequence[Judgement]) -> list[Prompt]:
         """One call, unless the notes are too many for it: then the answers to these calls are closed in turn."""
         if len(answers) == 1:
             return []
@@ -72,7 +72,7 @@ class ChangePrompts:
         groups = (answers[len(answers) * n // count : len(answers) * (n + 1) // count] for n in range(count))
         return [self._call(_CLOSING, fenced("overview", self.overview), *map(self._notes, group)) for group in groups]
 
-    def expected_calls(self) -> list[Call]:
+    def expected_calls(self) -> list[Prompt]:
         """Closing calls depend on answers, so typical ones stand in."""
         calls = latest = self.readings()
         while latest := self.closings([TYPICAL_ANSWER] * len(latest)):
@@ -84,8 +84,8 @@ class ChangePrompts:
         masked = map(self.style.mask, [answer.summary or "", *lines])
         return fenced("notes", "\n".join(one_line(line, _LONGEST_NOTE) for line in masked))
 
-    def _call(self, note: str, *blocks: str) -> Call:
-        return Call(_BRIEF, "\n".join(filter(None, [self.style.language_note, note, *blocks])), _SCHEMA)
+    def _call(self, note: str, *blocks: str) -> Prompt:
+        return Prompt(_BRIEF, "\n".join(filter(None, [self.style.language_note, note, *blocks])), _SCHEMA)
 
 
 def in_parts(diffs: Iterable[FileDiff], tokens: int) -> list[str]:

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import islice, takewhile
 
-from quality_studio.review.declared import KEYWORDS, NAME, assigned, declared, heading, mutated
-from quality_studio.review.page import GAP, Page
-from quality_studio.review.sizes import Limits, tokens_in
-from quality_studio.units.syntax.grammars import language_of
-from quality_studio.units.syntax.mentions import lines_mentioning
+from quality_studio.index.declared import KEYWORDS, NAME, assigned, declared, heading, mutated
+from quality_studio.index.syntax.grammars import language_of
+from quality_studio.index.syntax.mentions import lines_mentioning
+from quality_studio.review.sizes import PromptLimits, tokens_in
+from quality_studio.units.source_file import GAP, SourceFile
 
 _WHOLE_DEFINITION = 150  # lines; of a longer one, only the surroundings of the change are shown
 _AROUND_IN_CODE = 25
@@ -33,7 +33,7 @@ class ChangeView:
     shown: set[int]
 
 
-def view_change(old: Page, new: Page, changed_before: int, limits: Limits) -> ChangeView | None:
+def view_change(old: SourceFile, new: SourceFile, changed_before: int, limits: PromptLimits) -> ChangeView | None:
     """None where the file should be read in full."""
     allowed = len(new.lines) / 3 - changed_before
     if max((Counter(new.lines) - Counter(old.lines)).total(), len(old.lines) - len(new.lines)) >= allowed:
@@ -68,59 +68,59 @@ def _edits(old: list[str], new: list[str]) -> list[Edit]:
     ]
 
 
-def _around(page: Page, added: range) -> Iterator[int]:
+def _around(source: SourceFile, added: range) -> Iterator[int]:
     """The added lines, or the place of a removal, with the definitions that they are in."""
     yield from range(added.start - _AROUND_ELSEWHERE, added.stop + _AROUND_ELSEWHERE)
-    for line in {added.start, added.stop - 1} & set(range(1, len(page.lines) + 1)):
-        yield from page.headers(line)
-        function = next((found for found in page.enclosing(line) if found.role == "function"), None)
+    for line in {added.start, added.stop - 1} & set(range(1, len(source.lines) + 1)):
+        yield from source.headers(line)
+        function = next((found for found in source.enclosing(line) if found.role == "function"), None)
         if function and function.end_line - function.line < _WHOLE_DEFINITION:
             yield from range(function.line, function.end_line + 1)
-        elif function or not page.definitions:
+        elif function or not source.definitions:
             yield from range(line - _AROUND_IN_CODE, line + _AROUND_IN_CODE + 1)
-            yield from _header(page, line)
+            yield from _header(source, line)
 
 
-def _changed_names(old: Page, removed: range, new: Page, added: range) -> set[str]:
+def _changed_names(old: SourceFile, removed: range, new: SourceFile, added: range) -> set[str]:
     names: set[str] = set()
     imported: set[str] = set()
-    for page, lines in ((old, removed), (new, added)):
+    for source, lines in ((old, removed), (new, added)):
         words: set[str] = set()
         for line in lines:
-            text = page.lines[line - 1]
-            if any(_IMPORT.match(page.lines[number - 1]) for number in (line, *page.headers(line))):
+            text = source.lines[line - 1]
+            if any(_IMPORT.match(source.lines[number - 1]) for number in (line, *source.headers(line))):
                 words.update(NAME.findall(text))
             elif text.strip():
-                names.update(_names_at(page, line), _ATTRIBUTE_SET.findall(text))
+                names.update(_names_at(source, line), _ATTRIBUTE_SET.findall(text))
         imported ^= words
     return (names | imported) - KEYWORDS
 
 
-def _names_at(page: Page, line: int) -> Iterator[str]:
+def _names_at(source: SourceFile, line: int) -> Iterator[str]:
     """The names whose meaning depends on a line."""
-    around = page.enclosing(line)
+    around = source.enclosing(line)
     if around and around[-1].role == "function":
         yield around[-1].name
         if around[-1].name in _CONSTRUCTORS:
             yield from (found.name for found in around[-2:-1])
         return
     inside = around[-1].line if around else 0
-    if around and not any(number >= inside for number in page.headers(line)):
+    if around and not any(number >= inside for number in source.headers(line)):
         yield around[-1].name  # its own header or decorators changed
-    yield from mutated(page.lines[line - 1])
-    for number in (line, *page.headers(line)):
-        text = page.lines[number - 1]
+    yield from mutated(source.lines[line - 1])
+    for number in (line, *source.headers(line)):
+        text = source.lines[number - 1]
         if number == line or number > inside + _LONGEST_STATEMENT * bool(around):
-            yield from declared(page.path, text)
-        if not language_of(page.path) and (number != line or "=" in text or _opens_a_block(page, line)):
+            yield from declared(source.path, text)
+        if not language_of(source.path) and (number != line or "=" in text or _opens_a_block(source, line)):
             yield from heading(text)
 
 
-def _opens_a_block(page: Page, line: int) -> bool:
-    return any(line in page.headers(number) for number in range(line + 1, min(line + 3, len(page.lines)) + 1))
+def _opens_a_block(source: SourceFile, line: int) -> bool:
+    return any(line in source.headers(number) for number in range(line + 1, min(line + 3, len(source.lines)) + 1))
 
 
-def _uses_of_variables(old: Page, new: Page, edits: list[Edit]) -> Iterator[int]:
+def _uses_of_variables(old: SourceFile, new: SourceFile, edits: list[Edit]) -> Iterator[int]:
     """Of those that a function now sets otherwise: in that function, or everywhere if the file declares them."""
     scopes: dict[str, set[range]] = {}
     for removed, added in edits:
@@ -137,28 +137,28 @@ def _uses_of_variables(old: Page, new: Page, edits: list[Edit]) -> Iterator[int]
         yield from (line for line in lines_mentioning(new.path, new.text, names) if line in span)
 
 
-def _statement(page: Page, line: int) -> Iterator[int]:
+def _statement(source: SourceFile, line: int) -> Iterator[int]:
     """A line, and those that finish the brackets that it opens."""
     depth = 0
-    for number in range(line, min(line + _LONGEST_STATEMENT, len(page.lines) + 1)):
+    for number in range(line, min(line + _LONGEST_STATEMENT, len(source.lines) + 1)):
         yield number
-        text = page.lines[number - 1]
+        text = source.lines[number - 1]
         depth += text.count("(") + text.count("[") - text.count(")") - text.count("]")
         if depth <= 0:
             return
 
 
-def _header(page: Page, line: int) -> Iterator[int]:
+def _header(source: SourceFile, line: int) -> Iterator[int]:
     """The line that names the innermost definition around a line."""
-    for found in page.enclosing(line)[-1:]:
-        yield from islice((n for n in range(found.line, line + 1) if _names(page.lines[n - 1], found.name)), 1)
+    for found in source.enclosing(line)[-1:]:
+        yield from islice((n for n in range(found.line, line + 1) if _names(source.lines[n - 1], found.name)), 1)
 
 
 def _names(text: str, name: str) -> bool:
     return name in text and not text.lstrip().startswith(("/", "*", "@", "#", "["))
 
 
-def _lines(old: Page, new: Page, edits: list[Edit], shown: set[int]) -> Iterator[str]:
+def _lines(old: SourceFile, new: SourceFile, edits: list[Edit], shown: set[int]) -> Iterator[str]:
     added = {line for _, lines in edits for line in lines}
     removed = {lines.start: [f"-|{old.lines[line - 1]}" for line in gone] for gone, lines in edits}
     for number in new.with_gaps(shown):

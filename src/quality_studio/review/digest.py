@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from quality_studio.formats.layout import folder_of
-from quality_studio.repo.text import clip, one_line
-from quality_studio.review.page import Page
+from quality_studio.index.imports import cycles
 from quality_studio.review.sizes import BYTES_PER_TOKEN
-from quality_studio.units.imports import cycles
+from quality_studio.system.text import clip, one_line
+from quality_studio.units.source_file import SourceFile
 
 _LISTED_BY_FILE = 60  # members; more are summed up by folder
 _MOST_FOLDERS = 80
@@ -33,7 +33,7 @@ class Graph:
 @dataclass(frozen=True)
 class Digest:
     text: str
-    pages: dict[str, Page]  # every file of which something is shown
+    sources: dict[str, SourceFile]  # every file of which something is shown
     share_seen: float
 
 
@@ -64,24 +64,28 @@ class _Writer:
 
 
 def build_digest(
-    members: Mapping[str, int], manifests: list[str], graph: Graph, page_of: Callable[[str], Page | None], tokens: int
+    members: Mapping[str, int],
+    manifests: list[str],
+    graph: Graph,
+    read_source: Callable[[str], SourceFile | None],
+    tokens: int,
 ) -> Digest:
     """`members` gives each file's length in characters."""
     writer = _Writer(int(tokens * BYTES_PER_TOKEN))
-    pages: dict[str, Page] = {}
+    sources: dict[str, SourceFile] = {}
     central = sorted(members, key=lambda path: (-_centrality(path, graph), -members[path], path))
     group = _grouping(members)
     writer.section(f"Layout: {len(members)} files", _layout(members, group), 0.10)
-    writer.section("Manifests", _manifests(manifests, page_of, pages, writer.left(0.22)), 0.22)
+    writer.section("Manifests", _manifests(manifests, read_source, sources, writer.left(0.22)), 0.22)
     writer.section("Import cycles", _cycles(members, graph), 0.26)
     writer.section("Imports within the repository", _imports(central, graph, group), 0.38)
     fits_whole = sum(size * 1.2 + len(path) for path, size in members.items()) < writer.left(1)
     if not fits_whole:
-        writer.section("Public definitions", _signatures(central, page_of, pages), 0.62)
-    seen = _add_source(writer, central, members, page_of, pages)
+        writer.section("Public definitions", _signatures(central, read_source, sources), 0.62)
+    seen = _add_source(writer, central, members, read_source, sources)
     share = seen / sum(members.values())
     writer.add(f"The source above is {share:.0%} of this unit's.")
-    return Digest("\n".join(writer.lines), pages, min(1.0, int(share * 10_000) / 10_000))
+    return Digest("\n".join(writer.lines), sources, min(1.0, int(share * 10_000) / 10_000))
 
 
 def _centrality(path: str, graph: Graph) -> float:
@@ -113,27 +117,27 @@ def _layout(members: Mapping[str, int], group: Callable[[str], str]) -> Iterator
 
 
 def _manifests(
-    paths: list[str], page_of: Callable[[str], Page | None], pages: dict[str, Page], room: int
+    paths: list[str], read_source: Callable[[str], SourceFile | None], sources: dict[str, SourceFile], room: int
 ) -> Iterator[str]:
     each = max(600, room // max(1, len(paths)) - 200)
     for path in sorted(paths, key=lambda path: path.count("/")):
-        if page := page_of(path):
-            pages[path] = page
-            yield _head(page, min(each, room - 200))[0]
+        if source := read_source(path):
+            sources[path] = source
+            yield _head(source, min(each, room - 200))[0]
 
 
-def _head(page: Page, room: int) -> tuple[str, int]:
+def _head(source: SourceFile, room: int) -> tuple[str, int]:
     """As many whole lines from the top of a file as fit, and how many of its characters they are."""
-    used = len(page.path.encode()) + 60
+    used = len(source.path.encode()) + 60
     count = 0
-    for count, line in enumerate(page.lines, 1):
+    for count, line in enumerate(source.lines, 1):
         used += len(line.encode()) + len(str(count)) + 2
         if used > room:
             count -= 1
             break
-    end = min(page.starts[count], len(page.text))
-    note = "" if count == len(page.lines) else f" (the first {count} of {len(page.lines)} lines)"
-    return f"### {one_line(page.path)}{note}\n{page.numbered((0, end))}", end
+    end = min(source.starts[count], len(source.text))
+    note = "" if count == len(source.lines) else f" (the first {count} of {len(source.lines)} lines)"
+    return f"### {one_line(source.path)}{note}\n{source.numbered((0, end))}", end
 
 
 def _cycles(members: Mapping[str, int], graph: Graph) -> Iterator[str]:
@@ -171,21 +175,23 @@ def _imports(central: list[str], graph: Graph, group: Callable[[str], str]) -> I
             yield one_line(f"{name} -> {listed(targets)}", _LONGEST_LINE)
 
 
-def _signatures(central: list[str], page_of: Callable[[str], Page | None], pages: dict[str, Page]) -> Iterator[str]:
-    for page in filter(None, map(page_of, central[:_MOST_TRIES])):
-        public = [found for found in page.definitions if found.public]
+def _signatures(
+    central: list[str], read_source: Callable[[str], SourceFile | None], sources: dict[str, SourceFile]
+) -> Iterator[str]:
+    for source in filter(None, map(read_source, central[:_MOST_TRIES])):
+        public = [found for found in source.definitions if found.public]
         if public:
-            pages[page.path] = page
+            sources[source.path] = source
             lines = [f"{found.line}|{clip(found.signature, 160)}" for found in public[:12]]
-            yield "\n".join([f"### {one_line(page.path)} ({len(lines)} of {len(public)})", *lines])
+            yield "\n".join([f"### {one_line(source.path)} ({len(lines)} of {len(public)})", *lines])
 
 
 def _add_source(
     writer: _Writer,
     central: list[str],
     members: Mapping[str, int],
-    page_of: Callable[[str], Page | None],
-    pages: dict[str, Page],
+    read_source: Callable[[str], SourceFile | None],
+    sources: dict[str, SourceFile],
 ) -> int:
     """No file takes more than half of what is left while others wait."""
     writer.add("## Source, the most central first")
@@ -195,10 +201,10 @@ def _add_source(
         waiting -= members[path] * 1.2
         if room < 300:
             break
-        if page := page_of(path):
-            text, characters = _head(page, max(room // 2, room - int(waiting), min(room, 1500)))
+        if source := read_source(path):
+            text, characters = _head(source, max(room // 2, room - int(waiting), min(room, 1500)))
             if characters:
-                pages[path] = page
+                sources[path] = source
                 writer.add(text)
                 seen += characters
     return seen

@@ -8,7 +8,7 @@ from quality_studio.formats.boundary import Boundary
 from quality_studio.formats.evidence import Dismissed, Evidence
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.words import SEVERITIES, Kind, at_least
-from quality_studio.repo.text import one_line
+from quality_studio.system.text import one_line
 
 _ANALYZER_FINDINGS = 8
 _SECURITY_FINDINGS = 40

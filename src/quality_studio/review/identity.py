@@ -6,25 +6,25 @@ from difflib import SequenceMatcher
 
 from msgspec.structs import replace
 
+from quality_studio.findings import anchoring
 from quality_studio.formats import hashes
 from quality_studio.formats.finding import Finding, Location, Mark
-from quality_studio.formats.statement import Statement
+from quality_studio.formats.review import Review
 from quality_studio.formats.words import Kind, at_least
-from quality_studio.repo.text import clip, one_line
-from quality_studio.review import anchoring
-from quality_studio.review.answers import Reported
-from quality_studio.review.page import Page, Span
-from quality_studio.review.subject import Earlier, Subject
+from quality_studio.review.answers import ReportedFinding
+from quality_studio.review.subject import PriorFinding, Subject
+from quality_studio.system.text import clip, one_line
+from quality_studio.units.source_file import SourceFile, Span
 
 _MAX_TEXT = 10_000
 Marked = tuple[Finding, Mark]
 
 
-def code_of(finding: Finding, statement: Statement, reviewed: Page | None = None) -> str | None:
+def code_of(finding: Finding, review: Review, reviewed: SourceFile | None = None) -> str | None:
     """The code that a finding stood on. Upstream's findings may tell that only through the reviewed text."""
     if finding.range is None:
         return None
-    if statement.mark(finding).surroundings:
+    if review.mark(finding).surroundings:
         return finding.evidence
     for anchor in finding.anchors or ():
         match anchor:
@@ -37,25 +37,25 @@ def code_of(finding: Finding, statement: Statement, reviewed: Page | None = None
 
 
 def carry_forward(
-    statement: Statement,
-    page_of: Callable[[str], Page | None],
+    review: Review,
+    read_source: Callable[[str], SourceFile | None],
     within: Span | None = None,
-    reviewed: Page | None = None,
+    reviewed: SourceFile | None = None,
 ) -> Iterator[Marked]:
     """Each anchored finding of a statement in today's text, with no range if its code is gone.
 
     `page_of` gives today's text for a path as the statement knew it.
     """
-    placed = list(_followed(statement, page_of, within, reviewed))
+    placed = list(_followed(review, read_source, within, reviewed))
     claims: dict[Location, list[tuple[int, int]]] = {}
     for finding, mark in placed:
-        if claim := _claim(statement.mark(finding), finding, mark):
+        if claim := _claim(review.mark(finding), finding, mark):
             claims.setdefault(finding.locations[0], []).append(claim)
     for finding, mark in placed:
         # Findings on two copies of a line never end on one copy: the one that fits it less has lost its own.
-        claim = _claim(statement.mark(finding), finding, mark)
+        claim = _claim(review.mark(finding), finding, mark)
         lost = claim and claim[1] != max(claims[finding.locations[0]])[1]
-        yield (_without_range(finding), statement.mark(finding)) if lost else (finding, mark)
+        yield (_without_range(finding), review.mark(finding)) if lost else (finding, mark)
 
 
 def _claim(before: Mark, finding: Finding, now: Mark) -> tuple[int, int] | None:
@@ -70,30 +70,32 @@ def _without_range(finding: Finding) -> Finding:
 
 
 def _followed(
-    statement: Statement, page_of: Callable[[str], Page | None], within: Span | None, reviewed: Page | None
+    review: Review, read_source: Callable[[str], SourceFile | None], within: Span | None, reviewed: SourceFile | None
 ) -> Iterator[Marked]:
-    for finding in statement.findings:
-        code, mark = code_of(finding, statement, reviewed), statement.mark(finding)
+    for finding in review.findings:
+        code, mark = code_of(finding, review, reviewed), review.mark(finding)
         if not code or not finding.range:
             continue
-        page = page_of(finding.locations[0].path)
-        span = page and anchoring.follow(page, code, finding.range.start.line, mark.surroundings, within)
-        if page and span:
-            moved, mark = _pinned(finding, mark, page, span)
+        source = read_source(finding.locations[0].path)
+        span = source and anchoring.follow(source, code, finding.range.start.line, mark.surroundings, within)
+        if source and span:
+            moved, mark = _pinned(finding, mark, source, span)
             yield replace(moved, evidence=code) if "[MASKED]" in code else moved, mark
         else:
             yield _without_range(finding), mark
 
 
-def _pinned(finding: Finding, mark: Mark, page: Page, span: Span) -> Marked:
+def _pinned(finding: Finding, mark: Mark, source: SourceFile, span: Span) -> Marked:
     span = (span[0], min(span[1], span[0] + _MAX_TEXT))
-    location = Location(page.path, page.range_of(span), finding.locations[0].symbol_id)
-    code = page.text[span[0] : span[1]]
+    location = Location(source.path, source.range_of(span), finding.locations[0].symbol_id)
+    code = source.text[span[0] : span[1]]
     moved = replace(finding, locations=[location], evidence=code, anchors=None, evidence_items=None)
-    return moved, replace(mark, surroundings=anchoring.surroundings_of(page, span))
+    return moved, replace(mark, surroundings=anchoring.surroundings_of(source, span))
 
 
-def reconcile(subject: Subject, kind: Kind, reported: Iterable[Reported], withdrawn: frozenset[str]) -> list[Marked]:
+def reconcile(
+    subject: Subject, kind: Kind, reported: Iterable[ReportedFinding], withdrawn: frozenset[str]
+) -> list[Marked]:
     """The findings of the new statement: those reported now, and the earlier ones that still stand."""
     drafts = _drafts(subject, kind, reported)
     earlier = [item for item in subject.earlier if item.finding.range]
@@ -132,7 +134,7 @@ def _place(finding: Finding) -> tuple[bool, str, int, str]:
     return finding.range is None, finding.locations[0].path, line, finding.fingerprint
 
 
-def _drafts(subject: Subject, kind: Kind, reported: Iterable[Reported]) -> list[Marked]:
+def _drafts(subject: Subject, kind: Kind, reported: Iterable[ReportedFinding]) -> list[Marked]:
     """The reported findings, anchored, in the order of the text, with no fingerprint yet and none twice."""
     guidelines = {guideline.id for guideline in subject.guidelines}
     used: dict[tuple[str, str], set[Span]] = {}
@@ -149,33 +151,35 @@ def _drafts(subject: Subject, kind: Kind, reported: Iterable[Reported]) -> list[
             evidence=clip(item.quote, _MAX_TEXT) or None,
             recommendation=clip(item.fix, _MAX_TEXT) or "The reviewer proposed no fix.",
             locations=[
-                Location(item.path if item.path in subject.pages else subject.unit.path, None, subject.unit.symbol)
+                Location(item.path if item.path in subject.sources else subject.unit.path, None, subject.unit.symbol)
             ],
         )
         draft = finding, Mark(unverified=True)
         if found := _search(subject, item):
-            page, spans = found
-            like = used.setdefault((page.path, item.aspect), set())
-            span = anchoring.nearest(page, spans, item.quote, item.lines, like)
+            source, spans = found
+            like = used.setdefault((source.path, item.aspect), set())
+            span = anchoring.nearest(source, spans, item.quote, item.lines, like)
             like.add(span)
-            draft = _pinned(finding, Mark(), page, span)
+            draft = _pinned(finding, Mark(), source, span)
         drafts.setdefault((draft[0].locations[0], draft[0].evidence, item.aspect, title.casefold()), draft)
     return sorted(drafts.values(), key=lambda item: _place(item[0]))
 
 
-def _search(subject: Subject, item: Reported) -> tuple[Page, list[Span]] | None:
+def _search(subject: Subject, item: ReportedFinding) -> tuple[SourceFile, list[Span]] | None:
     """The file that holds the quote: the one that is named, else the only one that has it."""
-    named = subject.pages.get(item.path.removeprefix("./"))
-    for pages in ([named] if named else [], subject.pages.values()):
-        found = [(page, spans) for page in pages if (spans := anchoring.occurrences(page, item.quote, subject.span))]
+    named = subject.sources.get(item.path.removeprefix("./"))
+    for sources in ([named] if named else [], subject.sources.values()):
+        found = [
+            (source, spans) for source in sources if (spans := anchoring.occurrences(source, item.quote, subject.span))
+        ]
         if len(found) == 1:
             return found[0]
     return None
 
 
 def _pair(
-    subject: Subject, drafts: list[Marked], earlier: list[Earlier], paired: dict[int, Earlier]
-) -> dict[int, Earlier]:
+    subject: Subject, drafts: list[Marked], earlier: list[PriorFinding], paired: dict[int, PriorFinding]
+) -> dict[int, PriorFinding]:
     """Pairs further reports with earlier findings on the same code under the same aspect, the most alike first."""
     candidates = [
         (rank, index, position)
@@ -197,7 +201,7 @@ def _rank(subject: Subject, one: Finding, other: Finding) -> tuple[bool, float] 
         return None
     apart = one.range.start.line > other.range.end.line or other.range.start.line > one.range.end.line
     starts = {one.range.start.line, other.range.start.line}
-    if apart and len({anchoring.statement_around(subject.pages[path], line) for line in starts}) > 1:
+    if apart and len({anchoring.statement_around(subject.sources[path], line) for line in starts}) > 1:
         return None
     if apart and (one.evidence == other.evidence or not _share_words(one.title, other.title)):
         return None

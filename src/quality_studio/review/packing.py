@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from quality_studio.errors import QualityError
-from quality_studio.review.page import Page, Span
-from quality_studio.review.sizes import Limits, tokens_in
+from quality_studio.review.sizes import PromptLimits, tokens_in
 from quality_studio.review.subject import Piece, Subject
+from quality_studio.units.source_file import SourceFile, Span
 
 _PER_REMARK = 25
 
@@ -28,12 +28,12 @@ class Batch:
         return [piece.subject for piece in (self.pieces[:1] if self.in_parts else self.pieces)]
 
 
-def pack(subjects: Iterable[Subject], limits: Limits) -> Iterator[Batch]:
+def pack(subjects: Iterable[Subject], limits: PromptLimits) -> Iterator[Batch]:
     """`subjects` are of one level and may share calls: the files of a directory, or the functions of a file."""
     bins: list[tuple[int, list[Piece]]] = []
     for subject in subjects:
         _check_guidelines(subject, limits)
-        body = subject.view or _heading(subject, subject.span) + subject.page.numbered(subject.span)
+        body = subject.view or _heading(subject, subject.span) + subject.source.numbered(subject.span)
         size = tokens_in(body)
         if size > limits.part and not subject.view:
             yield Batch(_parts(subject, size, limits))
@@ -59,7 +59,7 @@ def pack(subjects: Iterable[Subject], limits: Limits) -> Iterator[Batch]:
     yield from (Batch(pieces) for _, pieces in bins)
 
 
-def _check_guidelines(subject: Subject, limits: Limits) -> None:
+def _check_guidelines(subject: Subject, limits: PromptLimits) -> None:
     size = sum(tokens_in(guideline.text) for guideline in subject.guidelines)
     if size > limits.guidelines:
         names = ", ".join(guideline.id for guideline in subject.guidelines)
@@ -75,23 +75,23 @@ def _heading(subject: Subject, span: Span | None) -> str:
     """Names the definitions that begin before the span and hold it."""
     if not span or not span[0]:
         return ""
-    around = [found.signature for found in subject.page.definitions if found.start < span[0] < found.end]
+    around = [found.signature for found in subject.source.definitions if found.start < span[0] < found.end]
     return f"Inside: {' > '.join(around)}\n" if around else ""
 
 
-def _parts(subject: Subject, size: int, limits: Limits) -> list[Piece]:
-    page = subject.page
-    spans = list(pairwise(_cuts(page, subject.span or (0, len(page.text)), size, limits.part)))
+def _parts(subject: Subject, size: int, limits: PromptLimits) -> list[Piece]:
+    source = subject.source
+    spans = list(pairwise(_cuts(source, subject.span or (0, len(source.text)), size, limits.part)))
 
     return [
         Piece(
             subject,
-            _heading(subject, span) + page.numbered(span),
+            _heading(subject, span) + source.numbered(span),
             [earlier for earlier in subject.told if subject.holds(earlier, span)],
             [
                 fact
                 for fact in subject.facts
-                if not fact.line or page.line_at(span[0]) <= fact.line <= page.line_at(span[1] - 1)
+                if not fact.line or source.line_at(span[0]) <= fact.line <= source.line_at(span[1] - 1)
             ],
             (number, len(spans)),
         )
@@ -99,13 +99,13 @@ def _parts(subject: Subject, size: int, limits: Limits) -> list[Piece]:
     ]
 
 
-def _cuts(page: Page, span: Span, size: int, limit: int) -> list[int]:
+def _cuts(source: SourceFile, span: Span, size: int, limit: int) -> list[int]:
     """Offsets that divide the span evenly: at definitions, else at blank lines, else at lines, else anywhere."""
     start, end = span
-    lines = page.starts
+    lines = source.starts
     choices = (
-        sorted({lines[found.line - 1] for found in page.definitions}),
-        [lines[index] for index in range(1, len(page.lines)) if not page.lines[index - 1].strip()],
+        sorted({lines[found.line - 1] for found in source.definitions}),
+        [lines[index] for index in range(1, len(source.lines)) if not source.lines[index - 1].strip()],
         lines,
     )
     cuts = [start]
@@ -113,7 +113,7 @@ def _cuts(page: Page, span: Span, size: int, limit: int) -> list[int]:
         at = cuts[-1]
         length = (end - at) // -(-size // (limit * 9 // 10))
         cut = _cut_near(choices, at + length, at + length // 2, min(end - 1, at + (end - at) * limit // size))
-        while (used := tokens_in(page.numbered((at, cut)))) > limit:  # denser than the rest of the file
+        while (used := tokens_in(source.numbered((at, cut)))) > limit:  # denser than the rest of the file
             latest = at + (cut - at) * limit // (used + 1)
             cut = _cut_near(choices, latest, (at + latest) // 2, latest)
         cuts.append(cut)

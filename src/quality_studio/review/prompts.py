@@ -10,12 +10,12 @@ import msgspec
 
 from quality_studio.formats.hashes import hex_of
 from quality_studio.formats.words import Kind
-from quality_studio.repo.text import one_line
 from quality_studio.review.contract import Schema, review_schema, unit_keys
-from quality_studio.review.page import GAP
 from quality_studio.review.questions import aspects_of, brief
 from quality_studio.review.sizes import tokens_in
-from quality_studio.review.subject import Earlier, Piece
+from quality_studio.review.subject import Piece, PriorFinding
+from quality_studio.system.text import one_line
+from quality_studio.units.source_file import GAP
 
 _OPENING = "Review each unit and answer under its id. Lines read `number|code`."
 _PART = "You see one part of a long unit. Other calls read the rest: do not report what is merely not shown."
@@ -56,7 +56,7 @@ class Style:
 
 
 @dataclass(frozen=True)
-class Call:
+class Prompt:
     system: str
     prompt: str
     schema: Schema
@@ -85,13 +85,13 @@ def fenced(name: str, body: str, **attributes: str) -> str:
     return f"<{tag}{listed}>\n{body}\n</{tag}>"
 
 
-def withdrawable(pieces: list[Piece]) -> dict[str, Earlier]:
+def withdrawable(pieces: list[Piece]) -> dict[str, PriorFinding]:
     """The earlier findings that the reviewer may withdraw, by their id in this call."""
     standing = [earlier for piece in pieces for earlier in piece.earlier if earlier.finding.range]
     return {f"f{number}": earlier for number, earlier in enumerate((e for e in standing if not e.dismissed), 1)}
 
 
-def render(pieces: list[Piece], style: Style) -> Call:
+def render(pieces: list[Piece], style: Style) -> Prompt:
     first = pieces[0].subject
     level = first.unit.level
     earlier = withdrawable(pieces)
@@ -117,7 +117,7 @@ def render(pieces: list[Piece], style: Style) -> Call:
         earlier=list(earlier),
         quotes=list(dict.fromkeys(quote[:200].rstrip() for quote in quotes)),
     )
-    return Call(brief(style.kind, level), "\n".join(filter(None, notes)), schema)
+    return Prompt(brief(style.kind, level), "\n".join(filter(None, notes)), schema)
 
 
 def _block(piece: Piece, key: str, ids: dict[str, str], style: Style) -> str:
@@ -143,7 +143,7 @@ def _block(piece: Piece, key: str, ids: dict[str, str], style: Style) -> str:
     return fenced("unit", body, **{name: style.mask(value) for name, value in attributes.items()})
 
 
-def _earlier_line(earlier: Earlier, ids: dict[str, str], with_path: bool) -> str:
+def _earlier_line(earlier: PriorFinding, ids: dict[str, str], with_path: bool) -> str:
     finding = earlier.finding
     what = f"{finding.severity} {finding.aspect}: {one_line(finding.title, 160)}"
     if not finding.range:

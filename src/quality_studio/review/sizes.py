@@ -12,7 +12,7 @@ def tokens_in(text: str) -> int:
 
 
 @dataclass(frozen=True)
-class Limits:
+class PromptLimits:
     """In tokens. Long prompts lose findings, so these stay far below a large model's context."""
 
     part: int = 12_000
@@ -23,7 +23,7 @@ class Limits:
     functions: int = 40
 
     @classmethod
-    def for_context(cls, context_tokens: int) -> "Limits":
+    def for_context(cls, context_tokens: int) -> "PromptLimits":
         """A third of the context is left to guidelines and the answer, and as much again to a greedier tokenizer."""
         room = (context_tokens - _BRIEF_AND_SCHEMA) * 2 // 5
         part = min(cls.part, room)

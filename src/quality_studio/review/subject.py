@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from quality_studio.formats.evidence import Evidence
 from quality_studio.formats.finding import Finding, Mark
 from quality_studio.formats.layout import Unit
-from quality_studio.formats.statement import Aggregate, Reading, Statement, SubjectInput
+from quality_studio.formats.review import Aggregate, Reading, Review, SubjectInput
 from quality_studio.guidelines.guideline import Guideline
 from quality_studio.review.facts import Fact
-from quality_studio.review.page import Page, Span
+from quality_studio.units.source_file import SourceFile, Span
 
 
 @dataclass(frozen=True)
-class Earlier:
+class PriorFinding:
     """A finding of the last statement, placed in today's text. Its range is None if its code is gone."""
 
     finding: Finding
@@ -25,7 +25,7 @@ class Subject:
     unit: Unit
     unit_id: str
     inputs: list[SubjectInput]
-    pages: dict[str, Page]  # where quotes may stand
+    sources: dict[str, SourceFile]  # where quotes may stand
     reading: Reading
     span: Span | None = None  # of a function
     view: str | None = None  # what is shown in place of the whole text: a change, or a digest
@@ -33,25 +33,27 @@ class Subject:
     guidelines: list[Guideline] = field(default_factory=list)
     evidence: list[Evidence] = field(default_factory=list)
     facts: list[Fact] = field(default_factory=list)
-    previous: Statement | None = None
-    earlier: list[Earlier] = field(default_factory=list)
-    related: list[Earlier] = field(default_factory=list)  # in the same file, from its statements at the other level
+    previous: Review | None = None
+    earlier: list[PriorFinding] = field(default_factory=list)
+    related: list[PriorFinding] = field(
+        default_factory=list
+    )  # in the same file, from its statements at the other level
     decided: frozenset[str] = frozenset()  # the fingerprints that have a triage decision
 
     @property
-    def told(self) -> list[Earlier]:
+    def told(self) -> list[PriorFinding]:
         """The findings that the reviewer is told of."""
         return self.earlier + [item for item in self.related if item.dismissed and self.holds(item, self.span)]
 
-    def holds(self, earlier: Earlier, span: Span | None) -> bool:
+    def holds(self, earlier: PriorFinding, span: Span | None) -> bool:
         """Whether the finding's code starts within a span of the file, or with no span, anywhere in it."""
-        own = self.page.span_of(earlier.finding.range) if earlier.finding.range else None
+        own = self.source.span_of(earlier.finding.range) if earlier.finding.range else None
         return own is not None and (span is None or span[0] <= own[0] < span[1])
 
     @property
-    def page(self) -> Page:
+    def source(self) -> SourceFile:
         """The text of a file or function."""
-        return self.pages[self.unit.path]
+        return self.sources[self.unit.path]
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ class Piece:
 
     subject: Subject
     body: str
-    earlier: list[Earlier]
+    earlier: list[PriorFinding]
     facts: list[Fact]
     part: tuple[int, int] | None = None  # which, of how many
     closing: bool = False

@@ -6,9 +6,9 @@ from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import Record, Unreadable, read_versioned, to_json
 from quality_studio.formats.run import ListedFinding, Snapshot, UnitOutcome
 from quality_studio.formats.words import Kind, Level
-from quality_studio.repo.repository import Repository
-from quality_studio.repo.text import decode
 from quality_studio.runs.history import show_run
+from quality_studio.system.repository import Repository
+from quality_studio.system.text import decode
 
 _VERSION = 1
 

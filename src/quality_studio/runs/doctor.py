@@ -13,13 +13,13 @@ from quality_studio.catalog.models import load_catalog
 from quality_studio.errors import QualityError
 from quality_studio.formats.record import Record
 from quality_studio.formats.words import AgentName
-from quality_studio.repo import git, user_dirs
-from quality_studio.repo.publishing import packaging_edits, packaging_warnings
-from quality_studio.repo.repository import locate
-from quality_studio.repo.settings import load_settings
-from quality_studio.repo.text import printable
-from quality_studio.standing.sensing import sensor_states
-from quality_studio.standing.survey import Survey
+from quality_studio.source.packaging.gaps import packaging_edits, packaging_warnings
+from quality_studio.state.sensors import sensor_states
+from quality_studio.state.working import WorkingState
+from quality_studio.system import git, user_dirs
+from quality_studio.system.repository import locate
+from quality_studio.system.settings import load_settings
+from quality_studio.system.text import printable
 
 
 class Check(Record, frozen=True):
@@ -71,14 +71,14 @@ def _repository(paths: list[Path]) -> list[Check]:
         load_catalog()
         repository, _ = locate(paths)
         settings, notes = load_settings(repository, {})
-        survey = Survey(repository)
+        state = WorkingState(repository)
     except QualityError as error:
         if error.code == "not-a-repository":
             return [Check("repository", "absent", detail=error.cause, fix=error.next_step)]
         return [_problem("repository", error)]
-    root, listed = repository.root, list(survey.sources.listed)
-    checks = [Check("repository", "ok", detail=f"{printable(str(root))}: {len(survey.hierarchy.files):,} source files")]
-    checks += (Check("repository", "problem", detail=note) for note in (*notes, *survey.triage.problems))
+    root, listed = repository.root, list(state.tree.listed)
+    checks = [Check("repository", "ok", detail=f"{printable(str(root))}: {len(state.hierarchy.files):,} source files")]
+    checks += (Check("repository", "problem", detail=note) for note in (*notes, *state.triage.problems))
     checks += (
         Check(
             "sidecar",
@@ -86,14 +86,14 @@ def _repository(paths: list[Path]) -> list[Check]:
             detail=f"{printable(file)} {broken.reason.removeprefix('its sidecar ')}.",
             fix="`quality review` replaces it." if broken.replaceable else None,
         )
-        for file, broken in list(survey.index.broken.items())[:20]
+        for file, broken in list(state.index.broken.items())[:20]
     )
     checks += (
         Check(state.id, "ok" if state.available else "absent", detail=state.unavailable_reason, fix=state.fix)
-        for state in sensor_states(survey, settings.sensors)
+        for state in sensor_states(state, settings.sensors)
         if state.applies and state.enabled
     )
-    if survey.index.heads:
+    if state.index.summaries:
         checks += (Check("packaging", "problem", detail=text) for text in packaging_warnings(root, listed))
         checks += (
             Check("packaging", "problem", detail=edit.why, fix=f"Add `{edit.line}` to {edit.path}.")

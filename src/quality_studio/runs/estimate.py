@@ -5,11 +5,11 @@ from statistics import median
 
 from msgspec.structs import asdict
 
+from quality_studio.calls.forecast import CallSize, Forecast, shown_model
 from quality_studio.catalog.routing import Route
 from quality_studio.formats.record import Record
 from quality_studio.formats.run import Cap, Expected, Run, RunRoute
 from quality_studio.formats.words import AgentName, Kind, Level
-from quality_studio.runs.forecast import Forecast, Size, shown_model
 from quality_studio.runs.plan import Plan
 
 _LARGEST_VERIFICATION = 3000
@@ -54,7 +54,7 @@ class Estimate(CallEstimate, frozen=True):
 
 
 def estimate_calls(
-    calls: list[tuple[Route, Size]],
+    calls: list[tuple[Route, CallSize]],
     characters: int,
     plan: Plan,
     forecast: Forecast,
@@ -93,7 +93,7 @@ def estimate_of(plan: Plan, forecast: Forecast, destination: str | None, jobs: i
             sum(len(job.tasks) for job in readings),
             sum(job.incremental for job in readings),
             len(plan.fresh),
-            sum(statement.unit.level in plan.options.levels for _, statement in plan.carried),
+            sum(review.unit.level in plan.options.levels for _, review in plan.carried),
             len(plan.renewed),
             len(plan.unsupported),
             len(plan.blocked),
@@ -102,20 +102,20 @@ def estimate_of(plan: Plan, forecast: Forecast, destination: str | None, jobs: i
     )
 
 
-def _likely_verifications(plan: Plan, forecast: Forecast) -> list[tuple[Route, Size]]:
+def _likely_verifications(plan: Plan, forecast: Forecast) -> list[tuple[Route, CallSize]]:
     groups: dict[tuple[Route, Level], list[int]] = {}
     for job in plan.jobs if plan.options.verify else ():
         if not job.verifies:
             groups.setdefault((job.route, job.sizes[0].level), []).extend([job.sizes[0].input_tokens] * len(job.tasks))
     rate = forecast.verifications_per_unit()
     return [
-        (route, Size(level, "verify", min(_LARGEST_VERIFICATION, round(median(sizes))), 1))
+        (route, CallSize(level, "verify", min(_LARGEST_VERIFICATION, round(median(sizes))), 1))
         for (route, level), sizes in groups.items()
         for _ in range(max(1, round(rate * len(sizes))))
     ]
 
 
-def _routes(calls: list[tuple[Route, Size]]) -> list[RunRoute]:
+def _routes(calls: list[tuple[Route, CallSize]]) -> list[RunRoute]:
     levels: dict[Route, dict[Level, None]] = {}
     for route, size in calls:
         levels.setdefault(route, {})[size.level] = None

@@ -4,16 +4,15 @@ from contextlib import closing, suppress
 
 from msgspec.structs import asdict, replace
 
+from quality_studio.calls.call_log import PaidAnswer
 from quality_studio.errors import QualityError
 from quality_studio.formats import layout
 from quality_studio.formats.record import T, Unreadable, read_versioned, timestamp, to_json
 from quality_studio.formats.run import VERSION, Run, RunState, Snapshot
-from quality_studio.repo.atomic import sweep_drafts
-from quality_studio.repo.repository import Repository
-from quality_studio.repo.text import decode, without_folders
-from quality_studio.runs.call_log import Answer
-from quality_studio.runs.delivery import cause_of
 from quality_studio.runs.journal import Journal
+from quality_studio.system.atomic import sweep_drafts
+from quality_studio.system.repository import Repository
+from quality_studio.system.text import decode, without_folders
 
 _MAX_BYTES = 1_000_000_000
 _ENDED_IN_JOURNAL = 3  # each holds an outcome for every unit in its scope; earlier runs are known by their snapshots
@@ -39,7 +38,9 @@ def end_run(repository: Repository, journal: Journal, run_id: str, state: RunSta
         sweep_drafts(repository.writable(_file(run_id)))
         repository.write(_file(run_id), to_json(_to_commit(repository, snapshot)))
     except (OSError, QualityError) as error:
-        reason = f"{reason or ''} Its snapshot could not be written: {cause_of(error, journal)}".strip()
+        reason = (
+            f"{reason or ''} Its snapshot could not be written: {journal.database.note_failed_write(error)}".strip()
+        )
         run, snapshot = replace(run, state="failed", reason=reason), replace(snapshot, state="failed", reason=reason)
     journal.save(run, options)
     old = set(journal.ended()[_ENDED_IN_JOURNAL:]) & set(_snapshot_ids(repository))
@@ -109,7 +110,7 @@ def _snapshot(repository: Repository, run_id: str) -> Snapshot:
         raise QualityError("bad-snapshot", f"{_file(run_id)} {error}.", "Restore it from git.") from None
 
 
-def unreadable_replies(repository: Repository, name: str | None) -> list[Answer]:
+def unreadable_replies(repository: Repository, name: str | None) -> list[PaidAnswer]:
     run_id = find_run(repository, name)
     with closing(Journal(repository)) as journal:
         return journal.calls.unreadable_replies(run_id)

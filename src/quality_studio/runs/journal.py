@@ -11,14 +11,14 @@ import msgspec
 from filelock import BaseFileLock, FileLock, Timeout
 from msgspec.structs import replace
 
+from quality_studio.calls import call_log
+from quality_studio.calls.database import Change, Database
 from quality_studio.errors import QualityError
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.run import Counts, Run, UnitOutcome
 from quality_studio.formats.words import Kind
-from quality_studio.repo.repository import Repository
-from quality_studio.runs import call_log
-from quality_studio.runs.database import Change, Database
 from quality_studio.runs.options import Options
+from quality_studio.system.repository import Repository
 
 Control = Literal["pause", "cancel"]
 
@@ -176,9 +176,9 @@ class Journal:
         rows = [(run.run_id, unit.label) for unit in units]
         self.database.write(("UPDATE units SET claimed = 0 WHERE run = ? AND label = ?", rows))
 
-    def hold_for_writing(self, run: Run, statements: list[Unwritten], calls: Iterable[str]) -> None:
+    def hold_for_writing(self, run: Run, reviews: list[Unwritten], calls: Iterable[str]) -> None:
         """From here on the statements stand in for the answers that they were made from."""
-        rows = [(msgspec.msgpack.encode(item), run.run_id, item.outcome.unit.label) for item in statements]
+        rows = [(msgspec.msgpack.encode(item), run.run_id, item.outcome.unit.label) for item in reviews]
         self.database.write(
             ("UPDATE units SET unwritten = ? WHERE run = ? AND label = ?", rows),
             self.calls.used_up(calls),

@@ -9,8 +9,8 @@ import msgspec
 from quality_studio.errors import QualityError
 from quality_studio.formats.record import Record
 from quality_studio.formats.words import Kind, Level
-from quality_studio.repo.repository import Repository, locate
-from quality_studio.repo.settings import Settings, load_settings
+from quality_studio.system.repository import Repository, locate
+from quality_studio.system.settings import Settings, load_settings
 
 
 class Options(Record, frozen=True, kw_only=True):

@@ -5,23 +5,23 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from quality_studio.formats.layout import Unit
+from quality_studio.formats.review import Review
 from quality_studio.formats.run import ListedFinding, OutcomeName, UnitOutcome
-from quality_studio.formats.statement import Statement
 from quality_studio.formats.words import Kind
-from quality_studio.standing.heads import Head, head_of
-from quality_studio.standing.listing import as_recorded, recorded_in
-from quality_studio.standing.survey import Survey
+from quality_studio.state.listing import as_recorded, recorded_in
+from quality_studio.state.summaries import ReviewSummary, summary_of
+from quality_studio.state.working import WorkingState
 
 
 def bare_outcome(unit: Unit, name: OutcomeName, reason: str | None = None) -> UnitOutcome:
     return UnitOutcome(unit.level, unit.path, name, unit.symbol, reason)
 
 
-def outcome_of(survey: Survey, statement: Statement, name: OutcomeName, before: Statement | None = None) -> UnitOutcome:
-    findings = as_recorded(statement, survey.triage)
-    outcome = _graded(survey, head_of("", statement), name, findings)
-    earlier = as_recorded(before, survey.triage) if before else []
-    if before and before.unit.path != statement.unit.path:
+def outcome_of(state: WorkingState, review: Review, name: OutcomeName, before: Review | None = None) -> UnitOutcome:
+    findings = as_recorded(review, state.triage)
+    outcome = _graded(state, summary_of("", review), name, findings)
+    earlier = as_recorded(before, state.triage) if before else []
+    if before and before.unit.path != review.unit.path:
         outcome = replace(outcome, renamed_from=before.unit.path)
     if name != "reviewed":
         return outcome
@@ -32,19 +32,21 @@ def outcome_of(survey: Survey, statement: Statement, name: OutcomeName, before: 
     )
 
 
-def fresh_outcomes(survey: Survey, units: Iterable[Unit], kind: Kind) -> Iterator[UnitOutcome]:
-    heads = [survey.index.heads[unit, kind] for unit in units]
-    findings = recorded_in(survey, (file for file, head in heads if head.fingerprints))
-    return (_graded(survey, head, "skippedFresh", findings.get(file, [])) for file, head in heads)
+def fresh_outcomes(state: WorkingState, units: Iterable[Unit], kind: Kind) -> Iterator[UnitOutcome]:
+    summaries = [state.index.summaries[unit, kind] for unit in units]
+    findings = recorded_in(state, (file for file, summary in summaries if summary.fingerprints))
+    return (_graded(state, summary, "skippedFresh", findings.get(file, [])) for file, summary in summaries)
 
 
-def _graded(survey: Survey, head: Head, name: OutcomeName, findings: list[ListedFinding]) -> UnitOutcome:
-    scored = survey.score(head)
+def _graded(
+    state: WorkingState, summary: ReviewSummary, name: OutcomeName, findings: list[ListedFinding]
+) -> UnitOutcome:
+    scored = state.score(summary)
     return replace(
-        bare_outcome(head.unit, name, scored.cap),
+        bare_outcome(summary.unit, name, scored.cap),
         score=scored.score,
-        recorded_score=head.score if head.fingerprints else None,
-        share_seen=head.share_seen,
-        unavailable=head.unavailable,
+        recorded_score=summary.score if summary.fingerprints else None,
+        share_seen=summary.share_seen,
+        unavailable=summary.unavailable,
         findings=findings,
     )

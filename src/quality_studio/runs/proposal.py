@@ -11,6 +11,8 @@ from msgspec.structs import replace
 from quality_studio.agents import registry
 from quality_studio.agents.cluster import require_extra
 from quality_studio.agents.contract import Agent
+from quality_studio.calls.forecast import Forecast
+from quality_studio.calls.ledger import read_ledger
 from quality_studio.catalog.models import Catalog, load_catalog
 from quality_studio.errors import QualityError
 from quality_studio.formats import layout
@@ -18,19 +20,17 @@ from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import timestamp
 from quality_studio.formats.run import Run
 from quality_studio.formats.words import AgentName
-from quality_studio.repo.packaging_edit import PackagingEdit
-from quality_studio.repo.publishing import packaging_edits, packaging_warnings
-from quality_studio.repo.repository import Repository
-from quality_studio.repo.settings import Settings
-from quality_studio.runs.delivery import recover
 from quality_studio.runs.estimate import Estimate, estimate_of
-from quality_studio.runs.forecast import Forecast
 from quality_studio.runs.journal import Journal
-from quality_studio.runs.ledger import read_ledger
 from quality_studio.runs.options import Options, read_options
 from quality_studio.runs.plan import Plan
 from quality_studio.runs.planner import make_plan
-from quality_studio.standing.survey import Survey
+from quality_studio.runs.sidecar_writer import recover
+from quality_studio.source.packaging.edits import PackagingEdit
+from quality_studio.source.packaging.gaps import packaging_edits, packaging_warnings
+from quality_studio.state.working import WorkingState
+from quality_studio.system.repository import Repository
+from quality_studio.system.settings import Settings
 
 _HISTORY = 2000
 _MOST_JOBS = 1024
@@ -98,23 +98,23 @@ def propose_to_run(
 
 def with_packaging(proposal: Proposal) -> Proposal:
     """Adds the edits that keep the run's sidecars out of published packages."""
-    survey = proposal.plan.survey
+    state = proposal.plan.state
     if proposal.spends or proposal.plan.carried:
-        listed = list(survey.sources.listed)
-        proposal.packaging = packaging_edits(survey.repository.root, listed)
-        proposal.estimate.notes.extend(packaging_warnings(survey.repository.root, listed))
+        listed = list(state.tree.listed)
+        proposal.packaging = packaging_edits(state.repository.root, listed)
+        proposal.estimate.notes.extend(packaging_warnings(state.repository.root, listed))
     return proposal
 
 
 def with_local_agent(proposal: Proposal) -> Proposal:
     plan = proposal.plan
     options = replace(plan.options, settings=replace(plan.options.settings, agent="local"))
-    return propose_to_run(plan.survey.repository, options, resumes=proposal.resumes)
+    return propose_to_run(plan.state.repository, options, resumes=proposal.resumes)
 
 
 def with_audits(proposal: Proposal) -> Proposal:
     """Once the user has agreed, the sensors that use the network run too."""
-    return propose_to_run(proposal.plan.survey.repository, proposal.plan.options, resumes=proposal.resumes, online=True)
+    return propose_to_run(proposal.plan.state.repository, proposal.plan.options, resumes=proposal.resumes, online=True)
 
 
 def forecast_for(repository: Repository, catalog: Catalog) -> Forecast:
@@ -172,8 +172,10 @@ def _propose(
         notes.append(f"No agent was named, and {why}. --agent chooses another.")
     options = replace(options, settings=replace(settings, agent=name))
     catalog = load_catalog()
-    plan = make_plan(Survey(repository), options, name or "local", catalog, blocked, only, begun_at, online=online)
-    notes += (*plan.sensed.notes, *filter(None, [plan.survey.masker.failure]))
+    plan = make_plan(
+        WorkingState(repository), options, name or "local", catalog, blocked, only, begun_at, online=online
+    )
+    notes += (*plan.sensed.notes, *filter(None, [plan.state.masker.failure]))
     forecast = forecast_for(repository, catalog) if plan.jobs else Forecast(catalog, ())
     if isinstance(agent, QualityError) and plan.jobs:
         notes.append(str(agent))

@@ -9,12 +9,12 @@ from msgspec.structs import replace
 
 from quality_studio.errors import QualityError
 from quality_studio.formats.run import Run
-from quality_studio.repo.repository import Repository
-from quality_studio.repo.settings import with_flags
-from quality_studio.runs.delivery import recover
 from quality_studio.runs.history import end_run, find_run
 from quality_studio.runs.journal import Journal
 from quality_studio.runs.options import Options
+from quality_studio.runs.sidecar_writer import recover
+from quality_studio.system.repository import Repository
+from quality_studio.system.settings import with_flags
 
 _LIVE = ("running",)
 _RESUMABLE = ("paused", "capped", "interrupted", "failed")

@@ -12,12 +12,13 @@ from msgspec.structs import replace
 
 from quality_studio.formats.record import T
 from quality_studio.formats.words import Kind
-from quality_studio.repo.process import Outcome
-from quality_studio.repo.secrets import mask
-from quality_studio.repo.text import decode, one_line
-from quality_studio.sensors.contract import MAX_REPORT_BYTES, Context, Scan, Unavailable
+from quality_studio.sensors.contract import Context, Scan
 from quality_studio.sensors.tool_paths import parents_of
 from quality_studio.sensors.tools import require_program, version_of
+from quality_studio.source.secrets import mask
+from quality_studio.system.process import Outcome
+from quality_studio.system.text import decode, one_line
+from quality_studio.system.tools import MAX_REPORT_BYTES, Unavailable
 
 KINDS: tuple[Kind, ...] = ("code", "performance")
 # cmd.exe, which starts npm's launchers on Windows, takes 8,191 characters.
@@ -26,7 +27,7 @@ _COMMAND_BYTES = 6_000 if os.name == "nt" else 100_000
 
 def source_files(context: Context, *suffixes: str) -> list[str]:
     """The files in scope that can be read as text."""
-    listed = context.sources.listed
+    listed = context.tree.listed
     return [path for path, source in listed.items() if source.content_hash and path.lower().endswith(suffixes)]
 
 

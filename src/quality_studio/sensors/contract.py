@@ -7,20 +7,9 @@ from pathlib import Path
 from quality_studio.formats.finding import Range
 from quality_studio.formats.record import Record
 from quality_studio.formats.words import Kind, Severity
-from quality_studio.repo.repository import Repository
-from quality_studio.repo.sensor_settings import SensorSettings
-from quality_studio.units.sources import Sources
-
-MAX_REPORT_BYTES = 256_000_000
-
-
-class Unavailable(Exception):
-    """The sensor could not check. Both sentences are shown, and the reason is stored."""
-
-    def __init__(self, reason: str, fix: str | None = None) -> None:
-        super().__init__(reason)
-        self.reason = reason
-        self.fix = fix
+from quality_studio.source.working_tree import WorkingTree
+from quality_studio.system.repository import Repository
+from quality_studio.system.sensor_settings import SensorSettings
 
 
 class Hit(Record, frozen=True, kw_only=True):
@@ -58,17 +47,17 @@ class Scan(Record, frozen=True, kw_only=True):
 
 @dataclass(frozen=True)
 class Context:
-    sources: Sources
+    tree: WorkingTree
     settings: SensorSettings
     trusted: bool  # the user ran `quality trust` here
 
     @property
     def repository(self) -> Repository:
-        return self.sources.repository
+        return self.tree.repository
 
     @property
     def root(self) -> Path:
-        return self.sources.repository.root
+        return self.tree.repository.root
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,13 @@ from pathlib import Path
 import msgspec
 
 from quality_studio.formats.record import Record
-from quality_studio.repo.text import decode
-from quality_studio.sensors.contract import Context, Scan, Sensor, Unavailable
+from quality_studio.sensors.contract import Context, Scan, Sensor
 from quality_studio.sensors.dependencies.audit import Audit, advisory_hit, audit_each, id_in, place_of, read_text
 from quality_studio.sensors.dependencies.claims import DOTNET, claims_of
 from quality_studio.sensors.dotnet_program import check_dotnet, dotnet_environment, require_dotnet
-from quality_studio.sensors.tools import failed, read_json, run_tool
+from quality_studio.sensors.tools import run_tool
+from quality_studio.system.text import decode
+from quality_studio.system.tools import Unavailable, failed, read_json
 
 # Each project gets a folder here for what a restore writes, and a copy of its lock, which a restore may rewrite.
 _REDIRECT = """<Project>

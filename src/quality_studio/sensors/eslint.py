@@ -7,12 +7,13 @@ from pathlib import Path
 from quality_studio.formats import layout
 from quality_studio.formats.record import Record
 from quality_studio.formats.words import Severity
-from quality_studio.repo.scope import is_vendored
 from quality_studio.sensors import analyzer
 from quality_studio.sensors.contract import Context, Hit, Scan, Sensor
 from quality_studio.sensors.positions import SCRIPT_BREAKS, Positions
 from quality_studio.sensors.tool_paths import as_argument, parents_of, repository_path, title_and_detail
-from quality_studio.sensors.tools import failed, read_json, require_trust, run_tool
+from quality_studio.sensors.tools import require_trust, run_tool
+from quality_studio.source.scope import is_vendored
+from quality_studio.system.tools import failed, read_json
 
 _SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte", ".astro")
 _FLAT = re.compile(r"eslint\.config\.[cm]?[jt]s")
@@ -53,7 +54,7 @@ class _Report(Record, frozen=True):
 def _configurations(context: Context) -> dict[str, bool]:
     """By folder: whether it is a flat one. An eslintrc below a flat one is left over, and ESLint ignores it."""
     flat, legacy = set(), set()
-    for path in context.sources.listed:
+    for path in context.tree.listed:
         name = path.rpartition("/")[2]
         if ("eslint" not in name and name != "package.json") or is_vendored(path):
             continue
@@ -66,7 +67,7 @@ def _configurations(context: Context) -> dict[str, bool]:
 
 
 def _has_eslint_key(context: Context, manifest: str) -> bool:
-    return '"eslintConfig"' in (context.sources.text(manifest) or "")
+    return '"eslintConfig"' in (context.tree.unmasked_text(manifest) or "")
 
 
 def _targets(context: Context) -> list[str]:
@@ -104,7 +105,7 @@ def _read(context: Context, version: str, report: _Report) -> Scan:
     files = {path: file for file in report.results if (path := repository_path(context.root, file.file_path))}
     gaps, hits = {}, []
     for path, file in files.items():
-        positions = Positions(context.sources.text(path) if file.messages else "", breaks=SCRIPT_BREAKS)
+        positions = Positions(context.tree.unmasked_text(path) if file.messages else "", breaks=SCRIPT_BREAKS)
         for message in file.messages:
             title, detail = title_and_detail(message.message, context.root)
             if message.rule_id is None and (message.fatal or message.line is None):

@@ -7,8 +7,7 @@ from pathlib import Path
 import msgspec
 
 from quality_studio.formats.record import Record
-from quality_studio.repo.text import one_line
-from quality_studio.sensors.contract import Context, Hit, Unavailable
+from quality_studio.sensors.contract import Context, Hit
 from quality_studio.sensors.dependencies.audit import (
     Audit,
     advisory_hit,
@@ -19,7 +18,9 @@ from quality_studio.sensors.dependencies.audit import (
 )
 from quality_studio.sensors.dependencies.claims import NPM
 from quality_studio.sensors.dependencies.lock_sensor import lock_sensor
-from quality_studio.sensors.tools import failed, read_json, run_tool
+from quality_studio.sensors.tools import run_tool
+from quality_studio.system.text import one_line
+from quality_studio.system.tools import Unavailable, failed, read_json
 
 _FLAGS = "--json --package-lock --package-lock-only --offline=false --include=prod --update-notifier=false"
 _VERSION = re.compile(r"\d+\.\d+\.\d+(?:[-+][\w.+-]+)?")

@@ -8,13 +8,14 @@ import msgspec
 from packaging.utils import canonicalize_name
 
 from quality_studio.formats.finding import Range
-from quality_studio.sensors.contract import Context, Hit, Unavailable
+from quality_studio.sensors.contract import Context, Hit
 from quality_studio.sensors.dependencies.audit import Audit, advisory_hit, listing, place_of, read_text
 from quality_studio.sensors.dependencies.claims import LOCK_NAMES, OSV, claims_of, name_of
 from quality_studio.sensors.dependencies.lock_sensor import lock_sensor
 from quality_studio.sensors.dependencies.requirements import read_requirements
 from quality_studio.sensors.severities import cvss_severity
-from quality_studio.sensors.tools import failed, read_json, run_tool
+from quality_studio.sensors.tools import run_tool
+from quality_studio.system.tools import Unavailable, failed, read_json
 
 _DATABASE = "OSV_SCANNER_LOCAL_DB_CACHE_DIRECTORY"
 # Resolving would ask the registries that a file names, and call analysis would build the code.

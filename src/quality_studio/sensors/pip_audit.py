@@ -9,7 +9,8 @@ from quality_studio.sensors.dependencies.audit import Audit, advisory_hit, listi
 from quality_studio.sensors.dependencies.claims import PIP, claims_of
 from quality_studio.sensors.dependencies.lock_sensor import lock_sensor
 from quality_studio.sensors.dependencies.requirements import read_requirements
-from quality_studio.sensors.tools import failed, read_json, run_tool
+from quality_studio.sensors.tools import run_tool
+from quality_studio.system.tools import failed, read_json
 
 _FLAGS = "--no-deps --disable-pip --format json --output stdout --desc on --aliases on --progress-spinner off"
 

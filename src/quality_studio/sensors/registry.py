@@ -4,11 +4,21 @@ from collections.abc import Collection, Iterable
 
 from quality_studio.errors import QualityError
 from quality_studio.formats.words import Kind
-from quality_studio.repo.sensor_settings import SensorSettings
-from quality_studio.sensors import coverage, dotnet_audit, eslint, npm_audit, osv_scanner, pip_audit, roslyn, ruff, tsc
+from quality_studio.sensors import (
+    coverage,
+    dotnet_audit,
+    eslint,
+    gitleaks,
+    npm_audit,
+    osv_scanner,
+    pip_audit,
+    roslyn,
+    ruff,
+    tsc,
+)
 from quality_studio.sensors.contract import Sensor
-from quality_studio.sensors.gitleaks import sensor as gitleaks
 from quality_studio.sensors.sarif.sensors import SARIF, SECURITY_SARIF
+from quality_studio.system.sensor_settings import SensorSettings
 
 _MODULES = (gitleaks, npm_audit, pip_audit, dotnet_audit, osv_scanner, ruff, eslint, tsc, roslyn, coverage)
 SENSORS: tuple[Sensor, ...] = (*(module.SENSOR for module in _MODULES), SARIF, SECURITY_SARIF)

@@ -8,15 +8,16 @@ from msgspec.structs import replace
 
 from quality_studio.formats import layout
 from quality_studio.formats.record import Unreadable
-from quality_studio.repo.process import Outcome
-from quality_studio.repo.scope import is_vendored
-from quality_studio.repo.text import decode
 from quality_studio.sensors import analyzer
-from quality_studio.sensors.contract import Context, Scan, Sensor, Unavailable
+from quality_studio.sensors.contract import Context, Scan, Sensor
 from quality_studio.sensors.dotnet_program import check_dotnet, dotnet_environment, require_dotnet
 from quality_studio.sensors.sarif.reader import read_sarif
 from quality_studio.sensors.tool_paths import repository_path
-from quality_studio.sensors.tools import failed, run_tool
+from quality_studio.sensors.tools import run_tool
+from quality_studio.source.scope import is_vendored
+from quality_studio.system.process import Outcome
+from quality_studio.system.text import decode
+from quality_studio.system.tools import Unavailable, failed
 
 # Each project and framework gets a log, and a list of its sources that is written only if it compiled.
 _TARGETS = """<Project>
@@ -50,7 +51,7 @@ _ANALYZER_BROKE = ("AD0001", "CS8032", "CS8034", "CS9057")
 
 def _projects(context: Context) -> dict[str, list[str]]:
     projects = defaultdict(list)
-    for path, source in context.sources.listed.items():
+    for path, source in context.tree.listed.items():
         if path.lower().endswith(".csproj") and source.category != "link" and not is_vendored(path):
             projects[layout.folder_of(path)].append(path)
     return projects
@@ -101,9 +102,11 @@ class _Builds:
         ]
 
     def _read(self, log: Path) -> Scan:
-        root, sources, listing = self._context.root, self._context.sources, log.with_suffix(".sources")
+        root, tree, listing = self._context.root, self._context.tree, log.with_suffix(".sources")
         try:
-            report = read_sarif(analyzer.take_report("dotnet", log), sources.listed, sources.text, root=root.as_posix())
+            report = read_sarif(
+                analyzer.take_report("dotnet", log), tree.listed, tree.unmasked_text, root=root.as_posix()
+            )
         except Unreadable as error:
             raise Unavailable(f"The compiler's log {error}.") from None
         lines = decode(listing.read_bytes()).splitlines() if listing.exists() else []

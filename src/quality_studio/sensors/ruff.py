@@ -10,15 +10,16 @@ import msgspec
 
 from quality_studio.formats import layout
 from quality_studio.formats.record import Record
-from quality_studio.repo.cache_file import CacheFile
-from quality_studio.repo.text import decode
 from quality_studio.sensors import analyzer
-from quality_studio.sensors.contract import Context, Hit, Scan, Sensor, Unavailable
+from quality_studio.sensors.contract import Context, Hit, Scan, Sensor
 from quality_studio.sensors.positions import Positions
 from quality_studio.sensors.ruff_settings import RuffSettings, SettingsFinder
 from quality_studio.sensors.severities import ruff_severity
 from quality_studio.sensors.tool_paths import as_argument, repository_path, title_and_detail
-from quality_studio.sensors.tools import failed, read_json, run_tool
+from quality_studio.sensors.tools import run_tool
+from quality_studio.system.cache_file import CacheFile
+from quality_studio.system.text import decode
+from quality_studio.system.tools import Unavailable, failed, read_json
 
 _PLACES = (".venv/bin", ".venv/Scripts", "venv/bin", "venv/Scripts")
 _FLAGS = ("--no-cache", "--no-fix", "--no-fix-only", "--force-exclude", "--output-format", "json")
@@ -86,7 +87,7 @@ class _Run:
         self._scratch = scratch
         self._versions = analyzer.Versions(context)
         # The order of imports and the rules about packages depend on which other Python files there are.
-        modules = sorted(path for path in context.sources.listed if path.endswith((".py", ".pyi")))
+        modules = sorted(path for path in context.tree.listed if path.endswith((".py", ".pyi")))
         self._cache = CacheFile[_File](context.repository, "ruff", _File, sha256(ascii(modules).encode()).hexdigest())
         self._files = self._cache.load()
         self._changed = False
@@ -117,10 +118,12 @@ class _Run:
     def _digest(self, path: str, setup: str) -> str:
         """Of today's bytes, since ruff reads those, and of the mode, which the rules about shebangs read."""
         runnable = os.access(self._context.repository.prefix + path, os.X_OK)
-        return sha256(f"{setup} {runnable} ".encode() + (self._context.sources.data(path) or b"")).hexdigest()[:32]
+        return sha256(f"{setup} {runnable} ".encode() + (self._context.tree.unmasked_bytes(path) or b"")).hexdigest()[
+            :32
+        ]
 
     async def _lint(self, program: Path, settings: RuffSettings, new: dict[str, str], setup: str) -> dict[str, _File]:
-        root, texts = self._context.root, {path: self._context.sources.text(path) or "" for path in new}
+        root, texts = self._context.root, {path: self._context.tree.unmasked_text(path) or "" for path in new}
         results, log = await self._ruff(program, settings, list(new), "--verbose")
         linted = {repository_path(root, path) for path in _LINTED.findall(log)}
         linted -= {repository_path(root, path) for path in _ALL_IGNORED.findall(log)}

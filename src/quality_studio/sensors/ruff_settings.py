@@ -8,10 +8,10 @@ from typing import Any
 
 from quality_studio.formats import layout
 from quality_studio.formats.record import Record, Unreadable
-from quality_studio.repo.repository import Repository
-from quality_studio.repo.text import decode
-from quality_studio.sensors.contract import Unavailable
-from quality_studio.units.sources import MAX_BYTES
+from quality_studio.source.working_tree import MAX_BYTES
+from quality_studio.system.repository import Repository
+from quality_studio.system.text import decode
+from quality_studio.system.tools import Unavailable
 
 _PYPROJECT = "pyproject.toml"
 _NAMES = (".ruff.toml", "ruff.toml", _PYPROJECT)  # in ruff's order

@@ -8,9 +8,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from quality_studio.formats.record import Record, timestamp
-from quality_studio.repo.secrets import mask
-from quality_studio.repo.text import one_line, printable
-from quality_studio.sensors.contract import Context, Scan, Sensor, Unavailable
+from quality_studio.sensors.contract import Context, Scan, Sensor
+from quality_studio.source.secrets import mask
+from quality_studio.system.text import one_line, printable
+from quality_studio.system.tools import Unavailable
 
 _NOTHING = Scan(version="unknown", covered=frozenset())
 
@@ -49,7 +50,7 @@ def check_sensor(context: Context, sensor: Sensor, wanted: Callable[[str], bool]
     except Exception as error:
         failure, fix = _failure(context, sensor, error)
     if targets is None:  # it could have applied to any file
-        targets = frozenset(filter(wanted, context.sources.listed))
+        targets = frozenset(filter(wanted, context.tree.listed))
     return Result(sensor.id, targets, failure=failure, fix=fix, scanned_at=timestamp())
 
 

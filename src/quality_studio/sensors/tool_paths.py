@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from quality_studio.formats import layout
-from quality_studio.repo.secrets import mask
-from quality_studio.repo.text import one_line
+from quality_studio.source.secrets import mask
+from quality_studio.system.text import one_line
 
 _TITLE_LENGTH = 140
 _DETAIL_LENGTH = 1000

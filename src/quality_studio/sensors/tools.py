@@ -1,18 +1,14 @@
 """What the sensors that run a program share."""
 
-import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import msgspec
-
-from quality_studio.errors import QualityError
-from quality_studio.formats.record import T
-from quality_studio.repo.process import Outcome, run_program
-from quality_studio.repo.programs import find_program
-from quality_studio.repo.text import decode, one_line
-from quality_studio.sensors.contract import MAX_REPORT_BYTES, Context, Unavailable
+from quality_studio.sensors.contract import Context
+from quality_studio.system.process import Outcome
+from quality_studio.system.programs import find_program
+from quality_studio.system.text import decode
+from quality_studio.system.tools import Unavailable, failed, run_to_exit
 
 
 def require_trust(context: Context, why: str) -> None:
@@ -34,18 +30,7 @@ async def run_tool(
     context: Context, command: Sequence[str | Path], *, cwd: Path, env: Mapping[str, str] | None = None
 ) -> Outcome:
     """Returns only if the program exited by itself. `env` is added to the user's environment."""
-    name, seconds = Path(command[0]).name, context.settings.timeout
-    try:
-        outcome = await run_program(
-            command, cwd=cwd, timeout=seconds, max_output=MAX_REPORT_BYTES, env={**os.environ, **(env or {})}
-        )
-    except QualityError as error:
-        raise Unavailable(error.cause, error.next_step) from None
-    if outcome.ending == "timeout":
-        raise Unavailable(f"{name} did not finish within {seconds:g} s.", "Raise `timeout` under [sensors].")
-    if outcome.ending != "exited":
-        raise Unavailable(f"{name} printed more than the limit of {MAX_REPORT_BYTES // 1_000_000} MB.")
-    return outcome
+    return await run_to_exit(command, cwd=cwd, seconds=context.settings.timeout, env=env)
 
 
 async def version_of(context: Context, program: Path, cwd: Path, env: Mapping[str, str] | None = None) -> str:
@@ -54,15 +39,3 @@ async def version_of(context: Context, program: Path, cwd: Path, env: Mapping[st
     if outcome.code or not found:
         raise failed(program.stem, outcome)
     return found[0]
-
-
-def failed(name: str, outcome: Outcome, fix: str | None = None) -> Unavailable:
-    said = one_line(decode(outcome.stderr or outcome.stdout)[-400:])
-    return Unavailable(f"{name} failed with exit code {outcome.code}: {said or 'it printed nothing'}", fix)
-
-
-def read_json(name: str, data: bytes, record: type[T]) -> T:
-    try:
-        return msgspec.json.decode(decode(data), type=record)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise Unavailable(f"The output of {name} cannot be read: {error}.") from None

@@ -10,14 +10,15 @@ from msgspec.structs import replace
 from quality_studio.formats import layout
 from quality_studio.formats.record import Record
 from quality_studio.formats.words import Severity
-from quality_studio.repo.process import Outcome
-from quality_studio.repo.scope import is_vendored
-from quality_studio.repo.text import decode
 from quality_studio.sensors import analyzer
-from quality_studio.sensors.contract import Context, Hit, Scan, Sensor, Unavailable
+from quality_studio.sensors.contract import Context, Hit, Scan, Sensor
 from quality_studio.sensors.positions import SCRIPT_BREAKS, Positions
 from quality_studio.sensors.tool_paths import parents_of, repository_path, title_and_detail
-from quality_studio.sensors.tools import failed, read_json, require_trust, run_tool
+from quality_studio.sensors.tools import require_trust, run_tool
+from quality_studio.source.scope import is_vendored
+from quality_studio.system.process import Outcome
+from quality_studio.system.text import decode
+from quality_studio.system.tools import Unavailable, failed, read_json
 
 _CONFIG = "tsconfig.json"
 _DIAGNOSTIC = re.compile(r"^(?:(\S.*?)\((\d+),(\d+)\): )?error (TS\d+): (.*(?:\n .*)*)", re.MULTILINE)
@@ -56,7 +57,7 @@ def read_diagnostics(output: str) -> list[Diagnostic]:
 
 
 def _folders(context: Context) -> set[str]:
-    configs = (path for path in context.sources.listed if path.rpartition("/")[2] == _CONFIG)
+    configs = (path for path in context.tree.listed if path.rpartition("/")[2] == _CONFIG)
     return {layout.folder_of(path) for path in configs if not is_vendored(path)}
 
 
@@ -115,7 +116,7 @@ class _Project:
         return Scan(version="", covered=frozenset(own - gaps.keys()), gaps=gaps, hits=hits)
 
     def _text(self, path: str) -> str:
-        return self._context.sources.text(path) or ""
+        return self._context.tree.unmasked_text(path) or ""
 
     def _hits(self, path: str, found: list[Diagnostic], blocking: bool) -> list[Hit]:
         positions, hits = Positions(self._text(path) if found else "", breaks=SCRIPT_BREAKS), []

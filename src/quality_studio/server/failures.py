@@ -7,7 +7,7 @@ from litestar.exceptions import HTTPException
 
 from quality_studio.errors import QualityError, system_error
 from quality_studio.formats.record import Record
-from quality_studio.repo.problem import Problem, problem_of
+from quality_studio.system.problem import Problem, problem_of
 
 
 class Failure(Record, frozen=True):

@@ -9,8 +9,8 @@ from litestar.response.base import ASGIResponse
 from litestar.types import ASGIApp, Message, Receive, Scope, Send
 
 from quality_studio.errors import QualityError
-from quality_studio.repo.problem import problem_of
 from quality_studio.server.failures import Failure
+from quality_studio.system.problem import problem_of
 
 _NAMES = ("127.0.0.1", "localhost")
 _WAY_IN = "Open the address that `quality serve` printed, or send its token as a bearer."

@@ -8,12 +8,12 @@ from msgspec import Meta
 from quality_studio.formats.record import Record
 from quality_studio.formats.run import Run
 from quality_studio.formats.words import AgentName, Kind, Level
-from quality_studio.repo.packaging_edit import PackagingEdit
-from quality_studio.repo.repository import Repository
 from quality_studio.runs.estimate import Estimate
-from quality_studio.server import apart
+from quality_studio.server import child_process
+from quality_studio.source.packaging.edits import PackagingEdit
+from quality_studio.system.repository import Repository
 
-_RUNNER = "quality_studio.server.runner"
+_RUNNER = "quality_studio.server.run_process"
 Name = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.:/@+-]*$", max_length=200)]
 Printable = Annotated[str, Meta(pattern=r"^[^\x00]+$", max_length=4096)]
 
@@ -59,9 +59,11 @@ class Order(Record, frozen=True):
 
 
 def quote(repository: Repository, flags: Mapping[str, Any], request: RunRequest, resume: str | None = None) -> Quote:
-    return apart.ask(repository, _RUNNER, Order(str(repository.root), False, dict(flags), request, resume), Quote)
+    return child_process.ask(
+        repository, _RUNNER, Order(str(repository.root), False, dict(flags), request, resume), Quote
+    )
 
 
 def start(repository: Repository, flags: Mapping[str, Any], request: RunRequest, resume: str | None = None) -> Run:
     """Returns once the run is in the journal."""
-    return apart.ask(repository, _RUNNER, Order(str(repository.root), True, dict(flags), request, resume), Run)
+    return child_process.ask(repository, _RUNNER, Order(str(repository.root), True, dict(flags), request, resume), Run)

@@ -7,8 +7,8 @@ from typing import cast
 from quality_studio.errors import QualityError
 from quality_studio.formats.layout import Unit, folder_of, is_within
 from quality_studio.formats.words import LEVELS, Level
+from quality_studio.source.working_tree import folders_above
 from quality_studio.units.hierarchy import PROJECT, Hierarchy
-from quality_studio.units.sources import folders_above
 
 
 class Outline:

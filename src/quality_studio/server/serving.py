@@ -9,10 +9,10 @@ from typing import Any
 import uvicorn
 
 from quality_studio.errors import QualityError
-from quality_studio.repo.repository import Repository
 from quality_studio.server.app import create_app
 from quality_studio.server.guard import Guard
 from quality_studio.server.studio import Studio
+from quality_studio.system.repository import Repository
 
 DEFAULT_PORT = 7878
 

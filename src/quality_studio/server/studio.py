@@ -11,12 +11,12 @@ import msgspec
 
 from quality_studio.errors import QualityError
 from quality_studio.formats import layout
-from quality_studio.repo.repository import Repository
 from quality_studio.runs.history import list_runs
-from quality_studio.server.board import Board
+from quality_studio.server.state_cache import StateCache
 from quality_studio.server.watching import changes_in, relevant_to
-from quality_studio.standing.survey import Survey
-from quality_studio.standing.triage import today
+from quality_studio.state.decisions import today
+from quality_studio.state.working import WorkingState
+from quality_studio.system.repository import Repository
 
 Event = tuple[str, str]  # its name and its data
 _LATEST_RUNS = 5
@@ -29,7 +29,9 @@ class Studio:
         self.root = root
         self.flags = flags  # those of `quality serve`, which every run starts from
         self.closing = asyncio.Event()
-        self._board: Board | QualityError = QualityError("system", "The repository could not be scanned.", "Restart.")
+        self._cache: StateCache | QualityError = QualityError(
+            "system", "The repository could not be scanned.", "Restart."
+        )
         self._scanned = threading.Event()
         self._building = threading.Lock()
         self._listeners: set[asyncio.Queue[Event | None]] = set()
@@ -40,30 +42,30 @@ class Studio:
         return Repository(self.root)
 
     @property
-    def board(self) -> Board:
+    def cache(self) -> StateCache:
         """Call it outside the event loop: the first call waits for the first scan."""
         self._scanned.wait()
-        board = self._board
-        if isinstance(board, Board) and board.survey.triage.day != today():  # waivers may have lapsed
-            board = self.refresh(None)
-        if isinstance(board, QualityError):
-            raise board
-        return board
+        cache = self._cache
+        if isinstance(cache, StateCache) and cache.state.triage.day != today():  # waivers may have lapsed
+            cache = self.refresh(None)
+        if isinstance(cache, QualityError):
+            raise cache
+        return cache
 
-    def refresh(self, paths: Collection[str] | None) -> Board | QualityError:
+    def refresh(self, paths: Collection[str] | None) -> StateCache | QualityError:
         """Looks at these paths again, or with None at everything."""
         with self._building:
-            previous = self._board if isinstance(self._board, Board) else None
+            previous = self._cache if isinstance(self._cache, StateCache) else None
             try:
-                survey = previous.survey.refreshed(paths) if previous and paths else Survey(self.repository)
-                board = Board(survey, previous)
-                board.warm()
-                self._board = board
+                state = previous.state.refreshed(paths) if previous and paths else WorkingState(self.repository)
+                cache = StateCache(state, previous)
+                cache.warm()
+                self._cache = cache
             except QualityError as error:
-                self._board = error
+                self._cache = error
             finally:
                 self._scanned.set()
-            return self._board
+            return self._cache
 
     @contextmanager
     def listening(self) -> Iterator[asyncio.Queue[Event | None]]:
@@ -94,11 +96,11 @@ class Studio:
 
     def _take_in(self, paths: set[str] | None) -> bool:
         """Whether anything that is shown may have changed."""
-        board = self._board
-        if paths is None or not isinstance(board, Board):
+        cache = self._cache
+        if paths is None or not isinstance(cache, StateCache):
             self.refresh(None)
             return True
-        if relevant := set(relevant_to(board, paths)):
+        if relevant := set(relevant_to(cache, paths)):
             self.refresh(relevant)
         return bool(relevant) or any(path in _GIT_SIGNS or path.startswith(layout.FOLDER) for path in paths)
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from watchfiles import awatch
 
 from quality_studio.formats import layout
-from quality_studio.repo import git
-from quality_studio.server.board import Board
+from quality_studio.server.state_cache import StateCache
+from quality_studio.system import git
 
 
 async def changes_in(root: Path, closing: asyncio.Event) -> AsyncIterator[set[str] | None]:
@@ -36,16 +36,16 @@ async def changes_in(root: Path, closing: asyncio.Event) -> AsyncIterator[set[st
             return
 
 
-def relevant_to(board: Board, paths: set[str]) -> Iterator[str]:
-    root, unknown = board.survey.repository.root, []
+def relevant_to(cache: StateCache, paths: set[str]) -> Iterator[str]:
+    root, unknown = cache.state.repository.root, []
     for path in paths:
-        if path in board.survey.sources.listed or path.startswith(".git/info/"):
+        if path in cache.state.tree.listed or path.startswith(".git/info/"):
             yield path
         elif layout.FOLDER in path.split("/"):
             yield from _own_files(root, path)
         elif path.partition("/")[0] not in (".git", "."):
             unknown.append(path)
-    moved = [path for path in unknown if os.path.lexists(root / path) or path in board.outline.folders]
+    moved = [path for path in unknown if os.path.lexists(root / path) or path in cache.outline.folders]
     yield from set(moved) - git.ignored(root, moved) if moved else ()
 
 

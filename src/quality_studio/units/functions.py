@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 import msgspec
 
 from quality_studio.formats.hashes import hex_of
-from quality_studio.repo.stat_cache import StatCache
-from quality_studio.units.sources import Sources
-from quality_studio.units.syntax.grammars import language_of
+from quality_studio.index.syntax.grammars import language_of
+from quality_studio.source.working_tree import WorkingTree
+from quality_studio.system.stat_cache import StatCache
 
 _QUICKER_THAN_THE_CACHE = 8  # files; the cache of a large repository is tens of megabytes
 
@@ -27,7 +27,7 @@ class Function(msgspec.Struct, frozen=True, array_like=True, gc=False):
 
 def functions_in(path: str, text: str) -> dict[str, Function]:
     """By symbol, in source order."""
-    from quality_studio.units.syntax.outline import definitions
+    from quality_studio.index.syntax.outline import definitions
 
     return {
         found.symbol_id: Function(
@@ -38,12 +38,12 @@ def functions_in(path: str, text: str) -> dict[str, Function]:
     }
 
 
-def scan_functions(sources: Sources, paths: Iterable[str]) -> dict[str, dict[str, Function]]:
+def scan_functions(tree: WorkingTree, paths: Iterable[str]) -> dict[str, dict[str, Function]]:
     def learn(files: list[tuple[str, os.stat_result]]) -> Iterator[dict[str, Function]]:
-        return (functions_in(path, sources.text(path) or "") for path, _ in files)
+        return (functions_in(path, tree.unmasked_text(path) or "") for path, _ in files)
 
     parsable = list(filter(language_of, paths))
     if len(parsable) <= _QUICKER_THAN_THE_CACHE:
-        return {path: functions_in(path, sources.text(path) or "") for path in parsable}
-    cache = StatCache[dict[str, Function]](sources.repository, "functions", dict[str, Function])
+        return {path: functions_in(path, tree.unmasked_text(path) or "") for path in parsable}
+    cache = StatCache[dict[str, Function]](tree.repository, "functions", dict[str, Function])
     return cache.look_up(parsable, learn)

@@ -5,12 +5,12 @@ from functools import cached_property
 
 from quality_studio.formats import hashes
 from quality_studio.formats.layout import Unit, folder_of, is_within
-from quality_studio.formats.statement import Aggregate, Excluded, Member, SubjectInput
+from quality_studio.formats.review import Aggregate, Excluded, Member, SubjectInput
 from quality_studio.formats.words import AGGREGATE_LEVELS, Level
-from quality_studio.repo.file_types import is_manifest
-from quality_studio.repo.text import printable
+from quality_studio.source.file_types import is_manifest
+from quality_studio.source.working_tree import FileInfo, is_own
+from quality_studio.system.text import printable
 from quality_studio.units.functions import Function
-from quality_studio.units.sources import Source, is_own
 
 PROJECT = Unit("project", ".")
 ScanFunctions = Callable[[list[str]], Mapping[str, dict[str, Function]]]
@@ -20,7 +20,7 @@ class Hierarchy:
     """Derived from a list of files, so it serves a working tree and a commit alike."""
 
     def __init__(
-        self, listed: Mapping[str, Source], hash_of: Callable[[str], str | None], scan_functions: ScanFunctions
+        self, listed: Mapping[str, FileInfo], hash_of: Callable[[str], str | None], scan_functions: ScanFunctions
     ) -> None:
         self.listed = listed
         self.hash_of = hash_of

@@ -20,8 +20,8 @@ from quality_studio.agents.contract import Agent, Failure, Reply, Request
 from quality_studio.errors import QualityError
 from quality_studio.formats.ledger import REFUSALS
 from quality_studio.formats.words import AgentName
-from quality_studio.repo.secrets import mask
-from quality_studio.repo.text import one_line, printable
+from quality_studio.source.secrets import mask
+from quality_studio.system.text import one_line, printable
 
 _BROKER_ERRORS = (RedisError, KombuError, OSError)
 _LOOK_SECONDS = 0.5

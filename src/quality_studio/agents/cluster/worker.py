@@ -32,7 +32,7 @@ from quality_studio.agents.cluster.messages import (
 from quality_studio.agents.contract import Agent, Failure, Reply, Request
 from quality_studio.catalog.builtin import LOCAL_MODEL
 from quality_studio.errors import QualityError
-from quality_studio.repo.secrets import mask
+from quality_studio.source.secrets import mask
 
 _TICK = 0.25
 

@@ -6,7 +6,7 @@ from quality_studio.cli.output import Styled, Text, bold, dim, say, table, word
 from quality_studio.formats.boundary import BoundaryDelta
 from quality_studio.formats.change import Cause, ChangedFinding, ChangeReview, Delta, UnitDelta, UnitState
 from quality_studio.formats.layout import Unit
-from quality_studio.repo.text import clip, count
+from quality_studio.system.text import clip, count
 
 _ROWS = 30
 _COLOURS = {"regression": "red", "improvement": "green"}

@@ -8,10 +8,10 @@ from quality_studio.cli.output import bold, dim, print_json, say, table, verbati
 from quality_studio.cli.views.figures import duration, money
 from quality_studio.cli.views.terms import cap_text, route_text, spent_text
 from quality_studio.formats.run import Cap, Run
-from quality_studio.repo.packaging_edit import PackagingEdit
-from quality_studio.repo.text import count
 from quality_studio.runs.estimate import CallEstimate, Estimate
 from quality_studio.runs.proposal import Proposal
+from quality_studio.source.packaging.edits import PackagingEdit
+from quality_studio.system.text import count
 
 
 def print_estimate(proposal: Proposal, *, with_prompts: bool, json: bool) -> None:

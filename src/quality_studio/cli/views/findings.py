@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator
 
 from quality_studio.cli.output import Text, bold, dim, paragraph, say, table, word
 from quality_studio.formats.run import ListedFinding
-from quality_studio.repo.text import clip, count
-from quality_studio.standing.overview import Summary
+from quality_studio.state.status import CoverageSummary
+from quality_studio.system.text import clip, count
 
 _QUOTED_LINES = 6
 
 
-def show_findings(findings: list[ListedFinding], hidden: int, coverage: list[Summary]) -> None:
+def show_findings(findings: list[ListedFinding], hidden: int, coverage: list[CoverageSummary]) -> None:
     for finding in findings:
         show_finding(finding)
     reviewed = [summary for summary in coverage if summary.states["missing"] < summary.units] or coverage[:1]

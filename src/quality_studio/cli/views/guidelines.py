@@ -5,8 +5,8 @@ from itertools import groupby
 from quality_studio.cli.output import Text, bold, dim, paragraph, say, table
 from quality_studio.formats.layout import GUIDELINES, Unit
 from quality_studio.formats.words import KINDS, LEVELS
-from quality_studio.repo.text import count
-from quality_studio.standing.policy import Application, GuidelineEntry
+from quality_studio.state.guidelines import Application, GuidelineEntry
+from quality_studio.system.text import count
 
 
 def show_guidelines(entries: list[GuidelineEntry], applications: list[Application]) -> None:

@@ -9,7 +9,7 @@ from quality_studio.cli.output import Text, dim, say, styled_line, word
 from quality_studio.cli.views.figures import bar, duration, money, number
 from quality_studio.formats.grades import band_of
 from quality_studio.formats.run import Run, UnitOutcome
-from quality_studio.repo.text import count, one_line, printable
+from quality_studio.system.text import count, one_line, printable
 
 if TYPE_CHECKING:
     from rich.live import Live

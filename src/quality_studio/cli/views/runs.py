@@ -6,15 +6,15 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
+from quality_studio.calls.call_log import PaidAnswer
 from quality_studio.cli.output import Text, bold, dim, say, table, verbatim, word
 from quality_studio.cli.views.figures import money, number
 from quality_studio.cli.views.findings import show_briefly
 from quality_studio.cli.views.terms import cap_text, route_text, spent_text
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.run import UNREADABLE, Run, Snapshot, worst_first
-from quality_studio.repo.text import count
-from quality_studio.runs.call_log import Answer
 from quality_studio.runs.comparison import Comparison
+from quality_studio.system.text import count
 
 _WORST = 8
 _NAMED = 10
@@ -150,7 +150,7 @@ def show_runs(runs: list[Run]) -> None:
     table(["run", "state", "kind", "units", ">tokens", ">cost"], rows)
 
 
-def show_replies(replies: list[Answer]) -> None:
+def show_replies(replies: list[PaidAnswer]) -> None:
     for reply in replies:
         say(bold(f"=== {reply.line.run_id}: {', '.join(unit.label for unit in reply.line.units)}"))
         verbatim(reply.text)

@@ -2,8 +2,8 @@
 
 from quality_studio.cli.output import Text, bold, dim, paragraph, say, table, word
 from quality_studio.formats.boundary import Boundary
-from quality_studio.repo.text import count
-from quality_studio.standing.sensing import SensorReport, SensorState
+from quality_studio.state.sensors import SensorReport, SensorState
+from quality_studio.system.text import count
 
 
 def show_states(states: list[SensorState]) -> None:

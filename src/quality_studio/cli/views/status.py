@@ -7,9 +7,9 @@ from quality_studio.cli.output import Text, bold, dim, say, table, word
 from quality_studio.cli.views.figures import bar
 from quality_studio.formats.layout import folder_of, rolled_up
 from quality_studio.formats.words import AGGREGATE_LEVELS, LEVELS, STATES
-from quality_studio.repo.text import count
-from quality_studio.standing.overview import Orphan, Status, Summary
-from quality_studio.standing.states import Coverage, UnitStatus, coverage_of
+from quality_studio.state.status import CoverageSummary, Orphan, Status
+from quality_studio.state.tree_state import Coverage, UnitStatus, coverage_of
+from quality_studio.system.text import count
 
 _LISTED = 40  # more units than this are summed up by folder
 _NAMED = 20
@@ -35,7 +35,7 @@ def show_status(status: Status, *, every_unit: bool) -> None:
     _footer(status)
 
 
-def coverage_text(summary: Summary) -> str:
+def coverage_text(summary: CoverageSummary) -> str:
     fresh = summary.states["fresh"]
     if summary.mean_of_fresh is None:
         return f"no fresh {summary.level} out of {summary.units:,}"
@@ -44,7 +44,7 @@ def coverage_text(summary: Summary) -> str:
     return f"{summary.mean_of_fresh:.0f}, mean of {count(fresh, f'fresh {summary.level}')} out of {summary.units:,}"
 
 
-def _summary(summary: Summary) -> Iterator[Text]:
+def _summary(summary: CoverageSummary) -> Iterator[Text]:
     yield bold(f"{summary.kind}, {summary.level} level: ")
     yield coverage_text(summary)
     for state in STATES[1:]:

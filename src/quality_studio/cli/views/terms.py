@@ -2,7 +2,7 @@
 
 from quality_studio.cli.views.figures import money, number
 from quality_studio.formats.run import Cap, Run, RunRoute
-from quality_studio.repo.text import count
+from quality_studio.system.text import count
 
 
 def route_text(route: RunRoute) -> str:

@@ -7,8 +7,8 @@ from itertools import pairwise
 
 from quality_studio.cli.output import Text, bold, dim, say, table
 from quality_studio.formats.words import Kind
-from quality_studio.repo.text import count
 from quality_studio.reports.trend import Point, Trend
+from quality_studio.system.text import count
 
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
 _AXIS = 7  # the columns left of the bars

@@ -7,10 +7,10 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cache
 from typing import NamedTuple
 
+from quality_studio.index.imports import javascript, python
+from quality_studio.index.imports.sources import FileImports, Sources, ancestors, join, nearest
 from quality_studio.sensors.boundaries.facts import Facts
 from quality_studio.sensors.boundaries.scan import family_of, read_facts
-from quality_studio.units.imports import javascript, python
-from quality_studio.units.imports.sources import FileImports, Sources, ancestors, join, nearest
 
 _STEP = re.compile(r"[.#][^.#]*")
 _HOPS = 100  # for one reference, since aliases may be circular

@@ -8,9 +8,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from quality_studio.index.syntax.nodes import child_of, compact, field_text, find_all, parts_of, text_of
 from quality_studio.sensors.boundaries import shapes
 from quality_studio.sensors.boundaries.shapes import CLASSES, FUNCTIONS, Call, bare, words
-from quality_studio.units.syntax.nodes import child_of, compact, field_text, find_all, parts_of, text_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node

@@ -7,9 +7,9 @@ from typing import Any
 
 import re2  # type: ignore[import-untyped]
 
-from quality_studio.repo.machine_made import is_minified
+from quality_studio.index.syntax.grammars import language_of, parse
 from quality_studio.sensors.boundaries.facts import Facts
-from quality_studio.units.syntax.grammars import language_of, parse
+from quality_studio.source.machine_made import is_minified
 
 _VERBS = ("get", "post", "put", "patch", "delete")
 _MAIN = ("void main(", "fun main(")

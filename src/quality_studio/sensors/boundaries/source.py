@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from quality_studio.formats.boundary import BoundaryKind
+from quality_studio.index.syntax.nodes import child_of, parts_of, text_of
 from quality_studio.sensors.boundaries import shapes
 from quality_studio.sensors.boundaries.facts import Entry, Facts
 from quality_studio.sensors.boundaries.names import Definition, Names, key, required_module
 from quality_studio.sensors.boundaries.shapes import CLASSES, NAMES, Call, bare, brief, call_of, member, words
-from quality_studio.units.syntax.nodes import child_of, parts_of, text_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node

@@ -7,10 +7,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
+from quality_studio.index.imports.go import module_path
 from quality_studio.sensors.coverage.measured import Report
 from quality_studio.sensors.tool_paths import parents_of
-from quality_studio.units.imports.go import module_path
-from quality_studio.units.sources import Sources
+from quality_studio.source.working_tree import WorkingTree
 
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
 _MAX_DEPTH = 64
@@ -31,9 +31,9 @@ def _tidy(root: str, name: str) -> str:
 class Matcher:
     """A `base` is a folder with a closing slash, or "" for the root."""
 
-    def __init__(self, sources: Sources) -> None:
-        self._sources = sources
-        self._files = sources.listed
+    def __init__(self, tree: WorkingTree) -> None:
+        self._tree = tree
+        self._files = tree.listed
 
     def match(self, report: Report, path: str) -> dict[str, str]:
         """The repository's file by the report's name, for the report at `path`."""
@@ -56,7 +56,7 @@ class Matcher:
 
     def _absolute(self, paths: set[str], bases: list[str]) -> dict[str, str]:
         """The folder that explains most paths is where the repository was. Below it, a path has one meaning."""
-        prefix, base = self._sources.repository.root.as_posix() + "/", ""
+        prefix, base = self._tree.repository.root.as_posix() + "/", ""
         own = {path for path in paths if "/node_modules/" not in path.removeprefix(prefix[:-1])}
         if not any(path.startswith(prefix) for path in paths):
             votes = Counter(
@@ -114,7 +114,7 @@ class Matcher:
             if folders := self._go_modules.get(name.removesuffix("/" + tail)):
                 near = [base for base in bases if base in folders] or folders
                 if near[0] in bases or len(near) == 1:
-                    return f"{self._sources.repository.root.as_posix()}/{near[0]}{tail}"
+                    return f"{self._tree.repository.root.as_posix()}/{near[0]}{tail}"
                 break
         return ""
 
@@ -122,6 +122,6 @@ class Matcher:
     def _go_modules(self) -> dict[str, list[str]]:
         modules = defaultdict(list)
         for path in self._files:
-            if posixpath.basename(path) == "go.mod" and (module := module_path(self._sources.text(path))):
+            if posixpath.basename(path) == "go.mod" and (module := module_path(self._tree.unmasked_text(path))):
                 modules[module].append(path.removesuffix("go.mod"))
         return modules

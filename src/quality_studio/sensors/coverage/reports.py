@@ -8,14 +8,15 @@ import msgspec
 
 from quality_studio.formats import layout
 from quality_studio.formats.record import Unreadable
-from quality_studio.repo.file_types import is_manifest
-from quality_studio.repo.repository import Repository
-from quality_studio.repo.text import decode
-from quality_studio.sensors.contract import MAX_REPORT_BYTES, Context, Unavailable
+from quality_studio.sensors.contract import Context
 from quality_studio.sensors.coverage.json_reports import read_json
 from quality_studio.sensors.coverage.measured import Report
 from quality_studio.sensors.coverage.text_reports import read_go, read_lcov
 from quality_studio.sensors.coverage.xml_reports import read_xml
+from quality_studio.source.file_types import is_manifest
+from quality_studio.system.repository import Repository
+from quality_studio.system.text import decode
+from quality_studio.system.tools import MAX_REPORT_BYTES, Unavailable
 
 _USUAL_PLACES = """
     lcov.info coverage.info coverage.lcov coverage.xml cobertura.xml coverage.cobertura.xml coverage.json
@@ -33,7 +34,7 @@ def find_reports(context: Context) -> list[str]:
     repository = context.repository
     modules = {
         layout.folder_of(path)
-        for path in context.sources.listed
+        for path in context.tree.listed
         if is_manifest(posixpath.basename(path)) and "/node_modules/" not in f"/{path}"
     }
     places = []

@@ -5,16 +5,17 @@ import os
 from collections import defaultdict
 from pathlib import Path
 
-from quality_studio.sensors.contract import Context, FileCoverage, Scan, Sensor, Unavailable
+from quality_studio.sensors.contract import Context, FileCoverage, Scan, Sensor
 from quality_studio.sensors.coverage.measured import Measured
 from quality_studio.sensors.coverage.paths import Matcher
 from quality_studio.sensors.coverage.reports import REWRITE, find_reports, read_report
+from quality_studio.system.tools import Unavailable
 
 
 def _targets(context: Context) -> list[str]:
     if not context.settings.coverage and not find_reports(context):
         return []
-    return [path for path, source in context.sources.listed.items() if source.content_hash]
+    return [path for path, source in context.tree.listed.items() if source.content_hash]
 
 
 def _check(context: Context, _targets: list[str]) -> None:
@@ -36,7 +37,7 @@ def _measure(context: Context, targets: list[str]) -> Scan:
 
 
 def _entries_by_file(context: Context) -> dict[str, dict[str, list[Measured]]]:
-    matcher, reports = Matcher(context.sources), find_reports(context)
+    matcher, reports = Matcher(context.tree), find_reports(context)
     entries: dict[str, dict[str, list[Measured]]] = defaultdict(lambda: defaultdict(list))
     for path in reports:
         report = read_report(context.repository, path)
@@ -52,7 +53,7 @@ def _entries_by_file(context: Context) -> dict[str, dict[str, list[Measured]]]:
 def _merge(context: Context, path: str, entries: dict[str, list[Measured]], numbers: dict[int, int]) -> FileCoverage:
     """Outdated reports count only where there is no other. With `numbers`, all files share one object per number."""
     changed = _modified(context, path)
-    last_line = (context.sources.text(path) or "").count("\n") + 1
+    last_line = (context.tree.unmasked_text(path) or "").count("\n") + 1
     lines = {report: _lines(files) for report, files in entries.items()}
     current = [
         report

@@ -9,10 +9,11 @@ from pathlib import Path
 from quality_studio.formats.finding import Range
 from quality_studio.formats.record import Unreadable
 from quality_studio.formats.words import SEVERITIES, Severity
-from quality_studio.repo.text import decode, one_line
-from quality_studio.sensors.contract import MAX_REPORT_BYTES, Context, Hit, Scan, Unavailable
+from quality_studio.sensors.contract import Context, Hit, Scan
 from quality_studio.sensors.positions import range_of
 from quality_studio.sensors.tools import version_of
+from quality_studio.system.text import decode, one_line
+from quality_studio.system.tools import MAX_REPORT_BYTES, Unavailable
 
 _AT_ONCE = 4
 _SEVERITIES: dict[str, Severity] = {"moderate": "medium", **{word: word for word in SEVERITIES}}

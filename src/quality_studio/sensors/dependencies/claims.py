@@ -7,12 +7,13 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from quality_studio.formats import layout
-from quality_studio.repo.programs import find_program
-from quality_studio.sensors.contract import Context, Unavailable
+from quality_studio.sensors.contract import Context
 from quality_studio.sensors.dependencies.audit import listing, text_or_nothing
 from quality_studio.sensors.dependencies.manifests import MANIFESTS, Declared, read_manifest
 from quality_studio.sensors.dependencies.requirements import PYLOCK, read_requirements
 from quality_studio.sensors.tool_paths import parents_of
+from quality_studio.system.programs import find_program
+from quality_studio.system.tools import Unavailable
 
 NPM, PIP, DOTNET, OSV = "npm-audit", "pip-audit", "dotnet-audit", "osv-scanner"
 NUGET_LOCK = "packages.lock.json"
@@ -56,7 +57,7 @@ class Claims:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._by_name: dict[str, list[str]] = defaultdict(list)
-        for path in context.sources.listed:
+        for path in context.tree.listed:
             if "/node_modules/" not in f"/{path}":
                 self._by_name[name_of(path)].append(path)
         self._manifests = {
@@ -116,7 +117,9 @@ class Claims:
         return PIP if lock in self.requirements else OSV
 
     def _holds_nothing(self, lock: str) -> bool:
-        text = self._context.sources.text(lock) if lock in self.requirements or name_of(lock) == "go.mod" else None
+        text = (
+            self._context.tree.unmasked_text(lock) if lock in self.requirements or name_of(lock) == "go.mod" else None
+        )
         if text is None or PYLOCK.search(lock):
             return False
         if lock not in self.requirements:
@@ -134,12 +137,12 @@ class Claims:
             if (path := waiting.pop()) not in found:
                 found.add(path)
                 includes = read_requirements(path, self._text(path)).includes
-                waiting += [include for include in includes if self._context.sources.data(include) is not None]
+                waiting += [include for include in includes if self._context.tree.unmasked_bytes(include) is not None]
         return found
 
     def _dotnet_projects(self) -> list[str]:
         def names_packages(path: str) -> bool:
-            text = self._context.sources.text(path)
+            text = self._context.tree.unmasked_text(path)
             return text is None or bool(_PACKAGE_REFERENCE.search(text))
 
         shared = (path for name in _SHARED_MSBUILD for path in self._by_name.get(name, ()))

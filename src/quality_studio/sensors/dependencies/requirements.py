@@ -13,8 +13,8 @@ from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from quality_studio.formats.finding import Range
-from quality_studio.sensors.contract import Unavailable
 from quality_studio.sensors.dependencies.audit import listing, place_of
+from quality_studio.system.tools import Unavailable
 
 PYLOCK = re.compile(r"(^|/)pylock(\.[^./]+)?\.toml$", re.IGNORECASE)
 _LOGICAL_LINE = re.compile(r"^[ \t]*+([^\s#](?:\\\n|.)*+)", re.MULTILINE)

@@ -5,7 +5,7 @@ from typing import Any, Literal
 import msgspec
 
 from quality_studio.formats.record import Record, T, Unreadable
-from quality_studio.repo.text import decode, one_line
+from quality_studio.system.text import decode, one_line
 
 Level = Literal["error", "warning", "note", "none"]
 

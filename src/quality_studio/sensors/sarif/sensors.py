@@ -14,29 +14,30 @@ from msgspec.structs import replace
 
 from quality_studio.formats.record import Unreadable
 from quality_studio.formats.words import Kind
-from quality_studio.repo.sensor_settings import SensorSettings
 from quality_studio.sensors import analyzer
-from quality_studio.sensors.contract import MAX_REPORT_BYTES, Context, Hit, Scan, Sensor, Unavailable
+from quality_studio.sensors.contract import Context, Hit, Scan, Sensor
 from quality_studio.sensors.sarif.reader import Report, read_sarif
-from quality_studio.units.sources import Sources
+from quality_studio.source.working_tree import WorkingTree
+from quality_studio.system.sensor_settings import SensorSettings
+from quality_studio.system.tools import MAX_REPORT_BYTES, Unavailable
 
 _FIX = "Run the tool that writes it, or correct the path under [sensors]."
 
 # Finding the targets, the check and the scan all need the report. It is read once for each look at the working tree.
-_READ: WeakKeyDictionary[Sources, dict[tuple[str, float], Report]] = WeakKeyDictionary()
+_READ: WeakKeyDictionary[WorkingTree, dict[tuple[str, float], Report]] = WeakKeyDictionary()
 
 
 def _read(context: Context, path: str) -> Report:
-    sources = context.sources
+    tree = context.tree
     try:
         if path.startswith("/") or path.split("/")[0] == ".." or ":" in path or "\0" in path:
             raise Unreadable("is not a path inside the repository")
-        known, key = _READ.setdefault(sources, {}), (path, _changed_at(context, path))
+        known, key = _READ.setdefault(tree, {}), (path, _changed_at(context, path))
         if key not in known:
             data = context.repository.read(path, MAX_REPORT_BYTES)
             if data is None:
                 raise Unreadable("does not exist")
-            known[key] = read_sarif(data, sources.listed, sources.text, root=context.root.as_posix(), path=path)
+            known[key] = read_sarif(data, tree.listed, tree.unmasked_text, root=context.root.as_posix(), path=path)
         return known[key]
     except Unreadable as error:
         raise Unavailable(f"The SARIF report {path} {error}.", _FIX) from None

@@ -7,18 +7,18 @@ from litestar import get, post
 
 from quality_studio.agents import registry
 from quality_studio.agents.contract import Quota
+from quality_studio.calls.usage import Grouping, UsageReport, usage_report
 from quality_studio.catalog.models import load_catalog
 from quality_studio.catalog.table import ModelRow, list_models
 from quality_studio.errors import QualityError
 from quality_studio.formats.boundary import Boundary
 from quality_studio.formats.record import Record
 from quality_studio.formats.words import AgentName
-from quality_studio.repo.settings import Settings, load_settings
 from quality_studio.runs.proposal import agent_named_or_found
-from quality_studio.runs.usage import Grouping, UsageReport, usage_report
 from quality_studio.server.studio import Studio
-from quality_studio.standing.inventory import boundaries_of
-from quality_studio.standing.sensing import SensorReport, SensorState, sensor_reports, sensor_states
+from quality_studio.state.boundaries import boundaries_of
+from quality_studio.state.sensors import SensorReport, SensorState, sensor_reports, sensor_states
+from quality_studio.system.settings import Settings, load_settings
 
 
 class AgentChoice(Record, frozen=True):
@@ -67,18 +67,18 @@ def agents(studio: Studio) -> list[AgentChoice]:
 
 @get("/sensors", sync_to_thread=True)
 def sensors(studio: Studio) -> list[SensorState]:
-    return sensor_states(studio.board.survey, _settings(studio).sensors)
+    return sensor_states(studio.cache.state, _settings(studio).sensors)
 
 
 @post("/sensors/run", status_code=200, sync_to_thread=True)
 def run_sensors(studio: Studio, data: SensorRequest) -> list[SensorReport]:
     """The audits ask an advisory service. Trust can be given only on the command line."""
-    return sensor_reports(studio.board.survey, _settings(studio).sensors, data.ids)
+    return sensor_reports(studio.cache.state, _settings(studio).sensors, data.ids)
 
 
 @get("/boundaries", sync_to_thread=True)
 def boundaries(studio: Studio) -> list[Boundary]:
-    return boundaries_of(studio.board.survey)
+    return boundaries_of(studio.cache.state)
 
 
 ROUTES = (usage, quota, models, agents, sensors, run_sensors, boundaries)

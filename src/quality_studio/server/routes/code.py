@@ -5,15 +5,15 @@ from litestar import get
 from quality_studio.formats.evidence import Security
 from quality_studio.formats.layout import Unit, folder_of
 from quality_studio.formats.record import Record
+from quality_studio.formats.review import Aspect, Reading, Review, Reviewer
 from quality_studio.formats.run import ListedFinding
-from quality_studio.formats.statement import Aspect, Reading, Reviewer, Statement
 from quality_studio.formats.words import KINDS, Kind
-from quality_studio.server.board import Board
 from quality_studio.server.outline import no_such_unit
 from quality_studio.server.routes.tree import Node, node_of, resolved
+from quality_studio.server.state_cache import StateCache
 from quality_studio.server.studio import Studio
-from quality_studio.standing.listing import listed
-from quality_studio.standing.reviewed_texts import ReviewedTexts
+from quality_studio.state.listing import listed
+from quality_studio.state.reviewed_texts import ReviewedTexts
 
 _CHANGED_MEMBERS = 200
 
@@ -55,8 +55,8 @@ class SourceText(Record, frozen=True):
     reason: str | None = None  # why there is none
 
 
-def _statement_view(board: Board, unit: Unit, statement: Statement) -> StatementView:
-    survey = board.survey
+def _statement_view(cache: StateCache, unit: Unit, statement: Review) -> StatementView:
+    state = cache.state
     sensors = [
         SensorView(
             item.provenance.sensor_id,
@@ -65,14 +65,14 @@ def _statement_view(board: Board, unit: Unit, statement: Statement) -> Statement
             item.unavailable_reason,
             item.provenance.scanned_at,
             item.suppressed_findings or 0,
-            [listed(finding, statement.kind, unit, survey.triage) for finding in item.findings],
+            [listed(finding, statement.kind, unit, state.triage) for finding in item.findings],
         )
         for item in statement.deterministic_evidence or ()
     ]
-    stale = unit.is_aggregate and board.status(unit, statement.kind).state == "stale"
+    stale = unit.is_aggregate and cache.status(unit, statement.kind).state == "stale"
     return StatementView(
-        survey.masker.mask(statement.summary),
-        survey.masker.mask(statement.grade.rationale),
+        state.masker.mask(statement.summary),
+        state.masker.mask(statement.grade.rationale),
         statement.agent_grade.score if statement.agent_grade else None,
         statement.aspects,
         statement.reviewed_at,
@@ -81,22 +81,22 @@ def _statement_view(board: Board, unit: Unit, statement: Statement) -> Statement
         statement.security,
         sensors,
         [standard.id for standard in statement.review_inputs.standards],
-        survey.changed_members(unit, statement.kind)[:_CHANGED_MEMBERS] if stale else [],
+        state.changed_members(unit, statement.kind)[:_CHANGED_MEMBERS] if stale else [],
     )
 
 
 @get("/unit", sync_to_thread=True)
 def unit(studio: Studio, id: str) -> UnitView:
-    board = studio.board
-    found = resolved(board, id)
-    statements = {kind: board.survey.statement(found, kind) for kind in KINDS if found in board.survey.hierarchy}
+    cache = studio.cache
+    found = resolved(cache, id)
+    statements = {kind: cache.state.review(found, kind) for kind in KINDS if found in cache.state.hierarchy}
     findings = (
-        board.findings_in(found.path) if found.level == "file" else board.findings_of((found, kind) for kind in KINDS)
+        cache.findings_in(found.path) if found.level == "file" else cache.findings_of((found, kind) for kind in KINDS)
     )
     return UnitView(
-        node_of(board, found),
-        board.survey.hierarchy.functions(found.path)[found.symbol].end_line if found.symbol else None,
-        {kind: _statement_view(board, found, statement) for kind, statement in statements.items() if statement},
+        node_of(cache, found),
+        cache.state.hierarchy.functions(found.path)[found.symbol].end_line if found.symbol else None,
+        {kind: _statement_view(cache, found, statement) for kind, statement in statements.items() if statement},
         findings,
     )
 
@@ -104,26 +104,26 @@ def unit(studio: Studio, id: str) -> UnitView:
 @get("/source", sync_to_thread=True)
 def source(studio: Studio, path: str) -> SourceText:
     """Today's text of a listed file, with secrets masked."""
-    survey = studio.board.survey
-    if path not in survey.sources.listed or not studio.repository.is_real_folder(folder_of(path)):
+    state = studio.cache.state
+    if path not in state.tree.listed or not studio.repository.is_real_folder(folder_of(path)):
         raise no_such_unit(path)
-    text = survey.sources.text(path)
+    text = state.tree.unmasked_text(path)
     if text is None or "\0" in text:
-        return SourceText(path, None, survey.sources.listed[path].reason or "it cannot be read")
-    return SourceText(path, survey.masker.mask_file(path, text))
+        return SourceText(path, None, state.tree.listed[path].reason or "it cannot be read")
+    return SourceText(path, state.masker.mask_file(path, text))
 
 
 @get("/source/reviewed", sync_to_thread=True)
 def reviewed_source(studio: Studio, path: str, kind: Kind = "code") -> SourceText:
     """The text that a file's statement covered."""
-    survey = studio.board.survey
-    statement = survey.statement(Unit("file", path), kind) if path in survey.hierarchy.files else None
+    state = studio.cache.state
+    statement = state.review(Unit("file", path), kind) if path in state.hierarchy.files else None
     if statement is None:
         raise no_such_unit(path)
-    text = ReviewedTexts(survey.repository).find([statement]).get(statement.own_hash)
+    text = ReviewedTexts(state.repository).find([statement]).get(statement.own_hash)
     if text is None:
         return SourceText(path, None, "the reviewed text is neither in the cache nor in git")
-    return SourceText(path, survey.masker.mask_file(path, text))
+    return SourceText(path, state.masker.mask_file(path, text))
 
 
 ROUTES = (unit, source, reviewed_source)

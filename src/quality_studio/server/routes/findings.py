@@ -15,8 +15,8 @@ from quality_studio.formats.words import KINDS, SEVERITIES, Kind, Severity, Tria
 from quality_studio.reports.task import as_task
 from quality_studio.server.routes.parameters import KindOrAll, Limit, Offset
 from quality_studio.server.studio import Studio
-from quality_studio.standing.deciding import decide
-from quality_studio.standing.states import Coverage
+from quality_studio.state.tree_state import Coverage
+from quality_studio.state.triage import decide
 
 Fingerprints = Annotated[
     list[Annotated[str, Meta(pattern="^sha256:[a-f0-9]{64}$")]], Meta(min_length=1, max_length=1000)
@@ -57,7 +57,7 @@ def findings(
     limit: Limit = 100,
 ) -> FindingPage:
     """Worst first, at today's lines. `severity` is the least; `q` looks in path, title, description and fingerprint."""
-    board, words, path = studio.board, q.casefold().split(), path.removeprefix("./").rstrip("/") or "."
+    cache, words, path = studio.cache, q.casefold().split(), path.removeprefix("./").rstrip("/") or "."
 
     def matches(item: ListedFinding) -> bool:
         if kind not in ("all", item.kind) or not (item.counts if show == "counting" else show in ("all", item.state)):
@@ -67,18 +67,18 @@ def findings(
         )
         return layout.is_within(item.path, path) and all(word in text for word in words)
 
-    found = list(filter(matches, board.findings))
+    found = list(filter(matches, cache.findings))
     counts = Counter(item.severity for item in found)
     found = [item for item in found if at_least(item.severity, severity)]
     severities = {name: counts[name] for name in SEVERITIES}
-    coverage = {each: board.coverage_within(path, each) for each in KINDS if kind in ("all", each)}
+    coverage = {each: cache.coverage_within(path, each) for each in KINDS if kind in ("all", each)}
     return FindingPage(len(found), offset, severities, found[offset : offset + limit], coverage)
 
 
 @post("/triage", status_code=200, sync_to_thread=True)
 def triage(studio: Studio, data: TriageRequest) -> list[Decision]:
     """Records one decision on each finding. If one of them is not known, none is recorded."""
-    decisions = decide(studio.board.survey, data.fingerprints, data.state, data.reason, data.until)
+    decisions = decide(studio.cache.state, data.fingerprints, data.state, data.reason, data.until)
     studio.refresh([layout.triage_path(decision.fingerprint) for decision in decisions])
     return decisions
 
@@ -87,7 +87,7 @@ def triage(studio: Studio, data: TriageRequest) -> list[Decision]:
 def task(studio: Studio, data: Chosen) -> Task:
     """The chosen findings as a task for a coding agent."""
     chosen = set(data.fingerprints)
-    return Task(as_task([item for item in studio.board.findings if item.fingerprint in chosen]))
+    return Task(as_task([item for item in studio.cache.findings if item.fingerprint in chosen]))
 
 
 ROUTES = (findings, triage, task)

@@ -10,10 +10,10 @@ from quality_studio.formats import layout
 from quality_studio.formats.hashes import content_hash
 from quality_studio.formats.record import Record
 from quality_studio.guidelines.loading import MAX_BYTES, guideline_files, guidelines_from
-from quality_studio.repo.secrets import mask
-from quality_studio.repo.text import decode
 from quality_studio.server.studio import Studio
-from quality_studio.standing.policy import GuidelineEntry, drift_under, list_guidelines
+from quality_studio.source.secrets import mask
+from quality_studio.state.guidelines import GuidelineEntry, drift_under, list_guidelines
+from quality_studio.system.text import decode
 
 _PART = r"[^./\\:\x00-\x1f][^/\\:\x00-\x1f]{0,99}"
 File = Annotated[str, Meta(pattern=rf"^\.quality/inputs/({_PART}/){{0,5}}{_PART}\.([mM][dD]|markdown)$")]
@@ -41,7 +41,7 @@ class Saved(Effect, frozen=True):
 
 @get("/guidelines", sync_to_thread=True)
 def guidelines(studio: Studio) -> list[GuidelineEntry]:
-    return list_guidelines(studio.board.survey)
+    return list_guidelines(studio.cache.state)
 
 
 def _shown(file: str, data: bytes) -> GuidelineFile:
@@ -85,7 +85,7 @@ def _files_after(studio: Studio, edit: GuidelineEdit) -> dict[str, bytes]:
 def _drifting(studio: Studio, files: dict[str, bytes]) -> int | None:
     after = guidelines_from(files.items())
     try:
-        return drift_under(studio.board.survey, after)
+        return drift_under(studio.cache.state, after)
     except QualityError as error:
         if error.code != "bad-guideline":
             raise

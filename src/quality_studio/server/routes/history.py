@@ -14,14 +14,14 @@ from quality_studio.errors import QualityError
 from quality_studio.formats.change import Cause, ChangeReview, ChangeSet, ChangeVerdict
 from quality_studio.formats.record import Record
 from quality_studio.formats.words import Kind
-from quality_studio.repo import git
 from quality_studio.reports import rendering
 from quality_studio.reports import trend as trends
 from quality_studio.reports.building import report_of_run, report_of_today
 from quality_studio.reports.report import Selection
-from quality_studio.server import historian
+from quality_studio.server import history_process
 from quality_studio.server.routes.parameters import checked_paths
 from quality_studio.server.studio import Studio
+from quality_studio.system import git
 
 _RECENT = 15
 _ENDINGS = {"markdown": "md", "html": "html", "json": "json", "sarif": "sarif", "gitlab": "json"}
@@ -43,12 +43,12 @@ class ChangeRow(Record, frozen=True):
 @lru_cache(maxsize=1)
 def _recent(root: Path, head: str | None) -> list[ChangeReview]:
     """Both this and the trend depend on the commits alone."""
-    return historian.changes(root, _RECENT)
+    return history_process.changes(root, _RECENT)
 
 
 @lru_cache(maxsize=16)
 def _trend(root: Path, head: str | None, paths: tuple[str, ...], last: int) -> trends.Trend:
-    return historian.trend(root, paths, last)
+    return history_process.trend(root, paths, last)
 
 
 def _head(studio: Studio) -> str | None:
@@ -83,7 +83,7 @@ def change(studio: Studio, key: str) -> ChangeReview:
 
 @get("/trend", sync_to_thread=True)
 def trend(studio: Studio, path: str = ".", last: Annotated[int, Parameter(ge=1, le=5000)] = 200) -> trends.Trend:
-    paths = tuple(checked_paths(studio.board.survey, [path]))
+    paths = tuple(checked_paths(studio.cache.state, [path]))
     return _trend(studio.root, _head(studio), () if paths == (".",) else paths, last)
 
 
@@ -96,7 +96,7 @@ def report(
 ) -> Response[bytes]:
     """A download: today's state, or one run's snapshot."""
     selection = Selection(kind=kind)
-    built = report_of_run(studio.repository, run, selection) if run else report_of_today(studio.board.survey, selection)
+    built = report_of_run(studio.repository, run, selection) if run else report_of_today(studio.cache.state, selection)
     return Response(
         rendering.render(built, format).encode(),
         media_type=rendering.FORMATS[format].media_type.partition(";")[0],

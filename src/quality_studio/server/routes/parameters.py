@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from litestar.params import Parameter
 
 from quality_studio.server.outline import no_such_unit
-from quality_studio.standing.survey import Survey
+from quality_studio.state.working import WorkingState
 
 Offset = Annotated[int, Parameter(ge=0, le=10**9)]
 Limit = Annotated[int, Parameter(ge=1, le=1000)]
@@ -14,10 +14,10 @@ KindOrAll = Literal["code", "security", "performance", "all"]
 LevelOrAll = Literal["project", "module", "namespace", "file", "function", "all"]
 
 
-def checked_paths(survey: Survey, paths: Iterable[str]) -> list[str]:
+def checked_paths(state: WorkingState, paths: Iterable[str]) -> list[str]:
     """Only listed files and the folders above them, so that no request reaches outside the repository."""
     paths = [path.removeprefix("./").rstrip("/") or ("." if not path.startswith("/") else path) for path in paths]
     for path in paths:
-        if path != "." and path not in survey.sources.listed and not survey.sources.has_files_below(path):
+        if path != "." and path not in state.tree.listed and not state.tree.has_files_below(path):
             raise no_such_unit(path)
     return paths

@@ -42,7 +42,7 @@ class RunView(Record, frozen=True):
 
 
 def _checked(studio: Studio, request: RunRequest) -> RunRequest:
-    return replace(request, paths=tuple(checked_paths(studio.board.survey, request.paths)))
+    return replace(request, paths=tuple(checked_paths(studio.cache.state, request.paths)))
 
 
 @post("/estimate", status_code=200, sync_to_thread=True)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from quality_studio.index.syntax.nodes import child_of, field_text, parts_of, text_of
 from quality_studio.sensors.boundaries.access import shown_by_marks, shown_by_name, strongest
 from quality_studio.sensors.boundaries.facts import ANY, Access, Entry, Guard, Mount, Router
 from quality_studio.sensors.boundaries.frameworks.routing import mark_named, members
 from quality_studio.sensors.boundaries.names import Definition, key
 from quality_studio.sensors.boundaries.shapes import VERBS, Call, brief, handler_name, marks_in, words
 from quality_studio.sensors.boundaries.source import Source
-from quality_studio.units.syntax.nodes import child_of, field_text, parts_of, text_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from quality_studio.index.syntax.nodes import find_all, parts_of, text_of
 from quality_studio.sensors.boundaries.access import shown_by, shown_by_marks, shown_by_wrappers, strongest
 from quality_studio.sensors.boundaries.facts import ANY, Access, Entry, Mount, Router
 from quality_studio.sensors.boundaries.names import Definition, key
 from quality_studio.sensors.boundaries.shapes import Call, call_of, elements, handler_name, words
 from quality_studio.sensors.boundaries.source import Source
-from quality_studio.units.syntax.nodes import find_all, parts_of, text_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node

@@ -1,10 +1,10 @@
 """Go's main functions, commands, queue consumers and scheduled jobs."""
 
 from quality_studio.formats.boundary import BoundaryKind
+from quality_studio.index.syntax.nodes import child_of, text_of
 from quality_studio.sensors.boundaries.facts import MAIN
 from quality_studio.sensors.boundaries.shapes import fields, handler_name
 from quality_studio.sensors.boundaries.source import Source
-from quality_studio.units.syntax.nodes import child_of, text_of
 
 # By type: the kind of boundary, the framework, and the field that names it.
 _STRUCTS: dict[str, tuple[BoundaryKind, str, str]] = {

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from quality_studio.index.syntax.nodes import text_of
 from quality_studio.sensors.boundaries.access import shown_by, shown_by_wrappers, strongest
 from quality_studio.sensors.boundaries.facts import ANY, Entry, Guard, Mount, Router
 from quality_studio.sensors.boundaries.frameworks.routing import hand_over
 from quality_studio.sensors.boundaries.names import key
 from quality_studio.sensors.boundaries.shapes import FUNCTIONS, VERBS, Call, handler_name, member, words
 from quality_studio.sensors.boundaries.source import Source
-from quality_studio.units.syntax.nodes import text_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node

@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from quality_studio.formats.boundary import BoundaryKind
+from quality_studio.index.syntax.nodes import parts_of, text_of
 from quality_studio.sensors.boundaries.access import shown_by
 from quality_studio.sensors.boundaries.facts import ANY, Access, Entry, Mount, Router
 from quality_studio.sensors.boundaries.names import Definition, key
 from quality_studio.sensors.boundaries.shapes import CLASSES, VERBS, Call, words
 from quality_studio.sensors.boundaries.source import Source
-from quality_studio.units.syntax.nodes import parts_of, text_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node

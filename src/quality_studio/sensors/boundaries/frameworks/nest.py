@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from quality_studio.formats.boundary import BoundaryKind
+from quality_studio.index.syntax.nodes import find_all, text_of
 from quality_studio.sensors.boundaries.access import shown_by, shown_by_marks
 from quality_studio.sensors.boundaries.facts import ANY, Access, Entry, Guard, Mount, Router
 from quality_studio.sensors.boundaries.frameworks.routing import members
 from quality_studio.sensors.boundaries.names import Definition, key
 from quality_studio.sensors.boundaries.shapes import VERBS, Call, brief, fields
 from quality_studio.sensors.boundaries.source import Source
-from quality_studio.units.syntax.nodes import find_all, text_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node

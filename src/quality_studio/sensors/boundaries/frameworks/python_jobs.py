@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from quality_studio.index.syntax.nodes import compact, field_text, find_all
 from quality_studio.sensors.boundaries.facts import MAIN
 from quality_studio.sensors.boundaries.names import Definition
 from quality_studio.sensors.boundaries.shapes import Call, brief, call_of, fields, handler_name
 from quality_studio.sensors.boundaries.source import Source
-from quality_studio.units.syntax.nodes import compact, field_text, find_all
 
 if TYPE_CHECKING:
     from tree_sitter import Node

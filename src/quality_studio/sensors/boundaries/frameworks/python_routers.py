@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from quality_studio.index.syntax.nodes import find_all, parts_of
 from quality_studio.sensors.boundaries.access import shown_by, shown_by_marks, shown_by_wrappers, strongest
 from quality_studio.sensors.boundaries.facts import ANY, Access, Entry, Guard, Mount, Router
 from quality_studio.sensors.boundaries.frameworks.routing import hand_over
 from quality_studio.sensors.boundaries.names import Definition, key
 from quality_studio.sensors.boundaries.shapes import CLASSES, VERBS, Call, brief, call_of, handler_name, words
 from quality_studio.sensors.boundaries.source import Source
-from quality_studio.units.syntax.nodes import find_all, parts_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node

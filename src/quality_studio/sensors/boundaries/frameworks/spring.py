@@ -1,13 +1,13 @@
 """Spring's controllers, listeners and schedules, and main functions, in Java and Kotlin."""
 
 from quality_studio.formats.boundary import BoundaryKind
+from quality_studio.index.syntax.nodes import child_of, text_of
 from quality_studio.sensors.boundaries.access import shown_by_marks
 from quality_studio.sensors.boundaries.facts import ANY, MAIN, Entry, Router
 from quality_studio.sensors.boundaries.frameworks.routing import mark_named
 from quality_studio.sensors.boundaries.names import Definition, key
 from quality_studio.sensors.boundaries.shapes import CLASSES, VERBS, Call, brief
 from quality_studio.sensors.boundaries.source import Source
-from quality_studio.units.syntax.nodes import child_of, text_of
 
 _MAPPINGS = {f"{verb.title()}Mapping": verb.upper() for verb in VERBS}
 _LISTENERS: dict[str, tuple[BoundaryKind, tuple[str, ...]]] = {

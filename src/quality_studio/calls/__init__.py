@@ -1,0 +1,1 @@
+"""One paid call: its budget, pace, retries, journal entry and ledger line."""

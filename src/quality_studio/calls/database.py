@@ -1,0 +1,95 @@
+"""The SQLite file behind the journal, and the room that is kept for it on a disk that may run full."""
+
+import errno
+import os
+import sqlite3
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from quality_studio.errors import QualityError
+from quality_studio.formats.record import T
+
+Change = tuple[str, Sequence[Sequence[Any]]]  # a statement, and the rows to run it with
+_BALLAST_MB = 8
+
+
+class Database:
+    """For one thread."""
+
+    def __init__(self, folder: Path, tables: str) -> None:
+        self.disk_is_full = False
+        self._path = folder / "journal-1.sqlite"
+        self._ballast = folder / "ballast"
+        try:
+            with FileLock(folder / "journal.lock"):  # SQLite does not wait while another process sets it up
+                self._db = sqlite3.connect(self._path, timeout=60, isolation_level=None)
+                self._db.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;" + tables)
+        except sqlite3.Error as error:
+            cause = f"The run journal cannot be opened: {error}."
+            raise QualityError("bad-journal", cause, f"Free some disk space, or delete {self._path}.") from None
+
+    def close(self) -> None:
+        self._db.close()
+
+    def rows(self, sql: str, *values: object) -> list[Any]:
+        return self._db.execute(sql, values).fetchall()
+
+    def column(self, sql: str, *values: object) -> list[Any]:
+        return [row[0] for row in self._db.execute(sql, values)]
+
+    def write(self, *changes: Change, unless: Callable[[], bool] = lambda: False) -> bool:
+        """Makes all the changes or none. No other process writes between the check and the changes."""
+
+        def attempt() -> bool:
+            self._db.execute("BEGIN IMMEDIATE")
+            with self._db:
+                if unless():
+                    return False
+                for sql, rows in changes:
+                    self._db.executemany(sql, rows)
+            return True
+
+        try:
+            return self._with_room(attempt)
+        except sqlite3.OperationalError as error:
+            cause = f"The run journal cannot be written: {error}."
+            raise QualityError("bad-journal", cause, "Free some disk space, then resume the run.") from None
+
+    def _with_room(self, attempt: Callable[[], T]) -> T:
+        try:
+            return attempt()
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+                raise
+            self.use_room()
+            return attempt()
+
+    def keep_room(self) -> None:
+        """Sets disk space aside, so that the answers in flight can still be journaled when the disk runs full."""
+        if self._ballast.exists() and self._ballast.stat().st_size >= _BALLAST_MB * 2**20:
+            return
+        try:
+            self._ballast.write_bytes(os.urandom(2**20) * _BALLAST_MB)  # zeros take no room where disks compress
+        except OSError as error:
+            self.free_room()
+            cause = f"{self._path.parent} cannot take the answers: {error.strerror}."
+            raise QualityError("disk-full", cause, "Free some disk space, or set QUALITY_CACHE_DIR.") from None
+
+    def use_room(self) -> None:
+        self.disk_is_full = True
+        self.free_room()
+
+    def free_room(self) -> None:
+        self._ballast.unlink(missing_ok=True)
+
+    def note_failed_write(self, error: OSError | QualityError) -> str:
+        """Returns the cause. If that is a full disk, the journal gets the room that was kept for it."""
+        system_error = error if isinstance(error, OSError) else error.__cause__
+        if isinstance(system_error, OSError) and system_error.errno in (errno.ENOSPC, errno.EDQUOT):
+            self.use_room()
+        if isinstance(error, QualityError):
+            return error.cause
+        return f"{error.strerror}."

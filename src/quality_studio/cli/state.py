@@ -1,0 +1,164 @@
+"""The commands that look at the standing review, or record a decision on it. None calls a model."""
+
+from datetime import date
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from quality_studio.cli import parameters as p
+from quality_studio.errors import QualityError
+from quality_studio.formats.words import STATES, TriageState, at_least
+
+
+def status(
+    paths: p.Paths = None,
+    kind: p.Kinds = "code",
+    level: p.Levels = "file",
+    files: Annotated[bool, Option("--files", help="List every unit, however many there are.")] = False,
+    out_of_scope: Annotated[bool, Option("--out-of-scope", help="List the files that are not reviewed.")] = False,
+    fail_on: Annotated[
+        list[str] | None,
+        Option(metavar="STATE", help="Exit 1 if a unit is in this state. Repeat it, use commas, or say `any`."),
+    ] = None,
+    json: p.Json = False,
+) -> None:
+    """Show what is fresh, stale and missing."""
+    from quality_studio.cli.output import print_json
+    from quality_studio.cli.views import status as view
+    from quality_studio.state.status import status_of
+    from quality_studio.state.working import WorkingState
+    from quality_studio.system.repository import locate
+
+    gate = p.words_of(fail_on or (), (*STATES[1:], "any"), "--fail-on")
+    repository, chosen = locate(paths or ())
+    result = status_of(WorkingState(repository), chosen, p.kinds_of(kind), p.levels_of(level))
+    if json:
+        print_json(result)
+    elif out_of_scope:
+        view.show_out_of_scope(result)
+    else:
+        view.show_status(result, every_unit=files)
+    failing = [unit for unit in result.units if unit.state in gate or ("any" in gate and unit.state != "fresh")]
+    if failing:
+        view.show_gate(failing)
+        raise typer.Exit(1)
+
+
+def findings(
+    paths: p.Paths = None,
+    kind: p.Kinds = "all",
+    severity: p.LeastSeverity = "info",
+    everything: Annotated[bool, Option("--all", help="Add excluded, refuted and unanchored findings.")] = False,
+    prefixes: Annotated[
+        list[str] | None,
+        Option(
+            "--id", metavar="FINGERPRINT", help="Only this finding, by a unique start of its id. Repeat it for more."
+        ),
+    ] = None,
+    form: Annotated[
+        Literal["text", "json", "prompt"],
+        Option("--format", case_sensitive=False, help="`prompt` is a task for a coding agent."),
+    ] = "text",
+    json: p.Json = False,
+) -> None:
+    """List the findings, worst first, at today's lines."""
+    from quality_studio.cli.output import print_json, verbatim
+    from quality_studio.cli.views.findings import show_findings
+    from quality_studio.state.findings import current_findings
+    from quality_studio.state.status import status_of
+    from quality_studio.state.triage import find_by_prefix
+    from quality_studio.state.working import WorkingState
+    from quality_studio.system.repository import locate
+
+    if json and form == "prompt":
+        raise typer.BadParameter("prompt cannot go with --json.", param_hint="--format")
+    repository, chosen = locate(paths or ())
+    state, kinds = WorkingState(repository), p.kinds_of(kind)
+    found = [item for item in current_findings(state, kinds, chosen) if at_least(item.severity, severity)]
+    if prefixes:
+        wanted = {item.fingerprint for item in find_by_prefix(state, prefixes)}
+        found = [item for item in found if item.fingerprint in wanted]
+        if absent := wanted - {item.fingerprint for item in found}:
+            cause = f"{min(absent)} is not among the findings of these paths, kinds and severities."
+            raise QualityError("no-such-finding", cause, "`quality findings --all` lists them.")
+    shown = [item for item in found if everything or prefixes or item.counts]
+    if form == "prompt":
+        from quality_studio.reports.task import as_task
+
+        verbatim(as_task(shown).rstrip())
+        return
+    coverage = status_of(state, chosen, kinds, ["file"]).summaries
+    if json or form == "json":
+        print_json({"findings": shown, "hidden": len(found) - len(shown), "coverage": coverage})
+    else:
+        show_findings(shown, len(found) - len(shown), coverage)
+
+
+def triage(
+    fingerprint: Annotated[
+        str, Argument(metavar="ID", help="The id that `quality findings` prints, or a unique start of it.")
+    ],
+    state: Annotated[
+        TriageState,
+        Argument(metavar="STATE", case_sensitive=False, help="open, accepted, waived or false-positive."),
+    ],
+    reason: Annotated[str, Option(metavar="TEXT", help="Why. The reviewer is told too.")],
+    until: Annotated[date | None, p.day_option("--until", "The last day on which the decision holds.")] = None,
+    author: Annotated[str | None, Option(metavar="NAME", help="Default: git's user.name.")] = None,
+    repo: p.Repo = None,
+    json: p.Json = False,
+) -> None:
+    """Record a decision on a finding."""
+    from quality_studio.cli.output import print_json, say
+    from quality_studio.state.triage import decide
+    from quality_studio.state.working import WorkingState
+    from quality_studio.system.repository import repository_at
+
+    [decision] = decide(WorkingState(repository_at(repo)), [fingerprint], state, reason, until, author)
+    if json:
+        print_json(decision)
+    else:
+        say(f"{decision.path}: {decision.title}")
+        say(f"It is now {decision.state}{f' until {until}' if until else ''}. Commit .quality/findings to share that.")
+
+
+def guidelines(paths: p.Paths = None, kind: p.OneKind = "code", level: p.Levels = "file", json: p.Json = False) -> None:
+    """List the guidelines; with paths, say which apply there and why."""
+    from quality_studio.cli.output import print_json
+    from quality_studio.cli.views.guidelines import show_guidelines
+    from quality_studio.state.guidelines import explain, list_guidelines
+    from quality_studio.state.working import WorkingState
+    from quality_studio.system.repository import locate
+
+    repository, chosen = locate(paths or ())
+    state = WorkingState(repository)
+    asked = bool(chosen) and (chosen != ["."] or level != "file")
+    entries = list_guidelines(state)
+    applications = explain(state, state.hierarchy.select(p.levels_of(level), chosen), kind) if asked else []
+    if json:
+        print_json({"guidelines": entries, "applications": applications})
+    else:
+        show_guidelines(entries, applications)
+
+
+def prune(
+    paths: p.Paths = None,
+    remove: Annotated[bool, Option("--yes", "-y", help="Remove them.")] = False,
+    json: p.Json = False,
+) -> None:
+    """List the sidecars whose unit is gone, and remove them on request."""
+    from quality_studio.cli.output import print_json
+    from quality_studio.cli.views.status import show_orphans
+    from quality_studio.state.status import find_orphans, remove_orphans
+    from quality_studio.state.working import WorkingState
+    from quality_studio.system.repository import locate
+
+    repository, chosen = locate(paths or ())
+    state = WorkingState(repository)
+    orphans = find_orphans(state, chosen)
+    removed = len(remove_orphans(state, orphans)) if remove else 0
+    if json:
+        print_json({"orphans": orphans, "removed": removed})
+    else:
+        show_orphans(orphans, removed)

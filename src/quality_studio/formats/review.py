@@ -1,0 +1,246 @@
+"""A statement: one reviewer's verdict on one unit in one kind. Its file is a sidecar."""
+
+import re
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, field
+from msgspec.structs import replace
+
+from quality_studio.formats import hashes
+from quality_studio.formats.evidence import CAPS, Dismissed, Evidence, Security, security_of
+from quality_studio.formats.finding import Finding, Mark
+from quality_studio.formats.grades import Grade, grade
+from quality_studio.formats.layout import Unit
+from quality_studio.formats.record import Record, SparseRecord, read_versioned
+from quality_studio.formats.words import Kind, Level, Tier
+
+SCHEMA = "https://agent-orchestrator.dev/quality/schemas/review-meta.v3.schema.json"
+VERSION = 3
+MAX_BYTES = 32_000_000
+_MOST_ANALYZER_FINDINGS = 100
+
+
+class UnitReference(SparseRecord, frozen=True):
+    id: str
+    adapter: str
+    level: Level
+    path: str
+    display_name: str
+    symbol_id: str | None = None
+
+
+class TokenUsage(Record, frozen=True):
+    cli_type: str
+    input_tokens: int | None
+    output_tokens: int | None
+    cached_input_tokens: int | None
+    reasoning_output_tokens: int | None
+    duration_ms: int
+
+
+class Reviewer(SparseRecord, frozen=True):
+    agent: str
+    model: str = ""
+    run_id: str | None = None
+    requested_model: str | None = None
+    requested_thinking_level: str | None = None
+    usage: TokenUsage | None = None
+    agent_version: str | None = None
+    sensors: list[Any] | None = None
+    context: dict[str, Any] | None = None
+
+
+class ManifestHash(Record, frozen=True):
+    algorithm: str
+    canonicalization: str
+    value: str
+
+
+class SubjectInput(Record, frozen=True, order=True, gc=False):
+    path: str
+    selector: str
+    content_hash: str
+
+
+class Standard(Record, frozen=True):
+    """A guideline that applied."""
+
+    id: str
+    scope: str
+    version: str
+    content_hash: str
+
+
+class PromptReference(Record, frozen=True):
+    id: str
+    version: str
+    content_hash: str
+
+
+class ReviewInputs(Record, frozen=True):
+    effective_hash: ManifestHash
+    complete: bool
+    standards: list[Standard]
+    omitted: list[str]
+    prompt: PromptReference
+
+
+class Aspect(Record, frozen=True):
+    id: str
+    title: str
+    grade: Grade
+
+
+class Member(Record, frozen=True):
+    unit_id: str
+    path: str
+    subject_hash: str
+
+
+class Excluded(Record, frozen=True):
+    path: str
+    reason: str
+
+
+class Aggregate(Record, frozen=True):
+    members: list[Member]
+    excluded: list[Excluded]
+
+
+class Reading(SparseRecord, frozen=True):
+    """How the reviewer came to the statement."""
+
+    mode: Literal["full", "incremental", "digest"]
+    tier: Tier | None = None  # of the last full reading
+    parts: int = 1
+    from_hash: str | None = None  # incremental: the text that the change was read against
+    changed_lines: int = 0  # since the last full reading
+    share_seen: float | None = None  # digest: the share of the members' source that was shown
+    blobs: list[str] = []  # the ids under which git may hold the reviewed text
+    renamed_from: str | None = None
+    cost_usd: float | None = None
+
+
+class Review(SparseRecord, frozen=True, kw_only=True):
+    schema: str = field(name="$schema", default="")
+    schema_version: int
+    unit: UnitReference
+    reviewed_at: str
+    kind: Kind
+    reviewer: Reviewer
+    reviewed_hash: ManifestHash
+    subject_inputs: Annotated[list[SubjectInput], Meta(min_length=1)]
+    review_inputs: ReviewInputs
+    grade: Grade
+    summary: str
+    aspects: list[Aspect]
+    findings: list[Finding]
+    threads: list[Any] | None = None  # upstream's discussions, kept as they are
+    aggregate: Aggregate | None = None
+    security: Security | None = None
+    deterministic_evidence: list[Evidence] | None = None
+    source_revision: str | None = None
+    agent_grade: Grade | None = field(name="x-agent-grade", default=None)  # before a sensor verdict capped it
+    reading: Reading | None = field(name="x-reading", default=None)
+    marks: dict[str, Mark] = field(name="x-findings", default_factory=dict)
+
+    @property
+    def subject(self) -> Unit:
+        return Unit(self.unit.level, self.unit.path, self.unit.symbol_id)
+
+    @property
+    def own_hash(self) -> str:
+        """The hash of the unit's own text, or of an aggregate's members."""
+        return own_hash(self.subject, self.subject_inputs)
+
+    @property
+    def sensor_findings(self) -> list[Finding]:
+        """Those that bear on the grade."""
+        return [found for item in self.deterministic_evidence or () for found in item.findings if self.security]
+
+    def mark(self, finding: Finding) -> Mark:
+        return self.marks.get(finding.fingerprint) or Mark()
+
+
+def with_evidence(review: Review, evidence: list[Evidence], dismissed: Dismissed) -> Review:
+    """Only in a security review does the evidence cap the agent's grade, and only there is all of it kept."""
+    own = review.agent_grade or review.grade
+    security = security_of(evidence, dismissed) if review.kind == "security" else None
+    if not security:
+        evidence = [replace(item, findings=item.findings[:_MOST_ANALYZER_FINDINGS]) for item in evidence]
+    capped = own
+    if security and own.score > CAPS[security.verdict]:
+        capped = grade(CAPS[security.verdict], f"Capped by the verdict {security.cause}. The agent gave {own.score}.")
+    used = (
+        [{"id": item.id, "version": item.version, "resultHash": item.result_hash} for item in security.sensors]
+        if security
+        else None
+    )
+    return replace(
+        review,
+        reviewer=replace(review.reviewer, sensors=used),
+        grade=capped,
+        agent_grade=own if security else None,
+        security=security,
+        deterministic_evidence=evidence or None,
+    )
+
+
+def own_hash(unit: Unit, inputs: list[SubjectInput]) -> str:
+    prefix = "aggregate-members" if unit.is_aggregate else "symbol:" if unit.symbol else "file"
+    own = (item for item in inputs if item.selector.startswith(prefix) and item.path == unit.path)
+    return next(own, inputs[0]).content_hash
+
+
+def unit_reference(unit: Unit, unit_id: str) -> UnitReference:
+    shown = unit.symbol or unit.path.rpartition("/")[2]
+    return UnitReference(unit_id, "generic", unit.level, unit.path, shown[:500], unit.symbol)
+
+
+def subject_hash(unit_id: str, inputs: list[SubjectInput]) -> ManifestHash:
+    return ManifestHash("sha256", "quality-studio-subject-manifest-v1", hashes.reviewed_hash(unit_id, sorted(inputs)))
+
+
+def review_inputs(standards: list[Standard], prompt: PromptReference) -> ReviewInputs:
+    inputs = {"complete": True, "omitted": [], "prompt": prompt, "standards": standards}
+    value = hashes.digest({"domain": "quality-studio/review-inputs/v1", **inputs})
+    return ReviewInputs(ManifestHash("sha256", "quality-studio-review-inputs-v1", value), True, standards, [], prompt)
+
+
+def policy_of(standards: list[Standard]) -> str:
+    """Equal exactly when the same guidelines apply. A tool's built-in standards are no part of it."""
+    return " ".join(sorted(f"{item.id}={item.content_hash}" for item in standards if item.scope != "built-in"))
+
+
+def read_review(text: str) -> Review:
+    """Reads versions 1 to 3, and fills in what the older ones may lack. Raises `Unreadable`."""
+    review = read_versioned(text, Review, VERSION)
+    if review.reading and all(finding.fingerprint for finding in review.findings):
+        return review
+    findings: list[Finding] = []
+    for finding in review.findings:
+        rule = finding.rule_id or f"built-in:{review.kind}"
+        identity = finding.fingerprint or hashes.fingerprint(
+            review.unit.path, finding.title, rule, {earlier.fingerprint for earlier in findings}
+        )
+        findings.append(replace(finding, fingerprint=identity, rule_id=rule, aspect=_aspect_id(finding.aspect)))
+    return replace(
+        review,
+        schema=SCHEMA,
+        schema_version=VERSION,
+        reviewer=replace(review.reviewer, model=review.reviewer.model or "unknown"),
+        aspects=[replace(aspect, id=_aspect_id(aspect.id)) for aspect in review.aspects],
+        findings=findings,
+    )
+
+
+def _aspect_id(name: str) -> str:
+    return re.sub("[^a-z0-9.]+", "-", name.lower())
+
+
+def foreign_extensions(text: str) -> dict[str, Any]:
+    """The `x-` properties that other tools added to a sidecar."""
+    ours = {item.encode_name for item in msgspec.structs.fields(Review)}
+    document = msgspec.json.decode(text, type=dict[str, Any])
+    return {name: value for name, value in document.items() if name.startswith("x-") and name not in ours}

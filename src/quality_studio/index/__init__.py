@@ -1,0 +1,1 @@
+"""What a parser knows of source code: languages, definitions, imports and references."""

@@ -1,1 +1,0 @@
-"""The repository and the machine: git, scope, text, safe writes, processes and settings."""

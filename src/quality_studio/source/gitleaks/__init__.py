@@ -1,0 +1,1 @@
+"""The gitleaks program, which both masking and the secrets sensor use."""

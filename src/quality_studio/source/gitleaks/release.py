@@ -1,0 +1,119 @@
+"""The one release of gitleaks that is used: where it is, how it is checked, and how it is installed."""
+
+import hashlib
+import io
+import os
+import platform
+from pathlib import Path
+
+from quality_studio.errors import QualityError
+from quality_studio.system import user_dirs
+from quality_studio.system.atomic import write_atomically
+from quality_studio.system.programs import find_program
+from quality_studio.system.tools import Unavailable
+
+VERSION = "8.30.1"
+_RELEASE = f"https://github.com/gitleaks/gitleaks/releases/download/v{VERSION}"
+_MAX_BYTES = 100_000_000
+INSTALL = "Run `quality sensors install`."
+# The SHA-256 of the executable in each archive.
+_EXECUTABLES = {
+    "linux_x64.tar.gz": "88f91962aa2f93ac6ab281d553b9e125f5197bbbce38f9f2437f7299c32e5509",
+    "linux_arm64.tar.gz": "00e91bbe655bd7c47753e8cfe61cb76ea1a5d7e7702fe161ee40102b46b3823b",
+    "darwin_x64.tar.gz": "cee01fea7173f1b779dff188e1c26ecbcb4027d394acc573b23aaf0be260e291",
+    "darwin_arm64.tar.gz": "ba52fb1bfabbcde42f032afad3d6e0b19dff8ed105229a16e7caa338bbc0e84f",
+    "windows_x64.zip": "17157e2ee8b76fc8b1d8bee607a250e34b8a8023c8bc81822d4b5ee4d78fcb7c",
+}
+_NAME = "gitleaks.exe" if os.name == "nt" else "gitleaks"
+
+
+def _installed() -> Path:
+    return user_dirs.data_dir() / f"gitleaks-{VERSION}" / _NAME
+
+
+def is_present() -> bool:
+    return _installed().is_file() or find_program("gitleaks") is not None
+
+
+def verified_program() -> Path:
+    """Ours, or else the one on PATH, and only if it is the pinned release."""
+    program = _installed() if _installed().is_file() else find_program("gitleaks")
+    if program is None:
+        raise Unavailable("gitleaks is not installed.", INSTALL)
+    if not _is_pinned(program.read_bytes()):
+        raise Unavailable(f"The gitleaks that was found does not have the checksum of release {VERSION}.", INSTALL)
+    return program
+
+
+def _is_pinned(executable: bytes) -> bool:
+    return hashlib.sha256(executable).hexdigest() in _EXECUTABLES.values()
+
+
+def _archive() -> str:
+    machine = platform.machine().lower()
+    ours = (
+        f"{platform.system().lower()}_{'x64' if machine in ('x86_64', 'amd64') else machine.replace('aarch', 'arm')}."
+    )
+    name = next((name for name in _EXECUTABLES if name.startswith(ours)), None)
+    if name is None:
+        raise QualityError(
+            "install-failed", f"No gitleaks is pinned for {ours}", "Give another scanner's SARIF in `security_sarif`."
+        )
+    return name
+
+
+def release_url() -> str:
+    return f"{_RELEASE}/gitleaks_{VERSION}_{_archive()}"
+
+
+def install(source: str | None = None) -> Path:
+    """From the official release, or from a file or URL that holds its archive or its executable."""
+    source = source or release_url()
+    data = _download(source) if source.startswith(("https://", "http://")) else _read(Path(source))
+    executable = data if _is_pinned(data) else _unpacked(data)
+    if hashlib.sha256(executable).hexdigest() != _EXECUTABLES[_archive()]:
+        raise QualityError(
+            "install-failed",
+            f"That is not gitleaks {VERSION} for this machine: its checksum differs. Nothing was installed.",
+            f"Get {release_url()}.",
+        )
+    write_atomically(_installed(), executable)
+    _installed().chmod(0o755)
+    return _installed()
+
+
+def _read(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(_MAX_BYTES)
+
+
+def _download(url: str) -> bytes:
+    from http.client import HTTPException
+    from urllib.request import urlopen
+
+    try:
+        with urlopen(url, timeout=30) as response:
+            data: bytes = response.read(_MAX_BYTES)
+    except (OSError, HTTPException) as error:
+        raise QualityError(
+            "install-failed",
+            f"The download failed: {error}.",
+            f"Get {release_url()} another way, and pass --from FILE.",
+        ) from None
+    return data
+
+
+def _unpacked(archive: bytes) -> bytes:
+    """The executable in an archive, read in memory; nothing if there is none."""
+    import tarfile
+    import zipfile
+    import zlib
+
+    try:
+        if archive.startswith(b"PK"):
+            return zipfile.ZipFile(io.BytesIO(archive)).open(_NAME).read(_MAX_BYTES)
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            member = files.extractfile(_NAME)
+            return member.read(_MAX_BYTES) if member else b""
+    except (tarfile.TarError, zipfile.BadZipFile, zlib.error, KeyError, EOFError, OSError):
+        return b""

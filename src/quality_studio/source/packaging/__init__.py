@@ -1,0 +1,1 @@
+"""Keeps reviews out of published packages."""

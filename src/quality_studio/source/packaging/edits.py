@@ -1,0 +1,111 @@
+"""Adds one line to a project's manifest and leaves the rest of the file as it is."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from quality_studio.errors import QualityError
+from quality_studio.formats.record import Record
+from quality_studio.system.atomic import write_atomically
+
+BOM = "\ufeff"
+_LARGEST_MANIFEST = 1 << 20
+
+
+class PackagingEdit(Record, frozen=True):
+    """`line` is what the user is shown. In a TOML file, `entry` joins the list at `keys`."""
+
+    path: str
+    line: str
+    why: str
+    keys: tuple[str, ...] = ()
+    entry: str = ""
+
+    def apply(self, root: Path) -> None:
+        """Edits the file as it is now, so that edits of one file add up and a repeat changes nothing."""
+        target = root / self.path
+        try:
+            text = read_manifest(root, self.path)
+            if (edited := self.edited(text)) != text:
+                mode = target.stat().st_mode
+                write_atomically(target, edited.encode(errors="surrogateescape"))
+                target.chmod(mode)
+        except (OSError, ValueError) as error:
+            cause = f"{self.path} cannot be edited: {error}."
+            raise QualityError("cannot-edit-manifest", cause, f"Add this yourself: {self.line}") from error
+
+    def edited(self, text: str) -> str:
+        body = text.removeprefix(BOM)
+        is_crlf = 0 < body.count("\n") == body.count("\r\n")
+        if is_crlf:
+            body = body.replace("\r\n", "\n")
+        body = _with_entry(body, self.keys, self.entry) if self.keys else _with_last_line(body, self.line)
+        return BOM * text.startswith(BOM) + (body.replace("\n", "\r\n") if is_crlf else body)
+
+
+def read_manifest(root: Path, path: str) -> str:
+    """The file's exact content. Unlike `decode`, this can be written back byte for byte."""
+    target = root / path
+    if target.resolve() != root.resolve() / path:
+        raise ValueError("it is reached through a link")
+    if target.stat().st_size > _LARGEST_MANIFEST or not target.is_file():
+        raise ValueError("it is not a file of at most 1 MB")
+    data = target.read_bytes()
+    if b"\0" in data:
+        raise ValueError("it is not UTF-8")
+    return data.decode(errors="surrogateescape")
+
+
+def value_at(table: Any, *keys: str) -> Any:
+    for key in keys:
+        table = table.get(key) if isinstance(table, dict) else None
+    return table
+
+
+def _with_last_line(text: str, line: str) -> str:
+    return text if text.rstrip().endswith(f"\n{line}") else f"{_ended(text)}{line}\n"
+
+
+def _with_entry(text: str, keys: tuple[str, ...], entry: str) -> str:
+    expected = tomllib.loads(text)
+    if entry in _list_at(expected, keys):
+        return text
+
+    _list_at(expected, keys).append(entry)
+    header, line = f"[{'.'.join(keys[:-1])}]\n", f'{keys[-1]} = ["{entry}"]\n'
+    # A new list is one plain line. tomlkit would add table headers, or regroup scattered tables.
+    for edited in (text.replace(header, header + line, 1), f"{_ended(text)}\n{header}{line}"):
+        if _means(edited, expected):
+            return edited
+    import tomlkit
+
+    document = tomlkit.parse(text)
+    _list_at(document, keys).append(entry)
+    edited = tomlkit.dumps(document)
+    if not _means(edited, expected):
+        raise ValueError("its tables are laid out in an unusual way")
+    return edited
+
+
+def _list_at(table: Any, keys: tuple[str, ...]) -> list[Any]:
+    """The list at `keys`, made along with its tables where it is missing."""
+    for depth, key in enumerate(keys, 1):
+        wanted = list if depth == len(keys) else dict
+        if key not in table:
+            table[key] = wanted()
+        table = table[key]
+        if not isinstance(table, wanted):
+            raise ValueError(f"{'.'.join(keys[:depth])} has the wrong type")
+    found: list[Any] = table
+    return found
+
+
+def _means(text: str, expected: dict[str, Any]) -> bool:
+    try:
+        return tomllib.loads(text) == expected
+    except tomllib.TOMLDecodeError:
+        return False
+
+
+def _ended(text: str) -> str:
+    return text if text.endswith("\n") else f"{text}\n"

@@ -1,0 +1,118 @@
+"""Which files are reviewed, and why the others are not."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from itertools import pairwise
+from typing import Literal
+
+from quality_studio.formats.record import Record
+from quality_studio.source.file_types import file_type
+from quality_studio.source.machine_made import is_generated, is_minified
+from quality_studio.source.scope_rules import ScopeRules, parse_rules
+from quality_studio.source.secrets import is_secret_file
+
+Category = Literal[
+    "secret", "prose", "data", "lock", "vendored", "minified", "generated", "empty", "unknown", "scope", "link",
+    "submodule",
+]  # fmt: skip
+# forced: scope.json includes the file, or it is marked as not generated. sniff: only a shebang can make it source.
+Candidate = Literal["source", "forced", "sniff"]
+
+
+class Exclusion(Record, frozen=True):
+    category: Category
+    reason: str
+
+
+_SECRET = Exclusion("secret", "may hold secrets")
+_OWN = Exclusion("data", "part of the review itself")
+_EMPTY = Exclusion("empty", "empty file")
+_GENERATOR_HEADER = Exclusion("generated", "has a generator's header")
+_BY_TYPE = {
+    "prose": Exclusion("prose", "prose"),
+    "data": Exclusion("data", "data, configuration or media"),
+    "lock": Exclusion("lock", "lock file"),
+    "minified": Exclusion("minified", "minified"),
+    "generated": Exclusion("generated", "named like a generator's output"),
+    "unknown": Exclusion("unknown", "not a known type of source file"),
+}
+_BY_ATTRIBUTE = {
+    "linguist-vendored": Exclusion("vendored", "marked linguist-vendored"),
+    "linguist-generated": Exclusion("generated", "marked linguist-generated"),
+    "linguist-documentation": Exclusion("prose", "marked linguist-documentation"),
+}
+ATTRIBUTES = tuple(_BY_ATTRIBUTE)
+_FALSE = ("unset", "false")
+_VENDOR_FOLDERS = frozenset(
+    {"node_modules", "bower_components", "jspm_packages", "site-packages", ".venv", ".yarn", "Pods", "Carthage"}
+    | {"vendor", "_vendor", "vendored", "_vendored", "third_party", "third-party", "thirdparty", "3rdparty"}
+)
+
+
+class Scope:
+    def __init__(self, rules: ScopeRules | None = None) -> None:
+        self._rules = rules
+
+    def by_name(self, path: str, attributes: Mapping[str, str]) -> Exclusion | Candidate:
+        """Decides what can be decided unread. `attributes` holds the specified ones of ATTRIBUTES, as git prints them.
+
+        A verdict still has to pass `by_content`.
+        """
+        folder, _, name = path.rpartition("/")
+        if is_secret_file(name):
+            return _SECRET
+        by_folder = _by_folder(folder)
+        if by_folder is _OWN:
+            return _OWN
+        if self._rules and (rule := self._rules.last_match(path)):
+            return "forced" if rule.action == "include" else Exclusion("scope", rule.reason)
+        if attributes and (marked := _by_attributes(attributes)):
+            return marked
+        if by_folder and attributes.get("linguist-vendored") not in _FALSE:
+            return by_folder
+        found = file_type(name)
+        if found in ("source", "minified", "generated") and attributes.get("linguist-generated") in _FALSE:
+            return "forced"  # The user says that it is hand-written, so its text gets no second guess either.
+        if found == "source":
+            return "source"
+        could_be_script = found == "unknown" or (found == "prose" and "." not in name)  # `deploy.prod`, `changelog`
+        return "sniff" if could_be_script else _BY_TYPE[found]
+
+
+def parse_scope(data: bytes | None) -> Scope:
+    """`data` is the content of `.quality/scope.json`, or None where there is no such file."""
+    return Scope(None if data is None else parse_rules(data))
+
+
+def by_content(path: str, text: str, verdict: Candidate) -> Exclusion | None:
+    if not text or text.isspace():
+        return _EMPTY
+    if verdict == "forced":
+        return None
+    if verdict == "sniff" and not text.startswith("#!"):
+        return _BY_TYPE[file_type(path.rpartition("/")[2])]
+    if is_generated(text):
+        return _GENERATOR_HEADER
+    return _BY_TYPE["minified"] if is_minified(path, text) else None
+
+
+def is_vendored(path: str) -> bool:
+    found = _by_folder(path.rpartition("/")[0])
+    return found is not None and found.category == "vendored"
+
+
+def _by_attributes(attributes: Mapping[str, str]) -> Exclusion | None:
+    return next((found for name, found in _BY_ATTRIBUTE.items() if attributes.get(name) in ("set", "true")), None)
+
+
+@lru_cache(maxsize=1024)
+def _by_folder(folder: str) -> Exclusion | None:
+    parts = folder.split("/")
+    if ".quality" in parts:
+        return _OWN
+    for parent, part in pairwise(["", *parts]):
+        if parent in ("main", "test") and part in ("java", "kotlin", "scala"):
+            break  # Below src/main/java, `vendor` is a package of the project's own.
+        if part in _VENDOR_FOLDERS or part.lower() in _VENDOR_FOLDERS:
+            return Exclusion("vendored", f"in a {part} folder")
+    return None

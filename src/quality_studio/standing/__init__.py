@@ -1,1 +1,0 @@
-"""What is known about the repository today: sidecars, states, findings and triage."""

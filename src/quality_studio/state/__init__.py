@@ -1,0 +1,1 @@
+"""What holds in a tree: reviews, freshness, decisions, and what an edit affects."""

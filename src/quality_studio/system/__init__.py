@@ -1,0 +1,1 @@
+"""git, processes, settings, and reads and writes that follow no link."""

@@ -1,0 +1,38 @@
+"""The files that keep a `.quality` folder out of `npm pack` and `git archive`."""
+
+from pathlib import Path
+
+from quality_studio.errors import QualityError, linked_path
+from quality_studio.system.atomic import write_atomically
+from quality_studio.system.text import decode
+
+_ATTRIBUTES = ("* export-ignore", "* text=auto eol=lf", "reviews/** linguist-generated")
+# Triage decisions, guidelines and scope.json are a person's word, so forges keep showing their diffs.
+_ROOT_ATTRIBUTES = (
+    *(f"{folder}/** linguist-generated" for folder in ("boundaries", "changes", "reports", "usage")),
+    "usage/*.jsonl merge=union",
+)
+
+
+def guard_folder(folder: Path, *, root: bool = False) -> None:
+    """Makes `folder`, a `.quality` folder, with the files that keep it from `npm pack` and `git archive`.
+
+    `root` is for the one at the top of the repository. The caller vouches for the folders above.
+    """
+    guards = {folder / ".npmignore": ("*",), folder / ".gitattributes": _ATTRIBUTES + (_ROOT_ATTRIBUTES * root)}
+    for path in (folder, *guards):
+        if path.is_symlink():
+            raise linked_path(path)
+    try:
+        for path, lines in guards.items():
+            _add_lines(path, lines)
+    except OSError as error:
+        cause = f"{folder} cannot be written: {error.strerror}."
+        raise QualityError("cannot-write", cause, "Make it a folder that you may write to.") from error
+
+
+def _add_lines(path: Path, lines: tuple[str, ...]) -> None:
+    present = decode(path.read_bytes()).splitlines() if path.is_file() else []
+    known = {" ".join(line.split()) for line in present}
+    if missing := [line for line in lines if line not in known]:
+        write_atomically(path, "\n".join([*present, *missing, ""]).encode())

@@ -1,0 +1,29 @@
+import os
+import random
+from unittest import mock
+
+from quality_studio.formats.words import KINDS
+from quality_studio.server.state_cache import StateCache
+from quality_studio.state.working import WorkingState
+from quality_studio.system.repository import Repository
+from quality_studio.units.hierarchy import PROJECT
+
+
+def coverages(cache, branch=PROJECT):
+    below = [coverages(cache, child) for child in cache.outline.branches(branch)]
+    return [cache.coverage(branch, kind) for kind in KINDS], below
+
+
+def test_inherited_coverage_equals_a_new_count_and_leaves_the_earlier_board_alone(project):
+    texts = {f"{folder}m{n}.py": f"x = {n}{'  # BUG' * n}\n" for folder in ("", "a/", "a/b/c/", "d/") for n in range(2)}
+    project.write(texts | {"d/pyproject.toml": ""})
+    project.review()
+    chance = random.Random(1)
+    with mock.patch.dict(os.environ, project.env, clear=True):
+        cache = StateCache(WorkingState(Repository(project.root)))
+        for _ in range(12):
+            before, paths = coverages(cache), chance.sample(sorted(texts), 2)
+            project.write({path: texts[path] + chance.choice(["", "y = 1\n"]) for path in paths})
+            earlier, cache = cache, StateCache(cache.state.refreshed(paths), cache)
+            assert coverages(cache) == coverages(StateCache(WorkingState(Repository(project.root))))
+            assert coverages(earlier) == before
