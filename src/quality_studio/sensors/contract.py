@@ -60,10 +60,11 @@ class Context:
         return self.tree.repository.root
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Sensor:
     id: str
     kinds: tuple[Kind, ...]  # the reviews that get its results; in a security review they cap the grade
+    aspect: str  # the aspect of its findings
     targets: Callable[[Context], list[str]]
     """The listed files that it should check. With none, it does not apply. It runs nothing, and is fast."""
     check: Callable[[Context, list[str]], None]

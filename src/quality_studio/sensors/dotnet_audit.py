@@ -145,6 +145,7 @@ async def _scan(context: Context, targets: list[str], scratch: Path) -> Scan:
 SENSOR = Sensor(
     id=DOTNET,
     kinds=("security",),
+    aspect="dependencies",
     targets=lambda context: claims_of(context).targets(DOTNET),
     check=check_dotnet,
     scan=_scan,

@@ -130,5 +130,11 @@ def _severity(message: _Message, rule: _Rule) -> Severity:
 
 
 SENSOR = Sensor(
-    "eslint", analyzer.KINDS, _targets, _check, _scan, "JavaScript and TypeScript below an ESLint configuration"
+    id="eslint",
+    kinds=analyzer.KINDS,
+    aspect="analysis",
+    targets=_targets,
+    check=_check,
+    scan=_scan,
+    applies_to="JavaScript and TypeScript below an ESLint configuration",
 )

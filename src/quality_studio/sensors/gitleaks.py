@@ -100,5 +100,11 @@ def _hits(path: str, text: str, leaks: list[Leak]) -> Iterator[Hit]:
 
 
 SENSOR = Sensor(
-    "gitleaks", ("security",), _targets, _check, _scan, "every text file but vendored, minified and lock files"
+    id="gitleaks",
+    kinds=("security",),
+    aspect="secrets",
+    targets=_targets,
+    check=_check,
+    scan=_scan,
+    applies_to="every text file but vendored, minified and lock files",
 )

@@ -128,4 +128,12 @@ async def _scan(context: Context, targets: list[str], scratch: Path) -> Scan:
     return await analyzer.scan_groups(context, groups.items(), _Builds(context, scratch).scan)
 
 
-SENSOR = Sensor("roslyn", analyzer.KINDS, _targets, check_dotnet, _scan, "C# below a .csproj file")
+SENSOR = Sensor(
+    id="roslyn",
+    kinds=analyzer.KINDS,
+    aspect="analysis",
+    targets=_targets,
+    check=check_dotnet,
+    scan=_scan,
+    applies_to="C# below a .csproj file",
+)

@@ -194,4 +194,12 @@ async def _scan(context: Context, targets: list[str], scratch: Path) -> Scan:
     return scan
 
 
-SENSOR = Sensor("ruff", analyzer.KINDS, _targets, _check, _scan, "Python source")
+SENSOR = Sensor(
+    id="ruff",
+    kinds=analyzer.KINDS,
+    aspect="analysis",
+    targets=_targets,
+    check=_check,
+    scan=_scan,
+    applies_to="Python source",
+)

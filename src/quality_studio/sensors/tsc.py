@@ -188,4 +188,12 @@ async def _scan(context: Context, targets: list[str], scratch: Path) -> Scan:
     return await analyzer.scan_groups(context, analyzer.by_nearest(targets, folders).items(), check_types)
 
 
-SENSOR = Sensor("tsc", analyzer.KINDS, _targets, _check, _scan, "TypeScript below a tsconfig.json")
+SENSOR = Sensor(
+    id="tsc",
+    kinds=analyzer.KINDS,
+    aspect="analysis",
+    targets=_targets,
+    check=_check,
+    scan=_scan,
+    applies_to="TypeScript below a tsconfig.json",
+)

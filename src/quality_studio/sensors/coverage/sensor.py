@@ -84,6 +84,7 @@ def _modified(context: Context, path: str) -> int:
 SENSOR = Sensor(
     id="coverage",
     kinds=("code", "performance"),
+    aspect="analysis",
     targets=_targets,
     check=_check,
     scan=_scan,

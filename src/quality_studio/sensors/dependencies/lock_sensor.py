@@ -23,6 +23,7 @@ def lock_sensor(sensor_id: str, audit_lock: Auditor, *, program: str, install: s
     return Sensor(
         id=sensor_id,
         kinds=("security",),
+        aspect="dependencies",
         targets=lambda context: claims_of(context).targets(sensor_id),
         check=check,
         scan=scan,

@@ -81,7 +81,7 @@ def _scan_report(context: Context, path: str) -> Scan:
 
 
 def _sensor(
-    name: str, kinds: tuple[Kind, ...], setting: str, of: Callable[[SensorSettings], tuple[str, ...]]
+    name: str, kinds: tuple[Kind, ...], aspect: str, setting: str, of: Callable[[SensorSettings], tuple[str, ...]]
 ) -> Sensor:
     def paths(context: Context) -> list[str]:
         return list(dict.fromkeys(posixpath.normpath(path.replace("\\", "/")) for path in of(context.settings)))
@@ -99,8 +99,18 @@ def _sensor(
     async def scan(context: Context, targets: list[str], scratch: Path) -> Scan:
         return analyzer.only(scan_all(context), [*targets, "."])
 
-    return Sensor(name, kinds, targets, check, scan, f"the SARIF reports named by `{setting}` under [sensors]")
+    return Sensor(
+        id=name,
+        kinds=kinds,
+        aspect=aspect,
+        targets=targets,
+        check=check,
+        scan=scan,
+        applies_to=f"the SARIF reports named by `{setting}` under [sensors]",
+    )
 
 
-SARIF = _sensor("sarif", analyzer.KINDS, "sarif", lambda settings: settings.sarif)
-SECURITY_SARIF = _sensor("security-sarif", ("security",), "security_sarif", lambda settings: settings.security_sarif)
+SARIF = _sensor("sarif", analyzer.KINDS, "analysis", "sarif", lambda settings: settings.sarif)
+SECURITY_SARIF = _sensor(
+    "security-sarif", ("security",), "input-validation", "security_sarif", lambda settings: settings.security_sarif
+)

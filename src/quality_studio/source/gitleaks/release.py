@@ -35,6 +35,15 @@ def is_present() -> bool:
     return _installed().is_file() or find_program("gitleaks") is not None
 
 
+def is_usable() -> bool:
+    """Whether a gitleaks is there and is the pinned release."""
+    try:
+        verified_program()
+    except (Unavailable, OSError):
+        return False
+    return True
+
+
 def verified_program() -> Path:
     """Ours, or else the one on PATH, and only if it is the pinned release."""
     program = _installed() if _installed().is_file() else find_program("gitleaks")
