@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.planted_cases import balanced, load_cases
-from quality_studio.index.syntax.grammars import parse
+from quality_studio.index.parsing import parse
 from quality_studio.review.change_view import view_change
 from quality_studio.review.sizes import PromptLimits
 from quality_studio.units.source_file import SourceFile

@@ -2,9 +2,9 @@ import random
 
 import pytest
 
+from quality_studio.index.definitions import definitions
 from quality_studio.index.imports import file_imports
-from quality_studio.index.syntax.names import called_names
-from quality_studio.index.syntax.outline import definitions
+from quality_studio.index.references import called_names
 
 # Path: source, symbol ids, called names.
 SAMPLES = {

@@ -8,8 +8,8 @@ from difflib import SequenceMatcher
 from itertools import islice, takewhile
 
 from quality_studio.index.declared import KEYWORDS, NAME, assigned, declared, heading, mutated
-from quality_studio.index.syntax.grammars import language_of
-from quality_studio.index.syntax.mentions import lines_mentioning
+from quality_studio.index.languages import language_of
+from quality_studio.index.references import lines_mentioning
 from quality_studio.review.sizes import PromptLimits, tokens_in
 from quality_studio.units.source_file import GAP, SourceFile
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from quality_studio.formats.layout import folder_of
-from quality_studio.index.imports import cycles
+from quality_studio.index.imports import ImportGraph, cycles
 from quality_studio.review.sizes import BYTES_PER_TOKEN
 from quality_studio.system.text import clip, one_line
 from quality_studio.units.source_file import SourceFile
@@ -14,20 +14,6 @@ _LISTED_BY_FILE = 60  # members; more are summed up by folder
 _MOST_FOLDERS = 80
 _MOST_TRIES = 200
 _LONGEST_LINE = 400
-
-
-@dataclass(frozen=True)
-class Graph:
-    imports: Mapping[str, set[str]]
-    importers: Mapping[str, set[str]]
-
-    @classmethod
-    def of(cls, imports: Mapping[str, set[str]]) -> "Graph":
-        importers: dict[str, set[str]] = {}
-        for path, targets in imports.items():
-            for target in targets:
-                importers.setdefault(target, set()).add(path)
-        return cls(imports, importers)
 
 
 @dataclass(frozen=True)
@@ -66,7 +52,7 @@ class _Writer:
 def build_digest(
     members: Mapping[str, int],
     manifests: list[str],
-    graph: Graph,
+    graph: ImportGraph,
     read_source: Callable[[str], SourceFile | None],
     tokens: int,
 ) -> Digest:
@@ -88,7 +74,7 @@ def build_digest(
     return Digest("\n".join(writer.lines), sources, min(1.0, int(share * 10_000) / 10_000))
 
 
-def _centrality(path: str, graph: Graph) -> float:
+def _centrality(path: str, graph: ImportGraph) -> float:
     is_test = any(word in path.lower() for word in ("test", "spec.", "example", "benchmark"))
     return (2 * len(graph.importers.get(path, ())) + len(graph.imports.get(path, ())) + 1) / (10 if is_test else 1)
 
@@ -140,7 +126,7 @@ def _head(source: SourceFile, room: int) -> tuple[str, int]:
     return f"### {one_line(source.path)}{note}\n{source.numbered((0, end))}", end
 
 
-def _cycles(members: Mapping[str, int], graph: Graph) -> Iterator[str]:
+def _cycles(members: Mapping[str, int], graph: ImportGraph) -> Iterator[str]:
     """Between folders, then between files where the language does not make that the normal thing."""
     folders: dict[str, set[str]] = {}
     for path in members:
@@ -155,7 +141,7 @@ def _cycles(members: Mapping[str, int], graph: Graph) -> Iterator[str]:
         yield one_line(f"{len(cycle)} import each other: {', '.join(cycle)}", _LONGEST_LINE)
 
 
-def _imports(central: list[str], graph: Graph, group: Callable[[str], str]) -> Iterator[str]:
+def _imports(central: list[str], graph: ImportGraph, group: Callable[[str], str]) -> Iterator[str]:
     members = set(central)
     edges: dict[str, Counter[str]] = {}
     outside = Counter[str]()

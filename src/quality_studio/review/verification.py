@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from quality_studio.formats.finding import Finding
 from quality_studio.formats.review import Review
 from quality_studio.formats.words import at_least
-from quality_studio.index.syntax.names import called_names
+from quality_studio.index.references import called_names
 from quality_studio.review.answers import read_object, read_text
 from quality_studio.review.contract import TEXT, each, one_of, record
 from quality_studio.review.prompts import Prompt, Style, fenced

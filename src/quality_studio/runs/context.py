@@ -9,10 +9,10 @@ from quality_studio.formats.hashes import content_hash
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.review import Reading, Review
 from quality_studio.formats.words import Kind, Tier
-from quality_studio.index.imports import FileImports, file_imports, import_graph
-from quality_studio.index.syntax.grammars import language_of
+from quality_studio.index.imports import FileImports, ImportGraph, file_imports, import_graph
+from quality_studio.index.languages import language_of
 from quality_studio.review.change_view import view_change
-from quality_studio.review.digest import Graph, build_digest
+from quality_studio.review.digest import build_digest
 from quality_studio.review.sizes import PromptLimits
 from quality_studio.review.subject import Subject
 from quality_studio.runs.prior_findings import PriorFindings
@@ -81,7 +81,7 @@ class ContextBuilder:
         )
 
     @cached_property
-    def graph(self) -> Graph:
+    def graph(self) -> ImportGraph:
         sources = self._state.tree
 
         def learn(files: list[tuple[str, os.stat_result]]) -> Iterator[FileImports | None]:
@@ -89,7 +89,7 @@ class ContextBuilder:
 
         paths = [path for path, source in self._state.hierarchy.files.items() if source.content_hash]
         cache = StatCache[FileImports | None](self._state.repository, "imports", FileImports | None)
-        return Graph.of(
+        return ImportGraph.of(
             import_graph(paths, sources.unmasked_text, cache.look_up(filter(language_of, paths), learn).get)
         )
 

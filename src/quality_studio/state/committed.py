@@ -18,7 +18,7 @@ from quality_studio.formats.words import KINDS, Kind
 from quality_studio.guidelines.guideline import Guideline
 from quality_studio.guidelines.loading import MAX_BYTES as GUIDELINE_BYTES
 from quality_studio.guidelines.loading import guidelines_from, is_guideline_name
-from quality_studio.index.syntax.grammars import language_of
+from quality_studio.index.languages import language_of
 from quality_studio.source.file_types import is_manifest
 from quality_studio.source.scope import ATTRIBUTES, Candidate, Scope, parse_scope
 from quality_studio.source.secrets import is_secret_file

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import msgspec
 
 from quality_studio.formats.hashes import hex_of
-from quality_studio.index.syntax.grammars import language_of
+from quality_studio.index.languages import language_of
 from quality_studio.source.working_tree import WorkingTree
 from quality_studio.system.stat_cache import StatCache
 
@@ -27,7 +27,7 @@ class Function(msgspec.Struct, frozen=True, array_like=True, gc=False):
 
 def functions_in(path: str, text: str) -> dict[str, Function]:
     """By symbol, in source order."""
-    from quality_studio.index.syntax.outline import definitions
+    from quality_studio.index.definitions import definitions
 
     return {
         found.symbol_id: Function(

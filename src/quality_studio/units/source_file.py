@@ -28,7 +28,7 @@ class SourceFile:
 
     @cached_property
     def definitions(self) -> list[Definition]:
-        from quality_studio.index.syntax.outline import definitions
+        from quality_studio.index.definitions import definitions
 
         return definitions(self.path, self.text)
 

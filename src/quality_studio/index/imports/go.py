@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import posixpath
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from quality_studio.index.imports.sources import FileImports, Sources, ancestors, join, nearest
-from quality_studio.index.syntax.nodes import child_of, compact, field_text, find_all, text_of
+from quality_studio.index.languages.go import module_path
+from quality_studio.index.nodes import child_of, compact, field_text, find_all, text_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_MODULE = re.compile(r'^[ \t]*module[ \t]+"?([^\s"]+)', re.MULTILINE)
 _SPECS = {"type_spec", "type_alias", "var_spec", "const_spec"}
 
 
@@ -59,11 +58,6 @@ class Resolver:
                 names = [use.removeprefix(prefix) for use in facts.uses if use.startswith(prefix)]
                 used = [file for name in names for file in nearest(path, self._declared.get((package, name), ()))]
                 yield from used or files
-
-
-def module_path(go_mod: str | None) -> str | None:
-    found = _MODULE.search(go_mod or "")
-    return found[1] if found else None
 
 
 def _import_path(path: str, sources: Sources) -> str | None:

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
 
 from quality_studio.index.imports import go, includes, javascript, namespaces, python, rust
 from quality_studio.index.imports.sources import FileImports, Sources
-from quality_studio.index.syntax.grammars import language_of, parse
+from quality_studio.index.languages import language_of
+from quality_studio.index.parsing import parse
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -56,3 +58,17 @@ def import_graph(
         resolve = resolver(Sources(files, manifest))
         graph.update({path: set(resolve(path)) - {path} for path in files})
     return graph
+
+
+@dataclass(frozen=True)
+class ImportGraph:
+    imports: Mapping[str, set[str]]
+    importers: Mapping[str, set[str]]
+
+    @classmethod
+    def of(cls, imports: Mapping[str, set[str]]) -> ImportGraph:
+        importers: dict[str, set[str]] = {}
+        for path, targets in imports.items():
+            for target in targets:
+                importers.setdefault(target, set()).add(path)
+        return cls(imports, importers)

@@ -12,7 +12,7 @@ import msgspec
 
 from quality_studio.formats.record import Record
 from quality_studio.index.imports.sources import FileImports, Sources, ancestors, join, nearest
-from quality_studio.index.syntax.nodes import child_of, find_all, parts_of, text_of
+from quality_studio.index.nodes import child_of, find_all, parts_of, text_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from quality_studio.index.imports.sources import FileImports, Sources, nearest
-from quality_studio.index.syntax.languages import csharp, java, php
-from quality_studio.index.syntax.nodes import child_of, compact, field_text, find_all, parts_of, text_of
+from quality_studio.index.languages import csharp, java, php
+from quality_studio.index.nodes import child_of, compact, field_text, find_all, parts_of, text_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from quality_studio.index.imports.sources import FileImports, Sources, ancestors, join, nearest
-from quality_studio.index.syntax.nodes import compact, field_text, text_of
+from quality_studio.index.nodes import compact, field_text, text_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node

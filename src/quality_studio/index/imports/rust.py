@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from quality_studio.index.imports.sources import FileImports, Sources, ancestors, join
-from quality_studio.index.syntax.nodes import compact, field_text, parts_of, text_of
+from quality_studio.index.nodes import compact, field_text, parts_of, text_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node

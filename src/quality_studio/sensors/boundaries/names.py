@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from quality_studio.index.syntax.nodes import child_of, compact, field_text, find_all, parts_of, text_of
+from quality_studio.index.nodes import child_of, compact, field_text, find_all, parts_of, text_of
 from quality_studio.sensors.boundaries import shapes
 from quality_studio.sensors.boundaries.shapes import CLASSES, FUNCTIONS, Call, bare, words
 

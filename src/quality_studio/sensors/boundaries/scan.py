@@ -7,7 +7,8 @@ from typing import Any
 
 import re2  # type: ignore[import-untyped]
 
-from quality_studio.index.syntax.grammars import language_of, parse
+from quality_studio.index.languages import language_of
+from quality_studio.index.parsing import parse
 from quality_studio.sensors.boundaries.facts import Facts
 from quality_studio.source.machine_made import is_minified
 

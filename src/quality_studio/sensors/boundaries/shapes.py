@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from quality_studio.index.syntax.nodes import child_of, field_text, parts_of, text_of
+from quality_studio.index.nodes import child_of, field_text, parts_of, text_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from quality_studio.formats.boundary import BoundaryKind
-from quality_studio.index.syntax.nodes import child_of, parts_of, text_of
+from quality_studio.index.nodes import child_of, parts_of, text_of
 from quality_studio.sensors.boundaries import shapes
 from quality_studio.sensors.boundaries.facts import Entry, Facts
 from quality_studio.sensors.boundaries.names import Definition, Names, key, required_module

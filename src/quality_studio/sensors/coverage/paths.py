@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from quality_studio.index.imports.go import module_path
+from quality_studio.index.languages.go import module_path
 from quality_studio.sensors.coverage.measured import Report
 from quality_studio.sensors.tool_paths import parents_of
 from quality_studio.source.working_tree import WorkingTree

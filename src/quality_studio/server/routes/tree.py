@@ -10,7 +10,7 @@ from quality_studio import __version__
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import Record
 from quality_studio.formats.words import KINDS, LEVELS, Kind, Level
-from quality_studio.index.syntax.grammars import language_of
+from quality_studio.index.languages import language_of
 from quality_studio.server.outline import id_of, no_such_unit, shown, unit_of
 from quality_studio.server.routes.parameters import KindOrAll, LevelOrAll, Limit, Offset, checked_paths
 from quality_studio.server.state_cache import StateCache

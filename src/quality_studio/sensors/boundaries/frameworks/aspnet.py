@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from quality_studio.index.syntax.nodes import child_of, field_text, parts_of, text_of
+from quality_studio.index.nodes import child_of, field_text, parts_of, text_of
 from quality_studio.sensors.boundaries.access import shown_by_marks, shown_by_name, strongest
 from quality_studio.sensors.boundaries.facts import ANY, Access, Entry, Guard, Mount, Router
 from quality_studio.sensors.boundaries.frameworks.routing import mark_named, members

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from quality_studio.index.syntax.nodes import find_all, parts_of, text_of
+from quality_studio.index.nodes import find_all, parts_of, text_of
 from quality_studio.sensors.boundaries.access import shown_by, shown_by_marks, shown_by_wrappers, strongest
 from quality_studio.sensors.boundaries.facts import ANY, Access, Entry, Mount, Router
 from quality_studio.sensors.boundaries.names import Definition, key

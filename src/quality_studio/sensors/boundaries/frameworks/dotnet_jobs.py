@@ -1,7 +1,7 @@
 """.NET's main methods, queue consumers and scheduled jobs."""
 
 from quality_studio.formats.boundary import BoundaryKind
-from quality_studio.index.syntax.nodes import child_of, compact, parts_of, text_of
+from quality_studio.index.nodes import child_of, compact, parts_of, text_of
 from quality_studio.sensors.boundaries.facts import MAIN
 from quality_studio.sensors.boundaries.shapes import marks_in
 from quality_studio.sensors.boundaries.source import Source

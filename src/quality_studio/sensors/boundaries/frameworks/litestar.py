@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from quality_studio.formats.boundary import BoundaryKind
-from quality_studio.index.syntax.nodes import parts_of, text_of
+from quality_studio.index.nodes import parts_of, text_of
 from quality_studio.sensors.boundaries.access import shown_by
 from quality_studio.sensors.boundaries.facts import ANY, Access, Entry, Mount, Router
 from quality_studio.sensors.boundaries.names import Definition, key

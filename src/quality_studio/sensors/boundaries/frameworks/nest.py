@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from quality_studio.formats.boundary import BoundaryKind
-from quality_studio.index.syntax.nodes import find_all, text_of
+from quality_studio.index.nodes import find_all, text_of
 from quality_studio.sensors.boundaries.access import shown_by, shown_by_marks
 from quality_studio.sensors.boundaries.facts import ANY, Access, Entry, Guard, Mount, Router
 from quality_studio.sensors.boundaries.frameworks.routing import members

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from quality_studio.index.syntax.nodes import child_of, field_text, find_all, parts_of, text_of
+from quality_studio.index.nodes import child_of, field_text, find_all, parts_of, text_of
 from quality_studio.sensors.boundaries.access import shown_by_wrappers
 from quality_studio.sensors.boundaries.facts import ANY, Entry
 from quality_studio.sensors.boundaries.shapes import FUNCTIONS, VERBS, handler_name

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from quality_studio.index.syntax.nodes import compact, field_text
+from quality_studio.index.nodes import compact, field_text
 from quality_studio.sensors.boundaries.facts import MAIN
 from quality_studio.sensors.boundaries.shapes import Call, handler_name, words
 from quality_studio.sensors.boundaries.source import Source

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from quality_studio.index.syntax.nodes import compact, field_text, find_all
+from quality_studio.index.nodes import compact, field_text, find_all
 from quality_studio.sensors.boundaries.facts import MAIN
 from quality_studio.sensors.boundaries.names import Definition
 from quality_studio.sensors.boundaries.shapes import Call, brief, call_of, fields, handler_name

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from quality_studio.index.syntax.nodes import find_all, parts_of
+from quality_studio.index.nodes import find_all, parts_of
 from quality_studio.sensors.boundaries.access import shown_by, shown_by_marks, shown_by_wrappers, strongest
 from quality_studio.sensors.boundaries.facts import ANY, Access, Entry, Guard, Mount, Router
 from quality_studio.sensors.boundaries.frameworks.routing import hand_over

@@ -1,7 +1,7 @@
 """Spring's controllers, listeners and schedules, and main functions, in Java and Kotlin."""
 
 from quality_studio.formats.boundary import BoundaryKind
-from quality_studio.index.syntax.nodes import child_of, text_of
+from quality_studio.index.nodes import child_of, text_of
 from quality_studio.sensors.boundaries.access import shown_by_marks
 from quality_studio.sensors.boundaries.facts import ANY, MAIN, Entry, Router
 from quality_studio.sensors.boundaries.frameworks.routing import mark_named

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
-from quality_studio.index.syntax.nodes import child_of, field_text, parts_of
-from quality_studio.index.syntax.rules import Head, Place, Rules, named
+from quality_studio.index.language import Head, Place, Rules, named
+from quality_studio.index.nodes import child_of, field_text, parts_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -41,3 +42,10 @@ RULES = Rules(
     wrappers={"type_declaration", "var_declaration"},
     opaque={"var_spec", "const_declaration", "import_declaration", "struct_type", "interface_type", "func_literal"},
 )
+
+_MODULE = re.compile(r'^[ \t]*module[ \t]+"?([^\s"]+)', re.MULTILINE)
+
+
+def module_path(go_mod: str | None) -> str | None:
+    found = _MODULE.search(go_mod or "")
+    return found[1] if found else None

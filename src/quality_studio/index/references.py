@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
-from quality_studio.index.syntax.grammars import parse, source_bytes
-from quality_studio.index.syntax.nodes import parts_of, text_of
+from quality_studio.index.nodes import parts_of, text_of
+from quality_studio.index.parsing import parse, source_bytes
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -57,3 +58,19 @@ def _is_access(node: Node) -> bool:
 
 def _named_part(node: Node) -> Node | None:
     return next(filter(None, map(node.child_by_field_name, _NAME_FIELDS)), None)
+
+
+def lines_mentioning(path: str, text: str, names: Collection[str]) -> list[int]:
+    """In a language without a grammar, every mention counts."""
+    if not names:
+        return []
+    source, tree = source_bytes(text), parse(path, text)
+    pattern = rb"(?<![\w$])(?:%b)(?![\w$])" % b"|".join(re.escape(source_bytes(name)) for name in names)
+    lines: dict[int, None] = {}
+    line, counted = 1, 0
+    for match in re.finditer(pattern, source):
+        line, counted = line + source.count(b"\n", counted, match.start()), match.start()
+        node = tree.root_node.descendant_for_byte_range(*match.span()) if tree else None
+        if node is None or node.byte_range == match.span() or node.is_error or node.type == "preproc_arg":
+            lines[line] = None
+    return list(lines)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from quality_studio.index.syntax.nodes import compact, field_text
+from quality_studio.index.nodes import compact, field_text
 
 if TYPE_CHECKING:
     from tree_sitter import Node

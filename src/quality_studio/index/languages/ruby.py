@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from quality_studio.index.syntax.nodes import child_of, field_text
-from quality_studio.index.syntax.rules import Head, Place, Rules
+from quality_studio.index.language import Head, Place, Rules
+from quality_studio.index.nodes import child_of, field_text
 
 if TYPE_CHECKING:
     from tree_sitter import Node

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from quality_studio.index.syntax.nodes import child_of, field_text, parts_of, text_of
-from quality_studio.index.syntax.rules import Head, Place, Rules, named, type_list
+from quality_studio.index.language import Head, Place, Rules, named, type_list
+from quality_studio.index.nodes import child_of, field_text, parts_of, text_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node

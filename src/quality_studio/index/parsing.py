@@ -7,25 +7,11 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from quality_studio.index.languages import language_of
+
 if TYPE_CHECKING:
     from tree_sitter import Language, Tree
 
-_EXTENSIONS = {
-    "python": "py pyi pyw",
-    "javascript": "js jsx mjs cjs",
-    "typescript": "ts mts cts",
-    "tsx": "tsx",
-    "csharp": "cs csx",
-    "java": "java",
-    "go": "go",
-    "rust": "rs",
-    "c": "c",
-    "cpp": "cpp cc cxx c++ h hpp hh hxx h++ inl ipp tpp",
-    "ruby": "rb rake gemspec",
-    "php": "php phtml",
-    "kotlin": "kt kts",
-}
-_LANGUAGES = {f".{extension}": language for language, names in _EXTENSIONS.items() for extension in names.split()}
 # A second grammar to try on a file with errors. That of TSX reads most Flow annotations.
 _DIALECTS = {".h": "c", ".js": "tsx", ".jsx": "tsx"}
 # Package and entry point, where they are not tree_sitter_<language>.language.
@@ -35,11 +21,6 @@ _LOADERS = {
     "csharp": ("c_sharp", "language"),
     "php": ("php", "language_php"),
 }
-
-
-def language_of(path: str) -> str | None:
-    """The language by extension. A `.h` file counts as C++, so that its symbol ids do not depend on its content."""
-    return _LANGUAGES.get(posixpath.splitext(path)[1].lower())
 
 
 def source_bytes(text: str) -> bytes:

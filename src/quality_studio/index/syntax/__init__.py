@@ -1,1 +1,0 @@
-"""What syntax trees tell about one source file."""

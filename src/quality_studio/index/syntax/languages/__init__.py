@@ -1,1 +1,0 @@
-"""How each language spells its definitions."""
