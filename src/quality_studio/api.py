@@ -9,12 +9,13 @@ from datetime import date
 from typing import TypedDict, Unpack
 
 from quality_studio.errors import QualityError
+from quality_studio.findings.listed import ListedFinding
 from quality_studio.formats.decision import Decision
-from quality_studio.formats.run import ListedFinding, Snapshot
 from quality_studio.formats.words import KINDS, AgentName, Kind, Level, TriageState
 from quality_studio.runs.estimate import Estimate
 from quality_studio.runs.proposal import propose, propose_to_run, read_run_options
 from quality_studio.runs.review_run import run_review
+from quality_studio.runs.snapshot import Snapshot
 from quality_studio.state.findings import current_findings
 from quality_studio.state.status import Status, status_of
 from quality_studio.state.triage import decide

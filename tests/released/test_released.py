@@ -12,7 +12,7 @@ from quality_studio.formats.change import ChangeReview
 from quality_studio.formats.decision import Decision
 from quality_studio.formats.ledger import LedgerLine
 from quality_studio.formats.review import Review
-from quality_studio.formats.run import Snapshot
+from quality_studio.runs.snapshot import Snapshot
 
 FOLDER = Path(__file__).parent
 PRINTED = json.loads((FOLDER / "24937fb.json").read_bytes())

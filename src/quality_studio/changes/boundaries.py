@@ -10,9 +10,9 @@ from quality_studio.changes.commit_pair import CommitPair
 from quality_studio.formats.boundary import Boundary, BoundaryDelta
 from quality_studio.sensors.boundaries import Facts, compare, file_facts, inventory, may_have_facts
 from quality_studio.sensors.boundaries.scan import family_of
+from quality_studio.source.file_info import MAX_BYTES
 from quality_studio.source.file_types import is_manifest
 from quality_studio.source.secrets import mask
-from quality_studio.source.working_tree import MAX_BYTES
 from quality_studio.state.committed import CommitState, read_sources
 from quality_studio.system.git_objects import GitEntry
 from quality_studio.system.text import decode

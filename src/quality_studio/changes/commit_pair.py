@@ -11,7 +11,7 @@ from quality_studio.changes.transitions import Transition
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.review import Review
 from quality_studio.formats.words import LEVELS, Kind
-from quality_studio.source.working_tree import FileInfo
+from quality_studio.source.file_info import FileInfo
 from quality_studio.state.committed import CommitState
 from quality_studio.state.summaries import ReviewSummary, summary_of
 from quality_studio.system import git_history

@@ -11,8 +11,8 @@ from quality_studio.formats import layout
 from quality_studio.formats.change import ChangeSet, TouchedFile
 from quality_studio.formats.judgement import LeftOut
 from quality_studio.review.change_prompts import FileDiff
+from quality_studio.source.file_info import MAX_BYTES
 from quality_studio.source.scope import ATTRIBUTES, Exclusion, by_content
-from quality_studio.source.working_tree import MAX_BYTES
 from quality_studio.state.working import WorkingState
 from quality_studio.system import git
 from quality_studio.system.git_objects import GitObjects

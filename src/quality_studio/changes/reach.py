@@ -6,8 +6,9 @@ from quality_studio.formats import layout
 from quality_studio.formats.decision import Decision
 from quality_studio.formats.review import Review
 from quality_studio.guidelines.guideline import Guideline
+from quality_studio.source.file_info import FileInfo
+from quality_studio.source.paths import is_own
 from quality_studio.source.scope import Candidate
-from quality_studio.source.working_tree import FileInfo, is_own
 from quality_studio.state.committed import (
     CommitState,
     attributes_at,

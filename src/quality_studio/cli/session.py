@@ -10,10 +10,10 @@ from quality_studio.cli.views.estimate import show_estimate
 from quality_studio.cli.views.progress import Progress
 from quality_studio.cli.views.runs import show_ending
 from quality_studio.errors import QualityError
-from quality_studio.formats.run import Snapshot
 from quality_studio.runs.proposal import NO_AGENT, Proposal, propose_to_run, with_local_agent
 from quality_studio.runs.review_run import INTERRUPTED, run_review
 from quality_studio.runs.signals import end_like_ctrl_c
+from quality_studio.runs.snapshot import Snapshot
 from quality_studio.source.gitleaks import release
 
 

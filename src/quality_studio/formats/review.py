@@ -159,6 +159,10 @@ class Review(SparseRecord, frozen=True, kw_only=True):
         """Those that bear on the grade."""
         return [found for item in self.deterministic_evidence or () for found in item.findings if self.security]
 
+    @property
+    def all_findings(self) -> list[Finding]:
+        return [*self.findings, *self.sensor_findings]
+
     def mark(self, finding: Finding) -> Mark:
         return self.marks.get(finding.fingerprint) or Mark()
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from quality_studio.errors import QualityError
+from quality_studio.findings.listed import ListedFinding
 from quality_studio.formats.decision import DISMISSED
 from quality_studio.formats.record import Record
-from quality_studio.formats.run import ListedFinding
 from quality_studio.formats.words import KINDS, LEVELS, Kind, Level, Severity, at_least
 from quality_studio.runs.estimate import Estimate
 from quality_studio.runs.options import Options

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from quality_studio.findings.listed import ListedFinding
 from quality_studio.formats.hashes import hex_of
-from quality_studio.formats.run import ListedFinding
 from quality_studio.reports.wording import stale_note
 from quality_studio.system.text import one_line, printable
 

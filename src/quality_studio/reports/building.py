@@ -7,13 +7,14 @@ from functools import cache
 from msgspec.structs import replace
 
 from quality_studio.errors import QualityError
+from quality_studio.findings.listed import ListedFinding
 from quality_studio.formats.layout import Unit, is_within, selects
-from quality_studio.formats.run import ListedFinding, UnitOutcome
 from quality_studio.formats.words import KINDS, LEVELS, SEVERITIES, Kind, Level
 from quality_studio.reports import excerpts, tallies
 from quality_studio.reports.report import Report, ReportedUnit, ReportState, Selection
 from quality_studio.reports.trend import trend
 from quality_studio.runs.history import stored_run
+from quality_studio.runs.snapshot import UnitOutcome
 from quality_studio.source.secrets import mask
 from quality_studio.state import listing
 from quality_studio.state.findings import current_findings, distinct

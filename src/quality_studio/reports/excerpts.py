@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from quality_studio.formats.run import ListedFinding
+from quality_studio.findings.listed import ListedFinding
 from quality_studio.reports.report import Excerpt
 from quality_studio.state.findings import source_reader
 from quality_studio.state.working import WorkingState

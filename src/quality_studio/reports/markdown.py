@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
-from quality_studio.formats.run import ListedFinding
+from quality_studio.findings.listed import ListedFinding
 from quality_studio.reports import wording
 from quality_studio.reports.report import Folder, Gate, Report, ReportedUnit, Section
 from quality_studio.system.text import count, one_line, printable

@@ -2,10 +2,11 @@
 
 from typing import Literal
 
+from quality_studio.findings.listed import ListedFinding
 from quality_studio.formats.grades import Band
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import Record
-from quality_studio.formats.run import ListedFinding, Run
+from quality_studio.formats.run import Run
 from quality_studio.formats.words import Kind, Level, Severity, State
 from quality_studio.reports.trend import Trend
 

@@ -7,9 +7,9 @@ from typing import get_args
 
 from msgspec.structs import asdict
 
+from quality_studio.findings.listed import ListedFinding
 from quality_studio.formats.grades import Band, band_of
 from quality_studio.formats.layout import folder_of, rolled_up
-from quality_studio.formats.run import ListedFinding
 from quality_studio.formats.words import STATES, Kind, Level
 from quality_studio.reports.report import Folder, ReportedUnit, ReportState, Section, Tally, UnavailableSensor
 

@@ -1,6 +1,6 @@
 """Findings as a task for a coding agent."""
 
-from quality_studio.formats.run import ListedFinding
+from quality_studio.findings.listed import ListedFinding
 from quality_studio.review.prompts import fenced
 from quality_studio.system.text import one_line, printable
 

@@ -10,8 +10,9 @@ from quality_studio.formats.decision import Decision
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.words import Kind
 from quality_studio.guidelines.guideline import Guideline
+from quality_studio.source.file_info import FileInfo
+from quality_studio.source.paths import is_own
 from quality_studio.source.scope import Candidate, Scope
-from quality_studio.source.working_tree import FileInfo, is_own
 from quality_studio.state import committed
 from quality_studio.state.decisions import Triage, today
 from quality_studio.state.sidecars import sidecar_home

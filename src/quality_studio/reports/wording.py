@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from quality_studio.formats.run import ListedFinding
+from quality_studio.findings.listed import ListedFinding
 from quality_studio.formats.words import Kind
 from quality_studio.reports.report import Report, Section, Tally, UnavailableSensor
 from quality_studio.system.text import count, percent

@@ -1,12 +1,13 @@
 """The pinned baseline, and how a run differs from it."""
 
 from quality_studio.errors import QualityError
+from quality_studio.findings.listed import ListedFinding
 from quality_studio.formats import layout
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import Record, Unreadable, read_versioned, to_json
-from quality_studio.formats.run import ListedFinding, Snapshot, UnitOutcome
 from quality_studio.formats.words import Kind, Level
 from quality_studio.runs.history import show_run
+from quality_studio.runs.snapshot import Snapshot, UnitOutcome
 from quality_studio.system.repository import Repository
 from quality_studio.system.text import decode
 

@@ -8,8 +8,9 @@ from quality_studio.calls.call_log import PaidAnswer
 from quality_studio.errors import QualityError
 from quality_studio.formats import layout
 from quality_studio.formats.record import T, Unreadable, read_versioned, timestamp, to_json
-from quality_studio.formats.run import VERSION, Run, RunState, Snapshot
+from quality_studio.formats.run import VERSION, Run, RunState
 from quality_studio.runs.journal import Journal
+from quality_studio.runs.snapshot import Snapshot
 from quality_studio.system.atomic import sweep_drafts
 from quality_studio.system.repository import Repository
 from quality_studio.system.text import decode, without_folders

@@ -15,9 +15,10 @@ from quality_studio.calls import call_log
 from quality_studio.calls.database import Change, Database
 from quality_studio.errors import QualityError
 from quality_studio.formats.layout import Unit
-from quality_studio.formats.run import Counts, Run, UnitOutcome
+from quality_studio.formats.run import Counts, Run
 from quality_studio.formats.words import Kind
 from quality_studio.runs.options import Options
+from quality_studio.runs.snapshot import UnitOutcome
 from quality_studio.system.repository import Repository
 
 Control = Literal["pause", "cancel"]

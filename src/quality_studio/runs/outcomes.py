@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
+from quality_studio.findings.listed import ListedFinding
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.review import Review
-from quality_studio.formats.run import ListedFinding, OutcomeName, UnitOutcome
 from quality_studio.formats.words import Kind
+from quality_studio.runs.snapshot import OutcomeName, UnitOutcome
 from quality_studio.state.listing import as_recorded, recorded_in
 from quality_studio.state.summaries import ReviewSummary, summary_of
 from quality_studio.state.working import WorkingState

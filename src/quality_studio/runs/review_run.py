@@ -19,7 +19,7 @@ from quality_studio.calls.pace import NotStarted, Pace, Stop
 from quality_studio.errors import QualityError
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import timestamp
-from quality_studio.formats.run import Run, RunScope, Snapshot, UnitOutcome
+from quality_studio.formats.run import Run, RunScope
 from quality_studio.runs.history import end_run
 from quality_studio.runs.journal import Journal
 from quality_studio.runs.outcomes import bare_outcome, fresh_outcomes, outcome_of
@@ -28,6 +28,7 @@ from quality_studio.runs.planner import make_plan
 from quality_studio.runs.proposal import Proposal, with_audits
 from quality_studio.runs.runner import Executor
 from quality_studio.runs.sidecar_writer import ready_to_write, recover, write
+from quality_studio.runs.snapshot import Snapshot, UnitOutcome
 from quality_studio.state.boundaries import write_inventory
 from quality_studio.state.decisions import mend_conflicts
 from quality_studio.state.working import WorkingState

@@ -17,12 +17,13 @@ from quality_studio.errors import QualityError
 from quality_studio.formats import layout
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import Unreadable
-from quality_studio.formats.run import Run, UnitOutcome
+from quality_studio.formats.run import Run
 from quality_studio.runs.journal import Journal, Unwritten
 from quality_studio.runs.outcomes import bare_outcome, outcome_of
 from quality_studio.runs.plan import Job, Plan
 from quality_studio.runs.review_job import Finished, Work
 from quality_studio.runs.sidecar_writer import deliver, ready_to_write
+from quality_studio.runs.snapshot import UnitOutcome
 from quality_studio.source.secrets import mask
 from quality_studio.state.summaries import ReviewSummary
 from quality_studio.system.text import one_line

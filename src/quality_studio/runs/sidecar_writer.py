@@ -11,10 +11,11 @@ from quality_studio.formats import layout
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import Unreadable
 from quality_studio.formats.review import MAX_BYTES, Review
-from quality_studio.formats.run import Run, UnitOutcome
+from quality_studio.formats.run import Run
 from quality_studio.formats.words import Kind
 from quality_studio.runs.journal import Journal, Unwritten
 from quality_studio.runs.outcomes import bare_outcome
+from quality_studio.runs.snapshot import UnitOutcome
 from quality_studio.state.working import WorkingState
 from quality_studio.system.atomic import sweep_drafts
 from quality_studio.system.repository import Repository

@@ -8,7 +8,7 @@ from typing import Any
 
 from quality_studio.formats import layout
 from quality_studio.formats.record import Record, Unreadable
-from quality_studio.source.working_tree import MAX_BYTES
+from quality_studio.source.file_info import MAX_BYTES
 from quality_studio.system.repository import Repository
 from quality_studio.system.text import decode
 from quality_studio.system.tools import Unavailable

@@ -7,7 +7,7 @@ from typing import cast
 from quality_studio.errors import QualityError
 from quality_studio.formats.layout import Unit, folder_of, is_within
 from quality_studio.formats.words import LEVELS, Level
-from quality_studio.source.working_tree import folders_above
+from quality_studio.source.paths import folders_above
 from quality_studio.units.hierarchy import PROJECT, Hierarchy
 
 

@@ -5,11 +5,12 @@ from pathlib import Path
 import msgspec
 
 from quality_studio.errors import QualityError
-from quality_studio.formats.run import Run, UnitOutcome
+from quality_studio.formats.run import Run
 from quality_studio.formats.words import LEVELS
 from quality_studio.runs.proposal import Proposal, propose, propose_to_run, read_run_options, with_packaging
 from quality_studio.runs.review_run import run_review
 from quality_studio.runs.signals import end_like_ctrl_c
+from quality_studio.runs.snapshot import UnitOutcome
 from quality_studio.runs.steering import stored_options, to_resume
 from quality_studio.server import child_process
 from quality_studio.server.launch import Limits, Order, Quote

@@ -5,11 +5,11 @@ from copy import deepcopy
 from functools import cached_property
 from typing import TypeVar
 
+from quality_studio.findings.listed import ListedFinding
 from quality_studio.formats.layout import Unit
-from quality_studio.formats.run import ListedFinding
 from quality_studio.formats.words import KINDS, Kind
 from quality_studio.server.outline import Outline
-from quality_studio.source.working_tree import folders_above
+from quality_studio.source.paths import folders_above
 from quality_studio.state.findings import distinct, findings_by_statement, findings_of_renamed
 from quality_studio.state.tree_state import Coverage, CoverageCounter, UnitStatus, coverage_of
 from quality_studio.state.working import WorkingState

@@ -3,79 +3,22 @@
 import os
 import stat
 from bisect import bisect
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
 from functools import cached_property
 from hashlib import sha256
 
-import msgspec
-
 from quality_studio.formats import layout
 from quality_studio.formats.hashes import content_hash
 from quality_studio.formats.record import Unreadable
-from quality_studio.source.scope import ATTRIBUTES, Candidate, Category, Exclusion, Scope, by_content, parse_scope
+from quality_studio.source.file_info import MAX_BYTES, FileInfo, classify_by_content, classify_by_name, unreadable_file
+from quality_studio.source.scope import ATTRIBUTES, Candidate, Scope, parse_scope
 from quality_studio.source.secrets import is_secret_file
 from quality_studio.system import git
 from quality_studio.system.repository import Repository
 from quality_studio.system.stat_cache import StatCache
-from quality_studio.system.text import decode, is_unicode
-
-MAX_BYTES = 2_000_000
-
-
-class FileInfo(msgspec.Struct, frozen=True, array_like=True, gc=False):
-    """One listed file. It is out of scope if it has a category; otherwise it is unsupported if it has no hash."""
-
-    content_hash: str | None = None
-    characters: int = 0
-    category: Category | None = None
-    reason: str | None = None
-
-
-def _excluded(exclusion: Exclusion) -> FileInfo:
-    return FileInfo(category=exclusion.category, reason=exclusion.reason)
-
-
-def unusable(reason: object, verdict: Candidate) -> FileInfo:
-    """A file that cannot be read as text. Only one that is known to be source counts against coverage."""
-    return FileInfo(category="unknown" if verdict == "sniff" else None, reason=f"it {reason}")
-
-
-def judge_unread(scope: Scope, path: str, mode: int, attributes: Mapping[str, str]) -> FileInfo | Candidate:
-    """What a file is by its type and name, or the verdict with which it goes on to `judge`."""
-    if stat.S_ISDIR(mode):
-        return FileInfo(category="submodule", reason="a repository of its own")
-    if not stat.S_ISREG(mode):
-        return FileInfo(category="link", reason="links are never followed")
-    verdict = scope.by_name(path, attributes)
-    return _excluded(verdict) if isinstance(verdict, Exclusion) else verdict
-
-
-def judge(path: str, data: bytes, verdict: Candidate) -> FileInfo:
-    """What a file that is not excluded by its name turns out to be."""
-    text = decode(data)
-    if "\0" in text:
-        return unusable("is binary, or UTF-16 with no BOM", verdict)
-    if exclusion := by_content(path, text, verdict):
-        return _excluded(exclusion)
-    if "\\" in path or not is_unicode(path):
-        return FileInfo(reason="its path has a backslash or is not UTF-8, so no sidecar can name it")
-    return FileInfo(content_hash(text), len(text))
-
-
-def is_own(path: str) -> bool:
-    """Whether a path is part of the review itself."""
-    return "/.quality/" in "/" + path
-
-
-def folders_above(paths: Iterable[str]) -> set[str]:
-    folders = {"."}
-    for folder in {path.rpartition("/")[0] or "." for path in paths}:
-        while folder not in folders:
-            folders.add(folder)
-            folder = layout.folder_of(folder)
-    return folders
+from quality_studio.system.text import decode
 
 
 class WorkingTree:
@@ -166,11 +109,11 @@ class WorkingTree:
         names = (path for path, _ in files)
         attributes = git.attributes(self.repository.root, ATTRIBUTES, names) if self._attribute_lines else {}
         for path, status in files:
-            verdict = judge_unread(self.scope, path, status.st_mode, attributes.get(path, {}))
+            verdict = classify_by_name(self.scope, path, status.st_mode, attributes.get(path, {}))
             yield verdict if isinstance(verdict, FileInfo) else self._read(path, verdict)
 
     def _read(self, path: str, verdict: Candidate) -> FileInfo:
         try:
-            return judge(path, self.repository.read(path, MAX_BYTES) or b"", verdict)
+            return classify_by_content(path, self.repository.read(path, MAX_BYTES) or b"", verdict)
         except Unreadable as error:
-            return unusable(error, verdict)
+            return unreadable_file(str(error), verdict)

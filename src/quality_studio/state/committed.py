@@ -19,10 +19,11 @@ from quality_studio.guidelines.guideline import Guideline
 from quality_studio.guidelines.loading import MAX_BYTES as GUIDELINE_BYTES
 from quality_studio.guidelines.loading import guidelines_from, is_guideline_name
 from quality_studio.index.languages import language_of
+from quality_studio.source.file_info import MAX_BYTES, FileInfo, classify_by_content, classify_by_name, unreadable_file
 from quality_studio.source.file_types import is_manifest
+from quality_studio.source.paths import folders_above, is_own
 from quality_studio.source.scope import ATTRIBUTES, Candidate, Scope, parse_scope
 from quality_studio.source.secrets import is_secret_file
-from quality_studio.source.working_tree import MAX_BYTES, FileInfo, folders_above, is_own, judge, judge_unread, unusable
 from quality_studio.state.decisions import MAX_BYTES as DECISION_BYTES
 from quality_studio.state.decisions import Triage, read_decision, today
 from quality_studio.state.summaries import BrokenSidecar, ReviewIndex, ReviewSummary, broken_by, summary_of
@@ -66,7 +67,7 @@ def verdicts_on(
 ) -> dict[str, FileInfo | Candidate]:
     """In a checkout, a submodule is a folder."""
     modes = ((path, stat.S_IFDIR if entry.mode == SUBMODULE else entry.mode) for path, entry in entries.items())
-    return {path: judge_unread(scope, path, mode, attributes.get(path, {})) for path, mode in modes}
+    return {path: classify_by_name(scope, path, mode, attributes.get(path, {})) for path, mode in modes}
 
 
 def read_sources(
@@ -79,7 +80,12 @@ def read_sources(
             yield path, verdict
         else:
             data = next(blobs)
-            yield path, unusable(data, verdict) if isinstance(data, Unreadable) else judge(path, data, verdict)
+            yield (
+                path,
+                unreadable_file(str(data), verdict)
+                if isinstance(data, Unreadable)
+                else classify_by_content(path, data, verdict),
+            )
 
 
 def read_sidecars(objects: GitObjects, entries: Mapping[str, GitEntry]) -> Iterator[tuple[str, Review | BrokenSidecar]]:

@@ -5,9 +5,9 @@ from functools import lru_cache, partial
 
 from msgspec.structs import replace
 
+from quality_studio.findings.listed import ListedFinding, worst_first
 from quality_studio.formats.layout import Unit, selects
 from quality_studio.formats.review import Review
-from quality_studio.formats.run import ListedFinding, worst_first
 from quality_studio.formats.words import SEVERITIES, Kind
 from quality_studio.review.compose import renamed
 from quality_studio.review.identity import carry_forward

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Iterator
 
 from msgspec.structs import replace
 
+from quality_studio.findings.listed import ListedFinding
 from quality_studio.formats.finding import Finding, Mark
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import Unreadable
 from quality_studio.formats.review import Review
-from quality_studio.formats.run import ListedFinding
 from quality_studio.formats.words import Kind
 from quality_studio.source.secrets import mask
 from quality_studio.state.decisions import Triage

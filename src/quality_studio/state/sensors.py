@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cache
 
+from quality_studio.findings.listed import ListedFinding, worst_first
 from quality_studio.formats import hashes
 from quality_studio.formats.finding import Finding, FindingSource, Location
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import Record
-from quality_studio.formats.run import ListedFinding, worst_first
 from quality_studio.formats.words import KINDS, Kind
 from quality_studio.sensors import registry
 from quality_studio.sensors.contract import Context, Hit

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from quality_studio.formats.layout import selects
 from quality_studio.formats.record import Record
 from quality_studio.formats.words import KINDS, LEVELS, Kind, Level
+from quality_studio.source.paths import folders_above
 from quality_studio.source.scope import Category
-from quality_studio.source.working_tree import folders_above
 from quality_studio.state.summaries import ReviewSummary
 from quality_studio.state.tree_state import Coverage, UnitStatus, coverage_of
 from quality_studio.state.working import WorkingState

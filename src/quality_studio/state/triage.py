@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from datetime import date
 
 from quality_studio.errors import QualityError
+from quality_studio.findings.listed import ListedFinding, worst_first
 from quality_studio.formats.decision import VERSION, Decision
 from quality_studio.formats.record import Unreadable, timestamp
-from quality_studio.formats.run import ListedFinding, worst_first
 from quality_studio.formats.words import TriageState
 from quality_studio.state.decisions import today, write_decision
 from quality_studio.state.listing import as_recorded, last_sensor_findings

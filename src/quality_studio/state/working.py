@@ -13,7 +13,8 @@ from quality_studio.formats.record import Unreadable
 from quality_studio.formats.review import Review
 from quality_studio.formats.words import LEVELS, Kind, Level
 from quality_studio.guidelines.loading import load_guidelines
-from quality_studio.source.working_tree import WorkingTree, folders_above, is_own
+from quality_studio.source.paths import folders_above, is_own
+from quality_studio.source.working_tree import WorkingTree
 from quality_studio.state.decisions import load_triage
 from quality_studio.state.sidecars import Sidecars
 from quality_studio.state.summaries import ReviewSummary

@@ -7,8 +7,9 @@ from quality_studio.formats import hashes
 from quality_studio.formats.layout import Unit, folder_of, is_within
 from quality_studio.formats.review import Aggregate, Excluded, Member, SubjectInput
 from quality_studio.formats.words import AGGREGATE_LEVELS, Level
+from quality_studio.source.file_info import FileInfo
 from quality_studio.source.file_types import is_manifest
-from quality_studio.source.working_tree import FileInfo, is_own
+from quality_studio.source.paths import is_own
 from quality_studio.system.text import printable
 from quality_studio.units.functions import Function
 

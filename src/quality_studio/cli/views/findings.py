@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from quality_studio.cli.output import Text, bold, dim, paragraph, say, table, word
-from quality_studio.formats.run import ListedFinding
+from quality_studio.findings.listed import ListedFinding
 from quality_studio.state.status import CoverageSummary
 from quality_studio.system.text import clip, count
 

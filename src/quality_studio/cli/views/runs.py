@@ -11,9 +11,11 @@ from quality_studio.cli.output import Text, bold, dim, say, table, verbatim, wor
 from quality_studio.cli.views.figures import money, number
 from quality_studio.cli.views.findings import show_briefly
 from quality_studio.cli.views.terms import cap_text, route_text, spent_text
+from quality_studio.findings.listed import worst_first
 from quality_studio.formats.layout import Unit
-from quality_studio.formats.run import UNREADABLE, Run, Snapshot, worst_first
+from quality_studio.formats.run import UNREADABLE, Run
 from quality_studio.runs.comparison import Comparison
+from quality_studio.runs.snapshot import Snapshot
 from quality_studio.system.text import count
 
 _WORST = 8

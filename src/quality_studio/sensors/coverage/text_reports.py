@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from quality_studio.sensors.coverage.measured import Measured, Report, line_numbers
-from quality_studio.source.working_tree import MAX_BYTES
+from quality_studio.source.file_info import MAX_BYTES
 
 _LINE = re.compile(r"\S.*")  # one line at a time: a list of all of them is several times the size of the report
 _OTHER_LCOV_LINE = re.compile(r"[A-Z]+:|#")

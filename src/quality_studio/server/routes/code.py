@@ -2,11 +2,11 @@
 
 from litestar import get
 
+from quality_studio.findings.listed import ListedFinding
 from quality_studio.formats.evidence import Security
 from quality_studio.formats.layout import Unit, folder_of
 from quality_studio.formats.record import Record
 from quality_studio.formats.review import Aspect, Reading, Review, Reviewer
-from quality_studio.formats.run import ListedFinding
 from quality_studio.formats.words import KINDS, Kind
 from quality_studio.server.outline import no_such_unit
 from quality_studio.server.routes.tree import Node, node_of, resolved

@@ -7,10 +7,10 @@ from typing import Annotated, Literal
 from litestar import get, post
 from msgspec import Meta
 
+from quality_studio.findings.listed import ListedFinding
 from quality_studio.formats import layout
 from quality_studio.formats.decision import Decision
 from quality_studio.formats.record import Record
-from quality_studio.formats.run import ListedFinding
 from quality_studio.formats.words import KINDS, SEVERITIES, Kind, Severity, TriageState, at_least
 from quality_studio.reports.task import as_task
 from quality_studio.server.routes.parameters import KindOrAll, Limit, Offset

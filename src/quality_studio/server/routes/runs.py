@@ -6,11 +6,12 @@ from litestar import get, post
 from msgspec.structs import asdict, replace
 
 from quality_studio.formats.record import Record
-from quality_studio.formats.run import OutcomeName, Run, UnitOutcome
+from quality_studio.formats.run import Run
 from quality_studio.formats.words import KINDS, Kind
 from quality_studio.runs import comparison, history, steering
 from quality_studio.runs.comparison import Comparison
 from quality_studio.runs.journal import Journal
+from quality_studio.runs.snapshot import OutcomeName, UnitOutcome
 from quality_studio.server import launch
 from quality_studio.server.launch import Limits, Quote, RunRequest
 from quality_studio.server.routes.parameters import Limit, Offset, checked_paths

@@ -1,0 +1,138 @@
+"""A finding as every reader gets it: in a list, a report, a snapshot or an API."""
+
+from collections.abc import Callable, Iterable
+from typing import Literal
+
+from msgspec.structs import replace
+
+from quality_studio.findings.counting import WhyNotCounted, is_excluded, why_not_counted
+from quality_studio.formats.finding import Finding, Mark
+from quality_studio.formats.layout import Unit
+from quality_studio.formats.record import SparseRecord
+from quality_studio.formats.review import Review
+from quality_studio.formats.words import LEVELS, SEVERITIES, Kind, Level, Severity, TriageState
+from quality_studio.source.secrets import mask
+
+_PROSE_FIELDS = ("title", "quote", "description", "recommendation", "verdict_reason", "triage_note")
+
+
+class ListedFinding(SparseRecord, frozen=True, kw_only=True):
+    """A finding with all that a reader needs, and no reference to another document."""
+
+    fingerprint: str
+    path: str
+    line: int | None  # in the text of the moment; None without an anchor
+    end_line: int | None = None
+    severity: Severity
+    title: str
+    state: TriageState
+    kind: Kind
+    level: Level
+    symbol: str | None = None
+    aspect: str
+    rule_id: str
+    quote: str | None = None
+    description: str
+    recommendation: str
+    from_earlier_version: bool = False  # its review is stale
+    unverified: bool = False  # it is unanchored: its quote was nowhere in the unit
+    code_gone: bool = False
+    verdict: Literal["upheld", "refuted"] | None = None  # of its verification
+    verdict_reason: str | None = None
+    triage_note: str | None = None
+    sensor: str | None = None  # the tool that reported it, if no agent did
+
+    @property
+    def short_id(self) -> str:
+        return short_id(self.fingerprint)
+
+    @property
+    def place(self) -> str:
+        if self.line:
+            return f"{self.path}:{self.line}"
+        return self.path
+
+    @property
+    def is_excluded(self) -> bool:
+        return is_excluded(self.state, refuted=self.verdict == "refuted")
+
+    @property
+    def why_not_counted(self) -> WhyNotCounted | None:
+        refuted = self.verdict == "refuted"
+        return why_not_counted(self.state, refuted=refuted, unanchored=self.unverified, code_gone=self.code_gone)
+
+    @property
+    def counts(self) -> bool:
+        return self.why_not_counted is None
+
+
+def short_id(fingerprint: str) -> str:
+    """Returns the id that people see and type."""
+    return fingerprint.removeprefix("sha256:")[:12]
+
+
+def fingerprint_start(typed: str) -> str:
+    """Returns the start of the fingerprint that a person means by a short id, a sidecar's id or a fingerprint."""
+    return "sha256:" + typed.strip().lower().removeprefix("sha256:").removeprefix("finding-")
+
+
+def list_finding(finding: Finding, mark: Mark, unit: Unit, kind: Kind) -> ListedFinding:
+    """Returns a stored finding as an open one. `Triage.apply` adds the decision on it."""
+    line = end_line = sensor = None
+    if finding.range:
+        line = finding.range.start.line
+        end_line = finding.range.end.line
+    if finding.source:
+        sensor = finding.source.sensor_id
+    listed = ListedFinding(
+        fingerprint=finding.fingerprint,
+        path=finding.locations[0].path if finding.locations else unit.path,
+        line=line,
+        end_line=end_line,
+        severity=finding.severity,
+        title=finding.title,
+        state="open",
+        kind=kind,
+        level=unit.level,
+        symbol=unit.symbol,
+        aspect=finding.aspect,
+        rule_id=finding.rule_id,
+        quote=finding.evidence,
+        description=finding.description,
+        recommendation=finding.recommendation,
+        unverified=mark.unverified,
+        verdict=mark.verdict,
+        verdict_reason=mark.verdict_reason,
+        sensor=sensor,
+    )
+    return masked(listed, mask)  # a sidecar may come from another tool, which may have masked nothing
+
+
+def list_as_recorded(review: Review) -> list[ListedFinding]:
+    """Returns the findings of a review at the lines of the reviewed text."""
+    return [list_finding(finding, review.mark(finding), review.subject, review.kind) for finding in review.all_findings]
+
+
+def masked(finding: ListedFinding, mask: Callable[[str], str]) -> ListedFinding:
+    texts = {}
+    for name in _PROSE_FIELDS:
+        if text := getattr(finding, name):
+            texts[name] = mask(text)
+    return replace(finding, **texts)
+
+
+def worst_first(finding: ListedFinding) -> tuple[int, str, int, int]:
+    return SEVERITIES.index(finding.severity), finding.path, finding.line or 0, LEVELS.index(finding.level)
+
+
+def distinct(findings: Iterable[ListedFinding]) -> list[ListedFinding]:
+    """Returns each finding once, worst first. A function and its file may both have reported it."""
+    best_copies = {}
+    ranked = sorted(findings, key=_best_copy_first)
+    for finding in reversed(ranked):
+        best_copies[finding.fingerprint, finding.aspect] = finding
+    return sorted(best_copies.values(), key=worst_first)
+
+
+def _best_copy_first(finding: ListedFinding) -> tuple[bool, bool, bool, int]:
+    return not finding.counts, finding.from_earlier_version, finding.line is None, SEVERITIES.index(finding.severity)

@@ -1,0 +1,39 @@
+"""The snapshot that a run leaves: the run, and what became of each of its units."""
+
+from typing import Literal
+
+from quality_studio.findings.listed import ListedFinding
+from quality_studio.formats.layout import Unit
+from quality_studio.formats.record import SparseRecord
+from quality_studio.formats.run import Run
+from quality_studio.formats.words import Level
+
+OutcomeName = Literal["notStarted", "running", "reviewed", "skippedFresh", "carried", "failed", "unsupported"]
+
+
+class UnitOutcome(SparseRecord, frozen=True):
+    level: Level
+    path: str
+    outcome: OutcomeName
+    symbol: str | None = None
+    reason: str | None = None
+    score: int | None = None  # after triage
+    recorded_score: int | None = None  # as the sidecar has it; absent where no finding could make it differ
+    share_seen: float | None = None  # of an aggregate's source
+    unavailable: dict[str, str] = {}  # the sensors that could not check it, each with its reason
+    findings: list[ListedFinding] = []
+    new: list[str] = []  # the fingerprints that this run brought
+    resolved: list[ListedFinding] = []
+    renamed_from: str | None = None
+
+    @property
+    def unit(self) -> Unit:
+        return Unit(self.level, self.path, self.symbol)
+
+
+class Snapshot(Run, frozen=True, kw_only=True):
+    units: list[UnitOutcome]
+
+    @property
+    def run(self) -> Run:
+        return Run(**{name: getattr(self, name) for name in Run.__struct_fields__})
