@@ -45,7 +45,7 @@ def test_one_lean_request_and_the_usage_that_was_billed(name, model, tmp_path):
     assert reply.usage.cached_input_tokens == call.cached_tokens
     assert reply.usage.reasoning_output_tokens == call.reasoning_tokens
     ours = len(SYSTEM + prompt + json.dumps(SCHEMA, separators=(",", ":")))
-    assert (call.characters - ours) / 4 == pytest.approx(registry.overhead_tokens(name), abs=40)
+    assert (call.characters - ours) / 4 == pytest.approx(registry.spec(name).overhead_tokens, abs=40)
     assert not list((tmp_path / "tmp").glob("quality-*"))
 
 

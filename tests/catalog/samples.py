@@ -2,8 +2,16 @@
 
 import json
 
+from quality_studio.agents import registry
+from quality_studio.catalog import routing
 from quality_studio.catalog.models import load_catalog
 from quality_studio.catalog.sync import sync
+
+DEFAULTS = {rules.agent: rules.defaults for rules in registry.all_model_rules()}
+
+
+def route(catalog, agent, level, kind, **options):
+    return routing.route(catalog, registry.spec(agent).models, level, kind, **options)
 
 
 def model(name, cli, tier, levels="low medium high", status="selectable", **more):

@@ -4,10 +4,10 @@ from datetime import UTC, datetime
 import genai_prices
 import pytest
 
-from quality_studio.catalog.builtin import DEFAULTS
 from quality_studio.catalog.models import Catalog
 from quality_studio.catalog.prices import price_of
 from quality_studio.formats.usage import Usage
+from tests.catalog.samples import DEFAULTS
 
 NOW = datetime(2026, 12, 24, tzinfo=UTC)
 SMALL = Usage(1000, 100)

@@ -4,12 +4,12 @@ from itertools import product
 
 import pytest
 
-from quality_studio.catalog.builtin import DEFAULTS, DEMO_MODEL
+from quality_studio.catalog.builtin import DEMO_MODEL
 from quality_studio.catalog.models import Catalog
-from quality_studio.catalog.routing import RouteOverride, route
+from quality_studio.catalog.routing import RouteOverride
 from quality_studio.errors import QualityError
 from quality_studio.formats.words import KINDS, LEVELS
-from tests.catalog.samples import documents, synced
+from tests.catalog.samples import DEFAULTS, documents, route, synced
 
 
 @pytest.mark.parametrize(
@@ -107,8 +107,9 @@ def test_context_sizes(tmp_path):
 def test_routing_does_not_load_the_price_library():
     script = """
 import sys
+from quality_studio.agents import registry
 from quality_studio.catalog import models, prices, routing
-routing.route(models.load_catalog(), "codex", "file", "code")
+routing.route(models.load_catalog(), registry.spec("codex").models, "file", "code")
 assert "genai_prices" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -7,15 +7,15 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
+from quality_studio.agents.registry import all_model_rules
 from quality_studio.catalog.models import load_catalog
 from quality_studio.catalog.prices import price_of
-from quality_studio.catalog.routing import route
 from quality_studio.catalog.snapshot import snapshot_path
 from quality_studio.catalog.sync import MAX_BYTES, raw_address, sync
 from quality_studio.catalog.table import list_models
 from quality_studio.errors import QualityError
 from quality_studio.formats.usage import Usage
-from tests.catalog.samples import documents, synced, write
+from tests.catalog.samples import documents, route, synced, write
 from tests.support.shared import shared_file
 
 NOW = datetime(2026, 12, 24, tzinfo=UTC)
@@ -33,7 +33,7 @@ def test_a_checkout_is_synced_and_listed(tmp_path, encoding):
     write(tmp_path / "src/TokenEconomy/catalog", documents(), encoding)
     result = sync(str(tmp_path))
     assert (result.policy_version, result.models, result.prices, result.benchmarks) == ("2026-07-24", 5, 4, 2)
-    rows = {row.model: row for row in list_models(load_catalog(), NOW)}
+    rows = {row.model: row for row in list_models(load_catalog(), all_model_rules(), NOW)}
     crow = rows["crow"]
     assert (crow.agent, crow.tier, crow.thinking_levels) == ("codex", "balanced", ("low", "medium", "high"))
     assert (crow.price.date, crow.price.rates[0].input, crow.default_for) == ("2026-12-24", 3, ("codex balanced",))
@@ -112,7 +112,7 @@ def test_whatever_a_sync_accepts_can_be_loaded_and_listed(tmp_path):
             sync(write(tmp_path, files))
             accepted += 1
         if accepted:
-            assert list_models(load_catalog(), NOW)
+            assert list_models(load_catalog(), all_model_rules(), NOW)
     assert 10 < accepted < 190
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from quality_studio.agents.contract import Agent, Failure, Health, Reply, Request
+from quality_studio.agents.contract import Agent, AgentSpec, Failure, Health, Reply, Request
 from quality_studio.agents.endpoints import checked, key_advice, key_from, shown, with_version
 from quality_studio.agents.failures import (
     MAX_OUTPUT,
@@ -19,6 +19,8 @@ from quality_studio.agents.failures import (
     seconds_to_wait,
     timed_out,
 )
+from quality_studio.catalog.builtin import OPENAI_DEFAULTS
+from quality_studio.catalog.rules import ModelRules
 from quality_studio.errors import QualityError
 from quality_studio.formats.usage import Usage
 from quality_studio.system.text import decode
@@ -208,3 +210,12 @@ def _http_failure(response: "Response", text: str) -> Failure:
         retry_after=seconds_to_wait(response.headers.get("retry-after")),
         resets_at=reset_time(text),
     )
+
+
+SPEC = AgentSpec(
+    connect=connect,
+    inspect=inspect,
+    variables=("OPENAI_API_KEY", "OPENAI_BASE_URL"),
+    needs_only_endpoint=True,
+    models=ModelRules(agent="api", defaults=OPENAI_DEFAULTS),
+)

@@ -9,10 +9,11 @@ from typing import Any
 import msgspec
 
 from quality_studio.agents.claude_provider import choose_provider
-from quality_studio.agents.contract import Agent, Failure, Health, Quota, QuotaWindow, Reply, Request
+from quality_studio.agents.contract import Agent, AgentSpec, Failure, Health, Quota, QuotaWindow, Reply, Request
 from quality_studio.agents.failures import cut_off, failure, refused, reset_time
 from quality_studio.agents.program import Launch, Program, as_message, events, last_words, unless_cut_off
 from quality_studio.agents.user_settings import Provider
+from quality_studio.catalog.rules import ModelRules
 from quality_studio.formats.record import Record
 from quality_studio.formats.usage import Usage
 from quality_studio.system.process import Outcome
@@ -195,3 +196,18 @@ def read_quota(outcome: Outcome) -> Quota:
     )
     reason = None if windows else "Claude Code reports no windows. It has them only for a subscription login."
     return Quota(windows, limits.subscription_type, reason)
+
+
+SPEC = AgentSpec(
+    connect=connect,
+    inspect=inspect,
+    quota=quota,
+    program=_PROGRAM.name,
+    overhead_tokens=95,
+    models=ModelRules(
+        agent="claude",
+        defaults={"light": "claude-haiku-5-5", "balanced": "claude-sonnet-5-6", "frontier": "claude-opus-5-6"},
+        default_thinking="medium",
+        cli_ids=("claude-code",),
+    ),
+)

@@ -11,10 +11,12 @@ from typing import Any
 import msgspec
 
 from quality_studio.agents.codex_provider import choose_provider
-from quality_studio.agents.contract import Agent, Failure, Health, Quota, QuotaWindow, Reply, Request
+from quality_studio.agents.contract import Agent, AgentSpec, Failure, Health, Quota, QuotaWindow, Reply, Request
 from quality_studio.agents.failures import failure, reset_time, utc_time
 from quality_studio.agents.program import Launch, Program, events, last_words
 from quality_studio.agents.user_settings import Provider
+from quality_studio.catalog.builtin import OPENAI_DEFAULTS
+from quality_studio.catalog.rules import ModelRules
 from quality_studio.errors import QualityError
 from quality_studio.formats.record import Record
 from quality_studio.formats.usage import Usage
@@ -221,3 +223,12 @@ def _window(window: _Window) -> QuotaWindow:
     hours = (window.window_duration_mins or 0) / 60
     name = f"{hours / 24:g} days" if hours > 24 else f"{hours:g} hours" if hours else "window"
     return QuotaWindow(name, window.used_percent, utc_time(window.resets_at) if window.resets_at else None)
+
+
+SPEC = AgentSpec(
+    connect=connect,
+    inspect=inspect,
+    quota=quota,
+    program=_PROGRAM.name,
+    models=ModelRules(agent="codex", defaults=OPENAI_DEFAULTS, default_thinking="medium", cli_ids=("codex",)),
+)

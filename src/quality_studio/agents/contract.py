@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from quality_studio.catalog.rules import ModelRules
 from quality_studio.formats.record import Record
 from quality_studio.formats.usage import Usage
 from quality_studio.formats.words import AgentName
@@ -90,3 +91,27 @@ class Quota(Record, frozen=True):
     windows: tuple[QuotaWindow, ...] = ()
     plan: str | None = None
     unavailable: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class AgentSpec:
+    """All that sets one agent apart. The module `agents/NAME.py` defines it as `SPEC`; see `registry.spec`."""
+
+    connect: Callable[[str | None], Agent]  # takes --base-url; raises QualityError if the agent cannot be used
+    inspect: Callable[[], Health]
+    models: ModelRules
+    quota: Callable[[], Awaitable[Quota]] | None = None
+
+    # How it is detected when the user names no agent. With none of these, it is used only by name.
+    program: str | None = None  # this is on PATH
+    variables: tuple[str, ...] = ()  # one of these is set; the message for a missing agent names the first
+    needs_only_endpoint: bool = False  # --base-url is given
+
+    overhead_tokens: int = 0  # the input that it adds to each request, beyond system text, prompt and schema
+    counts_schema_tokens: bool = True  # false where the schema only steers decoding, and the model never reads it
+    quotes_from_list: bool = False  # the schema lists the code's lines, and the model picks each quote from them
+
+    @property
+    def runs_locally(self) -> bool:
+        """Whether its calls cost nothing. They get no watchdog either, since loading a model may take long."""
+        return self.models.runs_locally

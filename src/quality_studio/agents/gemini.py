@@ -10,11 +10,12 @@ import json5
 import msgspec
 from dotenv import dotenv_values
 
-from quality_studio.agents.contract import Agent, Failure, Health, Reply, Request
+from quality_studio.agents.contract import Agent, AgentSpec, Failure, Health, Reply, Request
 from quality_studio.agents.endpoints import checked, key_advice, key_from, shown, without_version
 from quality_studio.agents.failures import failure, reset_time
 from quality_studio.agents.program import Launch, Program, as_message, last_words, unless_cut_off
 from quality_studio.agents.user_settings import Provider, path_from, read_settings, refusal
+from quality_studio.catalog.rules import ModelRules
 from quality_studio.formats.record import Record
 from quality_studio.formats.usage import Usage
 from quality_studio.system.process import Outcome
@@ -170,3 +171,20 @@ def _usage(tokens: _Tokens) -> Usage:
         cached_input_tokens=tokens.cached,
         reasoning_output_tokens=tokens.thoughts,
     )
+
+
+SPEC = AgentSpec(
+    connect=connect,
+    inspect=inspect,
+    program=_PROGRAM.name,
+    overhead_tokens=355,
+    models=ModelRules(
+        agent="gemini",
+        defaults={
+            "light": "gemini-3.5-flash-lite",
+            "balanced": "gemini-3.8-flash",
+            "frontier": "gemini-3.1-pro-preview",
+        },
+        cli_ids=("gemini", "gemini-cli"),
+    ),
+)

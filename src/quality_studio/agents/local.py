@@ -9,9 +9,11 @@ from typing import IO
 
 import msgspec
 
-from quality_studio.agents.contract import Agent, Failure, FailureKind, Health, Reply, Request
+from quality_studio.agents.contract import Agent, AgentSpec, Failure, FailureKind, Health, Reply, Request
 from quality_studio.agents.endpoints import shown
 from quality_studio.agents.failures import MAX_OUTPUT, timed_out
+from quality_studio.catalog.builtin import EMBEDDED_CLI_ID, LOCAL_MODEL
+from quality_studio.catalog.rules import ModelRules
 from quality_studio.errors import QualityError
 from quality_studio.formats.record import Record
 from quality_studio.system.process_group import START_OPTIONS, ProcessGroup
@@ -164,3 +166,18 @@ class _Model:
         worker, self._worker = self._worker, None
         if worker:
             await worker.stop()
+
+
+SPEC = AgentSpec(
+    connect=connect,
+    inspect=inspect,
+    counts_schema_tokens=False,
+    quotes_from_list=True,
+    models=ModelRules(
+        agent="local",
+        defaults={"light": LOCAL_MODEL, "balanced": LOCAL_MODEL, "frontier": LOCAL_MODEL},
+        can_think=False,  # the model is held to JSON from its first token, which leaves it no room to think
+        cli_ids=(EMBEDDED_CLI_ID,),
+        runs_locally=True,
+    ),
+)

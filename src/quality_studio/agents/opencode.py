@@ -10,11 +10,13 @@ from typing import Any
 import json5
 import msgspec
 
-from quality_studio.agents.contract import Agent, Failure, Health, Reply, Request
+from quality_studio.agents.contract import Agent, AgentSpec, Failure, Health, Reply, Request
 from quality_studio.agents.endpoints import checked, key_advice, key_from, shown, with_version
 from quality_studio.agents.failures import cut_off, failure, reset_time, seconds_to_wait
 from quality_studio.agents.program import Launch, Program, as_message, events, last_words, schema_instruction
 from quality_studio.agents.user_settings import path_from, read_settings, refusal
+from quality_studio.catalog.rules import ModelRules
+from quality_studio.errors import QualityError
 from quality_studio.formats.record import Record
 from quality_studio.formats.usage import Usage
 from quality_studio.system.process import Outcome
@@ -178,3 +180,28 @@ def _usage(tokens: _Tokens) -> Usage:
         cache_write_tokens=tokens.cache.write,
         reasoning_output_tokens=tokens.reasoning,
     )
+
+
+def _check_model_name(model: str) -> None:
+    if "/" not in model:
+        raise QualityError(
+            "bad-model", f"opencode needs a provider before {model}.", "Use provider/model, as `opencode models` lists."
+        )
+
+
+SPEC = AgentSpec(
+    connect=connect,
+    inspect=inspect,
+    program=_PROGRAM.name,
+    overhead_tokens=100,
+    models=ModelRules(
+        agent="opencode",
+        defaults={  # the newest that its bundled list of models holds
+            "light": "anthropic/claude-haiku-5-5",
+            "balanced": "anthropic/claude-sonnet-5-5",
+            "frontier": "anthropic/claude-opus-5-5",
+        },
+        check_model_name=_check_model_name,
+        cli_ids=("opencode",),
+    ),
+)

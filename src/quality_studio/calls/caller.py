@@ -11,6 +11,7 @@ from uuid import uuid4
 
 from msgspec.structs import asdict, replace
 
+from quality_studio.agents import registry
 from quality_studio.agents.contract import Agent, Failure, Reply, Request
 from quality_studio.calls import ledger
 from quality_studio.calls.budget import Account, Budget, total
@@ -165,8 +166,9 @@ class Caller:
             return result
 
     async def _call(self, request: Request) -> Reply | Failure:
+        watchdog = None if registry.spec(self.agent.name).runs_locally else self.timeout + 30
         try:
-            async with asyncio.timeout(self.timeout + 30 if self.agent.name != "local" else None):  # the watchdog
+            async with asyncio.timeout(watchdog):
                 return await self.agent.ask(request)
         except TimeoutError:
             return Failure("timeout", f"{self.agent.name} gave no answer within {self.timeout:.0f} s.")
@@ -236,7 +238,7 @@ class Caller:
 
     def _cost(self, route: Route, reported_model: str | None, usage: Usage) -> Cost | None:
         now, catalog = datetime.now(UTC), self.forecast.catalog
-        if route.agent == "local":
+        if route.is_free:
             return Cost(0.0, now.date().isoformat(), "runs on this machine")
         return price_of(catalog, reported_model or route.model, usage, now) or price_of(
             catalog, route.model, usage, now

@@ -128,7 +128,7 @@ class Forecast:
         return self._fit(self.sort_of(route, size)).seconds
 
     def cost(self, route: Route, usage: Usage) -> float | None:
-        if route.agent == "local":
+        if route.is_free:
             return 0.0
         cost = price_of(self.catalog, route.model, usage, datetime.now(UTC))
         return cost.usd if cost else None

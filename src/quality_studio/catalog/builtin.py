@@ -1,19 +1,23 @@
 """The models that are known without a sync."""
 
 from quality_studio.formats.record import Record
-from quality_studio.formats.words import AgentName, Tier
+from quality_studio.formats.words import Tier
 
 LOCAL_MODEL = "Qwen/Qwen3-4B-Instruct-2507"
 DEMO_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"  # shows the workflow; too weak to be anyone's default
+EMBEDDED_CLI_ID = "quality-studio"  # for the models that this tool runs itself
 
 THINKING_LEVELS = ("minimal", "low", "medium", "high", "xhigh", "max", "ultra", "persistent")  # least first
+FLOOR_THINKING = "high"  # for a security boundary, where no synced catalog names a floor
+
+OPENAI_DEFAULTS: dict[Tier, str] = {"light": "gpt-6-luna", "balanced": "gpt-6.2-sol", "frontier": "gpt-6.3-astra"}
 
 
-class Model(Record, frozen=True):
+class Model(Record, frozen=True, kw_only=True):
     id: str
-    agent: AgentName | None
-    tier: Tier | None
-    thinking_levels: tuple[str, ...] | None  # None when unknown
+    cli_id: str | None = None  # the program that offers it, by its name in the Token Economy catalogs
+    tier: Tier | None = None
+    thinking_levels: tuple[str, ...] | None = None  # None when unknown
     context_tokens: int | None = None
     aliases: tuple[str, ...] = ()
     status: str = "selectable"
@@ -22,37 +26,23 @@ class Model(Record, frozen=True):
     lifecycle: str | None = None
 
 
+def _hosted(name: str, cli_id: str, tier: Tier, *, thinks_up_to: str, context: int) -> Model:
+    levels = THINKING_LEVELS[THINKING_LEVELS.index("low") : THINKING_LEVELS.index(thinks_up_to) + 1]
+    return Model(id=name, cli_id=cli_id, tier=tier, thinking_levels=levels, context_tokens=context)
+
+
 MODELS = (
-    Model("gpt-6-luna", "codex", "light", THINKING_LEVELS[1:6], 272_000),
-    Model("gpt-6.2-sol", "codex", "balanced", THINKING_LEVELS[1:7], 500_000),
-    Model("gpt-6.3-astra", "codex", "frontier", THINKING_LEVELS[1:], 272_000),
-    Model("claude-haiku-5-5", "claude", "light", THINKING_LEVELS[1:6], 1_000_000),
-    Model("claude-sonnet-5-6", "claude", "balanced", THINKING_LEVELS[1:6], 1_000_000),
-    Model("claude-opus-5-6", "claude", "frontier", THINKING_LEVELS[1:6], 1_000_000),
-    Model("gemini-3.5-flash-lite", "gemini", "light", THINKING_LEVELS[1:4], 1_000_000),
-    Model("gemini-3.8-flash", "gemini", "balanced", THINKING_LEVELS[1:4], 1_000_000),
-    Model("gemini-3.1-pro-preview", "gemini", "frontier", THINKING_LEVELS[1:4], 1_000_000),
-    Model("claude-sonnet-5-5", "claude", "balanced", THINKING_LEVELS[1:6], 1_000_000),
-    Model("claude-opus-5-5", "claude", "frontier", THINKING_LEVELS[1:6], 1_000_000),
-    Model(LOCAL_MODEL, "local", "light", (), 262_144),
-    Model(DEMO_MODEL, "local", "light", (), 8_192, status="demo"),
+    _hosted("gpt-6-luna", "codex", "light", thinks_up_to="max", context=272_000),
+    _hosted("gpt-6.2-sol", "codex", "balanced", thinks_up_to="ultra", context=500_000),
+    _hosted("gpt-6.3-astra", "codex", "frontier", thinks_up_to="persistent", context=272_000),
+    _hosted("claude-haiku-5-5", "claude-code", "light", thinks_up_to="max", context=1_000_000),
+    _hosted("claude-sonnet-5-6", "claude-code", "balanced", thinks_up_to="max", context=1_000_000),
+    _hosted("claude-opus-5-6", "claude-code", "frontier", thinks_up_to="max", context=1_000_000),
+    _hosted("gemini-3.5-flash-lite", "gemini-cli", "light", thinks_up_to="high", context=1_000_000),
+    _hosted("gemini-3.8-flash", "gemini-cli", "balanced", thinks_up_to="high", context=1_000_000),
+    _hosted("gemini-3.1-pro-preview", "gemini-cli", "frontier", thinks_up_to="high", context=1_000_000),
+    _hosted("claude-sonnet-5-5", "claude-code", "balanced", thinks_up_to="max", context=1_000_000),
+    _hosted("claude-opus-5-5", "claude-code", "frontier", thinks_up_to="max", context=1_000_000),
+    Model(id=LOCAL_MODEL, cli_id=EMBEDDED_CLI_ID, tier="light", thinking_levels=(), context_tokens=262_144),
+    Model(id=DEMO_MODEL, cli_id=EMBEDDED_CLI_ID, tier="light", thinking_levels=(), context_tokens=8_192, status="demo"),
 )
-
-_OPENAI: dict[Tier, str] = {"light": "gpt-6-luna", "balanced": "gpt-6.2-sol", "frontier": "gpt-6.3-astra"}
-
-DEFAULTS: dict[AgentName, dict[Tier, str]] = {
-    "codex": _OPENAI,
-    "claude": {"light": "claude-haiku-5-5", "balanced": "claude-sonnet-5-6", "frontier": "claude-opus-5-6"},
-    "gemini": {"light": "gemini-3.5-flash-lite", "balanced": "gemini-3.8-flash", "frontier": "gemini-3.1-pro-preview"},
-    "opencode": {  # the newest that its bundled list of models holds
-        "light": "anthropic/claude-haiku-5-5",
-        "balanced": "anthropic/claude-sonnet-5-5",
-        "frontier": "anthropic/claude-opus-5-5",
-    },
-    "api": _OPENAI,
-    "local": {"light": LOCAL_MODEL, "balanced": LOCAL_MODEL, "frontier": LOCAL_MODEL},
-}
-
-# Named for these two, so that a CLI update cannot change what a review costs. The others keep their own default.
-DEFAULT_THINKING: dict[AgentName, str] = {"codex": "medium", "claude": "medium"}
-FLOOR_THINKING = "high"  # for a security boundary, where no synced catalog names a floor

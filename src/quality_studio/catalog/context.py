@@ -7,8 +7,8 @@ import msgspec
 from quality_studio.catalog.listed import listing_of
 from quality_studio.catalog.models import Catalog
 from quality_studio.catalog.names import model_folder
+from quality_studio.catalog.rules import ModelRules
 from quality_studio.errors import QualityError
-from quality_studio.formats.words import AgentName
 from quality_studio.system.text import decode
 
 _UNKNOWN = 32_768
@@ -21,13 +21,13 @@ class FolderConfig(msgspec.Struct):
     text_config: "FolderConfig | None" = None  # where a model that also reads images describes its language part
 
 
-def context_of(catalog: Catalog, agent: AgentName, model: str) -> int:
-    if agent == "local" and (folder := model_folder(model)):
+def context_of(catalog: Catalog, rules: ModelRules, model: str) -> int:
+    if rules.runs_locally and (folder := model_folder(model)):
         return folder_config(folder).max_position_embeddings
     known = catalog.find(model)
     if known and known.context_tokens:
         return known.context_tokens
-    if agent == "local":
+    if rules.runs_locally:
         return _UNKNOWN_LOCAL
     listing = listing_of(model)
     return (listing.context_tokens if listing else None) or _UNKNOWN

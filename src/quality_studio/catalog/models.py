@@ -7,15 +7,7 @@ from quality_studio.catalog.history import History
 from quality_studio.catalog.names import key_of, split_provider, undated
 from quality_studio.catalog.snapshot import read_snapshot
 from quality_studio.catalog.token_economy import PolicyModel, PricedModel, Snapshot
-from quality_studio.formats.words import AgentName, Tier
-
-_AGENT_OF_CLI: dict[str, AgentName] = {
-    "codex": "codex",
-    "claude-code": "claude",
-    "gemini": "gemini",
-    "gemini-cli": "gemini",
-    "opencode": "opencode",
-}
+from quality_studio.formats.words import Tier
 
 
 class Catalog:
@@ -57,13 +49,13 @@ class Catalog:
     def _add_policy(self, listed: PolicyModel) -> None:
         key = key_of(listed.canonical_id)
         self._models[key] = Model(
-            listed.canonical_id,
-            _AGENT_OF_CLI.get(listed.cli_id),
-            listed.capability_tier,
-            tuple(level.lower() for level in listed.supported_thinking_levels),
-            self._models[key].context_tokens if key in self._models else None,
-            listed.aliases,
-            listed.routing_status,
+            id=listed.canonical_id,
+            cli_id=listed.cli_id,
+            tier=listed.capability_tier,
+            thinking_levels=tuple(level.lower() for level in listed.supported_thinking_levels),
+            context_tokens=self._models[key].context_tokens if key in self._models else None,
+            aliases=listed.aliases,
+            status=listed.routing_status,
             retired=listed.routing_status == "deprecated",
             note=listed.note,
         )
@@ -77,7 +69,7 @@ class Catalog:
         if undated(name) != name and key in self._histories:
             return  # an older release with a price and a fate of its own
         self._histories[key] = history
-        known = self._models.get(key) or Model(priced.model_id, None, None, None, status="priced")
+        known = self._models.get(key) or Model(id=priced.model_id, status="priced")
         retired = known.retired or (priced.lifecycle_status or "").lower() == "retired"
         self._models[key] = replace(known, lifecycle=priced.lifecycle_status, retired=retired)
 

@@ -3,23 +3,24 @@
 from collections.abc import Mapping
 
 from quality_studio.catalog.builtin import Model
-from quality_studio.catalog.choice import Choice, for_security_floor, for_tier
+from quality_studio.catalog.choice import ModelChoice, for_security_floor, for_tier
 from quality_studio.catalog.context import context_of
 from quality_studio.catalog.models import Catalog
+from quality_studio.catalog.rules import ModelRules
 from quality_studio.errors import QualityError
+from quality_studio.formats.kinds import KIND_SPECS
 from quality_studio.formats.record import Record
 from quality_studio.formats.words import KINDS, LEVELS, TIERS, AgentName, Kind, Level, Tier
 
-_OVERRIDE_KEYS = {*KINDS, *LEVELS, *(f"{kind}.{level}" for kind in KINDS for level in LEVELS)}
 
-
-class Route(Record, frozen=True):
+class Route(Record, frozen=True, kw_only=True):
     agent: AgentName
     model: str
     thinking: str | None
     tier: Tier | None
     context_tokens: int
     reason: str
+    is_free: bool  # its calls cost nothing, which is not the same as having no known price
 
 
 class RouteOverride(Record, frozen=True, forbid_unknown_fields=True):
@@ -32,7 +33,7 @@ class RouteOverride(Record, frozen=True, forbid_unknown_fields=True):
 
 def route(
     catalog: Catalog,
-    agent: AgentName,
+    rules: ModelRules,
     level: Level,
     kind: Kind,
     *,
@@ -41,72 +42,119 @@ def route(
     overrides: Mapping[str, RouteOverride] = {},
     has_boundaries: bool = False,
 ) -> Route:
-    """The user's flags win, then the user's settings, then the catalog. Refuses a route that cannot work."""
+    """Chooses by the user's flags, then their settings, then the catalog. Refuses a route that cannot work."""
     settings = _settings_for(overrides, level, kind)
-    choice = Choice(model, None, "your choice") if model else _from_settings(catalog, agent, settings)
-    reason = ""
-    if kind == "security" and has_boundaries:
-        reason = ", in place of the security floor" if choice else ""
-        choice = choice or for_security_floor(catalog, agent)
-    choice = choice or for_tier(catalog, agent, _tier_for(level, kind), f"{kind} review at {level} level")
-    thinking = thinking or next((one.thinking for one in settings.values() if one.thinking), choice.thinking)
-    thinking = thinking and thinking.lower()
+    needs_floor = has_boundaries and KIND_SPECS[kind].uses_boundaries
+    choice = _users_choice(catalog, rules, model, settings)
+    if choice is None and needs_floor:
+        choice = for_security_floor(catalog, rules)
+    elif choice is None:
+        choice = for_tier(catalog, rules, _tier_for(level, kind), f"{kind} review at {level} level")
+    elif needs_floor:
+        choice = choice._replace(reason=f"{choice.reason}, in place of the security floor")
+
+    thinking = thinking or _thinking_setting(settings) or choice.thinking
+    if thinking:
+        thinking = thinking.lower()
+
     known = catalog.find(choice.model)
-    _refuse_model(catalog, agent, choice.model, known)
-    _refuse_thinking(agent, choice.model, thinking, known)
-    model = _spelled_for_agent(choice.model, known)
-    tier = known.tier if known else None
-    return Route(agent, model, thinking, tier, context_of(catalog, agent, model), choice.reason + reason)
+    _check_model(catalog, rules, choice.model, known)
+    _check_thinking(rules, choice.model, thinking, known)
+    name = _spelled_for_agent(choice.model, known)
+    return Route(
+        agent=rules.agent,
+        model=name,
+        thinking=thinking,
+        tier=catalog.tier_of(choice.model),
+        context_tokens=context_of(catalog, rules, name),
+        reason=choice.reason,
+        is_free=rules.runs_locally,
+    )
 
 
 def _tier_for(level: Level, kind: Kind) -> Tier:
-    if kind == "security" or level in ("project", "module"):
+    if KIND_SPECS[kind].needs_frontier_model or level in ("project", "module"):
         return "frontier"
-    return "light" if level == "function" else "balanced"
+    if level == "function":
+        return "light"
+    return "balanced"
 
 
 def _settings_for(overrides: Mapping[str, RouteOverride], level: Level, kind: Kind) -> dict[str, RouteOverride]:
-    """Those that apply, the most specific first."""
-    if unknown := overrides.keys() - _OVERRIDE_KEYS:
-        raise QualityError(
-            "bad-route",
-            f"Your settings have a route for {min(unknown)!r}, which is no kind or level.",
-            f"Use a kind ({', '.join(KINDS)}), a level ({', '.join(LEVELS)}) or both, as in security.file.",
-        )
+    """Returns the overrides that apply, the most specific first."""
+    for key in sorted(overrides):
+        if not _is_override_key(key):
+            raise QualityError(
+                "bad-route",
+                f"Your settings have a route for {key!r}, which is no kind or level.",
+                f"Use a kind ({', '.join(KINDS)}), a level ({', '.join(LEVELS)}) or both, as in security.file.",
+            )
     return {key: overrides[key] for key in (f"{kind}.{level}", kind, level) if key in overrides}
 
 
-def _from_settings(catalog: Catalog, agent: AgentName, settings: Mapping[str, RouteOverride]) -> Choice | None:
+def _is_override_key(key: str) -> bool:
+    if key in KINDS or key in LEVELS:
+        return True
+    kind, _, level = key.partition(".")
+    return kind in KINDS and level in LEVELS
+
+
+def _users_choice(
+    catalog: Catalog, rules: ModelRules, model_flag: str | None, settings: Mapping[str, RouteOverride]
+) -> ModelChoice | None:
+    if model_flag:
+        return ModelChoice(model_flag, None, "your choice")
     for key, override in settings.items():
         if override.model:
-            return Choice(override.model, None, f"your setting for {key}")
+            return ModelChoice(override.model, None, f"your setting for {key}")
         if override.tier:
-            return for_tier(catalog, agent, override.tier, f"{key}, by your setting")
+            return for_tier(catalog, rules, override.tier, f"{key}, by your setting")
+    return None
+
+
+def _thinking_setting(settings: Mapping[str, RouteOverride]) -> str | None:
+    for override in settings.values():
+        if override.thinking:
+            return override.thinking
     return None
 
 
 def _spelled_for_agent(model: str, known: Model | None) -> str:
-    """The agents do not know the catalog's nicknames. A dated name stays, since it pins a release."""
-    return known.id if known and model.lower() in known.aliases and not model.startswith(known.id) else model
+    """Replaces a catalog's nickname, which the agents do not know. A dated name stays, since it pins a release."""
+    if known and model.lower() in known.aliases and not model.startswith(known.id):
+        return known.id
+    return model
 
 
-def _refuse_model(catalog: Catalog, agent: AgentName, model: str, known: Model | None) -> None:
+def _check_model(catalog: Catalog, rules: ModelRules, model: str, known: Model | None) -> None:
     if known and known.retired:
-        tiers = sorted(TIERS, key=lambda tier: tier != known.tier)
-        others = dict.fromkeys(for_tier(catalog, agent, tier, "").model for tier in tiers)
-        raise QualityError("model-retired", f"{model} is retired.", f"Use --model with one of: {', '.join(others)}.")
-    if agent == "opencode" and "/" not in model:
-        raise QualityError(
-            "bad-model", f"opencode needs a provider before {model}.", "Use provider/model, as `opencode models` lists."
-        )
+        others = ", ".join(_replacements(catalog, rules, known))
+        raise QualityError("model-retired", f"{model} is retired.", f"Use --model with one of: {others}.")
+    if rules.check_model_name:
+        rules.check_model_name(model)
 
 
-def _refuse_thinking(agent: AgentName, model: str, thinking: str | None, known: Model | None) -> None:
-    # The embedded model is held to JSON from its first token, which leaves it no room to think.
-    levels = () if agent == "local" else known.thinking_levels if known else None
-    if thinking and levels is not None and thinking not in levels:
-        raise QualityError(
-            "thinking-unsupported",
-            f"{model} has no thinking level {thinking!r}.",
-            f"Use --thinking with one of: {', '.join(levels)}." if levels else "Leave the thinking level out.",
-        )
+def _replacements(catalog: Catalog, rules: ModelRules, retired: Model) -> list[str]:
+    """Returns the agent's default models, the one of the retired model's tier first."""
+    names: list[str] = []
+    for tier in TIERS:
+        name = for_tier(catalog, rules, tier, "").model
+        if tier == retired.tier:
+            names.insert(0, name)
+        else:
+            names.append(name)
+    return list(dict.fromkeys(names))
+
+
+def _check_thinking(rules: ModelRules, model: str, thinking: str | None, known: Model | None) -> None:
+    levels: tuple[str, ...] | None = None  # unknown, so the provider has to decide
+    if not rules.can_think:
+        levels = ()
+    elif known:
+        levels = known.thinking_levels
+    if not thinking or levels is None or thinking in levels:
+        return
+    next_step = "Leave the thinking level out."
+    if levels:
+        next_step = f"Use --thinking with one of: {', '.join(levels)}."
+    raise QualityError("thinking-unsupported", f"{model} has no thinking level {thinking!r}.", next_step)

@@ -58,22 +58,14 @@ def list_models(context: typer.Context, agent: p.Agent = None, json: p.Json = Fa
     """List the models with tier, thinking levels, status and price."""
     if context.invoked_subcommand:
         return
+    from quality_studio.agents.registry import all_model_rules
     from quality_studio.catalog import table
     from quality_studio.catalog.models import load_catalog
     from quality_studio.cli.output import present
     from quality_studio.cli.views.accounts import show_models
 
-    rows = table.list_models(load_catalog(), datetime.now(UTC))
-    present(
-        [
-            row
-            for row in rows
-            if not agent or agent == row.agent or any(item.startswith(agent) for item in row.default_for)
-        ],
-        show_models,
-        json=json,
-        key="models",
-    )
+    rows = table.list_models(load_catalog(), all_model_rules(), datetime.now(UTC), only_for=agent)
+    present(rows, show_models, json=json, key="models")
 
 
 @models.command()

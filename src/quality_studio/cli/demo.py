@@ -7,12 +7,12 @@ import typer
 from typer import Option
 
 from quality_studio.cli import parameters as p
-from quality_studio.formats.words import AgentName
+from quality_studio.formats.words import AGENT_NAMES, AgentName
 
 _SAMPLE = Path(__file__).with_name("demo_project")
 _SMALL_MODEL_NOTE = (
     "This small model only shows the workflow. It misses defects and invents others, and its grades mean little. "
-    "For a real review, use a coding agent: `quality demo --agent codex` (or claude, gemini, opencode, api)."
+    "For a real review, use a coding agent: `quality demo --agent {first}` (or {others})."
 )
 
 
@@ -28,6 +28,7 @@ def demo(
     import shutil
     import tempfile
 
+    from quality_studio.agents.registry import LOCAL
     from quality_studio.catalog.builtin import DEMO_MODEL
     from quality_studio.cli import session, state
     from quality_studio.cli.output import paragraph, say
@@ -45,7 +46,7 @@ def demo(
         if agent:
             proposal = propose_to_run(*read_options([root], {"agent": agent, "model": model, "base_url": base_url}))
         else:  # Running the demo is consent to this model alone, so the user's settings are not read.
-            proposal = propose_to_run(repository_at(root), Options(settings=Settings(agent="local", model=DEMO_MODEL)))
+            proposal = propose_to_run(repository_at(root), Options(settings=Settings(agent=LOCAL, model=DEMO_MODEL)))
         say(f"Reviewing a sample project in {root}", err=True)
         run = session.run_in_foreground(proposal, yes=yes or not agent)
     except BaseException:
@@ -59,7 +60,8 @@ def demo(
         show_ending(run, root)
     say()
     if not agent:
-        paragraph(_SMALL_MODEL_NOTE)
+        first, *others = [name for name in AGENT_NAMES if name != LOCAL]
+        paragraph(_SMALL_MODEL_NOTE.format(first=first, others=", ".join(others)))
         say()
     _show_next_steps(root)
     raise typer.Exit(session.exit_code(run))

@@ -5,12 +5,13 @@ from contextlib import closing
 
 import typer
 
+from quality_studio.agents.registry import NoAgentError
 from quality_studio.cli.output import print_json, say
 from quality_studio.cli.views.estimate import show_estimate
 from quality_studio.cli.views.progress import Progress
 from quality_studio.cli.views.runs import show_ending
 from quality_studio.errors import QualityError
-from quality_studio.runs.proposal import NO_AGENT, Proposal, propose_to_run, with_local_agent
+from quality_studio.runs.proposal import Proposal, propose_to_run, with_local_agent
 from quality_studio.runs.review_run import INTERRUPTED, run_review
 from quality_studio.runs.signals import end_like_ctrl_c
 from quality_studio.runs.snapshot import Snapshot
@@ -27,8 +28,8 @@ def run_with_consent(proposal: Proposal, *, yes: bool, json: bool) -> None:
 
 
 def run_in_foreground(proposal: Proposal, *, yes: bool) -> Snapshot:
-    if proposal.spends and proposal.agent is NO_AGENT and not yes and sys.stdin.isatty():
-        say(NO_AGENT.cause, " An embedded model can review on this machine instead.", err=True)
+    if proposal.spends and isinstance(proposal.agent, NoAgentError) and not yes and sys.stdin.isatty():
+        say(proposal.agent.cause, " An embedded model can review on this machine instead.", err=True)
         proposal = with_local_agent(proposal)
     if proposal.spends and isinstance(proposal.agent, QualityError):
         raise proposal.agent

@@ -25,7 +25,6 @@ def worker(
     from quality_studio.agents.cluster import require_extra
     from quality_studio.cli.output import say
     from quality_studio.errors import QualityError
-    from quality_studio.runs.proposal import NO_AGENT, agent_named_or_found
     from quality_studio.system.repository import Repository
     from quality_studio.system.settings import load_settings
 
@@ -33,9 +32,9 @@ def worker(
         settings, _ = load_settings(Repository(Path(empty)), context.params)
     if not settings.broker:
         raise QualityError("no-broker", "A worker needs a broker.", "Pass --broker URL, or set QUALITY_BROKER.")
-    if not (name := agent_named_or_found(settings)):
-        raise NO_AGENT
-    if model and name != "local":
+    if not (name := registry.named_or_detected(settings)):
+        raise registry.NoAgentError
+    if model and not registry.spec(name).runs_locally:
         raise QualityError("bad-setting", f"The review chooses the model for {name}.", "Pass --model to the review.")
     require_extra()
     from quality_studio.agents.cluster.broker import Broker

@@ -8,10 +8,12 @@ State = Literal["fresh", "stale", "policyDrift", "missing", "invalid", "unsuppor
 Severity = Literal["critical", "high", "medium", "low", "info"]
 Tier = Literal["light", "balanced", "frontier"]
 TriageState = Literal["open", "accepted", "waived", "false-positive"]
+# Each is a module in agents/. With no --agent, they are looked for in this order.
 AgentName = Literal["codex", "claude", "gemini", "opencode", "api", "local"]
 
 LEVELS: tuple[Level, ...] = get_args(Level)
 KINDS: tuple[Kind, ...] = get_args(Kind)
+AGENT_NAMES: tuple[AgentName, ...] = get_args(AgentName)
 STATES: tuple[State, ...] = get_args(State)
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)  # worst first
 TIERS: tuple[Tier, ...] = get_args(Tier)  # weakest first

@@ -51,7 +51,8 @@ def _problem(name: str, error: QualityError) -> Check:
 
 def _agent(base_url: str | None, name: AgentName) -> Check:
     health = registry.inspect(name)
-    if base_url and name != "local" and (health.found or name == "api"):
+    spec = registry.spec(name)
+    if base_url and not spec.runs_locally and (health.found or spec.needs_only_endpoint):
         try:
             return Check(name, "ok", health.version, f"sends to {registry.connect(name, base_url).destination}")
         except QualityError as error:

@@ -76,7 +76,8 @@ class Plan:
 
     @cached_property
     def style(self) -> Style:
-        return Style(self.options.kind, self.state.masker.mask, self.options.settings.language, self.agent == "local")
+        quotes_from_list = registry.spec(self.agent).quotes_from_list
+        return Style(self.options.kind, self.state.masker.mask, self.options.settings.language, quotes_from_list)
 
     def route(self, unit: Unit) -> Route:
         key = (unit.level, bool(self.sensed.boundaries_in(unit)))
@@ -88,7 +89,7 @@ class Plan:
                 raise QualityError("bad-route", f"Your routes: {error}.", "docs/models.md shows the form.") from None
             self._routes[key] = route(
                 self.catalog,
-                self.agent,
+                registry.spec(self.agent).models,
                 unit.level,
                 self.options.kind,
                 model=settings.model,
@@ -102,8 +103,9 @@ class Plan:
         return PromptLimits.for_context(self.options.settings.context_tokens or chosen.context_tokens)
 
     def size(self, call: Prompt, level: Level, units: int, purpose: str = "review") -> CallSize:
-        tokens = call.prompt_tokens if self.agent == "local" else call.tokens
-        return CallSize(level, purpose, tokens + registry.overhead_tokens(self.agent), units)
+        spec = registry.spec(self.agent)
+        tokens = call.tokens if spec.counts_schema_tokens else call.prompt_tokens
+        return CallSize(level, purpose, tokens + spec.overhead_tokens, units)
 
     def batches(self, tasks: list[ReviewTask], chosen: Route, *, to_send: bool = False) -> Iterator[Batch]:
         limits = self.limits(chosen)

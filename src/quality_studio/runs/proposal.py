@@ -34,11 +34,6 @@ from quality_studio.system.settings import Settings
 
 _HISTORY = 2000
 _MOST_JOBS = 1024
-NO_AGENT = QualityError(
-    "no-agent",
-    "No agent was found: none of codex, claude, gemini and opencode is on PATH, and OPENAI_API_KEY is not set.",
-    "Install one, or review on this machine with `--agent local`.",
-)
 
 
 @dataclass
@@ -108,7 +103,7 @@ def with_packaging(proposal: Proposal) -> Proposal:
 
 def with_local_agent(proposal: Proposal) -> Proposal:
     plan = proposal.plan
-    options = replace(plan.options, settings=replace(plan.options.settings, agent="local"))
+    options = replace(plan.options, settings=replace(plan.options.settings, agent=registry.LOCAL))
     return propose_to_run(plan.state.repository, options, resumes=proposal.resumes)
 
 
@@ -121,14 +116,10 @@ def forecast_for(repository: Repository, catalog: Catalog) -> Forecast:
     return Forecast(catalog, read_ledger(repository, _HISTORY).lines)
 
 
-def agent_named_or_found(settings: Settings) -> AgentName | None:
-    return settings.agent or registry.detect() or ("api" if settings.base_url else None)
-
-
 def _on_this_machine(settings: Settings) -> tuple[AgentName | None, Agent | QualityError]:
-    name = agent_named_or_found(settings)
+    name = registry.named_or_detected(settings)
     try:
-        return name, registry.connect(name, settings.base_url) if name else NO_AGENT
+        return name, registry.connect(name, settings.base_url) if name else registry.NoAgentError()
     except QualityError as error:
         return name, error
 
@@ -173,7 +164,7 @@ def _propose(
     options = replace(options, settings=replace(settings, agent=name))
     catalog = load_catalog()
     plan = make_plan(
-        WorkingState(repository), options, name or "local", catalog, blocked, only, begun_at, online=online
+        WorkingState(repository), options, name or registry.LOCAL, catalog, blocked, only, begun_at, online=online
     )
     notes += (*plan.sensed.notes, *filter(None, [plan.state.masker.failure]))
     forecast = forecast_for(repository, catalog) if plan.jobs else Forecast(catalog, ())

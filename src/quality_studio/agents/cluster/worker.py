@@ -16,6 +16,7 @@ from celery.exceptions import Ignore
 from msgspec.structs import asdict, replace
 from redis import RedisError
 
+from quality_studio.agents import registry
 from quality_studio.agents.cluster.broker import Broker, has_subscriber, subscribe
 from quality_studio.agents.cluster.messages import (
     ANSWER,
@@ -44,7 +45,7 @@ class Worker:
         name = f"{host}-{os.getpid()}-{os.urandom(3).hex()}"
         self._card = Card(name, agent.name, agent.destination, min(jobs, agent.max_jobs or jobs))
         self._broker, self._agent, self._say = broker, agent, say
-        self._only_model = (model or LOCAL_MODEL) if agent.name == "local" else None
+        self._only_model = (model or LOCAL_MODEL) if registry.spec(agent.name).runs_locally else None
         self._client = broker.client()
         self._slots = asyncio.Semaphore(self._card.jobs)
         self._calls: set[asyncio.Task[None]] = set()

@@ -14,7 +14,6 @@ from quality_studio.errors import QualityError
 from quality_studio.formats.boundary import Boundary
 from quality_studio.formats.record import Record
 from quality_studio.formats.words import AgentName
-from quality_studio.runs.proposal import agent_named_or_found
 from quality_studio.server.studio import Studio
 from quality_studio.state.boundaries import boundaries_of
 from quality_studio.state.sensors import SensorReport, SensorState, sensor_reports, sensor_states
@@ -48,13 +47,13 @@ async def quota() -> dict[AgentName, Quota]:
 
 @get("/models", sync_to_thread=True)
 def models() -> list[ModelRow]:
-    return list_models(load_catalog(), datetime.now(UTC))
+    return list_models(load_catalog(), registry.all_model_rules(), datetime.now(UTC))
 
 
 @get("/agents", sync_to_thread=True)
 def agents(studio: Studio) -> list[AgentChoice]:
     settings = _settings(studio)
-    default = agent_named_or_found(settings)
+    default = registry.named_or_detected(settings)
 
     def choice(name: AgentName) -> AgentChoice:
         try:
