@@ -92,7 +92,7 @@ def test_no_request_sets_an_endpoint_or_a_flag(looked_at, body):
     assert looked_at.post("/runs", body, 400)["error"]["code"] == "bad-request"
 
 
-def test_the_tree_has_every_unit_once_with_its_own_statement(looked_at):
+def test_the_tree_has_every_unit_once_with_its_own_review(looked_at):
     def walk(parent):
         for node in looked_at.get("/tree", **parent)["nodes"]:
             yield node

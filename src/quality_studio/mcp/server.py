@@ -1,4 +1,4 @@
-"""The tools, as a client sees them. Their docstrings are what the agent reads."""
+"""The MCP server and its tools. A tool's docstring is the description that the agent reads."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -24,9 +24,10 @@ _INSTRUCTIONS = (
 )
 
 
-def _answer(ask: Callable[[], object]) -> str:
+def _as_json(query: Callable[[], object]) -> str:
+    """Runs a query and returns its result as JSON. An expected failure becomes the tool's error."""
     try:
-        return msgspec.json.encode(ask()).decode()
+        return msgspec.json.encode(query()).decode()
     except QualityError as error:
         raise ToolError(printable(f"{error} [{error.code}]")) from None
 
@@ -39,7 +40,7 @@ def server_for(root: Path) -> MCPServer:
     def about_file(path: str) -> str:
         """What is known about a file: review state and grades, findings at today's lines, dismissed findings with
         the reasons, and the guidelines to follow. For a file that does not exist yet, the guidelines."""
-        return _answer(lambda: knowledge.about_file(root, path))
+        return _as_json(lambda: knowledge.about_file(root, path))
 
     @tool
     def list_findings(
@@ -51,17 +52,17 @@ def server_for(root: Path) -> MCPServer:
         offset: Annotated[int, Field(ge=0, description="The nextOffset of the page before.")] = 0,
     ) -> str:
         """The findings in a file or folder, worst first, and how many of its files have a fresh review."""
-        return _answer(lambda: knowledge.list_findings(root, path, kind, severity, everything, limit, offset))
+        return _as_json(lambda: knowledge.list_findings(root, path, kind, severity, everything, limit, offset))
 
     @tool
     def guidelines(path: str = ".") -> str:
         """The full text of the repository's review guidelines that apply to a file, or anywhere in a folder."""
-        return _answer(lambda: {"guidelines": knowledge.guidelines_at(root, path)})
+        return _as_json(lambda: {"guidelines": knowledge.guidelines_at(root, path)})
 
     @tool
     def estimate(paths: tuple[str, ...] = (), kind: Kind = "code", level: Level = "file") -> str:
         """The calls, tokens and US dollars that `quality review` would take for what is not fresh under these
         paths, or in the whole repository. It starts no review. A null cost is unknown, not free."""
-        return _answer(lambda: knowledge.estimate(root, paths, kind, level))
+        return _as_json(lambda: knowledge.estimate(root, paths, kind, level))
 
     return server

@@ -1,4 +1,4 @@
-"""Puts the routes together."""
+"""Builds the litestar application from the routes."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from litestar import Litestar, Router
 from litestar.di import Provide
 from litestar.exceptions import HTTPException
+from litestar.handlers import HTTPRouteHandler
 from litestar.logging import LoggingConfig
 from litestar.openapi import OpenAPIConfig
 from litestar.openapi.plugins import JsonRenderPlugin
@@ -18,32 +19,35 @@ from quality_studio.server import failures, page
 from quality_studio.server.routes import accounts, code, events, findings, guidelines, history, runs, tree, treemap
 from quality_studio.server.studio import Studio
 
-_PARTS = (tree, treemap, code, findings, runs, accounts, guidelines, history, events)
+_ROUTE_MODULES = (tree, treemap, code, findings, runs, accounts, guidelines, history, events)
 
 
 def create_app(studio: Studio) -> Litestar:
-    """It checks no token: `guard.Guard` goes around it."""
+    """Returns the application. It checks no token itself: `serving.serve` wraps it in an `AccessGuard`."""
 
     @asynccontextmanager
-    async def following(_: Litestar) -> AsyncIterator[None]:
-        tasks = [asyncio.create_task(studio.follow_files()), asyncio.create_task(studio.follow_runs())]
+    async def background_tasks(_: Litestar) -> AsyncIterator[None]:
+        tasks = [asyncio.create_task(studio.watch_files()), asyncio.create_task(studio.watch_runs())]
         yield
         studio.close()
         await asyncio.gather(*tasks)
 
-    def the_studio() -> Studio:
+    def provide_studio() -> Studio:
         return studio
 
-    api = Router("/api", route_handlers=[route for part in _PARTS for route in part.ROUTES])
+    handlers: list[HTTPRouteHandler] = []
+    for module in _ROUTE_MODULES:
+        handlers.extend(module.ROUTES)
+    api = Router("/api", route_handlers=handlers)
     return Litestar(
         [api, page.assets, page.page],
-        dependencies={"studio": Provide(the_studio, sync_to_thread=False)},
+        dependencies={"studio": Provide(provide_studio, sync_to_thread=False)},
         exception_handlers={
-            QualityError: failures.expected,
-            HTTPException: failures.refused,
-            OSError: failures.of_the_system,
+            QualityError: failures.handle_quality_error,
+            HTTPException: failures.handle_http_error,
+            OSError: failures.handle_os_error,
         },
-        lifespan=[following],
+        lifespan=[background_tasks],
         logging_config=LoggingConfig(
             root={"level": "WARNING", "handlers": ["queue_listener"]},
             log_exceptions="always",
@@ -51,8 +55,8 @@ def create_app(studio: Studio) -> Litestar:
         ),
         request_max_body_size=1_000_000,
         openapi_config=OpenAPIConfig(
-            "Quality Studio",
-            __version__,
+            title="Quality Studio",
+            version=__version__,
             path="/api",
             render_plugins=[JsonRenderPlugin(path="/openapi.json")],
             use_handler_docstrings=True,

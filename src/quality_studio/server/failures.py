@@ -1,4 +1,4 @@
-"""The one form in which every request fails."""
+"""Turns exceptions into responses. Every failed request gets the same JSON body."""
 
 from typing import Any
 
@@ -10,22 +10,32 @@ from quality_studio.formats.record import Record
 from quality_studio.system.problem import Problem, problem_of
 
 
-class Failure(Record, frozen=True):
+class ErrorBody(Record, frozen=True):
     error: Problem
 
 
-def expected(_: Request[Any, Any, Any], error: QualityError) -> Response[Failure]:
-    status = 404 if error.code.startswith("no-such-") else 409 if error.code.startswith("run-") else 400
-    return Response(Failure(problem_of(error)), status_code=status)
+def _status_code(error: QualityError) -> int:
+    if error.code.startswith("no-such-"):
+        return 404
+    if error.code.startswith("run-"):
+        return 409
+    return 400
 
 
-def refused(_: Request[Any, Any, Any], error: HTTPException) -> Response[Failure]:
-    details = "; ".join(
-        f"{item.get('key')}: {item.get('message')}" for item in error.extra or () if isinstance(item, dict)
-    )
-    problem = QualityError("bad-request", details or error.detail, "/api/openapi.json describes the API.")
-    return Response(Failure(problem_of(problem)), status_code=error.status_code, headers=error.headers)
+def handle_quality_error(_: Request[Any, Any, Any], error: QualityError) -> Response[ErrorBody]:
+    return Response(ErrorBody(problem_of(error)), status_code=_status_code(error))
 
 
-def of_the_system(_: Request[Any, Any, Any], error: OSError) -> Response[Failure]:
-    return Response(Failure(problem_of(system_error(error))), status_code=500)
+def handle_http_error(_: Request[Any, Any, Any], error: HTTPException) -> Response[ErrorBody]:
+    """Answers a request that litestar refused, and names the invalid fields if there are any."""
+    invalid_fields = []
+    for field in error.extra or ():
+        if isinstance(field, dict):
+            invalid_fields.append(f"{field.get('key')}: {field.get('message')}")
+    cause = "; ".join(invalid_fields) or error.detail
+    bad_request = QualityError("bad-request", cause, "/api/openapi.json describes the API.")
+    return Response(ErrorBody(problem_of(bad_request)), status_code=error.status_code, headers=error.headers)
+
+
+def handle_os_error(_: Request[Any, Any, Any], error: OSError) -> Response[ErrorBody]:
+    return Response(ErrorBody(problem_of(system_error(error))), status_code=500)

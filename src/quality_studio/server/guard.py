@@ -9,91 +9,122 @@ from litestar.response.base import ASGIResponse
 from litestar.types import ASGIApp, Message, Receive, Scope, Send
 
 from quality_studio.errors import QualityError
-from quality_studio.server.failures import Failure
+from quality_studio.server.failures import ErrorBody
 from quality_studio.system.problem import problem_of
 
-_NAMES = ("127.0.0.1", "localhost")
-_WAY_IN = "Open the address that `quality serve` printed, or send its token as a bearer."
-_FOREIGN = QualityError("foreign-request", "The request's Host or Origin is not this server.", _WAY_IN)
-_NO_TOKEN = QualityError("no-token", "The request has no valid token.", _WAY_IN)
-_ALWAYS = [
+_HOST_NAMES = ("127.0.0.1", "localhost")
+_NEXT_STEP = "Open the address that `quality serve` printed, or send its token as a bearer."
+_FOREIGN_REQUEST = QualityError("foreign-request", "The request's Host or Origin is not this server.", _NEXT_STEP)
+_NO_TOKEN = QualityError("no-token", "The request has no valid token.", _NEXT_STEP)
+_FIXED_HEADERS = [
     (b"x-content-type-options", b"nosniff"),
     (b"referrer-policy", b"no-referrer"),
     (b"cross-origin-resource-policy", b"same-origin"),
     (b"cross-origin-opener-policy", b"same-origin"),
 ]
-_UNLESS_SET = [
+# A response may set these itself.
+_DEFAULT_HEADERS = [
     (b"content-security-policy", b"default-src 'none'; frame-ancestors 'none'"),
     (b"cache-control", b"no-store"),
 ]
 
 
-class Guard:
-    """It wraps the whole application, so that no route, and no error page, is outside it."""
+class AccessGuard:
+    """Checks each request, and adds security headers to each response.
 
-    def __init__(self, app: ASGIApp, token: str, ticket: str, port: int) -> None:
-        """The ticket signs in once. A browser is started with it, since other users can read a command line."""
-        self._ticket: str | None = ticket
+    It wraps the whole application, so that no route, and no error page, is outside it. The ticket is a token that
+    signs in once. A browser is started with it, since other users can read a command line.
+    """
+
+    def __init__(self, app: ASGIApp, *, token: str, ticket: str, port: int) -> None:
         self._app = app
         self._token = token
-        self._hosts = {f"{name}:{port}" for name in _NAMES} | set(_NAMES if port == 80 else ())
-        self._cookie = f"quality-{port}"  # cookies do not tell ports apart, and two studios may be open
+        self._ticket: str | None = ticket
+        self._hosts = {f"{name}:{port}" for name in _HOST_NAMES}
+        if port == 80:
+            self._hosts.update(_HOST_NAMES)
+        self._cookie_name = f"quality-{port}"  # cookies do not tell ports apart, and two studios may be open
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if str(scope["type"]) == "lifespan":
             await self._app(scope, receive, send)
             return
 
-        async def send_guarded(message: Message) -> None:
+        async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                given = list(message["headers"])
-                names = {name.lower() for name, _ in given}
-                message["headers"] = given + _ALWAYS + [header for header in _UNLESS_SET if header[0] not in names]
+                message["headers"] = _with_security_headers(list(message["headers"]))
             await send(message)
 
-        await (self._instead(scope) or self._app)(scope, receive, send_guarded)
+        response = self._intercept(scope)
+        if response is None:
+            await self._app(scope, receive, send_with_headers)
+        else:
+            await response(scope, receive, send_with_headers)
 
-    def _instead(self, scope: Scope) -> ASGIResponse | None:
+    def _intercept(self, scope: Scope) -> ASGIResponse | None:
+        """Returns a refusal or a sign-in redirect, or None if the request may go on to the application."""
         headers = Headers(scope["headers"])
-        host, origin = headers.get("host", "").lower(), headers.get("origin")
-        if host not in self._hosts or origin not in (None, f"http://{host}"):
-            return _refusal(403, _FOREIGN)
-        query = parse_qsl(scope["query_string"].decode("latin-1"))
-        if self._is_public(scope["path"]):
-            given = dict(query).get("token")
-            if self._ticket and _equal(given, self._ticket):
-                self._ticket, given = None, self._token
-            return self._sign_in(query) if _equal(given, self._token) else None
-        bearer = headers.get("authorization", "").partition(" ")
-        if (bearer[0].lower() == "bearer" and _equal(bearer[2], self._token)) or _equal(
-            self._from_cookie(headers), self._token
-        ):
-            return None
-        return _refusal(401, _NO_TOKEN)
+        if not self._is_own_origin(headers):
+            return _refusal(403, _FOREIGN_REQUEST)
+        if _is_public(scope["path"]):
+            return self._sign_in(parse_qsl(scope["query_string"].decode("latin-1")))
+        if not self._has_token(headers):
+            return _refusal(401, _NO_TOKEN)
+        return None
 
-    @staticmethod
-    def _is_public(path: str) -> bool:
-        """The page and its assets hold nothing of the repository. Anything that may be routed to the API is not."""
-        return "api" not in path.lower().split("/")
+    def _is_own_origin(self, headers: Headers) -> bool:
+        host = headers.get("host", "").lower()
+        return host in self._hosts and headers.get("origin") in (None, f"http://{host}")
 
-    def _from_cookie(self, headers: Headers) -> str | None:
+    def _has_token(self, headers: Headers) -> bool:
+        scheme, _, credentials = headers.get("authorization", "").partition(" ")
+        if scheme.lower() == "bearer" and _matches(credentials, self._token):
+            return True
+        return _matches(self._cookie_value(headers), self._token)
+
+    def _cookie_value(self, headers: Headers) -> str | None:
         for pair in ";".join(headers.getall("cookie", [])).split(";"):
             name, _, value = pair.strip().partition("=")
-            if name == self._cookie:
+            if name == self._cookie_name:
                 return value
         return None
 
-    def _sign_in(self, query: list[tuple[str, str]]) -> ASGIResponse:
-        """Takes the token out of the address bar and the history."""
-        cookie = f"{self._cookie}={self._token}; Path=/; HttpOnly; SameSite=Strict"
-        rest = urlencode([pair for pair in query if pair[0] != "token"])
-        return ASGIResponse(status_code=303, headers={"set-cookie": cookie, "location": "/" + f"?{rest}" * bool(rest)})
+    def _sign_in(self, query: list[tuple[str, str]]) -> ASGIResponse | None:
+        """Trades the token or the ticket in the query for a cookie. Returns None if the query holds neither.
+
+        The redirect takes the token out of the address bar and the history.
+        """
+        given = dict(query).get("token")
+        if self._ticket and _matches(given, self._ticket):
+            self._ticket = None
+        elif not _matches(given, self._token):
+            return None
+        location = "/"
+        other_parameters = [(name, value) for name, value in query if name != "token"]
+        if other_parameters:
+            location += "?" + urlencode(other_parameters)
+        cookie = f"{self._cookie_name}={self._token}; Path=/; HttpOnly; SameSite=Strict"
+        return ASGIResponse(status_code=303, headers={"set-cookie": cookie, "location": location})
 
 
-def _equal(given: str | None, secret: str) -> bool:
+def _is_public(path: str) -> bool:
+    """Whether a path needs no token.
+
+    The page and its assets hold nothing of the repository. Any path that may be routed to the API is not public.
+    """
+    return "api" not in path.lower().split("/")
+
+
+def _with_security_headers(headers: list[tuple[bytes, bytes]]) -> list[tuple[bytes, bytes]]:
+    present = {name.lower() for name, _ in headers}
+    defaults = [(name, value) for name, value in _DEFAULT_HEADERS if name not in present]
+    return headers + _FIXED_HEADERS + defaults
+
+
+def _matches(given: str | None, secret: str) -> bool:
     return secrets.compare_digest((given or "").encode(errors="replace"), secret.encode())
 
 
 def _refusal(status: int, error: QualityError) -> ASGIResponse:
-    body = Failure(problem_of(error))
+    body = ErrorBody(problem_of(error))
     return ASGIResponse(body=msgspec.json.encode(body), status_code=status, media_type="application/json")

@@ -1,4 +1,4 @@
-"""What the Studio may ask of an estimate or a run, and how it starts their process."""
+"""The options that a request may give an estimate or a run, and the start of their child process."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
@@ -13,7 +13,7 @@ from quality_studio.server import child_process
 from quality_studio.source.packaging.edits import PackagingEdit
 from quality_studio.system.repository import Repository
 
-_RUNNER = "quality_studio.server.run_process"
+_RUN_PROCESS = "quality_studio.server.run_process"
 Name = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.:/@+-]*$", max_length=200)]
 Printable = Annotated[str, Meta(pattern=r"^[^\x00]+$", max_length=4096)]
 
@@ -50,20 +50,23 @@ class Quote(Record, frozen=True):
     exceeds_cap: bool
 
 
-class Order(Record, frozen=True):
+class RunOrder(Record, frozen=True):
+    """What the server sends to `run_process`."""
+
     root: str
-    start: bool  # else only quote
+    start: bool  # False asks only for a quote
     flags: dict[str, Any]
     request: RunRequest
-    resume: str | None = None
+    resume: str | None = None  # the id of the run to go on with
 
 
 def quote(repository: Repository, flags: Mapping[str, Any], request: RunRequest, resume: str | None = None) -> Quote:
-    return child_process.ask(
-        repository, _RUNNER, Order(str(repository.root), False, dict(flags), request, resume), Quote
-    )
+    """Estimates a run without starting it."""
+    order = RunOrder(root=str(repository.root), start=False, flags=dict(flags), request=request, resume=resume)
+    return child_process.run_module(repository, _RUN_PROCESS, order, Quote)
 
 
 def start(repository: Repository, flags: Mapping[str, Any], request: RunRequest, resume: str | None = None) -> Run:
-    """Returns once the run is in the journal."""
-    return child_process.ask(repository, _RUNNER, Order(str(repository.root), True, dict(flags), request, resume), Run)
+    """Starts or resumes a run, and returns once it is in the journal."""
+    order = RunOrder(root=str(repository.root), start=True, flags=dict(flags), request=request, resume=resume)
+    return child_process.run_module(repository, _RUN_PROCESS, order, Run)

@@ -8,4 +8,5 @@ from quality_studio.server.app import create_app
 from quality_studio.server.studio import Studio
 
 if __name__ == "__main__":
-    sys.stdout.buffer.write(to_json(create_app(Studio(Path(), {})).openapi_schema.to_schema()))
+    app = create_app(Studio(Path(), {}))
+    sys.stdout.buffer.write(to_json(app.openapi_schema.to_schema()))

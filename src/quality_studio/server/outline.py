@@ -12,7 +12,11 @@ from quality_studio.units.hierarchy import PROJECT, Hierarchy
 
 
 class Outline:
-    """A folder is a branch at namespace level, even if it has no files of its own and so is no unit."""
+    """The branches of the tree, with their parents and files.
+
+    A branch is the project, a module or a folder. A folder is a branch at namespace level, even if it has no files of
+    its own and so is not a unit.
+    """
 
     def __init__(self, hierarchy: Hierarchy) -> None:
         self._files: dict[str, list[str]] = {}
@@ -23,11 +27,11 @@ class Outline:
         for folder in self._files:
             self._add(Unit("namespace", folder), hierarchy.module_of(folder))
         for branch in list(self._branches):
-            if branch in self._branches:
-                self._branches[branch] = sorted(map(self._skip_empty, self._branches[branch]), key=_order)
-                self._parents |= dict.fromkeys(self._branches[branch], branch)
+            if branch in self._branches:  # unless it was collapsed meanwhile
+                self._arrange_children(branch)
 
     def _add(self, branch: Unit, module: str) -> None:
+        """Adds a branch, and those above it that are not there yet."""
         while branch not in self._parents and branch != PROJECT:
             if branch.level == "module":
                 parent = PROJECT
@@ -40,8 +44,16 @@ class Outline:
             self._branches.setdefault(parent, []).append(branch)
             branch = parent
 
-    def _skip_empty(self, branch: Unit) -> Unit:
-        """A chain of folders that hold nothing but the next is shown as its last."""
+    def _arrange_children(self, branch: Unit) -> None:
+        children = []
+        for child in self._branches[branch]:
+            collapsed = self._collapse(child)
+            self._parents[collapsed] = branch
+            children.append(collapsed)
+        self._branches[branch] = sorted(children, key=_root_first_then_by_name)
+
+    def _collapse(self, branch: Unit) -> Unit:
+        """Removes a chain of folders that hold nothing but the next one, and returns the folder at its end."""
         while branch.level == "namespace" and branch.path not in self._files and len(self._branches[branch]) == 1:
             del self._parents[branch]
             [branch] = self._branches.pop(branch)
@@ -58,13 +70,18 @@ class Outline:
     def top(self) -> list[Unit]:
         """The branches that the first view of the tree shows."""
         modules = self._branches[PROJECT]
-        return [PROJECT, *modules, *(branch for module in modules[:1] for branch in self._branches[module])]
+        branches = [PROJECT, *modules]
+        if modules:
+            branches += self._branches[modules[0]]
+        return branches
 
     def branches(self, branch: Unit) -> list[Unit]:
         return self._branches[branch]
 
     def files(self, branch: Unit) -> list[str]:
-        return self._files.get(branch.path, []) if branch.level == "namespace" else []
+        if branch.level != "namespace":
+            return []
+        return self._files.get(branch.path, [])
 
     def files_below(self, branch: Unit) -> Iterator[str]:
         waiting = [branch]
@@ -74,37 +91,45 @@ class Outline:
             yield from self.files(branch)
 
     def files_within(self, folder: str) -> Iterator[str]:
-        return (path for home, paths in self._files.items() if is_within(home, folder) for path in paths)
+        """Yields the files below a folder, whichever modules they belong to."""
+        for parent_folder, paths in self._files.items():
+            if is_within(parent_folder, folder):
+                yield from paths
 
     def parent(self, unit: Unit) -> Unit | None:
         if unit.symbol:
             return Unit("file", unit.path)
-        return Unit("namespace", unit.folder) if unit.level == "file" else self._parents.get(unit)
+        if unit.level == "file":
+            return Unit("namespace", unit.folder)
+        return self._parents.get(unit)
 
 
-def _order(branch: Unit) -> tuple[bool, str]:
+def _root_first_then_by_name(branch: Unit) -> tuple[bool, str]:
     return branch.path != ".", branch.path.casefold()
 
 
-def shown(path: str) -> str:
-    """JSON cannot hold a name that is not UTF-8."""
+def json_safe(path: str) -> str:
+    """Escapes the bytes of a name that are not UTF-8, since JSON cannot hold them."""
     return path.encode(errors="backslashreplace").decode()
 
 
 def id_of(unit: Unit) -> str:
-    return f"{unit.level}:{shown(unit.name)}"
+    return f"{unit.level}:{json_safe(unit.name)}"
 
 
 def unit_of(node_id: str, hierarchy: Hierarchy) -> Unit:
-    """A path and a symbol may both hold `#`, so a function's id is split where its file's path ends."""
+    """Parses a node's id.
+
+    A path and a symbol may both hold `#`, so a function's id is split where the path of a known file ends.
+    """
     level, _, name = node_id.partition(":")
     if level not in LEVELS:
         raise no_such_unit(node_id)
     if level != "function":
         return Unit(cast(Level, level), name)
-    for at, character in enumerate(name):
-        if character == "#" and name[:at] in hierarchy.files:
-            return Unit("function", name[:at], name[at + 1 :])
+    for index, character in enumerate(name):
+        if character == "#" and name[:index] in hierarchy.files:
+            return Unit("function", name[:index], name[index + 1 :])
     raise no_such_unit(node_id)
 
 

@@ -11,7 +11,7 @@ from litestar.static_files import create_static_files_router
 from quality_studio.errors import QualityError
 
 STATIC = Path(__file__).with_name("static")
-_POLICY = (
+_CONTENT_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self' 'nonce-{nonce}'; img-src 'self' data:; font-src 'self'; "
     "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
@@ -21,15 +21,18 @@ _POLICY = (
 def page(view: str = "") -> Response[str]:
     if "api" in view.lower().split("/"):
         raise NotFoundException
-    if not (STATIC / "index.html").is_file():
+    index = STATIC / "index.html"
+    if not index.is_file():
         raise QualityError(
             "no-ui",
             "This installation has no browser UI.",
             "Install it again without QUALITY_WITHOUT_UI. In a checkout, run ./quality serve.",
         )
     nonce = secrets.token_urlsafe(16)
-    html = (STATIC / "index.html").read_text(encoding="utf-8").replace("__NONCE__", nonce)
-    return Response(html, media_type="text/html", headers={"content-security-policy": _POLICY.format(nonce=nonce)})
+    html = index.read_text(encoding="utf-8").replace("__NONCE__", nonce)
+    return Response(
+        html, media_type="text/html", headers={"content-security-policy": _CONTENT_POLICY.format(nonce=nonce)}
+    )
 
 
 assets = create_static_files_router(

@@ -13,7 +13,7 @@ from quality_studio.runs.signals import end_like_ctrl_c
 from quality_studio.runs.snapshot import UnitOutcome
 from quality_studio.runs.steering import stored_options, to_resume
 from quality_studio.server import child_process
-from quality_studio.server.launch import Limits, Order, Quote
+from quality_studio.server.launch import Limits, Quote, RunOrder
 from quality_studio.system.repository import Repository
 
 
@@ -24,7 +24,7 @@ class _Answer:
     def give(self, value: Run | Quote | QualityError) -> None:
         if not self._given:
             self._given = True
-            child_process.answer(value)
+            child_process.send_result(value)
 
     def progress(self, run: Run, running: list[UnitOutcome]) -> None:
         self.give(run)
@@ -33,7 +33,7 @@ class _Answer:
         """The server reads outcomes from the journal."""
 
 
-def _proposal(order: Order) -> Proposal | Run:
+def _proposal(order: RunOrder) -> Proposal | Run:
     """Or the run, if it was still at work and only had its pause lifted."""
     root, request = Path(order.root), msgspec.structs.asdict(order.request)
     if order.resume:
@@ -61,7 +61,7 @@ def _quote(proposal: Proposal) -> Quote:
 
 
 def main() -> None:
-    order, answer = child_process.read_order(Order), _Answer()
+    order, answer = child_process.read_request(RunOrder), _Answer()
     end_like_ctrl_c()
     try:
         proposal = _proposal(order)

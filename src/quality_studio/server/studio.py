@@ -1,11 +1,11 @@
-"""What the server knows: the board, kept current by watching the working tree, and who is listening."""
+"""The state that all requests share: a cache that follows the working tree, and the listeners for events."""
 
 import asyncio
 import threading
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -13,15 +13,24 @@ from quality_studio.errors import QualityError
 from quality_studio.formats import layout
 from quality_studio.runs.history import list_runs
 from quality_studio.server.state_cache import StateCache
-from quality_studio.server.watching import changes_in, relevant_to
+from quality_studio.server.watching import changed_paths, paths_to_rescan
 from quality_studio.state.decisions import today
 from quality_studio.state.working import WorkingState
 from quality_studio.system.repository import Repository
 
-Event = tuple[str, str]  # its name and its data
 _LATEST_RUNS = 5
-_RUN_POLL = 0.25
-_GIT_SIGNS = (".git/HEAD", ".git/logs/HEAD", ".git/info/exclude", ".git/info/attributes")
+_RUN_POLL_SECONDS = 0.25
+_MOST_QUEUED_EVENTS = 64
+# A change to one of these can change the branch, the history or the scope that a page shows.
+_GIT_FILES = (".git/HEAD", ".git/logs/HEAD", ".git/info/exclude", ".git/info/attributes")
+
+
+class StudioEvent(NamedTuple):
+    name: str
+    data: str  # JSON
+
+
+EventQueue = asyncio.Queue[StudioEvent | None]  # None wakes a listener when the server closes
 
 
 class Studio:
@@ -32,19 +41,22 @@ class Studio:
         self._cache: StateCache | QualityError = QualityError(
             "system", "The repository could not be scanned.", "Restart."
         )
-        self._scanned = threading.Event()
-        self._building = threading.Lock()
-        self._listeners: set[asyncio.Queue[Event | None]] = set()
+        self._first_scan_done = threading.Event()
+        self._refresh_lock = threading.Lock()
+        self._listeners: set[EventQueue] = set()
 
     @property
     def repository(self) -> Repository:
-        """A new one each time, since one remembers which folders are no links."""
+        """Returns a new object each time, since a `Repository` remembers which folders are not links."""
         return Repository(self.root)
 
     @property
     def cache(self) -> StateCache:
-        """Call it outside the event loop: the first call waits for the first scan."""
-        self._scanned.wait()
+        """Returns the current cache, or raises the error of the last scan.
+
+        Call it outside the event loop: it waits for the first scan.
+        """
+        self._first_scan_done.wait()
         cache = self._cache
         if isinstance(cache, StateCache) and cache.state.triage.day != today():  # waivers may have lapsed
             cache = self.refresh(None)
@@ -53,67 +65,76 @@ class Studio:
         return cache
 
     def refresh(self, paths: Collection[str] | None) -> StateCache | QualityError:
-        """Looks at these paths again, or with None at everything."""
-        with self._building:
-            previous = self._cache if isinstance(self._cache, StateCache) else None
+        """Scans these paths again, or everything if `paths` is None. Returns the new cache, or the scan's error."""
+        with self._refresh_lock:
             try:
-                state = previous.state.refreshed(paths) if previous and paths else WorkingState(self.repository)
-                cache = StateCache(state, previous)
-                cache.warm()
-                self._cache = cache
+                self._cache = self._build_cache(paths)
             except QualityError as error:
                 self._cache = error
             finally:
-                self._scanned.set()
+                self._first_scan_done.set()
             return self._cache
 
+    def _build_cache(self, paths: Collection[str] | None) -> StateCache:
+        previous = self._cache if isinstance(self._cache, StateCache) else None
+        state = previous.state.refreshed(paths) if previous and paths else WorkingState(self.repository)
+        cache = StateCache(state, previous)
+        cache.warm()
+        return cache
+
     @contextmanager
-    def listening(self) -> Iterator[asyncio.Queue[Event | None]]:
-        queue: asyncio.Queue[Event | None] = asyncio.Queue(64)
+    def subscribe(self) -> Iterator[EventQueue]:
+        """Yields a queue that receives every event until the block ends."""
+        queue: EventQueue = asyncio.Queue(_MOST_QUEUED_EVENTS)
         self._listeners.add(queue)
         try:
             yield queue
         finally:
             self._listeners.discard(queue)
 
-    def _tell(self, event: Event | None) -> None:
+    def _publish(self, event: StudioEvent | None) -> None:
         for queue in self._listeners:
             if queue.full():
-                queue.get_nowait()
+                queue.get_nowait()  # a slow listener loses its oldest event
             queue.put_nowait(event)
 
     def close(self) -> None:
         """Ends the event streams, which would otherwise keep the server from stopping."""
         self.closing.set()
-        self._scanned.set()
-        self._tell(None)
+        self._first_scan_done.set()
+        self._publish(None)
 
-    async def follow_files(self) -> None:
-        async for paths in changes_in(self.root, self.closing):
+    async def watch_files(self) -> None:
+        """Keeps the cache current, and publishes `changed` when the working tree changes."""
+        async for paths in changed_paths(self.root, self.closing):
             with suppress(OSError):  # the tree moved under the scan, so another change is on its way
-                if await asyncio.to_thread(self._take_in, paths):
-                    self._tell(("changed", "{}"))
+                if await asyncio.to_thread(self._apply_changes, paths):
+                    self._publish(StudioEvent("changed", "{}"))
 
-    def _take_in(self, paths: set[str] | None) -> bool:
-        """Whether anything that is shown may have changed."""
+    def _apply_changes(self, paths: set[str] | None) -> bool:
+        """Refreshes the cache as far as needed, and returns whether anything that is shown may have changed."""
         cache = self._cache
         if paths is None or not isinstance(cache, StateCache):
             self.refresh(None)
             return True
-        if relevant := set(relevant_to(cache, paths)):
-            self.refresh(relevant)
-        return bool(relevant) or any(path in _GIT_SIGNS or path.startswith(layout.FOLDER) for path in paths)
+        to_rescan = paths_to_rescan(cache, paths)
+        if to_rescan:
+            self.refresh(to_rescan)
+            return True
+        return any(path in _GIT_FILES or path.startswith(layout.FOLDER) for path in paths)
 
-    async def follow_runs(self) -> None:
-        """Runs live in other processes, the command line's too, so the journal is what tells of them."""
-        told = ""
+    async def watch_runs(self) -> None:
+        """Publishes `runs` when one of the latest runs changes.
+
+        It polls the journal, since runs live in other processes, the command line's too.
+        """
+        published = ""
         while not self.closing.is_set():
             if self._listeners:
                 with suppress(QualityError, OSError):
-                    runs = msgspec.json.encode(
-                        await asyncio.to_thread(list_runs, self.repository, _LATEST_RUNS)
-                    ).decode()
-                    if runs != told:
-                        self._tell(("runs", runs))
-                        told = runs
-            await asyncio.sleep(_RUN_POLL)
+                    runs = await asyncio.to_thread(list_runs, self.repository, _LATEST_RUNS)
+                    data = msgspec.json.encode(runs).decode()
+                    if data != published:
+                        self._publish(StudioEvent("runs", data))
+                        published = data
+            await asyncio.sleep(_RUN_POLL_SECONDS)

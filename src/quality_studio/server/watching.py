@@ -2,7 +2,8 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Iterator
+import posixpath
+from collections.abc import AsyncIterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,10 +14,14 @@ from quality_studio.server.state_cache import StateCache
 from quality_studio.system import git
 
 
-async def changes_in(root: Path, closing: asyncio.Event) -> AsyncIterator[set[str] | None]:
-    """First None, once the watch is in place, so that no edit falls between it and the first scan."""
-    for polling in (None, True):  # the system may allow fewer watches than there are folders
-        first = True
+async def changed_paths(root: Path, closing: asyncio.Event) -> AsyncIterator[set[str] | None]:
+    """Yields each batch of changed paths until `closing` is set.
+
+    It first yields None, which asks for a full scan. That comes once the watch is in place, so that no edit falls
+    between the two.
+    """
+    for force_polling in (None, True):  # the system may allow fewer watches than there are folders
+        scanned = False
         with suppress(OSError):
             async for changes in awatch(
                 root,
@@ -26,39 +31,63 @@ async def changes_in(root: Path, closing: asyncio.Event) -> AsyncIterator[set[st
                 rust_timeout=100,
                 yield_on_timeout=True,
                 stop_event=closing,
-                force_polling=polling,
+                force_polling=force_polling,
                 poll_delay_ms=1000,
                 ignore_permission_denied=True,
             ):
-                if first or changes:
-                    yield None if first else {Path(os.path.relpath(path, root)).as_posix() for _, path in changes}
-                first = False
+                if not scanned:
+                    scanned = True
+                    yield None
+                elif changes:
+                    yield {Path(os.path.relpath(path, root)).as_posix() for _, path in changes}
             return
 
 
-def relevant_to(cache: StateCache, paths: set[str]) -> Iterator[str]:
-    root, unknown = cache.state.repository.root, []
-    for path in paths:
+def paths_to_rescan(cache: StateCache, changed: set[str]) -> set[str]:
+    """Returns those of the changed paths that can affect the state of a unit."""
+    root = cache.state.repository.root
+    relevant = set()
+    unlisted = []  # new files, and folders that came or went
+    for path in changed:
         if path in cache.state.tree.listed or path.startswith(".git/info/"):
-            yield path
+            relevant.add(path)
         elif layout.FOLDER in path.split("/"):
-            yield from _own_files(root, path)
-        elif path.partition("/")[0] not in (".git", "."):
-            unknown.append(path)
-    moved = [path for path in unknown if os.path.lexists(root / path) or path in cache.outline.folders]
-    yield from set(moved) - git.ignored(root, moved) if moved else ()
+            relevant.update(_quality_files_at(root, path))
+        elif _top_folder(path) in (".git", "."):
+            continue
+        elif os.path.lexists(root / path) or path in cache.outline.folders:
+            unlisted.append(path)
+    if unlisted:
+        relevant.update(set(unlisted) - git.ignored(root, unlisted))
+    return relevant
 
 
-def _own_files(root: Path, path: str) -> Iterator[str]:
-    """A new folder may get its files before it is watched, and a folder that goes takes them along unannounced."""
+def _top_folder(path: str) -> str:
+    return path.partition("/")[0]
+
+
+def _quality_files_at(root: Path, path: str) -> list[str]:
+    """Returns the paths to rescan for a change in a .quality folder.
+
+    A new folder may get its files before it is watched, and a folder that goes takes them along with no event.
+    """
     place = root / path
     if place.is_dir() and not place.is_symlink():
-        inside = (file.relative_to(root).as_posix() for file in place.rglob("*") if file.is_file())
-        yield from filter(_bears_on_states, inside)
-    elif _bears_on_states(path) or "." not in place.name[1:]:
-        yield path
+        files = []
+        for file in place.rglob("*"):
+            relative = file.relative_to(root).as_posix()
+            if file.is_file() and _affects_states(relative):
+                files.append(relative)
+        return files
+    may_be_removed_folder = "." not in place.name[1:]
+    if may_be_removed_folder or _affects_states(path):
+        return [path]
+    return []
 
 
-def _bears_on_states(path: str) -> bool:
-    inputs = path == layout.SCOPE or path.startswith((layout.GUIDELINES, layout.TRIAGE))
-    return not path.endswith(".tmp") and (inputs or layout.is_sidecar_name(path.rpartition("/")[2]))
+def _affects_states(path: str) -> bool:
+    if path.endswith(".tmp"):
+        return False
+    if path == layout.SCOPE or path.startswith((layout.GUIDELINES, layout.TRIAGE)):
+        return True
+    return layout.is_sidecar_name(posixpath.basename(path))

@@ -40,33 +40,45 @@ class ChangeRow(Record, frozen=True):
     causes: dict[Cause, int]  # of a regression
 
 
+# The recent changes and the trend depend on the commits alone. `head` is there only to be part of the cache's key.
 @lru_cache(maxsize=1)
-def _recent(root: Path, head: str | None) -> list[ChangeReview]:
-    """Both this and the trend depend on the commits alone."""
-    return history_process.changes(root, _RECENT)
+def _recent_changes(root: Path, head: str | None) -> list[ChangeReview]:
+    return history_process.compute_recent_changes(root, _RECENT)
 
 
 @lru_cache(maxsize=16)
 def _trend(root: Path, head: str | None, paths: tuple[str, ...], last: int) -> trends.Trend:
-    return history_process.trend(root, paths, last)
+    return history_process.compute_trend(root, paths, last)
 
 
 def _head(studio: Studio) -> str | None:
     return git.commit_of(studio.root, "HEAD")
 
 
-def _row(review: ChangeReview, stored: bool) -> ChangeRow:
-    delta, judged = review.delta, review.judgement.status == "judged"
-    counts = len(review.change_set.files), len(delta.findings.new), len(delta.findings.resolved), len(delta.newly_stale)
-    change_set = replace(review.change_set, files=[])
-    return ChangeRow(review.key, change_set, review.verdict, stored, judged, *counts, causes(delta))
+def _row(review: ChangeReview, *, stored: bool) -> ChangeRow:
+    delta = review.delta
+    return ChangeRow(
+        key=review.key,
+        change_set=replace(review.change_set, files=[]),
+        verdict=review.verdict,
+        stored=stored,
+        judged=review.judgement.status == "judged",
+        files=len(review.change_set.files),
+        new=len(delta.findings.new),
+        resolved=len(delta.findings.resolved),
+        newly_stale=len(delta.newly_stale),
+        causes=causes(delta),
+    )
 
 
 @get("/changes", sync_to_thread=True)
 def changes(studio: Studio) -> list[ChangeRow]:
     """The stored change reviews, and the deltas of the branch's latest transitions. Newest first."""
-    rows = {review.key: _row(review, False) for review in _recent(studio.root, _head(studio))}
-    rows |= {review.key: _row(review, True) for review in list_changes(studio.repository)}
+    rows = {}
+    for review in _recent_changes(studio.root, _head(studio)):
+        rows[review.key] = _row(review, stored=False)
+    for review in list_changes(studio.repository):
+        rows[review.key] = _row(review, stored=True)
     return sorted(rows.values(), key=lambda row: row.change_set.committed_at, reverse=True)
 
 
@@ -75,7 +87,7 @@ def change(studio: Studio, key: str) -> ChangeReview:
     try:
         return read_change(studio.repository, key)
     except QualityError:
-        for review in _recent(studio.root, _head(studio)):
+        for review in _recent_changes(studio.root, _head(studio)):
             if review.key == key:
                 return review
         raise
@@ -84,7 +96,9 @@ def change(studio: Studio, key: str) -> ChangeReview:
 @get("/trend", sync_to_thread=True)
 def trend(studio: Studio, path: str = ".", last: Annotated[int, Parameter(ge=1, le=5000)] = 200) -> trends.Trend:
     paths = tuple(checked_paths(studio.cache.state, [path]))
-    return _trend(studio.root, _head(studio), () if paths == (".",) else paths, last)
+    if paths == (".",):
+        paths = ()
+    return _trend(studio.root, _head(studio), paths, last)
 
 
 @get("/report", sync_to_thread=True)

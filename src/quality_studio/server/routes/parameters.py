@@ -15,9 +15,23 @@ LevelOrAll = Literal["project", "module", "namespace", "file", "function", "all"
 
 
 def checked_paths(state: WorkingState, paths: Iterable[str]) -> list[str]:
-    """Only listed files and the folders above them, so that no request reaches outside the repository."""
-    paths = [path.removeprefix("./").rstrip("/") or ("." if not path.startswith("/") else path) for path in paths]
-    for path in paths:
+    """Returns the paths in their normal form.
+
+    Only listed files and the folders above them are accepted, so that no request reaches outside the repository.
+    """
+    checked = []
+    for given in paths:
+        path = _normalize(given)
         if path != "." and path not in state.tree.listed and not state.tree.has_files_below(path):
             raise no_such_unit(path)
-    return paths
+        checked.append(path)
+    return checked
+
+
+def _normalize(path: str) -> str:
+    trimmed = path.removeprefix("./").rstrip("/")
+    if trimmed:
+        return trimmed
+    if path.startswith("/"):  # the root of the file system, not of the repository
+        return path
+    return "."

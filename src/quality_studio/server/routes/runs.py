@@ -3,7 +3,7 @@
 from contextlib import closing
 
 from litestar import get, post
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from quality_studio.formats.record import Record
 from quality_studio.formats.run import Run
@@ -17,7 +17,7 @@ from quality_studio.server.launch import Limits, Quote, RunRequest
 from quality_studio.server.routes.parameters import Limit, Offset, checked_paths
 from quality_studio.server.studio import Studio
 
-_ORDER: tuple[OutcomeName, ...] = (
+_OUTCOME_ORDER: tuple[OutcomeName, ...] = (
     "running",
     "failed",
     "reviewed",
@@ -42,37 +42,54 @@ class RunView(Record, frozen=True):
     units: list[UnitOutcome]  # running ones first, and fresh ones last
 
 
-def _checked(studio: Studio, request: RunRequest) -> RunRequest:
+def _with_checked_paths(studio: Studio, request: RunRequest) -> RunRequest:
     return replace(request, paths=tuple(checked_paths(studio.cache.state, request.paths)))
+
+
+def _request_with(limits: Limits | None) -> RunRequest:
+    if limits is None:
+        return RunRequest()
+    return RunRequest(max_tokens=limits.max_tokens, max_cost=limits.max_cost, jobs=limits.jobs)
 
 
 @post("/estimate", status_code=200, sync_to_thread=True)
 def estimate(studio: Studio, data: RunRequest) -> Quote:
-    """It calls no model and changes nothing."""
-    return launch.quote(studio.repository, studio.flags, _checked(studio, data))
+    """Estimates a run. It calls no model and changes nothing."""
+    return launch.quote(studio.repository, studio.flags, _with_checked_paths(studio, data))
 
 
 @post("/runs", sync_to_thread=True)
 def start(studio: Studio, data: RunRequest) -> Run:
-    """The request is consent to what /api/estimate answers for the same body."""
-    return launch.start(studio.repository, studio.flags, _checked(studio, data))
+    """Starts a run. The request is consent to what /api/estimate answers for the same body."""
+    return launch.start(studio.repository, studio.flags, _with_checked_paths(studio, data))
 
 
 @get("/runs", sync_to_thread=True)
 def runs(studio: Studio, limit: Limit = 100) -> RunList:
     repository = studio.repository
-    pinned = {kind: found for kind in KINDS if (found := comparison.baseline_of(repository, kind))}
-    return RunList(history.list_runs(repository, limit), pinned)
+    baselines: dict[Kind, str] = {}
+    for kind in KINDS:
+        baseline = comparison.baseline_of(repository, kind)
+        if baseline:
+            baselines[kind] = baseline
+    return RunList(runs=history.list_runs(repository, limit), baselines=baselines)
 
 
 @get("/runs/{run_id:str}", sync_to_thread=True)
 def run(studio: Studio, run_id: str, offset: Offset = 0, limit: Limit = 200) -> RunView:
     snapshot = history.show_run(studio.repository, run_id)
-    units = sorted(snapshot.units, key=lambda unit: _ORDER.index(unit.outcome))
+    units = sorted(snapshot.units, key=lambda unit: _OUTCOME_ORDER.index(unit.outcome))
     pausing = snapshot.state == "running" and steering.is_pausing(studio.repository, snapshot.run_id)
     with closing(Journal(studio.repository)) as journal:
         in_journal = snapshot.run_id in journal.run_ids()
-    return RunView(snapshot.run, pausing, in_journal, len(units), offset, units[offset : offset + limit])
+    return RunView(
+        run=snapshot.run,
+        pausing=pausing,
+        in_journal=in_journal,
+        total=len(units),
+        offset=offset,
+        units=units[offset : offset + limit],
+    )
 
 
 @post("/runs/{run_id:str}/pause", status_code=200, sync_to_thread=True)
@@ -87,16 +104,16 @@ def cancel(studio: Studio, run_id: str) -> Run:
 
 @post("/runs/{run_id:str}/estimate", status_code=200, sync_to_thread=True)
 def estimate_rest(studio: Studio, run_id: str, data: Limits | None = None) -> Quote:
-    """What is left of a run."""
-    found = history.find_run(studio.repository, run_id)
-    return launch.quote(studio.repository, studio.flags, RunRequest(**asdict(data or Limits())), found)
+    """Estimates what is left of a run."""
+    full_id = history.find_run(studio.repository, run_id)
+    return launch.quote(studio.repository, studio.flags, _request_with(data), resume=full_id)
 
 
 @post("/runs/{run_id:str}/resume", status_code=200, sync_to_thread=True)
 def resume(studio: Studio, run_id: str, data: Limits | None = None) -> Run:
-    """With its stored options. A cap covers the whole run."""
-    found = history.find_run(studio.repository, run_id)
-    return launch.start(studio.repository, studio.flags, RunRequest(**asdict(data or Limits())), found)
+    """Resumes a run with its stored options. A cap covers the whole run."""
+    full_id = history.find_run(studio.repository, run_id)
+    return launch.start(studio.repository, studio.flags, _request_with(data), resume=full_id)
 
 
 @post("/runs/{run_id:str}/pin", status_code=200, sync_to_thread=True)

@@ -1,6 +1,7 @@
 """The overview and the tree."""
 
 import heapq
+import posixpath
 from typing import Annotated
 
 from litestar import get
@@ -11,7 +12,7 @@ from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import Record
 from quality_studio.formats.words import KINDS, LEVELS, Kind, Level
 from quality_studio.index.languages import language_of
-from quality_studio.server.outline import id_of, no_such_unit, shown, unit_of
+from quality_studio.server.outline import id_of, json_safe, no_such_unit, unit_of
 from quality_studio.server.routes.parameters import KindOrAll, LevelOrAll, Limit, Offset, checked_paths
 from quality_studio.server.state_cache import StateCache
 from quality_studio.server.studio import Studio
@@ -32,7 +33,7 @@ class Node(Record, frozen=True):
     characters: int | None  # of a file in scope
     is_unit: bool  # a folder with no files of its own is not, nor a file out of scope
     expandable: bool
-    statuses: dict[Kind, UnitStatus]  # of its own statements; never a child's
+    statuses: dict[Kind, UnitStatus]  # of its own reviews; never a child's
     coverage: dict[Kind, Coverage]  # of the files below it
 
 
@@ -58,59 +59,82 @@ class Overview(Record, frozen=True):
 
 
 def name_of(cache: StateCache, unit: Unit) -> str:
+    """Returns a unit's name in the tree, which is relative to its parent."""
     parent = cache.outline.parent(unit)
     if parent is None:
-        return shown(cache.state.repository.root.name)
+        return json_safe(cache.state.repository.root.name)
     if unit.level == "module":
-        return "(root)" if unit.path == "." else shown(unit.path)
+        return "(root)" if unit.path == "." else json_safe(unit.path)
     if unit.path == parent.path:
         return unit.symbol or "./"
-    return shown(unit.path.removeprefix(parent.path + "/"))
+    return json_safe(unit.path.removeprefix(parent.path + "/"))
 
 
 def node_of(cache: StateCache, unit: Unit) -> Node:
     hierarchy = cache.state.hierarchy
     is_unit = unit in hierarchy
+    line = None
+    characters = None
+    expandable = unit.is_aggregate
+    if unit.symbol:
+        line = hierarchy.functions(unit.path)[unit.symbol].line
+    if is_unit and unit.level == "file":
+        source = hierarchy.files[unit.path]
+        characters = source.characters
+        expandable = bool(language_of(unit.path) and source.content_hash)
+
+    statuses: dict[Kind, UnitStatus] = {}
+    coverage: dict[Kind, Coverage] = {}
+    for kind in KINDS:
+        if is_unit:
+            statuses[kind] = cache.status(unit, kind)
+        if unit.is_aggregate:
+            coverage[kind] = cache.coverage(unit, kind)
+
     return Node(
-        id_of(unit),
-        unit.level,
-        shown(unit.path),
-        unit.symbol,
-        name_of(cache, unit),
-        hierarchy.functions(unit.path)[unit.symbol].line if unit.symbol else None,
-        hierarchy.files[unit.path].characters if is_unit and unit.level == "file" else None,
-        is_unit,
-        unit.is_aggregate
-        or (
-            is_unit
-            and unit.level == "file"
-            and bool(language_of(unit.path) and hierarchy.files[unit.path].content_hash)
-        ),
-        {kind: cache.status(unit, kind) for kind in KINDS if is_unit},
-        {kind: cache.coverage(unit, kind) for kind in KINDS if unit.is_aggregate},
+        id=id_of(unit),
+        level=unit.level,
+        path=json_safe(unit.path),
+        symbol=unit.symbol,
+        name=name_of(cache, unit),
+        line=line,
+        characters=characters,
+        is_unit=is_unit,
+        expandable=expandable,
+        statuses=statuses,
+        coverage=coverage,
     )
 
 
 def resolved(cache: StateCache, node_id: str) -> Unit:
-    """An aggregate's finding names any file below it, a manifest too, and both must lead somewhere."""
+    """Returns the unit, folder or listed file that an id names, or raises `no-such-unit`.
+
+    An aggregate's finding names any file below it, a manifest too. So an id with an aggregate's level and a file's path
+    means the aggregate above that file, and a file that is out of scope is accepted.
+    """
     hierarchy = cache.state.hierarchy
     unit = unit_of(node_id, hierarchy)
     if unit.path in hierarchy.listed and not unit.symbol:
-        unit = next((above for above in hierarchy.above(unit.path) if above.level == unit.level), unit)
-    if (
-        unit not in cache.outline
-        and unit not in hierarchy
-        and not (unit.level == "file" and unit.path in hierarchy.listed)
-    ):
-        raise no_such_unit(node_id)
-    return unit
+        for ancestor in hierarchy.above(unit.path):
+            if ancestor.level == unit.level:
+                unit = ancestor
+                break
+    if _is_in_tree(cache, unit) or (unit.level == "file" and unit.path in hierarchy.listed):
+        return unit
+    raise no_such_unit(node_id)
+
+
+def _is_in_tree(cache: StateCache, unit: Unit) -> bool:
+    return unit in cache.outline or unit in cache.state.hierarchy
 
 
 def children_of(cache: StateCache, unit: Unit) -> list[Unit]:
     if unit.is_aggregate:
-        return [*cache.outline.branches(unit), *(Unit("file", path) for path in cache.outline.files(unit))]
-    symbols = () if unit.symbol else cache.state.hierarchy.functions(unit.path)
-    return [Unit("function", unit.path, symbol) for symbol in symbols]
+        files = [Unit("file", path) for path in cache.outline.files(unit)]
+        return cache.outline.branches(unit) + files
+    if unit.symbol:
+        return []
+    return [Unit("function", unit.path, symbol) for symbol in cache.state.hierarchy.functions(unit.path)]
 
 
 @get("/status", sync_to_thread=True)
@@ -120,20 +144,23 @@ def status(
     """The document of `quality status --json`, from a new scan."""
     state = WorkingState(studio.repository)
     paths = checked_paths(state, path or [])
-    return status_of(state, paths, KINDS if kind == "all" else [kind], LEVELS if level == "all" else [level])
+    kinds = KINDS if kind == "all" else (kind,)
+    levels = LEVELS if level == "all" else (level,)
+    return status_of(state, paths, kinds, levels)
 
 
 @get("/overview", sync_to_thread=True)
 def overview(studio: Studio) -> Overview:
     cache = studio.cache
     state = cache.state
+    branch = git.answer(studio.root, "branch", "--show-current")
     return Overview(
-        name_of(cache, PROJECT),
-        shown(git.answer(studio.root, "branch", "--show-current") or "") or None,
-        __version__,
-        {kind: cache.coverage(PROJECT, kind) for kind in KINDS},
-        len(state.tree.listed) - len(state.hierarchy.files),
-        state.triage.problems,
+        name=name_of(cache, PROJECT),
+        branch=json_safe(branch) if branch else None,
+        version=__version__,
+        coverage={kind: cache.coverage(PROJECT, kind) for kind in KINDS},
+        out_of_scope=len(state.tree.listed) - len(state.hierarchy.files),
+        notes=state.triage.problems,
     )
 
 
@@ -141,36 +168,52 @@ def overview(studio: Studio) -> Overview:
 def tree(studio: Studio, parent: str | None = None, offset: Offset = 0, limit: Limit = 200) -> NodePage:
     """A page of a node's children. With no parent, the project."""
     cache = studio.cache
-    units = children_of(cache, resolved(cache, parent)) if parent else [PROJECT]
-    return NodePage(len(units), offset, [node_of(cache, unit) for unit in units[offset : offset + limit]])
+    units = [PROJECT]
+    if parent:
+        units = children_of(cache, resolved(cache, parent))
+    nodes = [node_of(cache, unit) for unit in units[offset : offset + limit]]
+    return NodePage(total=len(units), offset=offset, nodes=nodes)
 
 
 @get("/tree/trail", sync_to_thread=True)
 def trail(studio: Studio, id: str) -> list[Step]:
     """The way from the project down to a node. A file out of scope has none."""
     cache = studio.cache
-    steps, unit = [], resolved(cache, id)
-    if unit not in cache.outline and unit not in cache.state.hierarchy:
+    unit = resolved(cache, id)
+    if not _is_in_tree(cache, unit):
         return []
+    steps = []
     while parent := cache.outline.parent(unit):
-        steps.append(Step(id_of(unit), name_of(cache, unit), children_of(cache, parent).index(unit)))
+        index = children_of(cache, parent).index(unit)
+        steps.append(Step(id=id_of(unit), name=name_of(cache, unit), index=index))
         unit = parent
-    return [Step(id_of(PROJECT), name_of(cache, PROJECT), 0), *reversed(steps)]
+    steps.append(Step(id=id_of(PROJECT), name=name_of(cache, PROJECT), index=0))
+    steps.reverse()
+    return steps
 
 
 @get("/files", sync_to_thread=True)
 def files(studio: Studio, q: Annotated[str, Parameter(max_length=200)], limit: Limit = 30) -> list[Node]:
     """The files whose path holds every word, those that hold them in their name first."""
-    cache, words = studio.cache, q.casefold().split()
-    found = list(cache.state.hierarchy.files)
+    cache = studio.cache
+    words = q.casefold().split()
+    matches = list(cache.state.hierarchy.files)
     for word in words:
-        found = [path for path in found if word in path.casefold()]
+        matches = [path for path in matches if word in path.casefold()]
+    best = heapq.nsmallest(limit, matches, key=lambda path: _search_rank(path, words))
+    return [node_of(cache, Unit("file", path)) for path in best]
 
-    def rank(path: str) -> tuple[int, int, int]:
-        name = path.rpartition("/")[2].casefold()
-        return -sum((word in name) + name.startswith(word) for word in words), len(name), len(path)
 
-    return [node_of(cache, Unit("file", path)) for path in heapq.nsmallest(limit, found, key=rank)]
+def _search_rank(path: str, words: list[str]) -> tuple[int, int, int]:
+    """Sorts a name that starts with the words before one that only holds them, and then short names first."""
+    name = posixpath.basename(path).casefold()
+    points = 0
+    for word in words:
+        if name.startswith(word):
+            points += 2
+        elif word in name:
+            points += 1
+    return -points, len(name), len(path)
 
 
 ROUTES = (status, overview, tree, trail, files)
