@@ -18,6 +18,7 @@ LOOKS = {
     "/unit": {"id": f"file:{EDITED}"},
     "/source": {"path": EDITED},
     "/report": {"format": "html"},
+    "/report/formats": {},
     **{route: {} for route in ("/overview", "/treemap", "/findings", "/status", "/changes", "/trend", "/runs")},
     **{route: {} for route in ("/usage", "/quota", "/models", "/agents", "/sensors", "/boundaries", "/guidelines")},
     "/guidelines/files": {},

@@ -3,6 +3,8 @@
 import json
 import random
 import re
+import subprocess
+import sys
 import zlib
 
 import jsonschema
@@ -13,13 +15,14 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
-from quality_studio.reports import markdown, sarif
-from quality_studio.reports.rendering import render
+from quality_studio.reports import html, markdown, sarif
+from quality_studio.reports.registry import FORMAT_NAMES, load_format
 from quality_studio.reports.report import Report
 from quality_studio.system.text import one_line, printable
 from tests.support.browser import chromium
 from tests.support.programs import TOOLS
 from tests.support.reviewer import finding, review
+from tests.support.studio import Served
 
 MARKUP = "</pre><script>document.title=1</script><img src=x> ![i](x) [l](y) @octocat #1 a|b `c` www.example.test"
 ODD = "a b#[x](y)%41é@octocat.py"
@@ -50,6 +53,27 @@ def sarif_run(project, *arguments):
     return run
 
 
+def test_the_command_line_lists_the_formats_without_importing_their_renderers():
+    script = "import sys, quality_studio.cli.main as cli; cli.make_app(); print(*sys.modules)"
+    modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert [name for name in modules if name.startswith("quality_studio.reports.")] == [
+        "quality_studio.reports.registry"
+    ]
+
+
+def test_the_server_offers_every_format_and_writes_what_the_command_line_writes(odd):
+    with Served(odd) as server:
+        assert [row["name"] for row in server.get("/report/formats")] == list(FORMAT_NAMES)
+        for name in FORMAT_NAMES:
+            report_format = load_format(name)
+            response = server.client.get("/report", params={"format": name})
+            assert response.headers["content-type"].partition(";")[0] == report_format.media_type
+            assert response.headers["content-disposition"].endswith(f'.{report_format.extension}"')
+            if not report_format.shows_trend:
+                assert response.content.decode() == output(odd, name)
+        server.get("/report", status=400, format="registry")
+
+
 def test_markup_stays_text_in_markdown(odd):
     text = output(odd, "markdown")
     page = PARSER.render(text)
@@ -74,12 +98,12 @@ def test_every_format_for_people_and_sarif_are_bounded_and_say_what_they_leave_o
         for _ in range(2500)
     ]
     large = replace(small, findings=many, notes=["<" * 900] * 100)
-    text = render(large, "markdown")
+    text = markdown.render(large)
     assert 50_000 < len(text.encode()) <= markdown.MAX_BYTES
     assert f"Left out: {2500 - text.count('- **high**'):,} more findings" in text
-    assert "Left out: 500 more findings" in render(large, "html")
+    assert "Left out: 500 more findings" in html.render(large)
     monkeypatch.setattr(sarif, "MAX_COMPRESSED_BYTES", 100_000)
-    text = render(large, "sarif")
+    text = sarif.render(large)
     kept = len(json.loads(text)["runs"][0]["results"])
     assert kept and len(zlib.compress(text.encode())) <= 100_000
     assert f"GitHub's limits: {2500 - kept:,} findings" in text

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
+from quality_studio.reports.registry import FORMAT_NAMES
 from tests.support.reviewer import finding, review
 
-FORMATS = ("markdown", "html", "json", "sarif", "gitlab")
 TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 
 
@@ -24,7 +24,7 @@ def report(project, *arguments, code=0, format="json"):
     return result.out if format in ("markdown", "html") else result.json
 
 
-def test_a_mean_is_of_fresh_statements_and_a_stale_finding_is_marked_at_todays_line(reviewed):
+def test_a_mean_is_of_fresh_reviews_and_a_stale_finding_is_marked_at_todays_line(reviewed):
     reviewed.edit("a.py", "x = 1", "x = 1\nv = 0")
     reviewed.write({"new.py": "n = 1\n"})
     today = report(reviewed)
@@ -32,7 +32,7 @@ def test_a_mean_is_of_fresh_statements_and_a_stale_finding_is_marked_at_todays_l
     assert (section["meanOfFresh"], section["bands"]["F"], section["bands"]["D"]) == (90, 0, 0)
     assert [(item["line"], item.get("fromEarlierVersion")) for item in today["findings"]] == [(3, True), (1, None)]
     assert [(item["path"], item["meanOfFresh"]) for item in section["folders"]] == [(".", None), ("lib", 90)]
-    for format in FORMATS:
+    for format in ("markdown", "html", "json", "sarif", "gitlab"):
         text = reviewed.quality("report", "--format", format).out
         assert "stale" in text
         assert "mean of 2 fresh files out of 4" in text or format in ("json", "gitlab")
@@ -41,7 +41,7 @@ def test_a_mean_is_of_fresh_statements_and_a_stale_finding_is_marked_at_todays_l
 
 def test_a_runs_report_outlasts_edits_triage_and_reviews_and_is_the_same_in_a_clone(reviewed):
     def every_format(project):
-        return [project.quality("report", "--run", reviewed.run_id, "--format", name).out for name in FORMATS]
+        return [project.quality("report", "--run", reviewed.run_id, "--format", name).out for name in FORMAT_NAMES]
 
     before = every_format(reviewed)
     assert "y = 2  # BUG" in before[1] and len(json.loads(before[2])["new"]) == 2
@@ -118,7 +118,7 @@ def test_no_format_shows_a_secret_or_changes_a_file(project, model):
     for file in (*project.sidecar_files(), *project.root.glob(".quality/reports/runs/*.json")):
         file.write_text(file.read_text().replace("Planted defect", f"Planted {TOKEN}"))
     project.commit()
-    for format in FORMATS:
+    for format in FORMAT_NAMES:
         for arguments in ([], ["--run", run_id]):
             text = project.quality("report", "--format", format, *arguments).out
             assert "Planted" in text and TOKEN[8:] not in text

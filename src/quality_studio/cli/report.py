@@ -1,15 +1,18 @@
 """`quality report`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Option
 
 from quality_studio.cli import parameters as p
 from quality_studio.formats.words import Severity
+from quality_studio.reports.registry import FormatName, load_format
 
-FormatName = Literal["markdown", "html", "json", "sarif", "gitlab"]
+if TYPE_CHECKING:
+    from quality_studio.reports.contract import ReportFormat
+    from quality_studio.reports.report import Report
 
 
 def report(
@@ -22,20 +25,16 @@ def report(
         Path | None, Option("--output", "-o", metavar="FILE", dir_okay=False, help="Default: standard output.")
     ] = None,
     fail_under: Annotated[
-        float | None, Option(metavar="N", help="Exit 1 if a kind's mean of fresh statements is lower.")
+        float | None, Option(metavar="N", help="Exit 1 if a kind's mean of fresh reviews is lower.")
     ] = None,
     fail_on: Annotated[
         Severity | None, Option(case_sensitive=False, help="Exit 1 on a finding of at least this severity.")
     ] = None,
 ) -> None:
     """Write a report of today's state or of one run."""
-    from quality_studio.cli.output import say
     from quality_studio.reports.building import report_of_run, report_of_today, with_trend
     from quality_studio.reports.gates import with_gates
-    from quality_studio.reports.rendering import render
     from quality_studio.reports.report import Selection
-    from quality_studio.reports.sarif import why_incomplete
-    from quality_studio.reports.wording import caveats
     from quality_studio.state.working import WorkingState
     from quality_studio.system.repository import locate
 
@@ -43,20 +42,35 @@ def report(
         raise typer.BadParameter("A score lies between 0 and 100.", param_hint="--fail-under")
     if run == "":
         raise typer.BadParameter("The id is empty.", param_hint="--run")
-    repository, chosen = locate(paths or ())
-    selection = Selection(chosen, None if kind == "all" else kind, None if level == "all" else level)
+
+    report_format = load_format(format)
+    repository, selected_paths = locate(paths or ())
+    selection = Selection(
+        paths=selected_paths,
+        kind=None if kind == "all" else kind,
+        level=None if level == "all" else level,
+    )
     result = report_of_run(repository, run, selection) if run else report_of_today(WorkingState(repository), selection)
-    result = with_gates(with_trend(result, repository) if format == "html" else result, fail_under, fail_on)
-    _write(render(result, format).encode(), output, repository.root)
-    for reported in result.kinds if format in ("sarif", "gitlab") else ():
-        for caveat in caveats(result, reported):
-            say("note: ", caveat, err=True)
-        if format == "sarif" and any(why_incomplete(result, reported)):
-            say(f"note: The {reported} run is marked unsuccessful, so that an upload closes no alert.", err=True)
-    for gate in result.gates:
-        say(f"Gate {'passed' if gate.passed else 'failed'} (--{gate.name}, {gate.kind}): {gate.reason}", err=True)
+    if report_format.shows_trend:
+        result = with_trend(result, repository)
+    result = with_gates(result, fail_under, fail_on)
+
+    _write(report_format.render(result).encode(), output, repository.root)
+    _show_notes_and_gates(result, report_format)
     if not result.passed:
         raise typer.Exit(1)
+
+
+def _show_notes_and_gates(result: "Report", report_format: "ReportFormat") -> None:
+    from quality_studio.cli.output import say
+
+    if report_format.notes:
+        for kind in result.kinds:
+            for note in report_format.notes(result, kind):
+                say("note: ", note, err=True)
+    for gate in result.gates:
+        outcome = "passed" if gate.passed else "failed"
+        say(f"Gate {outcome} (--{gate.name}, {gate.kind}): {gate.reason}", err=True)
 
 
 def _write(data: bytes, output: Path | None, root: Path) -> None:

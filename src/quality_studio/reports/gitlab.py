@@ -2,7 +2,9 @@
 
 from quality_studio.formats.record import to_json
 from quality_studio.formats.words import Severity
-from quality_studio.reports.alerts import alerts_of
+from quality_studio.reports import wording
+from quality_studio.reports.alerts import Alert, alerts_of
+from quality_studio.reports.contract import ReportFormat
 from quality_studio.reports.report import Report
 
 _SEVERITIES: dict[Severity, str] = {
@@ -15,14 +17,25 @@ _SEVERITIES: dict[Severity, str] = {
 
 
 def render(report: Report) -> str:
-    issues = [
-        {
-            "description": alert.title,
-            "check_name": alert.rule,
-            "fingerprint": alert.identity,
-            "severity": _SEVERITIES[alert.finding.severity],
-            "location": {"path": alert.finding.path, "lines": {"begin": alert.line, "end": alert.end_line}},
-        }
-        for alert in alerts_of(report.findings)
-    ]
+    issues = [_issue(alert) for alert in alerts_of(report.findings)]
     return to_json(issues).decode()
+
+
+def _issue(alert: Alert) -> dict[str, object]:
+    return {
+        "description": alert.title,
+        "check_name": alert.rule,
+        "fingerprint": alert.identity,
+        "severity": _SEVERITIES[alert.finding.severity],
+        "location": {"path": alert.finding.path, "lines": {"begin": alert.line, "end": alert.end_line}},
+    }
+
+
+FORMAT = ReportFormat(
+    title="GitLab",
+    purpose="For GitLab's code quality widget.",
+    media_type="application/json",
+    extension="json",
+    render=render,
+    notes=wording.caveats,
+)

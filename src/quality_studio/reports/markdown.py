@@ -6,113 +6,182 @@ from typing import TypeVar
 
 from quality_studio.findings.listed import ListedFinding
 from quality_studio.reports import wording
+from quality_studio.reports.contract import ReportFormat
 from quality_studio.reports.report import Folder, Gate, Report, ReportedUnit, Section
 from quality_studio.system.text import count, one_line, printable
 
-T = TypeVar("T")
+Entry = TypeVar("Entry")
 MAX_BYTES = 60_000  # GitHub takes 65,536 characters, and whoever posts it may add some
-_PART_BYTES = 4_000
-_IN_FULL = 20
+_LIST_BYTES = 4_000  # for each list but that of the findings, which gets what is left
+_LEFT_OUT_BYTES = 200  # kept free for the sentence on the findings that were left out
+_FINDINGS_IN_FULL = 20
+_MARKUP = re.compile(r"[\\`*_\[\]|~$&<>]")
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 # Forges find mentions, references, addresses and emoji after undoing escapes, so an unseen character parts them.
-_LIVE = re.compile(r"(?<=[@#])(?=\S)|(?<=[:!])(?=[\w/])|(?<=www)(?=\.)|(?<=gh)(?=-\d)", re.IGNORECASE)
+_INSIDE_AUTOLINK = re.compile(r"(?<=[@#])(?=\S)|(?<=[:!])(?=[\w/])|(?<=www)(?=\.)|(?<=gh)(?=-\d)", re.IGNORECASE)
 _WORD_JOINER = "\u2060"
+_SAFE_AS_CODE = re.compile(r"[\w./:+-]{1,300}")
 
 
 def text(untrusted: str, limit: int = 400) -> str:
-    """One line that shows as it is written. It must not start a line, where `-` or `1.` would open a list."""
-    parted = _LIVE.sub(_WORD_JOINER, printable(one_line(untrusted, limit)))
-    return re.sub(r"[\\`*_\[\]|~$&<>]", lambda match: _ENTITIES.get(match[0], "\\" + match[0]), parted)
+    """Escapes a text so that it shows as it is written, on one line.
+
+    The result must not start a line, where `-` or `1.` would open a list.
+    """
+    line = printable(one_line(untrusted, limit))
+    line = _INSIDE_AUTOLINK.sub(_WORD_JOINER, line)
+    return _MARKUP.sub(_escape, line)
+
+
+def _escape(match: re.Match[str]) -> str:
+    character = match.group()
+    return _ENTITIES.get(character, "\\" + character)
 
 
 def _name(untrusted: str) -> str:
-    """As code where that is safe in a table too, so that it can be copied."""
-    return f"`{untrusted}`" if re.fullmatch(r"[\w./:+-]{1,300}", untrusted) else text(untrusted, 300)
+    """Writes a path or an id as code, so that it can be copied, unless that would be unsafe in a table."""
+    if _SAFE_AS_CODE.fullmatch(untrusted):
+        return f"`{untrusted}`"
+    return text(untrusted, 300)
 
 
 def render(report: Report) -> str:
-    head = "\n\n".join(_summary(report))
-    tail = "\n\n".join(_details(report))
-    room = MAX_BYTES - len(head.encode()) - len(tail.encode()) - 200
-    new = set(report.new)
-    findings = _fitting(
-        list(enumerate(report.findings)),
-        lambda item: _finding(item[1], item[1].fingerprint in new, item[0] < _IN_FULL),
-        "finding",
-        room,
-    )
-    return "\n\n".join(filter(None, [head, findings, tail])) + "\n"
+    summary = "\n\n".join(_summary_blocks(report))
+    details = "\n\n".join(_detail_blocks(report))
+    room = MAX_BYTES - len(summary.encode()) - len(details.encode()) - _LEFT_OUT_BYTES
+
+    blocks = [summary]
+    if report.findings:
+        blocks.append(_finding_list(report, room))
+    if details:
+        blocks.append(details)
+    return "\n\n".join(blocks) + "\n"
 
 
-def _fitting(items: Sequence[T], line: Callable[[T], str], noun: str, room: int = _PART_BYTES, most: int = 1000) -> str:
-    """As many items as there is room for, and then what was left out."""
-    lines: list[str] = []
-    for item in items[:most]:
-        written = line(item)
-        room -= len(written.encode()) + 1
+def _bounded_list(
+    entries: Sequence[Entry], write: Callable[[Entry], str], noun: str, *, room: int = _LIST_BYTES, most: int = 1000
+) -> str:
+    """Writes a line for each entry until `room` bytes or `most` entries are reached, and says what was left out."""
+    lines = []
+    for entry in entries[:most]:
+        line = write(entry)
+        room -= len(line.encode()) + 1
         if room < 0:
             break
-        lines.append(written)
-    if left := len(items) - len(lines):
-        lines += ["", f"Left out: {count(left, f'more {noun}')}. `quality report --format json` has them all."]
+        lines.append(line)
+    left_out = len(entries) - len(lines)
+    if left_out:
+        lines += ["", f"Left out: {count(left_out, f'more {noun}')}. `quality report --format json` has them all."]
     return "\n".join(lines)
 
 
-def _summary(report: Report) -> Iterator[str]:
-    yield "## Quality report" + (f": {text(report.repository, 100)}" if report.repository else "")
+def _summary_blocks(report: Report) -> Iterator[str]:
+    """Yields the headings, paragraphs and tables that come before the list of findings."""
+    heading = "## Quality report"
+    if report.repository:
+        heading += f": {text(report.repository, 100)}"
+    yield heading
     yield " · ".join(text(part, 150) for part in wording.subject(report))
     if report.gates:
-        yield "\n".join(map(_gate, report.gates))
-    yield "| Kind | Level | Score | States |\n|---|---|---|---|\n" + "\n".join(map(_section, report.sections))
-    if warnings := [*map(wording.unavailable, report.unavailable_sensors), *report.notes]:
+        yield "\n".join(_gate_line(gate) for gate in report.gates)
+
+    rows = "\n".join(_section_row(section) for section in report.sections)
+    yield f"| Kind | Level | Score | States |\n|---|---|---|---|\n{rows}"
+
+    notes = [wording.unavailable(sensor) for sensor in report.unavailable_sensors] + report.notes
+    if notes:
         yield "### Not checked"
-        yield _fitting(warnings, lambda warning: f"- **Note:** {text(warning)}", "note", 2 * _PART_BYTES)
+        yield _bounded_list(notes, _note_line, "note", room=2 * _LIST_BYTES)
     yield "### Findings"
     yield wording.findings_summary(report)
 
 
-def _details(report: Report) -> Iterator[str]:
+def _finding_list(report: Report, room: int) -> str:
+    new_fingerprints = set(report.new)
+
+    def write(index: int) -> str:
+        finding = report.findings[index]
+        line = _finding_line(finding, is_new=finding.fingerprint in new_fingerprints)
+        if index < _FINDINGS_IN_FULL:
+            line += _problem_and_fix(finding)
+        return line
+
+    return _bounded_list(range(len(report.findings)), write, "finding", room=room)
+
+
+def _detail_blocks(report: Report) -> Iterator[str]:
+    """Yields the headings, lists and tables that come after the list of findings."""
     if report.resolved:
         yield "### Resolved in this run"
-        yield _fitting(report.resolved, lambda finding: _finding(finding, False, False), "resolved finding", most=20)
+        yield _bounded_list(report.resolved, _finding_line, "resolved finding", most=20)
     if capped := report.capped:
         yield "### Capped grades"
-        yield _fitting(capped, lambda unit: _unit(unit, unit.cap), "capped grade", most=10)
-    if broken := report.without_verdict:
+        yield _bounded_list(capped, lambda unit: _unit_line(unit, unit.cap), "capped grade", most=10)
+    if ungraded := report.without_verdict:
         yield "### Without a verdict"
-        yield _fitting(broken, lambda unit: _unit(unit, unit.reason), "unit", most=10)
+        yield _bounded_list(ungraded, lambda unit: _unit_line(unit, unit.reason), "unit", most=10)
     for section in report.sections:
         if len(section.folders) > 1:
             yield f"### Folders: {section.kind}"
             header = "| Folder | Mean of fresh files | Fresh | Findings |\n|---|--:|--:|--:|\n"
-            yield header + _fitting(section.folders, _folder, "folder", most=10)
+            yield header + _bounded_list(section.folders, _folder_row, "folder", most=10)
 
 
-def _gate(gate: Gate) -> str:
-    return f"- **Gate {'passed' if gate.passed else 'failed'}** (`--{gate.name}`, {gate.kind}): {text(gate.reason)}"
+def _gate_line(gate: Gate) -> str:
+    outcome = "passed" if gate.passed else "failed"
+    return f"- **Gate {outcome}** (`--{gate.name}`, {gate.kind}): {text(gate.reason)}"
 
 
-def _section(section: Section) -> str:
+def _note_line(note: str) -> str:
+    return f"- **Note:** {text(note)}"
+
+
+def _section_row(section: Section) -> str:
     return f"| {section.kind} | {section.level} | {wording.mean(section)} | {wording.states(section)} |"
 
 
-def _folder(folder: Folder) -> str:
-    mean = "none" if folder.mean_of_fresh is None else f"{folder.mean_of_fresh:.1f}"
-    findings = f"{folder.findings:,}" if folder.findings or folder.fresh else "unknown"
+def _folder_row(folder: Folder) -> str:
+    mean = "none"
+    if folder.mean_of_fresh is not None:
+        mean = f"{folder.mean_of_fresh:.1f}"
+    findings = "unknown"  # 0 would claim that somebody has looked
+    if folder.findings or folder.fresh:
+        findings = f"{folder.findings:,}"
     return f"| {_name(folder.path)} | {mean} | {folder.fresh:,} of {folder.units:,} | {findings} |"
 
 
-def _unit(unit: ReportedUnit, why: str | None) -> str:
+def _unit_line(unit: ReportedUnit, cause: str | None) -> str:
     state = wording.STATE_NAMES.get(unit.state, unit.state)
-    return f"- **{unit.kind}** {_name(unit.unit.label)} ({state}): {text(why or 'no reason was recorded')}"
+    return f"- **{unit.kind}** {_name(unit.unit.label)} ({state}): {text(cause or 'no reason was recorded')}"
 
 
-def _finding(finding: ListedFinding, new: bool, in_full: bool) -> str:
-    marks = " **(stale)**" * finding.from_earlier_version + " **(new)**" * new
-    source = ", ".join(filter(None, [finding.kind, finding.sensor and text(finding.sensor, 40)]))
-    line = f"- **{finding.severity}** {_name(finding.place)}{marks} {text(finding.title, 200)}"
-    line += f" ({source}, {_name(finding.fingerprint[7:19])})"
-    if in_full:
-        line += f"\\\n  Problem: {text(finding.description)}" * (finding.description not in ("", finding.title))
-        line += f"\\\n  Fix: {text(finding.recommendation)}" * bool(finding.recommendation)
-    return line
+def _finding_line(finding: ListedFinding, *, is_new: bool = False) -> str:
+    line = f"- **{finding.severity}** {_name(finding.place)}"
+    if finding.from_earlier_version:
+        line += " **(stale)**"
+    if is_new:
+        line += " **(new)**"
+    origin: list[str] = [finding.kind]
+    if sensor := text(finding.sensor or "", 40):
+        origin.append(sensor)
+    origin.append(_name(finding.fingerprint[7:19]))
+    return f"{line} {text(finding.title, 200)} ({', '.join(origin)})"
+
+
+def _problem_and_fix(finding: ListedFinding) -> str:
+    """Returns the lines that continue a finding's list item. A backslash ends a line in Markdown."""
+    lines = ""
+    if finding.description and finding.description != finding.title:
+        lines += f"\\\n  Problem: {text(finding.description)}"
+    if finding.recommendation:
+        lines += f"\\\n  Fix: {text(finding.recommendation)}"
+    return lines
+
+
+FORMAT = ReportFormat(
+    title="Markdown",
+    purpose="For a pull request or a wiki.",
+    media_type="text/markdown",
+    extension="md",
+    render=render,
+)

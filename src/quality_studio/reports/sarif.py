@@ -6,7 +6,6 @@ and a run that may lack findings says that it was not successful, which GitHub r
 
 import re
 import zlib
-from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote
 
@@ -14,15 +13,19 @@ import msgspec
 
 from quality_studio import __version__
 from quality_studio.formats.hashes import digest
+from quality_studio.formats.kinds import KIND_SPECS
 from quality_studio.formats.words import Kind, Severity
 from quality_studio.reports import wording
 from quality_studio.reports.alerts import Alert, alerts_of, plain
+from quality_studio.reports.contract import ReportFormat
 from quality_studio.reports.report import Report, ReportState
 from quality_studio.system.text import count
 
 Json = dict[str, Any]
 MAX_RESULTS = 25_000  # in one run
 MAX_COMPRESSED_BYTES = 9_500_000  # of 10 MB; the upload action adds to the file
+_LONGEST_MESSAGE = 1000
+_LINK_SYNTAX = re.compile(r"\\(?=[\\\[\]])|[\[\]]")
 _LEVELS: dict[Severity, str] = {
     "critical": "error",
     "high": "error",
@@ -30,54 +33,80 @@ _LEVELS: dict[Severity, str] = {
     "low": "note",
     "info": "note",
 }
-_UNKNOWN: dict[ReportState, str] = {"invalid": "cannot be read", "failed": "failed", "notStarted": "did not start"}
-_SECURITY: dict[Severity, str] = {"critical": "9.5", "high": "8.0", "medium": "5.5", "low": "2.0", "info": "0.0"}
+_SECURITY_SEVERITIES: dict[Severity, str] = {
+    "critical": "9.5",
+    "high": "8.0",
+    "medium": "5.5",
+    "low": "2.0",
+    "info": "0.0",
+}
+_STATES_WITH_UNKNOWN_FINDINGS: dict[ReportState, str] = {
+    "invalid": "cannot be read",
+    "failed": "failed",
+    "notStarted": "did not start",
+}
 
 
 def render(report: Report) -> str:
-    most = MAX_RESULTS
+    """Returns the SARIF log. While it is too large to upload, the least severe third of the results is dropped."""
+    most_results = MAX_RESULTS
     while True:
-        runs = [_run(report, kind, most) for kind in report.kinds]
+        runs = [_run(report, kind, most_results) for kind in report.kinds]
         log = {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": runs}
         data = msgspec.json.encode(log) + b"\n"
-        if len(data) <= MAX_COMPRESSED_BYTES or not most or len(zlib.compress(data, 1)) <= MAX_COMPRESSED_BYTES:
+        if most_results == 0 or _fits_in_upload(data):
             return data.decode()
-        most = max(len(run["results"]) for run in runs) * 2 // 3
+        most_results = max(len(run["results"]) for run in runs) * 2 // 3
 
 
-def why_incomplete(report: Report, kind: Kind) -> Iterator[str]:
-    """The reasons why an alert that is absent from the report may still hold."""
+def _fits_in_upload(data: bytes) -> bool:
+    return len(data) <= MAX_COMPRESSED_BYTES or len(zlib.compress(data, 1)) <= MAX_COMPRESSED_BYTES
+
+
+def _notes(report: Report, kind: Kind) -> list[str]:
+    notes = list(wording.caveats(report, kind))
+    if _why_incomplete(report, kind):
+        notes.append(f"The {kind} run is marked unsuccessful, so that an upload closes no alert.")
+    return notes
+
+
+def _why_incomplete(report: Report, kind: Kind) -> list[str]:
+    """Returns the reasons why an alert that is absent from the report may still hold."""
+    reasons = []
     sections = report.sections_of(kind)
     if not any(section.fresh for section in sections):
-        yield f"No {kind} statement is fresh."
-    for state, words in _UNKNOWN.items():
-        if number := sum(section.states.get(state, 0) for section in sections):
-            yield f"The {kind} review of {count(number, 'unit')} {words}."
-    if kind == "security":  # in other kinds, sensors only inform the reviewer
-        yield from (wording.unavailable(item) for item in report.unavailable_sensors if item.kind == kind)
+        reasons.append(f"No {kind} review is fresh.")
+    for state, words in _STATES_WITH_UNKNOWN_FINDINGS.items():
+        units = sum(section.states.get(state, 0) for section in sections)
+        if units:
+            reasons.append(f"The {kind} review of {count(units, 'unit')} {words}.")
+    if KIND_SPECS[kind].graded_by_sensors:  # in other kinds, sensors only inform the reviewer
+        for sensor in report.unavailable_sensors:
+            if sensor.kind == kind:
+                reasons.append(wording.unavailable(sensor))
+    return reasons
 
 
-def _run(report: Report, kind: Kind, most: int) -> Json:
+def _run(report: Report, kind: Kind, most_results: int) -> Json:
     findings = [finding for finding in report.findings if finding.kind == kind]
-    placed = alerts_of(findings)
-    alerts = placed[:most]
-    rules = {_rule_id(alert): alert for alert in alerts}
-    index = {name: number for number, name in enumerate(sorted(rules))}
-    errors = list(why_incomplete(report, kind))
-    warnings = [note for note in (*wording.caveats(report, kind), *report.notes) if note not in errors]
-    for left, why in ((len(findings) - len(placed), "no line"), (len(placed) - len(alerts), "GitHub's limits")):
-        warnings += [f"Left out for {why}: {count(left, 'finding')}."] * bool(left)
-    notifications = [
-        {"level": level, "message": {"text": _message(note, 1000)}}
-        for level, notes in (("error", errors), ("warning", warnings))
-        for note in notes
-    ]
-    driver = {"name": "Quality Studio", "version": __version__, "rules": [_rule(rules[name]) for name in index]}
+    all_alerts = alerts_of(findings)
+    alerts = all_alerts[:most_results]
+    invocation = _invocation(
+        report, kind, without_line=len(findings) - len(all_alerts), over_limit=len(all_alerts) - len(alerts)
+    )
+
+    alert_by_rule = {_rule_id(alert): alert for alert in alerts}
+    rules: list[Json] = []
+    rule_indexes = {}
+    for rule_id in sorted(alert_by_rule):
+        rule_indexes[rule_id] = len(rules)
+        rules.append(_rule(alert_by_rule[rule_id]))
+
     return {
-        "tool": {"driver": driver},
+        "tool": {"driver": {"name": "Quality Studio", "version": __version__, "rules": rules}},
         "automationDetails": {"id": _category(report, kind)},
-        "invocations": [{"executionSuccessful": not errors, "toolExecutionNotifications": notifications}],
-        "results": [_result(alert, index[_rule_id(alert)]) for alert in alerts],
+        "invocations": [invocation],
+        "results": [_result(alert, rule_indexes[_rule_id(alert)]) for alert in alerts],
         "properties": {
             "scores": {section.level: wording.mean(section) for section in report.sections_of(kind)},
             "gates": [gate for gate in report.gates if gate.kind == kind],
@@ -85,43 +114,68 @@ def _run(report: Report, kind: Kind, most: int) -> Json:
     }
 
 
+def _invocation(report: Report, kind: Kind, *, without_line: int, over_limit: int) -> Json:
+    """Says whether the run is complete and what it lacks. The two numbers count findings that were left out."""
+    errors = _why_incomplete(report, kind)
+    notifications = []
+    for error in errors:
+        notifications.append(_notification("error", error))
+    for note in (*wording.caveats(report, kind), *report.notes):
+        if note not in errors:
+            notifications.append(_notification("warning", note))
+    if without_line:
+        notifications.append(_notification("warning", f"Left out for no line: {count(without_line, 'finding')}."))
+    if over_limit:
+        notifications.append(_notification("warning", f"Left out for GitHub's limits: {count(over_limit, 'finding')}."))
+    return {"executionSuccessful": not errors, "toolExecutionNotifications": notifications}
+
+
+def _notification(level: str, text: str) -> Json:
+    return {"level": level, "message": {"text": _escape(text)}}
+
+
 def _category(report: Report, kind: Kind) -> str:
-    paths, run = [path for path in report.selection.paths if path != "."], report.run
-    narrowed = [paths, report.selection.level, run and run.scope]
-    return f"quality-studio/{kind}" + f"-{digest(narrowed)[:12]}" * any(narrowed) + "/"
+    paths = [path for path in report.selection.paths if path != "."]
+    level = report.selection.level
+    run_scope = report.run.scope if report.run else None
+    if paths or level or run_scope:
+        return f"quality-studio/{kind}-{digest([paths, level, run_scope])[:12]}/"
+    return f"quality-studio/{kind}/"
 
 
-def _message(text: str, limit: int) -> str:
-    """In a SARIF message, `[text](target)` is a link."""
-    return re.sub(r"\\(?=[\\\[\]])|[\[\]]", r"\\\g<0>", plain(text, limit))
+def _escape(text: str) -> str:
+    """Makes a text safe for a SARIF message, where `[text](target)` would be a link."""
+    return _LINK_SYNTAX.sub(r"\\\g<0>", plain(text, _LONGEST_MESSAGE))
 
 
 def _rule_id(alert: Alert) -> str:
-    """GitHub takes a security severity from the rule alone, so each severity has its own."""
-    return f"{alert.rule}/{alert.finding.severity}" if alert.finding.kind == "security" else alert.rule
+    if KIND_SPECS[alert.finding.kind].reports_vulnerabilities:
+        # GitHub takes a security severity from the rule alone, so each severity has its own.
+        return f"{alert.rule}/{alert.finding.severity}"
+    return alert.rule
 
 
 def _rule(alert: Alert) -> Json:
     finding = alert.finding
-    source = f"the sensor {plain(finding.sensor, 100)}" if finding.sensor else "a model"
-    about = f"Reported by {source} in a {finding.kind} review, under {alert.rule}."
+    reporter = "a model"
+    if finding.sensor:
+        reporter = f"the sensor {plain(finding.sensor, 100)}"
+    description = f"Reported by {reporter} in a {finding.kind} review, under {alert.rule}."
     properties: Json = {"tags": [finding.kind]}
-    if finding.kind == "security":
-        properties["security-severity"] = _SECURITY[finding.severity]
+    if KIND_SPECS[finding.kind].reports_vulnerabilities:
+        properties["security-severity"] = _SECURITY_SEVERITIES[finding.severity]
     return {
         "id": _rule_id(alert),
         "shortDescription": {"text": alert.rule},
-        "fullDescription": {"text": about},
-        "help": {"text": f"{about} To dismiss it in the repository, run `quality triage` with its fingerprint."},
+        "fullDescription": {"text": description},
+        "help": {"text": f"{description} To dismiss it in the repository, run `quality triage` with its fingerprint."},
         "properties": properties,
     }
 
 
 def _result(alert: Alert, rule_index: int) -> Json:
     finding = alert.finding
-    problem = finding.description if finding.description != finding.title else ""
-    parts = (alert.title, problem, finding.recommendation and f"Fix: {finding.recommendation}")
-    place = {
+    location = {
         "artifactLocation": {"uri": quote(finding.path)},
         "region": {"startLine": alert.line, "endLine": alert.end_line},
     }
@@ -129,8 +183,8 @@ def _result(alert: Alert, rule_index: int) -> Json:
         "ruleId": _rule_id(alert),
         "ruleIndex": rule_index,
         "level": _LEVELS[finding.severity],
-        "message": {"text": "\n".join(_message(part, 1000) for part in parts if part) or alert.rule},
-        "locations": [{"physicalLocation": place}],
+        "message": {"text": _result_message(alert)},
+        "locations": [{"physicalLocation": location}],
         "partialFingerprints": {"primaryLocationLineHash": alert.identity},
         "properties": {
             "fingerprint": finding.fingerprint,
@@ -138,3 +192,25 @@ def _result(alert: Alert, rule_index: int) -> Json:
             "stale": finding.from_earlier_version,
         },
     }
+
+
+def _result_message(alert: Alert) -> str:
+    finding = alert.finding
+    lines = []
+    if alert.title:
+        lines.append(_escape(alert.title))
+    if finding.description and finding.description != finding.title:
+        lines.append(_escape(finding.description))
+    if finding.recommendation:
+        lines.append(_escape(f"Fix: {finding.recommendation}"))
+    return "\n".join(lines) or alert.rule
+
+
+FORMAT = ReportFormat(
+    title="SARIF",
+    purpose="For code scanning and editors.",
+    media_type="application/sarif+json",
+    extension="sarif",
+    render=render,
+    notes=_notes,
+)

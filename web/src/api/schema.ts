@@ -671,6 +671,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/report/formats": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * ReportFormats
+         * @description The formats that `/report` can write.
+         */
+        get: operations["ApiReportFormatsReportFormats"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/events": {
         parameters: {
             query?: never;
@@ -844,6 +864,19 @@ export interface components {
             };
             meanOfFresh: number | null;
             findings: number;
+        };
+        /** CoverageSummary */
+        CoverageSummary: {
+            units: number;
+            states: {
+                [key: string]: number;
+            };
+            meanOfFresh: number | null;
+            findings: number;
+            /** @enum {string} */
+            kind: "code" | "security" | "performance";
+            /** @enum {string} */
+            level: "project" | "module" | "namespace" | "file" | "function";
         };
         /** DatedPrice */
         DatedPrice: {
@@ -1201,6 +1234,13 @@ export interface components {
             renamedFrom?: string | null;
             costUsd?: number | null;
         };
+        /** ReportFormatRow */
+        ReportFormatRow: {
+            /** @enum {string} */
+            name: "markdown" | "html" | "json" | "sarif" | "gitlab";
+            title: string;
+            purpose: string;
+        };
         /** Reviewer */
         Reviewer: {
             agent: string;
@@ -1419,7 +1459,7 @@ export interface components {
         };
         /** Status */
         Status: {
-            summaries: components["schemas"]["Summary"][];
+            summaries: components["schemas"]["CoverageSummary"][];
             units: components["schemas"]["UnitStatus"][];
             outOfScope: components["schemas"]["OutOfScope"][];
             orphans: number;
@@ -1430,19 +1470,6 @@ export interface components {
             id: string;
             name: string;
             index: number;
-        };
-        /** Summary */
-        Summary: {
-            units: number;
-            states: {
-                [key: string]: number;
-            };
-            meanOfFresh: number | null;
-            findings: number;
-            /** @enum {string} */
-            kind: "code" | "security" | "performance";
-            /** @enum {string} */
-            level: "project" | "module" | "namespace" | "file" | "function";
         };
         /** Task */
         Task: {
@@ -2897,6 +2924,26 @@ export interface operations {
                             [key: string]: unknown;
                         } | unknown[];
                     };
+                };
+            };
+        };
+    };
+    ApiReportFormatsReportFormats: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ReportFormatRow"][];
                 };
             };
         };

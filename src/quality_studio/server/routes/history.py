@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from litestar import Response, get
 from litestar.params import Parameter
@@ -14,9 +14,9 @@ from quality_studio.errors import QualityError
 from quality_studio.formats.change import Cause, ChangeReview, ChangeSet, ChangeVerdict
 from quality_studio.formats.record import Record
 from quality_studio.formats.words import Kind
-from quality_studio.reports import rendering
 from quality_studio.reports import trend as trends
 from quality_studio.reports.building import report_of_run, report_of_today
+from quality_studio.reports.registry import FORMAT_NAMES, FormatName, load_format
 from quality_studio.reports.report import Selection
 from quality_studio.server import history_process
 from quality_studio.server.routes.parameters import checked_paths
@@ -24,7 +24,6 @@ from quality_studio.server.studio import Studio
 from quality_studio.system import git
 
 _RECENT = 15
-_ENDINGS = {"markdown": "md", "html": "html", "json": "json", "sarif": "sarif", "gitlab": "json"}
 
 
 class ChangeRow(Record, frozen=True):
@@ -104,18 +103,35 @@ def trend(studio: Studio, path: str = ".", last: Annotated[int, Parameter(ge=1, 
 @get("/report", sync_to_thread=True)
 def report(
     studio: Studio,
-    format: Literal["markdown", "html", "json", "sarif", "gitlab"] = "html",
+    format: FormatName = "html",
     kind: Kind | None = None,
     run: str | None = None,
 ) -> Response[bytes]:
     """A download: today's state, or one run's snapshot."""
     selection = Selection(kind=kind)
     built = report_of_run(studio.repository, run, selection) if run else report_of_today(studio.cache.state, selection)
+    report_format = load_format(format)
     return Response(
-        rendering.render(built, format).encode(),
-        media_type=rendering.FORMATS[format].media_type.partition(";")[0],
-        headers={"content-disposition": f'attachment; filename="quality-report.{_ENDINGS[format]}"'},
+        report_format.render(built).encode(),
+        media_type=report_format.media_type,
+        headers={"content-disposition": f'attachment; filename="quality-report.{report_format.extension}"'},
     )
 
 
-ROUTES = (changes, change, trend, report)
+class ReportFormatRow(Record, frozen=True):
+    name: FormatName
+    title: str
+    purpose: str
+
+
+@get("/report/formats", sync_to_thread=True)
+def report_formats() -> list[ReportFormatRow]:
+    """The formats that `/report` can write."""
+    rows = []
+    for name in FORMAT_NAMES:
+        report_format = load_format(name)
+        rows.append(ReportFormatRow(name=name, title=report_format.title, purpose=report_format.purpose))
+    return rows
+
+
+ROUTES = (changes, change, trend, report, report_formats)

@@ -1,18 +1,10 @@
 import { Download } from "lucide-react";
 import { useState } from "react";
-import { client } from "@/api/client";
+import { api, client, type Schemas } from "@/api/client";
 import { useMutation } from "@tanstack/react-query";
 import { Button, Dialog, ErrorNotice, Segmented } from "@/ui";
 
-const FORMATS = {
-  html: ["HTML", "One page to read or send."],
-  markdown: ["Markdown", "For a pull request or a wiki."],
-  json: ["JSON", "For your own scripts."],
-  sarif: ["SARIF", "For code scanning and editors."],
-  gitlab: ["GitLab", "For GitLab's code quality widget."],
-} as const;
-
-type Format = keyof typeof FORMATS;
+type Format = Schemas["ReportFormatRow"]["name"];
 
 /** Fetched, not linked: the browser would save a failure as if it were the report. */
 async function download(format: Format, run?: string) {
@@ -28,6 +20,8 @@ async function download(format: Format, run?: string) {
 export function ReportButton({ run }: { run?: string }) {
   const [open, setOpen] = useState(false);
   const [format, setFormat] = useState<Format>("html");
+  const formats = api.useQuery("get", "/api/report/formats", {}, { enabled: open });
+  const byName = new Map(formats.data?.map((row) => [row.name, row]));
   const report = useMutation({ mutationFn: () => download(format, run), onSuccess: () => setOpen(false) });
   const footer = (
     <Button variant="primary" icon={Download} busy={report.isPending} onClick={() => report.mutate()}>
@@ -49,14 +43,14 @@ export function ReportButton({ run }: { run?: string }) {
             <div>
               <Segmented
                 label="Format"
-                options={Object.keys(FORMATS) as Format[]}
+                options={[...byName.keys()]}
                 value={format}
                 onChange={setFormat}
-                render={(name) => FORMATS[name][0]}
+                render={(name) => byName.get(name)?.title}
               />
             </div>
-            <p className="muted">{FORMATS[format][1]}</p>
-            <ErrorNotice error={report.error} />
+            <p className="muted">{byName.get(format)?.purpose}</p>
+            <ErrorNotice error={formats.error ?? report.error} />
           </div>
         </Dialog>
       )}
