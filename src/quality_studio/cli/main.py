@@ -7,7 +7,7 @@ import atexit
 import gc
 import io
 import sys
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -51,22 +51,22 @@ _COMMANDS = (
 _GROUPS = {"runs": runs.app, "sensors": sensors.app, "models": accounts.models}
 
 
-def _version(asked: bool) -> None:
+def _print_version(asked: bool) -> None:
     if asked:
         typer.echo(f"quality {__version__}")
         raise typer.Exit
 
 
-def _options(
+def _global_options(
     version: Annotated[
-        bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
     pass
 
 
-def make_app(asked: str | None = None) -> typer.Typer:
-    """With only the command that is `asked` for, if it is one: typer takes time for each that it is given."""
+def make_app(only: str | None = None) -> typer.Typer:
+    """Returns the application. If `only` names a command, it gets that one alone, since typer takes time for each."""
     app = typer.Typer(
         help="A standing review of a whole repository, kept as JSON beside the code.",
         epilog="Exit codes: 0 fine, 1 a gate failed, 2 bad use or error, 3 the run left work undone, 130 interrupted.",
@@ -76,11 +76,14 @@ def make_app(asked: str | None = None) -> typer.Typer:
         no_args_is_help=True,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
-    app.callback()(_options)
-    named = [command for command in _COMMANDS if command.__name__ == asked]
-    for command in named or _COMMANDS:
+    app.callback()(_global_options)
+    for command in _COMMANDS:
+        if command.__name__ == only:
+            app.command()(command)
+            return app
+    for command in _COMMANDS:
         app.command()(command)
-    for name, group in () if named else _GROUPS.items():
+    for name, group in _GROUPS.items():
         app.add_typer(group, name=name)
     return app
 
@@ -92,22 +95,25 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    arguments = sys.argv[1:]
+    app = make_app(only=arguments[0] if arguments else None)
     try:
-        make_app(*sys.argv[1:2])(prog_name="quality")
+        app(prog_name="quality")
     except QualityError as error:
-        _fail(error)
+        _exit_with_error(error, app, arguments)
     except OSError as error:
-        _fail(system_error(error))
+        _exit_with_error(system_error(error), app, arguments)
     except Exception as error:  # a bug must not exit with 1, which says that a gate failed
         sys.excepthook(type(error), error, error.__traceback__)
         sys.exit(2)
 
 
-def _fail(error: QualityError) -> None:
+def _exit_with_error(error: QualityError, app: typer.Typer, arguments: list[str]) -> NoReturn:
+    from quality_studio.cli.json_errors import asks_for_json
     from quality_studio.cli.output import Styled, dim, print_json, say
     from quality_studio.system.problem import problem_of
 
-    if "--json" in sys.argv:
+    if asks_for_json(app, arguments):
         print_json({"error": problem_of(error)})
     say(Styled("error: ", "red", bold=True), error.cause, dim(f" [{error.code}]"), err=True)
     say(error.next_step, err=True)
