@@ -181,5 +181,5 @@ def test_the_chart_shows_scores_with_their_coverage_and_no_secret(project):
         ["80.0", "2/2"],
         ["65.0", "1/2"],
     ]
-    assert "No fresh security or performance statement" in out
+    assert "No fresh security or performance review" in out
     assert token not in out + project.quality("trend", "--json").out and "\x1b" not in out

@@ -1,4 +1,4 @@
-"""The command that serves a coding agent."""
+"""`quality mcp`."""
 
 from quality_studio.cli import parameters as p
 

@@ -19,7 +19,7 @@ def _choice(name: str, help: str) -> Any:
     return Option(name, case_sensitive=False, help=help)
 
 
-def _day(text: str) -> date:
+def _parse_day(text: str) -> date:
     try:
         return date.fromisoformat(text)
     except ValueError:
@@ -27,7 +27,7 @@ def _day(text: str) -> date:
 
 
 def day_option(name: str, help: str) -> Any:
-    return Option(name, parser=_day, metavar="YYYY-MM-DD", help=help)
+    return Option(name, parser=_parse_day, metavar="YYYY-MM-DD", help=help)
 
 
 Paths = Annotated[
@@ -59,17 +59,25 @@ Verify = Annotated[bool, Option("--verify", help="Have a second call try to refu
 
 
 def kinds_of(choice: KindOrAll) -> tuple[Kind, ...]:
-    return KINDS if choice == "all" else (choice,)
+    if choice == "all":
+        return KINDS
+    return (choice,)
 
 
 def levels_of(choice: LevelOrAll) -> tuple[Level, ...]:
-    return LEVELS if choice == "all" else (choice,)
+    if choice == "all":
+        return LEVELS
+    return (choice,)
 
 
 def words_of(values: Iterable[str], known: tuple[Word, ...], flag: str) -> set[Word]:
-    """The words in a flag that may be repeated or hold commas."""
-    by_name = {name.lower(): name for name in known}
-    given = [part.strip().lower().replace("-", "") for value in values for part in value.split(",")]
-    if unknown := [part for part in given if part not in by_name]:
-        raise typer.BadParameter(f"{unknown[0]!r} is not one of {', '.join(known)}.", param_hint=flag)
-    return {by_name[part] for part in given}
+    """Returns the words given to a flag that may be repeated or hold commas. Case and hyphens are ignored."""
+    by_lower_case = {word.lower(): word for word in known}
+    words = set()
+    for value in values:
+        for part in value.split(","):
+            name = part.strip().lower().replace("-", "")
+            if name not in by_lower_case:
+                raise typer.BadParameter(f"{name!r} is not one of {', '.join(known)}.", param_hint=flag)
+            words.add(by_lower_case[name])
+    return words

@@ -30,12 +30,12 @@ def serve(
 
     repository = repository_at(path)
     flags = {"agent": agent, "model": model, "thinking": thinking, "base_url": base_url}
-    load_settings(repository, flags)  # a bad setting is refused now, not at the first run
+    load_settings(repository, flags)  # a bad setting is refused at the start, not at the first run
 
-    def announce(address: str, once: str) -> None:
+    def announce(address: str, one_time_address: str) -> None:
         say(address)
         say(dim(f"Serving {repository.root}. Ctrl-C stops the server; runs go on (see `quality runs`)."), err=True)
         if not no_open:
-            threading.Thread(target=webbrowser.open, args=(once,), daemon=True).start()
+            threading.Thread(target=webbrowser.open, args=(one_time_address,), daemon=True).start()
 
     serving.serve(repository, port, flags, announce)

@@ -1,4 +1,4 @@
-"""The command that looks back through history."""
+"""`quality trend`."""
 
 from typing import Annotated
 
@@ -20,4 +20,5 @@ def trend(
     from quality_studio.system.repository import locate
 
     repository, chosen = locate(paths or ())
-    present(report.trend(repository, chosen, p.kinds_of(kind), last), show_trend, json=json)
+    result = report.trend(repository, chosen, p.kinds_of(kind), last)
+    present(result, show_trend, json=json)

@@ -3,113 +3,175 @@
 from collections.abc import Sequence
 
 from quality_studio.cli.output import Styled, Text, bold, dim, say, table, word
+from quality_studio.findings.listed import short_id
 from quality_studio.formats.boundary import BoundaryDelta
-from quality_studio.formats.change import Cause, ChangedFinding, ChangeReview, Delta, UnitDelta, UnitState
+from quality_studio.formats.change import (
+    Cause,
+    ChangedFinding,
+    ChangeReview,
+    ChangeSet,
+    GradeMove,
+    UnitDelta,
+    UnitState,
+)
 from quality_studio.formats.layout import Unit
 from quality_studio.system.text import clip, count
 
-_ROWS = 30
-_COLOURS = {"regression": "red", "improvement": "green"}
-_CAUSES: dict[Cause, tuple[str, str]] = {
-    "lower-grade": ("lower grade", ""),
-    "new-finding": ("new finding", ""),
-    "unreviewed": ("changed file", " with no fresh statement"),
-    "new-boundary": ("new entry point", ""),
+_MOST_ROWS = 30
+_VERDICT_COLOURS = {"regression": "red", "improvement": "green"}
+_CAUSE_NOUNS: dict[Cause, str] = {
+    "lower-grade": "lower grade",
+    "new-finding": "new finding",
+    "unreviewed": "changed file",
+    "new-boundary": "new entry point",
 }
 
 
 def show_changes(reviews: list[ChangeReview]) -> None:
     for review in reviews:
-        _change(review)
+        _show_change(review)
 
 
 def show_left_out(uncommitted: list[str], *, compared: bool) -> None:
     if not compared:
         say("There is nothing to compare: the head has no commit that the base lacks.", err=True)
     if uncommitted:
-        more = f" and {count(len(uncommitted) - 1, 'other file')}" * (len(uncommitted) > 1)
-        say(f"Uncommitted work is no part of this: {uncommitted[0]}{more}.", err=True)
+        files = uncommitted[0]
+        if len(uncommitted) > 1:
+            files += f" and {count(len(uncommitted) - 1, 'other file')}"
+        say(f"Uncommitted work is no part of this: {files}.", err=True)
 
 
 def show_failure(review: ChangeReview, causes: dict[Cause, int]) -> None:
-    told = ", ".join(count(number, _CAUSES[cause][0]) + _CAUSES[cause][1] for cause, number in causes.items())
-    say(Styled("gate failed", "red", bold=True), f" at {review.change_set.result_commit[:12]}: {told}.", err=True)
+    reasons = []
+    for cause, number in causes.items():
+        reason = count(number, _CAUSE_NOUNS[cause])
+        if cause == "unreviewed":
+            reason += " with no fresh review"
+        reasons.append(reason)
+    commit = review.change_set.result_commit[:12]
+    say(Styled("gate failed", "red", bold=True), f" at {commit}: {', '.join(reasons)}.", err=True)
     if "unreviewed" in causes:
         say("Run `quality review` and commit the sidecars, or pass --allow-unreviewed.", err=True)
 
 
-def _change(review: ChangeReview) -> None:
-    change, delta = review.change_set, review.delta
-    span = f"{change.base_commit[:12]}.." if change.base_commit else "root commit "
-    say(bold(f"{span}{change.result_commit[:12]}"), "  ", clip(change.title, 100))
-    outside = sum(file.out_of_scope is not None for file in change.files)
-    files = count(len(change.files), "file") + " touched" + f", {outside:,} out of scope" * bool(outside)
-    say(Styled(review.verdict, _COLOURS.get(review.verdict), bold=True), f"  {files}")
-    _grades(delta)
-    _findings("New findings", delta.findings.new)
-    _findings("Resolved findings", delta.findings.resolved)
-    _findings("Persisting findings", delta.findings.persisting)
-    _states("Made stale", delta.newly_stale)
-    _states("Changed code with no fresh statement", delta.unreviewed)
-    _boundaries(delta.boundaries)
-    _section("Rules", [[item.subject, item.path, item.description] for item in delta.policy])
-    _judgement(review)
+def _show_change(review: ChangeReview) -> None:
+    change = review.change_set
+    say(bold(_commits_text(change)), "  ", clip(change.title, 100))
+    say(Styled(review.verdict, _VERDICT_COLOURS.get(review.verdict), bold=True), f"  {_files_text(change)}")
+    delta = review.delta
+    _show_grades(delta.grades)
+    _show_findings("New findings", delta.findings.new)
+    _show_findings("Resolved findings", delta.findings.resolved)
+    _show_findings("Persisting findings", delta.findings.persisting)
+    _show_states("Made stale", delta.newly_stale)
+    _show_states("Changed code with no fresh review", delta.unreviewed)
+    _show_boundaries(delta.boundaries)
+    _show_section("Rules", [[rule.subject, rule.path, rule.description] for rule in delta.policy])
+    _show_judgement(review)
     say()
 
 
-def _section(title: str, rows: Sequence[Sequence[Text]]) -> None:
-    if rows:
-        say()
-        say(bold(title), f" ({len(rows):,})")
-        table([""] * (len(rows[0]) + 1), [["", *row] for row in rows[:_ROWS]])
-        if len(rows) > _ROWS:
-            say(dim(f"  and {len(rows) - _ROWS:,} more; --json lists all"))
+def _commits_text(change: ChangeSet) -> str:
+    if change.base_commit:
+        return f"{change.base_commit[:12]}..{change.result_commit[:12]}"
+    return f"root commit {change.result_commit[:12]}"
 
 
-def _label(item: UnitDelta) -> str:
-    return Unit(item.level, item.unit_path, item.symbol).label
+def _files_text(change: ChangeSet) -> str:
+    text = f"{count(len(change.files), 'file')} touched"
+    out_of_scope = [file for file in change.files if file.out_of_scope is not None]
+    if out_of_scope:
+        text += f", {len(out_of_scope):,} out of scope"
+    return text
 
 
-def _grades(delta: Delta) -> None:
-    moves = sorted(delta.grades, key=lambda move: (not move.regression, move.before is None))
+def _show_section(title: str, rows: Sequence[Sequence[Text]]) -> None:
+    """Shows a title and the first rows, indented. With no rows it shows nothing."""
+    if not rows:
+        return
+    say()
+    say(bold(title), f" ({len(rows):,})")
+    indented = [["", *row] for row in rows[:_MOST_ROWS]]
+    table([""] * len(indented[0]), indented)
+    if len(rows) > _MOST_ROWS:
+        say(dim(f"  and {len(rows) - _MOST_ROWS:,} more; --json lists all"))
+
+
+def _unit_label(delta: UnitDelta) -> str:
+    return Unit(delta.level, delta.unit_path, delta.symbol).label
+
+
+def _score_text(score: int | None) -> str:
+    if score is None:
+        return "none"
+    return str(score)
+
+
+def _show_grades(moves: list[GradeMove]) -> None:
+    """Shows the regressions first, and the units that had no grade last."""
     rows = []
-    for move in moves:
-        scores = " -> ".join("none" if score is None else str(score) for score in (move.before, move.after))
-        rows.append([scores, move.kind, _label(move), move.note or "lower" * move.regression])
-    _section("Grades", rows)
+    for move in sorted(moves, key=lambda move: (not move.regression, move.before is None)):
+        note = move.note or ""
+        if not note and move.regression:
+            note = "lower"
+        scores = f"{_score_text(move.before)} -> {_score_text(move.after)}"
+        rows.append([scores, move.kind, _unit_label(move), note])
+    _show_section("Grades", rows)
 
 
-def _findings(title: str, findings: list[ChangedFinding]) -> None:
+def _show_findings(title: str, findings: list[ChangedFinding]) -> None:
+    """Shows first the findings that can fail a gate."""
+    rows = [_finding_row(finding) for finding in sorted(findings, key=lambda finding: not finding.gates)]
+    _show_section(title, rows)
+
+
+def _finding_row(finding: ChangedFinding) -> list[Text]:
+    place = finding.path
+    if finding.line:
+        place += f":{finding.line}"
+    notes = []
+    if finding.baseline:
+        notes.append("baseline")
+    if finding.note:
+        notes.append(finding.note)
+    text = clip(finding.title, 100)
+    if notes:
+        text += f" ({'; '.join(notes)})"
+    return [dim(short_id(finding.fingerprint)), word(finding.severity), place, text]
+
+
+def _show_states(title: str, units: list[UnitState]) -> None:
     rows: list[list[Text]] = []
-    for item in sorted(findings, key=lambda item: not item.gates):
-        notes = "; ".join(filter(None, ["baseline" * item.baseline, item.note]))
-        place = f"{item.path}:{item.line}" if item.line else item.path
-        text = clip(item.title, 100) + f" ({notes})" * bool(notes)
-        rows.append([dim(item.fingerprint[7:19]), word(item.severity), place, text])
-    _section(title, rows)
+    for unit in units:
+        rows.append([word(unit.state), unit.kind, _unit_label(unit), unit.reason or ""])
+    _show_section(title, rows)
 
 
-def _states(title: str, states: list[UnitState]) -> None:
-    _section(title, [[word(item.state), item.kind, _label(item), item.reason or ""] for item in states])
+def _show_boundaries(delta: BoundaryDelta) -> None:
+    rows = []
+    for change, boundaries in (("new", delta.new), ("changed", delta.changed), ("removed", delta.removed)):
+        for boundary in boundaries:
+            place = f"{boundary.path}:{boundary.line}"
+            rows.append([change, boundary.kind, boundary.name, place, f"authentication {boundary.authentication}"])
+    _show_section("Boundaries", rows)
 
 
-def _boundaries(delta: BoundaryDelta) -> None:
-    rows = [
-        [what, item.kind, item.name, f"{item.path}:{item.line}", f"authentication {item.authentication}"]
-        for what, items in (("new", delta.new), ("changed", delta.changed), ("removed", delta.removed))
-        for item in items
-    ]
-    _section("Boundaries", rows)
-
-
-def _judgement(review: ChangeReview) -> None:
-    judgement, economy = review.judgement, review.economy
+def _show_judgement(review: ChangeReview) -> None:
+    judgement = review.judgement
     say()
     if judgement.status == "not-run":
         say(bold("Judgement"), f" not run: {judgement.reason}")
         return
-    say(bold("Judgement"), f" by {judgement.judge.model}" if judgement.judge else "", f": {judgement.summary}")
-    table(["", "", "", ""], [["", name, rated.rating, rated.rationale] for name, rated in judgement.ratings.items()])
-    _section("Not shown to the agent", [[item.path, item.reason] for item in judgement.left_out])
+    author = ""
+    if judgement.judge:
+        author = f" by {judgement.judge.model}"
+    say(bold("Judgement"), author, f": {judgement.summary}")
+    ratings = []
+    for name, rated in judgement.ratings.items():
+        ratings.append(["", name, rated.rating, rated.rationale])
+    table(["", "", "", ""], ratings)
+    _show_section("Not shown to the agent", [[file.path, file.reason] for file in judgement.left_out])
+    economy = review.economy
     sent = f"{count(economy.characters_sent, 'character')} sent for {economy.touched_characters:,} in the touched files"
     say(dim(f"{sent}, on {economy.measured_on}."))

@@ -1,5 +1,6 @@
 """Guidelines, and where they apply."""
 
+from collections.abc import Sequence
 from itertools import groupby
 
 from quality_studio.cli.output import Text, bold, dim, paragraph, say, table
@@ -15,22 +16,41 @@ def show_guidelines(entries: list[GuidelineEntry], applications: list[Applicatio
     elif not applications:
         for entry in entries:
             say(bold(entry.id), "  ", dim(entry.file))
-            paragraph(_reach(entry), "  ")
+            paragraph(_scope_text(entry), "  ")
         say(dim("`quality guidelines PATH` says which apply to the source files there, and why."))
-    for unit, group in groupby(applications, lambda item: Unit(item.level, item.path, item.symbol)):
+    for unit, applications_of_unit in groupby(applications, _unit_of):
         say(bold(unit.label))
-        rows: list[list[Text]] = [
-            ["", item.guideline, "applies" if item.applies else dim("does not apply"), dim(item.why)] for item in group
-        ]
-        table(["", "", "", ""], rows)
+        table(["", "", "", ""], [_row(application) for application in applications_of_unit])
 
 
-def _reach(entry: GuidelineEntry) -> str:
-    if not entry.enabled or not entry.text:
-        return "applies nowhere: it " + ("has no text" if entry.enabled else "is not enabled")
+def _unit_of(application: Application) -> Unit:
+    return Unit(application.level, application.path, application.symbol)
+
+
+def _row(application: Application) -> list[Text]:
+    applies: Text = "applies" if application.applies else dim("does not apply")
+    return ["", application.guideline, applies, dim(application.why)]
+
+
+def _scope_text(entry: GuidelineEntry) -> str:
+    """Says to which kinds, levels and paths a guideline applies."""
+    if not entry.enabled:
+        return "applies nowhere: it is not enabled"
+    if not entry.text:
+        return "applies nowhere: it has no text"
+    paths = ", ".join(entry.paths) or "all"
+    matches = count(entry.files, "file") if entry.files else "no match"
     parts = [
-        "kinds: " + ("all" if set(entry.kinds) == set(KINDS) else ", ".join(entry.kinds)),
-        "levels: " + ("all" if set(entry.levels) == set(LEVELS) else ", ".join(entry.levels)),
-        f"paths: {', '.join(entry.paths) or 'all'} ({count(entry.files, 'file') if entry.files else 'no match'})",
+        f"kinds: {_list_or_all(entry.kinds, KINDS)}",
+        f"levels: {_list_or_all(entry.levels, LEVELS)}",
+        f"paths: {paths} ({matches})",
     ]
-    return "; ".join(parts + [f"priority: {entry.priority}"] * bool(entry.priority))
+    if entry.priority:
+        parts.append(f"priority: {entry.priority}")
+    return "; ".join(parts)
+
+
+def _list_or_all(chosen: Sequence[str], possible: Sequence[str]) -> str:
+    if set(chosen) == set(possible):
+        return "all"
+    return ", ".join(chosen)

@@ -15,17 +15,17 @@ from quality_studio.system.text import count, one_line, printable
 if TYPE_CHECKING:
     from rich.live import Live
 
-_SHOWN = 8
+_MOST_RUNNING_LINES = 8
 
 
 class Progress:
-    """A closed pipe or terminal ends the display, not the run."""
+    """Shows a run's progress. A closed pipe or terminal ends the display, not the run."""
 
     def __init__(self) -> None:
         self._live: Live | None = None
         self._announced = False
         self._started = time.monotonic()
-        self._since: dict[str, float] = {}
+        self._running_since: dict[str, float] = {}  # by the unit's label
 
     def progress(self, run: Run, running: list[UnitOutcome]) -> None:
         if not self._announced:
@@ -33,21 +33,19 @@ class Progress:
             self._print(dim(f"Run {run.run_id} is under way. Ctrl-C keeps what is finished."))
         elif sys.stderr.isatty():
             with suppress(OSError):
-                self._draw(run, running)
+                self._draw_panel(run, running)
 
     def finished(self, outcome: UnitOutcome) -> None:
         if outcome.score is None or outcome.outcome == "failed":
             self._print(word("failed"), f"    {outcome.unit.label}: {outcome.reason}")
             return
-        found = sum(finding.counts for finding in outcome.findings)
-        grade = f"  {outcome.score:3} {band_of(outcome.score)}  "
-        self._print(
-            word("reviewed"),
-            grade,
-            outcome.unit.label,
-            dim(f"  {count(found, 'finding')}" if found else ""),
-            dim(f"  {outcome.reason}" if outcome.reason else ""),
-        )
+        pieces: list[Text] = [word("reviewed"), f"  {outcome.score:3} {band_of(outcome.score)}  ", outcome.unit.label]
+        counting = [finding for finding in outcome.findings if finding.counts]
+        if counting:
+            pieces.append(dim(f"  {count(len(counting), 'finding')}"))
+        if outcome.reason:
+            pieces.append(dim(f"  {outcome.reason}"))
+        self._print(*pieces)
 
     def _print(self, *pieces: Text) -> None:
         with suppress(OSError):
@@ -58,7 +56,7 @@ class Progress:
             else:
                 say(*pieces, err=True)
 
-    def _draw(self, run: Run, running: list[UnitOutcome]) -> None:
+    def _draw_panel(self, run: Run, running: list[UnitOutcome]) -> None:
         from rich.console import Console
         from rich.live import Live
         from rich.text import Text as RichText
@@ -66,24 +64,47 @@ class Progress:
         if self._live is None:
             self._live = Live(console=Console(stderr=True), auto_refresh=False, transient=True, redirect_stdout=False)
             self._live.start()
-        now, counts = time.monotonic(), run.counts
-        self._since = {item.unit.label: self._since.get(item.unit.label, now) for item in running}
-        lines = [f"reading  {now - since:4.0f} s  {printable(one_line(label))}" for label, since in self._since.items()]
-        if len(lines) > _SHOWN:
-            lines[_SHOWN:] = [f"and {len(lines) - _SHOWN} more"]
-        done = counts.reviewed + counts.failed
-        total = max(1, done + counts.running + counts.not_started)
-        tokens = number(run.usage.total) + (f" of {run.cap.max_tokens:,}" if run.cap.max_tokens else "")
-        cost = money(run.cost, run.operations_without_price) + (
-            f" of {money(run.cap.max_cost)}" if run.cap.max_cost else ""
-        )
-        panel = RichText("".join(line + "\n" for line in lines), style="dim", no_wrap=True, overflow="ellipsis")
-        units = f"{done:,}/{total:,} units" + f", {counts.failed:,} failed" * bool(counts.failed)
-        summary = f"{bar(done / total, 20)} {units}  {duration(now - self._started)}  {tokens} tokens  cost {cost}"
-        panel.append(summary, style="not dim")
+        now = time.monotonic()
+        self._note_running(running, now)
+        panel = RichText(style="dim", no_wrap=True, overflow="ellipsis")
+        for line in self._running_lines(now):
+            panel.append(line + "\n")
+        panel.append(_summary_line(run, now - self._started), style="not dim")
         self._live.update(panel, refresh=True)
+
+    def _note_running(self, running: list[UnitOutcome], now: float) -> None:
+        """Keeps the start time of each unit that is running, and forgets the others."""
+        earlier = self._running_since
+        self._running_since = {}
+        for outcome in running:
+            label = outcome.unit.label
+            self._running_since[label] = earlier.get(label, now)
+
+    def _running_lines(self, now: float) -> list[str]:
+        lines = []
+        for label, since in self._running_since.items():
+            lines.append(f"reading  {now - since:4.0f} s  {printable(one_line(label))}")
+        if len(lines) > _MOST_RUNNING_LINES:
+            return [*lines[:_MOST_RUNNING_LINES], f"and {len(lines) - _MOST_RUNNING_LINES} more"]
+        return lines
 
     def close(self) -> None:
         if self._live:
             with suppress(OSError):
                 self._live.stop()
+
+
+def _summary_line(run: Run, elapsed_seconds: float) -> str:
+    counts = run.counts
+    done = counts.reviewed + counts.failed
+    total = max(1, done + counts.running + counts.not_started)
+    units = f"{done:,}/{total:,} units"
+    if counts.failed:
+        units += f", {counts.failed:,} failed"
+    tokens = number(run.usage.total)
+    if run.cap.max_tokens:
+        tokens += f" of {run.cap.max_tokens:,}"
+    cost = money(run.cost, run.operations_without_price)
+    if run.cap.max_cost:
+        cost += f" of {money(run.cap.max_cost)}"
+    return f"{bar(done / total, 20)} {units}  {duration(elapsed_seconds)}  {tokens} tokens  cost {cost}"

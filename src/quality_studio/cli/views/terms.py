@@ -1,4 +1,4 @@
-"""The terms of a run, worded the same before it and after it."""
+"""The route, cap and spending of a run, worded the same in its estimate and in its result."""
 
 from quality_studio.cli.views.figures import money, number
 from quality_studio.formats.run import Cap, Run, RunRoute
@@ -6,15 +6,24 @@ from quality_studio.system.text import count
 
 
 def route_text(route: RunRoute) -> str:
-    return f"{route.model}{f', thinking {route.thinking}' if route.thinking else ''} ({route.reason})"
+    model = route.model
+    if route.thinking:
+        model += f", thinking {route.thinking}"
+    return f"{model} ({route.reason})"
 
 
 def cap_text(cap: Cap) -> str:
-    limits = [count(cap.max_tokens, "token")] if cap.max_tokens is not None else []
-    return " and ".join(limits + ([money(cap.max_cost)] if cap.max_cost is not None else [])) or "none"
+    limits = []
+    if cap.max_tokens is not None:
+        limits.append(count(cap.max_tokens, "token"))
+    if cap.max_cost is not None:
+        limits.append(money(cap.max_cost))
+    return " and ".join(limits) or "none"
 
 
 def spent_text(run: Run) -> str:
-    silent = f" ({run.operations_without_usage:,} reported no usage)" * bool(run.operations_without_usage)
+    calls = count(run.operations, "call")
+    if run.operations_without_usage:
+        calls += f" ({run.operations_without_usage:,} reported no usage)"
     tokens = f"{number(run.usage.input_tokens)} tokens in, {number(run.usage.output_tokens)} out"
-    return f"{count(run.operations, 'call')}{silent}, {tokens}, cost {money(run.cost, run.operations_without_price)}"
+    return f"{calls}, {tokens}, cost {money(run.cost, run.operations_without_price)}"
