@@ -1,9 +1,10 @@
 """The touched files and the delta of a change, in words for the agent."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from quality_studio.changes.judgement_diff import heading
-from quality_studio.formats.change import ChangedFinding, ChangeReview, UnitDelta
+from quality_studio.formats.boundary import Boundary
+from quality_studio.formats.change import ChangedFinding, ChangeReview, GradeMove, UnitDelta, UnitState
 from quality_studio.formats.judgement import LeftOut
 from quality_studio.formats.words import SEVERITIES
 from quality_studio.review.sizes import tokens_in
@@ -11,54 +12,85 @@ from quality_studio.system.text import one_line, printable
 
 
 def overview_of(review: ChangeReview, left_out: list[LeftOut], mask: Callable[[str], str], tokens: int) -> str:
-    """Each list has its full count in its title, and says how many of its entries found no room."""
+    """Returns the overview as titled lists, which share the tokens evenly.
+
+    Each list has its full count in its title, and says how many of its entries found no room.
+    """
     sections = {title: entries for title, entries in _sections(review, left_out).items() if entries}
     lines = [f"Verdict of the delta: {review.verdict}"]
     for title, entries in sections.items():
-        lines += [f"{title} ({len(entries)}):", *_listed(entries, mask, tokens // len(sections))]
+        lines.append(f"{title} ({len(entries)}):")
+        lines += _bullets(entries, mask, tokens // len(sections))
     return "\n".join(lines)
 
 
-def _listed(entries: list[str], mask: Callable[[str], str], room: int) -> Iterator[str]:
-    for index, entry in enumerate(entries):
+def _bullets(entries: list[str], mask: Callable[[str], str], tokens: int) -> list[str]:
+    lines: list[str] = []
+    for entry in entries:
         line = f"- {one_line(printable(mask(entry)), 300)}"
-        room -= tokens_in(line)
-        if room < 0:
-            yield f"- and {len(entries) - index} more"
-            return
-        yield line
+        tokens -= tokens_in(line)
+        if tokens < 0:
+            lines.append(f"- and {len(entries) - len(lines)} more")
+            break
+        lines.append(line)
+    return lines
 
 
 def _sections(review: ChangeReview, left_out: list[LeftOut]) -> dict[str, list[str]]:
+    """Returns the entries of each list by its title."""
     delta = review.delta
-    boundaries = {"New": delta.boundaries.new, "Changed": delta.boundaries.changed, "Removed": delta.boundaries.removed}
     return {
         "Touched files": [heading(file) for file in review.change_set.files],
-        "Changed but not shown": [f"{item.path}: {item.reason}" for item in left_out],
-        "Scores": [f"{_unit(move)}: {_score(move.before)} -> {_score(move.after)}" for move in delta.grades],
-        "New findings": _findings(delta.findings.new),
-        "Resolved findings": _findings(delta.findings.resolved),
-        "Findings that persist": _findings(delta.findings.persisting),
-        "Reviews that no longer hold": [_unit(unit) for unit in delta.newly_stale],
-        "Changed code with no fresh review": [_unit(unit) for unit in delta.unreviewed],
-        **{
-            f"{name} entry points": [f"{item.name} in {item.path}, login {item.authentication}" for item in found]
-            for name, found in boundaries.items()
-        },
-        "Changes to the review's rules": [f"{item.path}: {item.description}" for item in delta.policy],
+        "Changed but not shown": [f"{file.path}: {file.reason}" for file in left_out],
+        "Scores": _describe_moves(delta.grades),
+        "New findings": _describe_findings(delta.findings.new),
+        "Resolved findings": _describe_findings(delta.findings.resolved),
+        "Findings that persist": _describe_findings(delta.findings.persisting),
+        "Reviews that no longer hold": _describe_units(delta.newly_stale),
+        "Changed code with no fresh review": _describe_units(delta.unreviewed),
+        "New entry points": _describe_boundaries(delta.boundaries.new),
+        "Changed entry points": _describe_boundaries(delta.boundaries.changed),
+        "Removed entry points": _describe_boundaries(delta.boundaries.removed),
+        "Changes to the review's rules": [f"{change.path}: {change.description}" for change in delta.policy],
     }
 
 
-def _unit(unit: UnitDelta) -> str:
-    return f"{unit.level} {unit.unit_path}{f'#{unit.symbol}' if unit.symbol else ''} ({unit.kind})"
+def _describe_unit(unit: UnitDelta) -> str:
+    name = unit.unit_path
+    if unit.symbol:
+        name += f"#{unit.symbol}"
+    return f"{unit.level} {name} ({unit.kind})"
 
 
-def _score(score: int | None) -> str:
-    return "no review" if score is None else str(score)
+def _describe_units(units: list[UnitState]) -> list[str]:
+    return [_describe_unit(unit) for unit in units]
 
 
-def _findings(findings: list[ChangedFinding]) -> list[str]:
-    return [
-        f"{item.severity}{' (in older code)' * item.baseline}, {item.path}:{item.line or '?'}: {item.title}"
-        for item in sorted(findings, key=lambda item: (item.baseline, SEVERITIES.index(item.severity)))
-    ]
+def _describe_moves(moves: list[GradeMove]) -> list[str]:
+    lines = []
+    for move in moves:
+        before = _describe_score(move.before)
+        after = _describe_score(move.after)
+        lines.append(f"{_describe_unit(move)}: {before} -> {after}")
+    return lines
+
+
+def _describe_score(score: int | None) -> str:
+    if score is None:
+        return "no review"
+    return str(score)
+
+
+def _describe_findings(findings: list[ChangedFinding]) -> list[str]:
+    """Returns a line for each finding, worst first, but with those in code that the change left alone last."""
+    lines = []
+    for finding in sorted(findings, key=lambda finding: (finding.baseline, SEVERITIES.index(finding.severity))):
+        label: str = finding.severity
+        if finding.baseline:
+            label += " (in older code)"
+        lines.append(f"{label}, {finding.path}:{finding.line or '?'}: {finding.title}")
+    return lines
+
+
+def _describe_boundaries(boundaries: list[Boundary]) -> list[str]:
+    return [f"{boundary.name} in {boundary.path}, login {boundary.authentication}" for boundary in boundaries]

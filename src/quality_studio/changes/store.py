@@ -1,7 +1,6 @@
 """The change reviews that are stored in the working tree."""
 
 import re
-from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -18,9 +17,13 @@ _KEY = re.compile(r"[0-9a-f]{40,64}(-[0-9a-f]{40,64})?")
 
 
 def _read(repository: Repository, key: str) -> ChangeReview | None:
-    """Raises `Unreadable`."""
-    data = repository.read(change_path(key), MAX_BYTES) if _KEY.fullmatch(key) else None
-    return None if data is None else read_versioned(decode(data), ChangeReview, VERSION)
+    """Returns the change review with this key, or None if there is none. Raises `Unreadable` for a broken one."""
+    if not _KEY.fullmatch(key):
+        return None
+    data = repository.read(change_path(key), MAX_BYTES)
+    if data is None:
+        return None
+    return read_versioned(decode(data), ChangeReview, VERSION)
 
 
 def read_change(repository: Repository, key: str) -> ChangeReview:
@@ -34,46 +37,61 @@ def read_change(repository: Repository, key: str) -> ChangeReview:
 
 
 def list_changes(repository: Repository) -> list[ChangeReview]:
-    """The readable ones, newest commit first."""
-    found = []
+    """Returns the stored change reviews that can be read, newest commit first."""
+    reviews = []
     for name in repository.names_in(FOLDER):
-        with suppress(Unreadable):
-            if name.endswith(".json") and (review := _read(repository, name.removesuffix(".json"))):
-                found.append(review)
-    return sorted(found, key=lambda review: (review.change_set.committed_at, review.key), reverse=True)
+        if not name.endswith(".json"):
+            continue
+        try:
+            review = _read(repository, name.removesuffix(".json"))
+        except Unreadable:
+            continue
+        if review is not None:
+            reviews.append(review)
+    return sorted(reviews, key=lambda review: (review.change_set.committed_at, review.key), reverse=True)
 
 
 def with_stored(repository: Repository, review: ChangeReview) -> ChangeReview:
-    """The review with what an earlier run on the same commits paid for or dated. A stored delta is never believed."""
+    """Adds what an earlier run on the same commits stored: the judgement that it paid for, or the date of its figures.
+
+    A stored delta is never believed.
+    """
     try:
         stored = _read(repository, review.key)
     except Unreadable:
         return review
-    if stored is None or review.judgement.status == "judged" or _ends(stored) != _ends(review):
+    if stored is None or review.judgement.status == "judged" or not _same_commits(stored, review):
         return review
     if stored.judgement.status == "judged":
         return replace(review, judgement=stored.judgement, economy=stored.economy)
-    same = replace(stored.economy, measured_on=review.economy.measured_on) == review.economy
-    return replace(review, economy=stored.economy) if same else review
+    # Figures that are the same keep their date, so that another day alone does not change the file.
+    if replace(stored.economy, measured_on=review.economy.measured_on) == review.economy:
+        return replace(review, economy=stored.economy)
+    return review
+
+
+def _same_commits(one: ChangeReview, other: ChangeReview) -> bool:
+    return (
+        one.change_set.base_commit == other.change_set.base_commit
+        and one.change_set.result_commit == other.change_set.result_commit
+    )
 
 
 def unjudged(review: ChangeReview) -> ChangeReview:
+    """Returns the review as it would be if no agent had been asked."""
     return replace(review, judgement=NOT_ASKED, economy=replace(review.economy, characters_sent=0))
 
 
-def _ends(review: ChangeReview) -> tuple[str | None, str]:
-    return review.change_set.base_commit, review.change_set.result_commit
-
-
 def write_change(repository: Repository, review: ChangeReview) -> ChangeReview:
-    """Returns what is now stored. A judgement is never lost to one that did not run."""
-    review, file = with_stored(repository, review), change_path(review.key)
-    repository.refuse_links(file)
+    """Stores the review and returns what is then in the file. A judgement is never lost to one that did not run."""
+    review = with_stored(repository, review)
+    path = change_path(review.key)
+    repository.refuse_links(path)
     try:
         if _read(repository, review.key) == review:
             return review
     except Unreadable as error:
         if not error.replaceable:
-            raise QualityError("unreadable-change", f"{file} {error}.", "It was left alone; pass --no-write.") from None
-    repository.write(file, to_json(review))
+            raise QualityError("unreadable-change", f"{path} {error}.", "It was left alone; pass --no-write.") from None
+    repository.write(path, to_json(review))
     return review

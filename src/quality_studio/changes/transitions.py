@@ -9,70 +9,111 @@ from quality_studio.system.git_history import Commit
 
 
 class Transition(NamedTuple):
+    """The two ends of a change."""
+
     base: str | None  # a root commit has none
     result: Commit
 
     @property
     def is_one_step(self) -> bool:
-        return self.base == next(iter(self.result.parents), None)
+        return self.base == _first_parent(self.result)
 
     @property
     def key(self) -> str:
-        return self.result.id if self.is_one_step else f"{self.base}-{self.result.id}"
+        """The name under which its change review is stored."""
+        if self.is_one_step:
+            return self.result.id
+        return f"{self.base}-{self.result.id}"
 
     @property
     def merged(self) -> str | None:
         """The head of the branch that came in, if this is a merge."""
-        return self.result.parents[1] if self.is_one_step and len(self.result.parents) > 1 else None
+        if self.is_one_step and len(self.result.parents) > 1:
+            return self.result.parents[1]
+        return None
+
+
+def _first_parent(commit: Commit) -> str | None:
+    if not commit.parents:
+        return None
+    return commit.parents[0]
 
 
 def choose(root: Path, base: str | None = None, head: str | None = None, last: int | None = None) -> list[Transition]:
-    """Newest first. There is none where the head has no commit that the base lacks."""
+    """Returns the transitions that `--base`, `--head` and `--last` ask for, newest first.
+
+    The list is empty if the head has no commit that the base lacks.
+    """
     if last is not None and base is not None:
         raise QualityError("bad-range", "--last and --base exclude each other.", "Give one of them.")
-    if head is None and git.commit_of(root, "HEAD") is None:
-        raise QualityError("no-commits", "This branch has no commit yet.", "A change is read from commits: commit.")
-    tip = _commit(root, "HEAD" if head is None else head)
+    if head is None:
+        if git.commit_of(root, "HEAD") is None:
+            raise QualityError("no-commits", "This branch has no commit yet.", "A change is read from commits: commit.")
+        head = "HEAD"
+    tip = _resolve(root, head)
     if last is not None:
         return steps(root, tip, last)
     if base is not None:
-        fork = _merge_base(root, base, tip)
-    else:
-        default = git_history.default_branch(root)
-        branch = git_history.current_branch(root) if head in (None, "HEAD") else head
-        if branch == git_history.branch_name(default):
-            return steps(root, tip, 1)
-        fork = _merge_base(root, default, tip)
-        if fork == tip and (head not in (None, "HEAD") or branch is None):  # a commit of the default branch
-            return steps(root, tip, 1)
-    return [] if fork == tip else [Transition(fork, git_history.first_parent_line(root, tip, 1)[0])]
+        return _since_fork(root, _merge_base(root, base, tip), tip)
+    return _choose_by_branch(root, head, tip)
+
+
+def _choose_by_branch(root: Path, head: str, tip: str) -> list[Transition]:
+    """Returns a branch's change since it left the default branch, or a single commit of the default branch."""
+    default_branch = git_history.default_branch(root)
+    branch: str | None = head
+    if head == "HEAD":
+        branch = git_history.current_branch(root)  # None if HEAD is detached
+    if branch == git_history.branch_name(default_branch):
+        return steps(root, tip, 1)
+    fork = _merge_base(root, default_branch, tip)
+    is_checked_out_branch = head == "HEAD" and branch is not None
+    if fork == tip and not is_checked_out_branch:  # a commit of the default branch
+        return steps(root, tip, 1)
+    return _since_fork(root, fork, tip)
+
+
+def _since_fork(root: Path, fork: str, tip: str) -> list[Transition]:
+    if fork == tip:
+        return []
+    tip_commit = git_history.first_parent_line(root, tip, 1)[0]
+    return [Transition(base=fork, result=tip_commit)]
 
 
 def steps(root: Path, tip: str, count: int, *, as_far_as_fetched: bool = False) -> list[Transition]:
-    """Each commit along the first parents, against its first parent."""
+    """Returns the last `count` commits along the first parents, each against its first parent.
+
+    A shallow clone may lack the parent of the oldest. That is an error, unless `as_far_as_fetched` leaves it out.
+    """
     commits = git_history.first_parent_line(root, tip, count)
-    found = [Transition(next(iter(commit.parents), None), commit) for commit in commits]
-    if found and (oldest := found[-1]).base and git.commit_of(root, oldest.base) is None:
+    if not commits:
+        return []
+    transitions = [Transition(base=_first_parent(commit), result=commit) for commit in commits]
+    oldest = transitions[-1]
+    if oldest.base and git.commit_of(root, oldest.base) is None:
         if as_far_as_fetched:
-            return found[:-1]
+            return transitions[:-1]
         raise _missing_base(root, f"This clone lacks {oldest.base[:12]}, the parent of {oldest.result.id[:12]}.")
-    return found
+    return transitions
 
 
-def _commit(root: Path, revision: str) -> str:
-    """A CI checkout has `origin/main` and no `main`."""
-    commit = git.commit_of(root, revision) or git.commit_of(root, f"refs/remotes/origin/{revision}")
-    if commit is None and git.fetch_advice(root):
+def _resolve(root: Path, revision: str) -> str:
+    """Returns the commit that a revision names. A CI checkout has `origin/main` and no `main`, so both are tried."""
+    for name in (revision, f"refs/remotes/origin/{revision}"):
+        if commit := git.commit_of(root, name):
+            return commit
+    if git.fetch_advice(root):
         raise _missing_base(root, f"This clone lacks `{revision}`.")
-    return commit or git.require_commit(root, revision)
+    return git.require_commit(root, revision)  # raises the usual error
 
 
 def _merge_base(root: Path, base: str, tip: str) -> str:
-    commit = _commit(root, base)
-    fork = git.answer(root, "merge-base", commit, tip)
-    if fork is None and git.fetch_advice(root):
+    base_commit = _resolve(root, base)
+    if fork := git.answer(root, "merge-base", base_commit, tip):
+        return fork
+    if git.fetch_advice(root):
         raise _missing_base(root, f"This clone lacks the merge base of `{base}` and {tip[:12]}.")
-    return fork or git.merge_base(root, commit, tip)
+    return git.merge_base(root, base_commit, tip)  # raises the usual error
 
 
 def _missing_base(root: Path, cause: str) -> QualityError:

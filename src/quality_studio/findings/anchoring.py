@@ -2,8 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Container, Iterator
-from itertools import islice
+from collections.abc import Container, Iterable
 
 from quality_studio.formats.finding import Surroundings
 from quality_studio.units.source_file import GAP, SourceFile, Span
@@ -13,102 +12,161 @@ _FENCE = re.compile(r"^\s*```\w*\n|^\s*`+|`+\s*$")
 _BREAKS = re.compile(rf"\.\.\.|…|{GAP}|\n")
 _MASK = re.compile(r"(\[MASKED\]\**)")
 _TOKEN = re.compile(r"[^\W_]+|\S")
-_TRAILING = re.compile(r"[,;](?=\s*(?:[)\]}]|$))")
+_TRAILING_SEPARATOR = re.compile(r"[,;](?=\s*(?:[)\]}]|$))")
 _LONGEST_STATEMENT = 8
 _SHORTEST_FRAGMENT = 6
-_NEIGHBOURS = 3
-_HEADERS = 3
+_MOST_NEIGHBOURS = 3  # on each side
+_MOST_HEADERS = 3
 _HEADER_WEIGHT = 10  # more than all neighbours together
+
+# A short hash starts with the role that its line has for the code. Sidecars store these hashes.
+_HEADER = "^"  # a line that the code is indented under
+_OWN_LINE = "="
+_LINE_BEFORE = "<"
+_LINE_AFTER = ">"
 
 
 def occurrences(source: SourceFile, quote: str, within: Span | None = None) -> list[Span]:
-    """Every place that the quote can mean. Forgives a line prefix, a fence and left-out text, but no wrong code."""
+    """Returns every place that the quote can mean.
+
+    It forgives a copied line prefix, a code fence and left-out text, but no wrong code.
+    """
 
     def find(text: str) -> list[Span]:
         return _inside(source.find(text), within)
 
+    without_prefix = _LINE_PREFIX.sub("", quote)
     bare = _LINE_PREFIX.sub("", _FENCE.sub("", quote))
-    for text in dict.fromkeys((quote, _LINE_PREFIX.sub("", quote), bare)):
-        if spans := find(text):
-            return spans
-    fragments = [fragment.strip() for fragment in _BREAKS.split(bare) if fragment.strip()]
+    tried = set()
+    for text in (quote, without_prefix, bare):
+        if text not in tried:
+            tried.add(text)
+            if spans := find(text):
+                return spans
+
+    # The reviewer may have left text out. If every fragment is there, the longest stands for the quote.
+    fragments = []
+    for piece in _BREAKS.split(bare):
+        if fragment := piece.strip():
+            fragments.append(fragment)
     longest = max(fragments, key=len, default="")
-    return find(longest) if len(longest) >= _SHORTEST_FRAGMENT and all(map(find, fragments)) else []
+    if len(longest) >= _SHORTEST_FRAGMENT and all(find(fragment) for fragment in fragments):
+        return find(longest)
+    return []
 
 
 def _inside(spans: list[Span], within: Span | None) -> list[Span]:
-    return [span for span in spans if not within or (within[0] <= span[0] and span[1] <= within[1])]
+    if within is None:
+        return spans
+    first, last = within
+    return [(start, end) for start, end in spans if first <= start and end <= last]
 
 
 def nearest(
     source: SourceFile, spans: list[Span], quote: str, lines: tuple[int, int], taken: Container[Span] = ()
 ) -> Span:
-    """Chooses between equal matches by the claimed lines. `taken` ones already carry a like finding."""
-    length = len("".join(quote.split()))
+    """Chooses between the matches of a quote by the lines that the reviewer claimed.
 
-    def rank(span: Span) -> tuple[bool, bool, bool, bool, int]:
-        first, last = source.line_at(span[0]), source.line_at(span[1])
-        claimed = first <= max(lines) and lines[0] <= last
-        cut_short = len("".join(source.text[span[0] : span[1]].split())) > length
-        return first != lines[0], not claimed, cut_short, span in taken, abs(first - lines[0])
+    The spans in `taken` already carry a similar finding, so another that fits as well is preferred.
+    """
+    claimed_first, _ = lines
+    claimed_last = max(lines)
+    quote_length = len(_without_spaces(quote))
 
-    return min(spans, key=rank)
+    def drawbacks(span: Span) -> tuple[bool, bool, bool, bool, int]:
+        """Lists what speaks against a match, the gravest first."""
+        start, end = span
+        first = source.line_at(start)
+        last = source.line_at(end)
+        starts_elsewhere = first != claimed_first
+        misses_claimed_lines = first > claimed_last or last < claimed_first
+        longer_than_quote = len(_without_spaces(source.text[start:end])) > quote_length
+        return starts_elsewhere, misses_claimed_lines, longer_than_quote, span in taken, abs(first - claimed_first)
+
+    return min(spans, key=drawbacks)
 
 
 def surroundings_of(source: SourceFile, span: Span) -> Surroundings:
-    twins = _exact(source, source.text[span[0] : span[1]])
-    own = _neighbourhood(source, span)
-    rival = max((_agreement(own, _neighbourhood(source, twin)) for twin in twins if twin != span), default=0)
-    return Surroundings(" ".join(own), twins.index(span) + 1 if span in twins else 1, len(twins), rival)
+    """Records what tells the code in this span from its copies in the file, so that `follow` can find it again."""
+    start, end = span
+    copies = _exact_matches(source, source.text[start:end])
+    hashes = _neighbourhood(source, span)
+    occurrence = 1
+    rival = 0
+    for number, copy in enumerate(copies, 1):
+        if copy == span:
+            occurrence = number
+        else:
+            rival = max(rival, _agreement(hashes, _neighbourhood(source, copy)))
+    return Surroundings(lines=" ".join(hashes), occurrence=occurrence, occurrences=len(copies), rival=rival)
 
 
 def follow(
     source: SourceFile, code: str, line: int, before: Surroundings | None, within: Span | None = None
 ) -> Span | None:
-    """Where an earlier finding's code stands today, or None if it is gone."""
-    spans = _exact(source, code) or _reformatted(source, code)
-    inside = _inside(spans, within)
-    if not inside or before is None:
-        return min(inside, key=lambda span: abs(source.line_at(span[0]) - line), default=None)
-    old = before.lines.split()
-    agreement = {span: _agreement(old, _neighbourhood(source, span)) for span in inside}
-    same_place = spans[before.occurrence - 1 : before.occurrence] if len(spans) == before.occurrences else []
-    best = max(inside, key=lambda span: (agreement[span], span in same_place, -abs(source.line_at(span[0]) - line)))
-    if before.occurrences == 1 or (within and len(spans) >= before.occurrences):
+    """Returns where the code of a prior finding stands today, or None if it is gone.
+
+    `line` and `before` are its line and its surroundings when it was last placed.
+    """
+    copies = _exact_matches(source, code) or _reformatted_matches(source, code)
+    candidates = _inside(copies, within)
+    if not candidates:
+        return None
+
+    def distance(span: Span) -> int:
+        start, _ = span
+        return abs(source.line_at(start) - line)
+
+    if before is None:
+        return min(candidates, key=distance)
+
+    old_hashes = before.lines.split()
+    agreement = {span: _agreement(old_hashes, _neighbourhood(source, span)) for span in candidates}
+    same_occurrence = None  # the second of three copies, say, if there are still three
+    if len(copies) == before.occurrences and 1 <= before.occurrence <= len(copies):
+        same_occurrence = copies[before.occurrence - 1]
+    best = max(candidates, key=lambda span: (agreement[span], span == same_occurrence, -distance(span)))
+
+    if before.occurrences == 1:  # there was no other copy to mistake for it
         return best
-    if best in same_place and not _left_its_header(source, old, best):
+    if within and len(copies) >= before.occurrences:  # the span is known, and the file has lost no copy
         return best
-    # A copy that fits no better than a twin did is that twin. Neighbours decide only where the headers cannot.
-    perfect = _agreement(old, old)
-    step = _HEADER_WEIGHT if perfect // _HEADER_WEIGHT > before.rival // _HEADER_WEIGHT else 1
-    return None if agreement[best] // step <= before.rival // step < perfect // step else best
+    if best == same_occurrence and not _left_its_header(source, old_hashes, best):
+        return best
+    if _is_another_copy(agreement[best], before):
+        return None
+    return best
+
+
+def _is_another_copy(agreement: int, before: Surroundings) -> bool:
+    """Whether a match that agrees this well is one of the code's other copies: it fits no better than they did."""
+    old_hashes = before.lines.split()
+    perfect = _agreement(old_hashes, old_hashes)
+    # Neighbours decide only where the headers cannot. The division leaves them out.
+    if perfect // _HEADER_WEIGHT > before.rival // _HEADER_WEIGHT:
+        return agreement // _HEADER_WEIGHT <= before.rival // _HEADER_WEIGHT
+    return agreement <= before.rival < perfect
+
+
+def _left_its_header(source: SourceFile, old_hashes: list[str], span: Span) -> bool:
+    """Whether a line that enclosed the code still stands, and not around this copy. If so, nothing was renamed."""
+    new_hashes = _neighbourhood(source, span)
+    lost_headers = set()
+    for short_hash in old_hashes:
+        if short_hash.startswith(_HEADER) and short_hash not in new_hashes:
+            lost_headers.add(short_hash)
+    if not lost_headers:
+        return False
+    return any(_short_hash(_HEADER, line) in lost_headers for line in source.lines)
 
 
 def likeness(before: Surroundings, now: Surroundings) -> int:
+    """Returns how well two surroundings agree. Higher is better."""
     return _agreement(before.lines.split(), now.lines.split())
 
 
-def _left_its_header(source: SourceFile, old: list[str], span: Span) -> bool:
-    """Whether a line that enclosed the code still stands, and not around this copy. If so, nothing was renamed."""
-    lost = {item for item in old if item[0] == "^"} - set(_neighbourhood(source, span))
-    return bool(lost) and any(_short_hash("^", line) in lost for line in source.lines)
-
-
-def _reformatted(source: SourceFile, code: str) -> list[Span]:
-    """The code after a formatter changed its quotation marks, or its commas and semicolons at an end."""
-    tokens = _TOKEN.findall(_TRAILING.sub("", code))
-    if not tokens:
-        return []
-    parts = (
-        "[\"']" if token in "\"'" else rf"(?:[,;]\s*)?\{token}" if token in ")]}" else re.escape(token)
-        for token in tokens
-    )
-    pattern = r"(?<!\w)" * tokens[0].isalnum() + r"\s*".join(parts) + r"(?!\w)" * tokens[-1].isalnum()
-    return [match.span() for match in re.finditer(pattern, source.text)]
-
-
 def statement_around(source: SourceFile, line: int) -> int:
-    """The first line of the short statement whose round or square brackets hold this line."""
+    """Returns the first line of the short statement of code whose round or square brackets hold this line."""
     for header in source.headers(line):
         text = source.lines[header - 1].rstrip()
         if line - header > _LONGEST_STATEMENT or not text.endswith(("(", "[", ",", "\\")):
@@ -117,40 +175,94 @@ def statement_around(source: SourceFile, line: int) -> int:
     return line
 
 
-def _exact(source: SourceFile, code: str) -> list[Span]:
-    squeezed = "".join(code.split())
-    spans = [span for span in source.find(code) if "".join(source.text[span[0] : span[1]].split()) == squeezed]
-    pieces = _MASK.split(code)
-    if spans or len(pieces) == 1 or not pieces[0].strip():
-        return spans
-    # The quote was masked where gitleaks is installed, and here it is not.
-    pattern = re.compile(
-        "".join(f".{{{len(text)}}}" if index % 2 else re.escape(text) for index, text in enumerate(pieces))
-    )
-    return [match.span() for match in pattern.finditer(source.text)]
+def _without_spaces(text: str) -> str:
+    return "".join(text.split())
+
+
+def _exact_matches(source: SourceFile, code: str) -> list[Span]:
+    """Finds the code as it is, but for its spacing."""
+    wanted = _without_spaces(code)
+    spans = []
+    for start, end in source.find(code):
+        if _without_spaces(source.text[start:end]) == wanted:
+            spans.append((start, end))
+    return spans or _unmasked_matches(source, code)
+
+
+def _unmasked_matches(source: SourceFile, code: str) -> list[Span]:
+    """Finds code whose quote was masked where gitleaks is installed, in a text that was read without it."""
+    pieces = _MASK.split(code)  # code and masks in turn
+    if len(pieces) == 1 or not pieces[0].strip():
+        return []
+    pattern = ""
+    for piece in pieces:
+        if _MASK.fullmatch(piece):
+            pattern += f".{{{len(piece)}}}"
+        else:
+            pattern += re.escape(piece)
+    return _pattern_matches(source, pattern)
+
+
+def _reformatted_matches(source: SourceFile, code: str) -> list[Span]:
+    """Finds the code after a formatter changed its quotation marks, or its commas and semicolons at an end."""
+    tokens = _TOKEN.findall(_TRAILING_SEPARATOR.sub("", code))
+    if not tokens:
+        return []
+    pattern = r"\s*".join(_token_pattern(token) for token in tokens)
+    if tokens[0].isalnum():
+        pattern = r"(?<!\w)" + pattern
+    if tokens[-1].isalnum():
+        pattern += r"(?!\w)"
+    return _pattern_matches(source, pattern)
+
+
+def _pattern_matches(source: SourceFile, pattern: str) -> list[Span]:
+    return [match.span() for match in re.finditer(pattern, source.text)]
+
+
+def _token_pattern(token: str) -> str:
+    if token in ('"', "'"):
+        return "[\"']"
+    if token in (")", "]", "}"):
+        return r"(?:[,;]\s*)?" + re.escape(token)
+    return re.escape(token)
 
 
 def _neighbourhood(source: SourceFile, span: Span) -> list[str]:
-    """Short hashes of the lines that enclose the span, of its own line, and of those before and after it."""
-    first, last = source.line_at(span[0]) - 1, source.line_at(span[1]) - 1
-    groups = {
-        "^": _first((source.lines[number - 1] for number in source.headers(first + 1)), _HEADERS),
-        "=": [source.lines[first]],
-        "<": _first((source.lines[index] for index in range(first - 1, -1, -1)), _NEIGHBOURS),
-        ">": _first((source.lines[index] for index in range(last + 1, len(source.lines))), _NEIGHBOURS),
-    }
-    return [_short_hash(side, line) for side in groups for line in groups[side]]
+    """Returns short hashes of the lines that enclose the span, of its own line, and of those before and after it."""
+    start, end = span
+    first = source.line_at(start)
+    last = source.line_at(end)
+    return [
+        *_first_hashes(source, _HEADER, source.headers(first), _MOST_HEADERS),
+        _short_hash(_OWN_LINE, source.lines[first - 1]),
+        *_first_hashes(source, _LINE_BEFORE, range(first - 1, 0, -1), _MOST_NEIGHBOURS),
+        *_first_hashes(source, _LINE_AFTER, range(last + 1, len(source.lines) + 1), _MOST_NEIGHBOURS),
+    ]
 
 
-def _short_hash(side: str, line: str) -> str:
-    return f"{side}{zlib.crc32(line.strip().encode()) & 0xFFFF:04x}"
+def _first_hashes(source: SourceFile, role: str, line_numbers: Iterable[int], count: int) -> list[str]:
+    """Hashes the first `count` of these lines that hold more than punctuation."""
+    hashes = []
+    for number in line_numbers:
+        line = source.lines[number - 1]
+        if line.strip(" \t{}()[];,"):
+            hashes.append(_short_hash(role, line))
+            if len(hashes) == count:
+                break
+    return hashes
 
 
-def _first(lines: Iterator[str], count: int) -> list[str]:
-    """The first lines that hold more than punctuation."""
-    return list(islice((line for line in lines if line.strip(" \t{}()[];,")), count))
+def _short_hash(role: str, line: str) -> str:
+    return f"{role}{zlib.crc32(line.strip().encode()) & 0xFFFF:04x}"
 
 
-def _agreement(old: list[str], new: list[str]) -> int:
-    """Enclosing lines weigh most: they stay when lines are added next to the code."""
-    return sum(_HEADER_WEIGHT if item[0] in "^=" else 1 for item in set(old) & set(new))
+def _agreement(old_hashes: list[str], new_hashes: list[str]) -> int:
+    """Scores the hashes that both have. Enclosing lines weigh most: they stay when lines are added next to the code."""
+    score = 0
+    for short_hash in set(old_hashes) & set(new_hashes):
+        if short_hash.startswith((_HEADER, _OWN_LINE)):
+            score += _HEADER_WEIGHT
+        else:
+            score += 1
+    return score

@@ -38,7 +38,9 @@ def _alert(finding: ListedFinding, *, shares_fingerprint: bool) -> Alert:
     if shares_fingerprint:
         identity = hex_of(f"{identity}/{finding.aspect}")
 
-    rule = finding.aspect if finding.rule_id.startswith("built-in:") else finding.rule_id
+    rule = finding.rule_id
+    if rule.startswith("built-in:"):
+        rule = finding.aspect
 
     title = plain(finding.title, 300)
     if not finding.line:

@@ -49,17 +49,20 @@ def _score_gate(report: Report, section: Section, threshold: float) -> Gate:
 
 
 def _severity_gate(report: Report, kind: Kind, threshold: Severity) -> Gate:
-    severe = [finding for finding in report.findings if finding.kind == kind and at_least(finding.severity, threshold)]
+    severe = 0
+    for finding in report.findings:
+        if finding.kind == kind and at_least(finding.severity, threshold):
+            severe += 1
     section = _section_to_cite(report.sections_of(kind))
     if not severe and not section.fresh:
         return Gate(name="fail-on", kind=kind, passed=False, reason=_nothing_to_judge(section))
 
-    reason = f"{count(len(severe), 'finding')} of severity {threshold} or worse"
+    reason = f"{count(severe, 'finding')} of severity {threshold} or worse"
     reason += f", with {section.fresh:,} of {count(section.units, section.level)} fresh"
     unavailable = ", ".join(sensor.sensor for sensor in report.unavailable_sensors if sensor.kind == kind)
     if unavailable:
         reason += f" and {unavailable} unavailable"
-    return Gate(name="fail-on", kind=kind, passed=not severe, reason=f"{reason}.")
+    return Gate(name="fail-on", kind=kind, passed=severe == 0, reason=f"{reason}.")
 
 
 def _section_to_cite(sections: list[Section]) -> Section:

@@ -72,7 +72,10 @@ def _without_controls(value: object) -> object:
 def _bar_segments(counts: Mapping[str, int]) -> list[BarSegment]:
     """Lays the counts of states out as a stacked bar, with the units that have no review last."""
     total = sum(counts.values())
-    shares = {name: max(number / total, _NARROWEST_SHARE) for name, number in counts.items() if number}
+    shares = {}
+    for name, number in counts.items():
+        if number:
+            shares[name] = max(number / total, _NARROWEST_SHARE)
     segments = []
     start = 0.0
     for name in sorted(shares, key=lambda name: name in ("missing", "notStarted")):
@@ -90,11 +93,14 @@ def _trend_lines(trend: Trend | None, kind: Kind) -> TrendLines | None:
     percents_fresh: list[float | None] = []
     for point in trend.points:
         coverage = point.coverage.get(kind)
-        means.append(coverage.mean_of_fresh if coverage else None)
-        if coverage and coverage.units:
-            percents_fresh.append(100 * coverage.states["fresh"] / coverage.units)
-        else:
-            percents_fresh.append(None)
+        mean = None
+        percent_fresh = None
+        if coverage is not None:
+            mean = coverage.mean_of_fresh
+            if coverage.units:
+                percent_fresh = 100 * coverage.states["fresh"] / coverage.units
+        means.append(mean)
+        percents_fresh.append(percent_fresh)
     if all(mean is None for mean in means):
         return None
     return TrendLines(mean=_step_path(means), coverage=_step_path(percents_fresh))

@@ -84,9 +84,7 @@ def _summary_blocks(report: Report) -> Iterator[str]:
     yield " · ".join(text(part, 150) for part in wording.subject(report))
     if report.gates:
         yield "\n".join(_gate_line(gate) for gate in report.gates)
-
-    rows = "\n".join(_section_row(section) for section in report.sections)
-    yield f"| Kind | Level | Score | States |\n|---|---|---|---|\n{rows}"
+    yield _score_table(report.sections)
 
     notes = [wording.unavailable(sensor) for sensor in report.unavailable_sensors] + report.notes
     if notes:
@@ -136,8 +134,11 @@ def _note_line(note: str) -> str:
     return f"- **Note:** {text(note)}"
 
 
-def _section_row(section: Section) -> str:
-    return f"| {section.kind} | {section.level} | {wording.mean(section)} | {wording.states(section)} |"
+def _score_table(sections: list[Section]) -> str:
+    rows = []
+    for section in sections:
+        rows.append(f"| {section.kind} | {section.level} | {wording.mean(section)} | {wording.states(section)} |")
+    return "| Kind | Level | Score | States |\n|---|---|---|---|\n" + "\n".join(rows)
 
 
 def _folder_row(folder: Folder) -> str:

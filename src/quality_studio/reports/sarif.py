@@ -102,11 +102,15 @@ def _run(report: Report, kind: Kind, most_results: int) -> Json:
         rule_indexes[rule_id] = len(rules)
         rules.append(_rule(alert_by_rule[rule_id]))
 
+    results = []
+    for alert in alerts:
+        results.append(_result(alert, rule_indexes[_rule_id(alert)]))
+
     return {
         "tool": {"driver": {"name": "Quality Studio", "version": __version__, "rules": rules}},
         "automationDetails": {"id": _category(report, kind)},
         "invocations": [invocation],
-        "results": [_result(alert, rule_indexes[_rule_id(alert)]) for alert in alerts],
+        "results": results,
         "properties": {
             "scores": {section.level: wording.mean(section) for section in report.sections_of(kind)},
             "gates": [gate for gate in report.gates if gate.kind == kind],
@@ -137,7 +141,9 @@ def _notification(level: str, text: str) -> Json:
 def _category(report: Report, kind: Kind) -> str:
     paths = [path for path in report.selection.paths if path != "."]
     level = report.selection.level
-    run_scope = report.run.scope if report.run else None
+    run_scope = None
+    if report.run:
+        run_scope = report.run.scope
     if paths or level or run_scope:
         return f"quality-studio/{kind}-{digest([paths, level, run_scope])[:12]}/"
     return f"quality-studio/{kind}/"

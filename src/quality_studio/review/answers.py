@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,9 +13,10 @@ from quality_studio.formats.words import SEVERITIES, Severity
 from quality_studio.source.secrets import mask
 
 _OBJECT_START = re.compile(r"""\{\s*["']?[a-zA-Z]""")
-_TWO_CLOSED = re.compile(r"\}[\s,]*\}[^{}]*\Z")
-_MOST_STARTS = 50
-_SYNONYMS: dict[str, Severity] = {"blocker": "critical", "major": "high", "error": "high", "minor": "low"}
+_ENDS_IN_TWO_CLOSED_OBJECTS = re.compile(r"\}[\s,]*\}[^{}]*\Z")
+_MOST_PARSE_ATTEMPTS = 50
+_LONGEST_TO_REPAIR = 200_000
+_SEVERITY_SYNONYMS: dict[str, Severity] = {"blocker": "critical", "major": "high", "error": "high", "minor": "low"}
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class ReportedFinding:
     """A finding in the reviewer's words."""
 
     quote: str
-    lines: tuple[int, int]
+    lines: tuple[int, int]  # the first and the last, as the reviewer claims them
     severity: Severity
     aspect: str
     title: str
@@ -36,6 +36,8 @@ class ReportedFinding:
 
 @dataclass(frozen=True)
 class UnitAnswer:
+    """What the reviewer said of one unit."""
+
     score: int
     summary: str
     aspects: dict[str, int]
@@ -44,91 +46,149 @@ class UnitAnswer:
 
 
 def read_object(text: str, keys: Sequence[str]) -> dict[str, Any]:
-    """The answer's JSON object, even in a fence or between sentences: the last one that has any of the keys."""
-    found = [value for value in _objects(text) if not value.keys().isdisjoint(keys)]
-    if found:
-        return found[-1]
-    # Repair would also complete an answer that was cut off, and so lose findings unnoticed.
-    if _TWO_CLOSED.search(text[-2000:]) and len(text) < 200_000:
-        import json_repair
+    """Returns the last JSON object in the text that has any of the keys, even in a fence or between sentences.
 
-        with suppress(ValueError, RecursionError):
-            repaired = json_repair.loads(text[max(0, text.find("{")) : text.rindex("}") + 1])
-            return repaired if isinstance(repaired, dict) else {}
+    If there is none, it tries to repair the text. If that fails too, it returns an empty dict.
+    """
+    answer = None
+    for candidate in _json_objects(text):
+        if not candidate.keys().isdisjoint(keys):
+            answer = candidate
+    if answer is not None:
+        return answer
+    # Repair would also complete an answer that was cut off, and so lose findings unnoticed.
+    looks_complete = _ENDS_IN_TWO_CLOSED_OBJECTS.search(text[-2000:])
+    if looks_complete and len(text) < _LONGEST_TO_REPAIR:
+        return _repair(text)
     return {}
 
 
-def _objects(text: str) -> Iterator[dict[str, Any]]:
+def _json_objects(text: str) -> Iterator[dict[str, Any]]:
     decoder = json.JSONDecoder(strict=False)
     position = 0
-    for _ in range(_MOST_STARTS):
-        start = _OBJECT_START.search(text, position)
-        if not start:
+    for _ in range(_MOST_PARSE_ATTEMPTS):
+        opening = _OBJECT_START.search(text, position)
+        if not opening:
             return
         try:
-            value, position = decoder.raw_decode(text, start.start())
+            value, position = decoder.raw_decode(text, opening.start())
         except (ValueError, RecursionError):
-            position = start.start() + 1
+            position = opening.start() + 1
         else:
             yield value
 
 
+def _repair(text: str) -> dict[str, Any]:
+    import json_repair
+
+    start = max(0, text.find("{"))
+    end = text.rindex("}") + 1
+    try:
+        repaired = json_repair.loads(text[start:end])
+    except (ValueError, RecursionError):
+        return {}
+    if isinstance(repaired, dict):
+        return repaired
+    return {}
+
+
 def read_unit_answer(value: object, aspects: Sequence[str]) -> UnitAnswer | None:
-    """None unless the unit has a score and a list of findings."""
+    """Reads the answer on one unit. Returns None if it lacks a score or a list of findings."""
     if not isinstance(value, dict) or not isinstance(value.get("findings"), list):
         return None
     score = read_score(value.get("score"))
     if score is None:
         return None
-    given = value.get("aspects")
-    scores = {aspect: read_score(given.get(aspect)) for aspect in aspects} if isinstance(given, dict) else {}
-    withdrawn = value.get("withdrawn")
     return UnitAnswer(
-        score,
-        read_text(value.get("summary")),
-        {aspect: found for aspect, found in scores.items() if found is not None},
-        [_reported(item, aspects) for item in value["findings"] if item and isinstance(item, dict | str)],
-        frozenset(map(str, withdrawn) if isinstance(withdrawn, list) else ()),
+        score=score,
+        summary=read_text(value.get("summary")),
+        aspects=_read_aspect_scores(value.get("aspects"), aspects),
+        findings=_read_findings(value["findings"], aspects),
+        withdrawn=_read_ids(value.get("withdrawn")),
     )
 
 
-def _reported(item: dict[str, Any] | str, aspects: Sequence[str]) -> ReportedFinding:
-    fields = item if isinstance(item, dict) else {"title": item}
-    said = read_text(fields.get("severity")).lower()
+def _read_aspect_scores(value: object, aspects: Sequence[str]) -> dict[str, int]:
+    if not isinstance(value, dict):
+        return {}
+    scores = {}
+    for aspect in aspects:
+        score = read_score(value.get(aspect))
+        if score is not None:
+            scores[aspect] = score
+    return scores
+
+
+def _read_ids(value: object) -> frozenset[str]:
+    if not isinstance(value, list):
+        return frozenset()
+    return frozenset(str(entry) for entry in value)
+
+
+def _read_findings(entries: list[object], aspects: Sequence[str]) -> list[ReportedFinding]:
+    findings = []
+    for entry in entries:
+        if not entry:
+            continue
+        if isinstance(entry, dict):
+            findings.append(_read_finding(entry, aspects))
+        elif isinstance(entry, str):
+            findings.append(_read_finding({"title": entry}, aspects))
+    return findings
+
+
+def _read_finding(fields: dict[str, Any], aspects: Sequence[str]) -> ReportedFinding:
     aspect = read_text(fields.get("aspect")).lower()
-    line = _number(fields.get("line"))
+    if aspect not in aspects:
+        aspect = aspects[0]
+    line = _read_line_number(fields.get("line"))
+    end_line = max(line, _read_line_number(fields.get("endLine")))
     return ReportedFinding(
-        read_text(fields.get("quote")),
-        (line, max(line, _number(fields.get("endLine")))),
-        next((severity for severity in SEVERITIES if severity == said), _SYNONYMS.get(said, "medium")),
-        aspect if aspect in aspects else aspects[0],
-        read_text(fields.get("title")),
-        read_text(fields.get("problem") or fields.get("description")),
-        read_text(fields.get("fix") or fields.get("recommendation")),
-        read_text(fields.get("path")),
-        read_text(fields.get("guideline")),
+        quote=read_text(fields.get("quote")),
+        lines=(line, end_line),
+        severity=_read_severity(fields.get("severity")),
+        aspect=aspect,
+        title=read_text(fields.get("title")),
+        problem=read_text(fields.get("problem") or fields.get("description")),
+        fix=read_text(fields.get("fix") or fields.get("recommendation")),
+        path=read_text(fields.get("path")),
+        guideline=read_text(fields.get("guideline")),
     )
 
 
-def read_text(value: object) -> str:
-    return storable(value).strip() if isinstance(value, str) else ""
+def _read_severity(value: object) -> Severity:
+    word = read_text(value).lower()
+    for severity in SEVERITIES:
+        if word == severity:
+            return severity
+    return _SEVERITY_SYNONYMS.get(word, "medium")
 
 
-def storable(text: str) -> str:
-    """What a model wrote, masked, and without the lone surrogates that JSON allows and UTF-8 does not."""
-    return mask(text.encode(errors="replace").decode())
-
-
-def read_score(value: object) -> int | None:
-    try:
-        score: int = msgspec.convert(value, Score, strict=False)
-    except (msgspec.ValidationError, UnicodeError):
-        return round(value) if isinstance(value, float) and 0 <= value <= 100 else None
-    return score
-
-
-def _number(value: object) -> int:
+def _read_line_number(value: object) -> int:
     try:
         return msgspec.convert(value, int, strict=False)
     except (msgspec.ValidationError, UnicodeError):
         return 0
+
+
+def read_score(value: object) -> int | None:
+    """Returns a score from 0 to 100, which may be written as text or with decimals, or None for anything else."""
+    try:
+        score: int = msgspec.convert(value, Score, strict=False)
+    except (msgspec.ValidationError, UnicodeError):
+        if isinstance(value, float) and 0 <= value <= 100:
+            return round(value)
+        return None
+    return score
+
+
+def read_text(value: object) -> str:
+    """Returns a text of the answer, fit to store, or an empty one if the value is no text."""
+    if not isinstance(value, str):
+        return ""
+    return storable(value).strip()
+
+
+def storable(text: str) -> str:
+    """Masks what a model wrote, and replaces the lone surrogates that JSON allows and UTF-8 does not."""
+    return mask(text.encode(errors="replace").decode())

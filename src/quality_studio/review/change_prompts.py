@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from math import ceil
 from typing import NamedTuple, get_args
 
 from quality_studio.formats.judgement import Judgement, Rated, Rating
 from quality_studio.review.answers import read_object, read_text
 from quality_studio.review.contract import TEXT, one_of, record
 from quality_studio.review.prompts import Prompt, Style, fenced
-from quality_studio.review.sizes import BYTES_PER_TOKEN, PromptLimits, tokens_in
+from quality_studio.review.sizes import BYTES_PER_TOKEN, PromptLimits
 from quality_studio.system.text import one_line
 
 _BRIEF = """\
@@ -31,9 +32,11 @@ _CLOSING = (
 )
 _ASPECTS = ("risk", "testEvidence", "scopeDiscipline", "architectureDrift")
 _RATINGS: tuple[Rating, ...] = get_args(Rating)
-_SCHEMA = record(dict.fromkeys(_ASPECTS, record({"rationale": TEXT, "rating": one_of(_RATINGS)})) | {"summary": TEXT})
+_RATED_SCHEMA = record({"rationale": TEXT, "rating": one_of(_RATINGS)})
+_SCHEMA = record({**dict.fromkeys(_ASPECTS, _RATED_SCHEMA), "summary": TEXT})
 _LONGEST_TEXT = 600
 _LONGEST_NOTE = 300
+_MOST_TOKENS_OF_NOTES = round(_LONGEST_NOTE * (len(_ASPECTS) + 1) / BYTES_PER_TOKEN)  # on one part, with its summary
 _TYPICAL = Rated("mixed", "x" * 200)
 TYPICAL_ANSWER = Judgement(
     status="judged",
@@ -52,91 +55,133 @@ class FileDiff(NamedTuple):
 
 @dataclass(frozen=True)
 class ChangePrompts:
+    """The prompts of one change: `readings` first, then `closings` of the latest answers until one is left."""
+
     overview: str
     parts: list[str]
     style: Style
     limits: PromptLimits
 
     def readings(self) -> list[Prompt]:
+        """Returns a prompt for each part of the diff. If there is only one part, its prompt has the overview too."""
         if len(self.parts) == 1:
-            return [self._call("", fenced("overview", self.overview), fenced("diff", self.parts[0]))]
-        numbered = enumerate(self.parts, 1)
-        return [self._call(_PART, fenced("diff", part, part=f"{n} of {len(self.parts)}")) for n, part in numbered]
+            return [self._prompt([fenced("overview", self.overview), fenced("diff", self.parts[0])])]
+        prompts = []
+        for number, part in enumerate(self.parts, 1):
+            diff = fenced("diff", part, part=f"{number} of {len(self.parts)}")
+            prompts.append(self._prompt([_PART, diff]))
+        return prompts
 
     def closings(self, answers: Sequence[Judgement]) -> list[Prompt]:
-        """One call, unless the notes are too many for it: then the answers to these calls are closed in turn."""
+        """Returns the prompts that sum these answers up, and none for a single answer.
+
+        That is one prompt, unless the answers are too many for it. Then the answers to these are summed up in turn.
+        """
         if len(answers) == 1:
             return []
-        most = max(2, self.limits.part // tokens_in("x" * _LONGEST_NOTE * (len(_ASPECTS) + 1)))
-        count = -(-len(answers) // most)
-        groups = (answers[len(answers) * n // count : len(answers) * (n + 1) // count] for n in range(count))
-        return [self._call(_CLOSING, fenced("overview", self.overview), *map(self._notes, group)) for group in groups]
+        most_per_call = max(2, self.limits.part // _MOST_TOKENS_OF_NOTES)
+        calls = ceil(len(answers) / most_per_call)
+        prompts = []
+        for index in range(calls):
+            start = len(answers) * index // calls
+            end = len(answers) * (index + 1) // calls
+            notes = [self._notes(answer) for answer in answers[start:end]]
+            prompts.append(self._prompt([_CLOSING, fenced("overview", self.overview), *notes]))
+        return prompts
 
     def expected_calls(self) -> list[Prompt]:
-        """Closing calls depend on answers, so typical ones stand in."""
-        calls = latest = self.readings()
-        while latest := self.closings([TYPICAL_ANSWER] * len(latest)):
-            calls = calls + latest
-        return calls
+        """Returns every prompt, for an estimate. Closing prompts depend on answers, so typical ones stand in."""
+        prompts = []
+        next_prompts = self.readings()
+        while next_prompts:
+            prompts += next_prompts
+            next_prompts = self.closings([TYPICAL_ANSWER] * len(next_prompts))
+        return prompts
 
     def _notes(self, answer: Judgement) -> str:
-        lines = [f"{name} {rated.rating}: {rated.rationale}" for name, rated in answer.ratings.items()]
-        masked = map(self.style.mask, [answer.summary or "", *lines])
-        return fenced("notes", "\n".join(one_line(line, _LONGEST_NOTE) for line in masked))
+        lines = [self._note_line(answer.summary or "")]
+        for aspect, rated in answer.ratings.items():
+            lines.append(self._note_line(f"{aspect} {rated.rating}: {rated.rationale}"))
+        return fenced("notes", "\n".join(lines))
 
-    def _call(self, note: str, *blocks: str) -> Prompt:
-        return Prompt(_BRIEF, "\n".join(filter(None, [self.style.language_note, note, *blocks])), _SCHEMA)
+    def _note_line(self, note: str) -> str:
+        return one_line(self.style.mask(note), _LONGEST_NOTE)
+
+    def _prompt(self, paragraphs: list[str]) -> Prompt:
+        if self.style.language:
+            paragraphs = [self.style.language_note, *paragraphs]
+        return Prompt(_BRIEF, "\n".join(paragraphs), _SCHEMA)
 
 
 def in_parts(diffs: Iterable[FileDiff], tokens: int) -> list[str]:
-    """Every line is in exactly one part. A file is divided only if it is too long for a part of its own."""
-    room = int(tokens * BYTES_PER_TOKEN)
+    """Packs the diffs into parts of this many tokens.
+
+    Every line is in exactly one part. A file is divided only if it is too long for a part of its own.
+    """
+    most_bytes = int(tokens * BYTES_PER_TOKEN)
     parts: list[list[str]] = []
-    used = room
-    for piece in (piece for diff in diffs for piece in _pieces(diff, room)):
-        size = len(piece.encode()) + 1
-        if used + size > room:
-            parts.append([])
-            used = 0
-        parts[-1].append(piece)
-        used += size
-    return ["\n".join(part) for part in parts]
+    used_bytes = 0
+    for diff in diffs:
+        for chunk in _chunks(diff, most_bytes):
+            size = len(chunk.encode()) + 1
+            if not parts or used_bytes + size > most_bytes:
+                parts.append([])
+                used_bytes = 0
+            parts[-1].append(chunk)
+            used_bytes += size
+    return ["\n".join(chunks) for chunks in parts]
 
 
-def _pieces(diff: FileDiff, room: int) -> Iterator[str]:
-    width = room // 8  # a character takes up to four bytes
-    lines, used = [diff.heading], len(diff.heading.encode())
-    for whole in diff.lines:
-        for start in range(0, len(whole), width):
-            line = "(line continues) " * bool(start) + whole[start : start + width]
-            size = len(line.encode()) + 1
-            if used + size > room and len(lines) > 1:
-                yield "\n".join(lines)
-                lines = [f"{diff.heading} (continued)"]
-                used = len(lines[0].encode())
-            lines.append(line)
-            used += size
-    yield "\n".join(lines)
+def _chunks(diff: FileDiff, most_bytes: int) -> Iterator[str]:
+    """Divides a file's diff into texts that each fit in a part and start with the file's heading."""
+    heading = diff.heading
+    lines: list[str] = []
+    used_bytes = len(heading.encode())
+    width = most_bytes // 8  # a character takes up to four bytes
+    for line in _wrap(diff.lines, width):
+        size = len(line.encode()) + 1
+        if lines and used_bytes + size > most_bytes:
+            yield "\n".join([heading, *lines])
+            heading = f"{diff.heading} (continued)"
+            lines = []
+            used_bytes = len(heading.encode())
+        lines.append(line)
+        used_bytes += size
+    yield "\n".join([heading, *lines])
+
+
+def _wrap(lines: list[str], width: int) -> Iterator[str]:
+    for line in lines:
+        if line:
+            yield line[:width]
+        for start in range(width, len(line), width):
+            yield f"(line continues) {line[start : start + width]}"
 
 
 def read_judgement(text: str) -> Judgement | None:
-    """None unless every aspect has a rating."""
+    """Reads the agent's judgement of a change. Returns None if any aspect lacks a rating."""
     answer = read_object(text, _ASPECTS)
-    risk, tests, scope, drift = (_rated(answer.get(name)) for name in _ASPECTS)
-    if not (risk and tests and scope and drift):
-        return None
+    ratings = {}
+    for aspect in _ASPECTS:
+        rated = _read_rating(answer.get(aspect))
+        if rated is None:
+            return None
+        ratings[aspect] = rated
     return Judgement(
         status="judged",
         summary=one_line(read_text(answer.get("summary")), _LONGEST_TEXT),
-        risk=risk,
-        test_evidence=tests,
-        scope_discipline=scope,
-        architecture_drift=drift,
+        risk=ratings["risk"],
+        test_evidence=ratings["testEvidence"],
+        scope_discipline=ratings["scopeDiscipline"],
+        architecture_drift=ratings["architectureDrift"],
     )
 
 
-def _rated(value: object) -> Rated | None:
-    fields = value if isinstance(value, dict) else {}
-    said = read_text(fields.get("rating")).lower()
-    rationale = one_line(read_text(fields.get("rationale")), _LONGEST_TEXT)
-    return next((Rated(rating, rationale) for rating in _RATINGS if rating == said), None)
+def _read_rating(value: object) -> Rated | None:
+    if not isinstance(value, dict):
+        return None
+    word = read_text(value.get("rating")).lower()
+    for rating in _RATINGS:
+        if word == rating:
+            return Rated(rating=rating, rationale=one_line(read_text(value.get("rationale")), _LONGEST_TEXT))
+    return None

@@ -13,7 +13,7 @@ NO_GUIDELINE = "none"
 
 
 def record(properties: dict[str, Schema]) -> Schema:
-    """An object as strict structured output wants it: closed, with every property required."""
+    """Returns the schema of an object as strict structured output wants it: closed, with every property required."""
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
@@ -21,18 +21,21 @@ def one_of(values: Iterable[str]) -> Schema:
     return {"type": "string", "enum": list(values)}
 
 
-def list_of(item: Schema) -> Schema:
-    return {"type": "array", "items": item}
+def list_of(element: Schema) -> Schema:
+    return {"type": "array", "items": element}
 
 
 def each(keys: Sequence[str], value: Schema) -> Schema:
-    """An object with the same kind of value under every key, spelled out once."""
+    """Returns the schema of an object that has such a value under every key. The value is spelled out only once."""
     if len(keys) == 1:
         return record({keys[0]: value})
-    return record({key: {"$ref": "#/$defs/unit"} for key in keys}) | {"$defs": {"unit": value}}
+    schema = record({key: {"$ref": "#/$defs/unit"} for key in keys})
+    schema["$defs"] = {"unit": value}
+    return schema
 
 
 def unit_keys(count: int) -> list[str]:
+    """Returns the ids of the units of one call: u1, u2 and so on."""
     return [f"u{number}" for number in range(1, count + 1)]
 
 
@@ -45,16 +48,38 @@ def review_schema(
     earlier: Sequence[str],
     quotes: Sequence[str],
 ) -> Schema:
-    """The findings come before the scores, so that a model grades what it has found."""
-    finding = record(
-        ({"path": TEXT} if with_path else {})
-        | {"quote": one_of(quotes) if quotes else TEXT, "line": _INTEGER, "endLine": _INTEGER}
-        | {"title": TEXT, "problem": TEXT, "fix": TEXT, "aspect": one_of(aspects), "severity": one_of(SEVERITIES)}
-        | ({"guideline": one_of([NO_GUIDELINE, *guidelines])} if guidelines else {})
-    )
-    unit = record(
-        ({"withdrawn": list_of(one_of(earlier))} if earlier else {})
-        | {"findings": list_of(finding), "summary": TEXT, "aspects": record(dict.fromkeys(aspects, SCORE))}
-        | {"score": SCORE}
-    )
-    return each(unit_keys(units), unit)
+    """Returns the schema of the answer to a review call.
+
+    `guidelines` are the ids that a finding may name, and `earlier` those of the findings that may be withdrawn. If
+    there are `quotes`, a finding may quote nothing else.
+    """
+    # A model writes the properties in this order. The findings come before the scores, so that it grades what it found.
+    unit = {}
+    if earlier:
+        unit["withdrawn"] = list_of(one_of(earlier))
+    unit["findings"] = list_of(_finding_schema(aspects, with_path=with_path, guidelines=guidelines, quotes=quotes))
+    unit["summary"] = TEXT
+    unit["aspects"] = record(dict.fromkeys(aspects, SCORE))
+    unit["score"] = SCORE
+    return each(unit_keys(units), record(unit))
+
+
+def _finding_schema(
+    aspects: Sequence[str], *, with_path: bool, guidelines: Sequence[str], quotes: Sequence[str]
+) -> Schema:
+    finding = {}
+    if with_path:
+        finding["path"] = TEXT
+    finding["quote"] = TEXT
+    if quotes:
+        finding["quote"] = one_of(quotes)
+    finding["line"] = _INTEGER
+    finding["endLine"] = _INTEGER
+    finding["title"] = TEXT
+    finding["problem"] = TEXT
+    finding["fix"] = TEXT
+    finding["aspect"] = one_of(aspects)
+    finding["severity"] = one_of(SEVERITIES)
+    if guidelines:
+        finding["guideline"] = one_of([NO_GUIDELINE, *guidelines])
+    return record(finding)

@@ -1,19 +1,19 @@
 """What tools have established, in a few short lines for the prompt."""
 
 from collections.abc import Iterator
-from itertools import groupby
 from typing import NamedTuple
 
 from quality_studio.formats.boundary import Boundary
 from quality_studio.formats.evidence import Dismissed, Evidence
+from quality_studio.formats.kinds import KIND_SPECS
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.words import SEVERITIES, Kind, at_least
 from quality_studio.system.text import one_line
 
-_ANALYZER_FINDINGS = 8
-_SECURITY_FINDINGS = 40
-_BOUNDARIES = 40
-_GAPS = 8
+_MOST_GRADING_FINDINGS = 40  # where sensor findings count for the grade
+_MOST_INFORMING_FINDINGS = 8  # where they only inform the reviewer
+_MOST_BOUNDARIES = 40
+_MOST_COVERAGE_GAPS = 8
 
 
 class Fact(NamedTuple):
@@ -21,52 +21,86 @@ class Fact(NamedTuple):
     line: int | None = None  # in the unit's own file, if it is about one place
 
 
-def _place(unit: Unit, path: str, line: int | None) -> str:
-    return (f"{one_line(path, 120)} " if unit.is_aggregate else "") + (f"line {line} " if line else "")
-
-
 def sensor_facts(unit: Unit, kind: Kind, evidence: list[Evidence], dismissed: Dismissed) -> Iterator[Fact]:
-    """The worst findings. An analyzer's remarks on style would only cost tokens."""
-    secure = kind == "security"
-    findings = sorted(
-        (found for item in evidence for found in item.findings if secure or at_least(found.severity, "low")),
-        key=lambda found: SEVERITIES.index(found.severity),
-    )
-    most = _SECURITY_FINDINGS if secure else _ANALYZER_FINDINGS
-    for found in findings[:most]:
-        line = found.range.start.line if found.range else None
-        state = "dismissed" if dismissed(found.fingerprint, found.severity) else found.severity
-        what = one_line(f"{found.rule_id} ({state}): {found.title}", 160)
-        yield Fact(_place(unit, found.locations[0].path, line) + what, None if unit.is_aggregate else line)
+    """Yields the sensors' worst findings. Where sensors grade, it adds those that could not run or found nothing."""
+    sensors_grade = KIND_SPECS[kind].graded_by_sensors
+    findings = []
+    for result in evidence:
+        for finding in result.findings:
+            if sensors_grade or at_least(finding.severity, "low"):  # an analyzer's remarks on style only cost tokens
+                findings.append(finding)
+    findings.sort(key=lambda finding: SEVERITIES.index(finding.severity))
+
+    most = _MOST_GRADING_FINDINGS if sensors_grade else _MOST_INFORMING_FINDINGS
+    for finding in findings[:most]:
+        line = finding.range.start.line if finding.range else None
+        label: str = finding.severity
+        if dismissed(finding.fingerprint, finding.severity):
+            label = "dismissed"
+        text = one_line(f"{finding.rule_id} ({label}): {finding.title}", 160)
+        yield _fact_at(unit, finding.locations[0].path, line, text)
     if len(findings) > most:
         yield Fact(f"{len(findings) - most} more tool findings, none above {findings[most].severity}")
-    for item in evidence if secure else ():
-        if not item.available:
-            yield Fact(f"{item.provenance.sensor_id} could not check this")
-        elif unit.is_aggregate and not item.findings:
-            yield Fact(f"{item.provenance.sensor_id} found nothing")
+
+    if sensors_grade:
+        for result in evidence:
+            if not result.available:
+                yield Fact(f"{result.provenance.sensor_id} could not check this")
+            elif unit.is_aggregate and not result.findings:
+                yield Fact(f"{result.provenance.sensor_id} found nothing")
 
 
 def boundary_facts(unit: Unit, boundaries: list[Boundary]) -> Iterator[Fact]:
-    """Those not known to need authentication come first."""
-    for item in sorted(boundaries, key=lambda item: item.authentication == "required")[:_BOUNDARIES]:
-        what = one_line(f"entry point, {item.kind} {item.name}", 140)
-        evidence = f" ({one_line(item.authentication_evidence, 60)})" if item.authentication_evidence else ""
-        text = f"{_place(unit, item.path, item.line)}{what}, authentication {item.authentication}{evidence}"
-        yield Fact(text, None if unit.is_aggregate else item.line)
-    if len(boundaries) > _BOUNDARIES:
-        yield Fact(f"{len(boundaries) - _BOUNDARIES} more entry points")
+    """Yields the unit's entry points. Those that are not known to need authentication come first."""
+    open_first = sorted(boundaries, key=lambda boundary: boundary.authentication == "required")
+    for boundary in open_first[:_MOST_BOUNDARIES]:
+        text = one_line(f"entry point, {boundary.kind} {boundary.name}", 140)
+        text += f", authentication {boundary.authentication}"
+        if boundary.authentication_evidence:
+            text += f" ({one_line(boundary.authentication_evidence, 60)})"
+        yield _fact_at(unit, boundary.path, boundary.line, text)
+    if len(boundaries) > _MOST_BOUNDARIES:
+        yield Fact(f"{len(boundaries) - _MOST_BOUNDARIES} more entry points")
+
+
+def _fact_at(unit: Unit, path: str, line: int | None, text: str) -> Fact:
+    """Puts the place before the text. The path is named only in a unit of several files."""
+    if line:
+        text = f"line {line} {text}"
+    if unit.is_aggregate:
+        return Fact(f"{one_line(path, 120)} {text}")
+    return Fact(text, line)
 
 
 def coverage_facts(unit: Unit, run: int, not_run: list[int], outdated: bool) -> Iterator[Fact]:
+    """Yields the unit's test coverage, if it is known. `run` counts lines, and `not_run` lists their numbers."""
     if not run and not not_run:
         return
     text = f"tests run {run} of {run + len(not_run)} lines"
     if outdated:
         text += ", by a report that is older than the code"
     elif not_run and not unit.is_aggregate:
-        runs = [[line for _, line in group] for _, group in groupby(enumerate(not_run), lambda pair: pair[1] - pair[0])]
-        longest = sorted(sorted(runs, key=len, reverse=True)[:_GAPS])
-        listed = ", ".join(str(lines[0]) + f"-{lines[-1]}" * (len(lines) > 1) for lines in longest)
-        text += f"; not {listed}" + " and others" * (len(runs) > _GAPS)
+        text += f"; not {_describe_gaps(not_run)}"
     yield Fact(text)
+
+
+def _describe_gaps(lines: list[int]) -> str:
+    """Names the longest stretches of consecutive lines in their order, as in `3-7, 12 and others`."""
+    gaps: list[list[int]] = []
+    for line in lines:
+        if gaps and line == gaps[-1][-1] + 1:
+            gaps[-1].append(line)
+        else:
+            gaps.append([line])
+
+    longest = sorted(gaps, key=len, reverse=True)[:_MOST_COVERAGE_GAPS]
+    names = []
+    for gap in sorted(longest):
+        if len(gap) == 1:
+            names.append(str(gap[0]))
+        else:
+            names.append(f"{gap[0]}-{gap[-1]}")
+    text = ", ".join(names)
+    if len(gaps) > _MOST_COVERAGE_GAPS:
+        text += " and others"
+    return text

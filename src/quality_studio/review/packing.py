@@ -2,15 +2,18 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
+from math import ceil
 
 from quality_studio.errors import QualityError
+from quality_studio.review.facts import Fact
 from quality_studio.review.sizes import PromptLimits, tokens_in
 from quality_studio.review.subject import Piece, Subject
 from quality_studio.units.source_file import SourceFile, Span
 
-_PER_REMARK = 25
+_TOKENS_PER_REMARK = 25  # for each prior finding or fact that is shown below a unit
+_MOST_OPEN_BATCHES = 16
 
 
 @dataclass(frozen=True)
@@ -25,106 +28,169 @@ class Batch:
 
     @property
     def subjects(self) -> list[Subject]:
-        return [piece.subject for piece in (self.pieces[:1] if self.in_parts else self.pieces)]
+        if self.in_parts:
+            return [self.pieces[0].subject]
+        return [piece.subject for piece in self.pieces]
+
+
+@dataclass(eq=False)
+class _OpenBatch:
+    """A batch that still takes units."""
+
+    pieces: list[Piece] = field(default_factory=list)
+    tokens: int = 0
 
 
 def pack(subjects: Iterable[Subject], limits: PromptLimits) -> Iterator[Batch]:
-    """`subjects` are of one level and may share calls: the files of a directory, or the functions of a file."""
-    bins: list[tuple[int, list[Piece]]] = []
+    """Puts each subject into the first batch that has room for it, or cuts it into parts if it is too long for one.
+
+    The subjects are of one level and may share calls: the files of a directory, or the functions of a file.
+    """
+    open_batches: list[_OpenBatch] = []
     for subject in subjects:
         _check_guidelines(subject, limits)
-        body = subject.view or _heading(subject, subject.span) + subject.source.numbered(subject.span)
-        size = tokens_in(body)
-        if size > limits.part and not subject.view:
-            yield Batch(_parts(subject, size, limits))
+        body = subject.view or _numbered_text(subject.source, subject.span)
+        tokens = tokens_in(body)
+        if tokens > limits.part and not subject.view:
+            yield Batch(_cut_into_parts(subject, tokens, limits))
             continue
-        piece = Piece(subject, body, subject.told, subject.facts)
-        size += _PER_REMARK * (len(piece.earlier) + len(piece.facts))
-        room, most = (limits.part, limits.functions) if subject.unit.symbol else (limits.shared, limits.files)
-        fitting = (
-            index
-            for index, (used, pieces) in enumerate(bins)
-            if used + size <= room and pieces[0].subject.guidelines == subject.guidelines
-        )
-        index = next(fitting, len(bins))
-        if index == len(bins):
-            bins.append((0, []))
-        used, pieces = bins[index]
-        bins[index] = (used + size, [*pieces, piece])
-        # Letting go of full bins, and of the oldest, keeps a directory of any size in bounded time and memory.
-        if len(pieces) + 1 >= most or used + size >= room:
-            yield Batch(bins.pop(index)[1])
-        elif len(bins) > 16:
-            yield Batch(bins.pop(0)[1])
-    yield from (Batch(pieces) for _, pieces in bins)
+
+        piece = Piece(subject=subject, body=body, earlier=subject.told, facts=subject.facts)
+        tokens += _TOKENS_PER_REMARK * (len(piece.earlier) + len(piece.facts))
+        if subject.unit.symbol:
+            most_tokens = limits.part
+            most_units = limits.functions
+        else:
+            most_tokens = limits.shared
+            most_units = limits.files
+
+        batch = _first_fit(open_batches, subject, most_tokens - tokens)
+        if batch is None:
+            batch = _OpenBatch()
+            open_batches.append(batch)
+        batch.pieces.append(piece)
+        batch.tokens += tokens
+
+        # Letting go of full batches, and of the oldest, keeps a directory of any size in bounded time and memory.
+        if len(batch.pieces) >= most_units or batch.tokens >= most_tokens:
+            open_batches.remove(batch)
+            yield Batch(batch.pieces)
+        elif len(open_batches) > _MOST_OPEN_BATCHES:
+            oldest = open_batches.pop(0)
+            yield Batch(oldest.pieces)
+
+    for batch in open_batches:
+        yield Batch(batch.pieces)
+
+
+def _first_fit(batches: list[_OpenBatch], subject: Subject, most_tokens: int) -> _OpenBatch | None:
+    """Returns the first batch that holds no more than `most_tokens` and has the subject's guidelines."""
+    for batch in batches:
+        if batch.tokens <= most_tokens and batch.pieces[0].subject.guidelines == subject.guidelines:
+            return batch
+    return None
 
 
 def _check_guidelines(subject: Subject, limits: PromptLimits) -> None:
-    size = sum(tokens_in(guideline.text) for guideline in subject.guidelines)
-    if size > limits.guidelines:
+    tokens = sum(tokens_in(guideline.text) for guideline in subject.guidelines)
+    if tokens > limits.guidelines:
         names = ", ".join(guideline.id for guideline in subject.guidelines)
         raise QualityError(
             "guidelines-too-long",
-            f"The guidelines for {subject.unit.label} ({names}) take about {size:,} tokens, "
+            f"The guidelines for {subject.unit.label} ({names}) take about {tokens:,} tokens, "
             f"and this model's prompt has room for {limits.guidelines:,}.",
             "Shorten them, or narrow their kinds, levels or paths.",
         )
 
 
-def _heading(subject: Subject, span: Span | None) -> str:
-    """Names the definitions that begin before the span and hold it."""
-    if not span or not span[0]:
-        return ""
-    around = [found.signature for found in subject.source.definitions if found.start < span[0] < found.end]
-    return f"Inside: {' > '.join(around)}\n" if around else ""
+def _numbered_text(source: SourceFile, span: Span | None) -> str:
+    """Returns the numbered lines of a span, below a line that names the definitions in which it starts."""
+    text = source.numbered(span)
+    if span is None:
+        return text
+    start, _ = span
+    if start == 0:  # nothing can enclose it, so the file need not be parsed
+        return text
+    signatures = []
+    for definition in source.definitions:
+        if definition.start < start < definition.end:
+            signatures.append(definition.signature)
+    if not signatures:
+        return text
+    return f"Inside: {' > '.join(signatures)}\n{text}"
 
 
-def _parts(subject: Subject, size: int, limits: PromptLimits) -> list[Piece]:
+def _cut_into_parts(subject: Subject, tokens: int, limits: PromptLimits) -> list[Piece]:
     source = subject.source
-    spans = list(pairwise(_cuts(source, subject.span or (0, len(source.text)), size, limits.part)))
-
-    return [
-        Piece(
-            subject,
-            _heading(subject, span) + source.numbered(span),
-            [earlier for earlier in subject.told if subject.holds(earlier, span)],
-            [
-                fact
-                for fact in subject.facts
-                if not fact.line or source.line_at(span[0]) <= fact.line <= source.line_at(span[1] - 1)
-            ],
-            (number, len(spans)),
+    whole = subject.span or (0, len(source.text))
+    spans = list(pairwise(_cut_offsets(source, whole, tokens, limits.part)))
+    pieces = []
+    for number, span in enumerate(spans, 1):
+        piece = Piece(
+            subject=subject,
+            body=_numbered_text(source, span),
+            earlier=[prior for prior in subject.told if subject.holds(prior, span)],
+            facts=_facts_within(subject, span),
+            part=(number, len(spans)),
         )
-        for number, span in enumerate(spans, 1)
-    ]
+        pieces.append(piece)
+    return pieces
 
 
-def _cuts(source: SourceFile, span: Span, size: int, limit: int) -> list[int]:
-    """Offsets that divide the span evenly: at definitions, else at blank lines, else at lines, else anywhere."""
+def _facts_within(subject: Subject, span: Span) -> list[Fact]:
+    """Returns the facts about a line of the span, and those about no line."""
     start, end = span
-    lines = source.starts
-    choices = (
-        sorted({lines[found.line - 1] for found in source.definitions}),
-        [lines[index] for index in range(1, len(source.lines)) if not source.lines[index - 1].strip()],
-        lines,
-    )
-    cuts = [start]
-    while size > limit:
-        at = cuts[-1]
-        length = (end - at) // -(-size // (limit * 9 // 10))
-        cut = _cut_near(choices, at + length, at + length // 2, min(end - 1, at + (end - at) * limit // size))
-        while (used := tokens_in(source.numbered((at, cut)))) > limit:  # denser than the rest of the file
-            latest = at + (cut - at) * limit // (used + 1)
-            cut = _cut_near(choices, latest, (at + latest) // 2, latest)
-        cuts.append(cut)
-        size -= used
-    return [*cuts, end]
+    first_line = subject.source.line_at(start)
+    last_line = subject.source.line_at(end - 1)
+    facts = []
+    for fact in subject.facts:
+        if not fact.line or first_line <= fact.line <= last_line:
+            facts.append(fact)
+    return facts
 
 
-def _cut_near(choices: Iterable[list[int]], ideal: int, earliest: int, latest: int) -> int:
-    for offsets in choices:
+def _cut_offsets(source: SourceFile, span: Span, tokens: int, most_tokens: int) -> list[int]:
+    """Returns the offsets that divide a span of this many tokens evenly into parts, its two ends included."""
+    start, end = span
+    cut_points = _cut_points(source)
+    target_tokens = most_tokens * 9 // 10  # leaves room to move a cut to a better place
+    offsets = [start]
+    tokens_left = tokens
+    while tokens_left > most_tokens:
+        length_left = end - start
+        even_length = length_left // ceil(tokens_left / target_tokens)
+        longest = length_left * most_tokens // tokens_left
+        cut = _best_cut(
+            cut_points, ideal=start + even_length, after=start + even_length // 2, latest=min(end - 1, start + longest)
+        )
+        part_tokens = tokens_in(source.numbered((start, cut)))
+        while part_tokens > most_tokens:  # this stretch is denser than the rest of the file
+            latest = start + (cut - start) * most_tokens // (part_tokens + 1)
+            cut = _best_cut(cut_points, ideal=latest, after=(start + latest) // 2, latest=latest)
+            part_tokens = tokens_in(source.numbered((start, cut)))
+        offsets.append(cut)
+        tokens_left -= part_tokens
+        start = cut
+    offsets.append(end)
+    return offsets
+
+
+def _cut_points(source: SourceFile) -> list[list[int]]:
+    """Returns the offsets to cut at, as sorted lists from best to worst: definitions, after blank lines, any line."""
+    at_definitions = {source.starts[definition.line - 1] for definition in source.definitions}
+    after_blank_lines = []
+    for index in range(1, len(source.lines)):
+        if not source.lines[index - 1].strip():
+            after_blank_lines.append(source.starts[index])
+    return [sorted(at_definitions), after_blank_lines, source.starts]
+
+
+def _best_cut(cut_points: list[list[int]], *, ideal: int, after: int, latest: int) -> int:
+    """Returns the offset nearest to `ideal` from the first list that has one in bounds. Failing that, cuts a line."""
+    for offsets in cut_points:
         index = bisect_left(offsets, ideal)
-        near = [offset for offset in offsets[max(0, index - 1) : index + 1] if earliest < offset <= latest]
-        if near:
-            return min(near, key=lambda offset: abs(offset - ideal))
+        on_either_side = offsets[max(0, index - 1) : index + 1]
+        in_bounds = [offset for offset in on_either_side if after < offset <= latest]
+        if in_bounds:
+            return min(in_bounds, key=lambda offset: abs(offset - ideal))
     return min(ideal, latest)

@@ -9,6 +9,7 @@ from functools import cached_property
 import msgspec
 
 from quality_studio.formats.hashes import hex_of
+from quality_studio.formats.review import Review
 from quality_studio.formats.words import Kind
 from quality_studio.review.contract import Schema, review_schema, unit_keys
 from quality_studio.review.questions import aspects_of, brief
@@ -39,6 +40,7 @@ _EARLIER = (
 _FACTS = "What tools established is stored already: do not repeat it, but look for what follows from it."
 _GUIDELINES = "The repository's guidelines follow. A breach is a finding: name the guideline in it."
 _SHOWN_LINE = re.compile(r"^\+?\d+\|\s*(\S.*)$", re.MULTILINE)
+_LONGEST_LISTED_QUOTE = 200
 
 
 @dataclass(frozen=True)
@@ -52,11 +54,16 @@ class Style:
 
     @property
     def language_note(self) -> str:
-        return f"Write all prose in {self.language}; leave quotes as they are." if self.language else ""
+        """The sentence that asks for the user's language. It is empty if none is set."""
+        if not self.language:
+            return ""
+        return f"Write all prose in {self.language}; leave quotes as they are."
 
 
 @dataclass(frozen=True)
 class Prompt:
+    """All that one call sends."""
+
     system: str
     prompt: str
     schema: Schema
@@ -79,76 +86,130 @@ class Prompt:
 
 
 def fenced(name: str, body: str, **attributes: str) -> str:
-    """Text between tags that it cannot close, since they hold its own hash."""
+    """Puts a text between tags that it cannot close, since they hold its own hash."""
     tag = f"{name}-{hex_of(body)[:12]}"
-    listed = "".join(f" {key}={json.dumps(value, ensure_ascii=False)}" for key, value in attributes.items())
-    return f"<{tag}{listed}>\n{body}\n</{tag}>"
+    opening = tag
+    for key, value in attributes.items():
+        opening += f" {key}={json.dumps(value, ensure_ascii=False)}"
+    return f"<{opening}>\n{body}\n</{tag}>"
 
 
 def withdrawable(pieces: list[Piece]) -> dict[str, PriorFinding]:
-    """The earlier findings that the reviewer may withdraw, by their id in this call."""
-    standing = [earlier for piece in pieces for earlier in piece.earlier if earlier.finding.range]
-    return {f"f{number}": earlier for number, earlier in enumerate((e for e in standing if not e.dismissed), 1)}
+    """Returns the prior findings that the reviewer may withdraw, by their ids in this call: f1, f2 and so on."""
+    by_id: dict[str, PriorFinding] = {}
+    for piece in pieces:
+        for prior in piece.earlier:
+            if prior.finding.range and not prior.dismissed:
+                by_id[f"f{len(by_id) + 1}"] = prior
+    return by_id
 
 
 def render(pieces: list[Piece], style: Style) -> Prompt:
+    """Returns the prompt that has these pieces reviewed. They are of one level and have the same guidelines."""
     first = pieces[0].subject
-    level = first.unit.level
-    earlier = withdrawable(pieces)
-    ids = {item.finding.fingerprint: name for name, item in earlier.items()}
-    notes = (
-        _OPENING,
-        _GUIDELINES * bool(first.guidelines),
-        *(fenced("guideline", style.mask(guideline.text), id=guideline.id) for guideline in first.guidelines),
-        style.language_note,
-        _DIGEST * first.unit.is_aggregate,
-        _CLOSING if pieces[0].closing else _PART * bool(pieces[0].part),
-        _CHANGE * any(piece.subject.reading.mode == "incremental" for piece in pieces),
-        _EARLIER * any(piece.earlier for piece in pieces),
-        _FACTS * any(piece.facts for piece in pieces),
-        *(_block(piece, key, ids, style) for key, piece in zip(unit_keys(len(pieces)), pieces, strict=True)),
-    )
-    quotes = (line for piece in pieces for line in _SHOWN_LINE.findall(piece.body)) if style.quotes_from_list else ()
+    prior_by_id = withdrawable(pieces)
+    ids_by_fingerprint = {}
+    for finding_id, prior in prior_by_id.items():
+        ids_by_fingerprint[prior.finding.fingerprint] = finding_id
+
+    paragraphs = _instructions(pieces, style)
+    for key, piece in zip(unit_keys(len(pieces)), pieces, strict=True):
+        paragraphs.append(_unit_block(piece, key, ids_by_fingerprint, style))
+
+    quotes = []
+    if style.quotes_from_list:
+        quotes = _quotable_lines(pieces)
     schema = review_schema(
         len(pieces),
-        aspects_of(style.kind, level),
+        aspects_of(style.kind, first.unit.level),
         with_path=first.unit.is_aggregate,
         guidelines=[guideline.id for guideline in first.guidelines],
-        earlier=list(earlier),
-        quotes=list(dict.fromkeys(quote[:200].rstrip() for quote in quotes)),
+        earlier=list(prior_by_id),
+        quotes=quotes,
     )
-    return Prompt(brief(style.kind, level), "\n".join(filter(None, notes)), schema)
+    return Prompt(brief(style.kind, first.unit.level), "\n".join(paragraphs), schema)
 
 
-def _block(piece: Piece, key: str, ids: dict[str, str], style: Style) -> str:
+def _instructions(pieces: list[Piece], style: Style) -> list[str]:
+    """Returns the paragraphs that stand before the units. Each is there only if the call needs it."""
+    first = pieces[0]
+    paragraphs = [_OPENING]
+    if first.subject.guidelines:
+        paragraphs.append(_GUIDELINES)
+        for guideline in first.subject.guidelines:
+            paragraphs.append(fenced("guideline", style.mask(guideline.text), id=guideline.id))
+    if style.language:
+        paragraphs.append(style.language_note)
+    if first.subject.unit.is_aggregate:
+        paragraphs.append(_DIGEST)
+    if first.closing:
+        paragraphs.append(_CLOSING)
+    elif first.part:
+        paragraphs.append(_PART)
+    if any(piece.subject.reading.mode == "incremental" for piece in pieces):
+        paragraphs.append(_CHANGE)
+    if any(piece.earlier for piece in pieces):
+        paragraphs.append(_EARLIER)
+    if any(piece.facts for piece in pieces):
+        paragraphs.append(_FACTS)
+    return paragraphs
+
+
+def _quotable_lines(pieces: list[Piece]) -> list[str]:
+    """Returns each numbered line that the pieces show, once and without its number."""
+    lines = []
+    for piece in pieces:
+        for line in _SHOWN_LINE.findall(piece.body):
+            lines.append(line[:_LONGEST_LISTED_QUOTE].rstrip())
+    return list(dict.fromkeys(lines))
+
+
+def _unit_block(piece: Piece, key: str, ids_by_fingerprint: dict[str, str], style: Style) -> str:
+    """Returns a piece between its tags: the code, and below it what is known of it already."""
     subject = piece.subject
     unit = subject.unit
     attributes = {"id": key, "path": unit.path}
-    after = [_earlier_line(earlier, ids, unit.is_aggregate) for earlier in piece.earlier]
-    if after:
-        after.insert(0, "Earlier findings:")
-    if piece.facts:
-        after += ["Established by tools:", *(f"- {fact.text}" for fact in piece.facts)]
     if unit.symbol:
         attributes["function"] = unit.symbol
     if piece.part:
-        attributes["part"] = "{} of {}".format(*piece.part)
+        number, total = piece.part
+        attributes["part"] = f"{number} of {total}"
+
+    remarks = []
     if subject.reading.mode == "incremental" and subject.previous:
         attributes["shows"] = "change"
-        aspects = ", ".join(f"{aspect.id} {aspect.grade.score}" for aspect in subject.previous.aspects)
-        own = subject.previous.agent_grade or subject.previous.grade  # a sensor's cap is not the reviewer's to keep
-        review = f"{own.score} ({aspects}). {subject.previous.summary}"
-        after.insert(0, f"Last review: {one_line(review, 500)}")
-    body = "\n".join([piece.body, *map(style.mask, after)])
-    return fenced("unit", body, **{name: style.mask(value) for name, value in attributes.items()})
+        remarks.append(_last_review_line(subject.previous))
+    if piece.earlier:
+        remarks.append("Earlier findings:")
+        for prior in piece.earlier:
+            remarks.append(_prior_finding_line(prior, ids_by_fingerprint, with_path=unit.is_aggregate))
+    if piece.facts:
+        remarks.append("Established by tools:")
+        for fact in piece.facts:
+            remarks.append(f"- {fact.text}")
+
+    body = piece.body
+    for remark in remarks:
+        body += "\n" + style.mask(remark)
+    masked_attributes = {name: style.mask(value) for name, value in attributes.items()}
+    return fenced("unit", body, **masked_attributes)
 
 
-def _earlier_line(earlier: PriorFinding, ids: dict[str, str], with_path: bool) -> str:
-    finding = earlier.finding
-    what = f"{finding.severity} {finding.aspect}: {one_line(finding.title, 160)}"
+def _last_review_line(review: Review) -> str:
+    grade = review.agent_grade or review.grade  # a sensor's cap is not the reviewer's to keep
+    aspects = ", ".join(f"{aspect.id} {aspect.grade.score}" for aspect in review.aspects)
+    text = f"{grade.score} ({aspects}). {review.summary}"
+    return f"Last review: {one_line(text, 500)}"
+
+
+def _prior_finding_line(prior: PriorFinding, ids_by_fingerprint: dict[str, str], *, with_path: bool) -> str:
+    finding = prior.finding
+    claim = f"{finding.severity} {finding.aspect}: {one_line(finding.title, 160)}"
     if not finding.range:
-        return f"- its code changed, so report it again if it still holds: {what}"
-    where = f"{one_line(finding.locations[0].path)} " * with_path + f"line {finding.range.start.line}"
-    if earlier.dismissed:
-        return f"- dismissed, {where}, {what} ({one_line(earlier.dismissed, 200)})"
-    return f"- {ids[finding.fingerprint]}, {where}, {what}"
+        return f"- its code changed, so report it again if it still holds: {claim}"
+    place = f"line {finding.range.start.line}"
+    if with_path:
+        place = f"{one_line(finding.locations[0].path)} {place}"
+    if prior.dismissed:
+        return f"- dismissed, {place}, {claim} ({one_line(prior.dismissed, 200)})"
+    return f"- {ids_by_fingerprint[finding.fingerprint]}, {place}, {claim}"

@@ -9,7 +9,7 @@ from quality_studio.formats.words import Kind, Level
 
 _VERSION = "1"
 
-_LEVELS: dict[Level, str] = {
+_QUESTIONS: dict[Level, str] = {
     "project": "Judge the shape of the whole system: how it is divided, which way dependencies run, what is missing.",
     "module": "Judge this module's boundaries: what it exposes, what it depends on, what leaks across.",
     "namespace": "Judge this directory's cohesion: whether its files belong together, agree, and repeat nothing.",
@@ -30,7 +30,7 @@ edge case, or will cause bugs; low = minor; info = no harm.
 Score each unit and aspect 0-100 by its worst finding: critical 0-59, high 60-69, medium 70-79, low 80-89, else \
 90-100; lower in the band when there are several."""
 
-_TITLES = {"access-control": "Authentication and authorisation", "io": "I/O"}
+_ASPECT_TITLES = {"access-control": "Authentication and authorisation", "io": "I/O"}
 
 
 def aspects_of(kind: Kind, level: Level) -> tuple[str, ...]:
@@ -38,15 +38,20 @@ def aspects_of(kind: Kind, level: Level) -> tuple[str, ...]:
 
 
 def aspect_title(aspect: str) -> str:
-    return _TITLES.get(aspect) or aspect.replace("-", " ").capitalize()
+    if aspect in _ASPECT_TITLES:
+        return _ASPECT_TITLES[aspect]
+    return aspect.replace("-", " ").capitalize()
 
 
 @cache
 def brief(kind: Kind, level: Level) -> str:
-    hunt = KIND_SPECS[kind].focus_in_code if level in ("file", "function") else KIND_SPECS[kind].focus_in_structure
-    return f"You are a demanding senior engineer doing a {kind} review. {_LEVELS[level]} {hunt}\n{_RULES}"
+    """Returns the system prompt of a review."""
+    spec = KIND_SPECS[kind]
+    focus = spec.focus_in_code if level in ("file", "function") else spec.focus_in_structure
+    return f"You are a demanding senior engineer doing a {kind} review. {_QUESTIONS[level]} {focus}\n{_RULES}"
 
 
 @cache
 def prompt_reference(kind: Kind, level: Level) -> PromptReference:
+    """Returns the name, version and hash by which a sidecar records the brief that its reviewer had."""
     return PromptReference(f"{level}-{kind}-review", _VERSION, content_hash(brief(kind, level)))

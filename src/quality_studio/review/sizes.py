@@ -4,29 +4,39 @@ from dataclasses import dataclass
 
 # Source with line numbers, under current tokenizers. The ledger corrects it for each model.
 BYTES_PER_TOKEN = 3.85
-_BRIEF_AND_SCHEMA = 1000
+_BRIEF_AND_SCHEMA_TOKENS = 1000
 
 
 def tokens_in(text: str) -> int:
-    return round((len(text) if text.isascii() else len(text.encode())) / BYTES_PER_TOKEN)
+    """Estimates the tokens of a text from its size in UTF-8."""
+    if text.isascii():  # spares most texts a copy
+        return round(len(text) / BYTES_PER_TOKEN)
+    return round(len(text.encode()) / BYTES_PER_TOKEN)
 
 
 @dataclass(frozen=True)
 class PromptLimits:
-    """In tokens. Long prompts lose findings, so these stay far below a large model's context."""
+    """The most that one call shows. Long prompts lose findings, so these stay far below a large model's context."""
 
-    part: int = 12_000
-    shared: int = 6_000
-    digest: int = 20_000
-    guidelines: int = 32_000
-    files: int = 8
-    functions: int = 40
+    part: int = 12_000  # tokens of one unit, or of one part of a longer one
+    shared: int = 6_000  # tokens of the small files that share a call
+    digest: int = 20_000  # tokens of the digest of a namespace, module or project
+    guidelines: int = 32_000  # tokens of all guidelines together
+    files: int = 8  # in one call
+    functions: int = 40  # in one call
 
     @classmethod
     def for_context(cls, context_tokens: int) -> "PromptLimits":
-        """A third of the context is left to guidelines and the answer, and as much again to a greedier tokenizer."""
-        room = (context_tokens - _BRIEF_AND_SCHEMA) * 2 // 5
+        """Returns the limits for a model with a context of this size."""
+        # A third of the context is left to guidelines and the answer, and as much again to a greedier tokenizer.
+        room = (context_tokens - _BRIEF_AND_SCHEMA_TOKENS) * 2 // 5
         part = min(cls.part, room)
-        share = part / cls.part
-        files, functions = (max(1, round(count * share)) for count in (cls.files, cls.functions))
-        return cls(part, part // 2, min(cls.digest, room), min(cls.guidelines, room // 2), files, functions)
+        scale = part / cls.part
+        return cls(
+            part=part,
+            shared=part // 2,
+            digest=min(cls.digest, room),
+            guidelines=min(cls.guidelines, room // 2),
+            files=max(1, round(cls.files * scale)),
+            functions=max(1, round(cls.functions * scale)),
+        )
