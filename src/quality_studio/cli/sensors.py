@@ -21,7 +21,8 @@ def list_(repo: p.Repo = None, json: p.Json = False) -> None:
     from quality_studio.system.settings import load_settings
 
     repository = repository_at(repo)
-    states = sensor_states(WorkingState(repository), load_settings(repository, {})[0].sensors)
+    settings, _ = load_settings(repository, {})
+    states = sensor_states(WorkingState(repository), settings.sensors)
     present(states, show_states, json=json, key="sensors")
 
 
@@ -40,7 +41,8 @@ def run(
     from quality_studio.system.settings import load_settings
 
     repository = repository_at(repo)
-    reports = sensor_reports(WorkingState(repository), load_settings(repository, {})[0].sensors, ids or ())
+    settings, _ = load_settings(repository, {})
+    reports = sensor_reports(WorkingState(repository), settings.sensors, ids or ())
     present(reports, show_reports, json=json, key="sensors")
 
 
@@ -53,7 +55,8 @@ def boundaries(repo: p.Repo = None, json: p.Json = False) -> None:
     from quality_studio.state.working import WorkingState
     from quality_studio.system.repository import repository_at
 
-    present(boundaries_of(WorkingState(repository_at(repo))), show_boundaries, json=json, key="boundaries")
+    state = WorkingState(repository_at(repo))
+    present(boundaries_of(state), show_boundaries, json=json, key="boundaries")
 
 
 @app.command()
@@ -72,8 +75,9 @@ def install(
 
     if source is None:
         ask(f"Download {release.release_url()}?", yes=yes)
-    installed = {"id": name, "version": release.VERSION, "path": str(release.install(source))}
-    present(installed, lambda _: say(f"Installed {name} {release.VERSION} at {installed['path']}."), json=json)
+    path = release.install(source)
+    installed = {"id": name, "version": release.VERSION, "path": str(path)}
+    present(installed, lambda _: say(f"Installed {name} {release.VERSION} at {path}."), json=json)
 
 
 def trust(
@@ -87,7 +91,10 @@ def trust(
     from quality_studio.system.repository import locate
     from quality_studio.system.trust import set_trust
 
-    root = locate(paths or ())[0].root
-    set_trust(root, not revoke)
-    words = "no longer execute" if revoke else "may now execute, on any branch,"
-    present({"trusted": not revoke}, lambda _: say(f"Sensors {words} the code and configuration in {root}."), json=json)
+    repository, _ = locate(paths or ())
+    set_trust(repository.root, not revoke)
+    if revoke:
+        message = f"Sensors no longer execute the code and configuration in {repository.root}."
+    else:
+        message = f"Sensors may now execute, on any branch, the code and configuration in {repository.root}."
+    present({"trusted": not revoke}, lambda _: say(message), json=json)

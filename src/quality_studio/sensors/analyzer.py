@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from quality_studio.formats.record import T
 from quality_studio.formats.words import Kind
 from quality_studio.sensors.contract import Context, Scan
+from quality_studio.sensors.scans import merge, not_checked, restrict
 from quality_studio.sensors.tool_paths import parents_of
 from quality_studio.sensors.tools import require_program, version_of
 from quality_studio.source.secrets import mask
@@ -21,49 +22,66 @@ from quality_studio.system.text import decode, one_line
 from quality_studio.system.tools import MAX_REPORT_BYTES, Unavailable
 
 KINDS: tuple[Kind, ...] = ("code", "performance")
+ASPECT = "analysis"
+
 # cmd.exe, which starts npm's launchers on Windows, takes 8,191 characters.
 _COMMAND_BYTES = 6_000 if os.name == "nt" else 100_000
+_EXTRA_BYTES_PER_ARGUMENT = 12
+_PROGRAM_SUFFIXES = (".exe", ".cmd") if os.name == "nt" else ("",)
 
 
 def source_files(context: Context, *suffixes: str) -> list[str]:
-    """The files in scope that can be read as text."""
+    """Returns the text files in scope whose names end in one of the suffixes."""
     listed = context.tree.listed
     return [path for path, source in listed.items() if source.content_hash and path.lower().endswith(suffixes)]
 
 
-def by_nearest(paths: Iterable[str], folders: Container[str]) -> dict[str, list[str]]:
-    """The paths by the nearest of `folders` above them. Those with none are left out."""
+def group_by_nearest(paths: Iterable[str], folders: Container[str]) -> dict[str, list[str]]:
+    """Groups the paths by the nearest of `folders` above them. A path with none above it is left out."""
     groups = defaultdict(list)
     for path in paths:
-        if home := next((folder for folder in parents_of(path) if folder in folders), None):
-            groups[home].append(path)
+        for folder in parents_of(path):
+            if folder in folders:
+                groups[folder].append(path)
+                break
     return groups
 
 
 def sources_below(context: Context, folders: Container[str], *suffixes: str) -> list[str]:
-    return [path for paths in by_nearest(source_files(context, *suffixes), folders).values() for path in paths]
+    """Returns the source files with these suffixes that lie below one of the folders."""
+    sources = []
+    for paths in group_by_nearest(source_files(context, *suffixes), folders).values():
+        sources.extend(paths)
+    return sources
 
 
 def batches(groups: dict[T, list[str]]) -> Iterator[tuple[T, list[str]]]:
     """Cuts each group into pieces that fit on a command line."""
     for group, paths in groups.items():
-        first = size = 0
-        for index, path in enumerate(paths):
-            length = len(os.fsencode(path)) + 12
-            if size + length > _COMMAND_BYTES and index > first:
-                yield group, paths[first:index]
-                first, size = index, 0
-            size += length
-        yield group, paths[first:]
+        batch: list[str] = []
+        batch_bytes = 0
+        for path in paths:
+            path_bytes = len(os.fsencode(path)) + _EXTRA_BYTES_PER_ARGUMENT
+            if batch and batch_bytes + path_bytes > _COMMAND_BYTES:
+                yield group, batch
+                batch = []
+                batch_bytes = 0
+            batch.append(path)
+            batch_bytes += path_bytes
+        yield group, batch
 
 
-def project_program(context: Context, name: str, folder: str, places: Iterable[str], install: str) -> Path:
-    """With trust, the project's own copy in one of `places`, at or above `folder`. Otherwise the one on PATH."""
+def project_program(context: Context, name: str, folder: str, bin_folders: Iterable[str], install: str) -> Path:
+    """Returns the project's own copy of a program if the repository is trusted, and otherwise the one on PATH.
+
+    The project's copy is looked for in the `bin_folders` of `folder` and of each folder above it.
+    """
     if context.trusted:
-        for home in parents_of(f"{folder}/{name}"):
-            for place in places:
-                for suffix in (".exe", ".cmd") if os.name == "nt" else ("",):
-                    if shutil.which(program := context.root / home / place / (name + suffix)):
+        for parent in parents_of(f"{folder}/{name}"):
+            for bin_folder in bin_folders:
+                for suffix in _PROGRAM_SUFFIXES:
+                    program = context.root / parent / bin_folder / (name + suffix)
+                    if shutil.which(program):
                         return program
     return require_program(context, name, install)
 
@@ -72,12 +90,12 @@ def node_program(context: Context, name: str, folder: str) -> Path:
     return project_program(context, name, folder, ["node_modules/.bin"], "Run `npm install`.")
 
 
-def require_any(find: Callable[[str], object], folders: Iterable[str]) -> None:
-    """One project that lacks its program does not stop the others."""
+def require_any(attempt: Callable[[str], object], paths: Iterable[str]) -> None:
+    """Raises the first `Unavailable` if `attempt` fails for every path. One broken project does not stop the others."""
     errors = []
-    for folder in folders:
+    for path in paths:
         try:
-            find(folder)
+            attempt(path)
             return
         except Unavailable as error:
             errors.append(error)
@@ -85,8 +103,8 @@ def require_any(find: Callable[[str], object], folders: Iterable[str]) -> None:
         raise errors[0]
 
 
-class Versions:
-    """Asks each program once."""
+class ProgramVersions:
+    """Asks each program for its version once."""
 
     def __init__(self, context: Context) -> None:
         self._context = context
@@ -109,47 +127,21 @@ def take_report(name: str, file: Path) -> bytes:
     return data
 
 
-def not_checked(paths: Iterable[str], why: str) -> Scan:
-    return Scan(version="", covered=frozenset(), gaps=dict.fromkeys(paths, why))
-
-
-def only(scan: Scan, paths: Iterable[str]) -> Scan:
-    wanted = set(paths)
-    return Scan(
-        version=scan.version,
-        covered=scan.covered & wanted,
-        gaps={path: scan.gaps[path] for path in wanted if path in scan.gaps},
-        hits=[hit for hit in scan.hits if hit.path in wanted],
-        suppressed={path: scan.suppressed[path] for path in wanted if path in scan.suppressed},
-    )
-
-
-def merge(scans: list[Scan]) -> Scan:
-    """A file with a gap in any of the scans is not covered."""
-    gaps = {path: why for scan in reversed(scans) for path, why in scan.gaps.items()}
-    suppressed: dict[str, int] = {}
-    for scan in scans:
-        suppressed |= {path: max(count, suppressed.get(path, 0)) for path, count in scan.suppressed.items() if count}
-    return Scan(
-        version=", ".join(sorted({scan.version for scan in scans} - {""})) or "unknown",
-        covered=frozenset(path for scan in scans for path in scan.covered if path not in gaps),
-        gaps=gaps,
-        hits=list(dict.fromkeys(hit for scan in scans for hit in scan.hits)),
-        suppressed=suppressed,
-    )
-
-
 async def scan_groups(
-    context: Context, groups: Iterable[tuple[T, list[str]]], scan: Callable[[T, list[str]], Awaitable[Scan]]
+    context: Context, groups: Iterable[tuple[T, list[str]]], scan_group: Callable[[T, list[str]], Awaitable[Scan]]
 ) -> Scan:
-    """A group that fails leaves a gap, and the others go on until the time limit. If all fail, so does this."""
+    """Scans one group of files after another, and merges the results.
+
+    A group that fails leaves a gap, and the others go on until the time limit. If all fail, the first error is raised.
+    """
     deadline = time.monotonic() + context.settings.timeout
-    scans, errors = [], []
+    scans = []
+    errors = []
     for group, paths in groups:
         try:
             if time.monotonic() > deadline:
                 raise Unavailable(f"The time limit of {context.settings.timeout:g} s was used up.")
-            scans.append(only(await scan(group, paths), paths))
+            scans.append(restrict(await scan_group(group, paths), paths))
         except Unavailable as error:
             errors.append(error)
             scans.append(not_checked(paths, f"{error.reason} {error.fix or ''}"))
@@ -158,7 +150,8 @@ async def scan_groups(
     return merge(scans)
 
 
-def opening(outcome: Outcome) -> Outcome:
-    """For `failed`, where a tool names the cause first and a stack trace or advice follows."""
-    cause = re.split(r"\nRequire stack:|\n +at ", mask(decode(outcome.stderr or outcome.stdout)))[0]
+def without_stack_trace(outcome: Outcome) -> Outcome:
+    """Keeps only the start of a tool's error output, where it names the cause. `failed` would quote the end."""
+    output = mask(decode(outcome.stderr or outcome.stdout))
+    cause = re.split(r"\nRequire stack:|\n +at ", output)[0]
     return replace(outcome, stderr=one_line(cause, 400).encode())

@@ -13,9 +13,9 @@ from quality_studio.system.sensor_settings import SensorSettings
 
 
 class Hit(Record, frozen=True, kw_only=True):
-    """One thing that a tool reported."""
+    """One problem that a tool reported. `state/sensors.py` turns it into a finding."""
 
-    path: str  # relative to the repository, with `/`; "." where it is about no file of it
+    path: str  # relative to the repository, with `/`; "." if it is about no particular file
     range: Range | None = None  # columns count code points
     rule: str
     severity: Severity
@@ -23,10 +23,12 @@ class Hit(Record, frozen=True, kw_only=True):
     detail: str = ""
     fix: str = ""
     key: str | None = None  # what identifies it within its file and rule; by default the code on its line
-    producer: str | None = None  # where that is not the sensor itself
+    producer: str | None = None  # the tool that found it, if the sensor only read that tool's report
 
 
 class FileCoverage(Record, frozen=True):
+    """The lines of one file that the tests ran, and those that they did not."""
+
     report: str
     run: list[int]
     not_run: list[int]
@@ -34,19 +36,21 @@ class FileCoverage(Record, frozen=True):
 
 
 class Scan(Record, frozen=True, kw_only=True):
-    """A target that is not in `covered` was not checked, whether or not `gaps` says why."""
+    """What a sensor found, and which files it really checked."""
 
-    version: str
-    covered: frozenset[str]
-    gaps: dict[str, str] = {}
+    version: str  # of the tool
+    covered: frozenset[str]  # a target that is not in here counts as not checked, whether or not `gaps` says why
+    gaps: dict[str, str] = {}  # by path: why the file was not checked
     hits: list[Hit] = []
-    suppressed: dict[str, int] = {}  # by path: results that the repository's own comments or files hide
+    suppressed: dict[str, int] = {}  # by path: how many results the repository's own comments or files hide
     coverage: dict[str, FileCoverage] = {}
     not_applicable: frozenset[str] = frozenset()  # targets that turned out not to be the tool's business
 
 
 @dataclass(frozen=True)
 class Context:
+    """The working tree that a sensor looks at, and the user's settings for it."""
+
     tree: WorkingTree
     settings: SensorSettings
     trusted: bool  # the user ran `quality trust` here
@@ -60,16 +64,25 @@ class Context:
         return self.tree.repository.root
 
 
+def _nothing_to_check(context: Context, targets: list[str]) -> None:
+    """The check of a sensor that needs neither a program nor trust."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Sensor:
+    """A deterministic tool. The runner calls `targets`, then `check`, then `scan`."""
+
     id: str
     kinds: tuple[Kind, ...]  # the reviews that get its results; in a security review they cap the grade
     aspect: str  # the aspect of its findings
-    targets: Callable[[Context], list[str]]
-    """The listed files that it should check. With none, it does not apply. It runs nothing, and is fast."""
-    check: Callable[[Context, list[str]], None]
-    """Raises `Unavailable` if it is clear, without running anything, that these targets cannot be scanned."""
-    scan: Callable[[Context, list[str], Path], Awaitable[Scan]]
-    """Scans some of its targets, with an empty scratch folder, after `check`. It may raise `Unavailable`."""
     applies_to: str  # completes "It applies to ..."
-    uses_network: bool = False
+    uses_network: bool = False  # if so, a review runs it only after the user has agreed
+
+    targets: Callable[[Context], list[str]]
+    """Returns the files to check, or none if the sensor does not apply. It must be fast and start no program."""
+
+    check: Callable[[Context, list[str]], None] = _nothing_to_check
+    """Raises `Unavailable` if the scan is sure to fail, as when the program is missing. It must start no program."""
+
+    scan: Callable[[Context, list[str], Path], Awaitable[Scan]]
+    """Scans the given targets, with an empty scratch folder to write to. It may raise `Unavailable`."""

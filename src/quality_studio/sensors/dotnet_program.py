@@ -1,4 +1,4 @@
-"""The dotnet program and its environment."""
+"""Finds the dotnet program and sets up its environment, for the two sensors that run it."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ from quality_studio.sensors.tools import require_program, require_trust
 
 
 def require_dotnet(context: Context) -> Path:
-    """Even a restore evaluates the project, so every use needs trust."""
+    """Returns the dotnet program. Even a restore evaluates the project, so every use needs trust."""
     require_trust(context, "dotnet runs the repository's MSBuild files")
     return require_program(context, "dotnet", "Install the .NET SDK and put its folder on PATH.")
 
@@ -17,10 +17,8 @@ def check_dotnet(context: Context, _targets: list[str]) -> None:
 
 
 def dotnet_environment(program: Path) -> dict[str, str]:
-    """No telemetry, no first-run work, English messages, and no process that outlives the command."""
-    # A launcher such as snap's or a version manager's does not lie in the installation.
-    home = program.resolve().parent
-    return ({"DOTNET_ROOT": str(home)} if (home / "sdk").is_dir() else {}) | {
+    """Returns the variables for English messages, with no telemetry, first-run work or lingering process."""
+    env = {
         "DOTNET_CLI_TELEMETRY_OPTOUT": "1",
         "DOTNET_NOLOGO": "1",
         "DOTNET_GENERATE_ASPNET_CERTIFICATE": "false",
@@ -31,3 +29,8 @@ def dotnet_environment(program: Path) -> dict[str, str]:
         "DOTNET_CLI_USE_MSBUILD_SERVER": "0",
         "MSBUILDDISABLENODEREUSE": "1",
     }
+    # A launcher such as snap's or a version manager's does not lie in the installation.
+    installation = program.resolve().parent
+    if (installation / "sdk").is_dir():
+        env["DOTNET_ROOT"] = str(installation)
+    return env

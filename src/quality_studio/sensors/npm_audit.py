@@ -1,4 +1,4 @@
-"""npm audit, on a lock that holds only the names and versions of the repository's."""
+"""npm audit, on a new lock that holds only the package names and versions of the repository's lock."""
 
 import re
 from collections.abc import Iterator
@@ -9,15 +9,15 @@ import msgspec
 from quality_studio.formats.record import Record
 from quality_studio.sensors.contract import Context, Hit
 from quality_studio.sensors.dependencies.audit import (
-    Audit,
+    FileAudit,
     advisory_hit,
-    id_in,
-    listing,
-    place_of,
+    advisory_id,
+    find_mention,
+    gap_naming,
     read_text,
 )
-from quality_studio.sensors.dependencies.claims import NPM
 from quality_studio.sensors.dependencies.lock_sensor import lock_sensor
+from quality_studio.sensors.dependencies.ownership import NPM_AUDIT
 from quality_studio.sensors.tools import run_tool
 from quality_studio.system.text import one_line
 from quality_studio.system.tools import Unavailable, failed, read_json
@@ -27,24 +27,24 @@ _VERSION = re.compile(r"\d+\.\d+\.\d+(?:[-+][\w.+-]+)?")
 _NAME = re.compile(r"(?:@[\w~-][\w.~-]*/)?[\w~-][\w.~-]*")
 
 
-class _Locked(Record, frozen=True):
+class _NpmLockEntry(Record, frozen=True):
     name: str = ""
     version: str = ""
     link: bool = False
 
 
-class _OldLocked(Record, frozen=True):
+class _NpmV1LockEntry(Record, frozen=True):
     version: str = ""
-    dependencies: "dict[str, _OldLocked]" = {}
+    dependencies: "dict[str, _NpmV1LockEntry]" = {}
 
 
-class _Lock(Record, frozen=True):
+class _NpmLock(Record, frozen=True):
     lockfile_version: int
-    packages: dict[str, _Locked] = {}
-    dependencies: dict[str, _OldLocked] = {}
+    packages: dict[str, _NpmLockEntry] = {}
+    dependencies: dict[str, _NpmV1LockEntry] = {}
 
 
-class _Advisory(Record, frozen=True):
+class _NpmAdvisory(Record, frozen=True):
     source: int | str = ""
     url: str | None = None
     title: str | None = None
@@ -52,103 +52,131 @@ class _Advisory(Record, frozen=True):
     range: str = ""
 
 
-class _Vulnerable(Record, frozen=True):
-    via: list[_Advisory | str]  # a name stands for a vulnerable dependency, which has its own entry
+class _NpmVulnerability(Record, frozen=True):
+    via: list[_NpmAdvisory | str]  # a name stands for a vulnerable dependency, which has its own entry
     nodes: list[str]
 
 
-class _Report(Record, frozen=True):
+class _NpmReport(Record, frozen=True):
     audit_report_version: int = 0
-    vulnerabilities: dict[str, _Vulnerable] = {}
+    vulnerabilities: dict[str, _NpmVulnerability] = {}
     message: str = ""
 
 
-class _Package(Record, frozen=True):
+class _NpmPackage(Record, frozen=True):
     name: str
     version: str
-    key: str  # in the lock
+    key: str  # in the repository's lock
 
 
-def _packages(lock: _Lock) -> Iterator[_Package]:
-    """All but the repository's own."""
+async def _audit(context: Context, npm: Path, path: str, folder: Path) -> FileAudit:
+    text = read_text(context, path)
+    try:
+        packages = list(_third_party_packages(msgspec.json.decode(text, type=_NpmLock)))
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise Unavailable(f"{path} cannot be read: {error}.", "Write it again with `npm install`.") from None
+
+    released: dict[tuple[str, str], _NpmPackage] = {}
+    unreleased = []
+    for package in packages:
+        if _NAME.fullmatch(package.name) and _VERSION.fullmatch(package.version):
+            released.setdefault((package.name, package.version), package)
+        else:
+            unreleased.append(package.key)
+    gap = gap_naming("no released version", unreleased)
+    if not released:
+        return FileAudit(gap=gap)
+
+    nodes = {f"node_modules/p{number}": package for number, package in enumerate(released.values())}
+    _write_project(folder, nodes)
+    report = await _run_npm(context, npm, folder)
+    hits = []
+    for vulnerability in report.vulnerabilities.values():
+        hits += _hits(path, text, vulnerability, nodes)
+    return FileAudit(hits, gap)
+
+
+def _third_party_packages(lock: _NpmLock) -> Iterator[_NpmPackage]:
     if not lock.packages:
-        yield from _old_packages(lock.dependencies)
-    for key, locked in lock.packages.items():
-        if "node_modules/" in key and not locked.link:
-            yield _Package(locked.name or key.rpartition("node_modules/")[2], locked.version, key)
+        yield from _v1_packages(lock.dependencies)
+    for key, entry in lock.packages.items():
+        if "node_modules/" in key and not entry.link:
+            name = entry.name or key.rpartition("node_modules/")[2]
+            yield _NpmPackage(name, entry.version, key)
 
 
-def _old_packages(dependencies: dict[str, _OldLocked]) -> Iterator[_Package]:
-    for key, locked in dependencies.items():
-        if locked.version.startswith("npm:"):
-            name, _, version = locked.version.removeprefix("npm:").rpartition("@")
-            yield _Package(name, version, key)
-        elif not locked.version.startswith("file:") or locked.version.endswith(".tgz"):
-            yield _Package(key, locked.version, key)
-        yield from _old_packages(locked.dependencies)
+def _v1_packages(dependencies: dict[str, _NpmV1LockEntry]) -> Iterator[_NpmPackage]:
+    for key, entry in dependencies.items():
+        if entry.version.startswith("npm:"):  # an alias
+            name, _, version = entry.version.removeprefix("npm:").rpartition("@")
+            yield _NpmPackage(name, version, key)
+        elif not entry.version.startswith("file:") or entry.version.endswith(".tgz"):
+            yield _NpmPackage(key, entry.version, key)
+        yield from _v1_packages(entry.dependencies)
 
 
-def _write_project(folder: Path, nodes: dict[str, _Package]) -> None:
-    """Every package is a plain dependency under an alias, so no flag, link or address of the original has a say."""
-    aliases = {node.removeprefix("node_modules/"): f"npm:{item.name}@{item.version}" for node, item in nodes.items()}
-    root = {"name": "quality-studio", "dependencies": aliases}
-    packages = {node: {"name": package.name, "version": package.version} for node, package in nodes.items()}
-    lock = {"lockfileVersion": 3, "packages": {"": root, **packages}}
-    (folder / "package.json").write_bytes(msgspec.json.encode(root))
+def _write_project(folder: Path, nodes: dict[str, _NpmPackage]) -> None:
+    """Writes a manifest and a lock with each package as a plain dependency under an alias.
+
+    That way no flag, link or address in the repository's lock has a say.
+    """
+    aliases = {}
+    entries = {}
+    for node, package in nodes.items():
+        aliases[node.removeprefix("node_modules/")] = f"npm:{package.name}@{package.version}"
+        entries[node] = {"name": package.name, "version": package.version}
+    manifest = {"name": "quality-studio", "dependencies": aliases}
+    lock = {"lockfileVersion": 3, "packages": {"": manifest, **entries}}
+    (folder / "package.json").write_bytes(msgspec.json.encode(manifest))
     (folder / "package-lock.json").write_bytes(msgspec.json.encode(lock))
 
 
-async def _audit(context: Context, npm: Path, path: str, folder: Path) -> Audit:
-    text = read_text(context, path)
-    try:
-        packages = list(_packages(msgspec.json.decode(text, type=_Lock)))
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise Unavailable(f"{path} cannot be read: {error}.", "Write it again with `npm install`.") from None
-    released = {
-        (package.name, package.version): package
-        for package in reversed(packages)
-        if _NAME.fullmatch(package.name) and _VERSION.fullmatch(package.version)
-    }
-    gap = listing("no released version", (item.key for item in packages if (item.name, item.version) not in released))
-    if not released:
-        return Audit(gap=gap)
-    nodes = {f"node_modules/p{index}": package for index, package in enumerate(released.values())}
-    _write_project(folder, nodes)
+async def _run_npm(context: Context, npm: Path, folder: Path) -> _NpmReport:
     command: list[str | Path] = [npm, "audit", *_FLAGS.split(), "--prefix", folder, "--cache", folder / "cache"]
     outcome = await run_tool(context, command, cwd=folder)
-    report = read_json("npm", outcome.stdout, _Report) if outcome.stdout else _Report()
+    report = _NpmReport()
+    if outcome.stdout:
+        report = read_json("npm", outcome.stdout, _NpmReport)
     if report.message:
         raise Unavailable(f"npm could not audit: {one_line(report.message, 400)}", "Check `npm config get registry`.")
-    if report.audit_report_version != 2 or outcome.code not in (0, bool(report.vulnerabilities)):
+    # It exits with 1 both when it finds advisories and when it fails.
+    found_advisories = outcome.code == 1 and len(report.vulnerabilities) > 0
+    if report.audit_report_version != 2 or (outcome.code != 0 and not found_advisories):
         raise failed("npm", outcome, "The audit needs npm 7 or newer.")
-    return Audit([hit for entry in report.vulnerabilities.values() for hit in _hits(path, text, entry, nodes)], gap)
+    return report
 
 
-def _hits(path: str, text: str, entry: _Vulnerable, nodes: dict[str, _Package]) -> Iterator[Hit]:
-    advisories = [advisory for advisory in entry.via if isinstance(advisory, _Advisory)]
-    if not advisories or entry.nodes == [""]:  # npm may list our own project as well
-        return
-    packages = sorted(
-        (nodes[node] for node in entry.nodes if node), key=lambda package: (len(package.key), package.key)
-    )
-    first = packages[0]
-    start = re.search(rf'"{re.escape(first.key)}"\s*:\s*\{{', text)
+def _hits(path: str, text: str, vulnerability: _NpmVulnerability, nodes: dict[str, _NpmPackage]) -> list[Hit]:
+    advisories = [cause for cause in vulnerability.via if isinstance(cause, _NpmAdvisory)]
+    if not advisories or vulnerability.nodes == [""]:  # npm may list our own project as well
+        return []
+    packages = [nodes[node] for node in vulnerability.nodes if node]
+    outermost = min(packages, key=lambda package: (len(package.key), package.key))
+    entry_offset = 0
+    if entry := re.search(rf'"{re.escape(outermost.key)}"\s*:\s*\{{', text):
+        entry_offset = entry.start()
+    place = find_mention(text, outermost.key, entry_offset)
+
+    hits = []
     for advisory in advisories:
-        yield advisory_hit(
+        url = advisory.url or ""
+        hit = advisory_hit(
             path,
-            place_of(text, first.key, start.start() if start else 0),
-            package=first.name,
-            version=first.version if len(packages) == 1 else advisory.range,
-            advisory=id_in(advisory.url or "") or str(advisory.source),
+            place,
+            package=outermost.name,
+            version=outermost.version if len(packages) == 1 else advisory.range,
+            advisory=advisory_id(url) or str(advisory.source),
             severity=advisory.severity or "",
             summary=advisory.title or "",
-            references=[advisory.url or ""],
+            references=[url],
             fixed_in=re.findall(r"<\s*(\d\S*)", advisory.range),
         )
+        hits.append(hit)
+    return hits
 
 
 SENSOR = lock_sensor(
-    NPM,
+    NPM_AUDIT,
     _audit,
     program="npm",
     install="Install Node.js, which brings npm, or install osv-scanner.",

@@ -1,7 +1,6 @@
 """osv-scanner, on a copy of each lock file that no other audit reads."""
 
 import os
-from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
@@ -9,149 +8,193 @@ from packaging.utils import canonicalize_name
 
 from quality_studio.formats.finding import Range
 from quality_studio.sensors.contract import Context, Hit
-from quality_studio.sensors.dependencies.audit import Audit, advisory_hit, listing, place_of, read_text
-from quality_studio.sensors.dependencies.claims import LOCK_NAMES, OSV, claims_of, name_of
+from quality_studio.sensors.dependencies.audit import (
+    FileAudit,
+    advisory_hit,
+    find_mention,
+    gap_naming,
+    read_text,
+    toml_entry_offset,
+)
+from quality_studio.sensors.dependencies.files import dependency_files, usual_lock_name
 from quality_studio.sensors.dependencies.lock_sensor import lock_sensor
-from quality_studio.sensors.dependencies.requirements import read_requirements
+from quality_studio.sensors.dependencies.ownership import OSV_SCANNER
+from quality_studio.sensors.dependencies.requirements import read_requirements, write_pins
 from quality_studio.sensors.severities import cvss_severity
 from quality_studio.sensors.tools import run_tool
 from quality_studio.system.tools import Unavailable, failed, read_json
 
-_DATABASE = "OSV_SCANNER_LOCAL_DB_CACHE_DIRECTORY"
+_DATABASE_VARIABLE = "OSV_SCANNER_LOCAL_DB_CACHE_DIRECTORY"
 # Resolving would ask the registries that a file names, and call analysis would build the code.
 _FLAGS = "scan source --format json --all-packages --all-vulns --no-resolve --no-call-analysis=go"
-_NO_PACKAGES = 128
+_EXIT_NO_PACKAGES = 128
 
 
-class _Package(msgspec.Struct):
+class _OsvPackage(msgspec.Struct):
     name: str = ""
     version: str = ""
 
 
-class _Span(msgspec.Struct):
+class _OsvRange(msgspec.Struct):
     type: str = ""
     events: list[dict[str, str]] = []
 
 
-class _Affected(msgspec.Struct):
-    package: _Package = msgspec.field(default_factory=_Package)
-    ranges: list[_Span] = []
+class _OsvAffected(msgspec.Struct):
+    package: _OsvPackage = msgspec.field(default_factory=_OsvPackage)
+    ranges: list[_OsvRange] = []
 
 
-class _Advisory(msgspec.Struct):
+class _OsvAdvisory(msgspec.Struct):
     id: str
     summary: str = ""
-    affected: list[_Affected] = []
+    affected: list[_OsvAffected] = []
     database_specific: dict[str, object] = {}
 
 
-class _Group(msgspec.Struct):
-    """Advisories of several databases about one fault."""
+class _OsvGroup(msgspec.Struct):
+    """Advisories of several databases about one vulnerability."""
 
     ids: list[str]
     aliases: list[str] | None = None
     max_severity: str = ""
 
 
-class _Scanned(msgspec.Struct):
-    package: _Package
-    vulnerabilities: list[_Advisory] = []
-    groups: list[_Group] = []
+class _OsvPackageResult(msgspec.Struct):
+    package: _OsvPackage
+    vulnerabilities: list[_OsvAdvisory] = []
+    groups: list[_OsvGroup] = []
 
 
-class _Source(msgspec.Struct):
-    packages: list[_Scanned]
+class _OsvSource(msgspec.Struct):
+    packages: list[_OsvPackageResult]
 
 
-class _Report(msgspec.Struct):
-    results: list[_Source]
+class _OsvReport(msgspec.Struct):
+    results: list[_OsvSource]
 
 
-async def _scan_copy(context: Context, program: Path, copy: Path) -> list[_Scanned]:
-    settings = copy.with_name("osv-scanner.toml")
-    settings.touch()
-    offline = ["--offline"] if os.environ.get(_DATABASE) else []
-    command: list[str | Path] = [program, *_FLAGS.split(), *offline, "--config", settings, "-L", copy.name]
+async def _audit(context: Context, program: Path, path: str, folder: Path) -> FileAudit:
+    if path in dependency_files(context).requirement_files:
+        return await _audit_requirement_file(context, program, path, folder)
+    return await _audit_lock(context, program, path, folder)
+
+
+async def _audit_lock(context: Context, program: Path, path: str, folder: Path) -> FileAudit:
+    text = read_text(context, path)
+    # osv-scanner tells the format by the file's name.
+    copy = folder / usual_lock_name(path).replace("npm-shrinkwrap", "package-lock")
+    copy.write_bytes(text.encode())
+    results = await _run_scanner(context, program, copy)
+    if not results and not dependency_files(context).has_empty_manifest(path):
+        raise Unavailable(f"osv-scanner found no package in {path}.", "Write the lock file again, or remove it.")
+    hits = []
+    for result in results:
+        if result.groups:
+            name = result.package.name
+            hits += _hits(path, find_mention(text, name, toml_entry_offset(text, name)), result)
+    return FileAudit(hits)
+
+
+async def _audit_requirement_file(context: Context, program: Path, path: str, folder: Path) -> FileAudit:
+    text = read_text(context, path)
+    requirements = read_requirements(path, text)
+    copy = folder / "requirements.txt"
+    hits = []
+    skipped = []
+    for pins in requirements.pin_batches():
+        write_pins(copy, pins)
+        results: dict[str, _OsvPackageResult] = {}
+        for result in await _run_scanner(context, program, copy):
+            results[canonicalize_name(result.package.name)] = result
+        for pin in pins:
+            if pin.name not in results:
+                skipped.append(pin.name)
+            elif results[pin.name].groups:
+                hits += _hits(path, pin.place(text), results[pin.name])
+    gap = requirements.gap(dependency_files(context).requirement_files) or gap_naming("osv-scanner skipped", skipped)
+    return FileAudit(hits, gap)
+
+
+async def _run_scanner(context: Context, program: Path, copy: Path) -> list[_OsvPackageResult]:
+    """Returns a result for every package in the file, clean ones too."""
+    empty_settings = copy.with_name("osv-scanner.toml")
+    empty_settings.touch()
+    command: list[str | Path] = [program, *_FLAGS.split()]
+    if os.environ.get(_DATABASE_VARIABLE):
+        command.append("--offline")
+    command += ["--config", empty_settings, "-L", copy.name]
+
     outcome = await run_tool(context, command, cwd=copy.parent)
-    if outcome.code == _NO_PACKAGES:
+    if outcome.code == _EXIT_NO_PACKAGES:
         return []
     if b"could not load db" in outcome.stderr:
-        raise failed("osv-scanner", outcome, f"Download the offline database, or unset {_DATABASE}.")
+        raise failed("osv-scanner", outcome, f"Download the offline database, or unset {_DATABASE_VARIABLE}.")
     if outcome.code not in (0, 1) or not outcome.stdout:
         raise failed("osv-scanner", outcome)
-    sources = read_json("osv-scanner", outcome.stdout, _Report).results
-    packages = [scanned for source in sources for scanned in source.packages]
-    if outcome.code and not any(scanned.groups for scanned in packages):
+    results = []
+    for source in read_json("osv-scanner", outcome.stdout, _OsvReport).results:
+        results += source.packages
+    if outcome.code and not any(result.groups for result in results):
         raise failed("osv-scanner", outcome)
-    return packages
+    return results
 
 
-async def _audit(context: Context, program: Path, path: str, folder: Path) -> Audit:
-    claims = claims_of(context)
-    text = read_text(context, path)
-    if path in claims.requirements:
-        return await _audit_pins(context, program, path, text, folder / "requirements.txt")
-    copy = folder / LOCK_NAMES[name_of(path)].replace("npm-shrinkwrap", "package-lock")
-    copy.write_bytes(text.encode())
-    packages = await _scan_copy(context, program, copy)
-    if not packages and not claims.has_empty_manifest(path):
-        raise Unavailable(f"osv-scanner found no package in {path}.", "Write the lock file again, or remove it.")
-    vulnerable = (scanned for scanned in packages if scanned.groups)
-    return Audit([hit for scanned in vulnerable for hit in _hits(path, _place(text, scanned.package), scanned)])
-
-
-async def _audit_pins(context: Context, program: Path, path: str, text: str, copy: Path) -> Audit:
-    requirements = read_requirements(path, text)
-    hits: list[Hit] = []
-    skipped = []
-    for pins in requirements.write_pins(copy):
-        found = {str(canonicalize_name(item.package.name)): item for item in await _scan_copy(context, program, copy)}
-        for pin in pins:
-            if pin.name not in found:
-                skipped.append(pin.name)
-            elif found[pin.name].groups:
-                hits += _hits(path, pin.place(text), found[pin.name])
-    return Audit(hits, requirements.gap(claims_of(context).requirements) or listing("osv-scanner skipped", skipped))
-
-
-def _place(text: str, package: _Package) -> Range | None:
-    """In a TOML lock, the package's own entry and not its first use."""
-    return place_of(text, package.name, max(0, text.find(f'\nname = "{package.name}"')))
-
-
-def _hits(path: str, place: Range | None, scanned: _Scanned) -> Iterator[Hit]:
-    for group in scanned.groups:
-        advisories = [advisory for advisory in scanned.vulnerabilities if advisory.id in group.ids]
-        yield advisory_hit(
+def _hits(path: str, place: Range | None, result: _OsvPackageResult) -> list[Hit]:
+    hits = []
+    for group in result.groups:
+        advisories = [advisory for advisory in result.vulnerabilities if advisory.id in group.ids]
+        hit = advisory_hit(
             path,
             place,
-            package=scanned.package.name,
-            version=scanned.package.version,
+            package=result.package.name,
+            version=result.package.version,
             advisory=min(group.ids),
             severity=_severity(group, advisories),
-            summary=next((advisory.summary for advisory in advisories if advisory.summary), ""),
+            summary=_summary(advisories),
             references=group.aliases or (),
-            fixed_in=_fixes(scanned.package.name, advisories),
+            fixed_in=_fixed_versions(result.package.name, advisories),
         )
+        hits.append(hit)
+    return hits
 
 
-def _severity(group: _Group, advisories: list[_Advisory]) -> str:
-    """By the CVSS score, else by the database's own word."""
+def _severity(group: _OsvGroup, advisories: list[_OsvAdvisory]) -> str:
+    """Returns the severity of the CVSS score, or else the database's own word for it."""
     if group.max_severity.replace(".", "", 1).isdecimal():
         return cvss_severity(float(group.max_severity)) or "info"
-    words = (advisory.database_specific.get("severity") for advisory in advisories)
-    return next((word for word in words if isinstance(word, str)), "")
+    for advisory in advisories:
+        word = advisory.database_specific.get("severity")
+        if isinstance(word, str):
+            return word
+    return ""
 
 
-def _fixes(name: str, advisories: list[_Advisory]) -> Iterator[str]:
-    for affected in (affected for advisory in advisories for affected in advisory.affected):
-        if canonicalize_name(affected.package.name) == canonicalize_name(name):
-            events = (event for span in affected.ranges if span.type != "GIT" for event in span.events)
-            yield from (event["fixed"] for event in events if "fixed" in event)
+def _summary(advisories: list[_OsvAdvisory]) -> str:
+    for advisory in advisories:
+        if advisory.summary:
+            return advisory.summary
+    return ""
+
+
+def _fixed_versions(package: str, advisories: list[_OsvAdvisory]) -> list[str]:
+    ranges = []
+    for advisory in advisories:
+        for affected in advisory.affected:
+            if canonicalize_name(affected.package.name) == canonicalize_name(package):
+                ranges += affected.ranges
+    versions = []
+    for version_range in ranges:
+        if version_range.type == "GIT":  # its events name commits
+            continue
+        for event in version_range.events:
+            if "fixed" in event:
+                versions.append(event["fixed"])
+    return versions
 
 
 SENSOR = lock_sensor(
-    OSV,
+    OSV_SCANNER,
     _audit,
     program="osv-scanner",
     install="Install osv-scanner 2.2 or newer.",

@@ -11,7 +11,8 @@ from quality_studio.formats.record import Unreadable
 from quality_studio.sensors import analyzer
 from quality_studio.sensors.contract import Context, Scan, Sensor
 from quality_studio.sensors.dotnet_program import check_dotnet, dotnet_environment, require_dotnet
-from quality_studio.sensors.sarif.reader import read_sarif
+from quality_studio.sensors.sarif.reader import SarifReport, read_sarif
+from quality_studio.sensors.scans import merge, not_checked, restrict
 from quality_studio.sensors.tool_paths import repository_path
 from quality_studio.sensors.tools import run_tool
 from quality_studio.source.scope import is_vendored
@@ -20,7 +21,7 @@ from quality_studio.system.text import decode
 from quality_studio.system.tools import Unavailable, failed
 
 # Each project and framework gets a log, and a list of its sources that is written only if it compiled.
-_TARGETS = """<Project>
+_MSBUILD_TARGETS = """<Project>
   <PropertyGroup>
     <QualityProject>$([MSBuild]::StableStringHash($(MSBuildProjectFullPath)))</QualityProject>
     <QualityLog>$(MSBuildThisFileDirectory)logs/$(QualityProject).$(TargetFramework)</QualityLog>
@@ -41,15 +42,21 @@ _TARGETS = """<Project>
 </Project>
 """
 _PROPERTIES = (
-    "RunAnalyzers=true", "EnableNETAnalyzers=true", "AnalysisLevel=latest-recommended", "TreatWarningsAsErrors=false",
-    "CodeAnalysisTreatWarningsAsErrors=false", "WarningsAsErrors=", "NuGetAudit=false", "GeneratePackageOnBuild=false",
+    "RunAnalyzers=true",
+    "EnableNETAnalyzers=true",
+    "AnalysisLevel=latest-recommended",
+    "TreatWarningsAsErrors=false",
+    "CodeAnalysisTreatWarningsAsErrors=false",
+    "WarningsAsErrors=",
+    "NuGetAudit=false",
+    "GeneratePackageOnBuild=false",
     "UseAppHost=false",
-)  # fmt: skip
-_ERROR = re.compile(rb"error [A-Z]+\d+:.*")
-_ANALYZER_BROKE = ("AD0001", "CS8032", "CS8034", "CS9057")
+)
+_BUILD_ERROR = re.compile(rb"error [A-Z]+\d+:.*")
+_ANALYZER_CRASH_RULES = ("AD0001", "CS8032", "CS8034", "CS9057")
 
 
-def _projects(context: Context) -> dict[str, list[str]]:
+def _projects_by_folder(context: Context) -> dict[str, list[str]]:
     projects = defaultdict(list)
     for path, source in context.tree.listed.items():
         if path.lower().endswith(".csproj") and source.category != "link" and not is_vendored(path):
@@ -58,82 +65,107 @@ def _projects(context: Context) -> dict[str, list[str]]:
 
 
 def _targets(context: Context) -> list[str]:
-    return analyzer.sources_below(context, _projects(context), ".cs")
+    return analyzer.sources_below(context, _projects_by_folder(context), ".cs")
 
 
-class _Builds:
-    """They share one output folder, so a project that many reference is compiled once."""
+async def _scan(context: Context, targets: list[str], scratch: Path) -> Scan:
+    groups = analyzer.group_by_nearest(targets, _projects_by_folder(context))
+    return await analyzer.scan_groups(context, groups.items(), _DotnetBuilder(context, scratch).scan)
+
+
+class _DotnetBuilder:
+    """Builds projects into one output folder, so a project that many others reference is compiled once."""
 
     def __init__(self, context: Context, scratch: Path) -> None:
         self._context = context
         self._scratch = scratch
         self._program = require_dotnet(context)
-        self._projects = _projects(context)
-        self._versions = analyzer.Versions(context)
-        self._logs: dict[str, Scan] = {}
-        for name in ("logs", "no-packages"):
-            (scratch / name).mkdir()
-        (scratch / "quality.targets").write_text(_TARGETS, encoding="utf-8")
+        self._projects = _projects_by_folder(context)
+        self._versions = analyzer.ProgramVersions(context)
+        self._scans_by_log: dict[str, Scan] = {}
+        (scratch / "logs").mkdir()
+        (scratch / "no-packages").mkdir()
+        (scratch / "quality.targets").write_text(_MSBUILD_TARGETS, encoding="utf-8")
 
     async def scan(self, folder: str, paths: list[str]) -> Scan:
-        env, cwd = dotnet_environment(self._program), self._context.root / folder
+        env = dotnet_environment(self._program)
+        cwd = self._context.root / folder
         version = await self._versions.of(self._program, cwd, env)
-        outcomes = [await run_tool(self._context, self._command(p), cwd=cwd, env=env) for p in self._projects[folder]]
+        failed_builds = []
+        for project in self._projects[folder]:
+            outcome = await run_tool(self._context, self._build_command(project), cwd=cwd, env=env)
+            if outcome.code:
+                failed_builds.append(outcome)
         for log in sorted((self._scratch / "logs").glob("*.sarif")):
-            self._logs[log.name] = self._read(log)
-        scan = replace(analyzer.merge([analyzer.only(log, paths) for log in self._logs.values()]), version=version)
-        if broken := next((outcome for outcome in outcomes if outcome.code), None):
-            error = _build_failure(broken)
+            self._scans_by_log[log.name] = self._read_log(log)
+
+        scan = merge([restrict(log_scan, paths) for log_scan in self._scans_by_log.values()])
+        scan = replace(scan, version=version)
+        if failed_builds:
+            error = _build_failure(failed_builds[0])
             if not scan.hits:
                 raise error
-            return analyzer.merge([scan, analyzer.not_checked(paths, error.reason)])
-        left = set(paths) - scan.covered
-        return analyzer.merge([scan, analyzer.not_checked(left, "the build did not compile it, or wrote no log")])
+            return merge([scan, not_checked(paths, error.reason)])
+        not_compiled = set(paths) - scan.covered
+        return merge([scan, not_checked(not_compiled, "the build did not compile it, or wrote no log")])
 
-    def _command(self, project: str) -> list[str | Path]:
+    def _build_command(self, project: str) -> list[str | Path]:
         scratch = self._scratch
+        command: list[str | Path] = [self._program, "build", self._context.root / project]
+        command += ["--disable-build-servers", "-v:q", "-tl:off", "--artifacts-path", scratch / "artifacts"]
         # With an empty source, only packages that are already on this machine are used, and nothing is downloaded.
-        return [
-            *(self._program, "build", self._context.root / project, "--disable-build-servers", "-v:q", "-tl:off"),
-            *("--artifacts-path", scratch / "artifacts", "--source", scratch / "no-packages"),
-            f"-p:OutDir={scratch / 'out'}/",
-            f"-p:CustomAfterMicrosoftCommonTargets={scratch / 'quality.targets'}",
-            *(f"-p:{setting}" for setting in _PROPERTIES),
-        ]
+        command += ["--source", scratch / "no-packages"]
+        command.append(f"-p:OutDir={scratch / 'out'}/")
+        command.append(f"-p:CustomAfterMicrosoftCommonTargets={scratch / 'quality.targets'}")
+        for setting in _PROPERTIES:
+            command.append(f"-p:{setting}")
+        return command
 
-    def _read(self, log: Path) -> Scan:
-        root, tree, listing = self._context.root, self._context.tree, log.with_suffix(".sources")
+    def _read_log(self, log: Path) -> Scan:
+        tree = self._context.tree
+        data = analyzer.take_report("dotnet", log)
         try:
-            report = read_sarif(
-                analyzer.take_report("dotnet", log), tree.listed, tree.unmasked_text, root=root.as_posix()
-            )
+            report = read_sarif(data, tree.listed, tree.unmasked_text, root=self._context.root.as_posix())
         except Unreadable as error:
             raise Unavailable(f"The compiler's log {error}.") from None
-        lines = decode(listing.read_bytes()).splitlines() if listing.exists() else []
-        compiled = frozenset(path for line in lines if (path := repository_path(root, line)))
-        failure = report.failure or next((hit.title for hit in report.hits if hit.rule in _ANALYZER_BROKE), None)
-        gaps = dict.fromkeys(compiled, failure) if failure else report.gaps
+        compiled = self._compiled_files(log.with_suffix(".sources"))
+        gaps = report.gaps
+        if failure := report.failure or _analyzer_crash(report):
+            gaps = dict.fromkeys(compiled, failure)
         hits = [replace(hit, producer=None) for hit in report.hits]
         return Scan(version="", covered=compiled, gaps=gaps, hits=hits, suppressed=report.suppressed)
 
+    def _compiled_files(self, source_list: Path) -> frozenset[str]:
+        if not source_list.exists():
+            return frozenset()
+        paths = set()
+        for line in decode(source_list.read_bytes()).splitlines():
+            if path := repository_path(self._context.root, line):
+                paths.add(path)
+        return frozenset(paths)
+
+
+def _analyzer_crash(report: SarifReport) -> str | None:
+    """Returns the compiler's message about an analyzer that crashed or did not load, if there is one."""
+    for hit in report.hits:
+        if hit.rule in _ANALYZER_CRASH_RULES:
+            return hit.title
+    return None
+
 
 def _build_failure(outcome: Outcome) -> Unavailable:
-    first = _ERROR.search(outcome.stdout)
-    said = analyzer.opening(replace(outcome, stderr=first[0]) if first else outcome)
-    return failed("dotnet build", said, "Run `dotnet restore`, and check that the project builds.")
-
-
-async def _scan(context: Context, targets: list[str], scratch: Path) -> Scan:
-    groups = analyzer.by_nearest(targets, _projects(context))
-    return await analyzer.scan_groups(context, groups.items(), _Builds(context, scratch).scan)
+    if first_error := _BUILD_ERROR.search(outcome.stdout):
+        outcome = replace(outcome, stderr=first_error[0])
+    fix = "Run `dotnet restore`, and check that the project builds."
+    return failed("dotnet build", analyzer.without_stack_trace(outcome), fix)
 
 
 SENSOR = Sensor(
     id="roslyn",
     kinds=analyzer.KINDS,
-    aspect="analysis",
+    aspect=analyzer.ASPECT,
+    applies_to="C# below a .csproj file",
     targets=_targets,
     check=check_dotnet,
     scan=_scan,
-    applies_to="C# below a .csproj file",
 )

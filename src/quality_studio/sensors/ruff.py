@@ -1,56 +1,34 @@
-"""Ruff, for Python. It runs nothing of the repository, so it needs no trust."""
+"""Ruff, for Python. It runs none of the repository's code, so it needs no trust."""
 
 import os
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 
-import msgspec
+from msgspec.structs import replace
 
 from quality_studio.formats import layout
 from quality_studio.formats.record import Record
 from quality_studio.sensors import analyzer
 from quality_studio.sensors.contract import Context, Hit, Scan, Sensor
-from quality_studio.sensors.positions import Positions
-from quality_studio.sensors.ruff_settings import RuffSettings, SettingsFinder
-from quality_studio.sensors.severities import ruff_severity
-from quality_studio.sensors.tool_paths import as_argument, repository_path, title_and_detail
+from quality_studio.sensors.ruff_output import RuffOutput, RuffResult, count_suppressed, hits_of
+from quality_studio.sensors.ruff_settings import RuffSettings, RuffSettingsFinder
+from quality_studio.sensors.tool_paths import as_argument
 from quality_studio.sensors.tools import run_tool
 from quality_studio.system.cache_file import CacheFile
 from quality_studio.system.text import decode
 from quality_studio.system.tools import Unavailable, failed, read_json
 
-_PLACES = (".venv/bin", ".venv/Scripts", "venv/bin", "venv/Scripts")
+_BIN_FOLDERS = (".venv/bin", ".venv/Scripts", "venv/bin", "venv/Scripts")
 _FLAGS = ("--no-cache", "--no-fix", "--no-fix-only", "--force-exclude", "--output-format", "json")
-_SYNTAX, _UNREADABLE = "invalid-syntax", "E902"
-# Only the log tells which files were linted: `--show-files` also lists those under `lint.exclude`.
-_LINTED = re.compile(r"\] Checking: (.+)")
-_ALL_IGNORED = re.compile(r'\] Adding per-file ignores for "(.+?)" due to .*\{(?:\w+, ){500}')
-_FAILED = re.compile(r"Failed to lint (.+?): (.*)")  # all that is said where E902 is not selected
-_COMMENT = re.compile(r"noqa|ruff\s*:|isort\s*:", re.IGNORECASE)
+_SUPPRESSING_COMMENT = re.compile(r"noqa|ruff\s*:|isort\s*:", re.IGNORECASE)
+_DEBUG_LINE = re.compile(rb".*\[DEBUG\].*")
 
 
-class _Place(msgspec.Struct):
-    row: int
-    column: int
-
-
-class _Fix(msgspec.Struct):
-    message: str | None = None
-
-
-class _Result(msgspec.Struct):
-    filename: str
-    code: str | None  # older versions give a syntax error none
-    message: str
-    location: _Place
-    end_location: _Place
-    fix: _Fix | None = None
-
-
-class _File(Record, frozen=True, array_like=True):
-    """All that ruff said about one file, and the digest of what that depends on."""
+class _LintedFile(Record, frozen=True, array_like=True):
+    """A cache entry: all that ruff said about one file, and the digest of what that depends on."""
 
     digest: str
     hits: list[Hit]
@@ -62,144 +40,135 @@ def _targets(context: Context) -> list[str]:
     return analyzer.source_files(context, ".py", ".pyi", ".pyw")
 
 
+def _check(context: Context, targets: list[str]) -> None:
+    folders = [settings.folder for settings in _group_by_settings(context, targets)]
+    analyzer.require_any(partial(_program, context), folders)
+
+
+async def _scan(context: Context, targets: list[str], scratch: Path) -> Scan:
+    runner = _RuffRunner(context, scratch)
+    scan = await analyzer.scan_groups(context, analyzer.batches(_group_by_settings(context, targets)), runner.scan)
+    runner.save_cache()
+    return scan
+
+
 def _program(context: Context, folder: str) -> Path:
-    return analyzer.project_program(context, "ruff", folder, _PLACES, "Install it: `uv tool install ruff`.")
+    return analyzer.project_program(context, "ruff", folder, _BIN_FOLDERS, "Install it: `uv tool install ruff`.")
 
 
-def _groups(context: Context, targets: list[str]) -> dict[RuffSettings, list[str]]:
-    finder, groups = SettingsFinder(context.repository), defaultdict(list)
+def _group_by_settings(context: Context, targets: list[str]) -> dict[RuffSettings, list[str]]:
+    finder = RuffSettingsFinder(context.repository)
+    groups = defaultdict(list)
     for path in targets:
         groups[finder.of(layout.folder_of(path))].append(path)
     return groups
 
 
-def _folder(settings: RuffSettings) -> str:
-    return layout.folder_of(settings.file or ".")
+class _RuffRunner:
+    """Runs ruff on the files that have changed, and answers for the others from the cache."""
 
-
-def _check(context: Context, targets: list[str]) -> None:
-    analyzer.require_any(lambda folder: _program(context, folder), map(_folder, _groups(context, targets)))
-
-
-class _Run:
     def __init__(self, context: Context, scratch: Path) -> None:
         self._context = context
         self._scratch = scratch
-        self._versions = analyzer.Versions(context)
+        self._versions = analyzer.ProgramVersions(context)
         # The order of imports and the rules about packages depend on which other Python files there are.
         modules = sorted(path for path in context.tree.listed if path.endswith((".py", ".pyi")))
-        self._cache = CacheFile[_File](context.repository, "ruff", _File, sha256(ascii(modules).encode()).hexdigest())
+        modules_digest = sha256(ascii(modules).encode()).hexdigest()
+        self._cache = CacheFile[_LintedFile](context.repository, "ruff", _LintedFile, modules_digest)
         self._files = self._cache.load()
-        self._changed = False
+        self._cache_changed = False
 
     async def scan(self, settings: RuffSettings, paths: list[str]) -> Scan:
         if settings.refusal:
             raise Unavailable(settings.refusal, "Mend ruff's settings.")
-        program = _program(self._context, _folder(settings))
+        program = _program(self._context, settings.folder)
         version = await self._versions.of(program, self._scratch)
-        digests = {path: self._digest(path, f"{version} {settings.digest}") for path in paths}
-        new = {path: key for path, key in digests.items() if path not in self._files or self._files[path].digest != key}
-        if new:
-            self._files |= await self._lint(program, settings, new, f"{version} {settings.digest}")
-            self._changed = True
-        files = {path: self._files[path] for path in paths}
-        return Scan(
-            version=version,
-            covered=frozenset(path for path, file in files.items() if not file.gap),
-            gaps={path: file.gap for path, file in files.items() if file.gap},
-            hits=[hit for file in files.values() for hit in file.hits],
-            suppressed={path: file.suppressed for path, file in files.items()},
-        )
+        setup = f"{version} {settings.digest}"
 
-    def save(self) -> None:
-        if self._changed:
+        changed_digests = {}
+        for path in paths:
+            digest = self._digest(path, setup)
+            if path not in self._files or self._files[path].digest != digest:
+                changed_digests[path] = digest
+        if changed_digests:
+            self._files |= await self._lint(program, settings, changed_digests, setup)
+            self._cache_changed = True
+
+        gaps = {}
+        hits = []
+        suppressed = {}
+        for path in paths:
+            file = self._files[path]
+            if file.gap:
+                gaps[path] = file.gap
+            hits.extend(file.hits)
+            suppressed[path] = file.suppressed
+        covered = frozenset(paths).difference(gaps)
+        return Scan(version=version, covered=covered, gaps=gaps, hits=hits, suppressed=suppressed)
+
+    def save_cache(self) -> None:
+        if self._cache_changed:
             self._cache.save(self._files)
 
     def _digest(self, path: str, setup: str) -> str:
-        """Of today's bytes, since ruff reads those, and of the mode, which the rules about shebangs read."""
-        runnable = os.access(self._context.repository.prefix + path, os.X_OK)
-        return sha256(f"{setup} {runnable} ".encode() + (self._context.tree.unmasked_bytes(path) or b"")).hexdigest()[
-            :32
-        ]
+        """Hashes the file's bytes, which ruff reads, and its mode, which the rules about shebangs read."""
+        executable = os.access(self._context.repository.prefix + path, os.X_OK)
+        content = self._context.tree.unmasked_bytes(path) or b""
+        return sha256(f"{setup} {executable} ".encode() + content).hexdigest()[:32]
 
-    async def _lint(self, program: Path, settings: RuffSettings, new: dict[str, str], setup: str) -> dict[str, _File]:
-        root, texts = self._context.root, {path: self._context.tree.unmasked_text(path) or "" for path in new}
-        results, log = await self._ruff(program, settings, list(new), "--verbose")
-        linted = {repository_path(root, path) for path in _LINTED.findall(log)}
-        linted -= {repository_path(root, path) for path in _ALL_IGNORED.findall(log)}
-        unread = {repository_path(root, path, _folder(settings)): why for path, why in _FAILED.findall(log)}
-        commented = [path for path in new if path in linted and _COMMENT.search(texts[path])]
-        unhidden = (await self._ruff(program, settings, commented, "--ignore-noqa"))[0] if commented else {}
+    async def _lint(
+        self, program: Path, settings: RuffSettings, digests: dict[str, str], setup: str
+    ) -> dict[str, _LintedFile]:
+        texts = {path: self._context.tree.unmasked_text(path) or "" for path in digests}
+        output = await self._run_ruff(program, settings, list(digests), "--verbose")
+
+        # Ruff does not say what comments hide, so the files that have such comments are linted again without them.
+        commented = [path for path in digests if path in output.linted and _SUPPRESSING_COMMENT.search(texts[path])]
+        unsuppressed = output
+        if commented:
+            unsuppressed = await self._run_ruff(program, settings, commented, "--ignore-noqa")
+
         files = {}
-        for path, digest in new.items():
-            found = results.get(path, [])
-            hidden = Counter(map(_identity, unhidden.get(path, []))) - Counter(map(_identity, found))
-            gap = _gap(found) if path in linted else "ruff's settings exclude it, or switch every rule off for it"
-            if path in unread:
-                gap = f"ruff cannot read it: {unread[path]}"
+        for path, digest in digests.items():
+            results = output.results_in(path)
+            file = _LintedFile(
+                digest=digest,
+                hits=hits_of(self._context.root, path, texts[path], results),
+                suppressed=count_suppressed(results, unsuppressed.results_in(path)),
+                gap=output.gap_in(path),
+            )
             if self._digest(path, setup) != digest:
-                digest, gap = "", "it changed during the scan"
-            files[path] = _File(digest, _hits(root, path, texts[path], found), hidden.total(), gap)
+                file = replace(file, digest="", gap="it changed during the scan")
+            files[path] = file
         return files
 
-    async def _ruff(
-        self, program: Path, settings: RuffSettings, paths: list[str], flag: str
-    ) -> tuple[dict[str | None, list[_Result]], str]:
-        root, folder, report = self._context.root, _folder(settings), self._scratch / "ruff.json"
-        config = ["--config", as_argument(settings.file, folder)] if settings.file else ["--isolated"]
-        command = [str(program), "check", *_FLAGS, flag, *config, "--output-file", str(report)]
-        command += [as_argument(path, folder) for path in paths]
-        outcome = await run_tool(self._context, command, cwd=root / folder, env={"NO_COLOR": "1"})
+    async def _run_ruff(self, program: Path, settings: RuffSettings, paths: list[str], flag: str) -> RuffOutput:
+        root = self._context.root
+        report = self._scratch / "ruff.json"
+        command = [str(program), "check", *_FLAGS, flag]
+        if settings.file:
+            command += ["--config", as_argument(settings.file, settings.folder)]
+        else:
+            command.append("--isolated")
+        command += ["--output-file", str(report)]
+        command += [as_argument(path, settings.folder) for path in paths]
+
+        outcome = await run_tool(self._context, command, cwd=root / settings.folder, env={"NO_COLOR": "1"})
         if outcome.code not in (0, 1):
-            raise failed(
-                "ruff", msgspec.structs.replace(outcome, stderr=re.sub(rb".*\[DEBUG\].*", b"", outcome.stderr))
-            )
-        results = defaultdict(list)
-        if report.exists() or outcome.code or b"No Python files found" not in outcome.stderr:
-            for result in read_json("ruff", analyzer.take_report("ruff", report), list[_Result]):
-                results[repository_path(root, result.filename, folder)].append(result)
-        return results, decode(outcome.stderr)
-
-
-def _identity(result: _Result) -> tuple[str | None, int]:
-    return result.code, result.location.row
-
-
-def _gap(results: list[_Result]) -> str | None:
-    for result in results:
-        if result.code == _UNREADABLE:
-            return f"ruff cannot read it: {result.message}"
-        if result.code in (None, _SYNTAX):
-            return "it has a syntax error, which stops most rules"
-    return None
-
-
-def _hits(root: Path, path: str, text: str, results: list[_Result]) -> list[Hit]:
-    positions, hits = Positions(text if results else "", utf16=False), []
-    for result in results:
-        if result.code != _UNREADABLE:
-            start, end, rule = result.location, result.end_location, result.code or _SYNTAX
-            title, detail = title_and_detail(result.message, root)
-            place = positions.range(start.row, start.column, end.row, end.column)
-            fix = title_and_detail((result.fix and result.fix.message) or "", root)[0]
-            severity = ruff_severity(rule)
-            hits.append(Hit(path=path, range=place, rule=rule, severity=severity, title=title, detail=detail, fix=fix))
-    return hits
-
-
-async def _scan(context: Context, targets: list[str], scratch: Path) -> Scan:
-    run = _Run(context, scratch)
-    scan = await analyzer.scan_groups(context, analyzer.batches(_groups(context, targets)), run.scan)
-    run.save()
-    return scan
+            raise failed("ruff", replace(outcome, stderr=_DEBUG_LINE.sub(b"", outcome.stderr)))
+        all_excluded = outcome.code == 0 and not report.exists() and b"No Python files found" in outcome.stderr
+        results = []
+        if not all_excluded:
+            results = read_json("ruff", analyzer.take_report("ruff", report), list[RuffResult])
+        return RuffOutput(root, settings.folder, results, log=decode(outcome.stderr))
 
 
 SENSOR = Sensor(
     id="ruff",
     kinds=analyzer.KINDS,
-    aspect="analysis",
+    aspect=analyzer.ASPECT,
+    applies_to="Python source",
     targets=_targets,
     check=_check,
     scan=_scan,
-    applies_to="Python source",
 )

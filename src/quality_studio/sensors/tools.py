@@ -1,4 +1,4 @@
-"""What the sensors that run a program share."""
+"""Finds and runs the program behind a sensor."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -11,13 +11,17 @@ from quality_studio.system.text import decode
 from quality_studio.system.tools import Unavailable, failed, run_to_exit
 
 
-def require_trust(context: Context, why: str) -> None:
+def require_trust(context: Context, reason: str) -> None:
+    """Raises `Unavailable` unless the user trusts the repository. `reason` says why the sensor needs that."""
     if not context.trusted:
-        raise Unavailable(f"{why}, and this repository is not trusted.", "Run `quality trust` to allow that.")
+        raise Unavailable(f"{reason}, and this repository is not trusted.", "Run `quality trust` to allow that.")
 
 
 def require_program(context: Context, name: str, install: str) -> Path:
-    """From PATH. One that lies in the repository, as an activated environment's does, is its code and needs trust."""
+    """Returns the program on PATH, or raises `Unavailable` with `install` as the fix.
+
+    A program inside the repository, such as one of an activated environment, is the repository's code and needs trust.
+    """
     program = find_program(name)
     if program is None:
         raise Unavailable(f"{name} is not on PATH.", install)
@@ -29,13 +33,14 @@ def require_program(context: Context, name: str, install: str) -> Path:
 async def run_tool(
     context: Context, command: Sequence[str | Path], *, cwd: Path, env: Mapping[str, str] | None = None
 ) -> Outcome:
-    """Returns only if the program exited by itself. `env` is added to the user's environment."""
+    """Runs a program within the user's time limit for sensors. `env` is added to the user's environment."""
     return await run_to_exit(command, cwd=cwd, seconds=context.settings.timeout, env=env)
 
 
 async def version_of(context: Context, program: Path, cwd: Path, env: Mapping[str, str] | None = None) -> str:
+    """Returns the version number that the program prints for `--version`."""
     outcome = await run_tool(context, [program, "--version"], cwd=cwd, env=env)
-    found = re.search(r"\d+\.\d+\S*", decode(outcome.stdout))
-    if outcome.code or not found:
+    version = re.search(r"\d+\.\d+\S*", decode(outcome.stdout))
+    if outcome.code or not version:
         raise failed(program.stem, outcome)
-    return found[0]
+    return version[0]

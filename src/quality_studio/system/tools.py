@@ -15,7 +15,7 @@ MAX_REPORT_BYTES = 256_000_000
 
 
 class Unavailable(Exception):
-    """The tool could not check. Both sentences are shown, and the reason is stored."""
+    """A tool could not do its check. The user sees the reason and the fix, and sidecars store the reason."""
 
     def __init__(self, reason: str, fix: str | None = None) -> None:
         super().__init__(reason)
@@ -26,7 +26,7 @@ class Unavailable(Exception):
 async def run_to_exit(
     command: Sequence[str | Path], *, cwd: Path, seconds: float, env: Mapping[str, str] | None = None
 ) -> Outcome:
-    """Returns only if the program exited by itself. `env` is added to the user's environment."""
+    """Runs a program, and raises `Unavailable` unless it exits by itself. `env` is added to the user's environment."""
     name = Path(command[0]).name
     try:
         outcome = await run_program(
@@ -42,11 +42,13 @@ async def run_to_exit(
 
 
 def failed(name: str, outcome: Outcome, fix: str | None = None) -> Unavailable:
-    said = one_line(decode(outcome.stderr or outcome.stdout)[-400:])
-    return Unavailable(f"{name} failed with exit code {outcome.code}: {said or 'it printed nothing'}", fix)
+    """Returns the error for a program that failed. It quotes the end of the program's output."""
+    output = one_line(decode(outcome.stderr or outcome.stdout)[-400:])
+    return Unavailable(f"{name} failed with exit code {outcome.code}: {output or 'it printed nothing'}", fix)
 
 
 def read_json(name: str, data: bytes, record: type[T]) -> T:
+    """Decodes the JSON output of the program `name`, or raises `Unavailable`."""
     try:
         return msgspec.json.decode(decode(data), type=record)
     except (msgspec.DecodeError, RecursionError) as error:

@@ -2,7 +2,8 @@ import os
 
 import pytest
 
-from quality_studio.sensors.sarif.sensors import SARIF, SECURITY_SARIF
+from quality_studio.sensors.sarif.sensor import SENSOR as SARIF
+from quality_studio.sensors.security_sarif import SENSOR as SECURITY_SARIF
 from tests.sensors.analyzers.driver import analyze, found
 from tests.sensors.analyzers.test_sarif_reader import log, result
 

@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from quality_studio.sensors.tsc import SENSOR, read_diagnostics
+from quality_studio.sensors.tsc import SENSOR
+from quality_studio.sensors.tsc_project import read_diagnostics
 from tests.sensors.analyzers.driver import analyze, found, install, start
 from tests.support.shared import shared_file
 

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from quality_studio.formats.record import Unreadable
-from quality_studio.sensors.coverage import SENSOR
 from quality_studio.sensors.coverage.reports import parse_report
+from quality_studio.sensors.coverage.sensor import SENSOR
 from tests.support.sensors import sense
 from tests.support.shared import shared_file
 

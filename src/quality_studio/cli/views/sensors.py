@@ -1,8 +1,11 @@
-"""Sensors, their findings, and the boundary inventory."""
+"""Shows sensors, their findings, and the boundary inventory."""
+
+from collections.abc import Collection
 
 from quality_studio.cli.output import Text, bold, dim, paragraph, say, table, word
+from quality_studio.findings.listed import ListedFinding
 from quality_studio.formats.boundary import Boundary
-from quality_studio.state.sensors import SensorReport, SensorState
+from quality_studio.state.sensors import LineCoverage, SensorReport, SensorState
 from quality_studio.system.text import count
 
 
@@ -12,44 +15,63 @@ def show_states(states: list[SensorState]) -> None:
         if not state.applies:
             rows.append([state.id, dim("does not apply"), dim(f"It is for {state.applies_to}.")])
         elif state.available:
-            rows.append(
-                [state.id, word("ok"), f"{count(state.files, 'file')}, for {' and '.join(state.kinds)} reviews"]
-            )
+            kinds = " and ".join(state.kinds)
+            rows.append([state.id, word("ok"), f"{count(state.files, 'file')}, for {kinds} reviews"])
         else:
             rows.append([state.id, word("unavailable"), f"{state.unavailable_reason} {state.fix or ''}"])
     table(["", "", ""], rows)
 
 
 def show_reports(reports: list[SensorReport]) -> None:
-    for report in reports:
-        checked = f"checked {count(len(report.covered), 'file')}, {count(len(report.findings), 'finding')}"
-        hidden = f", {report.suppressed:,} suppressed by the repository" * bool(report.suppressed)
-        state: list[Text] = [word("unavailable"), "; " * bool(report.covered)] if not report.available else []
-        say(bold(report.id), "  ", *state, (checked + hidden) * bool(report.covered or report.available))
-        if report.unavailable_reason:
-            paragraph(f"{report.unavailable_reason} {report.fix or ''}", "  ")
-        if files := report.line_coverage.values():
-            old = sum(file.outdated for file in files)
-            run = f"  Tests run {sum(file.run for file in files):,} of {sum(file.lines for file in files):,} lines."
-            say(run, f" For {count(old, 'file')}, the report is older than the code." * bool(old))
-        rows: list[list[Text]] = [
-            [
-                "",
-                dim(item.fingerprint[7:19]),
-                word(item.severity if item.counts else item.state),
-                item.place,
-                item.title,
-            ]
-            for item in report.findings
-        ]
-        table([""] * 5, rows)
     if not reports:
         say("No sensor applies here. `quality sensors list` says what each is for.")
+    for report in reports:
+        _show_heading(report)
+        if report.unavailable_reason:
+            paragraph(f"{report.unavailable_reason} {report.fix or ''}", "  ")
+        if report.line_coverage:
+            _show_line_coverage(report.line_coverage.values())
+        _show_findings(report.findings)
+
+
+def _show_heading(report: SensorReport) -> None:
+    checked = f"checked {count(len(report.covered), 'file')}, {count(len(report.findings), 'finding')}"
+    if report.suppressed:
+        checked += f", {report.suppressed:,} suppressed by the repository"
+    if report.available:
+        say(bold(report.id), "  ", checked)
+    elif report.covered:
+        say(bold(report.id), "  ", word("unavailable"), "; ", checked)
+    else:
+        say(bold(report.id), "  ", word("unavailable"))
+
+
+def _show_line_coverage(files: Collection[LineCoverage]) -> None:
+    lines_run = 0
+    lines = 0
+    outdated = 0
+    for file in files:
+        lines_run += file.run
+        lines += file.lines
+        if file.outdated:
+            outdated += 1
+    sentences = [f"  Tests run {lines_run:,} of {lines:,} lines."]
+    if outdated:
+        sentences.append(f" For {count(outdated, 'file')}, the report is older than the code.")
+    say(*sentences)
+
+
+def _show_findings(findings: list[ListedFinding]) -> None:
+    rows: list[list[Text]] = []
+    for finding in findings:
+        label = finding.severity if finding.counts else finding.state
+        rows.append(["", dim(finding.short_id), word(label), finding.place, finding.title])
+    table(["", "", "", "", ""], rows)
 
 
 def show_boundaries(boundaries: list[Boundary]) -> None:
-    rows: list[list[Text]] = [
-        [item.kind, item.name, item.authentication, f"{item.path}:{item.line}"] for item in boundaries
-    ]
+    rows: list[list[Text]] = []
+    for boundary in boundaries:
+        rows.append([boundary.kind, boundary.name, boundary.authentication, f"{boundary.path}:{boundary.line}"])
     table(["kind", "name", "authentication", "where"], rows)
     say(f"{count(len(boundaries), 'entry point')} found in the frameworks that are known.")

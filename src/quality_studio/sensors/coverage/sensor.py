@@ -1,15 +1,29 @@
-"""Merges the reports into each file's coverage."""
+"""Merges the coverage reports into each file's coverage."""
 
 import asyncio
 import os
 from collections import defaultdict
+from dataclasses import dataclass
 from pathlib import Path
 
+from quality_studio.sensors import analyzer
 from quality_studio.sensors.contract import Context, FileCoverage, Scan, Sensor
-from quality_studio.sensors.coverage.measured import Measured
-from quality_studio.sensors.coverage.paths import Matcher
-from quality_studio.sensors.coverage.reports import REWRITE, find_reports, read_report
+from quality_studio.sensors.coverage.measured import MeasuredFile
+from quality_studio.sensors.coverage.paths import CoveragePaths
+from quality_studio.sensors.coverage.reports import COVERAGE_FIX, find_reports, read_report
 from quality_studio.system.tools import Unavailable
+
+_EntriesByReport = dict[str, list[MeasuredFile]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class _ReportedLines:
+    """What one report says about one file."""
+
+    report: str
+    written_at: int
+    measured: set[int]  # whether they ran or not
+    run: set[int]
 
 
 def _targets(context: Context) -> list[str]:
@@ -18,75 +32,97 @@ def _targets(context: Context) -> list[str]:
     return [path for path, source in context.tree.listed.items() if source.content_hash]
 
 
-def _check(context: Context, _targets: list[str]) -> None:
+def _check(context: Context, targets: list[str]) -> None:
     for report in find_reports(context):
         if not os.path.lexists(context.repository.prefix + report):
-            raise Unavailable(f"The coverage report {report} does not exist.", REWRITE)
+            raise Unavailable(f"The coverage report {report} does not exist.", COVERAGE_FIX)
 
 
-async def _scan(context: Context, targets: list[str], _scratch: Path) -> Scan:
+async def _scan(context: Context, targets: list[str], scratch: Path) -> Scan:
     return await asyncio.to_thread(_measure, context, targets)
 
 
 def _measure(context: Context, targets: list[str]) -> Scan:
     entries = _entries_by_file(context)
-    numbers: dict[int, int] = {}
-    coverage = {path: _merge(context, path, entries[path], numbers) for path in targets if path in entries}
-    unknown = frozenset(targets).difference(coverage)  # tests and scripts are seldom measured; that is no failure
-    return Scan(version="1", covered=frozenset(coverage), coverage=coverage, not_applicable=unknown)
+    shared_numbers: dict[int, int] = {}
+    coverage = {}
+    for path in targets:
+        if path in entries:
+            coverage[path] = _file_coverage(context, path, entries[path], shared_numbers)
+    unmeasured = frozenset(targets).difference(coverage)  # tests and scripts are seldom measured; that is no failure
+    return Scan(version="1", covered=frozenset(coverage), coverage=coverage, not_applicable=unmeasured)
 
 
-def _entries_by_file(context: Context) -> dict[str, dict[str, list[Measured]]]:
-    matcher, reports = Matcher(context.tree), find_reports(context)
-    entries: dict[str, dict[str, list[Measured]]] = defaultdict(lambda: defaultdict(list))
-    for path in reports:
-        report = read_report(context.repository, path)
-        files = matcher.match(report, path)
+def _entries_by_file(context: Context) -> dict[str, _EntriesByReport]:
+    coverage_paths = CoveragePaths(context.tree)
+    report_paths = find_reports(context)
+    entries: dict[str, _EntriesByReport] = defaultdict(dict)
+    for report_path in report_paths:
+        report = read_report(context.repository, report_path)
+        file_by_name = coverage_paths.match(report, report_path)
         for measured in report.files:
-            if measured.name in files:
-                entries[files[measured.name]][path].append(measured)
+            if file := file_by_name.get(measured.name):
+                entries[file].setdefault(report_path, []).append(measured)
     if not entries:
-        raise Unavailable(f"No path in {', '.join(reports)} names one file of this repository.", REWRITE)
+        raise Unavailable(f"No path in {', '.join(report_paths)} names one file of this repository.", COVERAGE_FIX)
     return entries
 
 
-def _merge(context: Context, path: str, entries: dict[str, list[Measured]], numbers: dict[int, int]) -> FileCoverage:
-    """Outdated reports count only where there is no other. With `numbers`, all files share one object per number."""
-    changed = _modified(context, path)
+def _file_coverage(
+    context: Context, path: str, entries: _EntriesByReport, shared_numbers: dict[int, int]
+) -> FileCoverage:
+    """Merges what the reports say about one file. Outdated reports count only where there is no other."""
+    changed_at = _modified_at(context, path)
     last_line = (context.tree.unmasked_text(path) or "").count("\n") + 1
-    lines = {report: _lines(files) for report, files in entries.items()}
-    current = [
-        report
-        for report, (named, _) in lines.items()
-        if _modified(context, report) >= changed and max(named, default=0) <= last_line
-    ]
-    used = current or list(lines)
-    named = {line for report in used for line in lines[report][0] if 0 < line <= last_line}
-    run = named & {line for report in used for line in lines[report][1]}
+    current = []
+    outdated = []
+    for report, files in entries.items():
+        lines = _reported_lines(context, report, files)
+        if lines.written_at >= changed_at and max(lines.measured, default=0) <= last_line:
+            current.append(lines)
+        else:
+            outdated.append(lines)
+
+    used = current or outdated
+    measured: set[int] = set()
+    run: set[int] = set()
+    for lines in used:
+        measured |= lines.measured
+        run |= lines.run
+    measured = {line for line in measured if 0 < line <= last_line}
+    newest = max(used, key=lambda lines: lines.written_at)
     return FileCoverage(
-        report=max(used, key=lambda report: _modified(context, report)),
-        run=[numbers.setdefault(line, line) for line in sorted(run)],
-        not_run=[numbers.setdefault(line, line) for line in sorted(named - run)],
+        report=newest.report,
+        run=_sorted_shared(measured & run, shared_numbers),
+        not_run=_sorted_shared(measured - run, shared_numbers),
         outdated=not current,
     )
 
 
-def _lines(files: list[Measured]) -> tuple[set[int], set[int]]:
-    """All the lines that are named, and those that ran."""
-    run = {line for file in files for line in file.run}
-    return run.union(*(file.not_run for file in files)), run
+def _reported_lines(context: Context, report: str, files: list[MeasuredFile]) -> _ReportedLines:
+    run: set[int] = set()
+    not_run: set[int] = set()
+    for file in files:
+        run.update(file.run)
+        not_run.update(file.not_run)
+    return _ReportedLines(report=report, written_at=_modified_at(context, report), measured=run | not_run, run=run)
 
 
-def _modified(context: Context, path: str) -> int:
+def _sorted_shared(lines: set[int], shared_numbers: dict[int, int]) -> list[int]:
+    """Sorts line numbers. To save memory, all files share one object for each number."""
+    return [shared_numbers.setdefault(line, line) for line in sorted(lines)]
+
+
+def _modified_at(context: Context, path: str) -> int:
     return os.lstat(context.repository.prefix + path).st_mtime_ns
 
 
 SENSOR = Sensor(
     id="coverage",
-    kinds=("code", "performance"),
-    aspect="analysis",
+    kinds=analyzer.KINDS,
+    aspect=analyzer.ASPECT,
+    applies_to="source files, where a test run has left a coverage report",
     targets=_targets,
     check=_check,
     scan=_scan,
-    applies_to="source files, where a test run has left a coverage report",
 )

@@ -1,61 +1,91 @@
-"""lcov and Go's cover profile."""
+"""Reads lcov reports and Go's cover profiles."""
 
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from quality_studio.sensors.coverage.measured import Measured, Report, line_numbers
+from quality_studio.sensors.coverage.measured import CoverageReport, MeasuredFile, line_numbers
 from quality_studio.source.file_info import MAX_BYTES
 
 _LINE = re.compile(r"\S.*")  # one line at a time: a list of all of them is several times the size of the report
 _OTHER_LCOV_LINE = re.compile(r"[A-Z]+:|#")
-_LCOV_HITS = re.compile(r"DA: *(\d{1,9}) *, *(-?\d+(?:\.\d+)?(?:[eE]\+?\d+)?)\s*(?:,|$)")
+_LCOV_LINE_COUNT = re.compile(r"DA: *(\d{1,9}) *, *(-?\d+(?:\.\d+)?(?:[eE]\+?\d+)?)\s*(?:,|$)")
 _GO_BLOCK = re.compile(r"(.+):(\d{1,9})\.\d+,(\d{1,9})\.\d+ (\d+) (\d+)\s*")
+_LINE_LIMIT = MAX_BYTES  # no source file has more lines than bytes
 
 
-def _not_understood(line: re.Match[str]) -> ValueError:
+def _damaged(line: re.Match[str]) -> ValueError:
     number = line.string.count("\n", 0, line.start()) + 1
     return ValueError(f"line {number} is damaged")
 
 
-def read_lcov(text: str) -> Report:
-    files: list[Measured] = []
-    name, run, not_run = "", line_numbers(), line_numbers()
+def read_lcov(text: str) -> CoverageReport:
+    files = []
+    name = ""  # of the file whose record is open
+    run = line_numbers()
+    not_run = line_numbers()
     for match in _LINE.finditer(text):
         line = match[0]
-        if name and (hits := _LCOV_HITS.match(line)):
-            (run if float(hits[2]) > 0 else not_run).append(int(hits[1]))
+        line_count = _LCOV_LINE_COUNT.match(line)
+        if name and line_count:
+            number, count = line_count.groups()
+            if float(count) > 0:
+                run.append(int(number))
+            else:
+                not_run.append(int(number))
         elif not name and line.startswith("SF:"):
-            name, run, not_run = line[3:].strip(), line_numbers(), line_numbers()
+            name = line.removeprefix("SF:").strip()
+            run = line_numbers()
+            not_run = line_numbers()
         elif line.rstrip() == "end_of_record":
-            files += [Measured(name, run, not_run)] if name else []
+            if name:
+                files.append(MeasuredFile(name, run, not_run))
             name = ""
         elif line.startswith(("DA:", "SF:")) or not _OTHER_LCOV_LINE.match(line):
-            raise _not_understood(match)
+            raise _damaged(match)
     if name:
         raise ValueError("its last record is cut off")
-    return Report(files)
+    return CoverageReport(files)
 
 
-def read_go(text: str) -> Report:
-    blocks: dict[str, tuple[array[int], array[int]]] = defaultdict(lambda: (array("Q"), array("Q")))
+class _GoBlocks:
+    """The blocks of one file. To save memory, each is its first and last line packed into one number."""
+
+    def __init__(self) -> None:
+        self.run = array("Q")
+        self.not_run = array("Q")
+
+
+def read_go(text: str) -> CoverageReport:
+    blocks_by_name: dict[str, _GoBlocks] = defaultdict(_GoBlocks)
     for match in _LINE.finditer(text):
         if match[0].startswith("mode:"):  # joined profiles repeat it
             continue
         block = _GO_BLOCK.fullmatch(match[0])
-        if not block or not int(block[2]) <= int(block[3]) < MAX_BYTES:
-            raise _not_understood(match)
-        if int(block[4]):
-            blocks[block[1]][int(block[5]) == 0].append(int(block[2]) * MAX_BYTES + int(block[3]))
-    files = [Measured(name, _lines_of(run), _lines_of(not_run)) for name, (run, not_run) in blocks.items()]
-    return Report(files, import_paths=True)
+        if not block:
+            raise _damaged(match)
+        name, first_line, last_line, statements, count = block.groups()
+        if not int(first_line) <= int(last_line) < _LINE_LIMIT:
+            raise _damaged(match)
+        if int(statements) == 0:
+            continue
+        packed = int(first_line) * _LINE_LIMIT + int(last_line)
+        if int(count) > 0:
+            blocks_by_name[name].run.append(packed)
+        else:
+            blocks_by_name[name].not_run.append(packed)
+
+    files = []
+    for name, blocks in blocks_by_name.items():
+        files.append(MeasuredFile(name, _lines_of(blocks.run), _lines_of(blocks.not_run)))
+    return CoverageReport(files, import_paths=True)
 
 
-def _lines_of(blocks: Iterable[int]) -> Iterator[int]:
-    """Each line once, however the blocks overlap. A block is its first and last line, packed into one number."""
-    done = 0
-    for block in sorted(blocks):
-        first, last = divmod(block, MAX_BYTES)
-        yield from range(max(first, done + 1), last + 1)
-        done = max(done, last)
+def _lines_of(packed_blocks: "array[int]") -> Iterator[int]:
+    """Yields each line of the blocks once, however they overlap."""
+    last_yielded = 0
+    for packed in sorted(packed_blocks):
+        first_line, last_line = divmod(packed, _LINE_LIMIT)
+        yield from range(max(first_line, last_yielded + 1), last_line + 1)
+        last_yielded = max(last_yielded, last_line)

@@ -1,52 +1,73 @@
-"""Cobertura and JaCoCo."""
+"""Reads Cobertura and JaCoCo reports."""
 
 import posixpath
 
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import ParseError, XMLParser
 
-from quality_studio.sensors.coverage.measured import Measured, Report, line_numbers
+from quality_studio.sensors.coverage.measured import CoverageReport, MeasuredFile, line_numbers
 
 
-class _Collector:
-    """Takes the parser's events, so that no tree is built. The two formats share no element that clashes."""
+class _XmlCollector:
+    """Takes the parser's events, so that no tree is built. The root element tells the format."""
 
     def __init__(self) -> None:
-        self.files: list[Measured] = []
+        self.files: list[MeasuredFile] = []
         self.roots: list[str] = []
-        self._open: list[str] = []
+        self._open_tags: list[str] = []
         self._package = ""
-        self._text: list[str] = []
-        self._run, self._not_run = line_numbers(), line_numbers()
+        self._source_text: list[str] = []
+        self._run = line_numbers()
+        self._not_run = line_numbers()
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
-        self._open.append(tag)
-        if self._open[0] not in ("coverage", "report") or self._open == ["coverage", "project"]:
+        self._open_tags.append(tag)
+        root = self._open_tags[0]
+        if root == "report":
+            self._start_jacoco(tag, attributes)
+        elif root == "coverage" and self._open_tags != ["coverage", "project"]:  # that would be Clover
+            self._start_cobertura(tag, attributes)
+        else:
             raise ValueError("it is XML, but neither Cobertura nor JaCoCo")
-        jacoco = self._open[0] == "report"
-        if tag == "line":
-            number, hits = ("nr", "ci") if jacoco else ("number", "hits")
-            (self._run if float(attributes[hits]) > 0 else self._not_run).append(int(attributes[number]))
-        elif tag == "package" and jacoco:
-            self._package = attributes["name"]
-        elif tag == ("sourcefile" if jacoco else "class"):
-            name = posixpath.join(self._package, attributes["name" if jacoco else "filename"])
-            self._run, self._not_run = line_numbers(), line_numbers()
-            self.files.append(Measured(name, self._run, self._not_run))
 
     def data(self, text: str) -> None:
-        if self._open[-1] == "source":
-            self._text.append(text)
+        if self._open_tags[-1] == "source":
+            self._source_text.append(text)
 
     def end(self, _tag: str) -> None:
-        if self._open.pop() == "source":
-            self.roots.append("".join(self._text).strip())
-            self._text.clear()
+        if self._open_tags.pop() == "source":
+            self.roots.append("".join(self._source_text).strip())
+            self._source_text.clear()
+
+    def _start_jacoco(self, tag: str, attributes: dict[str, str]) -> None:
+        if tag == "line":
+            self._add_line(count=float(attributes["ci"]), number=int(attributes["nr"]))
+        elif tag == "package":
+            self._package = attributes["name"]
+        elif tag == "sourcefile":
+            self._start_file(posixpath.join(self._package, attributes["name"]))
+
+    def _start_cobertura(self, tag: str, attributes: dict[str, str]) -> None:
+        if tag == "line":
+            self._add_line(count=float(attributes["hits"]), number=int(attributes["number"]))
+        elif tag == "class":
+            self._start_file(attributes["filename"])
+
+    def _start_file(self, name: str) -> None:
+        self._run = line_numbers()
+        self._not_run = line_numbers()
+        self.files.append(MeasuredFile(name, self._run, self._not_run))
+
+    def _add_line(self, count: float, number: int) -> None:
+        if count > 0:
+            self._run.append(number)
+        else:
+            self._not_run.append(number)
 
 
-def read_xml(document: str | bytes) -> Report:
-    """A DOCTYPE is passed over and never fetched."""
-    collector = _Collector()
+def read_xml(document: str | bytes) -> CoverageReport:
+    """Reads either format. A DOCTYPE is passed over and never fetched."""
+    collector = _XmlCollector()
     parser = XMLParser(target=collector)
     try:
         parser.feed(document)
@@ -57,4 +78,4 @@ def read_xml(document: str | bytes) -> Report:
         raise ValueError(f"an element lacks the attribute {error}") from None
     except (ParseError, LookupError) as error:
         raise ValueError(str(error)) from None
-    return Report(collector.files, tuple(dict.fromkeys(collector.roots)))
+    return CoverageReport(collector.files, roots=tuple(dict.fromkeys(collector.roots)))

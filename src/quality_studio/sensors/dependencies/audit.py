@@ -8,27 +8,35 @@ from pathlib import Path
 
 from quality_studio.formats.finding import Range
 from quality_studio.formats.record import Unreadable
-from quality_studio.formats.words import SEVERITIES, Severity
+from quality_studio.formats.words import Severity
 from quality_studio.sensors.contract import Context, Hit, Scan
 from quality_studio.sensors.positions import range_of
+from quality_studio.sensors.scans import name_first
 from quality_studio.sensors.tools import version_of
 from quality_studio.system.text import decode, one_line
 from quality_studio.system.tools import MAX_REPORT_BYTES, Unavailable
 
-_AT_ONCE = 4
-_SEVERITIES: dict[str, Severity] = {"moderate": "medium", **{word: word for word in SEVERITIES}}
+_FILES_AT_ONCE = 4
+_SEVERITY_BY_WORD: dict[str, Severity] = {
+    "critical": "critical",
+    "high": "high",
+    "moderate": "medium",
+    "medium": "medium",
+    "low": "low",
+    "info": "info",
+}
 
 
 @dataclass(frozen=True)
-class Audit:
-    """A file with a gap keeps its hits, and is not covered."""
+class FileAudit:
+    """The result for one file. A file with a gap keeps its hits, but does not count as checked."""
 
     hits: list[Hit] = field(default_factory=list)
     gap: str | None = None
 
 
-Auditor = Callable[[Context, Path, str, Path], Awaitable[Audit]]
-"""Takes the program, a target and an empty folder. It may raise `Unavailable`."""
+Auditor = Callable[[Context, Path, str, Path], Awaitable[FileAudit]]
+"""Audits one file, given the program, the file's path and an empty folder. It may raise `Unavailable`."""
 
 
 async def audit_each(
@@ -39,61 +47,71 @@ async def audit_each(
     audit: Auditor,
     env: dict[str, str] | None = None,
 ) -> Scan:
+    """Audits the targets, a few at a time. If all fail for the same reason, that error is raised."""
     version = await version_of(context, program, scratch, env)
-    slots = asyncio.Semaphore(_AT_ONCE)
+    slots = asyncio.Semaphore(_FILES_AT_ONCE)
+    errors: dict[str, Unavailable] = {}
 
-    async def attempt(path: str, folder: Path) -> Audit | Unavailable:
+    async def attempt(path: str, folder: Path) -> FileAudit:
         async with slots:
             folder.mkdir()
             try:
                 return await audit(context, program, path, folder)
             except Unavailable as error:
-                return error
+                errors[path] = error
+                return FileAudit(gap=error.reason)
 
-    results = await asyncio.gather(*(attempt(path, scratch / str(index)) for index, path in enumerate(targets)))
-    if isinstance(results[0], Unavailable) and len({str(result) for result in results}) == 1:
-        raise results[0]
-    audits = [Audit(gap=result.reason) if isinstance(result, Unavailable) else result for result in results]
-    gaps = {path: audit.gap for path, audit in zip(targets, audits, strict=True) if audit.gap}
-    hits = {(hit.path, hit.rule, hit.key): hit for audit in audits for hit in reversed(audit.hits)}
+    attempts = [attempt(path, scratch / str(number)) for number, path in enumerate(targets)]
+    audits = await asyncio.gather(*attempts)
+    reasons = {error.reason for error in errors.values()}
+    if len(errors) == len(targets) and len(reasons) == 1:
+        raise errors[targets[0]]
+
+    gaps = {}
+    hits: dict[tuple[str, str | None, str], Hit] = {}
+    for path, file_audit in zip(targets, audits, strict=True):
+        if file_audit.gap:
+            gaps[path] = file_audit.gap
+        for hit in file_audit.hits:
+            hits.setdefault((hit.path, hit.key, hit.rule), hit)  # one for each file, package and advisory
     return Scan(
         version=version,
         covered=frozenset(targets).difference(gaps),
         gaps=gaps,
-        hits=sorted(hits.values(), key=lambda hit: (hit.path, hit.key, hit.rule)),
+        hits=[hits[identity] for identity in sorted(hits)],
     )
 
 
 def read_text(context: Context, path: str) -> str:
-    """Lock files outgrow the limit on source files."""
+    """Reads a manifest or a lock, which may be larger than the limit on source files."""
     try:
         return decode(context.repository.read(path, MAX_REPORT_BYTES) or b"")
     except Unreadable as error:
         raise Unavailable(f"{path} {error}.") from None
 
 
-def text_or_nothing(context: Context, path: str) -> str:
-    try:
-        return read_text(context, path)
-    except Unavailable:
-        return ""
+def gap_naming(problem: str, names: Iterable[str]) -> str | None:
+    """Returns a gap that gives the problem and the first few names that have it, or None if there is no name."""
+    distinct_names = list(dict.fromkeys(names))
+    if not distinct_names:
+        return None
+    return f"{problem}: {name_first(distinct_names, 5)}"
 
 
-def listing(what: str, names: Iterable[str]) -> str | None:
-    """A gap that names the first few packages, or None without any."""
-    first = list(dict.fromkeys(names))
-    more = f" and {len(first) - 5} more" * (len(first) > 5)
-    return f"{what}: {', '.join(first[:5])}{more}" if first else None
-
-
-def place_of(text: str, name: str, start: int = 0) -> Range | None:
-    """The first mention of a package from `start` on, best one that is not in a comment."""
-    pattern = re.compile(rf"(?<![\w.-]){re.escape(name)}(?![\w.-])", re.IGNORECASE)
-    for found in pattern.finditer(text, start):
-        line_start = text.rfind("\n", 0, found.start()) + 1
-        if not text[line_start : min(found.start(), line_start + 200)].lstrip().startswith("#"):
-            return range_of(text, *found.span())
+def find_mention(text: str, package: str, start: int = 0) -> Range | None:
+    """Returns the first mention of a package from `start` on, leaving out comment lines."""
+    pattern = re.compile(rf"(?<![\w.-]){re.escape(package)}(?![\w.-])", re.IGNORECASE)
+    for mention in pattern.finditer(text, start):
+        line_start = text.rfind("\n", 0, mention.start()) + 1
+        before = text[line_start : min(mention.start(), line_start + 200)]
+        if not before.lstrip().startswith("#"):
+            return range_of(text, mention.start(), mention.end())
     return None
+
+
+def toml_entry_offset(text: str, package: str) -> int:
+    """Returns where the package's own entry starts in a TOML lock, or 0 if the text has none."""
+    return max(0, text.find(f'\nname = "{package}"'))
 
 
 def advisory_hit(
@@ -108,24 +126,35 @@ def advisory_hit(
     references: Iterable[str] = (),
     fixed_in: Iterable[str] = (),
 ) -> Hit:
-    """An advisory with no severity is `high`: it may be critical, and nothing says that it is less."""
-    known = _SEVERITIES.get(severity.lower())
-    fixes = " or ".join(dict.fromkeys(fixed_in))
-    see = ", ".join(reference for reference in references if reference and reference != advisory)
-    sentence = summary and one_line(summary, 600).rstrip(".") + "."
-    notes = [sentence, see and f"See {see}.", "" if known else "The tool gives no severity."]
+    """Returns the hit for one advisory about one package.
+
+    An advisory with no severity is `high`: it may be critical, and nothing says that it is less.
+    """
+    known_severity = _SEVERITY_BY_WORD.get(severity.lower())
+    sentences = []
+    if summary:
+        sentences.append(one_line(summary, 600).rstrip(".") + ".")
+    other_references = [reference for reference in references if reference and reference != advisory]
+    if other_references:
+        sentences.append(f"See {', '.join(other_references)}.")
+    if not known_severity:
+        sentences.append("The tool gives no severity.")
+
+    fix = "The tool names no fixed version: see the advisory."
+    if fixed_versions := " or ".join(dict.fromkeys(fixed_in)):
+        fix = f"Upgrade {package} to {fixed_versions}."
     return Hit(
         path=path,
         range=place,
         rule=advisory,
         key=package,
-        severity=known or "high",
+        severity=known_severity or "high",
         title=one_line(f"{package} {version}: {summary or advisory}", 160),
-        detail=" ".join(filter(None, notes)),
-        fix=f"Upgrade {package} to {fixes}." if fixes else "The tool names no fixed version: see the advisory.",
+        detail=" ".join(sentences),
+        fix=fix,
     )
 
 
-def id_in(address: str) -> str:
-    """npm and NuGet name an advisory by its address, which ends in its id."""
-    return address.rstrip("/").rpartition("/")[2]
+def advisory_id(url: str) -> str:
+    """Returns the id at the end of an advisory's address, which is how npm and NuGet name it."""
+    return url.rstrip("/").rpartition("/")[2]

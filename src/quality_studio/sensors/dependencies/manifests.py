@@ -1,115 +1,153 @@
-"""What a manifest declares. It names ranges and no indirect dependency, so only a lock can be audited for it."""
+"""Reads what a manifest declares. It names ranges and no indirect dependency, so only its lock can be audited."""
 
 import configparser
 import re
 import tomllib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import msgspec
 
+_INSTALL_REQUIRES = re.compile(r"""install_requires['"]?\s*+[=:]\s*+(\[(?:[^\]'"]|'[^'\n]*'|"[^"\n]*")*+\])?""")
+_BEFORE_COMMENT = re.compile(r"^[^#\n]*", re.MULTILINE)
+_STRING_LITERAL = re.compile(r"""(['"])(.+?)\1""")
+_GRADLE_DEPENDENCY = r"^[^/\n]{0,80}(?:[iI]mplementation|\bapi|[oO]nly|\bcompile)[ (]+(?:['\"]|libs\.|group|platform)"
 
-@dataclass(frozen=True)
-class Declared:
+
+@dataclass(frozen=True, kw_only=True)
+class DeclaredDependencies:
     has_dependencies: bool
     required: tuple[str, ...] = ()  # the packages that any lock of it must name
-    name: str = ""
+    name: str = ""  # of the manifest's own package
     workspaces: tuple[str, ...] = ()  # patterns for the folders of its members
 
 
-def _package_json(text: str) -> Declared:
+@dataclass(frozen=True)
+class ManifestFormat:
+    ecosystem: str
+    read: Callable[[str], DeclaredDependencies]
+
+
+def _package_json(text: str) -> DeclaredDependencies:
     data = msgspec.json.decode(text)
     required = (*data.get("dependencies", ()), *data.get("devDependencies", ()))
-    some = bool(required or data.get("optionalDependencies"))
     workspaces = data.get("workspaces", ())
-    patterns = workspaces.get("packages", ()) if isinstance(workspaces, dict) else workspaces
-    return Declared(some, required, data.get("name", ""), tuple(patterns))
+    if isinstance(workspaces, dict):
+        workspaces = workspaces.get("packages", ())
+    return DeclaredDependencies(
+        has_dependencies=bool(required or data.get("optionalDependencies")),
+        required=required,
+        name=data.get("name", ""),
+        workspaces=tuple(workspaces),
+    )
 
 
-def _composer_json(text: str) -> Declared:
+def _composer_json(text: str) -> DeclaredDependencies:
     data = msgspec.json.decode(text)
-    required = tuple(name for name in (*data.get("require", ()), *data.get("require-dev", ())) if "/" in name)
-    return Declared(bool(required), required, data.get("name", ""))
+    names = (*data.get("require", ()), *data.get("require-dev", ()))
+    required = tuple(name for name in names if "/" in name)  # the others are PHP and its extensions
+    return DeclaredDependencies(has_dependencies=bool(required), required=required, name=data.get("name", ""))
 
 
-def _unconditional(requirements: Iterable[str]) -> list[str]:
-    """A lock that was made on another system may rightly lack a package with a marker."""
-    return [re.split(r"[^\w.-]", line.strip())[0] for line in requirements if ";" not in line]
+def _names_without_marker(requirements: Iterable[str]) -> tuple[str, ...]:
+    """Returns the package names. One with a marker is left out: a lock made on another system may rightly lack it."""
+    names = []
+    for requirement in requirements:
+        if ";" not in requirement:
+            names.append(re.split(r"[^\w.-]", requirement.strip())[0])
+    return tuple(names)
 
 
-def _setup_py(text: str) -> Declared:
-    """It is never run, so only a list that is written out gives names."""
-    found = re.search(r"""install_requires['"]?\s*+[=:]\s*+(\[(?:[^\]'"]|'[^'\n]*'|"[^"\n]*")*+\])?""", text)
-    strings = re.findall(r"""^[^#\n]*""", found[1], re.MULTILINE) if found and found[1] else None
-    if strings is None:
-        return Declared(bool(found))
-    lines = [line for _, line in re.findall(r"""(['"])(.+?)\1""", "\n".join(strings))]
-    return Declared(bool("".join(strings).strip("[] \t")), tuple(_unconditional(lines)))
+def _setup_py(text: str) -> DeclaredDependencies:
+    """Reads `install_requires`. The file is never run, so only a list that is written out gives names."""
+    argument = _INSTALL_REQUIRES.search(text)
+    if not argument:
+        return DeclaredDependencies(has_dependencies=False)
+    written_list = argument[1]
+    if not written_list:
+        return DeclaredDependencies(has_dependencies=True)
+    code_lines = _BEFORE_COMMENT.findall(written_list)
+    requirements = [content for _, content in _STRING_LITERAL.findall("\n".join(code_lines))]
+    is_empty = not "".join(code_lines).strip("[] \t")
+    return DeclaredDependencies(has_dependencies=not is_empty, required=_names_without_marker(requirements))
 
 
-def _setup_cfg(text: str) -> Declared:
+def _setup_cfg(text: str) -> DeclaredDependencies:
     parser = configparser.RawConfigParser(strict=False)
     parser.read_string(text)
     lines = parser.get("options", "install_requires", fallback="").strip().splitlines()
-    return Declared(bool(lines), tuple(_unconditional(line for line in lines if not line.startswith("file:"))))
+    requirements = [line for line in lines if not line.startswith("file:")]
+    return DeclaredDependencies(has_dependencies=bool(lines), required=_names_without_marker(requirements))
 
 
-def _pyproject(text: str) -> Declared:
+def _pyproject(text: str) -> DeclaredDependencies:
     data = tomllib.loads(text)
-    project, poetry = data.get("project", {}), data.get("tool", {}).get("poetry", {})
-    lines = project.get("dependencies", [])
-    required = _unconditional(lines)
-    required += [name for name in poetry.get("dependencies", ()) if name != "python"]
-    groups = (project.get("optional-dependencies", {}), data.get("dependency-groups", {}), poetry.get("group", {}))
-    optional = any(any(group.values()) for group in groups) or "dependencies" in project.get("dynamic", ())
-    some = bool(lines or required or optional or poetry.get("dev-dependencies"))
-    return Declared(some, tuple(required), project.get("name") or poetry.get("name", ""))
+    project = data.get("project", {})
+    poetry = data.get("tool", {}).get("poetry", {})
+    requirements = project.get("dependencies", [])
+    required = _names_without_marker(requirements)
+    required += tuple(name for name in poetry.get("dependencies", ()) if name != "python")
+    has_others = (
+        any(project.get("optional-dependencies", {}).values())
+        or any(data.get("dependency-groups", {}).values())
+        or any(poetry.get("group", {}).values())
+        or "dependencies" in project.get("dynamic", ())
+    )
+    return DeclaredDependencies(
+        has_dependencies=bool(requirements or required or has_others or poetry.get("dev-dependencies")),
+        required=required,
+        name=project.get("name") or poetry.get("name", ""),
+    )
 
 
-def _pipfile(text: str) -> Declared:
+def _pipfile(text: str) -> DeclaredDependencies:
     data = tomllib.loads(text)
     required = (*data.get("packages", ()), *data.get("dev-packages", ()))
-    return Declared(bool(required), required)
+    return DeclaredDependencies(has_dependencies=bool(required), required=required)
 
 
-def _cargo(text: str) -> Declared:
+def _cargo_toml(text: str) -> DeclaredDependencies:
     data = tomllib.loads(text)
-    tables: list[dict[str, Any]] = [data, *data.get("target", {}).values()]
-    keys = ("dependencies", "dev-dependencies", "build-dependencies")
-    entries = [entry for table in tables for key in keys for entry in table.get(key, {}).items()]
-    required = tuple(name for name, source in entries if isinstance(source, str))  # a table may rename it
-    return Declared(bool(entries), required, data.get("package", {}).get("name", ""))
+    dependencies: list[tuple[str, Any]] = []
+    for table in [data, *data.get("target", {}).values()]:
+        for key in ("dependencies", "dev-dependencies", "build-dependencies"):
+            dependencies += table.get(key, {}).items()
+    # A dependency that is given as a table may have another name in the lock.
+    required = tuple(name for name, source in dependencies if isinstance(source, str))
+    name = data.get("package", {}).get("name", "")
+    return DeclaredDependencies(has_dependencies=bool(dependencies), required=required, name=name)
 
 
-def _if_it_has(pattern: str) -> Callable[[str], Declared]:
-    """For the manifests that are programs, and those whose lock always lies beside them."""
-    return lambda text: Declared(bool(re.search(pattern, text, re.MULTILINE)))
+def _search_for(pattern: str, text: str) -> DeclaredDependencies:
+    """Only tells whether there are dependencies: for manifests that are programs, or whose lock lies beside them."""
+    return DeclaredDependencies(has_dependencies=re.search(pattern, text, re.MULTILINE) is not None)
 
 
-_GRADLE = _if_it_has(r"^[^/\n]{0,80}(?:[iI]mplementation|\bapi|[oO]nly|\bcompile)[ (]+(?:['\"]|libs\.|group|platform)")
-
-MANIFESTS: dict[str, tuple[str, Callable[[str], Declared]]] = {
-    "package.json": ("npm", _package_json),
-    "pyproject.toml": ("python", _pyproject),
-    "pipfile": ("python", _pipfile),
-    "setup.py": ("python", _setup_py),
-    "setup.cfg": ("python", _setup_cfg),
-    "cargo.toml": ("cargo", _cargo),
-    "composer.json": ("composer", _composer_json),
-    "gemfile": ("ruby", _if_it_has(r"^[ \t]*gem(?:spec)?\b")),
-    "pom.xml": ("java", _if_it_has(r"<dependency>")),
-    "build.gradle": ("java", _GRADLE),
-    "build.gradle.kts": ("java", _GRADLE),
-    "pubspec.yaml": ("dart", _if_it_has(r"^(?:dev_)?dependencies:.*\n\s*[ \t]\w")),
-    "mix.exs": ("elixir", _if_it_has(r"\{:\w+, *(?:\"|git)")),
+# By file name, in lower case.
+MANIFEST_FORMATS = {
+    "package.json": ManifestFormat("npm", _package_json),
+    "pyproject.toml": ManifestFormat("python", _pyproject),
+    "pipfile": ManifestFormat("python", _pipfile),
+    "setup.py": ManifestFormat("python", _setup_py),
+    "setup.cfg": ManifestFormat("python", _setup_cfg),
+    "cargo.toml": ManifestFormat("cargo", _cargo_toml),
+    "composer.json": ManifestFormat("composer", _composer_json),
+    "gemfile": ManifestFormat("ruby", partial(_search_for, r"^[ \t]*gem(?:spec)?\b")),
+    "pom.xml": ManifestFormat("java", partial(_search_for, r"<dependency>")),
+    "build.gradle": ManifestFormat("java", partial(_search_for, _GRADLE_DEPENDENCY)),
+    "build.gradle.kts": ManifestFormat("java", partial(_search_for, _GRADLE_DEPENDENCY)),
+    "pubspec.yaml": ManifestFormat("dart", partial(_search_for, r"^(?:dev_)?dependencies:.*\n\s*[ \t]\w")),
+    "mix.exs": ManifestFormat("elixir", partial(_search_for, r"\{:\w+, *(?:\"|git)")),
 }
 
 
-def read_manifest(name: str, text: str) -> Declared | None:
-    """None if it is damaged."""
+def read_manifest(name: str, text: str) -> DeclaredDependencies | None:
+    """Returns what the manifest with this file name declares, or None if it is damaged."""
     try:
-        declared = MANIFESTS[name][1](text)
+        declared = MANIFEST_FORMATS[name].read(text)
+        # The readers trust the shape of the data, so check here that all names are text.
         msgspec.convert((declared.name, *declared.required, *declared.workspaces), list[str])
     except (ValueError, configparser.Error, msgspec.DecodeError, AttributeError, TypeError, RecursionError):
         return None

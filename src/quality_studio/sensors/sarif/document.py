@@ -7,10 +7,10 @@ import msgspec
 from quality_studio.formats.record import Record, T, Unreadable
 from quality_studio.system.text import decode, one_line
 
-Level = Literal["error", "warning", "note", "none"]
+SarifLevel = Literal["error", "warning", "note", "none"]
 
 
-class Message(Record, frozen=True):
+class SarifMessage(Record, frozen=True):
     text: str | None = None
     markdown: str | None = None
     id: str | None = None
@@ -23,12 +23,12 @@ class ArtifactLocation(Record, frozen=True):
     index: int = -1
 
 
-class Artifact(Record, frozen=True):
+class SarifArtifact(Record, frozen=True):
     location: ArtifactLocation | None = None
     roles: list[str] | None = None
 
 
-class Region(Record, frozen=True):
+class SarifRegion(Record, frozen=True):
     start_line: int | None = None
     start_column: int | None = None
     end_line: int | None = None
@@ -37,36 +37,36 @@ class Region(Record, frozen=True):
 
 class PhysicalLocation(Record, frozen=True):
     artifact_location: ArtifactLocation | None = None
-    region: Region | None = None
+    region: SarifRegion | None = None
 
 
-class Location(Record, frozen=True):
+class SarifLocation(Record, frozen=True):
     physical_location: PhysicalLocation | None = None
 
 
-class Configuration(Record, frozen=True):
-    level: Level | None = None
+class RuleConfiguration(Record, frozen=True):
+    level: SarifLevel | None = None
 
 
-class Rule(Record, frozen=True):
+class SarifRule(Record, frozen=True):
     id: str = ""
     guid: str | None = None
-    short_description: Message | None = None
-    message_strings: dict[str, Message] | None = None
-    default_configuration: Configuration | None = None
+    short_description: SarifMessage | None = None
+    message_strings: dict[str, SarifMessage] | None = None
+    default_configuration: RuleConfiguration | None = None
     properties: dict[str, Any] | None = None
 
 
-class Component(Record, frozen=True):
+class ToolComponent(Record, frozen=True):
     name: str = ""
     guid: str | None = None
     version: str | None = None
     semantic_version: str | None = None
-    rules: list[Rule] | None = None
-    global_message_strings: dict[str, Message] | None = None
+    rules: list[SarifRule] | None = None
+    global_message_strings: dict[str, SarifMessage] | None = None
 
 
-class ComponentReference(Record, frozen=True):
+class ToolComponentReference(Record, frozen=True):
     name: str | None = None
     guid: str | None = None
     index: int = -1
@@ -76,83 +76,87 @@ class RuleReference(Record, frozen=True):
     id: str | None = None
     guid: str | None = None
     index: int = -1
-    tool_component: ComponentReference | None = None
+    tool_component: ToolComponentReference | None = None
 
 
-class Override(Record, frozen=True):
+class ConfigurationOverride(Record, frozen=True):
     descriptor: RuleReference
-    configuration: Configuration
+    configuration: RuleConfiguration
 
 
-class Notification(Record, frozen=True):
-    message: Message = Message()
-    level: Level | None = None
-    locations: list[Location] | None = None
+class ToolNotification(Record, frozen=True):
+    message: SarifMessage = SarifMessage()
+    level: SarifLevel | None = None
+    locations: list[SarifLocation] | None = None
 
 
-class Invocation(Record, frozen=True):
+class ToolInvocation(Record, frozen=True):
     execution_successful: bool = True
-    rule_configuration_overrides: list[Override] | None = None
-    tool_execution_notifications: list[Notification] | None = None
-    tool_configuration_notifications: list[Notification] | None = None
+    rule_configuration_overrides: list[ConfigurationOverride] | None = None
+    tool_execution_notifications: list[ToolNotification] | None = None
+    tool_configuration_notifications: list[ToolNotification] | None = None
 
 
-class Suppression(Record, frozen=True):
+class SarifSuppression(Record, frozen=True):
     status: str | None = None
 
 
-class Provenance(Record, frozen=True):
+class ResultProvenance(Record, frozen=True):
     invocation_index: int = -1
 
 
-class Result(Record, frozen=True):
-    message: Message = Message()
+class SarifResult(Record, frozen=True):
+    message: SarifMessage = SarifMessage()
     rule_id: str | None = None
     rule_index: int = -1
     rule: RuleReference | None = None
     kind: str | None = None
-    level: Level | None = None
-    locations: list[Location] | None = None
+    level: SarifLevel | None = None
+    locations: list[SarifLocation] | None = None
     analysis_target: ArtifactLocation | None = None
-    suppressions: list[Suppression] | None = None
+    suppressions: list[SarifSuppression] | None = None
     baseline_state: str | None = None
-    provenance: Provenance | None = None
+    provenance: ResultProvenance | None = None
     properties: dict[str, Any] | None = None
 
 
-class Tool(Record, frozen=True):
-    driver: Component
-    extensions: list[Component] | None = None
+class SarifTool(Record, frozen=True):
+    driver: ToolComponent
+    extensions: list[ToolComponent] | None = None
 
 
-class Run(Record, frozen=True):
-    tool: Tool
-    results: list[Result] | None = None
-    invocations: list[Invocation] | None = None
-    artifacts: list[Artifact] | None = None
+class SarifRun(Record, frozen=True):
+    tool: SarifTool
+    results: list[SarifResult] | None = None
+    invocations: list[ToolInvocation] | None = None
+    artifacts: list[SarifArtifact] | None = None
     original_uri_base_ids: dict[str, ArtifactLocation] | None = None
     column_kind: str | None = None
     external_property_file_references: dict[str, Any] | None = None
 
 
-class _Head(Record, frozen=True):
+class _SarifVersion(Record, frozen=True):
     version: str
 
 
-class _Log(Record, frozen=True):
-    runs: list[Run] | None = None
+class _SarifLog(Record, frozen=True):
+    runs: list[SarifRun] | None = None
 
 
-def read_runs(data: bytes) -> list[Run]:
+def read_runs(data: bytes) -> list[SarifRun]:
+    """Decodes a SARIF file. Raises `Unreadable` if it is damaged or has another version."""
     text = decode(data)
     try:
-        version = msgspec.json.decode(text, type=_Head).version
+        version = msgspec.json.decode(text, type=_SarifVersion).version
         if not version.startswith("2.1.0"):
             raise Unreadable(f"is SARIF {one_line(version, 20)}, and only 2.1.0 is read")
-        return msgspec.json.decode(text, type=_Log, strict=False).runs or []
+        return msgspec.json.decode(text, type=_SarifLog, strict=False).runs or []
     except (msgspec.DecodeError, RecursionError) as error:
         raise Unreadable(f"is not valid SARIF: {error}") from None
 
 
-def at(items: list[T] | None, index: int) -> T | None:
-    return items[index] if items and 0 <= index < len(items) else None
+def item_at(items: list[T] | None, index: int) -> T | None:
+    """Returns the item at a SARIF index, or None if there is none. In Python, -1 would give the last one."""
+    if items and 0 <= index < len(items):
+        return items[index]
+    return None

@@ -1,14 +1,14 @@
-"""Which file of the repository a SARIF location means. The report may come from another machine."""
+"""Finds the file of the repository that a SARIF location means. The report may come from another machine."""
 
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from unicodedata import normalize
 from urllib.parse import unquote
 
-from quality_studio.sensors.sarif.document import ArtifactLocation, Run, at
+from quality_studio.sensors.sarif.document import ArtifactLocation, SarifRun, item_at
 from quality_studio.sensors.tool_paths import parents_of
 
 _ABSOLUTE = re.compile(r"[/\\]|[A-Za-z][\w+.-]*:[/\\]")
@@ -16,75 +16,132 @@ _FILE_SCHEME = re.compile(r"^file:(//localhost(?=/)|//)?", re.IGNORECASE)
 _DRIVE = re.compile(r"^/*([A-Za-z]):(?=/)")
 
 
-def uri_of(run: Run, location: ArtifactLocation | None) -> str | None:
-    """Follows the index and the chain of bases. A base that is not defined stands for the root."""
+def uri_of(run: SarifRun, location: ArtifactLocation | None) -> str | None:
+    """Returns a location's URI, following its index and its chain of bases. An undefined base stands for the root."""
     if location and location.uri is None:
-        artifact = at(run.artifacts, location.index)
-        location = artifact.location if artifact else None
+        artifact = item_at(run.artifacts, location.index)
+        if artifact is None:
+            return None
+        location = artifact.location
     if not location or location.uri is None:
         return None
-    uri, bases, name = location.uri, dict(run.original_uri_base_ids or {}), location.uri_base_id
-    while name and not _ABSOLUTE.match(uri) and (base := bases.pop(name, None)):
-        uri, name = posixpath.join(base.uri or "", uri), base.uri_base_id
+
+    uri = location.uri
+    base_id = location.uri_base_id
+    unused_bases = dict(run.original_uri_base_ids or {})  # each is used once, so that a cycle ends
+    while base_id and base_id in unused_bases and not _ABSOLUTE.match(uri):
+        base = unused_bases.pop(base_id)
+        uri = posixpath.join(base.uri or "", uri)
+        base_id = base.uri_base_id
     return uri
 
 
-def spellings(uri: str) -> list[str]:
-    """Decoded first, then as it stands, since not every producer encodes. `#` and `?` are part of the name."""
-    bare = _FILE_SCHEME.sub("", uri)
-    if bare != uri and not bare.startswith((".", "/")):
-        bare = "/" + bare  # file://C:/x, or a share
-    plain = (text.replace("\\", "/") for text in dict.fromkeys([unquote(bare), bare]))
-    return [posixpath.normpath(_DRIVE.sub(lambda drive: f"/{drive[1].lower()}:", path)) for path in plain]
+def possible_paths(uri: str) -> list[str]:
+    """Returns the URI as a path: first decoded, then as it stands, since not every producer encodes.
+
+    `#` and `?` are part of the name. A Windows path gets the form `/c:/folder/file`.
+    """
+    path = _FILE_SCHEME.sub("", uri)
+    if path != uri and not path.startswith((".", "/")):
+        path = "/" + path  # file://C:/x, or a share
+    decoded = unquote(path)
+    if decoded == path:
+        return [_normalize(path)]
+    return [_normalize(decoded), _normalize(path)]
+
+
+def _normalize(path: str) -> str:
+    path = path.replace("\\", "/")
+    if drive := _DRIVE.match(path):
+        path = f"/{drive[1].lower()}:{path[drive.end() :]}"
+    return posixpath.normpath(path)
 
 
 def _fold(path: str) -> str:
     return normalize("NFC", path).casefold()
 
 
-class Paths:
-    """`root` is where the repository is on this machine, and `report` is the report's own path in it."""
+def _join(folder: str, path: str) -> str:
+    return posixpath.normpath(f"{folder}/{path}")
+
+
+class SarifPaths:
+    """Matches the URIs of one run to the repository's `files`.
+
+    `root` is where the repository is on this machine, and `report` is the report's own path in it.
+    """
 
     def __init__(self, files: Collection[str], uris: Iterable[str], root: str, report: str) -> None:
         self._files = files
-        self._folders = [".", *parents_of(report)]
-        self._here = spellings(root.replace("%", "%25"))[0].rstrip("/") + "/" if root else None
-        spelled = {uri: spellings(uri) for uri in set(uris)}
-        paths = [path for options in spelled.values() for path in options]
-        self.root = self._producers_root([path for path in paths if path.startswith("/")])
-        self._folder = self._producers_folder([path for path in paths if not path.startswith("/")])
-        self.found = {uri: next(filter(None, map(self._resolve, options)), None) for uri, options in spelled.items()}
+        paths_by_uri = {uri: possible_paths(uri) for uri in set(uris)}
+        absolute = []
+        relative = []
+        for paths in paths_by_uri.values():
+            for path in paths:
+                if path.startswith("/"):
+                    absolute.append(path)
+                else:
+                    relative.append(path)
+        self.producer_root = self._find_producer_root(absolute, root)
+        self._producer_folder = self._find_producer_folder(relative, report)
+        self._file_by_uri = {uri: self._first_file(paths) for uri, paths in paths_by_uri.items()}
 
-    @cached_property
-    def _by_folded_name(self) -> dict[str, str | None]:
-        folded: dict[str, str | None] = {}
-        for path in self._files:
-            folded[_fold(path)] = None if _fold(path) in folded else path
-        return folded
+    def file_of(self, uri: str | None) -> str | None:
+        """Returns the repository's file for one of the run's URIs, or None if it names none."""
+        if not uri:
+            return None
+        return self._file_by_uri.get(uri)
 
-    def _file(self, path: str) -> str | None:
-        """Windows and macOS spell names in other letter case and normal forms."""
-        return path if path in self._files else self._by_folded_name.get(_fold(path))
+    def _find_producer_root(self, paths: list[str], local_root: str) -> str:
+        """Returns where the repository was when the tool ran, with a closing slash, or "" if no path tells.
 
-    def _roots(self, path: str) -> Iterator[str]:
-        return (path[: cut.end()] for cut in re.finditer("/", path) if self._file(path[cut.end() :]))
+        The whole run has one root, so that a library's `util.py` is not taken for ours by its name.
+        """
+        if local_root:
+            prefix = possible_paths(local_root.replace("%", "%25"))[0].rstrip("/") + "/"
+            if any(path.startswith(prefix) for path in paths):
+                return prefix
+        votes: Counter[str] = Counter()
+        for path in paths:
+            for slash in re.finditer("/", path):
+                if self._look_up(path[slash.end() :]):
+                    votes[path[: slash.end()]] += 1
+        return min(votes, key=lambda root: (-votes[root], len(root), root), default="")
 
-    def _producers_root(self, paths: list[str]) -> str | None:
-        """One root for the whole run, so that a library's `util.py` is not taken for ours by its name."""
-        if self._here and any(path.startswith(self._here) for path in paths):
-            return self._here
-        votes = Counter(root for path in paths for root in self._roots(path))
-        return min(votes, key=lambda root: (-votes[root], len(root), root), default=None)
+    def _find_producer_folder(self, paths: list[str], report: str) -> str:
+        """Returns the folder in which the tool ran: the root, unless a folder above the report explains more paths."""
 
-    def _producers_folder(self, paths: list[str]) -> str:
-        """The root, unless a folder above the report explains more paths: the tool ran in one package."""
-        return max(self._folders, key=lambda folder: sum(bool(self._file(_below(folder, path))) for path in paths))
+        def files_explained(folder: str) -> int:
+            return sum(1 for path in paths if self._look_up(_join(folder, path)))
+
+        return max([".", *parents_of(report)], key=files_explained)
+
+    def _first_file(self, paths: list[str]) -> str | None:
+        for path in paths:
+            if file := self._resolve(path):
+                return file
+        return None
 
     def _resolve(self, path: str) -> str | None:
         if not path.startswith("/"):
-            return self._file(_below(self._folder, path))
-        return self._file(path[len(self.root) :]) if self.root and path.startswith(self.root) else None
+            return self._look_up(_join(self._producer_folder, path))
+        if self.producer_root and path.startswith(self.producer_root):
+            return self._look_up(path.removeprefix(self.producer_root))
+        return None
 
+    def _look_up(self, path: str) -> str | None:
+        """Returns the file with this path. Windows and macOS may spell it in another letter case or normal form."""
+        if path in self._files:
+            return path
+        return self._by_folded_path.get(_fold(path))
 
-def _below(folder: str, path: str) -> str:
-    return posixpath.normpath(f"{folder}/{path}")
+    @cached_property
+    def _by_folded_path(self) -> dict[str, str | None]:
+        files: dict[str, str | None] = {}
+        for path in self._files:
+            folded = _fold(path)
+            if folded in files:
+                files[folded] = None  # ambiguous
+            else:
+                files[folded] = path
+        return files

@@ -1,147 +1,233 @@
-"""A SARIF report as hits. Pure: it opens no file."""
+"""Turns a SARIF report into hits. It opens no file."""
 
 import posixpath
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from functools import lru_cache
+from typing import NamedTuple
 
 from quality_studio.formats.record import Record
 from quality_studio.sensors.contract import Hit
-from quality_studio.sensors.positions import CSHARP_BREAKS, SCRIPT_BREAKS, Positions
+from quality_studio.sensors.positions import CSHARP_BREAKS, SCRIPT_BREAKS, PositionConverter
 from quality_studio.sensors.sarif.document import (
-    Location,
-    Notification,
     PhysicalLocation,
-    Region,
-    Result,
-    Run,
+    SarifLocation,
+    SarifRegion,
+    SarifResult,
+    SarifRun,
+    ToolNotification,
     read_runs,
 )
-from quality_studio.sensors.sarif.paths import Paths, spellings, uri_of
-from quality_studio.sensors.sarif.rules import Rules
-from quality_studio.sensors.tool_paths import title_and_detail
+from quality_studio.sensors.sarif.paths import SarifPaths, possible_paths, uri_of
+from quality_studio.sensors.sarif.rules import SarifRules
+from quality_studio.sensors.tool_paths import title_and_detail, title_of
 
-_NO_PROBLEM = ("pass", "notApplicable")
-_ANALYZED = {"analysisTarget", "resultFile", "added", "modified", "unmodified", "renamed", "uncontrolled"}
-_BREAKS = {"ESLint": SCRIPT_BREAKS, "Microsoft (R) Visual C# Compiler": CSHARP_BREAKS}
+_KINDS_WITHOUT_PROBLEM = ("pass", "notApplicable")
+_ANALYZED_ROLES = {"analysisTarget", "resultFile", "added", "modified", "unmodified", "renamed", "uncontrolled"}
+_LINE_BREAKS_BY_TOOL = {"ESLint": SCRIPT_BREAKS, "Microsoft (R) Visual C# Compiler": CSHARP_BREAKS}
 
 
-class Report(Record, frozen=True, kw_only=True):
-    producers: list[str]  # each with its version
+class SarifReport(Record, frozen=True, kw_only=True):
+    producers: list[str]  # the tools, each with its version
     hits: list[Hit]  # one about no file of the repository has the path "."
-    named: frozenset[str]  # the files that it shows to have been looked at
+    named: frozenset[str]  # the files that the tools are shown to have looked at
     suppressed: dict[str, int]
-    gaps: dict[str, str]  # the files on which the tool says that it failed
-    failure: str | None  # why it vouches for no file; its hits hold all the same
+    gaps: dict[str, str]  # the files on which a tool says that it failed
+    failure: str | None  # why no file counts as checked; the hits hold all the same
+
+
+class _LocatedResult(NamedTuple):
+    result: SarifResult
+    uri: str | None
+
+
+class _ToolError(NamedTuple):
+    message: str
+    uri: str | None
 
 
 def read_sarif(
     data: bytes, files: Collection[str], text_of: Callable[[str], str | None], *, root: str = "", path: str = "."
-) -> Report:
-    """Raises `Unreadable`.
+) -> SarifReport:
+    """Reads all runs of a report. Raises `Unreadable` if it is not valid SARIF 2.1.0.
 
     `files` are the repository's paths, as a set or a dictionary, and `text_of` gives the text of one.
     `root` is where the repository is on this machine, and `path` is where the report is in it.
     """
-    runs = [_RunReader(run, files, text_of, root, path) for run in read_runs(data)]
-    return Report(
-        producers=list(dict.fromkeys(run.producer for run in runs)),
-        hits=[hit for run in runs for hit in run.hits()],
-        named=frozenset(file for run in runs for file in run.named()),
-        suppressed=dict(Counter(file for run in runs for file in run.suppressed())),
-        gaps={file: why for run in runs for file, why in run.errors() if file},
-        failure=next(filter(None, (run.failure() for run in runs)), None) if runs else "it holds no run",
+    runs = read_runs(data)
+    producers = []
+    hits = []
+    named: set[str] = set()
+    suppressed: Counter[str] = Counter()
+    gaps: dict[str, str] = {}
+    failure = None
+    if not runs:
+        failure = "it holds no run"
+    for run in runs:
+        reader = _SarifRunReader(run, files, text_of, root, path)
+        if reader.producer not in producers:
+            producers.append(reader.producer)
+        hits += reader.hits()
+        named.update(reader.named_files())
+        suppressed.update(reader.suppressed())
+        gaps.update(reader.gaps())
+        failure = failure or reader.failure()
+    return SarifReport(
+        producers=producers, hits=hits, named=frozenset(named), suppressed=dict(suppressed), gaps=gaps, failure=failure
     )
 
 
-class _RunReader:
+class _SarifRunReader:
+    """Reads one run, which is the output of one tool."""
+
     def __init__(
-        self, run: Run, files: Collection[str], text_of: Callable[[str], str | None], root: str, path: str
+        self, run: SarifRun, files: Collection[str], text_of: Callable[[str], str | None], root: str, path: str
     ) -> None:
-        self._run, self._root, driver = run, root, run.tool.driver
-        self._name = title_and_detail(driver.name)[0] or "the tool"
-        self.producer = title_and_detail(f"{self._name} {driver.semantic_version or driver.version or ''}")[0]
-        self._results = [
-            (result, uri_of(run, _first(result.locations).artifact_location or result.analysis_target))
-            for result in run.results or []
-        ]
-        self._errors = [(item, uri_of(run, _first(item.locations).artifact_location)) for item in _errors(run)]
-        analyzed = (item for item in run.artifacts or [] if not item.roles or _ANALYZED.intersection(item.roles))
-        self._uris = [uri for _, uri in self._results] + [uri_of(run, item.location) for item in analyzed]
-        self._paths = Paths(files, filter(None, [*self._uris, *(uri for _, uri in self._errors)]), root, path)
+        driver = run.tool.driver
+        self._run = run
+        self._text_of = text_of
+        self._tool_name = title_of(driver.name) or "the tool"
+        self.producer = title_of(f"{self._tool_name} {driver.semantic_version or driver.version or ''}")
+
+        results = _located_results(run)
+        self._problems = [located for located in results if _is_problem(located.result)]
+        self._errors = _tool_errors(run)
+        self._analyzed_uris = _analyzed_uris(run, results)
+        error_uris = {error.uri for error in self._errors if error.uri}
+        self._paths = SarifPaths(files, self._analyzed_uris | error_uris, root, path)
+        self._roots = [root, self._paths.producer_root]  # the folders that are taken out of messages
+        self._positions = lru_cache(256)(self._position_converter)
+
+    def named_files(self) -> set[str]:
+        files = set()
+        for uri in self._analyzed_uris:
+            if file := self._paths.file_of(uri):
+                files.add(file)
+        return files
+
+    def suppressed(self) -> Counter[str]:
+        counts: Counter[str] = Counter()
+        for result, uri in self._problems:
+            if _is_suppressed(result):
+                counts[self._paths.file_of(uri) or "."] += 1
+        return counts
+
+    def hits(self) -> list[Hit]:
+        rules = SarifRules(self._run)
+        return [self._hit(rules, result, uri) for result, uri in self._problems if not _is_suppressed(result)]
+
+    def gaps(self) -> dict[str, str]:
+        gaps = {}
+        for error in self._errors:
+            if file := self._paths.file_of(error.uri):
+                gaps[file] = self._describe_error(error)
+        return gaps
+
+    def failure(self) -> str | None:
+        """Returns why the run vouches for no file, or None if it is complete."""
+        if not all(invocation.execution_successful for invocation in self._run.invocations or []):
+            reason = f"the run of {self._tool_name} failed"
+            if self._errors:
+                reason += f" ({self._describe_error(self._errors[0])})"
+            return reason
+        external_files = self._run.external_property_file_references or {}
+        if self._run.results is None or external_files.get("results"):
+            return f"the results of {self._tool_name} are not in it"
+        for error in self._errors:
+            if not self._paths.file_of(error.uri):
+                return self._describe_error(error)
+        return None
+
+    def _describe_error(self, error: _ToolError) -> str:
+        return f"{self._tool_name} reported an error: {title_of(error.message, *self._roots)}"
+
+    def _position_converter(self, file: str) -> PositionConverter:
+        tool = self._run.tool.driver.name
         # Ruff counts code points without saying so.
-        utf16 = run.column_kind != "unicodeCodePoints" and driver.name != "ruff"
-        breaks = _BREAKS.get(driver.name, "")
-        self._positions = lru_cache(256)(lambda file: Positions(text_of(file), utf16=utf16, breaks=breaks))
+        utf16 = self._run.column_kind != "unicodeCodePoints" and tool != "ruff"
+        return PositionConverter(self._text_of(file), utf16=utf16, breaks=_LINE_BREAKS_BY_TOOL.get(tool, ""))
 
-    def _file(self, uri: str | None) -> str | None:
-        return self._paths.found.get(uri or "")
-
-    def _problems(self) -> Iterator[tuple[Result, str | None]]:
-        for result, uri in self._results:
-            if result.kind not in _NO_PROBLEM and result.baseline_state != "absent":
-                yield result, uri
-
-    def named(self) -> Iterator[str]:
-        return filter(None, map(self._file, self._uris))
-
-    def suppressed(self) -> Iterator[str]:
-        return (self._file(uri) or "." for result, uri in self._problems() if _is_suppressed(result))
-
-    def hits(self) -> Iterator[Hit]:
-        rules = Rules(self._run)
-        return (self._hit(rules, result, uri) for result, uri in self._problems() if not _is_suppressed(result))
-
-    def _hit(self, rules: Rules, result: Result, uri: str | None) -> Hit:
-        rule, message, severity = rules.describe(result)
-        file, region = self._file(uri), _first(result.locations).region or Region()
-        place, roots = None, [self._root, self._paths.root or ""]
+    def _hit(self, rules: SarifRules, result: SarifResult, uri: str | None) -> Hit:
+        rule_id, message, severity = rules.describe(result)
+        file = self._paths.file_of(uri)
+        place = None
+        roots = list(self._roots)
         if file:
-            start, end = (region.start_line, region.start_column), (region.end_line, region.end_column)
-            place = self._positions(file).range(*start, *end)
+            region = _first_physical(result.locations).region or SarifRegion()
+            positions = self._positions(file)
+            place = positions.range(region.start_line, region.start_column, region.end_line, region.end_column)
         elif uri:
-            folder, name = posixpath.split(spellings(uri)[0])
+            folder, name = posixpath.split(possible_paths(uri)[0])
             message = f"{name}, which is no file of this repository: {message}"
-            roots.append(folder if folder.startswith("/") else "")
-        title, detail = title_and_detail(message, *(root[1:] if root[2:3] == ":" else root for root in roots))
-        # Without a line of code, only the message tells results apart.
-        key = None if place else detail or title
+            if folder.startswith("/"):
+                roots.append(folder)
+        title, detail = title_and_detail(message, *[_as_in_messages(root) for root in roots])
+        key = None
+        if not place:  # without a line of code, only the message tells results apart
+            key = detail or title
         return Hit(
             path=file or ".",
             range=place,
-            rule=title_and_detail(rule)[0],
+            rule=title_of(rule_id),
             severity=severity,
             title=title,
             detail=detail,
             key=key,
-            producer=self._name,
+            producer=self._tool_name,
         )
 
-    def errors(self) -> Iterator[tuple[str | None, str]]:
-        for item, uri in self._errors:
-            said = title_and_detail(item.message.text or "no message", self._root, self._paths.root or "")[0]
-            yield self._file(uri), f"{self._name} reported an error: {said}"
 
-    def failure(self) -> str | None:
-        errors = list(self.errors())
-        if not all(call.execution_successful for call in self._run.invocations or []):
-            return f"the run of {self._name} failed" + (f" ({errors[0][1]})" if errors else "")
-        if self._run.results is None or (self._run.external_property_file_references or {}).get("results"):
-            return f"the results of {self._name} are not in it"
-        return next((why for file, why in errors if not file), None)
+def _as_in_messages(folder: str) -> str:
+    """Turns `/c:/folder` into `c:/folder`, and leaves other folders as they are."""
+    if folder[2:3] == ":":
+        return folder[1:]
+    return folder
 
 
-def _first(locations: list[Location] | None) -> PhysicalLocation:
-    return next(filter(None, (location.physical_location for location in locations or [])), PhysicalLocation())
+def _first_physical(locations: list[SarifLocation] | None) -> PhysicalLocation:
+    for location in locations or []:
+        if location.physical_location:
+            return location.physical_location
+    return PhysicalLocation()
 
 
-def _errors(run: Run) -> Iterator[Notification]:
-    for call in run.invocations or []:
-        for item in [*(call.tool_execution_notifications or []), *(call.tool_configuration_notifications or [])]:
-            if item.level == "error":
-                yield item
+def _located_results(run: SarifRun) -> list[_LocatedResult]:
+    results = []
+    for result in run.results or []:
+        location = _first_physical(result.locations).artifact_location or result.analysis_target
+        results.append(_LocatedResult(result, uri_of(run, location)))
+    return results
 
 
-def _is_suppressed(result: Result) -> bool:
-    statuses = [suppression.status for suppression in result.suppressions or []]
-    return bool(statuses) and all(status in (None, "accepted") for status in statuses)
+def _analyzed_uris(run: SarifRun, results: list[_LocatedResult]) -> set[str]:
+    """Returns the URIs that have a result, or that `artifacts` lists as analyzed."""
+    uris = {located.uri for located in results if located.uri}
+    for artifact in run.artifacts or []:
+        if artifact.roles and _ANALYZED_ROLES.isdisjoint(artifact.roles):
+            continue
+        if uri := uri_of(run, artifact.location):
+            uris.add(uri)
+    return uris
+
+
+def _tool_errors(run: SarifRun) -> list[_ToolError]:
+    notifications: list[ToolNotification] = []
+    for invocation in run.invocations or []:
+        notifications += invocation.tool_execution_notifications or []
+        notifications += invocation.tool_configuration_notifications or []
+    errors = []
+    for notification in notifications:
+        if notification.level == "error":
+            uri = uri_of(run, _first_physical(notification.locations).artifact_location)
+            errors.append(_ToolError(notification.message.text or "no message", uri))
+    return errors
+
+
+def _is_problem(result: SarifResult) -> bool:
+    return result.kind not in _KINDS_WITHOUT_PROBLEM and result.baseline_state != "absent"
+
+
+def _is_suppressed(result: SarifResult) -> bool:
+    if not result.suppressions:
+        return False
+    return all(suppression.status in (None, "accepted") for suppression in result.suppressions)

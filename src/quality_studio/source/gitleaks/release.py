@@ -1,4 +1,4 @@
-"""The one release of gitleaks that is used: where it is, how it is checked, and how it is installed."""
+"""Finds, verifies and installs the one release of gitleaks that is used."""
 
 import hashlib
 import io
@@ -31,8 +31,16 @@ def _installed() -> Path:
     return user_dirs.data_dir() / f"gitleaks-{VERSION}" / _NAME
 
 
+def _find() -> Path | None:
+    """Returns the gitleaks that `install` wrote, or else the one on PATH."""
+    if _installed().is_file():
+        return _installed()
+    return find_program("gitleaks")
+
+
 def is_present() -> bool:
-    return _installed().is_file() or find_program("gitleaks") is not None
+    """Whether any gitleaks is there. Its checksum is not verified, so this is fast."""
+    return _find() is not None
 
 
 def is_usable() -> bool:
@@ -45,8 +53,8 @@ def is_usable() -> bool:
 
 
 def verified_program() -> Path:
-    """Ours, or else the one on PATH, and only if it is the pinned release."""
-    program = _installed() if _installed().is_file() else find_program("gitleaks")
+    """Returns the path of gitleaks. Raises `Unavailable` if there is none, or if it is not the pinned release."""
+    program = _find()
     if program is None:
         raise Unavailable("gitleaks is not installed.", INSTALL)
     if not _is_pinned(program.read_bytes()):
@@ -58,17 +66,23 @@ def _is_pinned(executable: bytes) -> bool:
     return hashlib.sha256(executable).hexdigest() in _EXECUTABLES.values()
 
 
+def _platform_name() -> str:
+    """Returns this machine's system and processor as gitleaks spells them, such as "linux_x64"."""
+    processor = platform.machine().lower().replace("aarch", "arm")
+    if processor in ("x86_64", "amd64"):
+        processor = "x64"
+    return f"{platform.system().lower()}_{processor}"
+
+
 def _archive() -> str:
-    machine = platform.machine().lower()
-    ours = (
-        f"{platform.system().lower()}_{'x64' if machine in ('x86_64', 'amd64') else machine.replace('aarch', 'arm')}."
+    """Returns the end of the name of the release's archive for this machine."""
+    name = _platform_name()
+    for archive in _EXECUTABLES:
+        if archive.startswith(f"{name}."):
+            return archive
+    raise QualityError(
+        "install-failed", f"No gitleaks is pinned for {name}.", "Give another scanner's SARIF in `security_sarif`."
     )
-    name = next((name for name in _EXECUTABLES if name.startswith(ours)), None)
-    if name is None:
-        raise QualityError(
-            "install-failed", f"No gitleaks is pinned for {ours}", "Give another scanner's SARIF in `security_sarif`."
-        )
-    return name
 
 
 def release_url() -> str:
@@ -76,10 +90,13 @@ def release_url() -> str:
 
 
 def install(source: str | None = None) -> Path:
-    """From the official release, or from a file or URL that holds its archive or its executable."""
-    source = source or release_url()
-    data = _download(source) if source.startswith(("https://", "http://")) else _read(Path(source))
-    executable = data if _is_pinned(data) else _unpacked(data)
+    """Installs gitleaks for this user, and returns its path.
+
+    `source` is a file or URL that holds the release's archive or its executable. By default it is the official release.
+    """
+    executable = _fetch(source or release_url())
+    if not _is_pinned(executable):
+        executable = _unpack(executable)
     if hashlib.sha256(executable).hexdigest() != _EXECUTABLES[_archive()]:
         raise QualityError(
             "install-failed",
@@ -91,8 +108,10 @@ def install(source: str | None = None) -> Path:
     return _installed()
 
 
-def _read(path: Path) -> bytes:
-    with path.open("rb") as file:
+def _fetch(source: str) -> bytes:
+    if source.startswith(("https://", "http://")):
+        return _download(source)
+    with Path(source).open("rb") as file:
         return file.read(_MAX_BYTES)
 
 
@@ -112,8 +131,8 @@ def _download(url: str) -> bytes:
     return data
 
 
-def _unpacked(archive: bytes) -> bytes:
-    """The executable in an archive, read in memory; nothing if there is none."""
+def _unpack(archive: bytes) -> bytes:
+    """Returns the executable in an archive, or no bytes if there is none. Nothing is written to disk."""
     import tarfile
     import zipfile
     import zlib
@@ -123,6 +142,8 @@ def _unpacked(archive: bytes) -> bytes:
             return zipfile.ZipFile(io.BytesIO(archive)).open(_NAME).read(_MAX_BYTES)
         with tarfile.open(fileobj=io.BytesIO(archive)) as files:
             member = files.extractfile(_NAME)
-            return member.read(_MAX_BYTES) if member else b""
+            if member is None:
+                return b""
+            return member.read(_MAX_BYTES)
     except (tarfile.TarError, zipfile.BadZipFile, zlib.error, KeyError, EOFError, OSError):
         return b""

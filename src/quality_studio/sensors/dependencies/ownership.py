@@ -1,0 +1,54 @@
+"""Decides which audit answers for which file. No file has two, since a sensor that is unavailable caps the grade."""
+
+from quality_studio.formats import layout
+from quality_studio.sensors.contract import Context
+from quality_studio.sensors.dependencies.files import NPM_LOCKS, NUGET_LOCK, dependency_files, ecosystem_of, name_of
+from quality_studio.system.programs import find_program
+
+NPM_AUDIT = "npm-audit"
+PIP_AUDIT = "pip-audit"
+DOTNET_AUDIT = "dotnet-audit"
+OSV_SCANNER = "osv-scanner"
+_AUDIT_BY_ECOSYSTEM = {"npm": NPM_AUDIT, "python": PIP_AUDIT}
+_PROGRAM_BY_AUDIT = {NPM_AUDIT: "npm", PIP_AUDIT: "pip-audit", DOTNET_AUDIT: "dotnet"}
+
+
+def files_audited_by(sensor_id: str, context: Context) -> list[str]:
+    return [path for path, owner in _owners(context).items() if owner == sensor_id]
+
+
+def _owners(context: Context) -> dict[str, str]:
+    """Returns the id of the audit for each lock, each manifest without a lock, and each .NET project."""
+    files = dependency_files(context)
+    owners = {}
+    for lock in files.locks:
+        if name_of(lock) in NPM_LOCKS:
+            owners[lock] = NPM_AUDIT
+        elif lock in files.requirement_files:
+            owners[lock] = PIP_AUDIT
+        else:
+            owners[lock] = OSV_SCANNER
+    for manifest in files.unlocked:
+        owners[manifest] = _AUDIT_BY_ECOSYSTEM.get(ecosystem_of(manifest), OSV_SCANNER)
+
+    replaced = _replaced_by_osv_scanner()
+    for path, owner in owners.items():
+        if owner in replaced:
+            owners[path] = OSV_SCANNER
+
+    for project in files.dotnet_projects():
+        beside = files.locks_in("nuget", layout.folder_of(project))
+        locks = [lock for lock in beside if name_of(lock) == NUGET_LOCK]
+        if locks and DOTNET_AUDIT in replaced:
+            continue
+        owners[project] = DOTNET_AUDIT
+        for lock in locks:
+            owners.pop(lock, None)  # the restore of the project reads it
+    return owners
+
+
+def _replaced_by_osv_scanner() -> set[str]:
+    """Returns the audits whose program is missing, if osv-scanner is there to take their files."""
+    if not find_program("osv-scanner"):
+        return set()
+    return {audit for audit, program in _PROGRAM_BY_AUDIT.items() if not find_program(program)}

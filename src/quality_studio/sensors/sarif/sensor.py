@@ -1,0 +1,133 @@
+"""Reads the SARIF reports that the settings name.
+
+SARIF does not say which files a tool passed as clean. So a report covers the files that it names, and has nothing
+to say about the others, except that it is missing, failed or older than they are.
+"""
+
+import os
+import posixpath
+from functools import partial
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+from msgspec.structs import replace
+
+from quality_studio.formats.record import Unreadable
+from quality_studio.formats.words import Kind
+from quality_studio.sensors import analyzer
+from quality_studio.sensors.contract import Context, Hit, Scan, Sensor
+from quality_studio.sensors.sarif.reader import SarifReport, read_sarif
+from quality_studio.sensors.scans import merge, not_checked, restrict
+from quality_studio.source.working_tree import WorkingTree
+from quality_studio.system.tools import MAX_REPORT_BYTES, Unavailable
+
+_FIX = "Run the tool that writes it, or correct the path under [sensors]."
+
+# Finding the targets, the check and the scan all need the report. It is read once for each look at the working tree.
+_REPORTS: WeakKeyDictionary[WorkingTree, dict[tuple[str, float], SarifReport]] = WeakKeyDictionary()
+
+
+def sarif_sensor(sensor_id: str, *, kinds: tuple[Kind, ...], aspect: str, setting: str) -> Sensor:
+    """Returns a sensor for the reports that the key `setting` under [sensors] names."""
+    return Sensor(
+        id=sensor_id,
+        kinds=kinds,
+        aspect=aspect,
+        applies_to=f"the SARIF reports named by `{setting}` under [sensors]",
+        targets=partial(_targets, setting),
+        check=partial(_check, setting),
+        scan=partial(_scan, setting),
+    )
+
+
+def _targets(setting: str, context: Context) -> list[str]:
+    scan = _scan_reports(setting, context)
+    return sorted(scan.covered.union(scan.gaps))
+
+
+def _check(setting: str, context: Context, targets: list[str]) -> None:
+    analyzer.require_any(partial(_read_report, context), _report_paths(setting, context))
+
+
+async def _scan(setting: str, context: Context, targets: list[str], scratch: Path) -> Scan:
+    return restrict(_scan_reports(setting, context), [*targets, "."])
+
+
+def _report_paths(setting: str, context: Context) -> list[str]:
+    paths = []
+    for given_path in getattr(context.settings, setting):
+        path = posixpath.normpath(given_path.replace("\\", "/"))
+        if path not in paths:
+            paths.append(path)
+    return paths
+
+
+def _scan_reports(setting: str, context: Context) -> Scan:
+    return merge([_scan_report(context, path) for path in _report_paths(setting, context)])
+
+
+def _scan_report(context: Context, path: str) -> Scan:
+    # The report's own path stands for the report as a whole, so that one with no results still shows as read.
+    files = {path, *analyzer.source_files(context, "")}
+    try:
+        report = _read_report(context, path)
+    except Unavailable as error:
+        return not_checked(files, f"{error.reason} {error.fix}")
+    files |= report.named
+    written_at = _modified_at(context, path)
+    newer_files = {file for file in files if _modified_at(context, file) > written_at}
+
+    if report.failure:
+        gaps = dict.fromkeys(files, f"{path} is incomplete: {report.failure}")
+    else:
+        gaps = dict.fromkeys(newer_files, f"it is newer than the report {path}")
+    gaps.update(report.gaps)
+    hits = []
+    for hit in report.hits:
+        if hit.path in newer_files:
+            hits.append(_without_line(hit))
+        else:
+            hits.append(hit)
+    return Scan(
+        version=", ".join(report.producers),
+        covered=(report.named | {path}).difference(gaps),
+        gaps=gaps,
+        hits=hits,
+        suppressed=report.suppressed,
+    )
+
+
+def _read_report(context: Context, path: str) -> SarifReport:
+    tree = context.tree
+    try:
+        if path.startswith("/") or path.split("/")[0] == ".." or ":" in path or "\0" in path:
+            raise Unreadable("is not a path inside the repository")
+        reports = _REPORTS.setdefault(tree, {})
+        key = (path, _modified_at(context, path))
+        if key not in reports:
+            data = context.repository.read(path, MAX_REPORT_BYTES)
+            if data is None:
+                raise Unreadable("does not exist")
+            reports[key] = read_sarif(data, tree.listed, tree.unmasked_text, root=context.root.as_posix(), path=path)
+        return reports[key]
+    except Unreadable as error:
+        raise Unavailable(f"The SARIF report {path} {error}.", _FIX) from None
+
+
+def _modified_at(context: Context, path: str) -> float:
+    """Returns the file's time of modification. One that cannot be told counts as newer than everything."""
+    try:
+        return os.lstat(context.repository.prefix + path).st_mtime_ns
+    except (OSError, ValueError):
+        return float("inf")
+
+
+def _without_line(hit: Hit) -> Hit:
+    """Moves a hit's line into its text. The file has changed since the report, so the line may be another one."""
+    if hit.range is None:
+        return hit
+    detail = f"At line {hit.range.start.line} when the report was written. {hit.detail}".strip()
+    return replace(hit, range=None, detail=detail, key=hit.title)
+
+
+SENSOR = sarif_sensor("sarif", kinds=analyzer.KINDS, aspect=analyzer.ASPECT, setting="sarif")
