@@ -11,36 +11,46 @@ from quality_studio.catalog.rules import ModelRules
 from quality_studio.errors import QualityError
 from quality_studio.system.text import decode
 
-_UNKNOWN = 32_768
-_UNKNOWN_LOCAL = 8_192
+_UNKNOWN_CONTEXT = 32_768
+_UNKNOWN_LOCAL_CONTEXT = 8_192
 
 
 class FolderConfig(msgspec.Struct):
-    max_position_embeddings: int = _UNKNOWN_LOCAL
+    max_position_embeddings: int = _UNKNOWN_LOCAL_CONTEXT
     hidden_size: int = 0
     text_config: "FolderConfig | None" = None  # where a model that also reads images describes its language part
 
 
 def context_of(catalog: Catalog, rules: ModelRules, model: str) -> int:
+    """Returns the size of the model's context window in tokens, or a cautious guess for an unknown model."""
     if rules.runs_locally and (folder := model_folder(model)):
         return folder_config(folder).max_position_embeddings
     known = catalog.find(model)
     if known and known.context_tokens:
         return known.context_tokens
     if rules.runs_locally:
-        return _UNKNOWN_LOCAL
+        return _UNKNOWN_LOCAL_CONTEXT
     listing = listing_of(model)
-    return (listing.context_tokens if listing else None) or _UNKNOWN
+    if listing and listing.context_tokens:
+        return listing.context_tokens
+    return _UNKNOWN_CONTEXT
 
 
 def folder_config(folder: Path) -> FolderConfig:
+    """Reads the `config.json` of a local model."""
     path = folder / "config.json"
     try:
         config = msgspec.json.decode(decode(path.read_bytes()), type=FolderConfig)
-    except (OSError, msgspec.DecodeError) as error:
-        raise QualityError(
-            "bad-model-folder",
-            f"Cannot read {path}: {error.strerror if isinstance(error, OSError) else error}.",
-            "Give --model a hub name (owner/name) or a folder with config.json and safetensors weights.",
-        ) from error
+    except OSError as error:
+        raise _bad_folder(path, error.strerror) from error
+    except msgspec.DecodeError as error:
+        raise _bad_folder(path, error) from error
     return config.text_config or config
+
+
+def _bad_folder(path: Path, reason: object) -> QualityError:
+    return QualityError(
+        "bad-model-folder",
+        f"Cannot read {path}: {reason}.",
+        "Give --model a hub name (owner/name) or a folder with config.json and safetensors weights.",
+    )

@@ -6,13 +6,14 @@ from quality_studio.catalog.rates import Price, Rates
 from quality_studio.catalog.token_economy import Period, PricedModel, Tariff
 
 
-class History:
+class PriceHistory:
     def __init__(self, priced: PricedModel, source: str) -> None:
         self.vendor = (priced.vendor or "").strip().lower()
-        # A rate of 0 is a placeholder more often than a gift, and would let any cost cap pass.
-        usable = [p for p in priced.history or () if p.currency.upper() == "USD" and p.input and p.output]
-        usable.sort(key=lambda period: period.valid_from, reverse=True)
-        self._prices = [(period, Price(source, _sizes(period))) for period in usable]
+        self._prices: list[tuple[Period, Price]] = []  # the latest first
+        for period in sorted(priced.history or (), key=lambda period: period.valid_from, reverse=True):
+            # A rate of 0 is a placeholder more often than a gift, and would let any cost cap pass.
+            if period.currency.upper() == "USD" and period.input and period.output:
+                self._prices.append((period, Price(source, _rates_by_size(period))))
 
     def price_at(self, at: datetime) -> Price | None:
         for period, price in self._prices:
@@ -21,11 +22,20 @@ class History:
         return None
 
 
-def _sizes(period: Period) -> tuple[Rates, ...]:
-    tiers = sorted(period.prompt_size_tiers or (), key=lambda tier: tier.min_prompt_tokens)
+def _rates_by_size(period: Period) -> tuple[Rates, ...]:
     base = _rates(period, 0)
-    return base, *(_rates(tier, tier.min_prompt_tokens).completed_from(base) for tier in tiers)
+    sizes = [base]
+    for tier in sorted(period.prompt_size_tiers or (), key=lambda tier: tier.min_prompt_tokens):
+        sizes.append(_rates(tier, tier.min_prompt_tokens).completed_from(base))
+    return tuple(sizes)
 
 
-def _rates(tariff: Tariff, start: int) -> Rates:
-    return Rates(tariff.input, tariff.output, tariff.cache_read, tariff.cache_write, tariff.cache_write_one_hour, start)
+def _rates(tariff: Tariff, min_prompt_tokens: int) -> Rates:
+    return Rates(
+        input=tariff.input,
+        output=tariff.output,
+        cache_read=tariff.cache_read,
+        cache_write=tariff.cache_write,
+        cache_write_one_hour=tariff.cache_write_one_hour,
+        min_prompt_tokens=min_prompt_tokens,
+    )

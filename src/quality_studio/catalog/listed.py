@@ -32,7 +32,7 @@ class Listing:
 
 @cache
 def listing_of(model: str) -> Listing | None:
-    """A provider prefix asks for that provider's price, so `ollama/gpt-oss-20b` has none."""
+    """Looks the model up. A provider prefix asks for that provider's price, so `ollama/gpt-oss-20b` has none."""
     import genai_prices
     from genai_prices.data_snapshot import get_snapshot
 
@@ -49,28 +49,55 @@ def listing_of(model: str) -> Listing | None:
 
 
 def _exact_names(match: "MatchLogic") -> list[str]:
+    """Returns the names that the library's rule for a model spells out in full."""
     from genai_prices.types import ClauseEquals, ClauseOr
 
-    if isinstance(match, ClauseOr):
-        return [name for clause in match.or_ for name in _exact_names(clause)]
-    return [match.equals.lower()] if isinstance(match, ClauseEquals) else []
+    names = []
+    if isinstance(match, ClauseEquals):
+        names.append(match.equals.lower())
+    elif isinstance(match, ClauseOr):
+        for clause in match.or_:
+            names += _exact_names(clause)
+    return names
 
 
 def _price(listed: "ModelPrice", source: str) -> Price | None:
-    columns = [_steps(getattr(listed, name)) for name in _RATE_NAMES]
+    """Turns the library's size tiers for each rate into one set of rates for each prompt size."""
+    starts = {0}
+    for name in _RATE_NAMES:
+        starts.update(_steps(getattr(listed, name)))
     sizes = []
-    for start in sorted({0}.union(*columns)):
-        prompt, answer, *caches = (steps[max(s for s in steps if s <= start)] if steps else None for steps in columns)
-        if not prompt or not answer:
+    for start in sorted(starts):
+        input_rate = _rate_at(listed.input_mtok, start)
+        output_rate = _rate_at(listed.output_mtok, start)
+        if not input_rate or not output_rate:
             return None
-        sizes.append(Rates(prompt, answer, caches[0], caches[1], caches[2], start))
+        rates = Rates(
+            input=input_rate,
+            output=output_rate,
+            cache_read=_rate_at(listed.cache_read_mtok, start),
+            cache_write=_rate_at(listed.cache_write_mtok, start),
+            cache_write_one_hour=_rate_at(listed.cache_write_1h_mtok, start),
+            min_prompt_tokens=start,
+        )
+        sizes.append(rates)
     return Price(source, tuple(sizes))
 
 
+def _rate_at(rate: "Decimal | TieredPrices | None", prompt_tokens: int) -> float | None:
+    for start, dollars in sorted(_steps(rate).items(), reverse=True):
+        if start <= prompt_tokens:
+            return dollars
+    return None
+
+
 def _steps(rate: "Decimal | TieredPrices | None") -> dict[int, float]:
-    """The rate by the smallest prompt that it applies to. The library's tiers begin above their `start`."""
+    """Returns the rate by the smallest prompt that it applies to."""
     if rate is None:
         return {}
     if isinstance(rate, Decimal):
         return {0: float(rate)}
-    return {0: float(rate.base)} | {tier.start + 1: float(tier.price) for tier in rate.tiers}
+    steps = {0: float(rate.base)}
+    for tier in rate.tiers:
+        steps[tier.start + 1] = float(tier.price)  # the library's tiers begin above their `start`
+    return steps

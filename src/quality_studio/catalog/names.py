@@ -13,19 +13,25 @@ def undated(model: str) -> str:
 
 
 def key_of(model: str) -> str:
-    """What the spellings of one model share: no provider, date or letter case, and dashes for dots."""
-    return undated(model.lower().rpartition("/")[2]).replace(".", "-")
+    """Returns what the spellings of one model share: no provider, date or letter case, and dashes for dots."""
+    _, _, name = model.lower().rpartition("/")
+    return undated(name).replace(".", "-")
 
 
 def split_provider(model: str) -> tuple[str | None, str]:
-    """The provider prefix, if there is one, and the rest, in lower case. Google's `models/` names no provider."""
-    first, slash, rest = model.lower().removeprefix("models/").partition("/")
-    return (first, rest) if slash else (None, first)
+    """Returns the provider prefix, if there is one, and the rest, both in lower case."""
+    model = model.lower().removeprefix("models/")  # Google's prefix, which names no provider
+    if "/" not in model:
+        return None, model
+    provider, _, name = model.partition("/")
+    return provider, name
 
 
 def model_folder(model: str) -> Path | None:
-    """The folder that a local model's name stands for, or None for a hub name.
+    """Returns the folder that a local model's name stands for, or None for a hub name.
 
     The spelling alone decides. Otherwise a reviewed repository could replace a model with a folder of that name.
     """
-    return None if _HUB_NAME.fullmatch(model) else Path(model).expanduser().absolute()
+    if _HUB_NAME.fullmatch(model):
+        return None
+    return Path(model).expanduser().absolute()

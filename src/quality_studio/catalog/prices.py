@@ -9,13 +9,18 @@ from quality_studio.formats.usage import Cost, Usage
 
 
 def price_at(catalog: Catalog, model: str, at: datetime) -> Price | None:
-    """The synced price where one holds at that time, else that of genai-prices."""
+    """Returns the synced price where one holds at that time, else that of genai-prices."""
     history = catalog.history_of(model)
-    return (history.price_at(at) if history else None) or _listed_price(model, at)
+    if history and (price := history.price_at(at)):
+        return price
+    return _listed_price(model, at)
 
 
 def price_of(catalog: Catalog, model: str, usage: Usage, at: datetime) -> Cost | None:
-    """The cost of one call, not of a sum of calls: the size of the prompt chooses the rate. None when unknown."""
+    """Returns the cost of one call, or None if it is unknown.
+
+    Do not pass the sum of several calls: the size of the prompt chooses the rate.
+    """
     if usage.input_tokens is None or usage.output_tokens is None:
         return None
     at = at.astimezone(UTC)
@@ -24,8 +29,10 @@ def price_of(catalog: Catalog, model: str, usage: Usage, at: datetime) -> Cost |
         return None
     rates = price.rates_for(usage.input_tokens)
     # Older synced catalogs do not have the one-hour rate, which is well above the one that would stand in for it.
-    if usage.cache_write_one_hour_tokens and not rates.cache_write_one_hour and (listed := _listed_price(model, at)):
-        rates = rates.completed_from(listed.rates_for(usage.input_tokens))
+    if usage.cache_write_one_hour_tokens and not rates.cache_write_one_hour:
+        listed = _listed_price(model, at)
+        if listed:
+            rates = rates.completed_from(listed.rates_for(usage.input_tokens))
     return Cost(rates.bill(usage), at.date().isoformat(), price.source)
 
 

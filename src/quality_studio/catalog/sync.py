@@ -16,9 +16,9 @@ from quality_studio.catalog.token_economy import (
     POLICY_FILE,
     PRICES_FILE,
     Benchmarks,
+    CatalogSnapshot,
     Policy,
     PricedModel,
-    Snapshot,
 )
 from quality_studio.errors import QualityError
 from quality_studio.formats.record import Record, timestamp
@@ -44,38 +44,47 @@ class Synced(Record, frozen=True):
 
 
 def sync(source: str) -> Synced:
-    """`source` is the catalog folder or a checkout's root. Nothing is written until every file has been checked."""
-    source = source if _URL.match(source) else str(Path(source).expanduser().absolute())
+    """Imports the catalogs from their folder or a checkout's root. Nothing is written until every file is checked."""
+    if not _URL.match(source):
+        source = str(Path(source).expanduser().absolute())
     snapshot = _load(source)
+    checksum = write_snapshot(snapshot)
     return Synced(
-        snapshot.source,
-        snapshot.synced_at,
-        snapshot.policy.policy_version,
-        write_snapshot(snapshot),
-        str(snapshot_path()),
+        source=snapshot.source,
+        synced_at=snapshot.synced_at,
+        policy_version=snapshot.policy.policy_version,
+        sha256=checksum,
+        path=str(snapshot_path()),
         models=len(snapshot.policy.models),
-        prices=sum(bool(priced.history) for priced in snapshot.prices),
+        prices=sum(1 for priced in snapshot.prices if priced.history),
         benchmarks=len(snapshot.benchmarks),
     )
 
 
-def _load(source: str) -> Snapshot:
-    for folder in ("", _IN_CHECKOUT):
-        if policy := _read(source, folder + POLICY_FILE, Policy):
-            break
-    else:
-        raise _not_found(source, POLICY_FILE)
+def _load(source: str) -> CatalogSnapshot:
+    folder, policy = _find_policy(source)
     prices = _read(source, folder + PRICES_FILE, tuple[PricedModel, ...])
     if prices is None:
         raise _not_found(source, PRICES_FILE)
-    benchmarks = _read(source, folder + BENCHMARKS_FILE, Benchmarks)
+    benchmarks = _read(source, folder + BENCHMARKS_FILE, Benchmarks) or Benchmarks(records=())
     try:
-        return Snapshot(timestamp(), _shown(source), policy, prices, benchmarks.records if benchmarks else ())
+        return CatalogSnapshot(
+            synced_at=timestamp(), source=_shown(source), policy=policy, prices=prices, benchmarks=benchmarks.records
+        )
     except ValueError as error:
         raise _invalid(PRICES_FILE, error) from error
 
 
+def _find_policy(source: str) -> tuple[str, Policy]:
+    """Returns the folder of the source that holds the catalogs, and the routing policy in it."""
+    for folder in ("", _IN_CHECKOUT):
+        if policy := _read(source, folder + POLICY_FILE, Policy):
+            return folder, policy
+    raise _not_found(source, POLICY_FILE)
+
+
 def _read(source: str, name: str, shape: type[_Document]) -> _Document | None:
+    """Returns one checked file of the source, or None if the source does not have it."""
     try:
         data = _download(source, name) if _URL.match(source) else _read_file(Path(source, name))
     except (OSError, ValueError, HTTPException) as error:
@@ -87,7 +96,7 @@ def _read(source: str, name: str, shape: type[_Document]) -> _Document | None:
     if data is None:
         return None
     if len(data) > MAX_BYTES:
-        raise _invalid(name, f"it is larger than {MAX_BYTES >> 20} MB")
+        raise _invalid(name, f"it is larger than {MAX_BYTES // 2**20} MB")
     try:
         return msgspec.json.decode(decode(data), type=shape, strict=False)
     except (msgspec.DecodeError, RecursionError) as error:
@@ -115,14 +124,19 @@ def _download(source: str, name: str) -> bytes | None:
 
 
 def raw_address(source: str) -> str:
-    """The address that people copy from GitHub serves pages. The files themselves are on another host."""
+    """Turns the address of a GitHub page, which is what people copy, into that of its raw files."""
     page = _GITHUB_PAGE.fullmatch(source)
-    return f"https://raw.githubusercontent.com/{page[1]}/{page[2] or 'HEAD'}" if page else source
+    if page is None:
+        return source
+    repository, revision_and_folder = page.groups()
+    return f"https://raw.githubusercontent.com/{repository}/{revision_and_folder or 'HEAD'}"
 
 
 def _shown(source: str) -> str:
-    """A URL without its login and query, either of which may hold a secret."""
-    return re.sub(r"(?<=//)[^/]*@|[?#].*", "", source) if _URL.match(source) else printable(source)
+    """Returns the source for display. A URL loses its login and query, either of which may hold a secret."""
+    if _URL.match(source):
+        return re.sub(r"(?<=//)[^/]*@|[?#].*", "", source)
+    return printable(source)
 
 
 def _not_found(source: str, name: str) -> QualityError:

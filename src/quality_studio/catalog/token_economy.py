@@ -57,13 +57,23 @@ class Policy(Record, frozen=True):
     policy_version: Name | None = None
 
     def __post_init__(self) -> None:
-        models = [model.canonical_id for model in self.models]
-        _once_each(models)
-        routed = {route.model_id for route in self.routes} | {other.model_id for other in self.provider_fallbacks}
-        if absent := routed.difference(models, *(model.aliases for model in self.models)):
-            raise ValueError(f"A route names the model {min(absent)}, which is not listed")
-        if absent := {floor.minimum_route_id for floor in self.hard_floors} - {route.id for route in self.routes}:
-            raise ValueError(f"A floor names the route {min(absent)}, which is not listed")
+        _refuse_duplicates([model.canonical_id for model in self.models])
+        self._check_routed_models()
+        self._check_floors()
+
+    def _check_routed_models(self) -> None:
+        unlisted = {route.model_id for route in self.routes}
+        for fallback in self.provider_fallbacks:
+            unlisted.add(fallback.model_id)
+        for model in self.models:
+            unlisted -= {model.canonical_id, *model.aliases}
+        if unlisted:
+            raise ValueError(f"A route names the model {min(unlisted)}, which is not listed")
+
+    def _check_floors(self) -> None:
+        unlisted = {floor.minimum_route_id for floor in self.hard_floors} - {route.id for route in self.routes}
+        if unlisted:
+            raise ValueError(f"A floor names the route {min(unlisted)}, which is not listed")
 
 
 class Tariff(Record, frozen=True, kw_only=True):
@@ -116,7 +126,9 @@ class Benchmarks(Record, frozen=True):
     records: tuple[BenchmarkResult, ...]
 
 
-class Snapshot(Record, frozen=True):
+class CatalogSnapshot(Record, frozen=True):
+    """All that one sync imported."""
+
     synced_at: str
     source: str
     policy: Policy
@@ -124,10 +136,10 @@ class Snapshot(Record, frozen=True):
     benchmarks: tuple[BenchmarkResult, ...]
 
     def __post_init__(self) -> None:
-        _once_each([priced.model_id for priced in self.prices])
+        _refuse_duplicates([priced.model_id for priced in self.prices])
 
 
-def _once_each(models: list[str]) -> None:
+def _refuse_duplicates(models: list[str]) -> None:
     seen: set[str] = set()
     for model in models:
         if model in seen:

@@ -1,13 +1,13 @@
 """The commands about agents, models and what they have cost."""
 
 from datetime import UTC, date, datetime
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
 
 from quality_studio.cli import parameters as p
-from quality_studio.formats.words import AgentName
+from quality_studio.formats.words import AGENT_NAMES
 
 models = typer.Typer(rich_markup_mode=None)
 
@@ -29,8 +29,10 @@ def usage(
     from quality_studio.cli.views.accounts import print_usage_csv, show_usage
     from quality_studio.system.repository import locate
 
-    report = usage_report(locate(paths or ())[0], by, since)
-    present(report, print_usage_csv if format == "csv" else show_usage, json=json or format == "json")
+    repository, _ = locate(paths or ())
+    report = usage_report(repository, by, since)
+    show = print_usage_csv if format == "csv" else show_usage
+    present(report, show, json=json or format == "json")
 
 
 def quota(agent: p.Agent = None, json: p.Json = False) -> None:
@@ -41,7 +43,8 @@ def quota(agent: p.Agent = None, json: p.Json = False) -> None:
     from quality_studio.cli.output import present
     from quality_studio.cli.views.accounts import show_quotas
 
-    present(asyncio.run(quotas([agent] if agent else get_args(AgentName))), show_quotas, json=json, key="quotas")
+    names = [agent] if agent else AGENT_NAMES
+    present(asyncio.run(quotas(names)), show_quotas, json=json, key="quotas")
 
 
 def doctor(paths: p.Paths = None, json: p.Json = False) -> None:

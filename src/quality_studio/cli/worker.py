@@ -19,6 +19,7 @@ def worker(
     """Make the calls of `quality review --broker` with this machine's login. It needs no checkout."""
     import asyncio
     import tempfile
+    from functools import partial
     from pathlib import Path
 
     from quality_studio.agents import registry
@@ -32,7 +33,8 @@ def worker(
         settings, _ = load_settings(Repository(Path(empty)), context.params)
     if not settings.broker:
         raise QualityError("no-broker", "A worker needs a broker.", "Pass --broker URL, or set QUALITY_BROKER.")
-    if not (name := registry.named_or_detected(settings)):
+    name = registry.named_or_detected(settings)
+    if name is None:
         raise registry.NoAgentError
     if model and not registry.spec(name).runs_locally:
         raise QualityError("bad-setting", f"The review chooses the model for {name}.", "Pass --model to the review.")
@@ -41,6 +43,7 @@ def worker(
     from quality_studio.agents.cluster.worker import Worker
 
     server = Broker(settings.broker)
-    own = registry.connect(name, settings.base_url)
+    connected_agent = registry.connect(name, settings.base_url)
     server.workers()  # a wrong address or password ends the command; a broker that goes away later is waited for
-    asyncio.run(Worker(server, own, settings.jobs, settings.model, lambda line: say(line, err=True)).serve())
+    process = Worker(server, connected_agent, jobs=settings.jobs, model=settings.model, log=partial(say, err=True))
+    asyncio.run(process.serve())

@@ -39,12 +39,14 @@ _TICK = 0.25
 
 
 class Worker:
-    def __init__(self, broker: Broker, agent: Agent, jobs: int, model: str | None, say: Callable[[str], None]) -> None:
+    def __init__(
+        self, broker: Broker, agent: Agent, *, jobs: int, model: str | None, log: Callable[[str], None]
+    ) -> None:
         """`model` is the one model that the local agent may load. `say` gets the log, which holds no prompt."""
         host = re.sub(r"[^\w.-]", "-", socket.gethostname())[:64]
         name = f"{host}-{os.getpid()}-{os.urandom(3).hex()}"
         self._card = Card(name, agent.name, agent.destination, min(jobs, agent.max_jobs or jobs))
-        self._broker, self._agent, self._say = broker, agent, say
+        self._broker, self._agent, self._say = broker, agent, log
         self._only_model = (model or LOCAL_MODEL) if registry.spec(agent.name).runs_locally else None
         self._client = broker.client()
         self._slots = asyncio.Semaphore(self._card.jobs)

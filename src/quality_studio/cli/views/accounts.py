@@ -8,7 +8,7 @@ from msgspec.structs import astuple
 from quality_studio.agents.contract import Quota
 from quality_studio.calls.usage import UsageReport, UsageRow
 from quality_studio.catalog.sync import Synced
-from quality_studio.catalog.table import ModelRow
+from quality_studio.catalog.table import DatedPrice, ModelRow
 from quality_studio.cli.output import Text, dim, say, table, word
 from quality_studio.cli.views.figures import bar, money, number
 from quality_studio.formats.words import AgentName
@@ -17,18 +17,8 @@ from quality_studio.system.text import count, printable
 
 
 def show_usage(report: UsageReport) -> None:
-    def tokens(row: UsageRow) -> int:
-        return (row.input_tokens or 0) + (row.output_tokens or 0)
-
-    def cells(row: UsageRow) -> list[Text]:
-        counts = map(number, (row.calls, row.input_tokens, row.cached_input_tokens, row.output_tokens))
-        return [row.key, *counts, money(row.cost, row.calls_without_price)]
-
-    most = max([1, *map(tokens, report.rows)])
-    rows = [[*cells(row), bar(tokens(row) / most, 20)] for row in report.rows]
-    if rows:
-        titles = [report.by, ">calls", ">input", ">of it cached", ">output", ">cost", "tokens"]
-        table(titles, [*rows, [*cells(report.total), ""]])
+    if report.rows:
+        _show_usage_table(report)
     else:
         say("The ledger has no calls.")
     remarks = {
@@ -43,25 +33,54 @@ def show_usage(report: UsageReport) -> None:
         say(f"Skipped {count(report.skipped_lines, 'unreadable line')} of the ledger.")
 
 
+def _show_usage_table(report: UsageReport) -> None:
+    most_tokens = max(1, *(_total_tokens(row) for row in report.rows))
+    rows = []
+    for row in report.rows:
+        rows.append([*_usage_cells(row), bar(_total_tokens(row) / most_tokens, 20)])
+    rows.append([*_usage_cells(report.total), ""])
+    table([report.by, ">calls", ">input", ">of it cached", ">output", ">cost", "tokens"], rows)
+
+
+def _total_tokens(row: UsageRow) -> int:
+    return (row.input_tokens or 0) + (row.output_tokens or 0)
+
+
+def _usage_cells(row: UsageRow) -> list[Text]:
+    return [
+        row.key,
+        number(row.calls),
+        number(row.input_tokens),
+        number(row.cached_input_tokens),
+        number(row.output_tokens),
+        money(row.cost, row.calls_without_price),
+    ]
+
+
 def print_usage_csv(report: UsageReport) -> None:
-    """An unknown figure is an empty cell."""
+    """Prints the report's rows as CSV. An unknown figure is an empty cell."""
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow([report.by, *UsageRow.__struct_encode_fields__[1:]])
     for row in report.rows:
         key = printable(row.key)
-        is_formula = key.lstrip().startswith(("=", "+", "-", "@")) or key.startswith(("\t", "\n"))
-        writer.writerow(["'" * is_formula + key, *astuple(row)[1:]])
+        if key.lstrip().startswith(("=", "+", "-", "@")) or key.startswith(("\t", "\n")):
+            key = "'" + key  # or a spreadsheet would run it as a formula
+        writer.writerow([key, *astuple(row)[1:]])
 
 
 def show_quotas(quotas: dict[AgentName, Quota]) -> None:
     rows: list[list[Text]] = []
     for name, quota in quotas.items():
-        label = f"{name} ({quota.plan})" if quota.plan else name
+        label: str = name
+        if quota.plan:
+            label += f" ({quota.plan})"
         if quota.unavailable:
             rows.append([label, "unavailable", dim(quota.unavailable)])
         for window in quota.windows:
             used = f"{bar(window.used_percent / 100)} {window.used_percent:.0f}% used"
-            rows.append([label, window.name, used + f", resets {window.resets_at}" * bool(window.resets_at)])
+            if window.resets_at:
+                used += f", resets {window.resets_at}"
+            rows.append([label, window.name, used])
     table(["", "", ""], rows)
 
 
@@ -76,26 +95,37 @@ def show_checks(checks: list[Check]) -> None:
 
 def show_models(models: list[ModelRow]) -> None:
     titles = ["model", "agent", "tier", "status", "thinking", ">$ in", ">$ out", "default for", "scores"]
-    table(titles, map(_model, models))
+    table(titles, [_model_cells(row) for row in models])
     dates = sorted({row.price.date for row in models if row.price})
     say(dim(f"List prices per million tokens on {', '.join(dates)}; + marks a higher price for long prompts."))
 
 
-def _model(row: ModelRow) -> list[Text]:
-    prices: list[Text] = [dim("unknown")] * 2
-    if row.price:
-        rates, more = row.price.rates[0], "+" * (len(row.price.rates) > 1)
-        prices = [f"{rates.input:g}{more}", f"{rates.output:g}{more}"]
+def _model_cells(row: ModelRow) -> list[Text]:
     return [
         row.model,
         row.agent or "",
         row.tier or dim("unknown"),
         "retired" if row.retired else row.status,
-        dim("unknown") if row.thinking_levels is None else " ".join(row.thinking_levels) or "none",
-        *prices,
+        _thinking_cell(row.thinking_levels),
+        *_price_cells(row.price),
         ", ".join(row.default_for),
         ", ".join(f"{score.benchmark} {score.score:g}" for score in row.scores),
     ]
+
+
+def _thinking_cell(levels: tuple[str, ...] | None) -> Text:
+    if levels is None:
+        return dim("unknown")
+    return " ".join(levels) or "none"
+
+
+def _price_cells(price: DatedPrice | None) -> list[Text]:
+    """Returns the input and the output rate for short prompts."""
+    if price is None:
+        return [dim("unknown"), dim("unknown")]
+    rates = price.rates[0]
+    mark = "+" if len(price.rates) > 1 else ""
+    return [f"{rates.input:g}{mark}", f"{rates.output:g}{mark}"]
 
 
 def show_synced(synced: Synced) -> None:

@@ -1,7 +1,6 @@
 """Usage, quota, agents, models and sensors."""
 
 from datetime import UTC, date, datetime
-from typing import get_args
 
 from litestar import get, post
 
@@ -13,7 +12,7 @@ from quality_studio.catalog.table import ModelRow, list_models
 from quality_studio.errors import QualityError
 from quality_studio.formats.boundary import Boundary
 from quality_studio.formats.record import Record
-from quality_studio.formats.words import AgentName
+from quality_studio.formats.words import AGENT_NAMES, AgentName
 from quality_studio.server.studio import Studio
 from quality_studio.state.boundaries import boundaries_of
 from quality_studio.state.sensors import SensorReport, SensorState, sensor_reports, sensor_states
@@ -32,7 +31,8 @@ class SensorRequest(Record, frozen=True, forbid_unknown_fields=True):
 
 
 def _settings(studio: Studio) -> Settings:
-    return load_settings(studio.repository, studio.flags)[0]
+    settings, _ = load_settings(studio.repository, studio.flags)
+    return settings
 
 
 @get("/usage", sync_to_thread=True)
@@ -42,7 +42,7 @@ def usage(studio: Studio, by: Grouping = "day", since: date | None = None) -> Us
 
 @get("/quota")
 async def quota() -> dict[AgentName, Quota]:
-    return await registry.quotas(get_args(AgentName))
+    return await registry.quotas(AGENT_NAMES)
 
 
 @get("/models", sync_to_thread=True)
@@ -54,14 +54,16 @@ def models() -> list[ModelRow]:
 def agents(studio: Studio) -> list[AgentChoice]:
     settings = _settings(studio)
     default = registry.named_or_detected(settings)
-
-    def choice(name: AgentName) -> AgentChoice:
+    choices = []
+    for name in AGENT_NAMES:
+        destination = None
+        obstacle = None
         try:
-            return AgentChoice(name, name == default, registry.connect(name, settings.base_url).destination, None)
+            destination = registry.connect(name, settings.base_url).destination
         except QualityError as error:
-            return AgentChoice(name, name == default, None, str(error))
-
-    return list(map(choice, get_args(AgentName)))
+            obstacle = str(error)
+        choices.append(AgentChoice(name=name, is_default=name == default, destination=destination, obstacle=obstacle))
+    return choices
 
 
 @get("/sensors", sync_to_thread=True)
