@@ -1,15 +1,18 @@
 import base64
 import functools
 import json
+import os
 import shutil
 import tarfile
 import threading
 import zlib
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
+from quality_studio.source.gitleaks import release
 from tests.support.programs import TOOLS
 from tests.support.reviewer import finding, review
 from tests.support.shared import assert_valid_sidecars
@@ -57,6 +60,11 @@ def scanned(project):
     return report
 
 
+def is_usable(project):
+    with mock.patch.dict(os.environ, project.env, clear=True):
+        return release.is_usable()
+
+
 def test_the_release_is_installed_from_an_archive_and_checked_before_every_use(project, gitleaks, tmp_path):
     project.write({"a.py": LEAK})
     with tarfile.open(tmp_path / "release.tar.gz", "w:gz", compresslevel=1) as archive:
@@ -69,11 +77,14 @@ def test_the_release_is_installed_from_an_archive_and_checked_before_every_use(p
         assert project.ask("sensors", "install", "--from", f"{url}/{name}", code=2)["error"]["code"] == "install-failed"
     assert project.ask("sensors", "install", code=2)["error"]["code"] == "no-consent"
     assert "not installed" in scanned(project)["unavailableReason"]
+    assert not is_usable(project)
     installed = Path(project.ask("sensors", "install", "--from", f"{url}/release.tar.gz")["path"])
     server.shutdown()
     assert [item["line"] for item in scanned(project)["findings"]] == [1]
+    assert is_usable(project)
     installed.write_bytes(installed.read_bytes() + b"\0")
     assert "checksum" in scanned(project)["unavailableReason"]
+    assert not is_usable(project)
 
 
 def test_nothing_in_a_repository_makes_gitleaks_look_away(guarded):
