@@ -113,6 +113,28 @@ def test_the_tree_reveals_pages_and_follows_the_keyboard(studio, project):
     expect(row(page, "m217.py")).to_be_in_viewport()
 
 
+def test_a_late_answer_does_not_move_the_cursor_back_to_the_row_that_was_opened(studio, project):
+    project.write({"lib/a.py": "x = 1\n", "lib/b.py": "y = 2\n"})
+    page = studio.open(code("file:lib/a.py"))
+    expect(page.get_by_role("navigation", name="Above this unit")).to_contain_text("lib")
+    expect(row(page, "a.py")).to_have_attribute("data-active", "true")
+    held = []
+    page.route("**/api/tree/trail?*", lambda route: held.append(route))
+    for key in ("e", "ArrowDown", "Enter"):
+        page.keyboard.press(key)
+    expect(page.get_by_role("textbox", name="Source of lib/b.py")).to_be_visible()
+    page.keyboard.press("ArrowLeft")
+    expect(row(page, "lib")).to_have_attribute("data-active", "true")
+
+    [trail_request] = held
+    trail_request.continue_()
+    expect(page.get_by_role("navigation", name="Above this unit")).to_contain_text("lib")
+    assert row(page, "lib").get_attribute("data-active") == "true"
+
+    page.go_back()
+    expect(row(page, "a.py")).to_have_attribute("data-active", "true")
+
+
 def test_a_folder_in_sight_unfolds_with_no_request(studio, project):
     project.write({"one/a.py": "x = 1\n", "two/b.py": "y = 2\n"})
     with studio.page.expect_request_finished(lambda request: "parent=namespace%3Aone" in request.url):

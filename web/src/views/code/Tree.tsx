@@ -50,11 +50,27 @@ export function Tree({ selected, trail, onSelect }: TreeProps) {
   const unseen = seen.some((key) => parseInt(key) > 0 && !inSight.includes(key));
   if (unseen) setInSight(seen);
 
+  // A unit that a link leads to is revealed when its trail arrives. One that was chosen here is in sight already, and
+  // the cursor may have moved on by then, so the tree stays as it is.
   const [revealed, setRevealed] = useState<string>();
-  if (trail && revealed !== selected) {
-    const places = trail.map(({ id, index }, depth) => [id, { parent: trail[depth - 1]?.id ?? "", index }] as const);
+  const [chosenHere, setChosenHere] = useState<string>();
+  if (selected !== revealed) {
+    if (selected === chosenHere) {
+      markRevealed();
+    } else if (trail) {
+      reveal(trail);
+      markRevealed();
+    }
+  }
+
+  function markRevealed() {
     setRevealed(selected);
-    // A branch that a link leads to is opened too. One that was chosen here stays as it is.
+    setChosenHere(undefined);
+  }
+
+  /** Opens the branches along a trail, and puts the cursor at its end. */
+  function reveal(steps: Schemas["Step"][]) {
+    const places = steps.map(({ id, index }, depth) => [id, { parent: steps[depth - 1]?.id ?? "", index }] as const);
     const opensItself = /^(module|namespace):/.test(selected) && rows[at]?.node?.id !== selected;
     setOpened(new Map([...opened, ...(opensItself ? places : places.slice(0, -1))]));
     setCursor(places.at(-1)?.[1] ?? TOP);
@@ -92,6 +108,7 @@ export function Tree({ selected, trail, onSelect }: TreeProps) {
   function choose(row: Row) {
     if (!row.node) return;
     if (isBranch(row.node)) setOpen(row, row.node.id !== selected || !opened.has(selected));
+    setChosenHere(row.node.id);
     onSelect(row.node.id);
   }
 
@@ -101,6 +118,10 @@ export function Tree({ selected, trail, onSelect }: TreeProps) {
     const open = opened.has(row.node?.id ?? "");
     const screen = Math.floor(event.currentTarget.clientHeight / height) - 1;
     const move = (to: number) => setCursor(rows[Math.max(0, Math.min(rows.length - 1, to))] ?? TOP);
+    const toFirstChild = () => {
+      if (rows[at + 1]?.parent === row.node?.id) move(at + 1);
+    };
+    const toParent = () => move(rows.findIndex(({ node }) => node?.id === row.parent));
     const action = {
       ArrowDown: () => move(at + 1),
       ArrowUp: () => move(at - 1),
@@ -108,8 +129,8 @@ export function Tree({ selected, trail, onSelect }: TreeProps) {
       PageUp: () => move(at - screen),
       Home: () => move(0),
       End: () => move(rows.length),
-      ArrowRight: () => (open ? rows[at + 1]?.parent === row.node?.id && move(at + 1) : setOpen(row, true)),
-      ArrowLeft: () => (open ? setOpen(row, false) : move(rows.findIndex(({ node }) => node?.id === row.parent))),
+      ArrowRight: () => (open ? toFirstChild() : setOpen(row, true)),
+      ArrowLeft: () => (open ? setOpen(row, false) : toParent()),
       Enter: () => choose(row),
       " ": () => choose(row),
     }[event.key];
