@@ -13,6 +13,7 @@ export default defineConfig(
     languageOptions: { parserOptions: { projectService: true } },
     plugins: { "react-hooks": hooks },
     rules: {
+      "no-nested-ternary": "error",
       "react-hooks/rules-of-hooks": "error",
       "react-hooks/exhaustive-deps": "error",
       // A region that scrolls must be reachable by keyboard.

@@ -49,7 +49,7 @@ def test_the_overview_follows_the_working_tree_and_leads_into_the_code(project, 
     page = studio.open()
     code, trend = page.get_by_role("group", name="Code", exact=True), page.get_by_role("region", name="Trend")
     expect(code).to_contain_text("C 77mean of 3 fresh files out of 3")
-    expect(page.get_by_role("region", name="Project statement")).to_contain_text(f"By {MODEL}")
+    expect(page.get_by_role("region", name="Project review")).to_contain_text(f"By {MODEL}")
     trend.get_by_role("slider").press("ArrowLeft")
     expect(trend).to_contain_text(re.compile("D 68mean of 2 fresh files out of 3.*Review the app"))
     finding = page.get_by_role("link", name="Planted defect").first

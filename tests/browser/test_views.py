@@ -73,7 +73,7 @@ def test_a_guideline_edit_says_what_drifts_and_is_never_lost(studio, project):
     save = page.get_by_role("button", name="Save")
     text.press("ControlOrMeta+End")
     text.press_sequentially(" Always.")
-    expect(effect).to_contain_text("Saving puts 1 fresh statement into drift")
+    expect(effect).to_contain_text("Saving puts 1 fresh review into drift")
     studio.check_accessibility()
 
     page.reload()
@@ -93,7 +93,7 @@ def test_a_guideline_edit_says_what_drifts_and_is_never_lost(studio, project):
     text.press("ControlOrMeta+End")
     text.press_sequentially("No x.")
     text.press("ControlOrMeta+s")
-    expect(effect).to_have_text("Saved. 1 statement went into drift.")
+    expect(effect).to_have_text("Saved. 1 review went into drift.")
     page.get_by_role("button", name="Remove").click()
     page.get_by_role("button", name="Remove guideline").click()
     expect(page.get_by_role("navigation", name="Guidelines").get_by_role("link")).to_have_count(1)

@@ -245,7 +245,7 @@ export interface paths {
         put?: never;
         /**
          * Estimate
-         * @description It calls no model and changes nothing.
+         * @description Estimates a run. It calls no model and changes nothing.
          */
         post: operations["ApiEstimateEstimate"];
         delete?: never;
@@ -266,7 +266,7 @@ export interface paths {
         put?: never;
         /**
          * Start
-         * @description The request is consent to what /api/estimate answers for the same body.
+         * @description Starts a run. The request is consent to what /api/estimate answers for the same body.
          */
         post: operations["ApiRunsStart"];
         delete?: never;
@@ -337,7 +337,7 @@ export interface paths {
         put?: never;
         /**
          * EstimateRest
-         * @description What is left of a run.
+         * @description Estimates what is left of a run.
          */
         post: operations["ApiRunsRunIdEstimateEstimateRest"];
         delete?: never;
@@ -357,7 +357,7 @@ export interface paths {
         put?: never;
         /**
          * Resume
-         * @description With its stored options. A cap covers the whole run.
+         * @description Resumes a run with its stored options. A cap covers the whole run.
          */
         post: operations["ApiRunsRunIdResumeResume"];
         delete?: never;
@@ -548,7 +548,7 @@ export interface paths {
         };
         /**
          * AllFiles
-         * @description Bad ones too, so that they can be mended.
+         * @description Every guideline file. Invalid ones are included, so that they can be mended.
          */
         get: operations["ApiGuidelinesFilesAllFiles"];
         put?: never;
@@ -588,7 +588,7 @@ export interface paths {
         put?: never;
         /**
          * Effect
-         * @description What an edit would do. It changes nothing.
+         * @description How many reviews an edit would put into drift. Nothing is written.
          */
         post: operations["ApiGuidelinesEffectEffect"];
         delete?: never;

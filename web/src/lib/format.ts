@@ -38,12 +38,15 @@ export function formatMoney(dollars: Maybe<number>): string {
 export function formatPercent(share: Maybe<number>): string {
   if (share == null || !Number.isFinite(share)) return UNKNOWN;
   if (share > 0 && share < 0.01) return "<1%";
-  return `${share < 1 ? Math.min(99, Math.round(share * 100)) : Math.round(share * 100)}%`;
+  const percent = Math.round(share * 100);
+  if (share < 1 && percent === 100) return "99%";
+  return `${percent}%`;
 }
 
 /** The share of its source that a reviewer saw: rounded down, so that it never claims more. */
 export function formatSeen(share: Maybe<number>): string {
-  return formatPercent(share && (Math.floor(share * 100) / 100 || share));
+  if (share == null || share < 0.01) return formatPercent(share);
+  return formatPercent(Math.floor(share * 100) / 100);
 }
 
 export function formatDuration(seconds: Maybe<number>): string {

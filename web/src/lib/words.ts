@@ -11,7 +11,11 @@ export type Severity = (typeof SEVERITIES)[number];
 export type Band = (typeof BANDS)[number];
 
 export function bandOf(score: number): Band {
-  return score >= 90 ? "A" : score >= 80 ? "B" : score >= 70 ? "C" : score >= 60 ? "D" : "F";
+  if (score >= 90) return "A";
+  if (score >= 80) return "B";
+  if (score >= 70) return "C";
+  if (score >= 60) return "D";
+  return "F";
 }
 
 export function noneReviewed({ units, states }: { units: number; states: Partial<Record<State, number>> }): boolean {

@@ -16,7 +16,7 @@ import { capitalize } from "@/lib/format";
 import type { Severity, State } from "@/lib/words";
 
 export const STATE_WORDS = {
-  fresh: { icon: Check, label: "fresh", meaning: "The statement covers today's code." },
+  fresh: { icon: Check, label: "fresh", meaning: "The review covers today's code." },
   stale: { icon: History, label: "stale", meaning: "The code changed after the review." },
   policyDrift: { icon: Split, label: "drifted", meaning: "A guideline changed after the review." },
   missing: { icon: CircleDashed, label: "missing", meaning: "Nobody has reviewed it." },

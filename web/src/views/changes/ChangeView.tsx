@@ -113,7 +113,7 @@ function Delta({ review: { delta, changeSet, judgement } }: { review: Schemas["C
       </Card>
       <FindingList title="New findings" rows={findings.new} remark={findingRemark} />
       <ListCard
-        title="Changed code with no fresh statement"
+        title="Changed code with no fresh review"
         note="fails the gate"
         columns={STATES}
         rows={delta.unreviewed}

@@ -5,11 +5,11 @@ import { capitalize, formatNumber } from "@/lib/format";
 import { codeUrl, url, useUrlQuery } from "@/lib/urls";
 import type { Kind } from "@/lib/words";
 import { CoverageBar, Grade, Mean, pageIn, Pager, Query, StateMark, Table, type Column } from "@/ui";
+import { ReviewSummary } from "./ReviewSummary";
 import { isBranch, LEVEL_ICONS, type Node, type Unit } from "./unit";
 import { childrenQuery } from "./useRows";
-import { Verdict } from "./Verdict";
 
-/** A project, module or folder: its own statement, and apart from that, what is below it. */
+/** A project, module or folder: its own review, and apart from that, what is below it. */
 export function Branch({ unit, kind }: { unit: Unit; kind: Kind }) {
   const { node } = unit;
   const [query, update] = useUrlQuery();
@@ -20,9 +20,9 @@ export function Branch({ unit, kind }: { unit: Unit; kind: Kind }) {
     <div className="code-branch">
       <section className="stack">
         <h2>
-          {capitalize(kind)} statement on this {node.isUnit ? node.level : "folder"}
+          {capitalize(kind)} review of this {node.isUnit ? node.level : "folder"}
         </h2>
-        <Verdict unit={unit} kind={kind} />
+        <ReviewSummary unit={unit} kind={kind} />
       </section>
       {coverage && (
         <section className="stack">
@@ -67,7 +67,7 @@ function columnsOf(kind: Kind, nodes: Node[]): Column<Node>[] {
       },
     },
     {
-      header: "Own statement",
+      header: "Own review",
       cell: ({ statuses: { [kind]: status } }) =>
         status && (
           <span className="row">

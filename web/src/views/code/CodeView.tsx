@@ -34,7 +34,7 @@ export default function CodeView() {
   const listing = useMemo(() => listingOf(unit, kind), [unit, kind]);
   const findings = useMemo(() => [...listing.agent, ...listing.sensed, ...listing.evidence], [listing]);
   const chosen = findings.find(named);
-  // A file's text is asked for at once, without waiting for its statements.
+  // A file's text is asked for at once, without waiting for its reviews.
   const path = fileIn(id) ?? (node?.symbol && node.path);
   const comparable = node?.level === "file" && node.statuses[kind]?.state === "stale";
   const launcher =
@@ -54,9 +54,11 @@ export default function CodeView() {
   }
 
   function step(by: 1 | -1) {
-    const each = [...new Map(findings.map((finding) => [finding.fingerprint, finding])).values()];
-    const at = each.findIndex(named);
-    if (each.length) choose(each.at((at < 0 ? Math.min(0, by) : at + by) % each.length));
+    const distinct = [...new Map(findings.map((finding) => [finding.fingerprint, finding])).values()];
+    if (!distinct.length) return;
+    const current = distinct.findIndex(named);
+    if (current < 0) choose(by === 1 ? distinct[0] : distinct.at(-1));
+    else choose(distinct.at((current + by) % distinct.length));
   }
 
   const keys: Keys = {
@@ -116,7 +118,7 @@ export default function CodeView() {
           <Query of={request}>{(data) => isBranch(data.node) && <Branch key={id} unit={data} kind={kind} />}</Query>
         )}
       </div>
-      <section className="code-pane" aria-label="Statement">
+      <section className="code-pane" aria-label="Review">
         {(path || unit) && (
           <Query of={request}>
             {(data) => (

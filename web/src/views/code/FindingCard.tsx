@@ -37,7 +37,7 @@ export function FindingCard({ finding, node, choice, decidable }: FindingCardPro
     heading.current?.focus();
   }
 
-  const place = isBranch(node) ? placeOf(finding) : finding.line ? `line ${finding.line}` : "no line";
+  const place = placeWithin(node, finding);
   const origin = finding.level !== node.level && `from the review of ${finding.symbol ?? `the ${finding.level}`}`;
   return (
     <li ref={card} className="code-finding" data-quiet={!counts(finding)}>
@@ -61,7 +61,7 @@ export function FindingCard({ finding, node, choice, decidable }: FindingCardPro
           {finding.quote && (isBranch(node) || !finding.line) && <pre>{finding.quote}</pre>}
           <Paragraph text={finding.description} />
           <Paragraph lead="Fix" text={finding.recommendation} />
-          <Paragraph lead="Second look" text={finding.verdictReason} />
+          <Paragraph lead="Verification" text={finding.verdictReason} />
           <Paragraph lead="Triage" text={finding.triageNote} />
           <p className="muted small">
             {finding.ruleId} · <code title="Its fingerprint">{finding.fingerprint.slice(7, 19)}</code>
@@ -87,6 +87,12 @@ export function FindingCard({ finding, node, choice, decidable }: FindingCardPro
       )}
     </li>
   );
+}
+
+/** Within a file or a function, the line is enough. */
+function placeWithin(node: Node, finding: Finding): string {
+  if (isBranch(node)) return placeOf(finding);
+  return finding.line ? `line ${finding.line}` : "no line";
 }
 
 function Paragraph({ lead, text }: { lead?: string; text: string | null | undefined }) {

@@ -7,8 +7,8 @@ import { Badge, Facts, Prose, Tabs, Time } from "@/ui";
 import { Aspects } from "@/views/parts";
 import { counts, keyOf, type Finding } from "../findings/finding";
 import { FindingCard, type Choice } from "./FindingCard";
-import { isBranch, type Listing, type Statement, type Unit } from "./unit";
-import { Verdict } from "./Verdict";
+import { ReviewSummary } from "./ReviewSummary";
+import { isBranch, type Listing, type Review, type Unit } from "./unit";
 
 interface PaneProps {
   unit: Unit;
@@ -20,7 +20,8 @@ interface PaneProps {
 
 export function Pane({ unit, kind, onKind, listing: { agent, sensed, evidence }, choice }: PaneProps) {
   const { node } = unit;
-  const [statement, state] = [unit.statements[kind], node.statuses[kind]?.state];
+  const review = unit.statements[kind];
+  const state = node.statuses[kind]?.state;
   const tabs = KINDS.map((id) => {
     const count = unit.findings.filter((finding) => finding.kind === id && counts(finding)).length;
     const badge = count > 0 && <Badge title={plural(count, "finding")}>{count}</Badge>;
@@ -48,25 +49,25 @@ export function Pane({ unit, kind, onKind, listing: { agent, sensed, evidence },
   );
   return (
     <Tabs label="Kind" tabs={tabs} value={kind} onChange={onKind}>
-      {!isBranch(node) && <Verdict unit={unit} kind={kind} />}
+      {!isBranch(node) && <ReviewSummary unit={unit} kind={kind} />}
       <Section title="Findings" note={keys}>
-        {cards(agent, true) || <p className="muted">{whyNone(Boolean(statement), state)}</p>}
+        {cards(agent, true) || <p className="muted">{whyNone(Boolean(review), state)}</p>}
       </Section>
-      {statement && (
+      {review && (
         <Section title="Aspects">
-          <Aspects statement={statement} state={state} />
+          <Aspects aspects={review.aspects} state={state} />
         </Section>
       )}
-      {(statement || sensed.length > 0) && (
+      {(review || sensed.length > 0) && (
         <Section title="Sensor evidence" note={<span className="muted small">from tools, not the agent</span>}>
-          {statement && <Sensors statement={statement} />}
+          {review && <Sensors review={review} />}
           {cards(sensed, true)}
           {cards(evidence, false)}
         </Section>
       )}
-      {statement && (
-        <Section title="Review">
-          <Provenance statement={statement} />
+      {review && (
+        <Section title="Provenance">
+          <Provenance review={review} />
         </Section>
       )}
     </Tabs>
@@ -74,7 +75,7 @@ export function Pane({ unit, kind, onKind, listing: { agent, sensed, evidence },
 }
 
 function whyNone(reviewed: boolean, state: State | undefined): string {
-  if (!reviewed) return "There is no statement of its own, so nothing is known.";
+  if (!reviewed) return "There is no review of its own, so nothing is known.";
   return state === "stale" ? "The reviewer reported none in the earlier version." : "The reviewer reported none.";
 }
 
@@ -90,7 +91,7 @@ function Section({ title, note, children }: { title: string; note?: ReactNode; c
   );
 }
 
-function Sensors({ statement: { sensors } }: { statement: Statement }) {
+function Sensors({ review: { sensors } }: { review: Review }) {
   if (!sensors.length) return <p className="muted">No sensor took part in this review.</p>;
   return sensors.map(({ id, version, available, unavailableReason, findings, suppressed, scannedAt }) => (
     <div key={id} className="wrap">
@@ -112,7 +113,7 @@ function Sensors({ statement: { sensors } }: { statement: Statement }) {
   ));
 }
 
-function describeReading({ reading }: Statement): string | null {
+function describeReading({ reading }: Review): string | null {
   if (!reading) return null;
   if (reading.mode === "digest") return `A digest, with ${formatSeen(reading.shareSeen)} of the source`;
   if (reading.mode === "full") return (reading.parts ?? 1) > 1 ? `In full, in ${reading.parts} parts` : "In full";
@@ -120,8 +121,8 @@ function describeReading({ reading }: Statement): string | null {
   return `Incrementally from ${from}; ${plural(reading.changedLines ?? 0, "line")} changed since a full reading`;
 }
 
-function Provenance({ statement }: { statement: Statement }) {
-  const { reviewer, reading, guidelines } = statement;
+function Provenance({ review }: { review: Review }) {
+  const { reviewer, reading, guidelines } = review;
   const { usage, runId, requestedThinkingLevel: thinking } = reviewer;
   return (
     <Facts
@@ -130,8 +131,8 @@ function Provenance({ statement }: { statement: Statement }) {
         Model: [reviewer.model, thinking && `${thinking} thinking`, reading?.tier && `${reading.tier} tier`]
           .filter(Boolean)
           .join(", "),
-        When: <Time value={statement.reviewedAt} />,
-        Read: describeReading(statement),
+        When: <Time value={review.reviewedAt} />,
+        Read: describeReading(review),
         "Renamed from": reading?.renamedFrom ?? undefined,
         Guidelines: guidelines.length > 0 && guidelines.join(", "),
         Tokens: usage ? `${formatNumber(usage.inputTokens)} in, ${formatNumber(usage.outputTokens)} out` : null,

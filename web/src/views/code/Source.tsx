@@ -8,7 +8,7 @@ import { EmptyState, ErrorNotice, Loading, Notice, Query } from "@/ui";
 import { Editor } from "./Editor";
 
 type SourceProps = Omit<ComponentProps<typeof Editor>, "text" | "original"> & {
-  /** Shows what changed since the statement of this kind. */
+  /** Shows what changed since the review of this kind. */
   since?: Kind;
 };
 

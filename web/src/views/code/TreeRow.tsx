@@ -56,7 +56,7 @@ function describe({ level, statuses }: Node): string {
 }
 
 /**
- * The node's own statements, never a child's. A folder that is no unit has none. Fresh and missing fill most cells,
+ * The node's own reviews, never a child's. A folder that is no unit has none. Fresh and missing fill most cells,
  * and CSS draws them: as SVG they were most of what it cost to unfold a node.
  */
 export function OwnGrades({ node }: { node: Node }) {

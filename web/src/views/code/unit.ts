@@ -5,7 +5,7 @@ import { counts, type Finding } from "../findings/finding";
 
 export type Node = Schemas["Node"];
 export type Unit = Schemas["UnitView"];
-export type Statement = Schemas["StatementView"];
+export type Review = Schemas["StatementView"];
 
 export const LEVEL_ICONS = { project: Boxes, module: Box, namespace: Folder, file: FileCode, function: SquareFunction };
 
@@ -16,7 +16,7 @@ export interface Listing {
   agent: Finding[];
   /** Sensor findings that bear on a grade, and so can be triaged. */
   sensed: Finding[];
-  /** Sensor findings that were only stored beside the statement. */
+  /** Sensor findings that were only stored beside the review. */
   evidence: Finding[];
 }
 

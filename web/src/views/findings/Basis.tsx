@@ -42,8 +42,9 @@ export function NoFindings({ coverage, path, narrowed }: { coverage: Coverages; 
     );
   }
   const gaps = kinds.filter(({ fresh, units }) => fresh < units);
-  const untouched = kinds.every(noneReviewed);
-  const title = untouched ? "No file has been reviewed" : narrowed ? "No finding matches" : "No finding counts";
+  let title = "No finding counts";
+  if (kinds.every(noneReviewed)) title = "No file has been reviewed";
+  else if (narrowed) title = "No finding matches";
   const action = gaps[0] && (
     <LinkButton variant="primary" href={launcherUrl({ path, kind: gaps[0].kind })}>
       Estimate a review

@@ -1,5 +1,5 @@
 import { capitalize } from "@/lib/format";
-import { KINDS, oneOf, SEVERITIES } from "@/lib/words";
+import { KINDS, oneOf, SEVERITIES, type Severity } from "@/lib/words";
 import { Segmented, SelectField, TextField } from "@/ui";
 
 const SHOWN = {
@@ -24,6 +24,12 @@ export function filterIn(query: URLSearchParams) {
 
 export type Filter = ReturnType<typeof filterIn>;
 
+function thresholdLabel(severity: Severity): string {
+  if (severity === "info") return "Any severity";
+  if (severity === "critical") return "Critical";
+  return `${capitalize(severity)} and above`;
+}
+
 export function Filters({ filter, onChange }: { filter: Filter; onChange: (name: keyof Filter, to: string) => void }) {
   const bound = (name: keyof Filter) => ({
     hideLabel: true,
@@ -45,7 +51,7 @@ export function Filters({ filter, onChange }: { filter: Filter; onChange: (name:
       <SelectField label="Least severity" {...bound("severity")}>
         {SEVERITIES.toReversed().map((name) => (
           <option key={name} value={name}>
-            {name === "info" ? "Any severity" : name === "critical" ? "Critical" : `${capitalize(name)} and above`}
+            {thresholdLabel(name)}
           </option>
         ))}
       </SelectField>

@@ -55,7 +55,7 @@ export default function FindingsView() {
   return (
     <Page title="Findings" fill note={list.data && !list.error && <Tally of={list.data} />}>
       <Filters filter={filter} onChange={change} />
-      <Query of={list} loading="Reading the statements">
+      <Query of={list} loading="Reading the reviews">
         {(data) => (
           <>
             <List

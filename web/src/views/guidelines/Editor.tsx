@@ -31,14 +31,28 @@ export function Editor({ file, stored, onGone }: { file: string; stored?: Stored
 
   function type(text: string) {
     if (!save.isPending) save.reset();
-    setDraft(file, text === onDisk && !save.isPending ? null : { text, version: draft ? draft.version : version });
+    if (text === onDisk && !save.isPending) setDraft(file, null);
+    else setDraft(file, { text, version: draft ? draft.version : version });
   }
   function discard() {
     save.reset();
     setDraft(file, null);
     if (!stored) onGone();
   }
-  const submit = () => edit && !save.isPending && save.mutate({ body: edit });
+  function submit() {
+    if (edit && !save.isPending) save.mutate({ body: edit });
+  }
+  function renderStatus() {
+    if (save.error) return <ErrorNotice error={save.error} />;
+    if (save.isPending) return <span className="muted">Saving…</span>;
+    if (edit) return <Effect edit={edit} action="Saving" />;
+    if (save.isSuccess) {
+      const { drifting } = save.data;
+      return drifting ? `Saved. ${plural(drifting, "review")} went into drift.` : "Saved.";
+    }
+    if (conflict) return null;
+    return <span className="muted">As you type, this says how many reviews would go into drift.</span>;
+  }
 
   return (
     <section className="card guidelines-editor" aria-label="Editor">
@@ -72,17 +86,7 @@ export function Editor({ file, stored, onGone }: { file: string; stored?: Stored
       <MarkdownEditor text={draft?.text ?? onDisk ?? ""} onChange={type} onSave={submit} />
       <footer className="row">
         <div className="guidelines-effect" role="status" aria-label="Effect of the edit">
-          {save.error ? (
-            <ErrorNotice error={save.error} />
-          ) : save.isPending ? (
-            <span className="muted">Saving…</span>
-          ) : edit ? (
-            <Effect edit={edit} action="Saving" />
-          ) : save.isSuccess ? (
-            `Saved.${save.data.drifting ? ` ${plural(save.data.drifting, "statement")} went into drift.` : ""}`
-          ) : (
-            !conflict && <span className="muted">As you type, this says how many statements would go into drift.</span>
-          )}
+          {renderStatus()}
         </div>
         <Button disabled={!draft} onClick={discard}>
           Discard
@@ -102,12 +106,12 @@ function Effect({ edit, action }: { edit: Edit; action: string }) {
   if (current && error) return <ErrorNotice error={error} />;
   if (!current || !data) return <span className="muted">Counting…</span>;
   if (data.drifting == null) return `${action} mends the guidelines. Until then, the drift is unknown.`;
-  if (!data.drifting) return `${action} puts no statement into drift.`;
+  if (!data.drifting) return `${action} puts no review into drift.`;
   return (
     <span className="row">
       <StateMark state="policyDrift" compact />
       <span>
-        {action} puts <strong>{plural(data.drifting, "fresh statement")}</strong> into drift, to be read again in full.
+        {action} puts <strong>{plural(data.drifting, "fresh review")}</strong> into drift, to be read again in full.
       </span>
     </span>
   );

@@ -87,6 +87,12 @@ function Summary({ file, entry, unsaved }: { file: string; entry?: Entry; unsave
   );
 }
 
+function nameError(name: string, file: string, taken: string[]): string | undefined {
+  if (taken.some((other) => other.toLowerCase() === file.toLowerCase())) return "A guideline has this name.";
+  if (!/^([a-z0-9][\w.-]{0,89})?$/i.test(name)) return "Use letters, digits, dots, dashes and underscores.";
+  return undefined;
+}
+
 function NameDialog({
   taken,
   onName,
@@ -99,11 +105,7 @@ function NameDialog({
   const id = useId();
   const [name, setName] = useState("");
   const file = `${FOLDER}${name.trim().replace(/\.md$/i, "")}.md`;
-  const error = taken.some((other) => other.toLowerCase() === file.toLowerCase())
-    ? "A guideline has this name."
-    : /^([a-z0-9][\w.-]{0,89})?$/i.test(name.trim())
-      ? undefined
-      : "Use letters, digits, dots, dashes and underscores.";
+  const error = nameError(name.trim(), file, taken);
   const ready = name.trim().length > 1 && !error;
 
   function submit(event: FormEvent) {

@@ -20,7 +20,7 @@ export function FirstRun() {
           </LinkButton>
         }
       >
-        A run is under way. Its statements appear here as they arrive.
+        A run is under way. Its reviews appear here as they arrive.
       </Notice>
     );
   }

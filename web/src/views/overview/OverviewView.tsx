@@ -7,7 +7,7 @@ import { Card, EmptyState, LinkButton, Notice, Page, Prose, Query } from "@/ui";
 import { ReportButton } from "../runs/ReportButton";
 import { FirstRun } from "./FirstRun";
 import { KindCards } from "./KindCards";
-import { ProjectStatement } from "./ProjectStatement";
+import { ProjectReview } from "./ProjectReview";
 import { SizeMap } from "./SizeMap";
 import { Trend } from "./Trend";
 import { UnavailableSensors, UNCHECKED_CAP } from "./UnavailableSensors";
@@ -38,12 +38,12 @@ export default function OverviewView() {
   );
   return (
     <Page title="Overview" note={note} actions={name && actions} className="overview">
-      <Query of={overview}>{(data) => <Standing overview={data} />}</Query>
+      <Query of={overview}>{(data) => <Dashboard overview={data} />}</Query>
     </Page>
   );
 }
 
-function Standing({ overview }: { overview: Schemas["Overview"] }) {
+function Dashboard({ overview }: { overview: Schemas["Overview"] }) {
   const [query, update] = useUrlQuery();
   const kind = oneOf(KINDS, query.get("kind")) ?? "code";
   const coverages = Object.values(overview.coverage);
@@ -75,7 +75,7 @@ function Standing({ overview }: { overview: Schemas["Overview"] }) {
           <WorstFindings />
         </div>
         <div className="stack">
-          <ProjectStatement kind={kind} />
+          <ProjectReview kind={kind} />
           <Trend kind={kind} />
         </div>
       </div>

@@ -5,12 +5,17 @@ import { api } from "@/api/client";
 import { formatCompact, formatNumber, plural } from "@/lib/format";
 import { codeUrl, PROJECT_ID, url } from "@/lib/urls";
 import { useSize } from "@/lib/useSize";
-import { bandOf, BANDS, type Kind } from "@/lib/words";
+import { bandOf, BANDS, type Kind, type State } from "@/lib/words";
 import { Card, describeMean, Query, STATE_WORDS, StateMark } from "@/ui";
 import { HEADING, layOut, ROOT_MODULE_ID, type Placed, type Tile } from "./tiles";
 import "./size-map.css";
 
 const mapUrl = (kind: Kind, id: string) => url("/", { kind, in: id === PROJECT_ID ? null : id });
+
+/** A branch's tile zooms in, and a file's opens the file. */
+function tileUrl(kind: Kind, id: string, tile: Tile): string {
+  return tile.coverage ? mapUrl(kind, id) : codeUrl({ unit: id, kind });
+}
 
 export function SizeMap({ kind, id }: { kind: Kind; id: string }) {
   const map = api.useQuery("get", "/api/treemap", { params: { query: { kind, id } } });
@@ -84,9 +89,8 @@ function Tiles({ kind, top, width, height }: { kind: Kind; top: Tile; width: num
   return (
     <ul className="plain-list" aria-label="Files and folders, largest first. Arrow keys move between them.">
       {placed.map((item) => {
-        const { id, coverage } = item.tile;
+        const { id } = item.tile;
         const label = describe(item.tile);
-        const href = id === null ? null : coverage ? mapUrl(kind, id) : codeUrl({ unit: id, kind });
         const content = (
           <>
             <span className="visually-hidden">{label}</span>
@@ -100,9 +104,9 @@ function Tiles({ kind, top, width, height }: { kind: Kind; top: Tile; width: num
             className={clsx({ "overview-group": item.isGroup })}
             title={label}
           >
-            {id && href ? (
+            {id ? (
               <Link
-                href={href}
+                href={tileUrl(kind, id, item.tile)}
                 tabIndex={id === stop ? 0 : -1}
                 onFocus={() => setFocused(id)}
                 onKeyDown={(event) => step(event, id)}
@@ -130,10 +134,21 @@ function describe({ name, characters, status, coverage }: Tile): string {
   return [...parts, `${formatCompact(characters)} characters`].join(", ");
 }
 
+function freshFiles({ status, coverage }: Tile): number {
+  if (coverage) return coverage.states.fresh ?? 0;
+  return status?.state === "fresh" ? 1 : 0;
+}
+
+function fillState({ status, coverage }: Tile, shareFresh: number): State | undefined {
+  if (status) return status.state;
+  if (!coverage) return undefined;
+  return shareFresh === 1 ? "fresh" : "missing";
+}
+
 /** A folder takes the colour of its mean only as far up as its files are fresh. */
 function Face({ tile, isGroup, box }: Placed) {
   const { name, status, coverage } = tile;
-  const fresh = coverage ? (coverage.states.fresh ?? 0) : Number(status?.state === "fresh");
+  const fresh = freshFiles(tile);
   const score = fresh ? Math.round(status?.score ?? coverage?.meanOfFresh ?? 0) : undefined;
   const band = score === undefined ? undefined : bandOf(score);
   const grade = band && `${band} ${score}`;
@@ -151,12 +166,7 @@ function Face({ tile, isGroup, box }: Placed) {
   const roomy = box.width >= 4 * HEADING;
   const lines = box.width < 44 ? 0 : Math.floor((box.height - 4) / 19);
   return (
-    <span
-      aria-hidden
-      className="overview-fill"
-      data-state={status?.state ?? (share === 1 ? "fresh" : coverage && "missing")}
-      data-band={band}
-    >
+    <span aria-hidden className="overview-fill" data-state={fillState(tile, share)} data-band={band}>
       {band && <span className="overview-level" style={{ height: `${share * 100}%` }} />}
       {lines >= 2 && <span className="truncate">{name}</span>}
       {lines === 0 && status && band && box.width >= 14 && box.height >= 16 && (

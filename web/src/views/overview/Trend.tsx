@@ -36,7 +36,7 @@ export function Trend({ kind }: { kind: Kind }) {
           samples.some(({ fresh }) => fresh) ? (
             <Chart samples={samples} />
           ) : (
-            <EmptyState title="No fresh statement in these commits">
+            <EmptyState title="No fresh review in these commits">
               The trend comes from git. It starts when you commit the reviews.
             </EmptyState>
           )

@@ -4,7 +4,7 @@ import { ErrorNotice, Notice } from "@/ui";
 
 export const UNCHECKED_CAP = 59;
 
-/** An F that comes from a missing tool must not pass for a verdict on the code. */
+/** An F that comes from a missing tool must not pass for a grade of the code. */
 export function UnavailableSensors() {
   const sensors = api.useQuery("get", "/api/sensors");
   const absent = sensors.data?.filter(

@@ -2,10 +2,10 @@ import type { Schemas } from "@/api/client";
 import type { State } from "@/lib/words";
 import { Grade } from "@/ui";
 
-export function Aspects({ statement, state }: { statement: Schemas["StatementView"]; state?: State }) {
+export function Aspects({ aspects, state }: { aspects: Schemas["Aspect"][]; state?: State }) {
   return (
     <ul className="aspects plain-list" aria-label="Aspects">
-      {statement.aspects.map(({ id, title, grade }) => (
+      {aspects.map(({ id, title, grade }) => (
         <li key={id} className="row" title={`${title}. ${grade.rationale}`}>
           <Grade score={grade.score} state={state} /> <span className="truncate">{title}</span>
         </li>

@@ -23,14 +23,12 @@ export function Estimate({ title, quote, current, valid }: EstimateProps) {
   return (
     <section className="runs-estimate stack" aria-label="Estimate" aria-live="polite">
       <h3>{title}</h3>
-      {!valid ? (
-        <p className="muted">Correct the cap to see the estimate.</p>
-      ) : current ? (
+      {!valid && <p className="muted">Correct the cap to see the estimate.</p>}
+      {valid && !current && <Loading label="Estimating" />}
+      {valid && current && (
         <Query of={quote} loading="Estimating">
           {(data) => <Terms quote={data} />}
         </Query>
-      ) : (
-        <Loading label="Estimating" />
       )}
     </section>
   );
@@ -51,10 +49,10 @@ export function Terms({ quote: { estimate, packaging, obstacle, hasWork, exceeds
   const units = UNITS.filter(([name]) => estimate.units[name]).map(
     ([name, words]) => `${formatNumber(estimate.units[name])} ${words}`,
   );
-  const calls = estimate.operations > 0;
+  const makesCalls = estimate.operations > 0;
   return (
     <>
-      {calls && (
+      {makesCalls && (
         <Figures
           figures={{
             Cost: estimate.cost == null ? UNKNOWN : `≈ ${formatMoney(estimate.cost)}`,
@@ -64,7 +62,7 @@ export function Terms({ quote: { estimate, packaging, obstacle, hasWork, exceeds
         />
       )}
       {!hasWork && <strong>There is nothing to review.</strong>}
-      <Facts facts={{ Units: units.join(", ") || "none in scope", ...(calls && callFacts(estimate)) }} />
+      <Facts facts={{ Units: units.join(", ") || "none in scope", ...(makesCalls && callFacts(estimate)) }} />
       {obstacle && (
         <Notice tone="danger">
           <Prose text={obstacle} />
@@ -85,7 +83,7 @@ export function Terms({ quote: { estimate, packaging, obstacle, hasWork, exceeds
             <Prose text={note} />
           </Notice>
         ))}
-      {calls && (
+      {makesCalls && (
         <p className="muted small">
           {estimate.cost == null ? "The model has no known price." : "At list price."} The length of answers is{" "}
           {estimate.samples ? `learned from ${plural(estimate.samples, "earlier call")}` : "a guess: no earlier calls"}.

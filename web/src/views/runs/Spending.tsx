@@ -4,14 +4,17 @@ import { costSum, Meter, tokensOf, tokenSum } from "@/views/parts";
 import type { Run } from "./progress";
 
 export function Spending({ run }: { run: Run }) {
-  const { usage, cap, estimate, operations = 0, operationsWithoutUsage = 0, operationsWithoutPrice = 0 } = run;
+  const { usage, cap, estimate } = run;
+  const calls = run.operations ?? 0;
+  const callsWithoutUsage = run.operationsWithoutUsage ?? 0;
+  const callsWithoutPrice = run.operationsWithoutPrice ?? 0;
   return (
-    <Card title="Spent" note={plural(operations, "call")}>
+    <Card title="Spent" note={plural(calls, "call")}>
       <div className="stack">
         <Amount
           name="Tokens"
           spent={tokensOf(usage)}
-          text={tokenSum(tokensOf(usage), operationsWithoutUsage)}
+          text={tokenSum(tokensOf(usage), callsWithoutUsage)}
           cap={cap.maxTokens}
           expected={tokensOf(estimate)}
           format={formatNumber}
@@ -19,16 +22,16 @@ export function Spending({ run }: { run: Run }) {
         <Amount
           name="Cost"
           spent={run.cost ?? null}
-          text={costSum(run.cost, operationsWithoutPrice)}
+          text={costSum(run.cost, callsWithoutPrice)}
           cap={cap.maxCost}
           expected={estimate.cost}
           format={formatMoney}
         />
         <p className="muted small">
-          {tokenSum(usage?.inputTokens, operationsWithoutUsage)} tokens in,{" "}
-          {tokenSum(usage?.outputTokens, operationsWithoutUsage)} out. Cost is at list price.
-          {operationsWithoutUsage > 0 && ` ${plural(operationsWithoutUsage, "call")} reported no usage.`}
-          {operationsWithoutPrice > 0 && ` ${plural(operationsWithoutPrice, "call has", "calls have")} no known price.`}
+          {tokenSum(usage?.inputTokens, callsWithoutUsage)} tokens in,{" "}
+          {tokenSum(usage?.outputTokens, callsWithoutUsage)} out. Cost is at list price.
+          {callsWithoutUsage > 0 && ` ${plural(callsWithoutUsage, "call")} reported no usage.`}
+          {callsWithoutPrice > 0 && ` ${plural(callsWithoutPrice, "call has", "calls have")} no known price.`}
         </p>
       </div>
     </Card>

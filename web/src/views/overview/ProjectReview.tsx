@@ -7,26 +7,26 @@ import type { Kind } from "@/lib/words";
 import { Card, EmptyState, Grade, LinkButton, Prose, Query, StateMark, Time } from "@/ui";
 import { Aspects } from "@/views/parts";
 
-export function ProjectStatement({ kind }: { kind: Kind }) {
+export function ProjectReview({ kind }: { kind: Kind }) {
   const project = api.useQuery("get", "/api/unit", { params: { query: { id: PROJECT_ID } } });
   const details = project.data?.statements[kind] && (
     <Link href={codeUrl({ unit: PROJECT_ID, kind })} className="small">
-      Whole statement
+      Whole review
     </Link>
   );
   return (
-    <Card title="Project statement" note={kind} actions={details}>
-      <Query of={project}>{(unit) => <Statement kind={kind} unit={unit} />}</Query>
+    <Card title="Project review" note={kind} actions={details}>
+      <Query of={project}>{(unit) => <Content kind={kind} unit={unit} />}</Query>
     </Card>
   );
 }
 
-function Statement({ kind, unit }: { kind: Kind; unit: Schemas["UnitView"] }) {
-  const statement = unit.statements[kind];
+function Content({ kind, unit }: { kind: Kind; unit: Schemas["UnitView"] }) {
+  const review = unit.statements[kind];
   const status = unit.node.statuses[kind];
   const launcher = launcherUrl({ kind, level: "project" });
-  if (!statement || !status) {
-    const title = status?.state === "invalid" ? "The statement cannot be read" : "No statement yet";
+  if (!review || !status) {
+    const title = status?.state === "invalid" ? "The review cannot be read" : "No review yet";
     return (
       <EmptyState
         icon={CircleDashed}
@@ -39,7 +39,7 @@ function Statement({ kind, unit }: { kind: Kind; unit: Schemas["UnitView"] }) {
       </EmptyState>
     );
   }
-  const { reviewer, reading } = statement;
+  const { reviewer, reading } = review;
   return (
     <div className="stack">
       <div className="row wrapping">
@@ -52,11 +52,11 @@ function Statement({ kind, unit }: { kind: Kind; unit: Schemas["UnitView"] }) {
         )}
       </div>
       <p className="wrap">
-        <Prose text={statement.summary} />
+        <Prose text={review.summary} />
       </p>
-      <Aspects statement={statement} state={status.state} />
+      <Aspects aspects={review.aspects} state={status.state} />
       <p className="muted small wrap">
-        By {reviewer.model || reviewer.agent}, <Time value={statement.reviewedAt} />.{" "}
+        By {reviewer.model || reviewer.agent}, <Time value={review.reviewedAt} />.{" "}
         {status.reason ? (
           <Prose text={`${capitalize(status.reason)}.`} />
         ) : (

@@ -7,25 +7,29 @@ import { Button, Grade, Prose, STATE_WORDS, StateMark } from "@/ui";
 import type { Unit } from "./unit";
 
 /** A unit's own grade and state, and whatever qualifies them. */
-export function Verdict({ unit, kind }: { unit: Unit; kind: Kind }) {
+export function ReviewSummary({ unit, kind }: { unit: Unit; kind: Kind }) {
   const [query, update] = useUrlQuery();
-  const [status, statement] = [unit.node.statuses[kind], unit.statements[kind]];
+  const status = unit.node.statuses[kind];
+  const review = unit.statements[kind];
   if (!status) {
     const why = unit.node.level === "file" ? "This file is out of scope" : "This folder has no files of its own";
     return (
-      <div className="code-verdict">
-        <p className="muted">{why}, so it has no statement.</p>
+      <div className="code-summary">
+        <p className="muted">{why}, so it has no review.</p>
       </div>
     );
   }
   const { score, recordedScore, state } = status;
-  const members = statement?.changedMembers ?? [];
-  // A stale aggregate's reason starts with the members that are listed below.
-  const capped = (statement?.agentScore ?? 0) > (recordedScore ?? 0);
-  const reason = members.length ? capped && statement?.rationale : status.reason;
+  const members = review?.changedMembers ?? [];
+  let reason = status.reason;
+  if (review && members.length > 0) {
+    // A stale aggregate's reason starts with the members that are listed below, so only a cap is left to explain.
+    const capped = (review.agentScore ?? 0) > (recordedScore ?? 0);
+    reason = capped ? review.rationale : null;
+  }
   const comparing = query.has("changes");
   return (
-    <div className="code-verdict stack">
+    <div className="code-summary stack">
       <div className="row wrapping" aria-live="polite">
         <Grade score={score} state={state} size="large" />
         <div>
@@ -65,9 +69,9 @@ export function Verdict({ unit, kind }: { unit: Unit; kind: Kind }) {
           </ul>
         </details>
       )}
-      {statement && (
+      {review && (
         <p className="wrap">
-          <Prose text={statement.summary} />
+          <Prose text={review.summary} />
         </p>
       )}
     </div>
