@@ -182,6 +182,12 @@ def test_a_run_is_steered_and_outlives_the_server(project, model):
         gate.release(4)
 
 
+def test_no_two_types_of_the_api_share_a_name(looked_at):
+    """litestar would put its module's path before each name, and moving a module would then rename a type."""
+    names = looked_at.get("/openapi.json")["components"]["schemas"]
+    assert [name for name in names if not name.isalnum()] == []
+
+
 def test_schemathesis_finds_no_server_error(studio):
     """Without the routes that start a process for each request, or never end."""
     command = [
