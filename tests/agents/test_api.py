@@ -5,7 +5,7 @@ import pytest
 
 from quality_studio.agents import registry
 from quality_studio.agents.contract import Reply
-from quality_studio.agents.endpoints import shown
+from quality_studio.agents.endpoints import redacted_url
 from tests.support.stand_in import Fault, StandIn
 from tests.support.stand_in_agents import ask, enter_empty_home, request_for
 
@@ -39,7 +39,7 @@ def test_a_query_is_sent_but_not_shown(model):
     ],
 )
 def test_the_destination_names_the_real_host_and_no_password(address, expected):
-    assert shown(f"https://{address}") == f"https://{expected}"
+    assert redacted_url(f"https://{address}") == f"https://{expected}"
 
 
 def test_a_redirect_is_not_followed(model):

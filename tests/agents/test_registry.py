@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from quality_studio.agents import claude, registry
+from quality_studio.agents import claude_output, registry
 from quality_studio.agents.contract import QuotaWindow
-from quality_studio.agents.endpoints import checked, shown, with_version
-from quality_studio.agents.failures import failure
+from quality_studio.agents.endpoints import checked_url, redacted_url, with_version
+from quality_studio.agents.failures import classify_failure
 from quality_studio.errors import QualityError
 from quality_studio.system.process import Outcome
 from tests.support.stand_in_agents import ask, enter_empty_home
@@ -52,7 +52,7 @@ def test_a_model_name_cannot_be_a_flag(monkeypatch, tmp_path, model):
 def test_claudes_windows_are_read_tolerantly():
     limits = {"five_hour": {"utilization": 42, "resets_at": "2100-01-01T00:00:00Z"}, "seven_day": None, "new": [1]}
     answer = {"request_id": "1", "response": {"subscription_type": "max", "rate_limits": limits}}
-    quota = claude.read_quota(Outcome("stopped", None, json.dumps({"response": answer}).encode(), b""))
+    quota = claude_output.read_quota(Outcome("stopped", None, json.dumps({"response": answer}).encode(), b""))
     assert (quota.windows, quota.plan) == ((QuotaWindow("5 hours", 42, "2100-01-01T00:00:00Z"),), "max")
 
 
@@ -67,13 +67,13 @@ def test_claudes_windows_are_read_tolerantly():
     ],
 )
 def test_addresses_are_completed(given, complete):
-    assert with_version(checked(given)) == complete
+    assert with_version(checked_url(given)) == complete
 
 
 @pytest.mark.parametrize("url", ["host:11434", "ftp://host", "http://", "http://host:port", "http://[", "http://a b"])
 def test_bad_addresses_are_refused(url):
     with pytest.raises(QualityError, match="not an HTTP address"):
-        checked(url)
+        checked_url(url)
 
 
 def test_a_credential_in_an_address_is_never_shown():
@@ -81,8 +81,8 @@ def test_a_credential_in_an_address_is_never_shown():
     places = ["https://me:{}@host/v1", "{}@host", "https://host/{}/v1", "https://host?key={}", "https://host/v1#{}"]
     for place in places * 20:
         secret = generator.randbytes(generator.randint(10, 40)).hex()
-        assert "host" in shown(place.format(secret))
-        assert secret not in shown(place.format(secret))
+        assert "host" in redacted_url(place.format(secret))
+        assert secret not in redacted_url(place.format(secret))
 
 
 @pytest.mark.parametrize(
@@ -97,4 +97,4 @@ def test_a_credential_in_an_address_is_never_shown():
     ],
 )
 def test_the_words_decide_where_the_status_cannot(said, status, kind):
-    assert failure(said, status, "Log in.").kind == kind
+    assert classify_failure(said, status, "Log in.").kind == kind

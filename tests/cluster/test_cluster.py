@@ -14,7 +14,7 @@ import pytest
 
 from quality_studio.agents.cluster import coordinator
 from quality_studio.agents.cluster.broker import Broker
-from quality_studio.agents.cluster.messages import ANSWER, ORDER, QUEUE, TASK, WORKER
+from quality_studio.agents.cluster.messages import ANSWER_PREFIX, ORDER_PREFIX, QUEUE_PREFIX, TASK, WORKER_PREFIX
 from quality_studio.errors import QualityError
 from tests.support.broker import BrokerServer, lasting_sidecars
 from tests.support.project import wait_for
@@ -76,7 +76,7 @@ def test_three_workers_give_a_local_runs_sidecars_though_one_is_killed(project, 
     assert f"prompts pass through the broker redis://127.0.0.1:{broker.port}/0" in " ".join(err.split())
     written = [file.read_text() for file in (remote.root / ".quality").rglob("*") if file.is_file()]
     assert not any("sesame" in text for text in (out, err, doomed.log(), *written))
-    assert all(key.decode().startswith((WORKER, "_kombu.binding")) for key in broker.client.scan_iter())
+    assert all(key.decode().startswith((WORKER_PREFIX, "_kombu.binding")) for key in broker.client.scan_iter())
 
 
 def test_a_worker_that_is_refused_is_passed_over_until_all_are(project, model, other, broker):
@@ -106,7 +106,7 @@ def test_waiting_uses_no_time_limit_and_an_ended_run_buys_nothing(project, model
     model.answer = review
 
     dead = second.spawn("review", "--yes")
-    wait_for(lambda: broker.client.keys(ORDER + "*"))
+    wait_for(lambda: broker.client.keys(ORDER_PREFIX + "*"))
     dead.kill()
     dead.communicate()
 
@@ -114,7 +114,7 @@ def test_waiting_uses_no_time_limit_and_an_ended_run_buys_nothing(project, model
         wait_for(third.ledger)
         first.send_signal(signal.SIGINT)
 
-    monkeypatch.setattr(coordinator, "_PATIENCE", 3)
+    monkeypatch.setattr(coordinator, "_MAX_WAIT_SECONDS", 3)
     threading.Thread(target=interrupt_once_handed_back, daemon=True).start()
     assert third.review("--timeout", 2)["state"] == "done"
     assert set(outcomes(third)) == {"rateLimit", "answered"}
@@ -190,21 +190,21 @@ def test_a_message_can_ask_for_one_call_and_nothing_else(model, broker):
     broker.start_workers(model)
     broker.start_workers(model, agent="local")
     address = Broker(broker.url)
-    queues = {card.agent: QUEUE + card.name for card in address.workers()}
+    queues = {card.agent: QUEUE_PREFIX + card.name for card in address.workers()}
 
     def answer(order, agent="api"):
         call = uuid4().hex
         listener = stack.enter_context(broker.client.pubsub())
-        listener.subscribe(ANSWER + call)
+        listener.subscribe(ANSWER_PREFIX + call)
         listener.get_message(timeout=60)
-        broker.client.set(ORDER + call, json.dumps(order))
+        broker.client.set(ORDER_PREFIX + call, json.dumps(order))
         for _ in range(2):
             celery.send_task(TASK, [call], queue=queues[agent], link=celery.signature(TASK, queue="follow-up"))
         return json.loads(listener.get_message(timeout=60)["data"])
 
     with ExitStack() as stack, address.celery() as celery:
         unasked = uuid4().hex
-        broker.client.set(ORDER + unasked, json.dumps(GOOD_ORDER))
+        broker.client.set(ORDER_PREFIX + unasked, json.dumps(GOOD_ORDER))
         celery.send_task("celery.map", [{"task": TASK}, [unasked]], queue=queues["api"])
         celery.send_task(TASK, [unasked], queue=queues["api"], serializer="pickle")
         for change in ({"baseUrl": model.url}, {"command": "true"}, {"model": "--help"}, {"thinking": "-c"}):
@@ -213,7 +213,7 @@ def test_a_message_can_ask_for_one_call_and_nothing_else(model, broker):
             assert "It runs only" in answer(GOOD_ORDER | {"model": name}, "local")["failure"]["message"]
         assert answer(GOOD_ORDER)["reply"]
     assert len(model.calls) == 1
-    assert broker.client.exists(ORDER + unasked) and not broker.client.exists("follow-up")
+    assert broker.client.exists(ORDER_PREFIX + unasked) and not broker.client.exists("follow-up")
 
 
 @pytest.mark.parametrize("url", ["redis://:se/same@h", "redis://:1#sesame@h", "redis://h?password=sesame"])

@@ -6,16 +6,20 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from quality_studio.agents.endpoints import checked, key_advice, key_from, shown, without_version
-from quality_studio.agents.user_settings import Provider, path_from, read_settings, refusal
+from quality_studio.agents.endpoints import checked_url, key_advice, key_from, redacted_url, without_version
+from quality_studio.agents.user_settings import Provider, environment_without, path_from, read_settings, settings_error
 
-_MANAGED_FOLDER = Path(
-    {"darwin": "/Library/Application Support/ClaudeCode", "win32": "C:/Program Files/ClaudeCode"}.get(
-        sys.platform, "/etc/claude-code"
-    )
-)
+if sys.platform == "darwin":
+    _MANAGED_FOLDER = Path("/Library/Application Support/ClaudeCode")
+elif sys.platform == "win32":
+    _MANAGED_FOLDER = Path("C:/Program Files/ClaudeCode")
+else:
+    _MANAGED_FOLDER = Path("/etc/claude-code")
+
+# The prefixes of the user's settings that are about provider and login.
 _CARRIED = ("apiKeyHelper", "customHeadersHelper", "proxyAuthHelper", "aws", "gcp", "forceLogin", "modelOverrides")
 _ROUTING_VARIABLES = ("ANTHROPIC_", "CLAUDE_CODE_USE_", "CLAUDE_CODE_OAUTH_", "CLAUDE_CODE_HOST_", "CLAUDE_CODE_API_")
+# For each switch CLAUDE_CODE_USE_*: the cloud's name, and the variable that overrides its address.
 _CLOUDS = {
     "BEDROCK": ("Amazon Bedrock", "ANTHROPIC_BEDROCK_BASE_URL"),
     "FOUNDRY": ("Microsoft Foundry", "ANTHROPIC_FOUNDRY_BASE_URL"),
@@ -27,47 +31,70 @@ _CLOUDS = {
 
 
 def choose_provider(base_url: str | None) -> Provider:
+    """Returns the endpoint of --base-url, or else the provider that the user has set up in Claude Code."""
     settings = _read(path_from("CLAUDE_CONFIG_DIR", Path.home() / ".claude") / "settings.json")
     state = _read(path_from("CLAUDE_CONFIG_DIR", Path.home()) / ".claude.json")
     env = {**os.environ, **_variables(state), **_variables(settings)}
     managed = _managed_variables()
     if base_url:
         if any(name.endswith("_BASE_URL") or name.startswith("CLAUDE_CODE_USE_") for name in managed):
-            raise refusal("This machine's managed Claude Code settings fix the provider.", "Leave out --base-url.")
-        return _endpoint(without_version(checked(base_url)), env)
+            raise settings_error(
+                "This machine's managed Claude Code settings fix the provider.", "Leave out --base-url."
+            )
+        return _endpoint_provider(without_version(checked_url(base_url)), env)
     carried = {name: value for name, value in settings.items() if name.startswith(_CARRIED)}
     # Settings outrank the environment in Claude Code, so the user's must be passed as settings to keep their rank.
     carried["env"] = _variables(settings)
-    return Provider(_destination(env | managed), "Run `claude auth login`, or check your API key.", env, carried)
+    return Provider(
+        destination=_destination(env | managed),
+        login_advice="Run `claude auth login`, or check your API key.",
+        env=env,
+        settings=carried,
+    )
 
 
-def _endpoint(url: str, env: dict[str, str]) -> Provider:
-    kept = {name: value for name, value in env.items() if not name.startswith(_ROUTING_VARIABLES)}
-    kept |= {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": key_from("ANTHROPIC_API_KEY")}
-    return Provider(shown(url), key_advice("ANTHROPIC_API_KEY"), kept, {}, uses_home=False)
+def _endpoint_provider(url: str, user_env: dict[str, str]) -> Provider:
+    env = environment_without(user_env, *_ROUTING_VARIABLES)
+    env["ANTHROPIC_BASE_URL"] = url
+    env["ANTHROPIC_API_KEY"] = key_from("ANTHROPIC_API_KEY")
+    return Provider(
+        destination=redacted_url(url),
+        login_advice=key_advice("ANTHROPIC_API_KEY"),
+        env=env,
+        settings={},
+        uses_home=False,
+    )
 
 
 def _destination(env: dict[str, str]) -> str:
-    for switch, (name, variable) in _CLOUDS.items():
+    for switch, (cloud, url_variable) in _CLOUDS.items():
         if env.get(f"CLAUDE_CODE_USE_{switch}", "").strip().lower() in ("1", "true", "yes", "on"):
-            return f"{shown(env[variable])} ({name})" if env.get(variable) else name
-    url = env.get("ANTHROPIC_BASE_URL")
-    return shown(url) if url else "Anthropic, or the gateway that you logged Claude Code in to"
+            if url := env.get(url_variable):
+                return f"{redacted_url(url)} ({cloud})"
+            return cloud
+    if url := env.get("ANTHROPIC_BASE_URL"):
+        return redacted_url(url)
+    return "Anthropic, or the gateway that you logged Claude Code in to"
 
 
 def _managed_variables() -> dict[str, str]:
-    """Claude Code applies these itself, above everything else."""
-    files = [_MANAGED_FOLDER / "managed-settings.json", *sorted(_MANAGED_FOLDER.glob("managed-settings.d/*.json"))]
-    return {name: value for file in files for name, value in _variables(_read(file)).items()}
+    """Returns the variables that an administrator has set. Claude Code applies them itself, above everything else."""
+    variables = _variables(_read(_MANAGED_FOLDER / "managed-settings.json"))
+    for path in sorted(_MANAGED_FOLDER.glob("managed-settings.d/*.json")):
+        variables |= _variables(_read(path))
+    return variables
 
 
 def _read(path: Path) -> dict[str, Any]:
     settings = read_settings(path, json.loads, dict[str, Any])
     if not isinstance(settings.get("env", {}), dict):
-        raise refusal(f"`env` in {path} is not an object.", "Repair the file.")
+        raise settings_error(f"`env` in {path} is not an object.", "Repair the file.")
     return settings
 
 
 def _variables(settings: dict[str, Any]) -> dict[str, str]:
-    values = settings.get("env", {})
-    return {name: value if isinstance(value, str) else json.dumps(value) for name, value in values.items()}
+    """Returns the `env` of a settings file, with every value as text."""
+    variables = {}
+    for name, value in settings.get("env", {}).items():
+        variables[name] = value if isinstance(value, str) else json.dumps(value)
+    return variables

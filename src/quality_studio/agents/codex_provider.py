@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 
 import msgspec
 
-from quality_studio.agents.endpoints import checked, key_advice, key_from, shown, with_version
-from quality_studio.agents.user_settings import Provider, path_from, read_settings, refusal
+from quality_studio.agents.endpoints import checked_url, key_advice, key_from, redacted_url, with_version
+from quality_studio.agents.user_settings import Provider, path_from, read_settings, settings_error
 
 _SYSTEM_FOLDER = Path("/etc/codex")
 _OWN_ID = "quality"  # a built-in provider's retries cannot be changed, so OpenAI is declared again under this name
@@ -29,7 +29,7 @@ _OPENAI = {
 }
 
 
-class _Routing(msgspec.Struct):
+class _CodexRouting(msgspec.Struct):
     model_provider: str = "openai"
     model_providers: dict[str, dict[str, Any]] = {}
     openai_base_url: str | None = None
@@ -39,98 +39,152 @@ class _Routing(msgspec.Struct):
 
 
 def choose_provider(base_url: str | None) -> Provider:
-    """Its settings go on the command line, so every credential is in `env`, which adds to the user's."""
+    """Returns the endpoint of --base-url, or else the provider that the user has set up in Codex.
+
+    Its settings go on the command line, so every credential is in its `env`, which adds to the user's environment.
+    """
     managed = _read(_SYSTEM_FOLDER / "managed_config.toml")
     if base_url:
         if "model_provider" in managed:
-            raise refusal("This machine's managed Codex settings fix the provider.", "Leave out --base-url.")
-        return _endpoint(with_version(checked(base_url)))
+            raise settings_error("This machine's managed Codex settings fix the provider.", "Leave out --base-url.")
+        return _endpoint_provider(base_url)
     try:
-        return _configured(_merged(_user_settings(), managed))
+        return _configured_provider(_merged(_user_settings(), managed))
     except (ValueError, TypeError, AttributeError) as error:
-        raise refusal(f"Codex's config.toml is not valid ({error}).", "Repair the file.") from error
+        raise settings_error(f"Codex's config.toml is not valid ({error}).", "Repair the file.") from error
 
 
-def _endpoint(url: str) -> Provider:
-    table = {"name": "endpoint", "base_url": url, "env_key": _KEY_VARIABLE}
-    env = {_KEY_VARIABLE: key_from("OPENAI_API_KEY")}
-    return Provider(shown(url), key_advice("OPENAI_API_KEY"), env, _declared(table), uses_home=False)
+def _endpoint_provider(base_url: str) -> Provider:
+    url = with_version(checked_url(base_url))
+    return Provider(
+        destination=redacted_url(url),
+        login_advice=key_advice("OPENAI_API_KEY"),
+        env={_KEY_VARIABLE: key_from("OPENAI_API_KEY")},
+        settings=_declare({"name": "endpoint", "base_url": url, "env_key": _KEY_VARIABLE}),
+        uses_home=False,
+    )
 
 
-def _configured(settings: dict[str, Any]) -> Provider:
-    routing = msgspec.convert(settings, _Routing)
-    login = {name: settings[name] for name in _LOGIN_SETTINGS if name in settings}
+def _configured_provider(settings: dict[str, Any]) -> Provider:
+    routing = msgspec.convert(settings, _CodexRouting)
+    login_settings = {name: settings[name] for name in _LOGIN_SETTINGS if name in settings}
     if routing.chatgpt_base_url:
-        checked(routing.chatgpt_base_url)
+        checked_url(routing.chatgpt_base_url)  # it goes on the command line with the login settings
     if routing.model_provider != "openai":
-        return _custom(routing.model_provider, routing.model_providers.get(routing.model_provider, {}), login)
+        table = routing.model_providers.get(routing.model_provider, {})
+        return _custom_provider(routing.model_provider, table, login_settings)
     if "openai" in routing.model_providers:
-        raise refusal("Codex's config.toml redefines the provider `openai`.", "Use openai_base_url, or another name.")
-    if url := routing.openai_base_url:
-        destination, table = shown(url), {**_OPENAI, "base_url": checked(url)}
+        raise settings_error(
+            "Codex's config.toml redefines the provider `openai`.", "Use openai_base_url, or another name."
+        )
+
+    destination = "OpenAI, with your Codex login"
+    table = dict(_OPENAI)
+    if routing.openai_base_url:
+        destination = redacted_url(routing.openai_base_url)
+        table["base_url"] = checked_url(routing.openai_base_url)
     elif url := os.environ.get("OPENAI_BASE_URL"):
-        return _endpoint(with_version(checked(url)))
-    elif url := routing.chatgpt_base_url:
-        destination, table = shown(url), {**_OPENAI, "base_url": f"{checked(url)}/codex"}
-    else:
-        destination, table = "OpenAI, with your Codex login", _OPENAI
-    return Provider(destination, "Run `codex login`, or set CODEX_API_KEY.", {}, login | _declared(table))
+        return _endpoint_provider(url)
+    elif routing.chatgpt_base_url:
+        destination = redacted_url(routing.chatgpt_base_url)
+        table["base_url"] = f"{checked_url(routing.chatgpt_base_url)}/codex"
+    return Provider(
+        destination=destination,
+        login_advice="Run `codex login`, or set CODEX_API_KEY.",
+        env={},
+        settings=login_settings | _declare(table),
+    )
 
 
-def _custom(name: str, table: dict[str, Any], login: dict[str, Any]) -> Provider:
-    advice = f"Check the credential of the provider `{name}` in Codex's config.toml, or run `codex login`."
-    table, env = _credentials_to_variables(name, table)
+def _custom_provider(name: str, table: dict[str, Any], login_settings: dict[str, Any]) -> Provider:
+    """Returns a provider other than OpenAI. `table` is its entry in `model_providers`."""
+    table, env = _move_credentials_to_variables(name, table)
     if "base_url" in table:
-        return Provider(f"{shown(checked(table['base_url']))} (provider {name})", advice, env, login | _declared(table))
-    # Codex knows some providers by name, and refuses a name that it does not know.
-    settings = {"model_provider": name, **({"model_providers": {name: table}} if table else {})}
-    address = os.environ.get("CODEX_OSS_BASE_URL") if name in ("ollama", "lmstudio") else None
-    destination = f"{shown(address)} (provider {name})" if address else f"Codex's provider {name}"
-    return Provider(destination, advice, env, login | settings)
+        destination = f"{redacted_url(checked_url(table['base_url']))} (provider {name})"
+        settings = _declare(table)
+    else:
+        # Codex knows some providers by name, and refuses a name that it does not know.
+        destination = _built_in_destination(name)
+        settings = {"model_provider": name}
+        if table:
+            settings["model_providers"] = {name: table}
+    return Provider(
+        destination=destination,
+        login_advice=f"Check the credential of the provider `{name}` in Codex's config.toml, or run `codex login`.",
+        env=env,
+        settings=login_settings | settings,
+    )
 
 
-def _credentials_to_variables(name: str, table: dict[str, Any]) -> tuple[dict[str, Any], dict[str, str]]:
-    table, env = dict(table), {}
-    if (token := table.pop("experimental_bearer_token", None)) and "env_key" not in table:
-        table["env_key"], env[_KEY_VARIABLE] = _KEY_VARIABLE, str(token)
+def _built_in_destination(name: str) -> str:
+    url = os.environ.get("CODEX_OSS_BASE_URL")
+    if url and name in ("ollama", "lmstudio"):
+        return f"{redacted_url(url)} (provider {name})"
+    return f"Codex's provider {name}"
+
+
+def _move_credentials_to_variables(name: str, table: dict[str, Any]) -> tuple[dict[str, Any], dict[str, str]]:
+    """Returns a copy of the table that names variables in place of its token and headers, and those variables."""
+    table = dict(table)
+    env = {}
+    token = table.pop("experimental_bearer_token", None)
+    if token and "env_key" not in table:
+        table["env_key"] = _KEY_VARIABLE
+        env[_KEY_VARIABLE] = str(token)
     for number, (header, value) in enumerate(table.pop("http_headers", {}).items()):
+        header_variables = table.get("env_http_headers", {})
+        if os.environ.get(header_variables.get(header, "")):
+            continue  # the user's own variable for this header wins
         variable = f"QUALITY_CODEX_HEADER_{number}_KEY"
-        if not os.environ.get(table.get("env_http_headers", {}).get(header, "")):
-            table["env_http_headers"] = {**table.get("env_http_headers", {}), header: variable}
-            env[variable] = str(value)
-    has_query = set(table.get("query_params", {})) - {"api-version"} or urlsplit(table.get("base_url", "")).query
-    if has_query or _holds_secret(table):
-        raise refusal(
+        table["env_http_headers"] = {**header_variables, header: variable}
+        env[variable] = str(value)
+    if _has_query(table) or _holds_secret(table):
+        raise settings_error(
             f"The Codex provider `{name}` has a query or a secret that could only be passed on a command line.",
             "Move it to env_key or env_http_headers, or use --agent api.",
         )
     return table, env
 
 
+def _has_query(table: dict[str, Any]) -> bool:
+    if set(table.get("query_params", {})) - {"api-version"}:
+        return True
+    return bool(urlsplit(table.get("base_url", "")).query)
+
+
 def _holds_secret(table: dict[str, Any]) -> bool:
-    return any(
-        _holds_secret(value) if isinstance(value, dict) else re.search(r"(secret|password|token|api_key)$", name)
-        for name, value in table.items()
-        if name != "env_http_headers"
-    )
+    for name, value in table.items():
+        if name == "env_http_headers":  # it holds only the names of variables
+            continue
+        if isinstance(value, dict):
+            if _holds_secret(value):
+                return True
+        elif re.search(r"(secret|password|token|api_key)$", name):
+            return True
+    return False
 
 
-def _declared(table: dict[str, Any]) -> dict[str, Any]:
+def _declare(table: dict[str, Any]) -> dict[str, Any]:
+    """Returns the settings that select this provider table, under our own name and without retries."""
     return {"model_provider": _OWN_ID, "model_providers": {_OWN_ID: {"name": _OWN_ID, **table, **_NO_RETRIES}}}
 
 
 def _user_settings() -> dict[str, Any]:
+    """Returns the system's settings, overlaid with the user's and then with their selected profile."""
     home = path_from("CODEX_HOME", Path.home() / ".codex")
     if os.environ.get("CODEX_HOME") and not home.is_dir():
-        raise refusal(f"CODEX_HOME names {home}, which is not a folder.", "Correct the variable.")
+        raise settings_error(f"CODEX_HOME names {home}, which is not a folder.", "Correct the variable.")
     settings = _merged(_read(_SYSTEM_FOLDER / "config.toml"), _read(home / "config.toml"))
-    routing = msgspec.convert(settings, _Routing)
+    routing = msgspec.convert(settings, _CodexRouting)
     if routing.profile is None:
         return settings
-    file = home / f"{routing.profile}.config.toml"
-    if routing.profile not in routing.profiles and not file.exists():
-        raise refusal(f"Codex's config.toml selects the unknown profile `{routing.profile}`.", "Repair the file.")
-    return _merged(_merged(settings, routing.profiles.get(routing.profile, {})), _read(file))
+    profile_file = home / f"{routing.profile}.config.toml"
+    if routing.profile not in routing.profiles and not profile_file.exists():
+        raise settings_error(
+            f"Codex's config.toml selects the unknown profile `{routing.profile}`.", "Repair the file."
+        )
+    settings = _merged(settings, routing.profiles.get(routing.profile, {}))
+    return _merged(settings, _read(profile_file))
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -138,5 +192,11 @@ def _read(path: Path) -> dict[str, Any]:
 
 
 def _merged(lower: dict[str, Any], upper: dict[str, Any]) -> dict[str, Any]:
-    both = (name for name in lower if isinstance(lower[name], dict) and isinstance(upper.get(name), dict))
-    return lower | upper | {name: _merged(lower[name], upper[name]) for name in both}
+    """Lays `upper` over `lower`, table by table."""
+    merged = dict(lower)
+    for name, value in upper.items():
+        if isinstance(value, dict) and isinstance(lower.get(name), dict):
+            merged[name] = _merged(lower[name], value)
+        else:
+            merged[name] = value
+    return merged

@@ -1,4 +1,4 @@
-"""What every agent takes and returns."""
+"""What every agent takes and returns, and the record that describes an agent."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ class Request(Record, frozen=True):
 
 
 class Reply(Record, frozen=True):
-    """What the model said, unvalidated: the caller reads it."""
+    """What the model said. The caller checks it against the schema."""
 
     text: str
     usage: Usage
@@ -50,10 +50,10 @@ class Failure(Record, frozen=True):
 
 
 Ask = Callable[[Request], Awaitable[Reply | Failure]]
-"""One call, never retried. Cancelling it ends the call and every process that it started."""
+"""Makes one call and never retries it. Cancelling it ends the call and every process that it started."""
 
 
-async def _nothing() -> None:
+async def _close_nothing() -> None:
     return None
 
 
@@ -65,11 +65,11 @@ class Agent:
     destination: str  # where the code goes, for the user to consent to; holds no credential
     ask: Ask
     max_jobs: int | None = None
-    close: Callable[[], Awaitable[None]] = _nothing
+    close: Callable[[], Awaitable[None]] = _close_nothing
 
 
 class Health(Record, frozen=True):
-    """What `quality doctor` shows. Learning it calls no model, so it does not prove that a login works."""
+    """What `quality doctor` shows. No model is called for it, so it does not prove that a login works."""
 
     found: bool
     path: str | None = None

@@ -11,36 +11,46 @@ _NO_KEY = "none"  # servers that need no key ignore it, and a client that has a 
 _USER = re.compile(r"^(?:[^/\[]*:(?!\d+/).*|[^/]*)@")
 
 
-def checked(url: str, *, query_allowed: bool = False) -> str:
+def checked_url(url: str, *, query_allowed: bool = False) -> str:
+    """Returns the address without a trailing slash. Raises QualityError if it is not HTTP or may hold a credential."""
     url = url.strip()
-    try:
-        parts = urlsplit(url)
-        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and not re.search(r"\s", url)
-    except ValueError:
-        valid = False
-    if not valid:
+    if not _is_http_address(url):
         raise QualityError("bad-base-url", "The endpoint is not an HTTP address.", "Write it as http://HOST:PORT/v1.")
+    parts = urlsplit(url)
     if "@" in parts.netloc or (parts.query and not query_allowed):
         raise QualityError(
             "bad-base-url",
-            f"The address of {shown(url)} holds a user name or a query, which may be a credential.",
+            f"The address of {redacted_url(url)} holds a user name or a query, which may be a credential.",
             "Give the plain address, and put the key in the provider's variable.",
         )
     return url.rstrip("/")
 
 
+def _is_http_address(url: str) -> bool:
+    if re.search(r"\s", url):
+        return False
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+
+
 def with_version(url: str) -> str:
-    """As OpenAI clients want it. An address that names any version, in its path or its query, is complete."""
+    """Adds `/v1`, as OpenAI clients want it. An address that names any version, in its path or its query, is kept."""
     parts = urlsplit(url)
-    return url if parts.query or re.search(r"/v\d", parts.path) else f"{url}/v1"
+    if parts.query or re.search(r"/v\d", parts.path):
+        return url
+    return f"{url}/v1"
 
 
 def without_version(url: str) -> str:
-    """As Anthropic and Gemini clients want it."""
+    """Removes a trailing `/v1` or `/v1beta`, which Anthropic and Gemini clients add themselves."""
     return re.sub(r"(?<!/)/v1(beta)?$", "", url)
 
 
 def key_from(variable: str) -> str:
+    """Returns the key in an environment variable, or a placeholder if it is not set."""
     return os.environ.get(variable, "").strip() or _NO_KEY
 
 
@@ -48,8 +58,10 @@ def key_advice(variable: str) -> str:
     return f"Set {variable} to a key for this endpoint."
 
 
-def shown(url: str) -> str:
+def redacted_url(url: str) -> str:
     """Leaves out the user, the query, and what in the path could be a token or the rest of a password."""
-    scheme, separator, rest = re.split(r"[?#]", url)[0].rpartition("://")
+    without_query = re.split(r"[?#]", url)[0]
+    scheme, separator, rest = without_query.rpartition("://")
     host, slash, path = _USER.sub("", rest).partition("/")
-    return scheme + separator + host + slash + re.sub(r"^.+(?=@)|[^/]{20,}", "…", path)
+    path = re.sub(r"^.+(?=@)|[^/]{20,}", "…", path)
+    return scheme + separator + host + slash + path

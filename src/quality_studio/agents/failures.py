@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
 from quality_studio.agents.contract import Failure, FailureKind
-from quality_studio.agents.endpoints import shown
+from quality_studio.agents.endpoints import redacted_url
 from quality_studio.formats.record import timestamp
 from quality_studio.formats.usage import Usage
 from quality_studio.system.text import one_line, printable
@@ -46,24 +46,43 @@ _NEXT_STEPS: dict[FailureKind, str] = {
 }
 
 
-def failure(
-    said: str,
+def classify_failure(
+    error_text: str,
     status: int | None,
-    login: str,
+    login_advice: str,
     *,
     usage: Usage = NO_USAGE,
     retry_after: float | None = None,
     resets_at: str | None = None,
     otherwise: FailureKind = "setup",
 ) -> Failure:
-    """Sorts what a provider or program said. `login` tells the user how to log in."""
-    kind = _kind_by_words(_DECISIVE_WORDS, said) if status is None or status < 500 else None
-    if kind is None and status:
-        kind = _BY_STATUS.get(status, "server" if status >= 500 else "setup")
-    kind = kind or _kind_by_words(_WORDS, said) or otherwise
-    cause = printable(one_line(without_credentials(said, os.environ), 500)).rstrip(".")
-    message = f"{cause}. {login if kind == 'login' else _NEXT_STEPS.get(kind, '')}".strip()
-    return Failure(kind, message, usage, retry_after, resets_at if kind == "quota" else None)
+    """Turns the error of a provider or program into a failure that names the cause and the next step.
+
+    `status` is the HTTP status, if one is known. `otherwise` is the kind for an error that is not recognised.
+    """
+    kind = _kind_of(error_text, status) or otherwise
+    cause = printable(one_line(without_credentials(error_text, os.environ), 500)).rstrip(".")
+    next_step = login_advice if kind == "login" else _NEXT_STEPS.get(kind, "")
+    if kind != "quota":
+        resets_at = None
+    return Failure(kind, f"{cause}. {next_step}".strip(), usage=usage, retry_after=retry_after, resets_at=resets_at)
+
+
+def _kind_of(error_text: str, status: int | None) -> FailureKind | None:
+    if status and status >= 500:
+        return "server"
+    if kind := _kind_by_words(_DECISIVE_WORDS, error_text):
+        return kind
+    if status:
+        return _BY_STATUS.get(status, "setup")
+    return _kind_by_words(_WORDS, error_text)
+
+
+def _kind_by_words(patterns: dict[FailureKind, str], error_text: str) -> FailureKind | None:
+    for kind, pattern in patterns.items():
+        if re.search(pattern, error_text, re.IGNORECASE):
+            return kind
+    return None
 
 
 def timed_out(seconds: float) -> Failure:
@@ -79,33 +98,34 @@ def refused(usage: Usage) -> Failure:
 
 
 def without_credentials(text: str, env: Mapping[str, str]) -> str:
+    """Removes the environment's keys from the text, and whatever in a URL could be one."""
     for name, value in env.items():
         if len(value) >= 8 and re.search(r"(KEY|TOKEN|SECRET|PASSWORD)$", name):
             text = text.replace(value, "…")
-    return re.sub(r"https?://[^\s\"')]+", lambda url: shown(url[0]), text)
+    return re.sub(r"https?://[^\s\"')]+", lambda url: redacted_url(url[0]), text)
 
 
 def seconds_to_wait(retry_after: str | None) -> float | None:
     """Reads a Retry-After header, which holds seconds or a date."""
-    if re.fullmatch(r"\d{1,9}(\.\d+)?", retry_after or ""):
-        return float(retry_after or "")
+    if not retry_after:
+        return None
+    if re.fullmatch(r"\d{1,9}(\.\d+)?", retry_after):
+        return float(retry_after)
     try:
-        return max(0.0, (parsedate_to_datetime(retry_after or "") - datetime.now(UTC)).total_seconds())
+        wait = parsedate_to_datetime(retry_after) - datetime.now(UTC)
     except (ValueError, TypeError):
         return None
+    return max(0.0, wait.total_seconds())
 
 
-def reset_time(said: str) -> str | None:
-    """When a quota returns, from the epoch seconds in an error's JSON or from its prose."""
-    if seconds := re.search(r'resets_?at\\?": ?(\d{10})\b', said, re.IGNORECASE):
+def reset_time(error_text: str) -> str | None:
+    """Finds when a quota returns, from the epoch seconds in an error's JSON or from its prose."""
+    if seconds := re.search(r'resets_?at\\?": ?(\d{10})\b', error_text, re.IGNORECASE):
         return utc_time(int(seconds[1]))
-    words = re.search(r"(?:try again at|resets(?: at)?) ([^.\n]{1,60})", said, re.IGNORECASE)
-    return printable(words[1]) if words else None
+    if words := re.search(r"(?:try again at|resets(?: at)?) ([^.\n]{1,60})", error_text, re.IGNORECASE):
+        return printable(words[1])
+    return None
 
 
 def utc_time(epoch_seconds: float) -> str:
     return timestamp(datetime.fromtimestamp(epoch_seconds, UTC))
-
-
-def _kind_by_words(words: dict[FailureKind, str], said: str) -> FailureKind | None:
-    return next((kind for kind, pattern in words.items() if re.search(pattern, said, re.IGNORECASE)), None)

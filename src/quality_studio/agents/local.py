@@ -10,7 +10,7 @@ from typing import IO
 import msgspec
 
 from quality_studio.agents.contract import Agent, AgentSpec, Failure, FailureKind, Health, Reply, Request
-from quality_studio.agents.endpoints import shown
+from quality_studio.agents.endpoints import redacted_url
 from quality_studio.agents.failures import MAX_OUTPUT, timed_out
 from quality_studio.catalog.builtin import EMBEDDED_CLI_ID, LOCAL_MODEL
 from quality_studio.catalog.rules import ModelRules
@@ -19,10 +19,11 @@ from quality_studio.formats.record import Record
 from quality_studio.system.process_group import START_OPTIONS, ProcessGroup
 from quality_studio.system.text import decode, one_line, printable
 
-_QUIET = {"NO_COLOR": "1", "RUST_LOG": "error", "HF_HUB_DISABLE_TELEMETRY": "1"}
+_LOG_TAIL_BYTES = 300
+_QUIET_ENV = {"NO_COLOR": "1", "RUST_LOG": "error", "HF_HUB_DISABLE_TELEMETRY": "1"}
 
 
-class Event(Record, frozen=True, omit_defaults=True):
+class WorkerEvent(Record, frozen=True, omit_defaults=True):
     """One line from the worker, with one field set."""
 
     progress: str | None = None
@@ -38,16 +39,16 @@ def connect(base_url: str | None) -> Agent:
             "The local agent runs the model itself and takes no --base-url.",
             "Leave it out, or use --agent api for a server such as Ollama.",
         )
-    _runtime_version()
-    model = _Model()
+    _runtime_version()  # raises if the extra is not installed
+    model = _LocalModel()
     return Agent("local", _destination(), model.ask, max_jobs=1, close=model.close)
 
 
 def inspect() -> Health:
     try:
-        return Health(True, version=f"mistralrs {_runtime_version()}", destination=_destination())
+        return Health(found=True, version=f"mistralrs {_runtime_version()}", destination=_destination())
     except QualityError as error:
-        return Health(False, problem=error.cause, fix=error.next_step)
+        return Health(found=False, problem=error.cause, fix=error.next_step)
 
 
 def _runtime_version() -> str:
@@ -63,11 +64,15 @@ def _runtime_version() -> str:
 
 
 def _destination() -> str:
-    hub = shown(endpoint) if (endpoint := os.environ.get("HF_ENDPOINT")) else "huggingface.co"
+    hub = "huggingface.co"
+    if endpoint := os.environ.get("HF_ENDPOINT"):
+        hub = redacted_url(endpoint)
     return f"this machine: the code stays here, and the model is downloaded from {hub} if it is not cached"
 
 
-class _Worker:
+class _ModelProcess:
+    """A running `local_worker.py`, which holds one model."""
+
     def __init__(self, model: str, process: asyncio.subprocess.Process, log: IO[bytes]) -> None:
         self.model = model
         self.process = process
@@ -76,15 +81,16 @@ class _Worker:
         self._group.adopt(process.pid)
 
     @classmethod
-    async def start(cls, model: str) -> "_Worker":
+    async def start(cls, model: str) -> "_ModelProcess":
         log = tempfile.TemporaryFile()  # noqa: SIM115 - it lasts until `stop`
+        # -P keeps the current folder, which is an untrusted repository, off the import path.
+        command = [sys.executable, "-P", "-m", "quality_studio.agents.local_worker", model]
         process = await asyncio.create_subprocess_exec(
-            # -P keeps the current folder, which is an untrusted repository, off the import path.
-            *(sys.executable, "-P", "-m", "quality_studio.agents.local_worker", model),
+            *command,
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
             stderr=log,
-            env=os.environ | _QUIET,
+            env=os.environ | _QUIET_ENV,
             limit=MAX_OUTPUT,
             **START_OPTIONS,
         )
@@ -94,25 +100,27 @@ class _Worker:
         assert self.process.stdin
         self.process.stdin.write(msgspec.json.encode(request) + b"\n")
 
-    async def receive(self) -> Event | None:
-        """Shows progress on the way. None when the worker has died."""
+    async def receive(self, kind_of_crash: FailureKind) -> WorkerEvent:
+        """Returns the next event, and prints any progress before it. If the worker dies, the event is a failure."""
         assert self.process.stdout
-        while (line := await self.process.stdout.readline()).endswith(b"\n"):
-            event = msgspec.json.decode(line, type=Event)
+        while True:
+            line = await self.process.stdout.readline()
+            if not line.endswith(b"\n"):
+                return WorkerEvent(failure=Failure(kind_of_crash, await self._describe_crash()))
+            event = msgspec.json.decode(line, type=WorkerEvent)
             if event.progress is None:
                 return event
             print(printable(event.progress), file=sys.stderr, flush=True)
-        return None
 
-    async def crash(self, kind: FailureKind) -> Failure:
+    async def _describe_crash(self) -> str:
         code = await self.process.wait()
-        self.log.seek(max(self.log.seek(0, os.SEEK_END) - 300, 0))
-        said = printable(one_line(decode(self.log.read())))
-        return Failure(
-            kind,
-            f"The local model's process ended with code {code}{f' ({said})' if said else ''}. "
-            "If memory ran out, free some or choose a smaller --model.",
-        )
+        log_size = self.log.seek(0, os.SEEK_END)
+        self.log.seek(max(log_size - _LOG_TAIL_BYTES, 0))
+        log_tail = printable(one_line(decode(self.log.read())))
+        cause = f"The local model's process ended with code {code}"
+        if log_tail:
+            cause += f" ({log_tail})"
+        return f"{cause}. If memory ran out, free some or choose a smaller --model."
 
     async def stop(self) -> None:
         self._group.end()
@@ -120,18 +128,20 @@ class _Worker:
         await self.process.communicate()
 
 
-class _Model:
+class _LocalModel:
     """Keeps one worker between calls. A call that is cut short ends it, and the next call starts another."""
 
     def __init__(self) -> None:
-        self._worker: _Worker | None = None
-        self._turn = asyncio.Lock()
+        self._worker: _ModelProcess | None = None
+        self._lock = asyncio.Lock()
 
     async def ask(self, request: Request) -> Reply | Failure:
-        async with self._turn:
+        async with self._lock:
             try:
-                worker = await self._loaded(request.model)
-                return worker if isinstance(worker, Failure) else await self._answer(worker, request)
+                worker = await self._load(request.model)
+                if isinstance(worker, Failure):
+                    return worker
+                return await self._answer(worker, request)
             except TimeoutError:
                 await self._stop()
                 return timed_out(request.timeout)
@@ -140,30 +150,34 @@ class _Model:
                 raise
 
     async def close(self) -> None:
-        async with self._turn:
+        async with self._lock:
             await self._stop()
 
-    async def _loaded(self, model: str) -> _Worker | Failure:
-        """Has no time limit, since it may include a download of several gigabytes."""
+    async def _load(self, model: str) -> _ModelProcess | Failure:
+        """Returns a worker that holds the model. There is no time limit, since it may download several gigabytes."""
         if self._worker and self._worker.model == model and self._worker.process.returncode is None:
             return self._worker
         await self._stop()
-        self._worker = worker = await _Worker.start(model)
-        event = await worker.receive()
-        if event and event.loaded:
-            return worker
-        failure = (event.failure if event else None) or await worker.crash("setup")
-        await self._stop()
-        return failure
+        worker = await _ModelProcess.start(model)
+        self._worker = worker
+        event = await worker.receive(kind_of_crash="setup")
+        if event.failure:
+            await self._stop()
+            return event.failure
+        return worker
 
-    async def _answer(self, worker: _Worker, request: Request) -> Reply | Failure:
+    async def _answer(self, worker: _ModelProcess, request: Request) -> Reply | Failure:
         async with asyncio.timeout(request.timeout):
             worker.send(request)
-            event = await worker.receive()
-            return ((event.reply or event.failure) if event else None) or await worker.crash("server")
+            event = await worker.receive(kind_of_crash="server")
+        if event.failure:
+            return event.failure
+        assert event.reply
+        return event.reply
 
     async def _stop(self) -> None:
-        worker, self._worker = self._worker, None
+        worker = self._worker
+        self._worker = None
         if worker:
             await worker.stop()
 

@@ -1,93 +1,151 @@
 """Tightens a JSON Schema until its longest instance is short, so that a model that rambles still has to finish."""
 
 import json
-from collections.abc import Iterator, Mapping
-from typing import Any
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 Schema = dict[str, Any]
 
-# Objects per list and characters per text, the most generous first.
-_LIMITS = ((20, 400), (12, 400), (8, 320), (5, 280), (4, 240), (3, 220), (2, 180), (1, 140), (1, 60))
+
+class _AnswerLimits(NamedTuple):
+    objects: int  # per list
+    characters: int  # per text
+
+
+# The most generous first.
+_LIMITS = (
+    _AnswerLimits(objects=20, characters=400),
+    _AnswerLimits(objects=12, characters=400),
+    _AnswerLimits(objects=8, characters=320),
+    _AnswerLimits(objects=5, characters=280),
+    _AnswerLimits(objects=4, characters=240),
+    _AnswerLimits(objects=3, characters=220),
+    _AnswerLimits(objects=2, characters=180),
+    _AnswerLimits(objects=1, characters=140),
+    _AnswerLimits(objects=1, characters=60),
+)
 _LARGEST_NUMBER = 9_999_999
-_PLAIN_ITEMS = 20
+_MAX_PLAIN_ITEMS = 20  # in a list of texts or numbers
 # A model writes in the schema's order. Made to pick a quote before it has named a problem, a small one takes line 1.
-_FIRST = ("summary", "problem", "fix")
-_NO_ESCAPES = {ord('"'): "'", ord("\\"): "/"} | dict.fromkeys(range(32), " ")
+_WRITTEN_FIRST = ("summary", "problem", "fix")
 
 
 def bounded(schema: Schema, characters: int) -> Schema:
-    """Every instance of the result is an instance of `schema`. It fits `characters` unless the least limits do not."""
-    for items, length in _LIMITS:
-        tight = _tighten(schema, items, length)
+    """Returns a stricter schema whose longest instance fits `characters`, or the strictest if none does.
+
+    Every instance of the result is an instance of `schema`.
+    """
+    for limits in _LIMITS:
+        tight = _tighten(schema, limits)
         if longest(tight, tight.get("$defs", {})) <= characters:
             break
     return tight
 
 
 def stand_ins(schema: Schema) -> dict[str, str]:
-    """For each enum value that JSON escapes, a look-alike that it does not: mistralrs cuts the former short."""
-    values = dict.fromkeys(_enum_texts(schema))
-    taken, found = set(values), {}
+    """Maps each enum value that JSON escapes to a look-alike that it does not, since mistralrs cuts escapes short."""
+    values = _enum_texts(schema)
+    taken = set(values)
+    look_alikes = {}
     for value in values:
-        if (plain := value.translate(_NO_ESCAPES)) != value:
-            while plain in taken:
-                plain += " "
-            taken.add(plain)
-            found[value] = plain
-    return found
+        plain = re.sub(r"[\x00-\x1f]", " ", value).replace('"', "'").replace("\\", "/")
+        if plain == value or value in look_alikes:
+            continue
+        while plain in taken:
+            plain += " "
+        taken.add(plain)
+        look_alikes[value] = plain
+    return look_alikes
 
 
-def swapped(node: Any, texts: Mapping[str, str]) -> Any:
+def replace_texts(node: Any, replacements: Mapping[str, str]) -> Any:
+    """Returns a copy of a JSON value with these strings replaced. Keys stay as they are."""
     if isinstance(node, dict):
-        return {key: swapped(value, texts) for key, value in node.items()}
+        return {key: replace_texts(value, replacements) for key, value in node.items()}
     if isinstance(node, list):
-        return [swapped(value, texts) for value in node]
-    return texts.get(node, node) if isinstance(node, str) else node
+        return [replace_texts(value, replacements) for value in node]
+    if isinstance(node, str):
+        return replacements.get(node, node)
+    return node
 
 
-def _enum_texts(node: Any) -> Iterator[str]:
+def _enum_texts(node: Any) -> list[str]:
+    texts = []
     if isinstance(node, dict):
-        yield from (value for value in node.get("enum", ()) if isinstance(value, str))
-    for child in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
-        yield from _enum_texts(child)
+        texts += [value for value in node.get("enum", ()) if isinstance(value, str)]
+        for child in node.values():
+            texts += _enum_texts(child)
+    elif isinstance(node, list):
+        for child in node:
+            texts += _enum_texts(child)
+    return texts
 
 
 def longest(schema: Schema, definitions: Schema) -> int:
-    """The length of the longest instance of a tightened schema, escapes aside."""
+    """Returns the length of the longest instance of a tightened schema, escapes aside."""
     if "$ref" in schema:
-        return longest(definitions[schema["$ref"].rpartition("/")[2]], definitions)
+        _, _, name = schema["$ref"].rpartition("/")
+        return longest(definitions[name], definitions)
     if "enum" in schema:
         return max((len(json.dumps(value, ensure_ascii=False)) for value in schema["enum"]), default=0)
     if "anyOf" in schema:
         return max(longest(option, definitions) for option in schema["anyOf"])
     if "properties" in schema:
-        return 2 + sum(len(name) + 6 + longest(value, definitions) for name, value in schema["properties"].items())
+        length = len("{}")
+        for name, value in schema["properties"].items():
+            length += len(f'"{name}": , ') + longest(value, definitions)
+        return length
     if "items" in schema:
-        return 2 + int(schema["maxItems"]) * (2 + longest(schema["items"], definitions))
-    return 2 + int(schema.get("maxLength", len(str(_LARGEST_NUMBER))))
+        item_length = longest(schema["items"], definitions) + len(", ")
+        return len("[]") + int(schema["maxItems"]) * item_length
+    return len('""') + int(schema.get("maxLength", len(str(_LARGEST_NUMBER))))
 
 
-def _tighten(schema: Schema, items: int, length: int) -> Schema:
+def _tighten(schema: Schema, limits: _AnswerLimits) -> Schema:
     tight = dict(schema)
-    for key in schema.keys() & {"properties", "$defs"}:
-        tight[key] = {name: _tighten(value, items, length) for name, value in schema[key].items()}
+    for key in ("properties", "$defs"):
+        if key in schema:
+            tight[key] = {name: _tighten(value, limits) for name, value in schema[key].items()}
     if "anyOf" in schema:
-        tight["anyOf"] = [_tighten(option, items, length) for option in schema["anyOf"]]
+        tight["anyOf"] = [_tighten(option, limits) for option in schema["anyOf"]]
     if "properties" in schema:
         tight["additionalProperties"] = False
-        tight["properties"] = dict(sorted(tight["properties"].items(), key=lambda item: item[0] not in _FIRST))
+        tight["properties"] = _in_writing_order(tight["properties"])
     if "items" in schema:
-        item = schema["items"]
-        tight["items"] = _tighten(item, items, length)
-        most = items if item.keys() & {"$ref", "properties"} else len(item.get("enum", ())) or _PLAIN_ITEMS
-        tight["maxItems"] = _within(most, schema.get("minItems"), schema.get("maxItems"))
-    kinds = [schema.get("type")] if isinstance(schema.get("type"), str) else schema.get("type", [])
-    if "string" in kinds and not schema.keys() & {"enum", "const"}:
-        tight["maxLength"] = _within(length, schema.get("minLength"), schema.get("maxLength"))
-    if "integer" in kinds and not schema.keys() & {"enum", "const"}:
+        tight["items"] = _tighten(schema["items"], limits)
+        tight["maxItems"] = _clamp(_max_items(schema["items"], limits), schema.get("minItems"), schema.get("maxItems"))
+    if "enum" in schema or "const" in schema:
+        return tight
+
+    types = schema.get("type", [])
+    if isinstance(types, str):
+        types = [types]
+    if "string" in types:
+        tight["maxLength"] = _clamp(limits.characters, schema.get("minLength"), schema.get("maxLength"))
+    if "integer" in types:
         tight = {"minimum": -_LARGEST_NUMBER, "maximum": _LARGEST_NUMBER} | tight
     return tight
 
 
-def _within(wanted: int, least: int | None, most: int | None) -> int:
-    return max(wanted if most is None else min(wanted, most), least or 0)
+def _in_writing_order(properties: Schema) -> Schema:
+    first = {}
+    rest = {}
+    for name, value in properties.items():
+        if name in _WRITTEN_FIRST:
+            first[name] = value
+        else:
+            rest[name] = value
+    return first | rest
+
+
+def _max_items(item_schema: Schema, limits: _AnswerLimits) -> int:
+    if "$ref" in item_schema or "properties" in item_schema:
+        return limits.objects
+    return len(item_schema.get("enum", ())) or _MAX_PLAIN_ITEMS
+
+
+def _clamp(wanted: int, least: int | None, most: int | None) -> int:
+    if most is not None:
+        wanted = min(wanted, most)
+    return max(wanted, least or 0)

@@ -1,8 +1,7 @@
-"""opencode. It keeps the user's own settings, and with them their providers; ours switch the extras off."""
+"""The agent that runs opencode. The user's own settings and providers are kept; ours switch the extras off."""
 
 import json
 import os
-import re
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,81 +9,67 @@ from typing import Any
 import json5
 import msgspec
 
-from quality_studio.agents.contract import Agent, AgentSpec, Failure, Health, Reply, Request
-from quality_studio.agents.endpoints import checked, key_advice, key_from, shown, with_version
-from quality_studio.agents.failures import cut_off, failure, reset_time, seconds_to_wait
-from quality_studio.agents.program import Launch, Program, as_message, events, last_words, schema_instruction
-from quality_studio.agents.user_settings import path_from, read_settings, refusal
+from quality_studio.agents.contract import (
+    Agent,
+    AgentSpec,
+    Health,
+    Request,
+)
+from quality_studio.agents.endpoints import (
+    checked_url,
+    key_advice,
+    key_from,
+    redacted_url,
+    with_version,
+)
+from quality_studio.agents.opencode_output import is_logged_failure, read_reply
+from quality_studio.agents.program import (
+    Launch,
+    Program,
+    as_message,
+    schema_instruction,
+)
+from quality_studio.agents.user_settings import environment_without, path_from, read_settings, settings_error
 from quality_studio.catalog.rules import ModelRules
 from quality_studio.errors import QualityError
-from quality_studio.formats.record import Record
-from quality_studio.formats.usage import Usage
-from quality_studio.system.process import Outcome
-from quality_studio.system.text import decode
 
 _PROGRAM = Program("opencode", "opencode-ai")
 _NAME = "quality-review"  # of our agent, and of the provider behind --base-url
 _FLAGS = f"run --format json --agent {_NAME} --title review --print-logs --log-level ERROR"
-_OFF = "PROJECT_CONFIG CLAUDE_CODE EXTERNAL_SKILLS MODELS_FETCH AUTOUPDATE LSP_DOWNLOAD AUTOCOMPACT"
-_VERDICT_SECONDS = 1  # a final error follows its log line at once; the first retry waits two seconds
+_FEATURES_OFF = "PROJECT_CONFIG CLAUDE_CODE EXTERNAL_SKILLS MODELS_FETCH AUTOUPDATE LSP_DOWNLOAD AUTOCOMPACT"
+_FINAL_ERROR_SECONDS = 1  # a final error follows its log line at once; the first retry waits two seconds
 _KEY_VARIABLE = "QUALITY_OPENCODE_KEY"
 
 
-class _Options(msgspec.Struct):
+class _ProviderOptions(msgspec.Struct):
     url: str | None = msgspec.field(default=None, name="baseURL")
 
 
-class _Provider(msgspec.Struct):
-    options: _Options = msgspec.field(default_factory=_Options)
+class _ProviderEntry(msgspec.Struct):
+    options: _ProviderOptions = msgspec.field(default_factory=_ProviderOptions)
 
 
-class _Settings(msgspec.Struct):
-    provider: dict[str, _Provider] = {}
+class _OpencodeSettings(msgspec.Struct):
+    provider: dict[str, _ProviderEntry] = {}
     mcp: dict[str, Any] = {}
 
 
-class _Cache(Record, frozen=True):
-    read: int = 0
-    write: int = 0
-
-
-class _Tokens(Record, frozen=True):
-    input: int = 0
-    output: int = 0
-    reasoning: int = 0
-    cache: _Cache = _Cache()
-
-
-class _Part(Record, frozen=True):
-    text: str = ""
-    reason: str = ""
-    tokens: _Tokens = _Tokens()
-
-
-class _Problem(Record, frozen=True):
-    message: str = ""
-    status_code: int | None = None
-    response_headers: dict[str, str] = msgspec.field(default_factory=dict)
-    response_body: str = ""
-
-
-class _Error(Record, frozen=True):
-    name: str = ""
-    data: _Problem = _Problem()
-
-
-class _Event(Record, frozen=True):
-    type: str
-    part: _Part = _Part()
-    error: _Error | None = None
-
-
 def connect(base_url: str | None) -> Agent:
-    _PROGRAM.path()
-    url = with_version(checked(base_url)) if base_url else None
-    destination, settings = (shown(url), {}) if url else _configured()
-    login = key_advice("OPENAI_API_KEY") if url else "Run `opencode auth login`."
-    ask = _PROGRAM.asker(partial(_prepare, url, settings), partial(_read, login))
+    _PROGRAM.path()  # a missing program is reported before any fault in its settings
+    url = None
+    settings: dict[str, Any] = {}
+    if base_url:
+        url = with_version(checked_url(base_url))
+        destination = redacted_url(url)
+        login_advice = key_advice("OPENAI_API_KEY")
+    else:
+        layers = [read_settings(path, json5.loads, _OpencodeSettings) for path in _settings_paths()]
+        settings, inline_layer = _inline_settings()
+        layers.append(inline_layer)
+        settings["mcp"] = _mcp_servers_off(layers)
+        destination = _destination(layers)
+        login_advice = "Run `opencode auth login`."
+    ask = _PROGRAM.make_ask(partial(_prepare, url, settings), partial(read_reply, login_advice))
     return Agent("opencode", destination, ask)
 
 
@@ -92,94 +77,103 @@ def inspect() -> Health:
     return _PROGRAM.inspect(connect)
 
 
-def _configured() -> tuple[str, dict[str, Any]]:
-    """The destination, and the user's inline settings with their MCP servers switched off."""
-    folders = [path_from("XDG_CONFIG_HOME", Path.home() / ".config") / "opencode", Path.home() / ".opencode"]
-    folders.append(path_from("OPENCODE_CONFIG_DIR", folders[0]))
-    files = [folder / name for folder in folders for name in ("config.json", "opencode.json", "opencode.jsonc")]
-    files.insert(3, path_from("OPENCODE_CONFIG", files[0]))
-    layers = [read_settings(file, json5.loads, _Settings) for file in dict.fromkeys(files)]
+def _settings_paths() -> list[Path]:
+    """Returns the user's settings files, each once. A later one outranks an earlier one."""
+    config_folder = path_from("XDG_CONFIG_HOME", Path.home() / ".config") / "opencode"
+    custom_folder = path_from("OPENCODE_CONFIG_DIR", config_folder)
+    paths = _settings_paths_in(config_folder)
+    paths.append(path_from("OPENCODE_CONFIG", paths[0]))
+    paths += _settings_paths_in(Path.home() / ".opencode")
+    paths += _settings_paths_in(custom_folder)
+    return list(dict.fromkeys(paths))
+
+
+def _settings_paths_in(folder: Path) -> list[Path]:
+    return [folder / "config.json", folder / "opencode.json", folder / "opencode.jsonc"]
+
+
+def _inline_settings() -> tuple[dict[str, Any], _OpencodeSettings]:
+    """Returns the settings in OPENCODE_CONFIG_CONTENT: all of them, and the part that is read here."""
     try:
-        inline: Any = json5.loads(os.environ.get("OPENCODE_CONFIG_CONTENT") or "{}")
-        layers.append(msgspec.convert(inline, _Settings))
+        settings: Any = json5.loads(os.environ.get("OPENCODE_CONFIG_CONTENT") or "{}")
+        return settings, msgspec.convert(settings, _OpencodeSettings)
     except ValueError as error:
-        raise refusal(f"OPENCODE_CONFIG_CONTENT cannot be read ({error}).", "Repair the variable.") from error
-    urls = {name: url for name in ("openai", "anthropic") if (url := os.environ.get(f"{name.upper()}_BASE_URL"))}
-    urls |= {name: url for layer in layers for name, entry in layer.provider.items() if (url := entry.options.url)}
-    own = ", ".join(f"{name} is {shown(url)}" for name, url in urls.items())
-    servers = {name: {"enabled": False} for layer in layers for name in layer.mcp}
-    return "the provider that the model's name begins with" + (f" ({own})" if own else ""), inline | {"mcp": servers}
+        raise settings_error(f"OPENCODE_CONFIG_CONTENT cannot be read ({error}).", "Repair the variable.") from error
 
 
-async def _prepare(url: str | None, inline: dict[str, Any], request: Request, folder: Path) -> Launch:
+def _mcp_servers_off(layers: list[_OpencodeSettings]) -> dict[str, Any]:
+    servers = {}
+    for layer in layers:
+        for name in layer.mcp:
+            servers[name] = {"enabled": False}
+    return servers
+
+
+def _destination(layers: list[_OpencodeSettings]) -> str:
+    """Describes where code goes. The model's name decides that, so every address that the user has set is listed."""
+    urls = {}
+    for provider in ("openai", "anthropic"):
+        if url := os.environ.get(f"{provider.upper()}_BASE_URL"):
+            urls[provider] = url
+    for layer in layers:
+        for provider, entry in layer.provider.items():
+            if entry.options.url:
+                urls[provider] = entry.options.url
+    destination = "the provider that the model's name begins with"
+    if urls:
+        addresses = ", ".join(f"{provider} is {redacted_url(url)}" for provider, url in urls.items())
+        destination += f" ({addresses})"
+    return destination
+
+
+async def _prepare(url: str | None, user_settings: dict[str, Any], request: Request, folder: Path) -> Launch:
     reviewer = {
         "mode": "primary",
         "prompt": "{file:" + (folder / "system.md").as_posix() + "}",
         "permission": {"*": "deny"},
     }
-    settings = inline | {"snapshot": False, "share": "disabled", "autoupdate": False, "agent": {_NAME: reviewer}}
-    env, model = dict(os.environ), request.model
+    settings = user_settings | {"snapshot": False, "share": "disabled", "autoupdate": False, "agent": {_NAME: reviewer}}
+    arguments = [*_FLAGS.split(), "--dir", str(folder)]
     if url:
-        # An empty home holds no login that could reach the endpoint.
-        env = {name: value for name, value in env.items() if not name.startswith("OPENCODE_")}
-        env |= {f"XDG_{part}_HOME": str(folder / "tmp") for part in ("CONFIG", "DATA", "STATE")}
-        env[_KEY_VARIABLE] = key_from("OPENAI_API_KEY")
-        settings["provider"], model = {_NAME: _endpoint(url, request)}, f"{_NAME}/{model}"
-    env |= {f"OPENCODE_DISABLE_{part}": "1" for part in _OFF.split()}
+        env = _endpoint_environment(folder)
+        settings["provider"] = {_NAME: _endpoint_provider(url, request)}
+        arguments += ["-m", f"{_NAME}/{request.model}", "--pure"]
+    else:
+        env = dict(os.environ)
+        arguments += ["-m", request.model]  # without --pure the user's plugins stay, since one may be their gateway
+    if request.thinking:
+        arguments += ["--variant", request.thinking]
+    for feature in _FEATURES_OFF.split():
+        env[f"OPENCODE_DISABLE_{feature}"] = "1"
     env["OPENCODE_CONFIG_CONTENT"] = json.dumps(settings)
-    arguments = [*_FLAGS.split(), "--dir", str(folder), "-m", model]
-    arguments += ["--pure"] if url else []  # otherwise the user's plugins stay, since one may be their gateway
-    arguments += ["--variant", request.thinking] if request.thinking else []
-    files = {"system.md": schema_instruction(request).encode()}
-    return Launch(arguments, env, as_message(request.prompt), files, stop_at=_is_failure, stop_delay=_VERDICT_SECONDS)
+    return Launch(
+        arguments=arguments,
+        env=env,
+        stdin=as_message(request.prompt),
+        files={"system.md": schema_instruction(request).encode()},
+        stop_at=is_logged_failure,
+        stop_delay=_FINAL_ERROR_SECONDS,
+    )
 
 
-def _endpoint(url: str, request: Request) -> dict[str, Any]:
-    variants = {request.thinking: {"reasoningEffort": request.thinking}} if request.thinking else {}
+def _endpoint_environment(folder: Path) -> dict[str, str]:
+    """Returns an environment with an empty home, which holds no login that could reach the endpoint."""
+    env = environment_without(os.environ, "OPENCODE_")
+    for variable in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"):
+        env[variable] = str(folder / "tmp")
+    env[_KEY_VARIABLE] = key_from("OPENAI_API_KEY")
+    return env
+
+
+def _endpoint_provider(url: str, request: Request) -> dict[str, Any]:
+    variants = {}
+    if request.thinking:
+        variants[request.thinking] = {"reasoningEffort": request.thinking}
     return {
         "npm": "@ai-sdk/openai-compatible",
         "options": {"baseURL": url, "apiKey": "{env:" + _KEY_VARIABLE + "}"},
         "models": {request.model: {"variants": variants}},
     }
-
-
-def _is_failure(line: bytes) -> bool:
-    """No setting stops opencode's retries, and only its log tells of the first failure."""
-    return b"stream error" in line and not line.startswith(b"{")
-
-
-def _read(login: str, outcome: Outcome) -> Reply | Failure:
-    seen = list(events(outcome.stdout, _Event))
-    steps = [event.part for event in seen if event.type == "step_finish"]
-    usage = Usage.sum(_usage(step.tokens) for step in steps if step.tokens != _Tokens())
-    error = next((event.error for event in seen if event.error), None)
-    if steps and steps[-1].reason == "length":
-        return cut_off(usage)
-    if steps and not error:
-        return Reply(next((event.part.text for event in reversed(seen) if event.type == "text"), ""), usage)
-    if error and error.name != "UnknownError":
-        problem = error.data
-        return failure(
-            problem.message or error.name,
-            problem.status_code,
-            login,
-            usage=usage,
-            retry_after=seconds_to_wait(problem.response_headers.get("retry-after")),
-            resets_at=reset_time(problem.response_body),
-        )
-    logged = re.search(r'error="(?:AI_APICallError: )?((?:[^"\\]|\\.)*)"', decode(outcome.stderr))
-    said = logged[1] if logged else error.data.message if error else last_words(outcome)
-    return failure(said, None, login, usage=usage, otherwise="server" if outcome.ending == "stopped" else "setup")
-
-
-def _usage(tokens: _Tokens) -> Usage:
-    return Usage(
-        input_tokens=tokens.input + tokens.cache.read + tokens.cache.write,
-        output_tokens=tokens.output + tokens.reasoning,
-        cached_input_tokens=tokens.cache.read,
-        cache_write_tokens=tokens.cache.write,
-        reasoning_output_tokens=tokens.reasoning,
-    )
 
 
 def _check_model_name(model: str) -> None:

@@ -14,6 +14,7 @@ import msgspec
 
 from quality_studio.agents.contract import Agent, Ask, Failure, Health, Reply, Request
 from quality_studio.agents.failures import MAX_OUTPUT, TOO_MUCH_OUTPUT, cut_off, timed_out, without_credentials
+from quality_studio.agents.user_settings import environment_without
 from quality_studio.errors import QualityError
 from quality_studio.system.process import Outcome, run_program
 from quality_studio.system.programs import find_program
@@ -21,41 +22,47 @@ from quality_studio.system.text import decode, one_line, printable
 from quality_studio.system.user_dirs import cache_dir
 
 T = TypeVar("T")
-_QUESTION_SECONDS = 30
+_QUERY_SECONDS = 30
+_WARNING_OR_STACK_FRAME = re.compile(r"(?i)warning|\s+at ")
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 _PLAIN_NAME = re.compile(r"\w[\w.:/@+\[\]~-]*")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Launch:
-    """One start of a program. `files` are written first, relative to its scratch folder."""
+    """One start of a program."""
 
     arguments: Sequence[str]
     env: Mapping[str, str]
     stdin: str = ""
-    files: Mapping[str, bytes] = field(default_factory=dict)
-    stop_at: Callable[[bytes], bool] | None = None
-    stop_delay: float = 0
+    files: Mapping[str, bytes] = field(default_factory=dict)  # written first, relative to the scratch folder
+    stop_at: Callable[[bytes], bool] | None = None  # the program is ended at a line of output for which this is true
+    stop_delay: float = 0  # seconds between that line and the end
     keep_stdin_open: bool = False
 
 
 @dataclass(frozen=True)
 class Program:
     name: str
-    package: str
+    npm_package: str
 
     def path(self) -> Path:
+        """Returns where the program is. Raises QualityError if it is not on PATH."""
         if path := find_program(self.name):
             return path
         raise QualityError(
-            "agent-not-found", f"{self.name} is not on PATH.", f"Install it with `npm install -g {self.package}`."
+            "agent-not-found", f"{self.name} is not on PATH.", f"Install it with `npm install -g {self.npm_package}`."
         )
 
-    def asker(
+    def make_ask(
         self,
         prepare: Callable[[Request, Path], Awaitable[Launch]],
         read: Callable[[Outcome], Reply | Failure],
     ) -> Ask:
-        """Each call gets a scratch folder of its own, which is gone afterwards."""
+        """Returns the agent's `ask`, which runs the program once for each request.
+
+        `prepare` gets the request and a scratch folder, which is gone after the call. `read` gets the program's output.
+        """
         path = self.path()
 
         async def ask(request: Request) -> Reply | Failure:
@@ -79,38 +86,46 @@ class Program:
 
         return ask
 
-    async def question(self, prepare: Callable[[Path], Launch]) -> Outcome:
-        """Asks the program about itself. No model is called."""
+    async def query(self, prepare: Callable[[Path], Launch]) -> Outcome:
+        """Runs the program to learn something about it, such as its version. No model is called."""
         with scratch_folder() as folder:
-            return await _run(self.path(), prepare(folder), folder, _QUESTION_SECONDS)
+            return await _run(self.path(), prepare(folder), folder, _QUERY_SECONDS)
 
     def inspect(self, connect: Callable[[str | None], Agent]) -> Health:
-        path = version = None
+        """Finds the program's path, version and destination, up to the first that fails."""
+        path = None
+        version = None
         try:
             path = str(self.path())
             version = self._version()
-            return Health(True, path, version, connect(None).destination)
+            destination = connect(None).destination
         except QualityError as error:
-            return Health(path is not None, path, version, problem=error.cause, fix=error.next_step)
+            return Health(found=path is not None, path=path, version=version, problem=error.cause, fix=error.next_step)
+        return Health(found=True, path=path, version=version, destination=destination)
 
     def _version(self) -> str:
-        outcome = asyncio.run(self.question(lambda _: Launch(["--version"], os.environ)))
-        if outcome.code == 0 and (version := re.search(r"\d+\.\d+[\w.-]*", decode(outcome.stdout))):
+        outcome = asyncio.run(self.query(lambda _: Launch(arguments=["--version"], env=os.environ)))
+        version = re.search(r"\d+\.\d+[\w.-]*", decode(outcome.stdout))
+        if outcome.code == 0 and version:
             return version[0]
-        cause = f"`{self.name} --version` failed: {printable(last_words(outcome))}"
-        raise QualityError("program-not-started", cause, f"Install it again with `npm install -g {self.package}`.")
+        raise QualityError(
+            "program-not-started",
+            f"`{self.name} --version` failed: {printable(error_text(outcome))}",
+            f"Install it again with `npm install -g {self.npm_package}`.",
+        )
 
 
 async def _run(path: Path, launch: Launch, folder: Path, timeout: float) -> Outcome:
     for name, content in launch.files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
-    # In a git hook, these would lead the program back to the repository.
-    env = {name: value for name, value in launch.env.items() if not name.startswith("GIT_")}
+    env = environment_without(launch.env, "GIT_")  # in a git hook, these would lead the program back to the repository
+    for variable in ("TMPDIR", "TEMP", "TMP"):
+        env[variable] = str(folder / "tmp")
     return await run_program(
         [path, *launch.arguments],
         cwd=folder,
-        env=env | dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(folder / "tmp")),
+        env=env,
         stdin=launch.stdin.encode(errors="backslashreplace"),
         keep_stdin_open=launch.keep_stdin_open,
         stop_at=launch.stop_at,
@@ -122,7 +137,7 @@ async def _run(path: Path, launch: Launch, folder: Path, timeout: float) -> Outc
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    """Private, and outside any repository: the programs look upwards for settings, plugins and instructions."""
+    """Makes a private folder outside any repository, since programs look upwards for settings and instructions."""
     with tempfile.TemporaryDirectory(prefix="quality-", dir=_scratch_parent(), ignore_cleanup_errors=True) as name:
         (Path(name) / "tmp").mkdir()
         yield Path(name)
@@ -131,44 +146,56 @@ def scratch_folder() -> Iterator[Path]:
 def _scratch_parent() -> Path:
     for candidate in (tempfile.gettempdir(), "/tmp", "/var/tmp", cache_dir()):
         folder = Path(candidate).resolve()
-        if not any(map(_is_project, (folder, *folder.parents))) and os.access(folder, os.W_OK):
+        if not _is_inside_project(folder) and os.access(folder, os.W_OK):
             return folder
     raise QualityError(
         "no-scratch-folder", "Every temporary folder is inside a repository.", "Set TMPDIR to a folder outside."
     )
 
 
-def _is_project(folder: Path) -> bool:
-    has_plugins = os.path.lexists(folder / ".opencode") and folder != Path.home().resolve()
-    return has_plugins or os.path.lexists(folder / ".git")
+def _is_inside_project(folder: Path) -> bool:
+    for ancestor in (folder, *folder.parents):
+        has_plugins = os.path.lexists(ancestor / ".opencode") and ancestor != Path.home().resolve()
+        if has_plugins or os.path.lexists(ancestor / ".git"):
+            return True
+    return False
 
 
-def events(output: bytes, shape: type[T]) -> Iterator[T]:
-    """The JSON lines that fit the shape. Programs print other lines too, and add kinds of event as they grow."""
+def parse_events(output: bytes, shape: type[T]) -> list[T]:
+    """Returns the JSON lines that fit the shape. Programs print other lines too, and add kinds of event over time."""
+    events = []
     for line in output.split(b"\n"):
         with suppress(ValueError):
-            yield msgspec.json.decode(line, type=shape)
+            events.append(msgspec.json.decode(line, type=shape))
+    return events
 
 
-def last_words(outcome: Outcome) -> str:
-    """For a program that ended without saying why in its own format."""
-    lines = decode(outcome.stderr).splitlines()
-    said = [line for line in lines if line.strip() and not re.match(r"(?i)warning|\s+at ", line)]
-    return one_line(re.sub(r"\x1b\[[\d;]*m", "", " ".join(said[-5:])), 500) or f"It ended with code {outcome.code}."
+def error_text(outcome: Outcome) -> str:
+    """Returns the end of standard error, for a program that failed without saying why in its own format."""
+    lines = []
+    for line in decode(outcome.stderr).splitlines():
+        if line.strip() and not _WARNING_OR_STACK_FRAME.match(line):
+            lines.append(line)
+    text = _COLOUR_CODE.sub("", " ".join(lines[-5:]))
+    return one_line(text, 500) or f"It ended with code {outcome.code}."
 
 
 def unless_cut_off(reply: Reply) -> Reply | Failure:
-    """For a program that does not tell why the model stopped: half an answer must not pass for a whole one."""
+    """Turns half a JSON object into a failure, for a program that does not tell why the model stopped."""
     text = reply.text.strip()
-    return cut_off(reply.usage) if text.startswith("{") and not text.endswith("}") else reply
+    if text.startswith("{") and not text.endswith("}"):
+        return cut_off(reply.usage)
+    return reply
 
 
 def as_message(prompt: str) -> str:
     """Keeps a prompt from being taken for one of the program's commands."""
-    return f"Message:\n{prompt}" if prompt.lstrip().startswith(("/", "!")) else prompt
+    if prompt.lstrip().startswith(("/", "!")):
+        return f"Message:\n{prompt}"
+    return prompt
 
 
 def schema_instruction(request: Request) -> str:
-    """For a program that cannot force a schema."""
+    """Returns the system text with the schema added, for a program that cannot force a schema."""
     schema = msgspec.json.encode(request.schema).decode()
     return f"{request.system}\n\nAnswer with one JSON object, and nothing else, that fits this JSON Schema:\n{schema}"

@@ -20,16 +20,16 @@ class NoAgentError(QualityError):
 
     def __init__(self) -> None:
         programs = []
-        unset = ""
+        variable_clauses = ""
         for name in AGENT_NAMES:
             agent = spec(name)
             if agent.program:
                 programs.append(agent.program)
             if agent.variables:
-                unset += f", and {agent.variables[0]} is not set"
+                variable_clauses += f", and {agent.variables[0]} is not set"
         super().__init__(
             "no-agent",
-            f"No agent was found: none of {', '.join(programs[:-1])} and {programs[-1]} is on PATH{unset}.",
+            f"No agent was found: none of {', '.join(programs[:-1])} and {programs[-1]} is on PATH{variable_clauses}.",
             f"Install one, or review on this machine with `--agent {LOCAL}`.",
         )
 

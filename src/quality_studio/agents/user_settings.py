@@ -1,7 +1,7 @@
 """Reads an agent program's own settings, to learn where the user wants code to go."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,31 +14,42 @@ from quality_studio.system.text import decode
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Provider:
+    """Where a program sends the code, and the environment and settings that make it do so."""
+
     destination: str
-    login: str  # how to log in
+    login_advice: str
     env: dict[str, str]
     settings: dict[str, Any]  # in the program's own terms
     uses_home: bool = True  # whether the program may see the user's home folder, and so their login
 
 
+def environment_without(env: Mapping[str, str], *prefixes: str) -> dict[str, str]:
+    return {name: value for name, value in env.items() if not name.startswith(prefixes)}
+
+
 def path_from(variable: str, default: Path) -> Path:
+    """Returns the path in an environment variable, or the default if it is not set."""
     path = Path(os.environ.get(variable) or default).expanduser()
     if not path.is_absolute():
         # It would be looked up in the current folder, which is the reviewed repository.
-        raise refusal(f"{variable} is a relative path.", "Make it absolute.")
+        raise settings_error(f"{variable} is a relative path.", "Make it absolute.")
     return path
 
 
 def read_settings(path: Path, parse: Callable[[str], Any], shape: type[T]) -> T:
-    """An absent file is empty. An unreadable one is refused, because it may name a gateway."""
+    """Reads a settings file. An absent one is empty. An unreadable one is an error, because it may name a gateway."""
+    settings = {}
     try:
-        text = decode(path.read_bytes()) if os.path.lexists(path) else ""
-        return msgspec.convert(parse(text) if text.strip() else {}, shape)
+        if os.path.lexists(path):
+            text = decode(path.read_bytes())
+            if text.strip():
+                settings = parse(text)
+        return msgspec.convert(settings, shape)
     except (OSError, ValueError, RecursionError) as error:
-        raise refusal(f"{path} cannot be read ({error}).", "Repair the file.") from error
+        raise settings_error(f"{path} cannot be read ({error}).", "Repair the file.") from error
 
 
-def refusal(cause: str, next_step: str) -> QualityError:
+def settings_error(cause: str, next_step: str) -> QualityError:
     return QualityError("agent-settings", f"{cause} Nothing is sent while the endpoint is in doubt.", next_step)

@@ -16,7 +16,7 @@ from redis.asyncio.client import PubSub
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 
-from quality_studio.agents.cluster.messages import WORKER, Card
+from quality_studio.agents.cluster.messages import WORKER_PREFIX, WorkerCard
 from quality_studio.errors import QualityError
 
 _TLS_FILES = {"ssl_ca_certs", "ssl_certfile", "ssl_keyfile"}
@@ -31,26 +31,32 @@ _BAD_ADDRESS = QualityError(
 
 class Broker:
     def __init__(self, url: str) -> None:
-        """Connects to nothing. A bad address is never repeated, since any part of it may be the password."""
+        """Parses the address, without connecting. A bad one is never quoted, since any part may be the password."""
         try:
             parts = urlsplit(url.strip())
             port = parts.port or 6379
         except ValueError:
             raise _BAD_ADDRESS from None
+        if not parts.hostname or parts.fragment or not re.fullmatch(r"/?\d*", parts.path):
+            raise _BAD_ADDRESS
         self._is_tls = parts.scheme in ("rediss", "valkeys")
         self._tls_files: dict[str, Any] = dict(parse_qsl(parts.query, keep_blank_values=True))
-        is_plain = re.fullmatch(r"/?\d*", parts.path) and not parts.fragment
-        if not (parts.hostname and is_plain and self._tls_files.keys() <= (_TLS_FILES if self._is_tls else set())):
-            raise _BAD_ADDRESS
+        for option in self._tls_files:
+            if not self._is_tls or option not in _TLS_FILES:
+                raise _BAD_ADDRESS
+
         scheme = "rediss" if self._is_tls else "redis"
-        host = f"[{parts.hostname}]" if ":" in parts.hostname else parts.hostname
-        place = f"{host}:{port}/{parts.path.strip('/') or 0}"
-        user, password = (quote(unquote(part or ""), safe="") for part in (parts.username, parts.password))
-        self.shown = f"{scheme}://{place}"
-        self._url = f"{scheme}://{user}:{password}@{place}" if user or password else self.shown
+        host = parts.hostname
+        if ":" in host:  # IPv6
+            host = f"[{host}]"
+        location = f"{host}:{port}/{parts.path.strip('/') or 0}"
+        self.shown = f"{scheme}://{location}"  # without the login
+        self._url = self.shown
+        if parts.username or parts.password:
+            self._url = f"{scheme}://{_percent_encode(parts.username)}:{_percent_encode(parts.password)}@{location}"
 
     def client(self) -> Redis:
-        """It never retries: a command that is repeated, or a subscription that is renewed, could hide a loss."""
+        """Returns a client that never retries, since a repeated command or renewed subscription could hide a loss."""
         client: Redis = Redis.from_url(
             self._url,
             retry=Retry(NoBackoff(), 0),
@@ -82,15 +88,15 @@ class Broker:
         )
         return app
 
-    def workers(self) -> list[Card]:
-        """Call it outside an event loop."""
+    def workers(self) -> list[WorkerCard]:
+        """Returns the workers that are alive. Call it outside an event loop."""
 
-        async def look() -> list[Card]:
+        async def list_workers() -> list[WorkerCard]:
             async with self.client() as client:
                 return await live_workers(client)
 
         try:
-            return asyncio.run(look())
+            return asyncio.run(list_workers())
         except (RedisError, OSError) as error:
             raise self.unreachable(error) from None
 
@@ -102,17 +108,24 @@ class Broker:
         )
 
 
-async def live_workers(client: Redis) -> list[Card]:
-    names = await client.pubsub_channels(WORKER + "*")
+def _percent_encode(text: str | None) -> str:
+    """Encodes a user name or password once, whether or not it is encoded already."""
+    return quote(unquote(text or ""), safe="")
+
+
+async def live_workers(client: Redis) -> list[WorkerCard]:
+    names = await client.pubsub_channels(WORKER_PREFIX + "*")
+    if not names:
+        return []
     cards = []
-    for stored in await client.mget(sorted(names)) if names else ():
+    for stored in await client.mget(sorted(names)):
         with suppress(msgspec.DecodeError):
-            cards.append(msgspec.json.decode(stored or b"", type=Card))
+            cards.append(msgspec.json.decode(stored or b"", type=WorkerCard))
     return cards
 
 
 async def subscribe(listener: PubSub, channel: str) -> None:
-    """Returns when the broker has confirmed it."""
+    """Subscribes to the channel, and waits until the broker has confirmed it."""
     await listener.subscribe(channel)
     if not await listener.get_message(timeout=_REPLY_SECONDS):
         raise RedisError("It does not answer")

@@ -18,7 +18,10 @@ from quality_studio.formats.words import AgentName
 
 TASK = "quality.call"
 # The prefixes of keys and channels. They hold the version of these messages, so that other versions never meet.
-WORKER, QUEUE, ORDER, ANSWER = (f"quality:1:{name}:" for name in ("worker", "queue", "order", "answer"))
+WORKER_PREFIX = "quality:1:worker:"
+QUEUE_PREFIX = "quality:1:queue:"
+ORDER_PREFIX = "quality:1:order:"
+ANSWER_PREFIX = "quality:1:answer:"
 # A worker whose machine vanishes keeps its subscription, so its card has to be renewed as well.
 CARD_SECONDS = 15
 
@@ -26,7 +29,7 @@ CallId = Annotated[str, Meta(pattern=r"^[0-9a-f]{32}\Z")]
 _NoFlag = Annotated[str, Meta(pattern=r"^[^-\s][^\x00-\x1f]*\Z", max_length=200)]
 
 
-class Card(Record, frozen=True, forbid_unknown_fields=True):
+class WorkerCard(Record, frozen=True, forbid_unknown_fields=True):
     """What a worker says about itself."""
 
     name: Annotated[str, Meta(pattern=r"^[\w.-]{1,100}\Z")]
@@ -35,7 +38,9 @@ class Card(Record, frozen=True, forbid_unknown_fields=True):
     jobs: Annotated[int, Meta(ge=0, le=1024)]  # 0 while it stops
 
 
-class Order(Record, frozen=True, forbid_unknown_fields=True):
+class CallOrder(Record, frozen=True, forbid_unknown_fields=True):
+    """A `Request` as a worker accepts it from the broker, which it does not trust."""
+
     system: str
     prompt: str
     schema: dict[str, Any]
@@ -44,6 +49,6 @@ class Order(Record, frozen=True, forbid_unknown_fields=True):
     timeout: Annotated[float, Meta(gt=0, le=900)]
 
 
-class Answer(Record, frozen=True, forbid_unknown_fields=True):
+class CallResult(Record, frozen=True, forbid_unknown_fields=True):
     reply: Reply | None = None
     failure: Failure | None = None

@@ -19,81 +19,89 @@ from redis import RedisError
 from quality_studio.agents import registry
 from quality_studio.agents.cluster.broker import Broker, has_subscriber, subscribe
 from quality_studio.agents.cluster.messages import (
-    ANSWER,
+    ANSWER_PREFIX,
     CARD_SECONDS,
-    ORDER,
-    QUEUE,
+    ORDER_PREFIX,
+    QUEUE_PREFIX,
     TASK,
-    WORKER,
-    Answer,
+    WORKER_PREFIX,
     CallId,
-    Card,
-    Order,
+    CallOrder,
+    CallResult,
+    WorkerCard,
 )
 from quality_studio.agents.contract import Agent, Failure, Reply, Request
 from quality_studio.catalog.builtin import LOCAL_MODEL
 from quality_studio.errors import QualityError
 from quality_studio.source.secrets import mask
 
-_TICK = 0.25
+_POLL_SECONDS = 0.25
 
 
 class Worker:
     def __init__(
         self, broker: Broker, agent: Agent, *, jobs: int, model: str | None, log: Callable[[str], None]
     ) -> None:
-        """`model` is the one model that the local agent may load. `say` gets the log, which holds no prompt."""
+        """`model` is the one model that a local agent may load. `log` gets a line for each event, never a prompt."""
         host = re.sub(r"[^\w.-]", "-", socket.gethostname())[:64]
-        name = f"{host}-{os.getpid()}-{os.urandom(3).hex()}"
-        self._card = Card(name, agent.name, agent.destination, min(jobs, agent.max_jobs or jobs))
-        self._broker, self._agent, self._say = broker, agent, log
-        self._only_model = (model or LOCAL_MODEL) if registry.spec(agent.name).runs_locally else None
+        self._card = WorkerCard(
+            name=f"{host}-{os.getpid()}-{os.urandom(3).hex()}",
+            agent=agent.name,
+            destination=agent.destination,
+            jobs=min(jobs, agent.max_jobs or jobs),
+        )
+        self._broker = broker
+        self._agent = agent
+        self._log = log
+        self._only_model = None
+        if registry.spec(agent.name).runs_locally:
+            self._only_model = model or LOCAL_MODEL
         self._client = broker.client()
         self._slots = asyncio.Semaphore(self._card.jobs)
         self._calls: set[asyncio.Task[None]] = set()
-        self._heard_at = time.monotonic()
+        self._card_renewed_at = time.monotonic()
 
     async def serve(self) -> None:
-        """Until SIGINT or SIGTERM. The first lets the calls in flight finish, and the second ends them."""
+        """Serves until SIGINT or SIGTERM. The first signal lets the calls in flight finish; the second ends them."""
         loop = asyncio.get_running_loop()
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: loop.call_soon_threadsafe(self._stop))
         consumer = self._start_consumer(loop)
-        presence = asyncio.create_task(self._stay_present())
+        announcer = asyncio.create_task(self._keep_announcing())
         try:
             while self._card.jobs or self._calls:
                 if not consumer.is_alive():
                     raise QualityError("worker-stopped", "The worker can no longer read its queue.", "Start it again.")
-                await asyncio.sleep(_TICK)
+                await asyncio.sleep(_POLL_SECONDS)
         finally:
-            for task in (presence, *self._calls):
+            for task in (announcer, *self._calls):
                 task.cancel()
-            await asyncio.gather(presence, *self._calls, return_exceptions=True)
+            await asyncio.gather(announcer, *self._calls, return_exceptions=True)
             await self._agent.close()
-            queue = QUEUE + self._card.name
+            queue = QUEUE_PREFIX + self._card.name
             bindings = (f"_kombu.binding.{queue}", f"_kombu.binding_permanent.{queue}")
             with suppress(RedisError):
-                await self._client.delete(WORKER + self._card.name, queue, *bindings)
+                await self._client.delete(WORKER_PREFIX + self._card.name, queue, *bindings)
             await self._client.aclose()
 
     def _stop(self) -> None:
         if self._card.jobs:
             self._card = replace(self._card, jobs=0)
-            self._say("Stopping when the calls in flight have finished. Interrupt again to end them now.")
+            self._log("Stopping when the calls in flight have finished. Interrupt again to end them now.")
         else:
             for task in self._calls:
                 task.cancel()
 
     def _start_consumer(self, loop: asyncio.AbstractEventLoop) -> threading.Thread:
-        """Celery only hands ids over to the event loop. It holds no work, so it need not be shut down."""
+        """Starts the Celery thread that hands call ids to the event loop. It holds no work, so it is never stopped."""
         app = self._broker.celery()
         app.set_default()  # the pool looks tasks up there
 
         @app.task(name=TASK, shared=False)
         def deliver(*arguments: object, **_: object) -> None:
             with suppress(msgspec.ValidationError):
-                [call] = msgspec.convert(arguments, tuple[CallId])
-                loop.call_soon_threadsafe(self._accept, call)
+                [call_id] = msgspec.convert(arguments, tuple[CallId])
+                loop.call_soon_threadsafe(self._accept, call_id)
             raise Ignore  # so that Celery starts none of the follow-up tasks that a message can ask for
 
         for built_in in app.tasks.keys() - {TASK}:
@@ -105,7 +113,7 @@ class Worker:
             pool_cls="solo",
             concurrency=1,
             prefetch_multiplier=0,
-            queues=[QUEUE + self._card.name],
+            queues=[QUEUE_PREFIX + self._card.name],
             without_mingle=True,
             without_gossip=True,
             without_heartbeat=True,
@@ -114,18 +122,20 @@ class Worker:
         thread.start()
         return thread
 
-    async def _stay_present(self) -> None:
-        name, is_present = WORKER + self._card.name, False
+    async def _keep_announcing(self) -> None:
+        """Holds the subscription and renews the card that show this worker to be alive."""
+        name = WORKER_PREFIX + self._card.name
+        is_present = False
         while True:
             try:
                 async with self._client.pubsub() as listener:
                     await subscribe(listener, name)
                     while True:
                         await self._client.set(name, msgspec.json.encode(self._card), ex=CARD_SECONDS)
-                        self._heard_at = time.monotonic()
+                        self._card_renewed_at = time.monotonic()
                         if not is_present:
                             is_present = True
-                            self._say(
+                            self._log(
                                 f"Worker {self._card.name} is ready on {self._broker.shown}: {self._agent.name}, "
                                 f"{self._card.jobs} at once, sending to {self._agent.destination}."
                             )
@@ -133,61 +143,76 @@ class Worker:
             except RedisError as error:
                 if is_present:
                     is_present = False
-                    self._say(f"{self._broker.unreachable(error).cause} Trying again.")
+                    self._log(f"{self._broker.unreachable(error).cause} Trying again.")
                 await asyncio.sleep(1)
 
-    def _accept(self, call: str) -> None:
-        task = asyncio.create_task(self._take(call))
+    def _accept(self, call_id: str) -> None:
+        task = asyncio.create_task(self._handle_call(call_id))
         self._calls.add(task)
         task.add_done_callback(self._calls.discard)
 
-    async def _take(self, call: str) -> None:
+    async def _handle_call(self, call_id: str) -> None:
         async with self._slots:
-            order = None
-            with suppress(RedisError):
-                order = await self._client.getdel(ORDER + call) if self._card.jobs else None
-            if order is None or not await self._is_wanted(call):
+            order = await self._claim_order(call_id)
+            if order is None or not await self._is_wanted(call_id):
                 return
             started = time.monotonic()
-            result = await self._while_wanted(call, asyncio.create_task(self._ask(order)))
-        if result:
-            await self._publish(call, Answer(reply=result) if isinstance(result, Reply) else Answer(failure=result))
-        ending = mask(result.message) if isinstance(result, Failure) else "Answered." if result else "Called off."
-        self._say(f"Call {call[:8]}, {time.monotonic() - started:.1f} s: {ending}")
+            result = await self._ask_while_wanted(call_id, order)
+        if isinstance(result, Reply):
+            await self._publish(call_id, CallResult(reply=result))
+            ending = "Answered."
+        elif isinstance(result, Failure):
+            await self._publish(call_id, CallResult(failure=result))
+            ending = mask(result.message)
+        else:
+            ending = "Called off."
+        self._log(f"Call {call_id[:8]}, {time.monotonic() - started:.1f} s: {ending}")
 
-    async def _while_wanted(self, call: str, asking: asyncio.Task[Reply | Failure]) -> Reply | Failure | None:
+    async def _claim_order(self, call_id: str) -> bytes | str | None:
+        """Takes the order out of the broker. Returns None if it is gone, or if this worker is stopping."""
+        if not self._card.jobs:
+            return None
+        try:
+            return await self._client.getdel(ORDER_PREFIX + call_id)
+        except RedisError:
+            return None
+
+    async def _ask_while_wanted(self, call_id: str, order: bytes | str) -> Reply | Failure | None:
+        """Asks the agent. Returns None, and ends the call, as soon as the coordinator stops waiting for it."""
+        asking = asyncio.create_task(self._ask(order))
         try:
             while True:
-                await asyncio.wait([asking], timeout=_TICK)
+                await asyncio.wait([asking], timeout=_POLL_SECONDS)
                 if asking.done():
                     return asking.result()
-                if not await self._is_wanted(call):
+                if not await self._is_wanted(call_id):
                     return None
         finally:
             asking.cancel()
             await asyncio.wait([asking])
 
-    async def _is_wanted(self, call: str) -> bool:
+    async def _is_wanted(self, call_id: str) -> bool:
         try:
-            return await has_subscriber(self._client, ANSWER + call)
+            return await has_subscriber(self._client, ANSWER_PREFIX + call_id)
         except RedisError:
             return self._counts_as_alive()
 
     def _counts_as_alive(self) -> bool:
-        return time.monotonic() - self._heard_at < CARD_SECONDS
+        """Returns whether this worker's card has not yet expired, so that a coordinator may still be waiting."""
+        return time.monotonic() - self._card_renewed_at < CARD_SECONDS
 
-    async def _publish(self, call: str, answer: Answer) -> None:
+    async def _publish(self, call_id: str, answer: CallResult) -> None:
         while True:
             with suppress(RedisError):
-                await self._client.publish(ANSWER + call, msgspec.json.encode(answer))
+                await self._client.publish(ANSWER_PREFIX + call_id, msgspec.json.encode(answer))
                 return
             if not self._counts_as_alive():
                 return
-            await asyncio.sleep(_TICK)
+            await asyncio.sleep(_POLL_SECONDS)
 
     async def _ask(self, message: bytes | str) -> Reply | Failure:
         try:
-            order = msgspec.json.decode(message, type=Order)
+            order = msgspec.json.decode(message, type=CallOrder)
         except (ValueError, RecursionError) as error:
             return Failure("setup", f"The order was refused: {error}.")
         if self._only_model and order.model != self._only_model:
