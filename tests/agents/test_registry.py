@@ -1,6 +1,8 @@
 import asyncio
 import json
 import random
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -10,10 +12,36 @@ from quality_studio.agents.contract import QuotaWindow
 from quality_studio.agents.endpoints import checked_url, redacted_url, with_version
 from quality_studio.agents.failures import classify_failure
 from quality_studio.errors import QualityError
+from quality_studio.formats.words import AGENT_NAMES
 from quality_studio.system.process import Outcome
 from tests.support.stand_in_agents import ask, enter_empty_home
 
 PINS = json.loads((Path(__file__).parents[2] / "tools/agents/package.json").read_text())["dependencies"]
+
+
+@pytest.mark.parametrize("name", AGENT_NAMES)
+def test_every_name_has_a_record_of_that_name(name):
+    assert registry.spec(name).models.agent == name
+
+
+def test_a_record_loads_no_other_agent_and_no_heavy_library():
+    script = """
+import sys
+from quality_studio.agents import registry
+registry.spec("api")
+assert "quality_studio.agents.codex" not in sys.modules
+registry.all_model_rules()
+assert not {"httpx2", "mistralrs", "huggingface_hub", "genai_prices"} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_the_message_for_no_agent_names_all_that_was_looked_for():
+    cause = registry.NoAgentError().cause
+    for name in AGENT_NAMES:
+        spec = registry.spec(name)
+        assert spec.program is None or spec.program in cause
+        assert not spec.variables or spec.variables[0] in cause
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,16 @@
 import subprocess
 import sys
+from datetime import UTC, datetime
 from itertools import product
 
 import pytest
 
+from quality_studio.catalog import routing
 from quality_studio.catalog.builtin import DEMO_MODEL
 from quality_studio.catalog.models import Catalog
 from quality_studio.catalog.routing import RouteOverride
+from quality_studio.catalog.rules import ModelRules
+from quality_studio.catalog.table import list_models
 from quality_studio.errors import QualityError
 from quality_studio.formats.words import KINDS, LEVELS
 from tests.catalog.samples import DEFAULTS, documents, route, synced
@@ -96,6 +100,21 @@ def test_refusals_name_the_alternatives(catalog, agent, options, code, hint):
 def test_an_unknown_model_runs_with_no_tier(catalog):
     chosen = route(catalog, "api", "file", "code", model="mine:7b", thinking="deep")
     assert (chosen.model, chosen.thinking, chosen.tier, chosen.context_tokens) == ("mine:7b", "deep", None, 32_768)
+
+
+def test_an_agents_default_need_not_be_in_the_catalog():
+    rules = ModelRules(agent="api", defaults={"light": "mine:1b", "balanced": "mine:7b", "frontier": "gpt-6.3-astra"})
+    assert routing.route(Catalog(), rules, "file", "code").model == "mine:7b"
+    rows = list_models(Catalog(), [rules], datetime.now(UTC), only_for="api")
+    assert {row.model: row.default_for for row in rows} == {
+        "gpt-6.3-astra": ("api frontier",),
+        "mine:1b": ("api light",),
+        "mine:7b": ("api balanced",),
+    }
+
+
+def test_only_the_local_agents_routes_are_free():
+    assert [agent for agent in DEFAULTS if route(Catalog(), agent, "file", "code").is_free] == ["local"]
 
 
 def test_context_sizes(tmp_path):

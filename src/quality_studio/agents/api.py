@@ -9,12 +9,7 @@ import msgspec
 from quality_studio.agents.api_output import LOGIN_ADVICE, read_failure, read_reply
 from quality_studio.agents.contract import Agent, AgentSpec, Failure, Health, Reply, Request
 from quality_studio.agents.endpoints import checked_url, key_from, redacted_url, with_version
-from quality_studio.agents.failures import (
-    MAX_OUTPUT,
-    TOO_MUCH_OUTPUT,
-    classify_failure,
-    timed_out,
-)
+from quality_studio.agents.failures import MAX_OUTPUT, TOO_MUCH_OUTPUT, classify_failure, timed_out
 from quality_studio.catalog.builtin import OPENAI_DEFAULTS
 from quality_studio.catalog.rules import ModelRules
 from quality_studio.errors import QualityError
