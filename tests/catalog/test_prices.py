@@ -100,3 +100,8 @@ def test_every_default_costs_what_the_library_computes(model):
         expected = genai_prices.calc_price(theirs, name, provider_id=provider or None, genai_request_timestamp=at)
         cost = price_of(Catalog(), model, Usage(prompt, answer, read, written, hour), at)
         assert cost.usd == pytest.approx(float(expected.total_price))
+
+
+def test_a_table_without_prices_has_no_note_on_their_date(project):
+    assert "List prices" in project.quality("models", "--agent", "codex").out
+    assert "List prices" not in project.quality("models", "--agent", "local").out

@@ -97,7 +97,8 @@ def show_models(models: list[ModelRow]) -> None:
     titles = ["model", "agent", "tier", "status", "thinking", ">$ in", ">$ out", "default for", "scores"]
     table(titles, [_model_cells(row) for row in models])
     dates = sorted({row.price.date for row in models if row.price})
-    say(dim(f"List prices per million tokens on {', '.join(dates)}; + marks a higher price for long prompts."))
+    if dates:
+        say(dim(f"List prices per million tokens on {', '.join(dates)}; + marks a higher price for long prompts."))
 
 
 def _model_cells(row: ModelRow) -> list[Text]:
