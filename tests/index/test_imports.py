@@ -3,7 +3,8 @@ import random
 import msgspec
 import pytest
 
-from quality_studio.index.imports import FileImports, cycles, file_imports, import_graph
+from quality_studio.index.cycles import cycles
+from quality_studio.index.imports import FileImports, file_imports, import_graph
 
 # The first file imports exactly those marked with "+".
 REPOSITORIES = {

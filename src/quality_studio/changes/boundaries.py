@@ -8,8 +8,7 @@ from msgspec.structs import replace
 from quality_studio.changes import reach
 from quality_studio.changes.commit_pair import CommitPair
 from quality_studio.formats.boundary import Boundary, BoundaryDelta
-from quality_studio.sensors.boundaries import Facts, compare, file_facts, inventory, may_have_facts
-from quality_studio.sensors.boundaries.scan import family_of
+from quality_studio.sensors.boundaries import Facts, compare, family_of, file_facts, inventory, may_have_facts
 from quality_studio.source.file_info import MAX_BYTES
 from quality_studio.source.file_types import is_manifest
 from quality_studio.source.secrets import mask

@@ -1,22 +1,35 @@
-"""The terms in which a language describes its definitions to the outline."""
+"""The record that describes a language to the index."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, Protocol
+
+from msgspec import Struct
 
 from quality_studio.index.nodes import compact, field_text
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+    from quality_studio.index.imports import FamilyFiles, FileImports
 
-@dataclass(frozen=True, slots=True)
-class Head:
-    """What a node defines. A scope only qualifies the names inside it. A function without a name is passed over."""
+# A scope, such as a namespace, is no definition. It only qualifies the names inside it.
+HeadRole = Literal["function", "type", "scope"]
 
-    role: Literal["function", "type", "scope"]
+
+class Grammar(Struct, frozen=True):
+    """Where a tree-sitter grammar comes from. The package is imported when the first file is parsed."""
+
+    package: str
+    function: str = "language"
+
+
+class Head(Struct, frozen=True):
+    """What a node defines. A function without a name is passed over, with all that it holds."""
+
+    role: HeadRole
     name: str = ""
     body: Node | None = None  # the signature ends where this starts
     public: bool | None = True  # None: as its scope, and at the top level only if exported
@@ -25,9 +38,8 @@ class Head:
     inside: Sequence[Node] | None = None  # where members are, if not among the node's children
 
 
-@dataclass(frozen=True, slots=True)
-class Place:
-    """Where a node stands."""
+class NodeContext(Struct, frozen=True):
+    """What stands around a node that may be a definition."""
 
     outer: Node  # the node with its wrappers
     attributes: Sequence[Node]  # those that precede it as siblings
@@ -35,36 +47,84 @@ class Place:
     access: str  # the last access label before it, such as "private"
 
 
-Reader = Callable[["Node", Place], Head | None]
+HeadReader = Callable[["Node", NodeContext], Head | None]
 
 
-@dataclass(frozen=True, slots=True)
-class Rules:
-    readers: Mapping[str, Reader]  # by node type; where there is none, or it gives None, the children are searched
+class DefinitionRules(Struct, frozen=True):
+    """How to find the definitions in a syntax tree. All collections hold node types."""
+
+    readers: Mapping[str, HeadReader]  # where a node has no reader, or that returns None, its children are searched
     wrappers: Container[str] = ()  # belong to the one definition that they hold, like `export`
     opaque: Container[str] = ()  # not searched: nameless functions, and what can hold no definition
-    access_labels: Container[str] = ()
+    access_labels: Container[str] = ()  # hold a word such as `private` that applies to the members after it
     comments_document: bool = True  # whether a comment right above a definition is part of it
-    exports: Callable[[Node], Container[str]] = lambda root: ()  # names exported apart from their definition
+    exports: Callable[[Node], Container[str]] | None = None  # the names that are exported apart from their definition
+
+
+class ImportBinding(Struct, frozen=True):
+    """A name that an import introduces: `from module import member as name`."""
+
+    name: str
+    module: str
+    member: str | None = None  # None where the name stands for the whole module
+
+
+class ImportResolver(Protocol):
+    def resolve(self, path: str, facts: FileImports) -> Iterable[str]:
+        """Returns the files that these imports lead to, when the file at `path` has them."""
+
+
+class ImportRules(Struct, frozen=True, kw_only=True):
+    """How to read a file's imports and find the files that they name."""
+
+    read: Callable[[Node], FileImports]  # given the root of the syntax tree
+    resolver: Callable[[FamilyFiles], ImportResolver]  # the same for all languages of a family
+    bindings: Mapping[str, Callable[[Node], Iterable[ImportBinding]]] = {}  # by the node type of an import statement
+    cycles_are_normal_in: tuple[str, ...] = ()  # the extensions of files that routinely use each other
+
+
+class Language(Struct, frozen=True, kw_only=True):
+    """All that the index knows of one language. Only the first four fields are needed."""
+
+    name: str
+    extensions: tuple[str, ...]  # in lower case, with the dot
+    grammar: Grammar
+    definitions: DefinitionRules
+
+    imports: ImportRules | None = None
+    calls: Container[str] = ()  # the node types that call a function or construct a value
+    constructors: tuple[str, ...] = ()  # the names of methods that run when their class is called
+    member_of: str = ""  # the family of languages whose files can import each other
+    fallback_grammars: Mapping[str, Grammar] = {}  # by extension: what to try on a file with syntax errors
+
+    name_before_type: re.Pattern[str] | None = None  # finds the name in a declaration such as `count int`
+    block_scopes: Container[str] = ()  # the node types, besides functions and classes, that have their own variables
+    self_name: str = ""  # what a method calls its object, if not `this`
+    name_in_string: re.Pattern[str] | None = None  # finds a variable in a string, where the grammar has no node for it
+
+    @property
+    def family(self) -> str:
+        return self.member_of or self.name
+
+
+def always_public(node: Node, context: NodeContext) -> bool:
+    return True
 
 
 def named(
-    role: Literal["function", "type", "scope"], public: Callable[[Node, Place], bool | None], variant: str = ""
-) -> Reader:
-    """A reader of nodes with the fields `name` and `body`. A function needs its body."""
+    role: HeadRole, is_public: Callable[[Node, NodeContext], bool | None] = always_public, variant: str = ""
+) -> HeadReader:
+    """Returns a reader for nodes with the fields `name` and `body`. A function without a body is no definition."""
 
-    def read(node: Node, place: Place) -> Head | None:
+    def read(node: Node, context: NodeContext) -> Head | None:
         body = node.child_by_field_name("body")
         if role == "function" and body is None:
             return None
-        return Head(role, field_text(node, "name"), body, public(node, place), variant=variant)
+        return Head(role, field_text(node, "name"), body, public=is_public(node, context), variant=variant)
 
     return read
 
 
-def always(node: Node, place: Place) -> bool:
-    return True
-
-
 def type_list(types: Iterable[str]) -> str:
+    """Returns parameter types as they stand in the symbol id of an overload: `(int,str)`."""
     return "(" + ",".join(compact(name) for name in types) + ")"

@@ -1,48 +1,40 @@
-"""Which language a file is in, and its syntax tree. Tree-sitter is loaded on first use only."""
+"""Turns text into a syntax tree. Tree-sitter and each grammar are loaded on first use only."""
 
 from __future__ import annotations
 
-import posixpath
 from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from quality_studio.index.languages import language_of
+from quality_studio.index.languages import extension_of, find_language
 
 if TYPE_CHECKING:
-    from tree_sitter import Language, Tree
+    import tree_sitter
 
-# A second grammar to try on a file with errors. That of TSX reads most Flow annotations.
-_DIALECTS = {".h": "c", ".js": "tsx", ".jsx": "tsx"}
-# Package and entry point, where they are not tree_sitter_<language>.language.
-_LOADERS = {
-    "typescript": ("typescript", "language_typescript"),
-    "tsx": ("typescript", "language_tsx"),
-    "csharp": ("c_sharp", "language"),
-    "php": ("php", "language_php"),
-}
+    from quality_studio.index.language import Grammar
 
 
 def source_bytes(text: str) -> bytes:
-    """The bytes that a tree's offsets refer to. Each code point stays one character, a lone surrogate too."""
+    """Returns the bytes that a tree's offsets refer to. Each code point stays one character, a lone surrogate too."""
     return text.encode("utf-8", "replace")
 
 
-def parse(path: str, text: str) -> Tree | None:
-    """The syntax tree, with error nodes where the text is broken; None for a language without a grammar."""
-    language = language_of(path)
+def parse(path: str, text: str) -> tree_sitter.Tree | None:
+    """Returns the syntax tree, with error nodes where the text is broken, or None for an unknown language."""
+    language = find_language(path)
     if language is None:
         return None
     source = source_bytes(text)
-    tree = _parse(language, source)
-    if tree.root_node.has_error and (dialect := _DIALECTS.get(posixpath.splitext(path)[1].lower())):
-        return min(tree, _parse(dialect, source), key=_damage)
+    tree = _parse_with(language.grammar, source)
+    fallback = language.fallback_grammars.get(extension_of(path))
+    if fallback and tree.root_node.has_error:
+        return min(tree, _parse_with(fallback, source), key=_unparsed_bytes)
     return tree
 
 
-def _damage(tree: Tree) -> int:
-    """How many bytes the parser could not place."""
-    total, pending = 0, [tree.root_node]
+def _unparsed_bytes(tree: tree_sitter.Tree) -> int:
+    total = 0
+    pending = [tree.root_node]
     while pending:
         node = pending.pop()
         if node.is_error or node.is_missing:
@@ -52,15 +44,15 @@ def _damage(tree: Tree) -> int:
     return total
 
 
-def _parse(language: str, source: bytes) -> Tree:
-    from tree_sitter import Parser
+def _parse_with(grammar: Grammar, source: bytes) -> tree_sitter.Tree:
+    import tree_sitter
 
-    return Parser(_grammar(language)).parse(source)  # a parser per call: threads cannot share one
+    return tree_sitter.Parser(_load(grammar)).parse(source)  # a parser per call: threads cannot share one
 
 
 @cache
-def _grammar(language: str) -> Language:
-    from tree_sitter import Language
+def _load(grammar: Grammar) -> tree_sitter.Language:
+    import tree_sitter
 
-    package, entry = _LOADERS.get(language, (language, "language"))
-    return Language(getattr(import_module(f"tree_sitter_{package}"), entry)())
+    entry_point = getattr(import_module(grammar.package), grammar.function)
+    return tree_sitter.Language(entry_point())

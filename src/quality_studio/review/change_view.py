@@ -1,13 +1,23 @@
 """What a reviewer sees of a file that changed little: the changed definitions, the change, and who is affected."""
 
-import re
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from itertools import islice, takewhile
+from typing import NamedTuple
 
-from quality_studio.index.declared import KEYWORDS, NAME, assigned, declared, heading, mutated
+from quality_studio.index.declared import (
+    KEYWORDS,
+    NAME,
+    assigned_attributes,
+    assigned_names,
+    declared_names,
+    heading_names,
+    is_constructor,
+    is_import,
+    mutated_name,
+)
+from quality_studio.index.definitions import Definition
 from quality_studio.index.languages import language_of
 from quality_studio.index.references import lines_mentioning
 from quality_studio.review.sizes import PromptLimits, tokens_in
@@ -19,12 +29,6 @@ _AROUND_ELSEWHERE = 3
 _LONGEST_STATEMENT = 8
 _WORTH_IT = 0.7  # of the whole file's length
 
-_ATTRIBUTE_SET = re.compile(r"(?:\b(?:self|this)(?:\.|->)|@)(\w+)\s*(?::[^=]+)?=(?!=)")
-_IMPORT = re.compile(r"\s*(?:import|from|using|use)\b")
-_CONSTRUCTORS = frozenset({"__init__", "__new__", "constructor", "initialize", "__construct"})
-
-Edit = tuple[range, range]  # the numbers of the lines removed and added
-
 
 @dataclass(frozen=True)
 class ChangeView:
@@ -33,112 +37,194 @@ class ChangeView:
     shown: set[int]
 
 
+class _LineEdit(NamedTuple):
+    removed: range  # line numbers in the old text
+    added: range  # line numbers in the new text; for a removal it is empty, and starts where the lines were
+
+    @property
+    def edges(self) -> set[int]:
+        """The first and the last added line, or the two lines around a removal."""
+        return {self.added.start, self.added.stop - 1}
+
+
 def view_change(old: SourceFile, new: SourceFile, changed_before: int, limits: PromptLimits) -> ChangeView | None:
-    """None where the file should be read in full."""
+    """Returns the view of a change, or None if so much changed that the file should be read in full."""
     allowed = len(new.lines) / 3 - changed_before
-    if max((Counter(new.lines) - Counter(old.lines)).total(), len(old.lines) - len(new.lines)) >= allowed:
+    # A lower bound, which saves the diff of a file that was rewritten.
+    changed_at_least = max((Counter(new.lines) - Counter(old.lines)).total(), len(old.lines) - len(new.lines))
+    if changed_at_least >= allowed:
         return None
     edits = _edits(old.lines, new.lines)
-    changed = sum(max(len(removed), len(added)) for removed, added in edits)
+    changed = sum(max(len(edit.removed), len(edit.added)) for edit in edits)
     if not edits or changed >= allowed:
         return None
-    shown = {line for _, added in edits for line in _around(new, added)}
-    names = {name for removed, added in edits for name in _changed_names(old, removed, new, added)}
+    shown = _lines_to_show(old, new, edits)
+    text = "\n".join(_render(old, new, edits, shown))
+    if tokens_in(text) > min(limits.part, tokens_in(new.text) * _WORTH_IT):
+        return None
+    return ChangeView(text=text, changed_lines=changed, shown=shown)
+
+
+def _edits(old: list[str], new: list[str]) -> list[_LineEdit]:
+    head = _common_length(old, new)
+    tail = _common_length(reversed(old[head:]), reversed(new[head:]))
+    matcher = SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail])
+    first = head + 1
+    edits = []
+    for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        if tag != "equal":
+            removed = range(first + old_start, first + old_end)
+            added = range(first + new_start, first + new_end)
+            edits.append(_LineEdit(removed, added))
+    return edits
+
+
+def _common_length(old: Iterable[str], new: Iterable[str]) -> int:
+    """Returns how many lines the two have in common before they first differ."""
+    length = 0
+    for old_line, new_line in zip(old, new, strict=False):
+        if old_line != new_line:
+            break
+        length += 1
+    return length
+
+
+def _lines_to_show(old: SourceFile, new: SourceFile, edits: list[_LineEdit]) -> set[int]:
+    shown: set[int] = set()
+    names: set[str] = set()
+    for edit in edits:
+        shown.update(_surroundings(new, edit))
+        names.update(_changed_names(old, new, edit))
     if not language_of(new.path):
         names |= {f"${name}" for name in names}  # as a shell reads a variable
     for line in (*lines_mentioning(new.path, new.text, names), *_uses_of_variables(old, new, edits)):
-        shown.update(_statement(new, line), _header(new, line))
-    text = "\n".join(_lines(old, new, edits, shown))
-    worth_it = tokens_in(text) <= min(limits.part, tokens_in(new.text) * _WORTH_IT)
-    return ChangeView(text, changed, shown) if worth_it else None
+        shown.update(_statement_lines(new, line))
+        if header := _definition_header(new, line):
+            shown.add(header)
+    return shown
 
 
-def _edits(old: list[str], new: list[str]) -> list[Edit]:
-    def common(pairs: Iterator[tuple[str, str]]) -> int:
-        return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
-
-    head = common(zip(old, new, strict=False))
-    tail = common(zip(reversed(old[head:]), reversed(new[head:]), strict=False))
-    matcher = SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail])
-    first = head + 1
-    return [
-        (range(first + i1, first + i2), range(first + j1, first + j2))
-        for tag, i1, i2, j1, j2 in matcher.get_opcodes()
-        if tag != "equal"
-    ]
-
-
-def _around(source: SourceFile, added: range) -> Iterator[int]:
-    """The added lines, or the place of a removal, with the definitions that they are in."""
-    yield from range(added.start - _AROUND_ELSEWHERE, added.stop + _AROUND_ELSEWHERE)
-    for line in {added.start, added.stop - 1} & set(range(1, len(source.lines) + 1)):
+def _surroundings(source: SourceFile, edit: _LineEdit) -> Iterator[int]:
+    """Yields the added lines, or the place of a removal, with the definitions that they are in."""
+    yield from range(edit.added.start - _AROUND_ELSEWHERE, edit.added.stop + _AROUND_ELSEWHERE)
+    for line in edit.edges:
+        if not 1 <= line <= len(source.lines):
+            continue
         yield from source.headers(line)
-        function = next((found for found in source.enclosing(line) if found.role == "function"), None)
-        if function and function.end_line - function.line < _WHOLE_DEFINITION:
-            yield from range(function.line, function.end_line + 1)
-        elif function or not source.definitions:
+        functions = _functions_at(source, line)
+        if functions and len(_lines_of(functions[0])) <= _WHOLE_DEFINITION:
+            yield from _lines_of(functions[0])
+        elif functions or not source.definitions:
             yield from range(line - _AROUND_IN_CODE, line + _AROUND_IN_CODE + 1)
-            yield from _header(source, line)
+            if header := _definition_header(source, line):
+                yield header
 
 
-def _changed_names(old: SourceFile, removed: range, new: SourceFile, added: range) -> set[str]:
+def _functions_at(source: SourceFile, line: int) -> list[Definition]:
+    return [definition for definition in source.enclosing(line) if definition.role == "function"]
+
+
+def _lines_of(definition: Definition) -> range:
+    return range(definition.line, definition.end_line + 1)
+
+
+def _changed_names(old: SourceFile, new: SourceFile, edit: _LineEdit) -> set[str]:
+    """Returns the names whose meaning the edit may have changed."""
+    old_names, old_imports = _names_in(old, edit.removed)
+    new_names, new_imports = _names_in(new, edit.added)
+    return (old_names | new_names | (old_imports ^ new_imports)) - KEYWORDS
+
+
+def _names_in(source: SourceFile, lines: range) -> tuple[set[str], set[str]]:
+    """Returns the names whose meaning depends on these lines, and apart from them the words of imports."""
     names: set[str] = set()
     imported: set[str] = set()
-    for source, lines in ((old, removed), (new, added)):
-        words: set[str] = set()
-        for line in lines:
-            text = source.lines[line - 1]
-            if any(_IMPORT.match(source.lines[number - 1]) for number in (line, *source.headers(line))):
-                words.update(NAME.findall(text))
-            elif text.strip():
-                names.update(_names_at(source, line), _ATTRIBUTE_SET.findall(text))
-        imported ^= words
-    return (names | imported) - KEYWORDS
+    for line in lines:
+        text = source.lines[line - 1]
+        if any(is_import(source.lines[number - 1]) for number in (line, *source.headers(line))):
+            imported.update(NAME.findall(text))
+        elif text.strip():
+            names.update(_names_depending_on(source, line))
+            names.update(assigned_attributes(text))
+    return names, imported
 
 
-def _names_at(source: SourceFile, line: int) -> Iterator[str]:
-    """The names whose meaning depends on a line."""
-    around = source.enclosing(line)
-    if around and around[-1].role == "function":
-        yield around[-1].name
-        if around[-1].name in _CONSTRUCTORS:
-            yield from (found.name for found in around[-2:-1])
-        return
-    inside = around[-1].line if around else 0
-    if around and not any(number >= inside for number in source.headers(line)):
-        yield around[-1].name  # its own header or decorators changed
-    yield from mutated(source.lines[line - 1])
+def _names_depending_on(source: SourceFile, line: int) -> Iterator[str]:
+    enclosing = source.enclosing(line)
+    body_starts_after = 0
+    if enclosing:
+        innermost = enclosing[-1]
+        if innermost.role == "function":
+            yield innermost.name
+            if is_constructor(innermost.name) and len(enclosing) > 1:
+                yield enclosing[-2].name
+            return
+        if all(header < innermost.line for header in source.headers(line)):
+            yield innermost.name  # its own header or decorators changed
+        body_starts_after = innermost.line + _LONGEST_STATEMENT
+    if mutated := mutated_name(source.lines[line - 1]):
+        yield mutated
     for number in (line, *source.headers(line)):
         text = source.lines[number - 1]
-        if number == line or number > inside + _LONGEST_STATEMENT * bool(around):
-            yield from declared(source.path, text)
+        if number == line or number > body_starts_after:
+            yield from declared_names(source.path, text)
         if not language_of(source.path) and (number != line or "=" in text or _opens_a_block(source, line)):
-            yield from heading(text)
+            yield from heading_names(text)
 
 
 def _opens_a_block(source: SourceFile, line: int) -> bool:
-    return any(line in source.headers(number) for number in range(line + 1, min(line + 3, len(source.lines)) + 1))
+    following = range(line + 1, min(line + 3, len(source.lines)) + 1)
+    return any(line in source.headers(number) for number in following)
 
 
-def _uses_of_variables(old: SourceFile, new: SourceFile, edits: list[Edit]) -> Iterator[int]:
-    """Of those that a function now sets otherwise: in that function, or everywhere if the file declares them."""
-    scopes: dict[str, set[range]] = {}
-    for removed, added in edits:
-        functions = (found for line in {added.start, added.stop - 1} for found in new.enclosing(line))
-        if spans := {range(found.line, found.end_line + 1) for found in functions if found.role == "function"}:
-            for text in (*(old.lines[line - 1] for line in removed), *(new.lines[line - 1] for line in added)):
-                for name in assigned(text) - KEYWORDS:
-                    scopes.setdefault(name, set()).update(spans)
-    outer = (text for text in new.lines if scopes and (not text[:1].isspace() or text.lstrip().startswith("global ")))
-    shared = {name for text in outer for name in declared(new.path, text) if name in scopes}
-    yield from lines_mentioning(new.path, new.text, shared)
-    for span in {span for spans in scopes.values() for span in spans if len(span) > _WHOLE_DEFINITION}:
-        names = [name for name, spans in scopes.items() if span in spans]
-        yield from (line for line in lines_mentioning(new.path, new.text, names) if line in span)
+def _uses_of_variables(old: SourceFile, new: SourceFile, edits: list[_LineEdit]) -> Iterator[int]:
+    """Yields the uses of variables that an edit in a function assigns to.
+
+    They are searched in the whole file if the file declares the variable, and in functions too long to be shown whole.
+    """
+    variables_by_function = _reassigned_variables(old, new, edits)
+    variables: set[str] = set()
+    for names in variables_by_function.values():
+        variables |= names
+    if not variables:
+        return
+    yield from lines_mentioning(new.path, new.text, variables & _file_level_names(new))
+    for function_lines, names in variables_by_function.items():
+        if len(function_lines) > _WHOLE_DEFINITION:
+            for line in lines_mentioning(new.path, new.text, names):
+                if line in function_lines:
+                    yield line
 
 
-def _statement(source: SourceFile, line: int) -> Iterator[int]:
-    """A line, and those that finish the brackets that it opens."""
+def _reassigned_variables(old: SourceFile, new: SourceFile, edits: list[_LineEdit]) -> dict[range, set[str]]:
+    """Returns the variables that edited lines assign to, by the lines of the function that they are in."""
+    variables: dict[range, set[str]] = defaultdict(set)
+    for edit in edits:
+        functions = []
+        for line in edit.edges:
+            functions += _functions_at(new, line)
+        if not functions:
+            continue
+        names: set[str] = set()
+        for line in edit.removed:
+            names |= assigned_names(old.lines[line - 1])
+        for line in edit.added:
+            names |= assigned_names(new.lines[line - 1])
+        for function in functions:
+            variables[_lines_of(function)] |= names - KEYWORDS
+    return variables
+
+
+def _file_level_names(source: SourceFile) -> set[str]:
+    names: set[str] = set()
+    for text in source.lines:
+        if not text[:1].isspace() or text.lstrip().startswith("global "):
+            names |= declared_names(source.path, text)
+    return names
+
+
+def _statement_lines(source: SourceFile, line: int) -> Iterator[int]:
+    """Yields a line, and those that finish the brackets that it opens."""
     depth = 0
     for number in range(line, min(line + _LONGEST_STATEMENT, len(source.lines) + 1)):
         yield number
@@ -148,22 +234,36 @@ def _statement(source: SourceFile, line: int) -> Iterator[int]:
             return
 
 
-def _header(source: SourceFile, line: int) -> Iterator[int]:
-    """The line that names the innermost definition around a line."""
-    for found in source.enclosing(line)[-1:]:
-        yield from islice((n for n in range(found.line, line + 1) if _names(source.lines[n - 1], found.name)), 1)
+def _definition_header(source: SourceFile, line: int) -> int | None:
+    """Returns the line that names the innermost definition around a line."""
+    enclosing = source.enclosing(line)
+    if not enclosing:
+        return None
+    definition = enclosing[-1]
+    for number in range(definition.line, line + 1):
+        text = source.lines[number - 1]
+        is_comment_or_decorator = text.lstrip().startswith(("/", "*", "@", "#", "["))
+        if definition.name in text and not is_comment_or_decorator:
+            return number
+    return None
 
 
-def _names(text: str, name: str) -> bool:
-    return name in text and not text.lstrip().startswith(("/", "*", "@", "#", "["))
-
-
-def _lines(old: SourceFile, new: SourceFile, edits: list[Edit], shown: set[int]) -> Iterator[str]:
-    added = {line for _, lines in edits for line in lines}
-    removed = {lines.start: [f"-|{old.lines[line - 1]}" for line in gone] for gone, lines in edits}
+def _render(old: SourceFile, new: SourceFile, edits: list[_LineEdit], shown: set[int]) -> Iterator[str]:
+    added: set[int] = set()
+    removed_before = {}  # by line number in the new text
+    for edit in edits:
+        added.update(edit.added)
+        removed_before[edit.added.start] = [f"-|{old.lines[line - 1]}" for line in edit.removed]
     for number in new.with_gaps(shown):
-        yield from removed.pop(number, ())
+        yield from removed_before.pop(number, ())
         text = new.lines[number - 1]
-        yield GAP if not number else f"+{number}|{text}" if number in added else f"{number}|{text}" if text else ""
-    for lines in removed.values():  # from the very end of the file
+        if number == 0:
+            yield GAP
+        elif number in added:
+            yield f"+{number}|{text}"
+        elif text:
+            yield f"{number}|{text}"
+        else:
+            yield ""
+    for lines in removed_before.values():  # from the very end of the file
         yield from lines

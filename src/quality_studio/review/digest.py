@@ -1,19 +1,23 @@
 """The bounded view of a namespace, module or project: layout, manifests, imports, signatures, then central source."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from quality_studio.formats.layout import folder_of
-from quality_studio.index.imports import ImportGraph, cycles
+from quality_studio.index.cycles import cycles
+from quality_studio.index.imports import ImportGraph, cycles_are_normal
 from quality_studio.review.sizes import BYTES_PER_TOKEN
 from quality_studio.system.text import clip, one_line
 from quality_studio.units.source_file import SourceFile
 
 _LISTED_BY_FILE = 60  # members; more are summed up by folder
 _MOST_FOLDERS = 80
-_MOST_TRIES = 200
+_DEEPEST_GROUPING = 12
+_MOST_FILES_READ = 200
+_MOST_SIGNATURES = 12  # of one file
 _LONGEST_LINE = 400
+_GROWTH_BY_NUMBERING = 1.2
 
 
 @dataclass(frozen=True)
@@ -23,27 +27,30 @@ class Digest:
     share_seen: float
 
 
-class _Writer:
+class _DigestWriter:
     """Fills sections in turn. What one leaves of its share of the room goes to the next."""
 
-    def __init__(self, room: int) -> None:
+    def __init__(self, room: int, read_source: Callable[[str], SourceFile | None]) -> None:
+        self.read_source = read_source
         self.lines: list[str] = []
+        self.sources: dict[str, SourceFile] = {}
         self._room = room
         self._used = 0
 
-    def left(self, share: float) -> int:
+    def room_left(self, share: float = 1) -> int:
+        """Returns the bytes that may be added until this share of the whole room is used."""
         return int(self._room * share) - self._used
 
     def add(self, text: str) -> None:
         self.lines.append(text)
         self._used += len(text.encode()) + 1
 
-    def section(self, title: str, entries: Iterable[str], share: float) -> None:
+    def add_section(self, title: str, entries: Iterable[str], share: float) -> None:
         """Adds entries until `share` of the room is used up, and says so if some are left out."""
         for count, entry in enumerate(entries):
-            if not count:
+            if count == 0:
                 self.add(f"## {title}")
-            if len(entry.encode()) + 40 > self.left(share):
+            if len(entry.encode()) + 40 > self.room_left(share):
                 self.add("(more is left out)")
                 return
             self.add(entry)
@@ -56,141 +63,190 @@ def build_digest(
     read_source: Callable[[str], SourceFile | None],
     tokens: int,
 ) -> Digest:
-    """`members` gives each file's length in characters."""
-    writer = _Writer(int(tokens * BYTES_PER_TOKEN))
-    sources: dict[str, SourceFile] = {}
-    central = sorted(members, key=lambda path: (-_centrality(path, graph), -members[path], path))
-    group = _grouping(members)
-    writer.section(f"Layout: {len(members)} files", _layout(members, group), 0.10)
-    writer.section("Manifests", _manifests(manifests, read_source, sources, writer.left(0.22)), 0.22)
-    writer.section("Import cycles", _cycles(members, graph), 0.26)
-    writer.section("Imports within the repository", _imports(central, graph, group), 0.38)
-    fits_whole = sum(size * 1.2 + len(path) for path, size in members.items()) < writer.left(1)
-    if not fits_whole:
-        writer.section("Public definitions", _signatures(central, read_source, sources), 0.62)
-    seen = _add_source(writer, central, members, read_source, sources)
-    share = seen / sum(members.values())
-    writer.add(f"The source above is {share:.0%} of this unit's.")
-    return Digest("\n".join(writer.lines), sources, min(1.0, int(share * 10_000) / 10_000))
+    """Returns a digest of at most `tokens`. `members` gives each file's length in characters."""
+    writer = _DigestWriter(int(tokens * BYTES_PER_TOKEN), read_source)
+    central_first = sorted(members, key=lambda path: (-_centrality(path, graph), -members[path], path))
+    group_of = _grouping(members)
+    writer.add_section(f"Layout: {len(members)} files", _layout(members, group_of), share=0.10)
+    writer.add_section("Manifests", _manifests(writer, manifests, writer.room_left(0.22)), share=0.22)
+    writer.add_section("Import cycles", _import_cycles(members, graph), share=0.26)
+    writer.add_section("Imports within the repository", _imports(central_first, graph, group_of), share=0.38)
+    whole_size = sum(size * _GROWTH_BY_NUMBERING + len(path) for path, size in members.items())
+    if whole_size >= writer.room_left():
+        writer.add_section("Public definitions", _signatures(writer, central_first), share=0.62)
+    share_seen = _add_source(writer, central_first, members) / sum(members.values())
+    writer.add(f"The source above is {share_seen:.0%} of this unit's.")
+    rounded_down = int(share_seen * 10_000) / 10_000
+    return Digest(text="\n".join(writer.lines), sources=writer.sources, share_seen=min(1.0, rounded_down))
 
 
 def _centrality(path: str, graph: ImportGraph) -> float:
-    is_test = any(word in path.lower() for word in ("test", "spec.", "example", "benchmark"))
-    return (2 * len(graph.importers.get(path, ())) + len(graph.imports.get(path, ())) + 1) / (10 if is_test else 1)
+    centrality = 2 * len(graph.importers.get(path, ())) + len(graph.imports.get(path, ())) + 1
+    if any(word in path.lower() for word in ("test", "spec.", "example", "benchmark")):
+        return centrality / 10
+    return centrality
 
 
 def _grouping(members: Mapping[str, int]) -> Callable[[str], str]:
-    """Names a file as itself, or by its folder at the greatest depth that keeps the folders few."""
-    if len(members) <= _LISTED_BY_FILE or len(folders := set(map(folder_of, members))) == 1:
-        return lambda path: path if path in members else folder_of(path) + "/"
+    """Returns a function that names a file as itself, or by its folder if there are too many files to list."""
+    folders = {folder_of(path) for path in members}
 
-    def cut(folder: str, depth: int) -> str:
-        return "/".join(folder.split("/")[:depth]) + "/"
+    def own_name(path: str) -> str:
+        return path if path in members else _folder_name(path)
 
-    counts = {depth: len({cut(folder, depth) for folder in folders}) for depth in range(1, 13)}
-    depth = max((depth for depth, count in counts.items() if count <= _MOST_FOLDERS), default=1)
-    depth += counts[depth] < 4  # a handful of folders shows no structure
-    return lambda path: cut(folder_of(path), depth)
+    if len(members) <= _LISTED_BY_FILE or len(folders) == 1:
+        return own_name
+    depth = _grouping_depth(folders)
+    return lambda path: _cut_folder(folder_of(path), depth)
 
 
-def _layout(members: Mapping[str, int], group: Callable[[str], str]) -> Iterator[str]:
-    files, sizes = Counter[str](), Counter[str]()
+def _grouping_depth(folders: set[str]) -> int:
+    """Returns the greatest depth that keeps the folders few."""
+    counts = {}
+    best = 1
+    for depth in range(1, _DEEPEST_GROUPING + 1):
+        counts[depth] = len({_cut_folder(folder, depth) for folder in folders})
+        if counts[depth] <= _MOST_FOLDERS:
+            best = depth
+    if counts[best] < 4:  # a handful of folders shows no structure
+        return best + 1
+    return best
+
+
+def _cut_folder(folder: str, depth: int) -> str:
+    return "/".join(folder.split("/")[:depth]) + "/"
+
+
+def _folder_name(path: str) -> str:
+    return folder_of(path) + "/"
+
+
+def _layout(members: Mapping[str, int], group_of: Callable[[str], str]) -> Iterator[str]:
+    files: Counter[str] = Counter()
+    sizes: Counter[str] = Counter()
     for path, size in members.items():
-        files[group(path)] += 1
-        sizes[group(path)] += size
-    for name in sorted(files):
-        yield f"{one_line(name)} " + f"{files[name]} files, " * name.endswith("/") + f"{sizes[name] / 1000:.1f} kB"
+        group = group_of(path)
+        files[group] += 1
+        sizes[group] += size
+    for group in sorted(files):
+        kilobytes = f"{sizes[group] / 1000:.1f} kB"
+        if group.endswith("/"):
+            yield f"{one_line(group)} {files[group]} files, {kilobytes}"
+        else:
+            yield f"{one_line(group)} {kilobytes}"
 
 
-def _manifests(
-    paths: list[str], read_source: Callable[[str], SourceFile | None], sources: dict[str, SourceFile], room: int
-) -> Iterator[str]:
-    each = max(600, room // max(1, len(paths)) - 200)
+def _manifests(writer: _DigestWriter, paths: list[str], room: int) -> Iterator[str]:
+    room_for_each = max(600, room // max(1, len(paths)) - 200)
     for path in sorted(paths, key=lambda path: path.count("/")):
-        if source := read_source(path):
-            sources[path] = source
-            yield _head(source, min(each, room - 200))[0]
+        if source := writer.read_source(path):
+            writer.sources[path] = source
+            text, _ = _top_of_file(source, min(room_for_each, room - 200))
+            yield text
 
 
-def _head(source: SourceFile, room: int) -> tuple[str, int]:
-    """As many whole lines from the top of a file as fit, and how many of its characters they are."""
+def _top_of_file(source: SourceFile, room: int) -> tuple[str, int]:
+    """Returns as many whole lines from the top of a file as fit, and how many of its characters they are."""
     used = len(source.path.encode()) + 60
     count = 0
-    for count, line in enumerate(source.lines, 1):
-        used += len(line.encode()) + len(str(count)) + 2
+    for number, line in enumerate(source.lines, 1):
+        used += len(line.encode()) + len(str(number)) + 2
         if used > room:
-            count -= 1
             break
+        count = number
     end = min(source.starts[count], len(source.text))
-    note = "" if count == len(source.lines) else f" (the first {count} of {len(source.lines)} lines)"
-    return f"### {one_line(source.path)}{note}\n{source.numbered((0, end))}", end
+    title = f"### {one_line(source.path)}"
+    if count < len(source.lines):
+        title += f" (the first {count} of {len(source.lines)} lines)"
+    return f"{title}\n{source.numbered((0, end))}", end
 
 
-def _cycles(members: Mapping[str, int], graph: ImportGraph) -> Iterator[str]:
-    """Between folders, then between files where the language does not make that the normal thing."""
-    folders: dict[str, set[str]] = {}
+def _import_cycles(members: Mapping[str, int], graph: ImportGraph) -> Iterator[str]:
+    """Yields the cycles between folders, then between files where the language does not make that normal."""
+    file_graph = {}
     for path in members:
-        for target in graph.imports.get(path, ()):
-            if folder_of(path) != folder_of(target):
-                folders.setdefault(folder_of(path) + "/", set()).add(folder_of(target) + "/")
-                back = (folder_of(other) + "/" for other in graph.imports.get(target, ()) if other in members)
-                folders.setdefault(folder_of(target) + "/", set()).update(set(back) - {folder_of(target) + "/"})
-    by_name = (".java", ".kt", ".cs", ".php", ".rs", ".go")
-    files = {path: graph.imports.get(path, set()) & members.keys() for path in members if not path.endswith(by_name)}
-    for cycle in (*cycles(folders), *cycles(files)):
+        if not cycles_are_normal(path):
+            file_graph[path] = graph.imports.get(path, set()) & members.keys()
+    for cycle in (*cycles(_folder_graph(members, graph)), *cycles(file_graph)):
         yield one_line(f"{len(cycle)} import each other: {', '.join(cycle)}", _LONGEST_LINE)
 
 
-def _imports(central: list[str], graph: ImportGraph, group: Callable[[str], str]) -> Iterator[str]:
-    members = set(central)
-    edges: dict[str, Counter[str]] = {}
-    outside = Counter[str]()
-    for path in central:
-        targets = Counter(map(group, sorted(graph.imports.get(path, ()))))
-        edges.setdefault(group(path), Counter()).update(targets)
-        outside.update(folder_of(user) + "/" for user in sorted(graph.importers.get(path, set()) - members))
+def _folder_graph(members: Mapping[str, int], graph: ImportGraph) -> dict[str, set[str]]:
+    """Returns the imports from the members' folders, and those that lead from an imported file back to a member."""
+    folders: dict[str, set[str]] = defaultdict(set)
+    for path in members:
+        folder = _folder_name(path)
+        for target in graph.imports.get(path, ()):
+            target_folder = _folder_name(target)
+            if target_folder == folder:
+                continue
+            folders[folder].add(target_folder)
+            for imported_back in graph.imports.get(target, ()):
+                if imported_back in members and _folder_name(imported_back) != target_folder:
+                    folders[target_folder].add(_folder_name(imported_back))
+    return folders
 
-    def listed(counts: Counter[str]) -> str:
-        return ", ".join(name + f" ({count})" * (count > 1) for name, count in counts.most_common())
 
-    if outside:
-        yield one_line(f"used from outside by {listed(outside)}", _LONGEST_LINE)
-    for name, targets in edges.items():
-        del targets[name]
+def _imports(central_first: list[str], graph: ImportGraph, group_of: Callable[[str], str]) -> Iterator[str]:
+    members = set(central_first)
+    targets_by_group: dict[str, Counter[str]] = defaultdict(Counter)
+    outside_users: Counter[str] = Counter()
+    for path in central_first:
+        targets = targets_by_group[group_of(path)]
+        for target in sorted(graph.imports.get(path, ())):
+            targets[group_of(target)] += 1
+        for user in sorted(graph.importers.get(path, set()) - members):
+            outside_users[_folder_name(user)] += 1
+    if outside_users:
+        yield one_line(f"used from outside by {_with_counts(outside_users)}", _LONGEST_LINE)
+    for group, targets in targets_by_group.items():
+        del targets[group]
         if targets:
-            yield one_line(f"{name} -> {listed(targets)}", _LONGEST_LINE)
+            yield one_line(f"{group} -> {_with_counts(targets)}", _LONGEST_LINE)
 
 
-def _signatures(
-    central: list[str], read_source: Callable[[str], SourceFile | None], sources: dict[str, SourceFile]
-) -> Iterator[str]:
-    for source in filter(None, map(read_source, central[:_MOST_TRIES])):
-        public = [found for found in source.definitions if found.public]
-        if public:
-            sources[source.path] = source
-            lines = [f"{found.line}|{clip(found.signature, 160)}" for found in public[:12]]
-            yield "\n".join([f"### {one_line(source.path)} ({len(lines)} of {len(public)})", *lines])
+def _with_counts(counts: Counter[str]) -> str:
+    names = []
+    for name, count in counts.most_common():
+        if count > 1:
+            name += f" ({count})"
+        names.append(name)
+    return ", ".join(names)
 
 
-def _add_source(
-    writer: _Writer,
-    central: list[str],
-    members: Mapping[str, int],
-    read_source: Callable[[str], SourceFile | None],
-    sources: dict[str, SourceFile],
-) -> int:
-    """No file takes more than half of what is left while others wait."""
+def _signatures(writer: _DigestWriter, central_first: list[str]) -> Iterator[str]:
+    for path in central_first[:_MOST_FILES_READ]:
+        source = writer.read_source(path)
+        if source is None:
+            continue
+        public = [definition for definition in source.definitions if definition.public]
+        if not public:
+            continue
+        writer.sources[source.path] = source
+        shown = public[:_MOST_SIGNATURES]
+        lines = [f"### {one_line(source.path)} ({len(shown)} of {len(public)})"]
+        for definition in shown:
+            lines.append(f"{definition.line}|{clip(definition.signature, 160)}")
+        yield "\n".join(lines)
+
+
+def _add_source(writer: _DigestWriter, central_first: list[str], members: Mapping[str, int]) -> int:
+    """Fills the rest of the room with source, and returns how many of the members' characters that shows."""
     writer.add("## Source, the most central first")
-    seen, waiting = 0, sum(members.values()) * 1.2
-    for path in central[:_MOST_TRIES]:
-        room = writer.left(1) - 100
-        waiting -= members[path] * 1.2
+    characters_shown = 0
+    waiting = sum(members.values()) * _GROWTH_BY_NUMBERING
+    for path in central_first[:_MOST_FILES_READ]:
+        room = writer.room_left() - 100
+        waiting -= members[path] * _GROWTH_BY_NUMBERING
         if room < 300:
             break
-        if source := read_source(path):
-            text, characters = _head(source, max(room // 2, room - int(waiting), min(room, 1500)))
-            if characters:
-                sources[path] = source
-                writer.add(text)
-                seen += characters
-    return seen
+        source = writer.read_source(path)
+        if source is None:
+            continue
+        # No file takes more than half of what is left while others wait.
+        text, characters = _top_of_file(source, max(room // 2, room - int(waiting), min(room, 1500)))
+        if characters:
+            writer.sources[path] = source
+            writer.add(text)
+            characters_shown += characters
+    return characters_shown

@@ -6,13 +6,15 @@ from functools import cached_property
 from itertools import accumulate
 
 from quality_studio.formats.finding import Position, Range
-from quality_studio.index.definitions import Definition
+from quality_studio.index.definitions import Definition, definitions
 
 Span = tuple[int, int]  # offsets into the text; the end is exclusive
-GAP = "⋮"
+GAP = "⋮"  # stands for lines that are left out
 
 
 class SourceFile:
+    """A text with its lines and definitions, each worked out on first use. Line numbers start at 1."""
+
     def __init__(self, path: str, text: str) -> None:
         self.path = path
         self.text = text
@@ -28,67 +30,84 @@ class SourceFile:
 
     @cached_property
     def definitions(self) -> list[Definition]:
-        from quality_studio.index.definitions import definitions
-
         return definitions(self.path, self.text)
 
     def enclosing(self, line: int) -> list[Definition]:
-        """The definitions around a line, outermost first."""
-        return [found for found in self.definitions if found.line <= line <= found.end_line]
+        """Returns the definitions around a line, outermost first."""
+        return [definition for definition in self.definitions if definition.line <= line <= definition.end_line]
 
     def headers(self, line: int) -> Iterator[int]:
-        """The lines that a line is indented under, innermost first. Needs no grammar."""
+        """Yields the lines that a line is indented under, innermost first. It needs no grammar."""
         while line := self._parents[line]:
             yield line
 
     @cached_property
     def _parents(self) -> list[int]:
+        """By line number: the line that it is indented under, or 0."""
         parents = [0]
-        open_lines: list[tuple[int, int]] = []
+        open_lines = [0]
+        open_depths = [-1]
         for number, line in enumerate(self.lines, 1):
             code = line.lstrip()
+            if not code or code[0] in ")]{}":  # such a line belongs to the header before it
+                parents.append(open_lines[-1])
+                continue
             depth = len(line) - len(code)
-            continues = not code or code[0] in ")]{}"  # such a line belongs to the header before it
-            while not continues and open_lines and open_lines[-1][0] >= depth:
+            while open_depths[-1] >= depth:
                 open_lines.pop()
-            parents.append(open_lines[-1][1] if open_lines else 0)
-            if not continues:
-                open_lines.append((depth, number))
+                open_depths.pop()
+            parents.append(open_lines[-1])
+            open_lines.append(number)
+            open_depths.append(depth)
         return parents
 
     def line_at(self, offset: int) -> int:
         return min(bisect_right(self.starts, offset), len(self.lines))
 
     def range_of(self, span: Span) -> Range:
-        first, last = self.line_at(span[0]), self.line_at(span[1])
-        return Range(
-            Position(first, span[0] - self.starts[first - 1] + 1), Position(last, span[1] - self.starts[last - 1] + 1)
-        )
+        start, end = span
+        return Range(self._position_at(start), self._position_at(end))
 
-    def span_of(self, found: Range) -> Span | None:
-        if not 1 <= found.start.line <= found.end.line <= len(self.lines):
+    def _position_at(self, offset: int) -> Position:
+        line = self.line_at(offset)
+        return Position(line, offset - self.starts[line - 1] + 1)
+
+    def span_of(self, location: Range) -> Span | None:
+        """Returns the offsets of a range, or None if the file does not have its lines."""
+        if not 1 <= location.start.line <= location.end.line <= len(self.lines):
             return None
-        start, end = (
-            self.starts[place.line - 1] + max(0, min(place.column - 1, len(self.lines[place.line - 1])))
-            for place in (found.start, found.end)
-        )
-        return start, end
+        return self._offset_of(location.start), self._offset_of(location.end)
+
+    def _offset_of(self, position: Position) -> int:
+        line_length = len(self.lines[position.line - 1])
+        return self.starts[position.line - 1] + max(0, min(position.column - 1, line_length))
 
     def numbered(self, span: Span | None = None) -> str:
-        """The text with a number before each line that is not blank."""
+        """Returns the text with a number before each line that is not blank."""
         start, end = span or (0, len(self.text))
-        first = self.line_at(start) if start else 1
-        if start and self.text[self.starts[first - 1] : start].isspace():
-            start = self.starts[first - 1]
+        first = 1
+        if start:
+            first = self.line_at(start)
+            if self.text[self.starts[first - 1] : start].isspace():
+                start = self.starts[first - 1]  # keep the indentation
         lines = self.text[start:end].removesuffix("\n").split("\n")
-        return "\n".join([f"{number}|{line}" if line else "" for number, line in enumerate(lines, first)])
+        for index, line in enumerate(lines):
+            if line:
+                lines[index] = f"{first + index}|{line}"
+        return "\n".join(lines)
 
     def excerpt(self, numbers: Iterable[int]) -> str:
-        """Chosen lines, numbered, with a mark wherever lines are left out."""
-        return "\n".join(f"{number}|{self.lines[number - 1]}" if number else GAP for number in self.with_gaps(numbers))
+        """Returns the chosen lines, numbered, with a mark wherever lines are left out."""
+        lines = []
+        for number in self.with_gaps(numbers):
+            if number:
+                lines.append(f"{number}|{self.lines[number - 1]}")
+            else:
+                lines.append(GAP)
+        return "\n".join(lines)
 
     def with_gaps(self, numbers: Iterable[int]) -> Iterator[int]:
-        """The numbers in order, with 0 wherever lines are left out."""
+        """Yields the line numbers in order, with 0 wherever lines are left out."""
         previous = 0
         for number in sorted(set(numbers)):
             if 1 <= number <= len(self.lines):
@@ -101,28 +120,34 @@ class SourceFile:
 
     @cached_property
     def _squeezed(self) -> tuple[str, list[int]]:
+        """The text without any white space, and the offset of each line in that."""
         lines = ["".join(line.split()) for line in self.lines]
         return "".join(lines), list(accumulate(map(len, lines), initial=0))
 
     def find(self, quote: str, limit: int = 2000) -> list[Span]:
-        """Where the quote stands, whatever its spacing. A match starts a word, and is extended to the end of one."""
+        """Returns where the quote stands, whatever its spacing. A match starts a word, and is extended to end one."""
         needle = "".join(quote.split())
-        text = self._squeezed[0]
+        if not needle:
+            return []
+        squeezed, _ = self._squeezed
         spans: list[Span] = []
-        at = text.find(needle) if needle else -1
-        while at >= 0 and len(spans) < limit:
-            start, end = self._offset(at), self._offset(at + len(needle) - 1) + 1
-            if not self._inside_word(start):
-                while self._inside_word(end):
+        match = squeezed.find(needle)
+        while match >= 0 and len(spans) < limit:
+            start = self._unsqueezed_offset(match)
+            if not self._is_inside_word(start):
+                end = self._unsqueezed_offset(match + len(needle) - 1) + 1
+                while self._is_inside_word(end):
                     end += 1
                 spans.append((start, end))
-            at = text.find(needle, at + 1)
+            match = squeezed.find(needle, match + 1)
         return spans
 
-    def _offset(self, squeezed_offset: int) -> int:
-        starts = self._squeezed[1]
-        index = bisect_right(starts, squeezed_offset) - 1
-        line, remaining, column = self.lines[index], squeezed_offset - starts[index], 0
+    def _unsqueezed_offset(self, squeezed_offset: int) -> int:
+        _, squeezed_starts = self._squeezed
+        index = bisect_right(squeezed_starts, squeezed_offset) - 1
+        line = self.lines[index]
+        remaining = squeezed_offset - squeezed_starts[index]
+        column = 0
         for word in line.split():
             column = line.index(word, column)
             if remaining < len(word):
@@ -131,6 +156,8 @@ class SourceFile:
             column += len(word)
         return self.starts[index] + column + remaining
 
-    def _inside_word(self, offset: int) -> bool:
-        pair = self.text[offset - 1 : offset + 1] if offset else ""
-        return len(pair) == 2 and pair.isascii() and pair.replace("_", "a").isalnum()
+    def _is_inside_word(self, offset: int) -> bool:
+        if not 0 < offset < len(self.text):
+            return False
+        pair = self.text[offset - 1 : offset + 1]
+        return pair.isascii() and pair.replace("_", "a").isalnum()

@@ -1,110 +1,177 @@
-"""Definitions in C and C++."""
+"""C. Its rules also cover the nodes that C++ adds, because a header may be in either language."""
 
 from __future__ import annotations
 
+import posixpath
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from quality_studio.index.language import Head, Place, Rules, type_list
-from quality_studio.index.nodes import child_of, compact, field_text, parts_of, text_of
+from quality_studio.index.imports import FamilyFiles, FileImports, sorted_names
+from quality_studio.index.language import (
+    DefinitionRules,
+    Grammar,
+    Head,
+    ImportRules,
+    Language,
+    NodeContext,
+    type_list,
+)
+from quality_studio.index.nodes import (
+    child_of,
+    children_of,
+    compact,
+    field_text,
+    find_all,
+    parts_of,
+    text_of,
+    words,
+)
+from quality_studio.index.paths import join
+from quality_studio.index.resolvers.search_path import SearchPath
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_NAMES = frozenset({"identifier", "field_identifier", "type_identifier"})
-_TYPES = ("struct_specifier", "class_specifier", "union_specifier", "enum_specifier")
-_CALLABLE = ("function_declarator", "abstract_function_declarator")
-_STATEMENT_WORDS = frozenset({"if", "else", "for", "while", "switch", "catch"})
+_NAMES = words("identifier field_identifier type_identifier")
+_TYPES = words("struct_specifier class_specifier union_specifier enum_specifier")
+_STATEMENT_KEYWORDS = words("if else for while switch catch")
 
 
 def _declarators(node: Node) -> list[Node]:
-    """The declarators nested in a declaration, from the outside in. The last is its name, if it has one."""
+    """Returns the declarators nested in a declaration, from the outside in. The last is its name, if it has one."""
     chain = []
-    inner = node.child_by_field_name("declarator")
-    while inner:
-        chain.append(inner)
-        if not inner.type.endswith("declarator"):
+    declarator = node.child_by_field_name("declarator")
+    while declarator:
+        chain.append(declarator)
+        if not declarator.type.endswith("declarator"):
             break
-        unlabelled = (part for part in parts_of(inner) if part.type.endswith(("declarator", "identifier", "_name")))
-        inner = inner.child_by_field_name("declarator") or next(unlabelled, None)
+        declarator = _inner_declarator(declarator)
     return chain
 
 
-def _public(node: Node, place: Place) -> bool:
-    if place.owner.type in _TYPES:
-        return (place.access or ("private" if place.owner.type == "class_specifier" else "public")) != "private"
-    return text_of(child_of(node, "storage_class_specifier")) != "static"
+def _inner_declarator(declarator: Node) -> Node | None:
+    if inner := declarator.child_by_field_name("declarator"):
+        return inner
+    for part in parts_of(declarator):  # some declarators do not label what they hold
+        if part.type.endswith(("declarator", "identifier", "_name")):
+            return part
+    return None
 
 
-def _function(node: Node, place: Place, overloads: bool) -> Head | None:
+def _parameter_declarator(chain: list[Node]) -> Node | None:
+    """Returns the declarator that holds the function's own parameters."""
+    for declarator in reversed(chain):
+        if declarator.type in ("function_declarator", "abstract_function_declarator"):
+            return declarator
+    return None
+
+
+def _is_public(node: Node, context: NodeContext) -> bool:
+    if context.owner.type not in _TYPES:
+        return text_of(child_of(node, "storage_class_specifier")) != "static"
+    if context.access:
+        return context.access != "private"
+    return context.owner.type != "class_specifier"
+
+
+def _function(node: Node, context: NodeContext, has_overloads: bool) -> Head | None:
     body = node.child_by_field_name("body") or child_of(node, "try_statement")
     chain = _declarators(node)
     if body is None or not chain:
         return None
-    scopes, last = [], chain[-1]
-    while last.type == "qualified_identifier" and (inner := last.child_by_field_name("name")):
-        scopes.append(compact(field_text(last, "scope")))
-        last = inner
-    name = compact(text_of(last))
-    if last.type == "operator_cast":
-        name, chain = name.partition("(")[0], _declarators(last)
-    call = next((declarator for declarator in reversed(chain) if declarator.type in _CALLABLE), None)
-    if call is None:
-        return _misread(node, name, body, chain[0])
-    if name in _STATEMENT_WORDS:
+    scopes, name_node = _split_qualified_name(chain[-1])
+    name = compact(text_of(name_node))
+    if name_node.type == "operator_cast":
+        name = name.partition("(")[0]
+        chain = _declarators(name_node)
+    declarator = _parameter_declarator(chain)
+    if declarator is None:
+        return _disguised_by_macro(node, name, body, chain[0])
+    if name in _STATEMENT_KEYWORDS:
         return Head("function")
-    qualified = ".".join(filter(None, [*scopes, name]))
-    variant = _overload(call) if overloads or name.isupper() else ""
-    if place.outer.type == "template_declaration":  # templates can differ in nothing else
-        variant = compact(field_text(place.outer, "parameters")) + variant
-    return Head("function", name, body, _public(node, place), qualified, variant)
+    qualified = ".".join(part for part in [*scopes, name] if part)
+    variant = ""
+    if context.outer.type == "template_declaration":  # templates can differ in nothing else
+        variant = compact(field_text(context.outer, "parameters"))
+    if has_overloads or name.isupper():  # a macro such as TEST(a, b) is told apart by its arguments
+        variant += _overload(declarator)
+    return Head("function", name, body, public=_is_public(node, context), qualified=qualified, variant=variant)
 
 
-def _misread(node: Node, name: str, body: Node, declarator: Node) -> Head:
-    """What macros make look like a function without parameters: `class API Name {`, `TEST(name) {`."""
-    kind = node.child_by_field_name("type")
+def _split_qualified_name(node: Node) -> tuple[list[str], Node]:
+    """Returns `a` and `b`, and the node of `c`, for `a::b::c`."""
+    scopes = []
+    while node.type == "qualified_identifier":
+        inner = node.child_by_field_name("name")
+        if inner is None:
+            break
+        scopes.append(compact(field_text(node, "scope")))
+        node = inner
+    return scopes, node
+
+
+def _disguised_by_macro(node: Node, name: str, body: Node, declarator: Node) -> Head:
+    """Reads what a macro makes look like a function without parameters: `class API Name {`, `TEST(name) {`."""
+    result_type = node.child_by_field_name("type")
     if declarator.type == "parenthesized_declarator":
-        return Head("function", name, body, qualified=compact(text_of(kind) + text_of(declarator)))
-    return Head("type", name, body, inside=[body]) if kind and kind.type in _TYPES else Head("scope", inside=[body])
+        return Head("function", name, body, qualified=compact(text_of(result_type) + text_of(declarator)))
+    if result_type and result_type.type in _TYPES:
+        return Head("type", name, body, inside=[body])
+    return Head("scope", inside=[body])
 
 
-def _overload(call: Node) -> str:
-    parameters = parts_of(call.child_by_field_name("parameters"))
-    qualifiers = [text_of(child) for child in call.children if child.type in ("type_qualifier", "ref_qualifier")]
-    return type_list(map(_parameter_type, parameters)) + "".join(qualifiers)
+def _overload(declarator: Node) -> str:
+    parameters = parts_of(declarator.child_by_field_name("parameters"))
+    variant = type_list(_parameter_type(parameter) for parameter in parameters)
+    for qualifier in children_of(declarator, "type_qualifier", "ref_qualifier"):
+        variant += text_of(qualifier)
+    return variant
 
 
 def _parameter_type(parameter: Node) -> str:
-    """The parameter without its name and default."""
-    start, code = parameter.start_byte, parameter.text or b""
+    """Returns the parameter without its name and default."""
+    start = parameter.start_byte
+    code = parameter.text or b""
     if equals := child_of(parameter, "="):
         code = code[: equals.start_byte - start]
     chain = _declarators(parameter)
     if chain and chain[-1].type in _NAMES:
-        code = code[: chain[-1].start_byte - start] + code[chain[-1].end_byte - start :]
+        name = chain[-1]
+        code = code[: name.start_byte - start] + code[name.end_byte - start :]
     return code.decode("utf-8", "replace")
 
 
-def _type(node: Node, place: Place) -> Head | None:
+def _type(node: Node, context: NodeContext) -> Head | None:
     body = node.child_by_field_name("body")
     if body is None:
         return None
     name = compact(field_text(node, "name"))
-    if not name and place.outer.type == "type_definition":
-        name = "".join(map(text_of, _declarators(place.outer)[-1:]))
-    # A C function may have the name of a struct.
-    return Head("type", name, body, _public(node, place), name.replace("::", "."), "@type")
+    if not name and context.outer.type == "type_definition":
+        chain = _declarators(context.outer)
+        if chain:
+            name = text_of(chain[-1])
+    # It needs a variant, because a C function may have the name of a struct.
+    return Head(
+        "type", name, body, public=_is_public(node, context), qualified=name.replace("::", "."), variant="@type"
+    )
 
 
-def _namespace(node: Node, place: Place) -> Head:
+def _namespace(node: Node, context: NodeContext) -> Head:
     name = compact(field_text(node, "name")).replace("::", ".")
     return Head("scope", name, public=bool(name))
 
 
-def _rules(overloads: bool) -> Rules:
-    return Rules(
-        {
-            **dict.fromkeys(_TYPES, _type),
-            "function_definition": lambda node, place: _function(node, place, overloads),
+def definition_rules(has_overloads: bool) -> DefinitionRules:
+    def function(node: Node, context: NodeContext) -> Head | None:
+        return _function(node, context, has_overloads)
+
+    return DefinitionRules(
+        readers={
+            "struct_specifier": _type,
+            "class_specifier": _type,
+            "union_specifier": _type,
+            "enum_specifier": _type,
+            "function_definition": function,
             "namespace_definition": _namespace,
         },
         wrappers={"template_declaration", "friend_declaration", "type_definition", "linkage_specification"},
@@ -113,5 +180,38 @@ def _rules(overloads: bool) -> Rules:
     )
 
 
-C_RULES = _rules(overloads=False)
-CPP_RULES = _rules(overloads=True)
+def _read_includes(root: Node) -> FileImports:
+    """Records each include with its opening quote or bracket, which tells where to search."""
+    includes = [field_text(node, "path").strip()[:-1] for node in find_all(root, {"preproc_include"})]
+    return FileImports(imports=sorted_names(includes))
+
+
+class _IncludeResolver:
+    def __init__(self, family: FamilyFiles) -> None:
+        self._files = family.files
+        self._search_path = SearchPath(family.files)
+
+    def resolve(self, path: str, facts: FileImports) -> Iterator[str]:
+        for include in facts.imports:
+            name = include[1:].replace("\\", "/")
+            if include.startswith('"'):
+                beside = join(posixpath.dirname(path), name)
+                if beside in self._files:
+                    yield beside
+                    continue
+            elif "/" not in name:
+                # <time.h> is the system's, whatever the repository holds elsewhere than in an include folder.
+                name = f"include/{name}"
+            matches = self._search_path.find(path, name)
+            if len(matches) == 1:
+                yield matches[0]
+
+
+LANGUAGE = Language(
+    name="c",
+    extensions=(".c",),
+    grammar=Grammar("tree_sitter_c"),
+    definitions=definition_rules(has_overloads=False),
+    imports=ImportRules(read=_read_includes, resolver=_IncludeResolver),
+    calls={"call_expression"},
+)

@@ -1,64 +1,115 @@
-"""Definitions in Kotlin."""
+"""Kotlin."""
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
-from quality_studio.index.language import Head, Place, Rules, type_list
-from quality_studio.index.nodes import child_of, compact, field_text, parts_of, text_of
+from quality_studio.index.language import (
+    DefinitionRules,
+    Grammar,
+    Head,
+    ImportRules,
+    Language,
+    NodeContext,
+    type_list,
+)
+from quality_studio.index.languages import java
+from quality_studio.index.nodes import (
+    child_of,
+    children_of,
+    compact,
+    field_text,
+    parts_of,
+    text_of,
+)
+from quality_studio.index.resolvers.namespaces import NamespaceResolver
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_RECEIVERS = ("user_type", "nullable_type", "parenthesized_type")
 
-
-def _public(node: Node, place: Place) -> bool:
+def _is_public(node: Node) -> bool:
     return text_of(child_of(child_of(node, "modifiers"), "visibility_modifier")) != "private"
 
 
-def _type(node: Node, place: Place) -> Head:
-    name = field_text(node, "name") or ("Companion" if node.type == "companion_object" else "")
-    return Head("type", name, child_of(node, "class_body", "enum_class_body"), _public(node, place))
+def _type(node: Node, context: NodeContext) -> Head:
+    name = field_text(node, "name")
+    if not name and node.type == "companion_object":
+        name = "Companion"
+    return Head("type", name, child_of(node, "class_body", "enum_class_body"), public=_is_public(node))
 
 
-def _function(node: Node, place: Place) -> Head:
+def _function(node: Node, context: NodeContext) -> Head:
     body = child_of(node, "function_body", "block")
     if body is None:
         return Head("function")
+    types = []
+    for parameter in parts_of(child_of(node, "function_value_parameters")):
+        if parameter.type == "parameter":
+            types.append(text_of(parameter).partition(":")[2])
+    variant = compact(text_of(child_of(node, "type_parameters"))) + type_list(types)
     name = node.child_by_field_name("name")
-    parameters = [p for p in parts_of(child_of(node, "function_value_parameters")) if p.type == "parameter"]
-    variant = type_list(text_of(parameter).partition(":")[2] for parameter in parameters)
-    variant = compact(text_of(child_of(node, "type_parameters"))) + variant
     if name is None:
-        return Head("function", "constructor", body, _public(node, place), variant=variant)
-    return Head("function", text_of(name), body, _public(node, place), _qualified(node, name), variant)
+        return Head("function", "constructor", body, public=_is_public(node), variant=variant)
+    qualified = _with_receiver(node, name)
+    return Head("function", text_of(name), body, public=_is_public(node), qualified=qualified, variant=variant)
 
 
-def _property(node: Node, place: Place) -> Head | None:
-    """A property is one function, with all of its accessors."""
+def _property(node: Node, context: NodeContext) -> Head | None:
+    """Reads a property that has code as one function, with all of its accessors."""
     name = child_of(child_of(node, "variable_declaration"), "identifier")
     if name is None:
         return None
-    accessors = [c for c in node.children if c.type in ("getter", "setter") and child_of(c, "function_body")]
-    literal = child_of(node, "lambda_literal", "anonymous_function")
-    body = accessors[0] if accessors else literal
-    return Head("function" if body else "scope", text_of(name), body, _public(node, place), _qualified(node, name))
+    qualified = _with_receiver(node, name)
+    if body := _property_body(node):
+        return Head("function", text_of(name), body, public=_is_public(node), qualified=qualified)
+    return Head("scope", text_of(name), public=_is_public(node), qualified=qualified)
 
 
-def _qualified(node: Node, name: Node) -> str:
-    receiver = child_of(node, *_RECEIVERS)
-    is_extension = receiver is not None and receiver.end_byte <= name.start_byte
-    return f"{compact(text_of(receiver))}.{text_of(name)}" if is_extension else text_of(name)
+def _property_body(node: Node) -> Node | None:
+    for accessor in children_of(node, "getter", "setter"):
+        if child_of(accessor, "function_body"):
+            return accessor
+    return child_of(node, "lambda_literal", "anonymous_function")
 
 
-RULES = Rules(
-    {
-        **dict.fromkeys(("class_declaration", "object_declaration", "companion_object"), _type),
-        **dict.fromkeys(("function_declaration", "secondary_constructor"), _function),
-        "property_declaration": _property,
-        "anonymous_initializer": lambda node, place: Head("function", "init", child_of(node, "block"), False),
-        "enum_entry": lambda node, place: Head("scope", text_of(child_of(node, "identifier"))),
-    },
-    opaque={"import", "modifiers", "lambda_literal", "anonymous_function"},
+def _with_receiver(node: Node, name: Node) -> str:
+    """Returns the name, and before it the type that an extension function or property extends."""
+    receiver = child_of(node, "user_type", "nullable_type", "parenthesized_type")
+    if receiver and receiver.end_byte <= name.start_byte:
+        return f"{compact(text_of(receiver))}.{text_of(name)}"
+    return text_of(name)
+
+
+def _initializer(node: Node, context: NodeContext) -> Head:
+    return Head("function", "init", child_of(node, "block"), public=False)
+
+
+def _enum_entry(node: Node, context: NodeContext) -> Head:
+    return Head("scope", text_of(child_of(node, "identifier")))
+
+
+LANGUAGE = Language(
+    name="kotlin",
+    extensions=(".kt", ".kts"),
+    grammar=Grammar("tree_sitter_kotlin"),
+    definitions=DefinitionRules(
+        readers={
+            "class_declaration": _type,
+            "object_declaration": _type,
+            "companion_object": _type,
+            "function_declaration": _function,
+            "secondary_constructor": _function,
+            "property_declaration": _property,
+            "anonymous_initializer": _initializer,
+            "enum_entry": _enum_entry,
+        },
+        opaque={"import", "modifiers", "lambda_literal", "anonymous_function"},
+    ),
+    imports=ImportRules(read=java.read_jvm_imports, resolver=NamespaceResolver, cycles_are_normal_in=(".kt",)),
+    member_of="jvm",
+    calls={"call_expression", "constructor_invocation"},
+    constructors=("constructor",),
+    name_in_string=re.compile(r"(?<!\\)\$(\w+)"),
 )

@@ -6,8 +6,18 @@ import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from quality_studio.index.expressions import (
+    NAMES,
+    CallSite,
+    as_call,
+    as_member_access,
+    unwrap,
+)
+from quality_studio.index.nodes import (
+    short_code,
+    words,
+)
 from quality_studio.sensors.boundaries.facts import Access
-from quality_studio.sensors.boundaries.shapes import NAMES, Call, bare, brief, call_of, member, words
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -27,50 +37,61 @@ _VOCABULARY = words(
     "get active middleware guard mixin basic with must be pre use http func request fresh dep needs"
 )
 _NEGATIONS = words("no not skip without optional maybe disable")
-_OPEN = words("AllowAnonymous AllowAny PermitAll Public IsPublic SkipAuth login_not_required")
-_PERMITS = re.compile(r'"(permitAll|isAnonymous)(\(\))?"')
+_EXEMPTIONS = words("AllowAnonymous AllowAny PermitAll Public IsPublic SkipAuth login_not_required")
+_PERMITS_ALL = re.compile(r'"(permitAll|isAnonymous)(\(\))?"')
 _OPTIONAL = re.compile(
     r"(optional\W+true|(auto_error|required)\W+false|anonymous|permitAll|\Wsession\W)", re.IGNORECASE
 )
 
 
 def shown_by_name(name: str, evidence: str) -> Access | None:
-    if name in _OPEN or (name == "PreAuthorize" and _PERMITS.search(evidence)):
+    """Returns the access that a name shows. `evidence` is the code around it, whose arguments may weaken it."""
+    if name in _EXEMPTIONS or (name == "PreAuthorize" and _PERMITS_ALL.search(evidence)):
         return Access("anonymous", evidence)
     parts = [word.lower() for word in _WORD.findall(name)]
     if parts[-2:] == ["login", "required"] and _NEGATIONS.isdisjoint(parts):
         parts = parts[-2:]  # a project's own variant
-    is_required = _VOCABULARY.issuperset(parts) and _REQUIRES.search(" ".join(parts))
-    return Access("required", evidence) if is_required and not _OPTIONAL.search(evidence) else None
-
-
-def strongest(found: Iterable[Access | None]) -> Access | None:
-    """At one level, an explicit exemption beats a requirement."""
-    return min(filter(None, found), key=lambda access: access.state != "anonymous", default=None)
-
-
-def shown_by_marks(marks: Iterable[Call]) -> Access | None:
-    return strongest(shown_by_name(mark.name, brief(mark.node).lstrip("@")) for mark in marks)
-
-
-def shown_by(nodes: Iterable[Node]) -> Access | None:
-    """From middleware, guards or dependencies, called or not."""
-    return strongest(shown_by_name(_name(node), brief(node)) for node in nodes)
-
-
-def shown_by_wrappers(handler: Node | None) -> Access | None:
-    """From the calls around a handler, as in `login_required(view)`."""
-    while (call := call_of(handler)) and call.args:
-        if access := shown_by_name(call.name, brief(call.callee)):
-            return access
-        handler = call.args[-1]
+    if _VOCABULARY.issuperset(parts) and _REQUIRES.search(" ".join(parts)) and not _OPTIONAL.search(evidence):
+        return Access("required", evidence)
     return None
 
 
-def _name(node: Node) -> str:
-    node = bare(node)
-    if call := call_of(node):
+def strongest(accesses: Iterable[Access | None]) -> Access | None:
+    """Returns the first exemption, else the first requirement: at one level, an explicit exemption wins."""
+    known = [access for access in accesses if access]
+    for access in known:
+        if access.state == "anonymous":
+            return access
+    return known[0] if known else None
+
+
+def shown_by_decorators(decorators: Iterable[CallSite]) -> Access | None:
+    return strongest(shown_by_name(decorator.name, short_code(decorator.node).lstrip("@")) for decorator in decorators)
+
+
+def shown_by(nodes: Iterable[Node]) -> Access | None:
+    """Returns the access that middleware, guards or dependencies show, whether they are called or only named."""
+    return strongest(shown_by_name(_middleware_name(node), short_code(node)) for node in nodes)
+
+
+def shown_by_wrappers(handler: Node | None) -> Access | None:
+    """Returns the access that the calls around a handler show, as in `login_required(view)`."""
+    call = as_call(handler)
+    while call and call.args:
+        if access := shown_by_name(call.name, short_code(call.callee)):
+            return access
+        call = as_call(call.args[-1])
+    return None
+
+
+def _middleware_name(node: Node) -> str:
+    node = unwrap(node)
+    if call := as_call(node):
         node = call.callee
-    if access := member(node):
-        return f"{brief(access[0])} {access[1]}" if access[1].lower() in ("required", "middleware") else access[1]
-    return brief(node) if node.type in NAMES else ""
+    if member := as_member_access(node):
+        if member.name.lower() in ("required", "middleware"):  # in `auth.required`, the owner says what it is about
+            return f"{short_code(member.owner)} {member.name}"
+        return member.name
+    if node.type in NAMES:
+        return short_code(node)
+    return ""

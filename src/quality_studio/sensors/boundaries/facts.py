@@ -1,8 +1,7 @@
 """What one file says about boundaries, before the other files are known.
 
-A *reference* names a value. It is a head and any number of steps. Heads: `@12-40` (the expression at those bytes),
-`module|` (an import), `*name` (declared somewhere in the service), or nothing (this file's own exports). Steps:
-`.name` (a member), `#r` (what a call returns) and `#0` (a parameter).
+Routers, views and middleware are named by *references*, whose form `index/scopes.py` describes. One more head is used
+here: `*name`, for something that any file of the service may declare.
 """
 
 from typing import Literal
@@ -10,11 +9,14 @@ from typing import Literal
 from quality_studio.formats.boundary import BoundaryKind
 from quality_studio.formats.record import SparseRecord
 
-ANY = "ANY"
-MAIN = "main program"
+VERBS = frozenset({"get", "post", "put", "patch", "delete", "head", "options", "trace"})
+ANY = "ANY"  # stands for every HTTP method
+MAIN = "main program"  # the name of a command that has none of its own
 
 
 class Access(SparseRecord, frozen=True):
+    """What the source shows about authentication, with the code that shows it."""
+
     state: Literal["required", "anonymous"]
     evidence: str
 
@@ -29,6 +31,8 @@ class Router(SparseRecord, frozen=True):
 
 
 class Entry(SparseRecord, frozen=True):
+    """A route, command, queue consumer or scheduled job, as its own file declares it."""
+
     kind: BoundaryKind
     framework: str  # empty: a boundary only if its router turns out to be one
     name: str  # for a route, its path below its router
@@ -42,6 +46,8 @@ class Entry(SparseRecord, frozen=True):
 
 
 class Mount(SparseRecord, frozen=True):
+    """One router placed under another. Both are references."""
+
     parent: str
     child: str
     prefix: str = ""
@@ -51,7 +57,7 @@ class Mount(SparseRecord, frozen=True):
     isolates: bool = False  # the guards above do not reach the child
 
 
-class Guard(SparseRecord, frozen=True):
+class RouteGuard(SparseRecord, frozen=True):
     """Middleware on a router."""
 
     router: str
@@ -62,10 +68,12 @@ class Guard(SparseRecord, frozen=True):
 
 
 class Facts(SparseRecord, frozen=True):
+    """All that one file contributes to the inventory. Routers and views are keyed by their references."""
+
     entries: list[Entry] = []
     routers: dict[str, Router] = {}
     mounts: list[Mount] = []
-    guards: list[Guard] = []
+    guards: list[RouteGuard] = []
     views: dict[str, Access] = {}
     aliases: dict[str, str] = {}  # reference to reference
     reexports: list[str] = []  # the modules of `export *`

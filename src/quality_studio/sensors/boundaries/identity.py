@@ -26,36 +26,59 @@ _MATCHES: tuple[Callable[[Boundary], Hashable], ...] = (
 )
 
 
-def identified(boundaries: list[Boundary], service: Callable[[str], str]) -> list[Boundary]:
-    """Sorted, each with its id. A main program has no name but its file."""
-    boundaries = sorted(boundaries, key=lambda b: (b.kind, b.name, b.path, b.line, b.authentication))
-    keys = [[b.kind, b.name, b.path if b.name == MAIN else service(b.path)] for b in boundaries]
+def with_ids(boundaries: list[Boundary], service_of: Callable[[str], str]) -> list[Boundary]:
+    """Returns the boundaries sorted, each with its id."""
+    boundaries = sorted(boundaries, key=_sort_key)
+    keys = []
+    for boundary in boundaries:
+        if boundary.name == MAIN:  # a main program has no name but its file
+            keys.append([boundary.kind, boundary.name, boundary.path])
+        else:
+            keys.append([boundary.kind, boundary.name, service_of(boundary.path)])
     for detail in _DETAILS:
-        counts = Counter(map(tuple, keys))
-        keys = [[*key, detail(b)] if counts[tuple(key)] > 1 else key for key, b in zip(keys, boundaries, strict=True)]
-    seen: Counter[str] = Counter()
+        counts = Counter(tuple(key) for key in keys)
+        for key, boundary in zip(keys, boundaries, strict=True):
+            if counts[tuple(key)] > 1:
+                key.append(detail(boundary))
+
+    occurrences: Counter[str] = Counter()
     result = []
-    for text, boundary in zip(map(ascii, keys), boundaries, strict=True):
-        seen[text] += 1
-        result.append(replace(boundary, id=hashlib.sha256(f"{text}{seen[text]}".encode()).hexdigest()[:16]))
+    for key, boundary in zip(keys, boundaries, strict=True):
+        text = ascii(key)
+        occurrences[text] += 1
+        digest = hashlib.sha256(f"{text}{occurrences[text]}".encode()).hexdigest()
+        result.append(replace(boundary, id=digest[:16]))
     return result
 
 
 def compare(before: Iterable[Boundary], after: Iterable[Boundary]) -> BoundaryDelta:
-    """`changed` holds the later form of each boundary whose authentication or handler differs."""
-    removed, new, changed = dict(enumerate(before)), dict(enumerate(after)), {}
+    """Returns what differs. `changed` holds the later form of each boundary whose authentication or handler does."""
+    # All are keyed by position. A pair that matches leaves the first two.
+    removed = dict(enumerate(before))
+    new = dict(enumerate(after))
+    changed = {}
     for match in _MATCHES:
-        waiting: dict[Hashable, list[int]] = defaultdict(list)
+        candidates: dict[Hashable, list[int]] = defaultdict(list)
         for position, boundary in reversed(removed.items()):
-            waiting[boundary.kind, boundary.name, match(boundary)].append(position)
+            candidates[boundary.kind, boundary.name, match(boundary)].append(position)
         for position, boundary in list(new.items()):
-            if same := waiting[boundary.kind, boundary.name, match(boundary)]:
+            if positions := candidates[boundary.kind, boundary.name, match(boundary)]:
+                earlier = removed.pop(positions.pop())
                 del new[position]
-                if _as_met(removed.pop(same.pop())) != _as_met(boundary):
+                if _behaviour(earlier) != _behaviour(boundary):
                     changed[position] = boundary
-    return BoundaryDelta(list(new.values()), [changed[at] for at in sorted(changed)], list(removed.values()))
+    return BoundaryDelta(
+        new=list(new.values()),
+        changed=[changed[position] for position in sorted(changed)],
+        removed=list(removed.values()),
+    )
 
 
-def _as_met(boundary: Boundary) -> Hashable:
+def _sort_key(boundary: Boundary) -> tuple[str, str, str, int, str]:
+    return boundary.kind, boundary.name, boundary.path, boundary.line, boundary.authentication
+
+
+def _behaviour(boundary: Boundary) -> Hashable:
+    """Returns what a caller would meet, apart from the spacing and quotes that a formatter may change."""
     evidence = "".join((boundary.authentication_evidence or "").split()).replace("'", '"')
     return boundary.handler, boundary.authentication, evidence

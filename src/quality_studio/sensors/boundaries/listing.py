@@ -7,51 +7,72 @@ from itertools import islice
 from typing import NamedTuple
 
 from quality_studio.formats.boundary import Boundary
-from quality_studio.sensors.boundaries.facts import Access, Entry, Facts, Guard, Mount, Router
-from quality_studio.sensors.boundaries.identity import identified
-from quality_studio.sensors.boundaries.links import Links, Place
-from quality_studio.sensors.boundaries.scan import NEXT_ROUTE, by_place, file_facts
+from quality_studio.sensors.boundaries.facts import Access, Entry, Facts, Mount, RouteGuard, Router
+from quality_studio.sensors.boundaries.identity import with_ids
+from quality_studio.sensors.boundaries.links import FileReference, Links
+from quality_studio.sensors.boundaries.scan import NEXT_ROUTE, file_facts, is_next_route
 
 _MAX_MOUNTS = 100  # of one route: routers mounted twice at each level multiply
 _MAX_DEPTH = 50
-_CONCATENATING = ("fastapi", "django")
-_KEEPING_LAST_SLASH = ("flask", "spring", "net/http", "gin", "chi")
+_CONCATENATING = ("fastapi", "django")  # they put no slash between a prefix and a path
+_KEEPING_LAST_SLASH = (*_CONCATENATING, "flask", "spring", "net/http", "gin", "chi")
+_NEXT_GROUP_OR_SLOT = re.compile(r"\(.*\)|@.*")
 
 
-class _Route(NamedTuple):
+def inventory(facts: Mapping[str, Facts], paths: Collection[str], read: Callable[[str], str | None]) -> list[Boundary]:
+    """Returns the boundaries, sorted and with their ids. `read` is asked for manifests and for files in between."""
+    facts = dict(facts)
+    for path in paths:
+        if is_next_route(path) and path not in facts:
+            route_facts = file_facts(path, read(path) or "")
+            if route_facts:
+                facts[path] = route_facts
+    links = Links(facts, paths, read)
+    routers = _RouterTree(facts, links)
+    boundaries: list[Boundary] = []
+    for path in sorted(facts):
+        for entry in facts[path].entries:
+            for route in routers.routes(path, entry):
+                boundaries += _boundaries(path, entry, route)
+    return with_ids(list(dict.fromkeys(boundaries)), links.service)
+
+
+class _PartialRoute(NamedTuple):
     """A route on its way up to the application."""
 
     framework: str
     name: str
     access: Access | None
 
-    def under(self, prefix: str, access: Access | None) -> "_Route":
-        is_exempt = access is not None and access.state == "anonymous" and self.framework == "aspnet"
-        return _Route(
-            self.framework, _joined(self.framework, prefix, self.name), access if is_exempt else self.access or access
-        )
+    def prefixed(self, prefix: str) -> "_PartialRoute":
+        if not prefix or not self.name or self.framework in _CONCATENATING:
+            return self._replace(name=prefix + self.name)
+        if self.name.startswith("~/"):  # ASP.NET's mark for a path that takes no prefix
+            return self
+        return self._replace(name=f"{prefix.rstrip('/')}/{self.name.lstrip('/')}")
+
+    def guarded(self, access: Access | None) -> "_PartialRoute":
+        """Applies the access of a router above. The route's own wins, but in ASP.NET an exemption always does."""
+        if access is None:
+            return self
+        if self.access is None or (access.state == "anonymous" and self.framework == "aspnet"):
+            return self._replace(access=access)
+        return self
 
 
-def inventory(facts: Mapping[str, Facts], paths: Collection[str], read: Callable[[str], str | None]) -> list[Boundary]:
-    placed = ((path, file_facts(path, read(path) or "")) for path in paths if by_place(path) and path not in facts)
-    facts = {**facts, **{path: found for path, found in placed if found}}
-    links = Links(facts, paths, read)
-    tree = _Routers(facts, links)
-    found = [
-        boundary
-        for path in sorted(facts)
-        for entry in facts[path].entries
-        for route in tree.routes(path, entry)
-        for boundary in _boundaries(path, entry, route)
-    ]
-    return identified(list(dict.fromkeys(found)), links.service)
+class _Registration(NamedTuple):
+    """Where a route, or the router that holds it, was added to a router."""
+
+    path: str
+    at: int
 
 
-class _Routers:
+class _RouterTree:
     def __init__(self, facts: Mapping[str, Facts], links: Links) -> None:
         self._links = links
-        self._mounts: dict[Place, list[tuple[str, Mount]]] = defaultdict(list)
-        self._guards: dict[Place, list[tuple[str, Guard]]] = defaultdict(list)
+        # Both are keyed by the router that they apply to, and hold the path of the file that declares them.
+        self._mounts: dict[FileReference, list[tuple[str, Mount]]] = defaultdict(list)
+        self._guards: dict[FileReference, list[tuple[str, RouteGuard]]] = defaultdict(list)
         for path in sorted(facts):
             for mount in facts[path].mounts:
                 self._mounts[links.resolve(path, mount.child)].append((path, mount))
@@ -59,54 +80,67 @@ class _Routers:
                 if guard.middleware is None or not self._router(links.resolve(path, guard.middleware)):
                     self._guards[links.resolve(path, guard.router)].append((path, guard))
 
-    def _router(self, place: Place) -> Router | None:
-        return self._links.facts(place.path).routers.get(place.key)
-
-    def routes(self, path: str, entry: Entry) -> Iterator[_Route]:
-        route = _Route(entry.framework, entry.name, entry.access)
-        if entry.view is not None and not entry.access:
+    def routes(self, path: str, entry: Entry) -> Iterator[_PartialRoute]:
+        """Yields the entry once for each way in which its router is mounted."""
+        access = entry.access
+        if entry.view is not None and access is None:
             view = self._links.resolve(path, entry.view)
-            route = route._replace(access=self._links.facts(view.path).views.get(view.key))
+            access = self._links.facts(view.path).views.get(view.reference)
+        route = _PartialRoute(framework=entry.framework, name=entry.name, access=access)
         if entry.router is None:
-            return iter([route])
-        found = self._climb(self._links.resolve(path, entry.router), route, path, entry.at, ())
-        return (route for route in islice(found, _MAX_MOUNTS) if route.framework)
+            yield route
+            return
+        router = self._links.resolve(path, entry.router)
+        for complete in islice(self._climb(router, route, _Registration(path, entry.at), ()), _MAX_MOUNTS):
+            if complete.framework:
+                yield complete
 
-    def _climb(self, place: Place, route: _Route, path: str, at: int, seen: tuple[Place, ...]) -> Iterator[_Route]:
-        """`path` and `at` tell where the route, or the router that holds it, was registered at `place`."""
-        for guard_path, guard in self._guards.get(place, ()):
-            in_order = guard.at is None or (guard_path == path and guard.at <= at)
-            if in_order and f"{route.name}/".startswith(f"{guard.prefix.rstrip('/*')}/" if guard.prefix else ""):
-                route = route.under("", guard.access)
+    def _router(self, value: FileReference) -> Router | None:
+        return self._links.facts(value.path).routers.get(value.reference)
+
+    def _climb(
+        self, holder: FileReference, route: _PartialRoute, registration: _Registration, below: tuple[FileReference, ...]
+    ) -> Iterator[_PartialRoute]:
+        """Applies the router that holds the route, and then those above it. `below` are those applied already."""
+        for guard_path, guard in self._guards.get(holder, ()):
+            if _covers(guard, guard_path, route, registration):
+                route = route.guarded(guard.access)
         prefix = ""
-        if router := self._router(place):
-            route = route._replace(framework=router.framework or route.framework).under("", router.access)
-            prefix = "" if route.name.strip("/") in router.excludes else router.prefix
-        seen = (*seen, place)
-        mounts = [(file, mount, self._links.resolve(file, mount.parent)) for file, mount in self._mounts.get(place, ())]
-        mounts = [found for found in mounts if found[2] not in seen and len(seen) < _MAX_DEPTH]
-        if not mounts:
-            yield route.under(prefix, None)
-        for file, mount, parent in mounts:
-            mounted = route.under("" if mount.overrides else prefix, None).under(mount.prefix, mount.access)
-            for found in self._climb(parent, mounted, file, mount.at, seen):
-                yield found._replace(access=mounted.access) if mount.isolates else found
+        if router := self._router(holder):
+            route = route._replace(framework=router.framework or route.framework).guarded(router.access)
+            if route.name.strip("/") not in router.excludes:
+                prefix = router.prefix
+
+        below = (*below, holder)
+        is_mounted = False
+        for path, mount in self._mounts.get(holder, ()):
+            parent = self._links.resolve(path, mount.parent)
+            if parent in below or len(below) >= _MAX_DEPTH:
+                continue
+            is_mounted = True
+            mounted = route if mount.overrides else route.prefixed(prefix)
+            mounted = mounted.prefixed(mount.prefix).guarded(mount.access)
+            for complete in self._climb(parent, mounted, _Registration(path, mount.at), below):
+                if mount.isolates:
+                    complete = complete._replace(access=mounted.access)
+                yield complete
+        if not is_mounted:
+            yield route.prefixed(prefix)
 
 
-def _joined(framework: str, prefix: str, name: str) -> str:
-    if not prefix or not name or framework in _CONCATENATING:
-        return prefix + name
-    return name if name.startswith("~/") else f"{prefix.rstrip('/')}/{name.lstrip('/')}"
+def _covers(guard: RouteGuard, guard_path: str, route: _PartialRoute, registration: _Registration) -> bool:
+    if guard.at is not None and (guard_path != registration.path or guard.at > registration.at):
+        return False
+    return not guard.prefix or f"{route.name}/".startswith(f"{guard.prefix.rstrip('/*')}/")
 
 
-def _boundaries(path: str, entry: Entry, route: _Route) -> Iterator[Boundary]:
-    name = _next_path(path) if route.framework == "nextjs" else route.name
+def _boundaries(path: str, entry: Entry, route: _PartialRoute) -> Iterator[Boundary]:
+    """Yields a boundary, without its id, for each method of the route."""
+    name = _next_address(path) if route.framework == "nextjs" else route.name
     if name is None:
         return
     if entry.router is not None:
-        name = name.removeprefix("~")
-        name = name if route.framework in _CONCATENATING + _KEEPING_LAST_SLASH else name.rstrip("/")
-        name = name if name.startswith(("/", "${", "*")) else f"/{name}"
+        name = _normal_address(name, route.framework)
     for method in entry.methods or [""]:
         yield Boundary(
             id="",
@@ -121,10 +155,25 @@ def _boundaries(path: str, entry: Entry, route: _Route) -> Iterator[Boundary]:
         )
 
 
-def _next_path(path: str) -> str | None:
-    """Route groups and slots are no part of the address, and a private folder has none."""
+def _normal_address(name: str, framework: str) -> str:
+    name = name.removeprefix("~")
+    if framework not in _KEEPING_LAST_SLASH:
+        name = name.rstrip("/")
+    if not name.startswith(("/", "${", "*")):
+        name = f"/{name}"
+    return name
+
+
+def _next_address(path: str) -> str | None:
+    """Returns the address at which Next.js serves a file. A file in a private folder has none."""
     match = NEXT_ROUTE.search(path)
-    if match is None or any(part.startswith("_") for part in (match[1] or "").split("/")):
+    if match is None:
         return None
-    parts = (match[2].removesuffix("/index") if match[2] else match[1]).split("/")
-    return "/" + "/".join(part for part in parts if part and not re.fullmatch(r"\(.*\)|@.*", part))
+    app_folder, api_page = match.groups()
+    if api_page:
+        parts = api_page.removesuffix("/index").split("/")
+    else:
+        parts = app_folder.split("/")
+        if any(part.startswith("_") for part in parts):
+            return None
+    return "/" + "/".join(part for part in parts if part and not _NEXT_GROUP_OR_SLOT.fullmatch(part))

@@ -4,146 +4,249 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from quality_studio.index.nodes import child_of, field_text, parts_of, text_of
-from quality_studio.sensors.boundaries.access import shown_by_marks, shown_by_name, strongest
-from quality_studio.sensors.boundaries.facts import ANY, Access, Entry, Guard, Mount, Router
-from quality_studio.sensors.boundaries.frameworks.routing import mark_named, members
-from quality_studio.sensors.boundaries.names import Definition, key
-from quality_studio.sensors.boundaries.shapes import VERBS, Call, brief, handler_name, marks_in, words
+from quality_studio.index.expressions import (
+    CallSite,
+    decorators_in,
+)
+from quality_studio.index.languages.csharp import modifiers_of
+from quality_studio.index.nodes import (
+    child_of,
+    field_text,
+    parts_of,
+    short_code,
+    text_of,
+    words,
+)
+from quality_studio.index.scopes import DeclarationNode, reference_to
+from quality_studio.sensors.boundaries.access import (
+    shown_by_decorators,
+    shown_by_name,
+    strongest,
+)
+from quality_studio.sensors.boundaries.facts import ANY, VERBS, Access, Entry, Mount, RouteGuard, Router
+from quality_studio.sensors.boundaries.frameworks.routing import handler_name
 from quality_studio.sensors.boundaries.source import Source
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_MAPS = {f"Map{verb.title()}": verb.upper() for verb in VERBS} | {"Map": ANY, "MapHealthChecks": ANY}
-_ATTRIBUTES = {f"Http{verb.title()}": verb.upper() for verb in VERBS}
+_MAP_METHODS = {f"Map{verb.title()}": verb.upper() for verb in VERBS} | {"Map": ANY, "MapHealthChecks": ANY}
+_VERB_ATTRIBUTES = {f"Http{verb.title()}": verb.upper() for verb in VERBS}
+# The calls that set the access of an endpoint, each with the attribute that means the same.
 _CONVENTIONS = {"RequireAuthorization": "Authorize", "AllowAnonymous": "AllowAnonymous"}
-_BUILDERS = words("WebApplication IEndpointRouteBuilder RouteGroupBuilder")
-_CONTROLLERS = "*controllers"
+_ROUTE_BUILDERS = words("WebApplication IEndpointRouteBuilder RouteGroupBuilder")
+_ALL_CONTROLLERS = "*controllers"
+_LONGEST_CHAIN = 1000
 
 
 def read(source: Source) -> None:
-    facts = source.facts
+    accesses = _conventions(source)
+    for call in source.calls:
+        if call.receiver:
+            _read_builder_call(source, call, call.receiver, accesses.pop(reference_to(call.node), None))
+    for router, access in accesses.items():  # those that are left are about a router made elsewhere
+        if access:
+            source.facts.guards.append(RouteGuard(router, access))
+    for declaration in source.declarations:
+        if declaration.node.type == "class_declaration" and _is_controller(declaration):
+            _read_controller(source, declaration)
+        parameters = declaration.parameters
+        if declaration.name and parameters and field_text(parameters[0], "type") in _ROUTE_BUILDERS:
+            source.facts.aliases[f"*{declaration.name}"] = reference_to(declaration.node)  # an extension method
+
+
+def _conventions(source: Source) -> dict[str, Access | None]:
+    """Returns the access that calls such as `.RequireAuthorization()` set, by the reference of what they are about."""
     accesses: dict[str, Access | None] = {}
     for call in source.calls:
         if call.name in _CONVENTIONS and call.receiver:
-            start = source.ref(_start(source, call.receiver))
-            evidence = f"{call.name}({', '.join(map(brief, call.args))})"
-            accesses[start] = strongest([accesses.get(start), shown_by_name(_CONVENTIONS[call.name], evidence)])
-    for call in source.calls:
-        if call.receiver:
-            _mapped(source, call, call.receiver, accesses.pop(key(call.node), None))
-    facts.guards.extend(Guard(router, access) for router, access in accesses.items() if access)
-    for definition in source.definitions:
-        if definition.node.type == "class_declaration":
-            _controller(source, definition)
-        first = parts_of(definition.node.child_by_field_name("parameters"))[:1]
-        if definition.name and first and field_text(first[0], "type") in _BUILDERS:
-            facts.aliases[f"*{definition.name}"] = key(definition.node)
+            subject = _chain_subject(source, call.receiver)
+            arguments = ", ".join(short_code(argument) for argument in call.args)
+            access = shown_by_name(_CONVENTIONS[call.name], f"{call.name}({arguments})")
+            accesses[subject] = strongest([accesses.get(subject), access])
+    return accesses
 
 
-def _start(source: Source, node: Node) -> Node:
-    """What a chain of conventions, such as `.WithTags().RequireAuthorization()`, is about."""
-    for _ in range(1000):
-        call = source.maker(node)
+def _chain_subject(source: Source, node: Node) -> str:
+    """Returns a reference to what a chain of conventions, such as `.WithTags().RequireAuthorization()`, is about."""
+    for _ in range(_LONGEST_CHAIN):
+        call = source.creating_call(node)
         if not call or not call.receiver or call.name.startswith("Map") or call.name == "Build":
             break
         node = call.receiver
-    return node
+    return source.reference(node)
 
 
-def _mapped(source: Source, call: Call, receiver: Node, access: Access | None) -> None:
-    facts, path = source.facts, call.arg(0, "pattern", "prefix")
-    if not call.name.startswith(("Map", "Add", "Register", "Use")) or (call.name == "Map" and not source.is_text(path)):
+def _read_builder_call(source: Source, call: CallSite, receiver: Node, access: Access | None) -> None:
+    if not call.name.startswith(("Map", "Add", "Register", "Use")):
         return
-    router = source.ref(_start(source, receiver))
+    path = call.arg(0, "pattern", "prefix")
+    if call.name == "Map" and not source.is_string(path):
+        return
+    facts = source.facts
+    router = _chain_subject(source, receiver)
     if call.name == "MapGroup":
-        facts.routers[key(call.node)] = Router("aspnet", source.string(path), access)
-        facts.mounts.append(Mount(router, key(call.node)))
+        facts.routers[reference_to(call.node)] = Router("aspnet", prefix=source.string(path), access=access)
+        facts.mounts.append(Mount(router, reference_to(call.node)))
     elif call.name == "MapControllers" and access:
-        facts.guards.append(Guard(_CONTROLLERS, access))
+        facts.guards.append(RouteGuard(_ALL_CONTROLLERS, access))
     elif call.name == "MapHub":
-        hub = text_of(call.callee).rpartition("<")[2].rstrip(">")
-        facts.entries.append(Entry("websocket", "aspnet", source.string(path), call.line, hub, access, router))
-    elif path and (call.name in _MAPS or call.name == "MapMethods"):
-        handler = call.arg(2 if call.name == "MapMethods" else 1, "handler")
-        if handler and source.is_text(handler):
-            return  # a mapper's, not a route
-        methods = (_MAPS[call.name],) if call.name in _MAPS else source.methods(call.arg(1, "httpMethods"))
-        marks = marks_in(parts_of(source.value(handler))) if handler else []
-        access = strongest([access, shown_by_marks(marks)])
-        name = source.string(path)
-        facts.entries.append(Entry("http", "aspnet", name, call.line, handler_name(handler), access, router, methods))
-    elif router in facts.routers or call.name.startswith("Map") or call.name.endswith(("Endpoints", "Routes")):
-        facts.mounts.append(
-            Mount(
-                source.ref(_start(source, call.args[0])) if _is_static(source, call) else router,
-                f"*{call.name}#0",
+        facts.entries.append(
+            Entry(
+                kind="websocket",
+                framework="aspnet",
+                name=source.string(path),
+                line=call.line,
+                handler=text_of(call.callee).rpartition("<")[2].rstrip(">"),
                 access=access,
+                router=router,
             )
         )
-        facts.aliases[key(call.node)] = router
+    elif path and (call.name in _MAP_METHODS or call.name == "MapMethods"):
+        _read_endpoint(source, call, path, router, access)
+    elif router in facts.routers or call.name.startswith("Map") or call.name.endswith(("Endpoints", "Routes")):
+        # An extension method of the project's own, which adds routes to its first parameter.
+        parent = _chain_subject(source, call.args[0]) if _is_static_call(source, call) else router
+        facts.mounts.append(Mount(parent, f"*{call.name}#0", access=access))
+        facts.aliases[reference_to(call.node)] = router
 
 
-def _is_static(source: Source, call: Call) -> bool:
-    """`Endpoints.MapUsers(group)`, as against `group.MapUsers()`."""
-    return bool(call.args) and text_of(call.receiver)[:1].isupper() and source.ref(call.receiver).startswith(".")
-
-
-def _controller(source: Source, controller: Definition) -> None:
-    actions = [action for action in members(source, controller) if action.node.type == "method_declaration"]
-    bases = [text_of(base) for base in parts_of(child_of(controller.node, "base_list"))]
-    is_controller = any("Controller" in name for name in (controller.name, *bases)) or mark_named(
-        controller, "ApiController"
+def _read_endpoint(source: Source, call: CallSite, path: Node, router: str, access: Access | None) -> None:
+    if call.name == "MapMethods":
+        methods = source.http_methods(call.arg(1, "httpMethods"))
+        handler = call.arg(2, "handler")
+    else:
+        methods = (_MAP_METHODS[call.name],)
+        handler = call.arg(1, "handler")
+    if source.is_string(handler):
+        return  # an object mapper's call, not a route
+    if handler:
+        attributes = decorators_in(parts_of(source.value(handler)))
+        access = strongest([access, shown_by_decorators(attributes)])
+    source.facts.entries.append(
+        Entry(
+            kind="http",
+            framework="aspnet",
+            name=source.string(path),
+            line=call.line,
+            handler=handler_name(handler),
+            access=access,
+            router=router,
+            methods=methods,
+        )
     )
-    if not is_controller:
-        return
-    base = next((found for found in source.definitions if found.name in bases), None)
-    marks = controller.marks + (base.marks if base else [])
-    prefixes = _templates(source, controller.marks) or _templates(source, marks)
-    router = key(controller.node)
-    source.facts.routers[router] = Router("aspnet", access=shown_by_marks(marks))
-    source.facts.mounts.append(Mount(_CONTROLLERS, router))
-    area = next((source.string(mark.arg(0)) for mark in marks if mark.name == "Area"), "[area]")
-    for action in actions:
-        modifiers = {text_of(part) for part in action.node.children if part.type == "modifier"}
-        if (
-            "public" not in modifiers
-            or (modifiers & {"static", "override"} and not action.marks)
-            or mark_named(action, "NonAction")
-        ):
+
+
+def _is_static_call(source: Source, call: CallSite) -> bool:
+    """Tells `Endpoints.MapUsers(group)` from `group.MapUsers()`."""
+    if not call.args or not text_of(call.receiver)[:1].isupper():
+        return False
+    return source.reference(call.receiver).startswith(".")
+
+
+def _base_names(declaration: DeclarationNode) -> list[str]:
+    return [text_of(base) for base in parts_of(child_of(declaration.node, "base_list"))]
+
+
+def _is_controller(declaration: DeclarationNode) -> bool:
+    if declaration.decorator("ApiController"):
+        return True
+    return any("Controller" in name for name in (declaration.name, *_base_names(declaration)))
+
+
+def _inherited_attributes(source: Source, controller: DeclarationNode) -> list[CallSite]:
+    """Returns the attributes of the base class, if it is in this file."""
+    bases = _base_names(controller)
+    for declaration in source.declarations:
+        if declaration.name in bases:
+            return declaration.decorators
+    return []
+
+
+def _read_controller(source: Source, controller: DeclarationNode) -> None:
+    attributes = controller.decorators + _inherited_attributes(source, controller)
+    prefixes = _route_templates(source, controller.decorators) or _route_templates(source, attributes)
+    router = reference_to(controller.node)
+    source.facts.routers[router] = Router("aspnet", access=shown_by_decorators(attributes))
+    source.facts.mounts.append(Mount(_ALL_CONTROLLERS, router))
+    for action in source.members(controller):
+        if not _is_action(action):
             continue
-        renamed = mark_named(action, "ActionName")
         tokens = {
             "controller": controller.name.removesuffix("Controller"),
-            "action": source.string(renamed.arg(0)) if renamed else action.name.removesuffix("Async"),
-            "area": area,
+            "action": _action_name(source, action),
+            "area": _area(source, attributes),
         }
-        for method, template in _routes(source, action):
-            for path in _paths(prefixes, template):
-                for token, text in tokens.items():
-                    path = path.replace(f"[{token}]", text).replace(f"[{token.title()}]", text)
-                access = shown_by_marks(action.marks)
-                entry = Entry("http", "aspnet", path, action.line, action.title, access, router, (method,))
-                source.facts.entries.append(entry)
+        for method, template in _methods_and_templates(source, action):
+            for path in _full_templates(prefixes, template):
+                source.facts.entries.append(
+                    Entry(
+                        kind="http",
+                        framework="aspnet",
+                        name=_fill_in(path, tokens),
+                        line=action.line,
+                        handler=action.title,
+                        access=shown_by_decorators(action.decorators),
+                        router=router,
+                        methods=(method,),
+                    )
+                )
 
 
-def _templates(source: Source, marks: list[Call]) -> list[str]:
-    return [source.string(mark.arg(0, "template")) for mark in marks if mark.name == "Route"]
+def _is_action(member: DeclarationNode) -> bool:
+    modifiers = modifiers_of(member.node)
+    if member.node.type != "method_declaration" or "public" not in modifiers or member.decorator("NonAction"):
+        return False
+    return bool(member.decorators) or modifiers.isdisjoint({"static", "override"})
 
 
-def _routes(source: Source, action: Definition) -> list[tuple[str, str]]:
-    """A verb without a template of its own applies to each `[Route]`."""
-    verbs = [(_ATTRIBUTES[mark.name], mark.arg(0, "template")) for mark in action.marks if mark.name in _ATTRIBUTES]
-    routes = [(method, source.string(template)) for method, template in verbs if template]
-    plain, templates = [method for method, template in verbs if not template], _templates(source, action.marks)
-    if plain or templates or not routes:
-        routes += [(method, template) for method in plain or [ANY] for template in templates or [""]]
+def _action_name(source: Source, action: DeclarationNode) -> str:
+    if attribute := action.decorator("ActionName"):
+        return source.string(attribute.arg(0))
+    return action.name.removesuffix("Async")
+
+
+def _area(source: Source, attributes: list[CallSite]) -> str:
+    for attribute in attributes:
+        if attribute.name == "Area":
+            return source.string(attribute.arg(0))
+    return "[area]"
+
+
+def _fill_in(template: str, tokens: dict[str, str]) -> str:
+    for token, text in tokens.items():
+        template = template.replace(f"[{token}]", text).replace(f"[{token.title()}]", text)
+    return template
+
+
+def _route_templates(source: Source, attributes: list[CallSite]) -> list[str]:
+    return [source.string(attribute.arg(0, "template")) for attribute in attributes if attribute.name == "Route"]
+
+
+def _methods_and_templates(source: Source, action: DeclarationNode) -> list[tuple[str, str]]:
+    """Returns the routes of an action. A verb without a template of its own applies to each `[Route]`."""
+    routes = []
+    bare_methods = []
+    for attribute in action.decorators:
+        if attribute.name not in _VERB_ATTRIBUTES:
+            continue
+        method = _VERB_ATTRIBUTES[attribute.name]
+        if own_template := attribute.arg(0, "template"):
+            routes.append((method, source.string(own_template)))
+        else:
+            bare_methods.append(method)
+    templates = _route_templates(source, action.decorators)
+    if bare_methods or templates or not routes:
+        for method in bare_methods or [ANY]:
+            for template in templates or [""]:
+                routes.append((method, template))
     return routes
 
 
-def _paths(prefixes: list[str], template: str) -> list[str]:
-    """With no template at all, the address follows from a convention that is set elsewhere."""
+def _full_templates(prefixes: list[str], template: str) -> list[str]:
     if template.startswith(("/", "~/")):
         return [template.removeprefix("~")]
-    return [f"{prefix.rstrip('/')}/{template}" for prefix in prefixes] or [template or "${route}/[controller]/[action]"]
+    if prefixes:
+        return [f"{prefix.rstrip('/')}/{template}" for prefix in prefixes]
+    # With no template at all, the address follows from a convention that is set elsewhere.
+    return [template or "${route}/[controller]/[action]"]

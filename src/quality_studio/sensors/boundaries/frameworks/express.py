@@ -2,115 +2,204 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from quality_studio.formats.boundary import BoundaryKind
-from quality_studio.index.nodes import text_of
-from quality_studio.sensors.boundaries.access import shown_by, shown_by_wrappers, strongest
-from quality_studio.sensors.boundaries.facts import ANY, Entry, Guard, Mount, Router
-from quality_studio.sensors.boundaries.frameworks.routing import hand_over
-from quality_studio.sensors.boundaries.names import holds, key
-from quality_studio.sensors.boundaries.shapes import OBJECTS, VERBS, Call, brief, call_of, handler_name, member
+from quality_studio.index.expressions import (
+    OBJECTS,
+    CallSite,
+    as_call,
+    as_member_access,
+)
+from quality_studio.index.nodes import (
+    contains,
+    short_code,
+    text_of,
+    words,
+)
+from quality_studio.index.scopes import reference_to
+from quality_studio.sensors.boundaries.access import (
+    shown_by,
+    shown_by_wrappers,
+    strongest,
+)
+from quality_studio.sensors.boundaries.facts import ANY, VERBS, Entry, Mount, RouteGuard, Router
+from quality_studio.sensors.boundaries.frameworks.routing import handler_name, mount_on_parameters
 from quality_studio.sensors.boundaries.source import Source
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_METHODS = VERBS | {"all", "ws"}
-_ROUTER_NAMES = ("app", "router", "routes")
+_ROUTER_FACTORIES = words("express express.Router express-promise-router router")
+_ROUTE_METHODS = VERBS | {"all", "ws"}
+_RETURNING_THE_ROUTER = _ROUTE_METHODS | {"use"}
+_LONGEST_CHAIN = 1000
+
+
+class _CallChain(NamedTuple):
+    """What comes before a call, as in `router.route("/a").all(auth)` before `.get(handler)`."""
+
+    router: Node | None
+    route: CallSite | None  # the call of `route`, if there is one
+    middleware: list[Node]  # of that route's `all`
+
+
+class _UsedHandlers(NamedTuple):
+    prefix: str
+    handlers: list[Node]
 
 
 def read(source: Source) -> None:
-    facts = source.facts
     for call in source.calls:
-        if source.origin(call.callee) in ("express", "express.Router", "express-promise-router", "router"):
-            facts.routers[key(call.node)] = Router("express")
+        if source.imported_name(call.callee) in _ROUTER_FACTORIES:
+            source.facts.routers[reference_to(call.node)] = Router("express")
     for call in source.calls:
-        if call.name in _METHODS | {"use"} and source.ref(start := _chain(source, call)[0]) in facts.routers:
-            facts.aliases[key(call.node)] = source.ref(start)  # these calls return their router
-        if call.receiver and call.name in _METHODS:
-            _route(source, call)
+        if call.name in _RETURNING_THE_ROUTER:
+            router = source.reference(_chain_before(source, call).router)
+            if router in source.facts.routers:
+                source.facts.aliases[reference_to(call.node)] = router
+        if call.receiver and call.name in _ROUTE_METHODS:
+            _read_route(source, call)
         elif call.receiver and call.name == "use":
-            _use(source, call)
+            _read_use(source, call)
         else:
-            hand_over(source, call, lambda argument: source.ref(argument) in facts.routers)
+            mount_on_parameters(source, call, source.is_router)
             if call.receiver is None and call.name != "require":
-                hand_over(source, call, lambda argument: _is_router_parameter(source, argument))
+                mount_on_parameters(source, call, lambda argument: _is_router_parameter(source, argument))
 
 
 def _is_router_parameter(source: Source, node: Node | None) -> bool:
-    return text_of(node).lower().endswith(_ROUTER_NAMES) and "#" in source.ref(node)
+    return text_of(node).lower().endswith(("app", "router", "routes")) and "#" in source.reference(node)
 
 
-def _chain(source: Source, call: Call) -> tuple[Node | None, Call | None, list[Node]]:
-    """Where a chain of calls starts, its `route(path)` if it has one, and the middleware of that route's `all`."""
+def _chain_before(source: Source, call: CallSite) -> _CallChain:
     receiver = call.receiver
-    shared: list[Node] = []
-    for _ in range(1000):
-        previous = source.maker(receiver)
-        if not previous or not previous.receiver or previous.name not in _METHODS | {"use", "route"}:
+    middleware: list[Node] = []
+    for _ in range(_LONGEST_CHAIN):
+        previous = source.creating_call(receiver)
+        if previous is None or previous.receiver is None:
             break
         if previous.name == "route":
-            return _chain(source, previous)[0], previous, shared
-        shared += previous.args if previous.name == "all" else []
+            return _CallChain(router=_chain_before(source, previous).router, route=previous, middleware=middleware)
+        if previous.name not in _RETURNING_THE_ROUTER:
+            break
+        if previous.name == "all":
+            middleware += previous.args
         receiver = previous.receiver
-    return receiver, None, []
+    return _CallChain(router=receiver, route=None, middleware=[])
 
 
-def _route(source: Source, call: Call) -> None:
-    receiver, route, shared = _chain(source, call)
-    path = route.arg(0) if route else call.arg(0)
-    handlers = [item for node in call.args[0 if route else 1 :] for item in source.items(node)]
+def _flattened(source: Source, arguments: list[Node]) -> list[Node]:
+    """Returns the arguments, with the elements of each list in its place."""
+    nodes = []
+    for argument in arguments:
+        nodes += source.elements(argument)
+    return nodes
+
+
+def _read_route(source: Source, call: CallSite) -> None:
+    chain = _chain_before(source, call)
+    if chain.route:
+        path = chain.route.arg(0)
+        handlers = _flattened(source, call.args)
+    else:
+        path = call.arg(0)
+        handlers = _flattened(source, call.args[1:])
+    if path is None or not handlers:
+        return  # a setting that is read
     if len(handlers) > 1 and text_of(handlers[-1]).lower().endswith("errorhandler"):
         handlers.pop()
-    last = source.value(handlers[-1]) if handlers else None
-    if path is None or last is None or last.type in OBJECTS or source.is_text(last):
-        return  # a setting that is read, or a client's request
-    router = source.ref(receiver)
-    is_express = source.origin(source.declared_type(receiver)).startswith("express")
-    takes_request = brief(last.child_by_field_name("parameters")).startswith("(req")
-    is_likely = (takes_request or source.imports("express")) and _is_router_parameter(source, receiver)
-    access = strongest([shown_by(shared + handlers[:-1]), shown_by_wrappers(handlers[-1])])
-    kind: BoundaryKind = "websocket" if call.name == "ws" else "http"
-    methods = {"all": (ANY,), "ws": ()}.get(call.name, (call.name.upper(),))
+    *middleware, handler = handlers
+    function = source.value(handler)
+    if function.type in OBJECTS or source.is_string(function):
+        return  # a client's request
+
+    router = source.reference(chain.router)
+    is_typed_as_express = source.imported_name(source.declared_type(chain.router)).startswith("express")
+    takes_request = short_code(function.child_by_field_name("parameters")).startswith("(req")
+    is_likely_express = (takes_request or source.imports("express")) and _is_router_parameter(source, chain.router)
+    access = strongest([shown_by(chain.middleware + middleware), shown_by_wrappers(handler)])
     for name in source.strings(path):
-        framework = "express" if is_express or (is_likely and name.startswith("/")) else ""
-        handler, at = handler_name(handlers[-1]), call.node.end_byte
-        source.facts.entries.append(Entry(kind, framework, name, call.line, handler, access, router, methods, at))
+        framework = ""  # the router decides
+        if is_typed_as_express or (is_likely_express and name.startswith("/")):
+            framework = "express"
+        source.facts.entries.append(
+            Entry(
+                kind="websocket" if call.name == "ws" else "http",
+                framework=framework,
+                name=name,
+                line=call.line,
+                handler=handler_name(handler),
+                access=access,
+                router=router,
+                methods=_http_methods(call),
+                at=call.node.end_byte,
+            )
+        )
 
 
-def _is_path(source: Source, call: Call) -> bool:
-    """Whether the first argument of `use` is a path. Of one from another file, only the name tells."""
-    first = source.items(call.args[0])[:1]
-    if len(call.args) < 2 or not first:
-        return False
-    name = text_of(first[0])
-    is_named = not call_of(first[0]) and (
-        name.isupper() or name.lower().endswith(("path", "prefix", "url", "base", "root"))
-    )
-    return source.is_text(first[0]) or source.value(first[0]).type == "regex" or is_named
+def _http_methods(call: CallSite) -> tuple[str, ...]:
+    if call.name == "ws":
+        return ()
+    if call.name == "all":
+        return (ANY,)
+    return (call.name.upper(),)
 
 
-def _use(source: Source, call: Call) -> None:
+def _read_use(source: Source, call: CallSite) -> None:
+    """Reads `router.use(...)`. Each argument may turn out to be a router or middleware, so both are recorded."""
     if not call.args:
         return
-    router = source.ref(_chain(source, call)[0])
-    has_path = _is_path(source, call)
-    items = [item for node in call.args[has_path:] for item in source.items(node)]
-    mounted = [(prefix, items) for prefix in (source.strings(call.args[0]) if has_path else [""])]
-    for prefix, handlers in _from_table(source, call) or mounted:
+    router = source.reference(_chain_before(source, call).router)
+    for prefix, handlers in _used_from_table(source, call) or _used_directly(source, call):
         for handler in handlers:
-            at = handler.end_byte if holds(call.node, handler) else call.node.end_byte
-            source.facts.mounts.append(Mount(router, source.ref(handler), prefix, at=at))
+            at = handler.end_byte if contains(call.node, handler) else call.node.end_byte
+            reference = source.reference(handler)
+            source.facts.mounts.append(Mount(router, reference, prefix=prefix, at=at))
             if access := shown_by([handler]):
-                source.facts.guards.append(Guard(router, access, prefix, at, source.ref(handler)))
+                source.facts.guards.append(RouteGuard(router, access, prefix=prefix, at=at, middleware=reference))
 
 
-def _from_table(source: Source, call: Call) -> list[tuple[str, list[Node]]]:
+def _used_directly(source: Source, call: CallSite) -> list[_UsedHandlers]:
+    if not _starts_with_path(source, call):
+        return [_UsedHandlers("", _flattened(source, call.args))]
+    handlers = _flattened(source, call.args[1:])
+    return [_UsedHandlers(prefix, handlers) for prefix in source.strings(call.args[0])]
+
+
+def _starts_with_path(source: Source, call: CallSite) -> bool:
+    """Tells whether the first argument of `use` is a path. Of one from another file, only the name tells."""
+    elements = source.elements(call.args[0])
+    if len(call.args) < 2 or not elements:
+        return False
+    first = elements[0]
+    if source.is_string(first) or source.value(first).type == "regex":
+        return True
+    if as_call(first):
+        return False
+    name = text_of(first)
+    return name.isupper() or name.lower().endswith(("path", "prefix", "url", "base", "root"))
+
+
+def _used_from_table(source: Source, call: CallSite) -> list[_UsedHandlers]:
     """Reads `table.forEach((row) => router.use(row.path, row.router))` row by row."""
-    columns = [access[1] for node in call.args if (access := member(node))]
-    loops = (c for c in source.calls if c.name == "forEach" and holds(c.node, call.node))
-    if len(columns) < 2 or len(columns) != len(call.args) or not (loop := next(loops, None)):
+    columns = []
+    for argument in call.args:
+        member = as_member_access(argument)
+        if member is None:
+            return []
+        columns.append(member.name)
+    if len(columns) < 2:
         return []
-    rows = [row for row in map(source.fields, source.items(loop.receiver)) if all(name in row for name in columns)]
-    return [(source.string(row[columns[0]]), [row[name] for name in columns[1:]]) for row in rows]
+    used = []
+    for element in source.elements(_table_looped_over(source, call)):
+        row = source.fields(element)
+        if row.keys() >= set(columns):
+            used.append(_UsedHandlers(source.string(row[columns[0]]), [row[name] for name in columns[1:]]))
+    return used
+
+
+def _table_looped_over(source: Source, call: CallSite) -> Node | None:
+    for loop in source.calls:
+        if loop.name == "forEach" and contains(loop.node, call.node):
+            return loop.receiver
+    return None

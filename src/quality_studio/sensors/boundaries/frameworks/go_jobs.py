@@ -1,43 +1,82 @@
 """Go's main functions, commands, queue consumers and scheduled jobs."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
 from quality_studio.formats.boundary import BoundaryKind
-from quality_studio.index.nodes import child_of, text_of
+from quality_studio.index.expressions import (
+    CallSite,
+    literal_fields,
+)
+from quality_studio.index.languages.go import package_name
+from quality_studio.index.nodes import (
+    line_of,
+)
 from quality_studio.sensors.boundaries.facts import MAIN
-from quality_studio.sensors.boundaries.shapes import fields, handler_name
+from quality_studio.sensors.boundaries.frameworks.routing import handler_name
 from quality_studio.sensors.boundaries.source import Source
 
-# By type: the kind of boundary, the framework, and the field that names it.
-_STRUCTS: dict[str, tuple[BoundaryKind, str, str]] = {
-    "github.com/spf13/cobra.Command": ("command", "cobra", "Use"),
-    "github.com/segmentio/kafka-go.ReaderConfig": ("queue", "kafka", "Topic"),
-    "github.com/aws/aws-sdk-go-v2/service/sqs.ReceiveMessageInput": ("queue", "sqs", "QueueUrl"),
-    "github.com/aws/aws-sdk-go/service/sqs.ReceiveMessageInput": ("queue", "sqs", "QueueUrl"),
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+
+class _BoundaryStruct(NamedTuple):
+    kind: BoundaryKind
+    framework: str
+    name_field: str
+
+
+class _QueueLibrary(NamedTuple):
+    framework: str
+    packages: tuple[str, ...]
+
+
+_STRUCTS = {
+    "github.com/spf13/cobra.Command": _BoundaryStruct("command", "cobra", "Use"),
+    "github.com/segmentio/kafka-go.ReaderConfig": _BoundaryStruct("queue", "kafka", "Topic"),
+    "github.com/aws/aws-sdk-go-v2/service/sqs.ReceiveMessageInput": _BoundaryStruct("queue", "sqs", "QueueUrl"),
+    "github.com/aws/aws-sdk-go/service/sqs.ReceiveMessageInput": _BoundaryStruct("queue", "sqs", "QueueUrl"),
 }
-# By method, whose first argument is the queue: the framework and its packages.
+# By method. Its first argument is the queue.
 _CONSUMERS = {
-    "Consume": ("rabbitmq", "github.com/rabbitmq", "github.com/streadway/amqp"),
-    "Subscribe": ("nats", "github.com/nats-io"),
-    "QueueSubscribe": ("nats", "github.com/nats-io"),
-    "SubscribeTopics": ("kafka", "github.com/confluentinc"),
+    "Consume": _QueueLibrary("rabbitmq", ("github.com/rabbitmq", "github.com/streadway/amqp")),
+    "Subscribe": _QueueLibrary("nats", ("github.com/nats-io",)),
+    "QueueSubscribe": _QueueLibrary("nats", ("github.com/nats-io",)),
+    "SubscribeTopics": _QueueLibrary("kafka", ("github.com/confluentinc",)),
 }
 
 
 def read(source: Source) -> None:
-    is_program = text_of(child_of(child_of(source.root, "package_clause"), "package_identifier")) == "main"
-    for definition in source.definitions:
-        if is_program and definition.name == "main" and definition.node.type == "function_declaration":
-            source.add("command", "go", MAIN, definition.line, "main")
-    for struct in source.structs:
-        if known := _STRUCTS.get(source.origin(struct)):
-            (kind, framework, field), values = known, fields(struct)
-            if name := source.string(values.get(field)):
-                name = name.partition(" ")[0] if kind == "command" and not name.startswith("${") else name
-                handler = handler_name(values.get("RunE", values.get("Run")))
-                source.add(kind, framework, name, struct.start_point[0] + 1, handler)
-    for call in (call for call in source.calls if len(call.args) > 1):
-        if call.name in ("AddFunc", "AddJob") and source.imports("github.com/robfig/cron"):
-            job = handler_name(call.args[1])
-            source.add("schedule", "cron", f"{job or ''} {source.string(call.args[0])}".strip(), call.line, job)
-        elif call.name in _CONSUMERS and source.imports(*_CONSUMERS[call.name][1:]):
-            for queue in source.strings(call.args[0]):
-                source.add("queue", _CONSUMERS[call.name][0], queue, call.line, None)
+    if package_name(source.root) == "main":
+        for function in source.declarations:
+            if function.name == "main" and function.node.type == "function_declaration":
+                source.add("command", "go", MAIN, line=function.line, handler="main")
+    for literal in source.struct_literals:
+        if struct := _STRUCTS.get(source.imported_name(literal)):
+            _read_struct(source, literal, struct)
+    for call in source.calls:
+        if len(call.args) > 1:
+            _read_call(source, call)
+
+
+def _read_struct(source: Source, literal: Node, struct: _BoundaryStruct) -> None:
+    fields = literal_fields(literal)
+    name = source.string(fields.get(struct.name_field))
+    if not name:
+        return
+    if struct.kind == "command" and not name.startswith("${"):
+        name = name.partition(" ")[0]  # the rest is its usage
+    handler = handler_name(fields.get("RunE") or fields.get("Run"))
+    source.add(struct.kind, struct.framework, name, line=line_of(literal), handler=handler)
+
+
+def _read_call(source: Source, call: CallSite) -> None:
+    library = _CONSUMERS.get(call.name)
+    if library and source.imports(*library.packages):
+        for queue in source.strings(call.args[0]):
+            source.add("queue", library.framework, queue, line=call.line)
+    elif call.name in ("AddFunc", "AddJob") and source.imports("github.com/robfig/cron"):
+        job = handler_name(call.args[1])
+        name = f"{job or ''} {source.string(call.args[0])}".strip()
+        source.add("schedule", "cron", name, line=call.line, handler=job)

@@ -4,108 +4,165 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from quality_studio.index.nodes import text_of
-from quality_studio.sensors.boundaries.access import shown_by, shown_by_wrappers, strongest
-from quality_studio.sensors.boundaries.facts import ANY, Entry, Guard, Mount, Router
-from quality_studio.sensors.boundaries.frameworks.routing import hand_over
-from quality_studio.sensors.boundaries.names import key
-from quality_studio.sensors.boundaries.shapes import FUNCTIONS, VERBS, Call, handler_name, member, words
+from quality_studio.index.expressions import (
+    FUNCTIONS,
+    CallSite,
+    as_member_access,
+)
+from quality_studio.index.nodes import (
+    text_of,
+    words,
+)
+from quality_studio.index.scopes import reference_to
+from quality_studio.sensors.boundaries.access import (
+    shown_by,
+    shown_by_wrappers,
+    strongest,
+)
+from quality_studio.sensors.boundaries.facts import ANY, VERBS, Access, Entry, Mount, RouteGuard, Router
+from quality_studio.sensors.boundaries.frameworks.routing import handler_name, mount_on_parameters
 from quality_studio.sensors.boundaries.source import Source
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_GIN, _CHI = "github.com/gin-gonic/gin", "github.com/go-chi/chi"
-_MAKERS = {
-    **dict.fromkeys((f"{_GIN}.New", f"{_GIN}.Default"), "gin"),
-    **dict.fromkeys((f"{_CHI}.NewRouter", f"{_CHI}.NewMux"), "chi"),
+_GIN = "github.com/gin-gonic/gin"
+_CHI = "github.com/go-chi/chi"
+_ROUTER_FACTORIES = {
+    f"{_GIN}.New": "gin",
+    f"{_GIN}.Default": "gin",
+    f"{_CHI}.NewRouter": "chi",
+    f"{_CHI}.NewMux": "chi",
     "net/http.NewServeMux": "net/http",
 }
-_TYPES = {
-    **dict.fromkeys((f"{_GIN}.{name}" for name in ("Engine", "RouterGroup", "IRouter", "IRoutes")), "gin"),
-    **dict.fromkeys((f"{_CHI}.Router", f"{_CHI}.Mux"), "chi"),
+_ROUTER_TYPES = {
+    f"{_GIN}.Engine": "gin",
+    f"{_GIN}.RouterGroup": "gin",
+    f"{_GIN}.IRouter": "gin",
+    f"{_GIN}.IRoutes": "gin",
+    f"{_CHI}.Router": "chi",
+    f"{_CHI}.Mux": "chi",
     "net/http.ServeMux": "net/http",
 }
-_METHODS = {spelling: verb.upper() for verb in VERBS for spelling in (verb.upper(), verb.title())} | {"Any": ANY}
-_HANDLES = words("Handle HandleFunc Method MethodFunc")
+_GIN_VERBS = {verb.upper(): verb.upper() for verb in VERBS}
+_CHI_VERBS = {verb.title(): verb.upper() for verb in VERBS}
+_VERB_METHODS = _GIN_VERBS | _CHI_VERBS | {"Any": ANY}
+_HANDLE_METHODS = words("Handle HandleFunc Method MethodFunc")
+_LONGEST_CHAIN = 100
 
 
 def read(source: Source) -> None:
     for call in source.calls:
-        if framework := _MAKERS.get(source.origin(call.callee)):
-            source.facts.routers[key(call.node)] = Router(framework)
+        if framework := _ROUTER_FACTORIES.get(source.imported_name(call.callee)):
+            source.facts.routers[reference_to(call.node)] = Router(framework)
     for call in source.calls:
-        if call.receiver and (call.name in _METHODS or call.name in _HANDLES):
-            _route(source, call)
-        elif not call.receiver or not _structure(source, call):
-            hand_over(source, call, lambda argument: _framework(source, argument) or _is_field(source, argument))
+        if call.receiver and (call.name in _VERB_METHODS or call.name in _HANDLE_METHODS):
+            _read_route(source, call)
+        elif not call.receiver or not _read_structure(source, call):
+            mount_on_parameters(source, call, lambda argument: _may_be_router(source, argument))
 
 
-def _is_field(source: Source, node: Node) -> bool:
-    return member(node) is not None and text_of(node).lower().endswith(("router", "mux", "engine"))
+def _may_be_router(source: Source, node: Node) -> bool:
+    if _framework_of(source, node):
+        return True
+    return as_member_access(node) is not None and text_of(node).lower().endswith(("router", "mux", "engine"))
 
 
-def _framework(source: Source, node: Node | None) -> str:
-    """That of a router, as far as this file tells."""
-    for _ in range(100):
-        if router := source.facts.routers.get(source.ref(node)):
+def _framework_of(source: Source, node: Node | None) -> str:
+    """Returns the framework of a router, as far as this file tells."""
+    for _ in range(_LONGEST_CHAIN):
+        if router := source.facts.routers.get(source.reference(node)):
             return router.framework
-        maker = source.maker(node)
-        if not maker or maker.name not in ("Group", "With", "Use", "Route"):
+        creation = source.creating_call(node)
+        if not creation or creation.name not in ("Group", "With", "Use", "Route"):
             break
-        node = maker.receiver
-    return (
-        "net/http" if source.origin(node) == "net/http" else _TYPES.get(source.origin(source.declared_type(node)), "")
-    )
+        node = creation.receiver
+    if source.imported_name(node) == "net/http":  # the default mux
+        return "net/http"
+    return _ROUTER_TYPES.get(source.imported_name(source.declared_type(node)), "")
 
 
-def _structure(source: Source, call: Call) -> bool:
-    """Reads a group, a mount or middleware. False for any other call."""
-    facts, router, at = source.facts, source.ref(call.receiver), call.node.end_byte
+def _read_structure(source: Source, call: CallSite) -> bool:
+    """Reads a group, a mount or middleware. Returns False for any other call."""
+    facts = source.facts
+    router = source.reference(call.receiver)
+    result = reference_to(call.node)
+    args = call.args
+    at = call.node.end_byte
     if call.name == "Use":
-        facts.aliases[key(call.node)] = router
-        if access := shown_by(call.args):
-            facts.guards.append(Guard(router, access, at=at))
+        facts.aliases[result] = router
+        if access := shown_by(args):
+            facts.guards.append(RouteGuard(router, access, at=at))
     elif call.name == "With":
-        facts.mounts.append(Mount(router, key(call.node), access=shown_by(call.args), at=at))
-    elif call.name == "Mount" and len(call.args) == 2:
-        facts.mounts.append(Mount(router, source.ref(call.args[1]), source.string(call.args[0]), at=at))
-    elif call.args and (
-        call.name == "Route" or (call.name == "Group" and source.value(call.args[0]).type in FUNCTIONS)
-    ):
-        prefix = source.string(call.args[0]) if call.name == "Route" else ""
-        for child in (f"{source.ref(call.args[-1])}#0", key(call.node)):
-            facts.mounts.append(Mount(router, child, prefix, at=at))
-    elif call.name == "Group" and call.args:
-        facts.mounts.append(Mount(router, key(call.node), source.string(call.args[0]), shown_by(call.args[1:]), at))
+        facts.mounts.append(Mount(router, result, access=shown_by(args), at=at))
+    elif call.name == "Mount" and len(args) == 2:
+        facts.mounts.append(Mount(router, source.reference(args[1]), prefix=source.string(args[0]), at=at))
+    elif call.name == "Route" and args:
+        _mount_callback(source, call, router, prefix=source.string(args[0]))
+    elif call.name == "Group" and args and source.value(args[0]).type in FUNCTIONS:
+        _mount_callback(source, call, router, prefix="")
+    elif call.name == "Group" and args:
+        facts.mounts.append(Mount(router, result, prefix=source.string(args[0]), access=shown_by(args[1:]), at=at))
     else:
         return False
     return True
 
 
-def _route(source: Source, call: Call) -> None:
-    args, framework, router = call.args, _framework(source, call.receiver), source.ref(call.receiver)
-    has_method = call.name in _HANDLES and len(args) > 2
-    if len(args) < 2 or (framework == "net/http" and call.name in _METHODS):
+def _mount_callback(source: Source, call: CallSite, router: str, prefix: str) -> None:
+    """Reads chi's `Route` and `Group`, which pass a new router to a function and also return it."""
+    for child in (f"{source.reference(call.args[-1])}#0", reference_to(call.node)):
+        source.facts.mounts.append(Mount(router, child, prefix=prefix, at=call.node.end_byte))
+
+
+def _read_route(source: Source, call: CallSite) -> None:
+    framework = _framework_of(source, call.receiver)
+    router = source.reference(call.receiver)
+    args = call.args
+    if len(args) < 2 or (framework == "net/http" and call.name in _VERB_METHODS):
         return  # a client's request
-    path, handler = source.string(args[has_method]), args[-1]
-    methods = source.methods(args[0]) if has_method else (_METHODS.get(call.name, ANY),)
-    if call.name in _HANDLES and path.partition(" ")[0].isupper() and " " in path:
-        method, path = path.split(" ", 1)
-        methods, path = (method,), path.strip()
-    access = strongest([shown_by(args[1 + has_method : -1]), shown_by_wrappers(handler)])
-    inner = source.maker(handler)
-    if (
-        call.name == "Handle"
-        and inner
-        and source.origin(inner.callee) == "net/http.StripPrefix"
-        and len(inner.args) > 1
-    ):
-        child, prefix = inner.args[1], source.string(inner.args[0])
-        if source.ref(child) in source.facts.routers:
-            source.facts.mounts.append(Mount(router, source.ref(child), prefix, access))
-            return
-    if not framework and path.startswith("/") and not source.origin(call.receiver) and call.name.isupper():
-        framework = "gin" if source.imports(_GIN) else ""
-    name, at = handler_name(handler), call.node.end_byte
-    source.facts.entries.append(Entry("http", framework, path, call.line, name, access, router, methods, at))
+    methods: tuple[str, ...] = (_VERB_METHODS.get(call.name, ANY),)
+    if call.name in _HANDLE_METHODS and len(args) > 2:  # Handle("GET", "/a", handler)
+        methods = source.http_methods(args[0])
+        args = args[1:]
+    path_node, *middleware, handler = args
+    path = source.string(path_node)
+    first_word, space, rest = path.partition(" ")
+    if call.name in _HANDLE_METHODS and space and first_word.isupper():  # Handle("GET /a", handler)
+        methods = (first_word,)
+        path = rest.strip()
+    access = strongest([shown_by(middleware), shown_by_wrappers(handler)])
+    if call.name == "Handle" and _read_strip_prefix(source, router, handler, access):
+        return
+    if not framework and _looks_like_gin(source, call, path):
+        framework = "gin"
+    source.facts.entries.append(
+        Entry(
+            kind="http",
+            framework=framework,
+            name=path,
+            line=call.line,
+            handler=handler_name(handler),
+            access=access,
+            router=router,
+            methods=methods,
+            at=call.node.end_byte,
+        )
+    )
+
+
+def _read_strip_prefix(source: Source, router: str, handler: Node, access: Access | None) -> bool:
+    """Reads `http.StripPrefix(prefix, mux)` as a mount. Returns False for any other handler."""
+    call = source.creating_call(handler)
+    if call is None or source.imported_name(call.callee) != "net/http.StripPrefix" or len(call.args) < 2:
+        return False
+    prefix, child = call.args[:2]
+    if not source.is_router(child):
+        return False
+    source.facts.mounts.append(Mount(router, source.reference(child), prefix=source.string(prefix), access=access))
+    return True
+
+
+def _looks_like_gin(source: Source, call: CallSite, path: str) -> bool:
+    if not path.startswith("/") or source.imported_name(call.receiver):
+        return False
+    return call.name.isupper() and source.imports(_GIN)

@@ -5,59 +5,94 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from quality_studio.formats.boundary import BoundaryKind
-from quality_studio.index.nodes import parts_of, text_of
-from quality_studio.sensors.boundaries.access import shown_by
-from quality_studio.sensors.boundaries.facts import ANY, Access, Entry, Mount, Router
-from quality_studio.sensors.boundaries.names import Definition, key
-from quality_studio.sensors.boundaries.shapes import CLASSES, VERBS, Call, words
+from quality_studio.index.expressions import (
+    CallSite,
+)
+from quality_studio.index.nodes import (
+    parts_of,
+    text_of,
+    words,
+)
+from quality_studio.index.scopes import DeclarationNode, reference_to
+from quality_studio.sensors.boundaries.access import (
+    shown_by,
+)
+from quality_studio.sensors.boundaries.facts import ANY, VERBS, Access, Entry, Mount, Router
 from quality_studio.sensors.boundaries.source import Source
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_SOCKETS = words("websocket websocket_listener websocket_stream")
-_HANDLERS = VERBS | _SOCKETS | {"route", "asgi"}
+_SOCKET_DECORATORS = words("websocket websocket_listener websocket_stream")
+_HANDLER_DECORATORS = VERBS | _SOCKET_DECORATORS | {"route", "asgi"}
 
 
 def read(source: Source) -> None:
-    facts = source.facts
-    for definition in source.definitions:
-        if any(
-            _name(source, base) == "Controller"
-            for base in parts_of(definition.node.child_by_field_name("superclasses"))
-        ):
-            own, guards = (source.attribute(definition.node, name) for name in ("path", "guards"))
-            facts.routers[key(definition.node)] = Router("litestar", source.string(own), shown_by(source.items(guards)))
-    for definition, mark in source.marks():
-        if (name := _name(source, mark.callee)) in _HANDLERS:
-            _handler(source, definition, mark, name)
+    for declaration in source.declarations:
+        bases = parts_of(declaration.node.child_by_field_name("superclasses"))
+        if any(_litestar_name(source, base) == "Controller" for base in bases):
+            path = source.class_attribute(declaration.node, "path")
+            _add_router(source, declaration.node, path, source.class_attribute(declaration.node, "guards"))
+    for function, decorator in source.decorated():
+        name = _litestar_name(source, decorator.callee)
+        if name in _HANDLER_DECORATORS:
+            _read_handler(source, function, decorator, name)
     for call in source.calls:
-        if (name := _name(source, call.callee)) in ("Router", "Litestar"):
-            is_router = name == "Router"
-            path = source.string(call.arg(0 if is_router else None, "path"))
-            facts.routers[key(call.node)] = Router("litestar", path, shown_by(source.items(call.arg(None, "guards"))))
-            for handler in source.items(call.arg(int(is_router), "route_handlers")):
-                facts.mounts.append(Mount(key(call.node), source.ref(handler)))
+        name = _litestar_name(source, call.callee)
+        if name == "Router":
+            _read_router(source, call, path=call.arg(0, "path"), handlers=call.arg(1, "route_handlers"))
+        elif name == "Litestar":
+            _read_router(source, call, path=call.keyword("path"), handlers=call.arg(0, "route_handlers"))
     for call in source.calls:
-        if call.name == "register" and source.ref(call.receiver) in facts.routers:
-            facts.mounts.append(Mount(source.ref(call.receiver), source.ref(call.arg(0, "value"))))
+        if call.name == "register" and source.is_router(call.receiver):
+            source.facts.mounts.append(Mount(source.reference(call.receiver), source.reference(call.arg(0, "value"))))
 
 
-def _name(source: Source, node: Node) -> str:
-    origin = source.origin(node)
-    return origin.rpartition(".")[2] if origin.startswith("litestar.") else ""
+def _litestar_name(source: Source, node: Node) -> str:
+    """Returns the name under which Litestar exports the value. Anything else has none."""
+    name = source.imported_name(node)
+    return name.rpartition(".")[2] if name.startswith("litestar.") else ""
 
 
-def _handler(source: Source, definition: Definition, mark: Call, name: str) -> None:
-    access = shown_by(source.items(mark.arg(None, "guards")))
-    if not access and text_of(mark.arg(None, "exclude_from_auth")) == "True":
+def _add_router(source: Source, node: Node, path: Node | None, guards: Node | None) -> None:
+    router = Router("litestar", prefix=source.string(path), access=shown_by(source.elements(guards)))
+    source.facts.routers[reference_to(node)] = router
+
+
+def _read_router(source: Source, call: CallSite, path: Node | None, handlers: Node | None) -> None:
+    _add_router(source, call.node, path, call.keyword("guards"))
+    for handler in source.elements(handlers):
+        source.facts.mounts.append(Mount(reference_to(call.node), source.reference(handler)))
+
+
+def _read_handler(source: Source, function: DeclarationNode, decorator: CallSite, name: str) -> None:
+    access = shown_by(source.elements(decorator.keyword("guards")))
+    if not access and text_of(decorator.keyword("exclude_from_auth")) == "True":
         access = Access("anonymous", "exclude_from_auth=True")
-    kind: BoundaryKind = "websocket" if name in _SOCKETS else "http"
-    methods = (name.upper(),) if name in VERBS else source.methods(mark.arg(None, "http_method")) or (ANY,)
-    owner = definition.owner if definition.owner and definition.owner.node.type in CLASSES else definition
-    source.facts.routers.setdefault(key(owner.node), Router("litestar"))
-    for path in source.strings(mark.arg(0, "path")) or [""]:
-        entry = Entry(
-            kind, "litestar", path, mark.line, definition.title, access, key(owner.node), methods * (kind == "http")
+    kind: BoundaryKind = "http"
+    methods: tuple[str, ...]
+    if name in _SOCKET_DECORATORS:
+        kind = "websocket"
+        methods = ()
+    elif name in VERBS:
+        methods = (name.upper(),)
+    else:
+        methods = source.http_methods(decorator.keyword("http_method")) or (ANY,)
+    # A handler outside a controller is mounted like a router, so it counts as one.
+    router = reference_to(function.node)
+    if function.owner and function.owner.is_class:
+        router = reference_to(function.owner.node)
+    source.facts.routers.setdefault(router, Router("litestar"))
+    for path in source.strings(decorator.arg(0, "path")) or [""]:
+        source.facts.entries.append(
+            Entry(
+                kind=kind,
+                framework="litestar",
+                name=path,
+                line=decorator.line,
+                handler=function.title,
+                access=access,
+                router=router,
+                methods=methods,
+            )
         )
-        source.facts.entries.append(entry)

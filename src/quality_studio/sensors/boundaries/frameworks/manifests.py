@@ -8,44 +8,63 @@ from quality_studio.formats.record import Record
 from quality_studio.sensors.boundaries.facts import Entry, Facts
 
 
-class _Scripts(msgspec.Struct, rename="kebab"):
+class _ScriptTables(msgspec.Struct, rename="kebab"):
     scripts: dict[str, object] = {}
     gui_scripts: dict[str, object] = {}
 
 
-class _Tools(Record, frozen=True):
-    poetry: _Scripts | None = None
+class _ToolScripts(Record, frozen=True):
+    poetry: _ScriptTables | None = None
 
 
-class _Pyproject(Record, frozen=True):
-    project: _Scripts | None = None
-    tool: _Tools = _Tools()
+class _PyprojectScripts(Record, frozen=True):
+    project: _ScriptTables | None = None
+    tool: _ToolScripts = _ToolScripts()
 
 
-class _Package(Record, frozen=True):
+class _PackageCommands(Record, frozen=True):
     name: str = ""
     bin: str | dict[str, str] = {}
 
 
-def scripts(name: str, text: str) -> Facts | None:
+def installed_commands(file_name: str, text: str) -> Facts | None:
+    """Reads a package.json or a pyproject.toml. Returns None if it installs no command."""
     try:
-        commands = _npm(text) if name == "package.json" else _python(text)
+        if file_name == "package.json":
+            framework = "npm"
+            commands = _npm_commands(text)
+        else:
+            framework = "python"
+            commands = _python_commands(text)
     except (msgspec.DecodeError, ValueError, RecursionError):
         return None  # a broken manifest installs nothing
-    framework, lines = "npm" if name == "package.json" else "python", text.split("\n")
+    lines = text.split("\n")
     entries = []
     for command, target in commands.items():
-        line = next((at for at, code in enumerate(lines, 1) if command in code and str(target) in code), 1)
-        entries.append(Entry("command", framework, command, line, str(target)))
-    return Facts(entries) if entries else None
+        line = _line_declaring(lines, command, str(target))
+        entries.append(Entry(kind="command", framework=framework, name=command, line=line, handler=str(target)))
+    return Facts(entries=entries) if entries else None
 
 
-def _npm(text: str) -> dict[str, object]:
-    package = msgspec.json.decode(text, type=_Package)
-    return {package.name.rpartition("/")[2]: package.bin} if isinstance(package.bin, str) else {**package.bin}
+def _line_declaring(lines: list[str], command: str, target: str) -> int:
+    for number, line in enumerate(lines, 1):
+        if command in line and target in line:
+            return number
+    return 1
 
 
-def _python(text: str) -> dict[str, object]:
-    document = msgspec.convert(tomllib.loads(text), _Pyproject)
-    tables = filter(None, (document.project, document.tool.poetry))
-    return {name: target for table in tables for name, target in (table.scripts | table.gui_scripts).items()}
+def _npm_commands(text: str) -> dict[str, object]:
+    package = msgspec.json.decode(text, type=_PackageCommands)
+    if isinstance(package.bin, str):
+        return {package.name.rpartition("/")[2]: package.bin}
+    return dict(package.bin)
+
+
+def _python_commands(text: str) -> dict[str, object]:
+    document = msgspec.convert(tomllib.loads(text), _PyprojectScripts)
+    commands: dict[str, object] = {}
+    for tables in (document.project, document.tool.poetry):
+        if tables:
+            commands.update(tables.scripts)
+            commands.update(tables.gui_scripts)
+    return commands

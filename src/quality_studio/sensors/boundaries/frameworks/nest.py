@@ -2,82 +2,138 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from quality_studio.formats.boundary import BoundaryKind
-from quality_studio.index.nodes import find_all, text_of
-from quality_studio.sensors.boundaries.access import shown_by, shown_by_marks
-from quality_studio.sensors.boundaries.facts import ANY, Access, Entry, Guard, Mount, Router
-from quality_studio.sensors.boundaries.frameworks.routing import members
-from quality_studio.sensors.boundaries.names import Definition, key
-from quality_studio.sensors.boundaries.shapes import VERBS, Call, brief, fields
+from quality_studio.index.expressions import (
+    CallSite,
+    literal_fields,
+)
+from quality_studio.index.nodes import (
+    find_all,
+    short_code,
+    text_of,
+)
+from quality_studio.index.scopes import DeclarationNode, reference_to
+from quality_studio.sensors.boundaries.access import (
+    shown_by,
+    shown_by_decorators,
+)
+from quality_studio.sensors.boundaries.facts import ANY, VERBS, Access, Entry, Mount, RouteGuard, Router
 from quality_studio.sensors.boundaries.source import Source
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 _APPLICATION = "*nestjs"
-_METHODS = {verb.title(): verb.upper() for verb in VERBS} | {"All": ANY, "Sse": "GET"}
-_JOBS: dict[str, BoundaryKind] = {
-    **dict.fromkeys(("MessagePattern", "EventPattern", "Processor"), "queue"),
-    **dict.fromkeys(("Cron", "Interval", "Timeout"), "schedule"),
-}
+_ROUTE_DECORATORS = {verb.title(): verb.upper() for verb in VERBS} | {"All": ANY, "Sse": "GET"}
 
 
 def read(source: Source) -> None:
-    for definition, mark in source.marks():
-        name = _name(source, mark)
+    for declaration, decorator in source.decorated():
+        name = _nest_name(source, decorator)
+        title = declaration.title
         if name == "Controller":
-            _controller(source, definition, mark)
+            _read_controller(source, declaration, decorator)
         elif name == "SubscribeMessage":
-            access = _access(source, definition) or (_access(source, definition.owner) if definition.owner else None)
-            event = source.string(mark.arg(0))
-            source.facts.entries.append(Entry("websocket", "nestjs", event, mark.line, definition.title, access))
-        elif name in _JOBS:
-            subject = mark.arg(0) if name not in ("Interval", "Timeout") or not mark.args else mark.args[-1]
-            text = source.string(subject) if source.is_text(subject) else brief(subject)
-            text = f"{definition.title} {text}" if _JOBS[name] == "schedule" else text or definition.title
-            source.add(_JOBS[name], "nestjs", text, mark.line, definition.title)
-    _application(source)
+            _read_gateway_method(source, declaration, decorator)
+        elif name in ("MessagePattern", "EventPattern", "Processor"):
+            queue = _string_or_code(source, decorator.arg(0)) or title
+            source.add("queue", "nestjs", queue, line=decorator.line, handler=title)
+        elif name in ("Cron", "Interval", "Timeout"):
+            when = decorator.arg(0)
+            if name != "Cron" and decorator.args:
+                when = decorator.args[-1]  # a name may come first
+            schedule = f"{title} {_string_or_code(source, when)}"
+            source.add("schedule", "nestjs", schedule, line=decorator.line, handler=title)
+    _read_global_prefix(source)
+    if access := shown_by(_global_guards(source)):
+        source.facts.guards.append(RouteGuard(_APPLICATION, access))
 
 
-def _name(source: Source, mark: Call) -> str:
-    origin = source.origin(mark.callee)
-    return origin.rpartition(".")[2] if origin.startswith("@nestjs/") else ""
+def _nest_name(source: Source, decorator: CallSite) -> str:
+    """Returns the name under which NestJS exports the decorator. Any other decorator has none."""
+    name = source.imported_name(decorator.callee)
+    return name.rpartition(".")[2] if name.startswith("@nestjs/") else ""
 
 
-def _application(source: Source) -> None:
-    guards: list[Node] = []
+def _string_or_code(source: Source, node: Node | None) -> str:
+    return source.string(node) if source.is_string(node) else short_code(node)
+
+
+def _read_global_prefix(source: Source) -> None:
     for call in source.calls:
-        if call.name == "setGlobalPrefix":
-            excluded = source.items(source.fields(call.arg(1)).get("exclude"))
-            excludes = tuple(source.string(source.fields(item).get("path", item)).strip("/") for item in excluded)
-            source.facts.routers[_APPLICATION] = Router("nestjs", source.string(call.arg(0)), excludes=excludes)
-        elif call.name == "useGlobalGuards":
-            guards += call.args
-    if "APP_GUARD" in source.bindings:
-        for provider in map(fields, find_all(source.root, {"object"})):
-            if text_of(provider.get("provide")) == "APP_GUARD":
-                guards += [provider[name] for name in ("useClass", "useExisting") if name in provider]
-    if access := shown_by(guards):
-        source.facts.guards.append(Guard(_APPLICATION, access))
+        if call.name != "setGlobalPrefix":
+            continue
+        excludes = []
+        for excluded in source.elements(source.fields(call.arg(1)).get("exclude")):
+            path = source.fields(excluded).get("path", excluded)
+            excludes.append(source.string(path).strip("/"))
+        prefix = source.string(call.arg(0))
+        source.facts.routers[_APPLICATION] = Router("nestjs", prefix=prefix, excludes=tuple(excludes))
 
 
-def _controller(source: Source, controller: Definition, mark: Call) -> None:
-    options, router = mark.arg(0), key(controller.node)
-    path = source.fields(options).get("path") if source.fields(options) else options
+def _global_guards(source: Source) -> Iterator[Node]:
+    for call in source.calls:
+        if call.name == "useGlobalGuards":
+            yield from call.args
+    if "APP_GUARD" not in source.bindings:
+        return
+    for literal in find_all(source.root, {"object"}):
+        provider = literal_fields(literal)
+        if text_of(provider.get("provide")) == "APP_GUARD":
+            for name in ("useClass", "useExisting"):
+                if name in provider:
+                    yield provider[name]
+
+
+def _read_gateway_method(source: Source, method: DeclarationNode, decorator: CallSite) -> None:
+    access = _access(source, method)
+    if access is None and method.owner:
+        access = _access(source, method.owner)
+    event = source.string(decorator.arg(0))
+    source.facts.entries.append(
+        Entry(
+            kind="websocket", framework="nestjs", name=event, line=decorator.line, handler=method.title, access=access
+        )
+    )
+
+
+def _read_controller(source: Source, controller: DeclarationNode, decorator: CallSite) -> None:
+    router = reference_to(controller.node)
+    path = decorator.arg(0)
+    if options := source.fields(path):
+        path = options.get("path")
     source.facts.routers[router] = Router("nestjs", access=_access(source, controller))
-    source.facts.mounts.extend(Mount(_APPLICATION, router, prefix) for prefix in source.strings(path) or [""])
-    for action in members(source, controller):
-        for route in action.marks:
-            if method := _METHODS.get(_name(source, route)):
-                access = _access(source, action)
-                for name in source.strings(route.arg(0)) or [""]:
-                    entry = Entry("http", "nestjs", name, route.line, action.title, access, router, (method,))
-                    source.facts.entries.append(entry)
+    for prefix in source.strings(path) or [""]:
+        source.facts.mounts.append(Mount(_APPLICATION, router, prefix=prefix))
+    for action in source.members(controller):
+        for route in action.decorators:
+            if method := _ROUTE_DECORATORS.get(_nest_name(source, route)):
+                _add_routes(source, action, route, method, router)
 
 
-def _access(source: Source, definition: Definition) -> Access | None:
-    """`@Public()` exempts from a global guard, and may or may not from one beside it."""
-    guards = [guard for mark in definition.marks if _name(source, mark) == "UseGuards" for guard in mark.args]
-    return shown_by(guards) or shown_by_marks(definition.marks)
+def _add_routes(source: Source, action: DeclarationNode, route: CallSite, method: str, router: str) -> None:
+    access = _access(source, action)
+    for path in source.strings(route.arg(0)) or [""]:
+        source.facts.entries.append(
+            Entry(
+                kind="http",
+                framework="nestjs",
+                name=path,
+                line=route.line,
+                handler=action.title,
+                access=access,
+                router=router,
+                methods=(method,),
+            )
+        )
+
+
+def _access(source: Source, declaration: DeclarationNode) -> Access | None:
+    """Returns what its own guards show, if anything: `@Public()` is only sure to exempt from a global guard."""
+    guards = []
+    for decorator in declaration.decorators:
+        if _nest_name(source, decorator) == "UseGuards":
+            guards += decorator.args
+    return shown_by(guards) or shown_by_decorators(declaration.decorators)

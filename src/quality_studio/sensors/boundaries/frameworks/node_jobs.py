@@ -4,66 +4,90 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from quality_studio.index.nodes import compact, field_text
+from quality_studio.index.expressions import (
+    CallSite,
+)
+from quality_studio.index.nodes import (
+    compact,
+    field_text,
+    line_of,
+    words,
+)
 from quality_studio.sensors.boundaries.facts import MAIN
-from quality_studio.sensors.boundaries.shapes import Call, handler_name, words
+from quality_studio.sensors.boundaries.frameworks.routing import handler_name
 from quality_studio.sensors.boundaries.source import Source
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 _MAIN_TESTS = words("(require.main===module) (require.main==module) (module===require.main) (import.meta.main)")
-_SOCKET_SERVERS = words("ws.Server ws.WebSocketServer ws.WebSocket.Server socket.io socket.io.Server")
+_WS_SERVERS = words("ws.Server ws.WebSocketServer ws.WebSocket.Server")
+_SOCKET_IO_SERVERS = words("socket.io socket.io.Server")
 _SCHEDULERS = words("node-cron.schedule node-schedule.scheduleJob cron.CronJob")
+_LONGEST_CHAIN = 1000
 
 
 def read(source: Source) -> None:
     for statement in source.root.named_children:
         if compact(field_text(statement, "condition")) in _MAIN_TESTS:
-            source.add("command", "node", MAIN, statement.start_point[0] + 1, None)
+            source.add("command", "node", MAIN, line=line_of(statement))
     for call in source.calls:
-        origin = source.origin(call.callee)
-        if origin in _SOCKET_SERVERS:
-            framework = "ws" if origin.startswith("ws") else "socket.io"
-            path = source.string(source.fields(call.args[-1] if call.args else None).get("path"))
-            source.add("websocket", framework, path or {"ws": "/"}.get(framework, "/socket.io"), call.line, None)
-        elif origin in _SCHEDULERS and len(call.args) > 1:
-            named = origin.startswith("node-schedule") and len(call.args) == 3 and source.is_text(call.args[1])
-            job = handler_name(call.args[1 + named])
-            when = f"{job or ''} {source.string(call.args[named])}".strip()
-            source.add("schedule", origin.partition(".")[0], when, call.line, job)
-        elif source.imports("commander") and call.name == "action":
-            _command(source, call)
-        elif consumer := _consumer(source, call, origin):
-            framework, queues, handler = consumer
-            for queue in source.strings(queues):
-                source.add("queue", framework, queue, call.line, handler_name(handler))
+        imported_name = source.imported_name(call.callee)
+        if imported_name in _WS_SERVERS:
+            source.add("websocket", "ws", _socket_path(source, call) or "/", line=call.line)
+        elif imported_name in _SOCKET_IO_SERVERS:
+            source.add("websocket", "socket.io", _socket_path(source, call) or "/socket.io", line=call.line)
+        elif imported_name in _SCHEDULERS and len(call.args) > 1:
+            _read_schedule(source, call, package=imported_name.partition(".")[0])
+        elif call.name == "action" and source.imports("commander"):
+            _read_command(source, call)
+        else:
+            _read_consumer(source, call, imported_name)
 
 
-def _consumer(source: Source, call: Call, origin: str) -> tuple[str, Node | None, Node | None] | None:
-    """The framework, the queues and the handler."""
-    options, maker = source.fields(call.arg(0)), source.maker(call.receiver)
-    if origin == "bullmq.Worker":
-        return "bullmq", call.arg(0), call.arg(1)
-    if call.name == "process" and call.args and maker and source.origin(maker.callee) == "bull":
-        return "bull", maker.arg(0), call.args[-1]
-    if call.name == "subscribe" and source.imports("kafkajs"):
-        return "kafkajs", options.get("topics", options.get("topic")), None
-    if call.name == "consume" and source.imports("amqplib"):
-        return "amqplib", call.arg(0), call.arg(1)
-    if origin.startswith("sqs-consumer.Consumer"):
-        return "sqs", options.get("queueUrl"), options.get("handleMessage")
-    return ("sqs", options.get("QueueUrl"), None) if origin.endswith("client-sqs.ReceiveMessageCommand") else None
+def _socket_path(source: Source, call: CallSite) -> str:
+    if not call.args:
+        return ""
+    return source.string(source.fields(call.args[-1]).get("path"))
 
 
-def _command(source: Source, action: Call) -> None:
-    """A command is what has an action. Its name is in the chain of calls before that."""
+def _read_schedule(source: Source, call: CallSite, package: str) -> None:
+    args = call.args
+    if package == "node-schedule" and len(args) == 3 and source.is_string(args[1]):
+        args = args[1:]  # the first is the job's name
+    job = handler_name(args[1])
+    source.add("schedule", package, f"{job or ''} {source.string(args[0])}".strip(), line=call.line, handler=job)
+
+
+def _read_consumer(source: Source, call: CallSite, imported_name: str) -> None:
+    def add(framework: str, queues: Node | None, handler: Node | None = None) -> None:
+        for queue in source.strings(queues):
+            source.add("queue", framework, queue, line=call.line, handler=handler_name(handler))
+
+    options = source.fields(call.arg(0))
+    creation = source.creating_call(call.receiver)
+    if imported_name == "bullmq.Worker":
+        add("bullmq", call.arg(0), call.arg(1))
+    elif call.name == "process" and call.args and creation and source.imported_name(creation.callee) == "bull":
+        add("bull", creation.arg(0), call.args[-1])
+    elif call.name == "subscribe" and source.imports("kafkajs"):
+        add("kafkajs", options.get("topics") or options.get("topic"))
+    elif call.name == "consume" and source.imports("amqplib"):
+        add("amqplib", call.arg(0), call.arg(1))
+    elif imported_name.startswith("sqs-consumer.Consumer"):
+        add("sqs", options.get("queueUrl"), options.get("handleMessage"))
+    elif imported_name.endswith("client-sqs.ReceiveMessageCommand"):
+        add("sqs", options.get("QueueUrl"))
+
+
+def _read_command(source: Source, action: CallSite) -> None:
+    """Reads commander's `.action(...)`. The command's name is in the chain of calls before it."""
     names: list[str] = []
-    call: Call | None = action
-    for _ in range(1000):
+    call: CallSite | None = action
+    for _ in range(_LONGEST_CHAIN):
         if call is None:
             break
         if call.args and call.name in ("command", "Command", "createCommand", "name"):
             names.insert(0, source.string(call.args[0]).partition(" ")[0])
-        call = source.maker(call.receiver)
-    source.add("command", "commander", " ".join(names) or MAIN, action.line, handler_name(action.arg(0)))
+        call = source.creating_call(call.receiver)
+    source.add("command", "commander", " ".join(names) or MAIN, line=action.line, handler=handler_name(action.arg(0)))

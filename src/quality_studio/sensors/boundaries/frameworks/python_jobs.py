@@ -2,12 +2,23 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from quality_studio.index.nodes import compact, field_text, find_all
+from quality_studio.index.expressions import (
+    CallSite,
+    as_call,
+    literal_fields,
+)
+from quality_studio.index.nodes import (
+    compact,
+    field_text,
+    find_all,
+    line_of,
+    short_code,
+)
+from quality_studio.index.scopes import DeclarationNode
 from quality_studio.sensors.boundaries.facts import MAIN
-from quality_studio.sensors.boundaries.names import Definition
-from quality_studio.sensors.boundaries.shapes import Call, brief, call_of, fields, handler_name
+from quality_studio.sensors.boundaries.frameworks.routing import handler_name
 from quality_studio.sensors.boundaries.source import Source
 
 if TYPE_CHECKING:
@@ -15,91 +26,145 @@ if TYPE_CHECKING:
 
 _MAIN_TESTS = ('__name__=="__main__"', '"__main__"==__name__')
 _COMMAND_LINES = {"click": "click", "rich_click": "click", "asyncclick": "click", "typer": "typer", "flask": "click"}
-# By package and method: the names of the arguments that hold the queue and the handler.
-_CONSUMERS = {
-    ("kafka", "KafkaConsumer"): ("topics", None),
-    ("kafka", "subscribe"): ("topics", None),
-    ("aiokafka", "AIOKafkaConsumer"): ("topics", None),
-    ("aiokafka", "subscribe"): ("topics", None),
-    ("confluent_kafka", "subscribe"): ("topics", None),
-    ("pika", "basic_consume"): ("queue", "on_message_callback"),
-    ("boto3", "receive_message"): ("QueueUrl", None),
-}
+_DEEPEST_COMMAND = 10
+_TIMES = ("trigger", "day_of_week", "days", "day", "hours", "hour", "minutes", "minute", "seconds", "second")
+
+
+class _ConsumerCall(NamedTuple):
+    package: str
+    method: str
+    queue_argument: str
+    handler_argument: str = ""
+
+
+_CONSUMERS = (
+    _ConsumerCall("kafka", "KafkaConsumer", "topics"),
+    _ConsumerCall("kafka", "subscribe", "topics"),
+    _ConsumerCall("aiokafka", "AIOKafkaConsumer", "topics"),
+    _ConsumerCall("aiokafka", "subscribe", "topics"),
+    _ConsumerCall("confluent_kafka", "subscribe", "topics"),
+    _ConsumerCall("pika", "basic_consume", "queue", handler_argument="on_message_callback"),
+    _ConsumerCall("boto3", "receive_message", "QueueUrl"),
+)
 
 
 def read(source: Source) -> None:
     for statement in source.root.named_children:
         if compact(field_text(statement, "condition")).replace("'", '"') in _MAIN_TESTS:
-            source.add("command", "python", MAIN, statement.start_point[0] + 1, None)
-    for definition, mark in source.marks():
-        _decorated(source, definition, mark)
+            source.add("command", "python", MAIN, line=line_of(statement))
+    for function, decorator in source.decorated():
+        _read_decorator(source, function, decorator)
     for call in source.calls:
-        _called(source, call)
+        _read_consumer(source, call)
+        _read_scheduling(source, call)
     if source.imports("celery"):
-        for options in map(fields, find_all(source.root, {"dictionary"})):
-            if "task" in options and (when := options.get("schedule")):
-                task = source.string(options["task"])
-                source.add("schedule", "celery", f"{task} {brief(when)}", when.start_point[0] + 1, task)
+        _read_beat_schedule(source)
 
 
-def _library(source: Source, mark: Call) -> str:
-    """The package that the decorator comes from, directly or through the object that it is a method of."""
-    maker = source.maker(mark.receiver)
-    return source.origin(maker.callee if maker else mark.callee).partition(".")[0]
-
-
-def _decorated(source: Source, definition: Definition, mark: Call) -> None:
-    library, title = _library(source, mark), definition.title
-    name = source.origin(mark.callee).rpartition(".")[2] or mark.name
+def _read_decorator(source: Source, function: DeclarationNode, decorator: CallSite) -> None:
+    package = _package_of(source, decorator)
+    name = source.imported_name(decorator.callee).rpartition(".")[2] or decorator.name
+    title = function.title
+    line = decorator.line
     if name in ("command", "group"):
-        fallback = next((tool for package, tool in _COMMAND_LINES.items() if source.imports(package)), "")
-        if (framework := _COMMAND_LINES.get(library, fallback)) and (mark.receiver or library in _COMMAND_LINES):
-            source.add("command", framework, _command_name(source, definition, mark), mark.line, title)
-    elif name in ("task", "shared_task") and (library == "celery" or _is_celery_app(source, mark)):
-        source.add("queue", "celery", source.string(mark.arg(None, "name")) or title, mark.line, title)
-    elif (library, name) == ("dramatiq", "actor"):
-        source.add("queue", "dramatiq", source.string(mark.arg(None, "actor_name")) or title, mark.line, title)
+        if framework := _command_framework(source, decorator, package):
+            source.add("command", framework, _command_name(source, function, decorator), line=line, handler=title)
+    elif name in ("task", "shared_task") and (package == "celery" or _is_on_imported_celery_app(source, decorator)):
+        source.add("queue", "celery", source.string(decorator.keyword("name")) or title, line=line, handler=title)
+    elif name == "actor" and package == "dramatiq":
+        actor = source.string(decorator.keyword("actor_name")) or title
+        source.add("queue", "dramatiq", actor, line=line, handler=title)
     elif name == "subscriber" and source.imports("faststream"):
-        source.add("queue", "faststream", source.string(mark.arg(0, "queue")), mark.line, title)
+        source.add("queue", "faststream", source.string(decorator.arg(0, "queue")), line=line, handler=title)
     elif name == "scheduled_job":
-        source.add("schedule", "apscheduler", _schedule(title, mark.args, mark), mark.line, title)
+        source.add("schedule", "apscheduler", _job_name(title, decorator.arg(0), decorator), line=line, handler=title)
 
 
-def _is_celery_app(source: Source, mark: Call) -> bool:
-    """Imported from elsewhere in the project."""
-    origin = source.origin(mark.receiver)
-    return "celery" in origin or origin.endswith(".app")
+def _package_of(source: Source, decorator: CallSite) -> str:
+    """Returns the package that the decorator comes from, directly or through the object that it is a method of."""
+    call = source.creating_call(decorator.receiver) or decorator
+    return source.imported_name(call.callee).partition(".")[0]
 
 
-def _command_name(source: Source, definition: Definition, mark: Call) -> str:
-    """With the groups above it that this file defines."""
+def _is_on_imported_celery_app(source: Source, decorator: CallSite) -> bool:
+    name = source.imported_name(decorator.receiver)
+    return "celery" in name or name.endswith(".app")
+
+
+def _command_framework(source: Source, decorator: CallSite, package: str) -> str | None:
+    if package in _COMMAND_LINES:
+        return _COMMAND_LINES[package]
+    if decorator.receiver:  # a group of the project's own
+        for imported, framework in _COMMAND_LINES.items():
+            if source.imports(imported):
+                return framework
+    return None
+
+
+def _command_name(source: Source, function: DeclarationNode, decorator: CallSite) -> str:
+    """Returns the command's name, after those of the groups above it that this file defines."""
     names: list[str] = []
-    found: tuple[Definition, Call] | None = definition, mark
-    while found and len(names) < 10:
-        definition, mark = found
-        names.insert(0, source.string(mark.arg(0, "name")) or definition.name.lower().replace("_", "-"))
-        group = source.value(mark.receiver) if mark.receiver else None
-        found = next(((d, m) for d, m in source.marks() if d.node == group and m.name == "group"), None)
+    for _ in range(_DEEPEST_COMMAND):
+        names.insert(0, source.string(decorator.arg(0, "name")) or function.name.lower().replace("_", "-"))
+        group = _group_above(source, decorator)
+        if group is None:
+            break
+        function, decorator = group
     return " ".join(names)
 
 
-def _called(source: Source, call: Call) -> None:
-    for (package, method), (queue, callback) in _CONSUMERS.items():
-        if call.name == method and source.imports(package):
-            handler = handler_name(call.arg(1, callback)) if callback else None
-            for node in call.args if method.endswith("Consumer") else [call.arg(0, queue)]:
-                for name in source.strings(node):
-                    source.add("queue", package, name, call.line, handler)
+def _group_above(source: Source, command: CallSite) -> tuple[DeclarationNode, CallSite] | None:
+    if command.receiver is None:
+        return None
+    group = source.value(command.receiver)
+    for function, decorator in source.decorated():
+        if function.node == group and decorator.name == "group":
+            return function, decorator
+    return None
+
+
+def _read_consumer(source: Source, call: CallSite) -> None:
+    for consumer in _CONSUMERS:
+        if call.name != consumer.method or not source.imports(consumer.package):
+            continue
+        handler = None
+        if consumer.handler_argument:
+            handler = handler_name(call.arg(1, consumer.handler_argument))
+        queues = []
+        if consumer.method.endswith("Consumer"):  # each positional argument is a topic
+            for argument in call.args:
+                queues += source.strings(argument)
+        else:
+            queues = source.strings(call.arg(0, consumer.queue_argument))
+        for queue in queues:
+            source.add("queue", consumer.package, queue, line=call.line, handler=handler)
+
+
+def _read_scheduling(source: Source, call: CallSite) -> None:
     if call.name == "add_job" and source.imports("apscheduler"):
         job = handler_name(call.arg(0, "func"))
-        source.add("schedule", "apscheduler", _schedule(job or "", call.args[1:], call), call.line, job)
+        source.add("schedule", "apscheduler", _job_name(job or "", call.arg(1), call), line=call.line, handler=job)
     elif call.name == "add_periodic_task" and len(call.args) > 1:
-        task = call_of(call.args[1])
-        job = handler_name(task.receiver if task else call.args[1])
-        source.add("schedule", "celery", f"{job} {brief(call.args[0])}", call.line, job)
+        signature = as_call(call.args[1])  # as in `task.s()`
+        job = handler_name(signature.receiver if signature else call.args[1])
+        source.add("schedule", "celery", f"{job} {short_code(call.args[0])}", line=call.line, handler=job)
 
 
-def _schedule(job: str, trigger: list[Node], call: Call) -> str:
-    times = ("trigger", "day_of_week", "days", "day", "hours", "hour", "minutes", "minute", "seconds", "second")
-    settings = [f"{name}={brief(call.named[name])}" for name in times if name in call.named]
-    return " ".join([job, *(brief(node).strip("\"'") for node in trigger[:1]), *settings])
+def _job_name(job: str, trigger: Node | None, call: CallSite) -> str:
+    """Returns an APScheduler job's name with its times."""
+    parts = [job]
+    if trigger:
+        parts.append(short_code(trigger).strip("\"'"))
+    for name in _TIMES:
+        if name in call.keywords:
+            parts.append(f"{name}={short_code(call.keywords[name])}")
+    return " ".join(parts)
+
+
+def _read_beat_schedule(source: Source) -> None:
+    for dictionary in find_all(source.root, {"dictionary"}):
+        options = literal_fields(dictionary)
+        if "task" in options and "schedule" in options:
+            task = source.string(options["task"])
+            schedule = options["schedule"]
+            source.add("schedule", "celery", f"{task} {short_code(schedule)}", line=line_of(schedule), handler=task)

@@ -1,30 +1,51 @@
-"""What the readers of routers share."""
+"""What the framework readers share."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from quality_studio.index.expressions import (
+    NAMES,
+    CallSite,
+    as_call,
+    as_member_access,
+    unwrap,
+)
+from quality_studio.index.nodes import (
+    field_text,
+    short_code,
+)
 from quality_studio.sensors.boundaries.facts import Mount
-from quality_studio.sensors.boundaries.names import Definition
-from quality_studio.sensors.boundaries.shapes import Call
 from quality_studio.sensors.boundaries.source import Source
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+_MAX_WRAPPERS = 8
 
-def hand_over(source: Source, call: Call, is_router: Callable[[Node], object]) -> None:
-    """In `register(app)`, the routes that `register` adds to its parameter are those of `app`."""
+
+def handler_name(node: Node | None) -> str | None:
+    """Returns the name of a handler, from inside the calls that wrap it.
+
+    A function without a name gives None, so that editing its body changes no boundary.
+    """
+    if node is None:
+        return None
+    for _ in range(_MAX_WRAPPERS):
+        node = unwrap(node)
+        call = as_call(node)
+        if call is None:
+            if (node.type in NAMES or as_member_access(node)) and "{" not in short_code(node):
+                return short_code(node)
+            return field_text(node, "name") or None
+        node = call.args[-1] if call.args else call.callee
+    return None
+
+
+def mount_on_parameters(source: Source, call: CallSite, is_router: Callable[[Node], bool]) -> None:
+    """Reads a call such as `register(app)`: the routes that `register` adds to its parameter are those of `app`."""
     for position, argument in enumerate(call.args):
         if is_router(argument):
-            parameter = f"{source.ref(call.callee)}#{position}"
-            source.facts.mounts.append(Mount(source.ref(argument), parameter, at=call.node.end_byte))
-
-
-def mark_named(definition: Definition, name: str) -> Call | None:
-    return next((mark for mark in definition.marks if mark.name == name), None)
-
-
-def members(source: Source, owner: Definition) -> list[Definition]:
-    return [found for found in source.definitions if found.owner is owner]
+            parameter = f"{source.reference(call.callee)}#{position}"
+            source.facts.mounts.append(Mount(source.reference(argument), parameter, at=call.node.end_byte))

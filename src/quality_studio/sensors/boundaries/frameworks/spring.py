@@ -1,15 +1,19 @@
 """Spring's controllers, listeners and schedules, and main functions, in Java and Kotlin."""
 
 from quality_studio.formats.boundary import BoundaryKind
-from quality_studio.index.nodes import child_of, text_of
-from quality_studio.sensors.boundaries.access import shown_by_marks
-from quality_studio.sensors.boundaries.facts import ANY, MAIN, Entry, Router
-from quality_studio.sensors.boundaries.frameworks.routing import mark_named
-from quality_studio.sensors.boundaries.names import Definition, key
-from quality_studio.sensors.boundaries.shapes import CLASSES, VERBS, Call, brief
+from quality_studio.index.expressions import CallSite
+from quality_studio.index.nodes import (
+    child_of,
+    short_code,
+    text_of,
+)
+from quality_studio.index.scopes import DeclarationNode, reference_to
+from quality_studio.sensors.boundaries.access import shown_by_decorators
+from quality_studio.sensors.boundaries.facts import ANY, MAIN, VERBS, Entry, Router
 from quality_studio.sensors.boundaries.source import Source
 
-_MAPPINGS = {f"{verb.title()}Mapping": verb.upper() for verb in VERBS}
+_VERB_MAPPINGS = {f"{verb.title()}Mapping": verb.upper() for verb in VERBS}
+# By annotation: the kind of boundary, and the arguments that may hold its name.
 _LISTENERS: dict[str, tuple[BoundaryKind, tuple[str, ...]]] = {
     "KafkaListener": ("queue", ("topics", "topicPattern")),
     "RabbitListener": ("queue", ("queues",)),
@@ -22,39 +26,83 @@ _TIMES = ("cron", "fixedRate", "fixedDelay", "fixedRateString", "fixedDelayStrin
 
 
 def read(source: Source) -> None:
-    for definition in source.definitions:
-        is_static = "static" in text_of(child_of(definition.node, "modifiers")).split()
-        if definition.name == "main" and (is_static or not definition.owner or mark_named(definition, "JvmStatic")):
-            source.add("command", source.language, MAIN, definition.line, definition.title)
-    for definition, mark in source.marks():
-        title = definition.title
-        if mark.name in (*_MAPPINGS, "RequestMapping") and definition.node.type not in CLASSES and definition.owner:
-            _route(source, definition, definition.owner, mark)
-        elif mark.name in _LISTENERS:
-            kind, names = _LISTENERS[mark.name]
-            for name in source.strings(mark.arg(0, *names)) or [title]:
-                source.facts.entries.append(
-                    Entry(kind, "spring", name, mark.line, title, shown_by_marks(definition.marks))
-                )
-        elif mark.name == "Scheduled":
-            times = [f"{name}={brief(mark.named[name])}" for name in _TIMES if name in mark.named]
-            source.add("schedule", "spring", " ".join([title, *times]).replace('"', ""), mark.line, title)
+    for declaration in source.declarations:
+        if _is_main(declaration):
+            source.add("command", source.language.name, MAIN, line=declaration.line, handler=declaration.title)
+    for declaration, annotation in source.decorated():
+        if annotation.name in _VERB_MAPPINGS or annotation.name == "RequestMapping":
+            if declaration.owner and not declaration.is_class:
+                _read_route(source, declaration, declaration.owner, annotation)
+        elif annotation.name in _LISTENERS:
+            _read_listener(source, declaration, annotation)
+        elif annotation.name == "Scheduled":
+            _read_schedule(source, declaration, annotation)
 
 
-def _route(source: Source, action: Definition, controller: Definition, mark: Call) -> None:
-    if mark_named(controller, "FeignClient"):
+def _is_main(function: DeclarationNode) -> bool:
+    if function.name != "main":
+        return False
+    is_static = "static" in text_of(child_of(function.node, "modifiers")).split()
+    return is_static or function.owner is None or function.decorator("JvmStatic") is not None
+
+
+def _read_listener(source: Source, listener: DeclarationNode, annotation: CallSite) -> None:
+    kind, argument_names = _LISTENERS[annotation.name]
+    access = shown_by_decorators(listener.decorators)
+    for name in source.strings(annotation.arg(0, *argument_names)) or [listener.title]:
+        source.facts.entries.append(
+            Entry(kind=kind, framework="spring", name=name, line=annotation.line, handler=listener.title, access=access)
+        )
+
+
+def _read_schedule(source: Source, method: DeclarationNode, annotation: CallSite) -> None:
+    name = method.title
+    for argument in _TIMES:
+        if argument in annotation.keywords:
+            name += f" {argument}={short_code(annotation.keywords[argument])}"
+    source.add("schedule", "spring", name.replace('"', ""), line=annotation.line, handler=method.title)
+
+
+def _read_route(source: Source, action: DeclarationNode, controller: DeclarationNode, mapping: CallSite) -> None:
+    if controller.decorator("FeignClient"):
         return  # the same annotations describe a client
-    router, shared = key(controller.node), mark_named(controller, "RequestMapping")
-    source.facts.routers[router] = Router("spring", access=shown_by_marks(controller.marks))
-    methods = (_MAPPINGS[mark.name],) if mark.name in _MAPPINGS else source.methods(mark.arg(None, "method"))
-    methods = methods or (source.methods(shared.arg(None, "method")) if shared else ()) or (ANY,)
-    for prefix in _paths(source, shared):
-        for path in _paths(source, mark):
-            name = f"{prefix.rstrip('/')}/{path.lstrip('/')}" if prefix and path else prefix + path
-            access = shown_by_marks(action.marks)
-            source.facts.entries.append(Entry("http", "spring", name, mark.line, action.title, access, router, methods))
+    router = reference_to(controller.node)
+    class_mapping = controller.decorator("RequestMapping")
+    source.facts.routers[router] = Router("spring", access=shown_by_decorators(controller.decorators))
+    for prefix in _paths(source, class_mapping):
+        for path in _paths(source, mapping):
+            source.facts.entries.append(
+                Entry(
+                    kind="http",
+                    framework="spring",
+                    name=_joined(prefix, path),
+                    line=mapping.line,
+                    handler=action.title,
+                    access=shown_by_decorators(action.decorators),
+                    router=router,
+                    methods=_http_methods(source, mapping, class_mapping),
+                )
+            )
 
 
-def _paths(source: Source, mark: Call | None) -> list[str]:
-    nodes = [*mark.args, mark.arg(None, "value", "path")] if mark else []
-    return [path for node in nodes for path in source.strings(node)] or [""]
+def _http_methods(source: Source, mapping: CallSite, class_mapping: CallSite | None) -> tuple[str, ...]:
+    if mapping.name in _VERB_MAPPINGS:
+        return (_VERB_MAPPINGS[mapping.name],)
+    methods = source.http_methods(mapping.keyword("method"))
+    if not methods and class_mapping:
+        methods = source.http_methods(class_mapping.keyword("method"))
+    return methods or (ANY,)
+
+
+def _paths(source: Source, mapping: CallSite | None) -> list[str]:
+    paths = []
+    if mapping:
+        for argument in (*mapping.args, mapping.keyword("value", "path")):
+            paths += source.strings(argument)
+    return paths or [""]
+
+
+def _joined(prefix: str, path: str) -> str:
+    if prefix and path:
+        return f"{prefix.rstrip('/')}/{path.lstrip('/')}"
+    return prefix + path

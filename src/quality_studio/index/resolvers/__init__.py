@@ -1,0 +1,1 @@
+"""Ways from an import to a file that several languages share."""
