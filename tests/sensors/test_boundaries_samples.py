@@ -299,6 +299,85 @@ func admin() chi.Router { r := chi.NewRouter(); r.Method(http.MethodPut, "/x", x
         "command serve; command main program; GET /items/{id}; +ANY /admin/; POST /v1/login; +GET /v1/users/:id;"
         "+GET /a/b; +PUT /a/admin/x; POST /a/",
     ),
+    "python queues and schedules": (
+        """
+== jobs.py
+import dramatiq, faststream, apscheduler, celery, pika, kafka
+from .worker import app
+@dramatiq.actor(actor_name="mail")
+def send(): ...
+@broker.subscriber("orders")
+def take(): ...
+@scheduler.scheduled_job("cron", hour=3)
+def nightly(): ...
+scheduler.add_job(clean, "interval", minutes=5)
+sender.add_periodic_task(10, ping.s())
+channel.basic_consume("mails", on_mail)
+kafka.KafkaConsumer("a", "b")
+SCHEDULE = {"x": {"task": "tasks.add", "schedule": 30}}
+""",
+        "queue a; queue b; queue mail; queue mails; queue orders; schedule clean interval minutes=5;"
+        "schedule nightly cron hour=3; schedule ping 10; schedule tasks.add 30",
+    ),
+    "node queues and schedules": (
+        """
+== jobs.js
+import Queue from 'bull'; import amqp from 'amqplib'; import { Kafka } from 'kafkajs';
+import { Consumer } from 'sqs-consumer'; import { ReceiveMessageCommand } from '@aws-sdk/client-sqs';
+import { Server } from 'socket.io'; import schedule from 'node-schedule';
+new Queue('video').process(encode);
+consumer.subscribe({ topics: ['a', 'b'] });
+channel.consume('mails', onMail);
+Consumer.create({ queueUrl: 'first', handleMessage: take });
+new ReceiveMessageCommand({ QueueUrl: 'second' });
+new Server();
+schedule.scheduleJob('name', '0 3 * * *', nightly);
+""",
+        "queue a; queue b; queue first; queue mails; queue second; queue video; schedule nightly 0 3 * * *;"
+        "websocket /socket.io",
+    ),
+    "dotnet queues and schedules": (
+        """
+== Jobs.cs
+class Orders : IConsumer<Placed> { public void Consume(Context c) {} }
+class Jobs {
+  void Take([QueueTrigger("mails")] string m) {}
+  static void Main() {
+    RecurringJob.AddOrUpdate("nightly", () => Run(), "0 3 * * *");
+    RecurringJob.AddOrUpdate(() => Run(), "0 4 * * *");
+    channel.BasicConsume("orders", true, consumer);
+    new ConsumerBuilder<string, string>(config).Build().Subscribe("topic");
+  }
+}
+""",
+        "command main program; queue Placed; queue mails; queue orders; queue topic; schedule 0 4 * * *;"
+        "schedule nightly 0 3 * * *",
+    ),
+    "go queues and schedules": (
+        """
+== jobs.go
+package jobs
+import ("net/http"; "github.com/nats-io/nats.go"; "github.com/robfig/cron/v3")
+func Start() {
+  nc.Subscribe("orders", take)
+  c.AddFunc("@daily", clean)
+  mux := http.NewServeMux()
+  inner := http.NewServeMux()
+  inner.HandleFunc("GET /users", users)
+  mux.Handle("/api/", http.StripPrefix("/api", inner))
+  mux.Handle("/static/", http.StripPrefix("/static", files))
+}
+""",
+        "ANY /static/; GET /api/users; queue orders; schedule clean @daily",
+    ),
+    "nest gateway": (
+        """
+== gateway.ts
+import { UseGuards } from '@nestjs/common'; import { SubscribeMessage } from '@nestjs/websockets';
+@UseGuards(AuthGuard) export class Chat { @SubscribeMessage('say') say() {} }
+""",
+        "+websocket say",
+    ),
 }
 
 
