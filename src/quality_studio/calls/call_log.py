@@ -1,4 +1,4 @@
-"""The journal's calls: what each was charged, and its answer until a statement has been made from it."""
+"""The journal's calls: what each was charged, and its answer until a review has been made from it."""
 
 from collections.abc import Iterable
 
@@ -21,7 +21,6 @@ CREATE INDEX IF NOT EXISTS calls_by_run ON calls (run);
 CREATE INDEX IF NOT EXISTS calls_by_request ON calls (request) WHERE request IS NOT NULL;
 CREATE INDEX IF NOT EXISTS calls_not_in_ledger ON calls (run) WHERE NOT in_ledger;
 """
-_encode, _decode = msgspec.json.encode, msgspec.json.decode
 
 
 class PaidAnswer(msgspec.Struct, frozen=True):
@@ -34,67 +33,87 @@ class CallLog:
         self.database = database
 
     def begin(self, line: LedgerLine, reserved: Amount) -> None:
-        """`line` goes to the ledger as it is if this process dies before the call ends."""
-        self.database.write(
-            (
-                "INSERT INTO calls (id, run, line, charged_tokens, charged_usd) VALUES (?, ?, ?, ?, ?)",
-                [(line.run_id, line.review_run_id, _encode(line), *reserved)],
-            )
-        )
+        """Records that a call starts. If this process dies before it ends, `line` goes to the ledger as it is."""
+        sql = "INSERT INTO calls (id, run, line, charged_tokens, charged_usd) VALUES (?, ?, ?, ?, ?)"
+        row = (line.run_id, line.review_run_id, msgspec.json.encode(line), reserved.tokens, reserved.usd)
+        self.database.write((sql, [row]))
 
     def end(self, line: LedgerLine, charged: Amount, reply: str | None, request: str | None) -> None:
-        """With `request`, the reply answers the same request again until a statement has been made from it."""
-        tokens = [getattr(line.tokens, name) for name in _TOKEN_COLUMNS]
-        values = (_encode(line), *charged, reply, request, line.was_refused, line.cost and line.cost.usd, *tokens)
-        columns = ("line", "charged_tokens", "charged_usd", "reply", "request", "refused", "usd", *_TOKEN_COLUMNS)
+        """Records how a call ended. With `request`, the reply answers that request again until it is used up."""
+        columns: dict[str, object] = {
+            "line": msgspec.json.encode(line),
+            "charged_tokens": charged.tokens,
+            "charged_usd": charged.usd,
+            "reply": reply,
+            "request": request,
+            "refused": line.was_refused,
+            "usd": line.cost.usd if line.cost else None,
+        }
+        for name in _TOKEN_COLUMNS:
+            columns[name] = getattr(line.tokens, name)
         assignments = ", ".join(f"{name} = ?" for name in columns)
-        self.database.write((f"UPDATE calls SET ended = 1, {assignments} WHERE id = ?", [(*values, line.run_id)]))
+        row = (*columns.values(), line.run_id)
+        self.database.write((f"UPDATE calls SET ended = 1, {assignments} WHERE id = ?", [row]))
 
     def in_ledger(self, call_id: str) -> None:
+        """Records that the call's line has been appended to the ledger."""
         self.database.write(("UPDATE calls SET in_ledger = 1 WHERE id = ?", [(call_id,)]))
 
     def not_in_ledger(self, run_id: str) -> list[LedgerLine]:
         rows = self.database.column("SELECT line FROM calls WHERE run = ? AND NOT in_ledger", run_id)
-        return [_decode(row, type=LedgerLine) for row in rows]
+        return [msgspec.json.decode(row, type=LedgerLine) for row in rows]
 
     def paid_answer(self, request: str) -> PaidAnswer | None:
-        return next(iter(self._answers("request = ?", request)), None)
+        """Returns an answer to this request that is paid for and not used up, if there is one."""
+        answers = self._answers("request = ?", request)
+        if not answers:
+            return None
+        return answers[0]
 
     def unreadable_replies(self, run_id: str) -> list[PaidAnswer]:
         return self._answers("run = ? AND reply NOT NULL AND request IS NULL", run_id)
 
     def _answers(self, condition: str, value: str) -> list[PaidAnswer]:
         rows = self.database.rows(f"SELECT reply, line FROM calls WHERE {condition}", value)
-        return [PaidAnswer(reply, _decode(line, type=LedgerLine)) for reply, line in rows]
+        return [PaidAnswer(reply, msgspec.json.decode(line, type=LedgerLine)) for reply, line in rows]
 
     def set_aside(self, request: str) -> None:
-        """Its reply is kept to be shown, and answers no request again."""
+        """Keeps the reply to be shown, and stops it from answering the request again."""
         self.database.write(("UPDATE calls SET request = NULL WHERE request = ?", [(request,)]))
 
     @staticmethod
     def used_up(call_ids: Iterable[str]) -> Change:
+        """Returns the change that drops these calls' answers, once reviews have been made from them."""
         sql = "UPDATE calls SET request = NULL, reply = NULL WHERE id = ? AND request IS NOT NULL"
         return sql, [(call_id,) for call_id in call_ids]
 
     def charged(self, run_id: str) -> Amount:
+        """Returns what the run's calls count against its cap."""
         query = "SELECT total(charged_tokens), total(charged_usd) FROM calls WHERE run = ?"
         [(tokens, usd)] = self.database.rows(query, run_id)
         return Amount(int(tokens), usd)
 
     def totalled(self, run: Run) -> Run:
-        """The run with the sums of its calls. Those that a dead process left open count, with unknown usage."""
+        """Returns the run with the sums of its calls. Those that a dead process left open count, with unknown usage."""
         sums = ", ".join(f"sum({name})" for name in _TOKEN_COLUMNS)
-        [(calls, with_usage, with_price, usd, *tokens)] = self.database.rows(
+        query = (
             f"SELECT count(*), count(input_tokens + output_tokens), count(usd), sum(usd), {sums} FROM calls "
-            "WHERE run = ? AND NOT refused AND (ended OR ?)",
-            run.run_id,
-            run.state != "running",
+            "WHERE run = ? AND NOT refused AND (ended OR ?)"
         )
+        include_open_calls = run.state != "running"
+        [row] = self.database.rows(query, run.run_id, include_open_calls)
+        calls, calls_with_usage, calls_with_price, cost, *token_sums = row
+        usage = Usage(**dict(zip(_TOKEN_COLUMNS, token_sums, strict=True)))
+        if calls == 0:
+            usage = Usage(input_tokens=0, output_tokens=0)
+            cost = 0.0
+        elif cost is not None:
+            cost = round(cost, 6)
         return replace(
             run,
             operations=calls,
-            usage=Usage(*tokens) if calls else Usage(0, 0),
-            cost=(usd and round(usd, 6)) if calls else 0.0,
-            operations_without_usage=calls - with_usage,
-            operations_without_price=calls - with_price,
+            usage=usage,
+            cost=cost,
+            operations_without_usage=calls - calls_with_usage,
+            operations_without_price=calls - calls_with_price,
         )

@@ -10,14 +10,13 @@ from typing import Any
 from filelock import FileLock
 
 from quality_studio.errors import QualityError
-from quality_studio.formats.record import T
 
-Change = tuple[str, Sequence[Sequence[Any]]]  # a statement, and the rows to run it with
+Change = tuple[str, Sequence[Sequence[Any]]]  # an SQL statement, and the rows to run it with
 _BALLAST_MB = 8
 
 
 class Database:
-    """For one thread."""
+    """A connection to the journal's file. Only the thread that made it may use it."""
 
     def __init__(self, folder: Path, tables: str) -> None:
         self.disk_is_full = False
@@ -38,34 +37,38 @@ class Database:
         return self._db.execute(sql, values).fetchall()
 
     def column(self, sql: str, *values: object) -> list[Any]:
+        """Returns the first value of each row."""
         return [row[0] for row in self._db.execute(sql, values)]
 
-    def write(self, *changes: Change, unless: Callable[[], bool] = lambda: False) -> bool:
-        """Makes all the changes or none. No other process writes between the check and the changes."""
+    def write(self, *changes: Change, unless: Callable[[], bool] | None = None) -> bool:
+        """Makes all the changes or none. If `unless()` is true, makes none and returns False.
 
-        def attempt() -> bool:
-            self._db.execute("BEGIN IMMEDIATE")
-            with self._db:
-                if unless():
-                    return False
-                for sql, rows in changes:
-                    self._db.executemany(sql, rows)
-            return True
-
+        No other process writes between that check and the changes.
+        """
         try:
-            return self._with_room(attempt)
+            return self._write_with_room(changes, unless)
         except sqlite3.OperationalError as error:
             cause = f"The run journal cannot be written: {error}."
             raise QualityError("bad-journal", cause, "Free some disk space, then resume the run.") from None
 
-    def _with_room(self, attempt: Callable[[], T]) -> T:
+    def _write_with_room(self, changes: Sequence[Change], unless: Callable[[], bool] | None) -> bool:
+        """Writes the changes. If the disk is full, frees the room that was kept and tries once more."""
         try:
-            return attempt()
+            return self._transaction(changes, unless)
         except sqlite3.OperationalError as error:
             if not error.sqlite_errorname.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
                 raise
             self.use_room()
-            return attempt()
+            return self._transaction(changes, unless)
+
+    def _transaction(self, changes: Sequence[Change], unless: Callable[[], bool] | None) -> bool:
+        self._db.execute("BEGIN IMMEDIATE")
+        with self._db:
+            if unless and unless():
+                return False
+            for sql, rows in changes:
+                self._db.executemany(sql, rows)
+        return True
 
     def keep_room(self) -> None:
         """Sets disk space aside, so that the answers in flight can still be journaled when the disk runs full."""
@@ -79,6 +82,7 @@ class Database:
             raise QualityError("disk-full", cause, "Free some disk space, or set QUALITY_CACHE_DIR.") from None
 
     def use_room(self) -> None:
+        """Notes that the disk is full, and frees the room that was kept for that case."""
         self.disk_is_full = True
         self.free_room()
 
@@ -87,9 +91,12 @@ class Database:
 
     def note_failed_write(self, error: OSError | QualityError) -> str:
         """Returns the cause. If that is a full disk, the journal gets the room that was kept for it."""
-        system_error = error if isinstance(error, OSError) else error.__cause__
+        if isinstance(error, QualityError):
+            system_error = error.__cause__
+            cause = error.cause
+        else:
+            system_error = error
+            cause = f"{error.strerror}."
         if isinstance(system_error, OSError) and system_error.errno in (errno.ENOSPC, errno.EDQUOT):
             self.use_room()
-        if isinstance(error, QualityError):
-            return error.cause
-        return f"{error.strerror}."
+        return cause

@@ -25,45 +25,58 @@ class Ledger:
 
 
 def append(repository: Repository, line: LedgerLine) -> None:
-    path = repository.writable(f"{layout.LEDGER}/{line.timestamp[:7]}.jsonl")
+    month = line.timestamp[:7]
+    path = repository.writable(f"{layout.LEDGER}/{month}.jsonl")
     path.parent.mkdir(exist_ok=True)
     with FileLock(repository.cache / "ledger.lock"), path.open("a+b", buffering=0) as file:
         size = file.seek(0, os.SEEK_END)
         file.seek(max(0, size - 1))
-        after_torn_line = file.read(1) not in (b"", b"\n")
-        data = b"\n" * after_torn_line + msgspec.json.encode(line) + b"\n"
+        data = msgspec.json.encode(line) + b"\n"
+        if file.read(1) not in (b"", b"\n"):  # the last line is torn
+            data = b"\n" + data
         try:
             while data:
-                data = data[file.write(data) :]
+                written = file.write(data)
+                data = data[written:]
         except OSError:
             file.truncate(size)  # a full disk takes half a line
             raise
 
 
 def read_ledger(repository: Repository, latest: int | None = None) -> Ledger:
-    """Oldest first, with times in UTC. With `latest`, only about that many of the last lines."""
+    """Returns the lines, oldest first, with times in UTC. With `latest`, reads only about that many of the last."""
     ledger = Ledger()
     seen: set[tuple[str, str, str]] = set()
     for name in sorted(repository.names_in(layout.LEDGER), reverse=True):
-        if not name.lower().endswith(".jsonl") or (latest and len(ledger.lines) >= latest):
+        if latest and len(ledger.lines) >= latest:
+            break
+        if not name.lower().endswith(".jsonl"):
             continue
         try:
-            texts = decode(repository.read(f"{layout.LEDGER}/{name}", _MAX_BYTES) or b"").split("\n")
+            data = repository.read(f"{layout.LEDGER}/{name}", _MAX_BYTES) or b""
         except Unreadable:
             ledger.skipped += 1
             continue
-        for text in filter(str.strip, texts[-latest:] if latest else texts):
-            line = _read_line(text)
+        texts = decode(data).split("\n")
+        if latest:
+            texts = texts[-latest:]
+        for text in texts:
+            if not text.strip():
+                continue
+            line = _parse_line(text)
             if line is None:
                 ledger.skipped += 1
-            elif (key := (line.run_id, line.timestamp, line.path)) not in seen:  # a union merge can repeat a line
+                continue
+            key = (line.run_id, line.timestamp, line.path)
+            if key not in seen:  # a union merge can repeat a line
                 seen.add(key)
                 ledger.lines.append(line)
     ledger.lines.sort(key=lambda line: line.timestamp)
     return ledger
 
 
-def _read_line(text: str) -> LedgerLine | None:
+def _parse_line(text: str) -> LedgerLine | None:
+    """Returns None for a torn line, and for one of a newer version."""
     try:
         line = _DECODER.decode(text)
         moment = datetime.fromisoformat(line.timestamp)
@@ -71,4 +84,9 @@ def _read_line(text: str) -> LedgerLine | None:
         return None
     if line.schema_version > VERSION:
         return None
-    return line if line.schema else replace(line, timestamp=timestamp(moment.replace(tzinfo=moment.tzinfo or UTC)))
+    if line.schema:
+        return line
+    # Upstream's lines name no schema, and their times may be in any zone or in none.
+    if moment.tzinfo is None:
+        moment = moment.replace(tzinfo=UTC)
+    return replace(line, timestamp=timestamp(moment))

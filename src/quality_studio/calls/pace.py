@@ -13,6 +13,8 @@ _START_GAP = 0.006
 
 
 class Stop(NamedTuple):
+    """Why a run starts no further call, and the state in which it will end."""
+
     state: RunState
     reason: str
 
@@ -40,6 +42,7 @@ class Pace:
         return int(self._limit)
 
     def notify(self) -> None:
+        """Wakes everything that waits in `until` or `next_change`."""
         self._changed.set()
         self._changed = asyncio.Event()
 
@@ -55,23 +58,26 @@ class Pace:
         await self._changed.wait()
 
     async def rest(self, seconds: float) -> None:
+        """Sleeps. Raises `NotStarted` as soon as the run is stopping."""
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 await self.until(lambda: False)
 
     def halt(self, state: RunState, reason: str) -> None:
-        """No further call starts. The first reason stands, unless the run is cancelled."""
+        """Lets no further call start. The first reason stands, unless the run is cancelled."""
         if self.stop is None or state == "cancelled":
             self.stop = Stop(state, reason)
             self.notify()
 
     def go_on(self) -> None:
+        """Lifts a pause."""
         self.stop = None
         self.lifted_pauses += 1
         self.notify()
 
     @asynccontextmanager
     async def slot(self, ready: Callable[[], bool]) -> AsyncIterator[None]:
+        """Waits until there is room for one more call and `ready()` is true, and holds that room."""
         now = time.monotonic()
         self._last_start = max(now, self._last_start + _START_GAP)
         await asyncio.sleep(self._last_start - now)
@@ -88,7 +94,7 @@ class Pace:
         self._limit = min(self._most, self._limit + max(0.25, 1 / self._limit))
 
     def limited(self, started_at: float) -> None:
-        """A call that started before the last lowering tells nothing new."""
+        """Halves the concurrency after a rate limit, unless the call started before it was last lowered."""
         if started_at >= self._lowered_at:
             self._limit = max(1.0, self._limit / 2)
             self._lowered_at = time.monotonic()

@@ -21,7 +21,7 @@ _KEYS: dict[Grouping, Callable[[LedgerLine], str]] = {
 
 
 class UsageRow(Record, frozen=True):
-    """Sums of what is known; None where nothing is."""
+    """The sums over one group of calls. Each adds what is known, and is None where nothing is."""
 
     key: str
     calls: int
@@ -43,25 +43,49 @@ class UsageReport(Record, frozen=True):
 
 def usage_report(repository: Repository, by: Grouping = "month", since: date | None = None) -> UsageReport:
     ledger = read_ledger(repository)
-    lines = [line for line in ledger.lines if line.timestamp >= str(since or "")]
-    billable = [line for line in lines if not line.was_refused]
+    group_key = _KEYS[by]
+    refused_calls = 0
+    billable = []
     groups: dict[str, list[LedgerLine]] = {}
-    for line in billable:
-        groups.setdefault(_KEYS[by](line), []).append(line)
-    rows = [_row(key, groups[key]) for key in sorted(groups)]
-    return UsageReport(by, rows, _row("total", billable), len(lines) - len(billable), ledger.skipped)
+    for line in ledger.lines:
+        if since and line.timestamp < str(since):
+            continue
+        if line.was_refused:
+            refused_calls += 1
+        else:
+            billable.append(line)
+            groups.setdefault(group_key(line), []).append(line)
+    return UsageReport(
+        by=by,
+        rows=[_row(key, groups[key]) for key in sorted(groups)],
+        total=_row("total", billable),
+        refused_calls=refused_calls,
+        skipped_lines=ledger.skipped,
+    )
 
 
 def _row(key: str, lines: list[LedgerLine]) -> UsageRow:
-    usage = Usage.sum(line.tokens for line in lines) if lines else Usage(0, 0, 0)
-    costs = [line.cost.usd for line in lines if line.cost]
+    costs = []
+    calls_without_usage = 0
+    for line in lines:
+        if line.cost:
+            costs.append(line.cost.usd)
+        if line.tokens.total is None:
+            calls_without_usage += 1
+    # With no calls, the sums are known to be zero. With calls that did not say, they are unknown.
+    usage = Usage(input_tokens=0, output_tokens=0, cached_input_tokens=0)
+    if lines:
+        usage = Usage.sum(line.tokens for line in lines)
+    cost = None
+    if costs or not lines:
+        cost = round(sum(costs), 6)
     return UsageRow(
-        key,
-        len(lines),
-        usage.input_tokens,
-        usage.cached_input_tokens,
-        usage.output_tokens,
-        round(sum(costs), 6) if costs or not lines else None,
-        sum(line.tokens.total is None for line in lines),
-        len(lines) - len(costs),
+        key=key,
+        calls=len(lines),
+        input_tokens=usage.input_tokens,
+        cached_input_tokens=usage.cached_input_tokens,
+        output_tokens=usage.output_tokens,
+        cost=cost,
+        calls_without_usage=calls_without_usage,
+        calls_without_price=len(lines) - len(costs),
     )

@@ -14,7 +14,7 @@ Cause = Literal["lower-grade", "new-finding", "unreviewed", "new-boundary"]
 
 
 class TouchedFile(Record, frozen=True, kw_only=True):
-    """An added file has no old path and blob, and a deleted one no new ones."""
+    """A file that the change touched. An added one has no old path and blob, and a deleted one no new ones."""
 
     status: Literal["added", "modified", "deleted", "renamed"]
     type: Literal["file", "link", "submodule"]  # a submodule's "blobs" are commits of another repository
@@ -40,7 +40,7 @@ class ChangeSet(SparseRecord, frozen=True, kw_only=True):
 
     @property
     def result_commit(self) -> str:
-        """Where the diff ends."""
+        """The commit at which the diff ends."""
         return self.merge_commit or self.head_commit
 
 
@@ -52,7 +52,7 @@ class UnitDelta(Record, frozen=True, kw_only=True):
 
 
 class GradeMove(UnitDelta, frozen=True, kw_only=True):
-    """Scores are after triage. One is null where that commit has no statement."""
+    """A unit's score, after triage, before and after the change. A score is null where that commit has no review."""
 
     before: int | None
     after: int | None
@@ -93,8 +93,8 @@ class PolicyChange(Record, frozen=True):
 class Delta(Record, frozen=True, kw_only=True):
     grades: list[GradeMove]
     findings: FindingsDelta
-    newly_stale: list[UnitState]  # statements that held before and no longer do
-    unreviewed: list[UnitState]  # changed code with no fresh statement
+    newly_stale: list[UnitState]  # reviews that held before and no longer do
+    unreviewed: list[UnitState]  # changed code with no fresh review
     boundaries: BoundaryDelta
     policy: list[PolicyChange]
 

@@ -22,7 +22,7 @@ class Decision(SparseRecord, frozen=True):
     until: date | None = None  # the last day on which it holds
 
     def lapse(self, severity: Severity, today: date) -> str | None:
-        """Why the decision no longer holds for a finding of this severity, if it does not."""
+        """Returns why the decision has lapsed for a finding of this severity, or None if it still holds."""
         if self.until and self.until < today:
             return f"{self.state} until {self.until}"
         if not at_least(self.severity, severity):

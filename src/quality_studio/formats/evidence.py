@@ -10,7 +10,8 @@ from quality_studio.formats.words import Severity, at_least
 
 Verdict = Literal["unavailable", "block", "warn", "pass"]
 Dismissed = Callable[[str, Severity], bool]  # by fingerprint and severity
-CAPS: dict[Verdict, int] = {"unavailable": 59, "block": 59, "warn": 79, "pass": 100}  # the first that holds decides
+# The highest security score that each verdict allows, from the worst verdict to the best.
+CAPS: dict[Verdict, int] = {"unavailable": 59, "block": 59, "warn": 79, "pass": 100}
 
 
 class Provenance(Record, frozen=True):
@@ -33,8 +34,8 @@ class Evidence(SparseRecord, frozen=True):
 
     @property
     def result_hash(self) -> str:
-        found = sorted((finding.fingerprint, finding.severity) for finding in self.findings)
-        return "sha256:" + digest([self.provenance.sensor_id, self.available, found])
+        findings = sorted((finding.fingerprint, finding.severity) for finding in self.findings)
+        return "sha256:" + digest([self.provenance.sensor_id, self.available, findings])
 
 
 class SensorVerdict(Record, frozen=True):
@@ -54,11 +55,12 @@ class Security(Record, frozen=True):
 
     @property
     def key(self) -> str:
-        """Equal when there is nothing to renew."""
+        """A short hash of the sensors' results. While it stays the same, the stored review needs no renewal."""
         return digest([(sensor.id, sensor.result_hash, sensor.verdict) for sensor in self.sensors])[:16]
 
     @property
     def cause(self) -> str:
+        """The verdict and the sensors that gave it, in words."""
         deciding = ", ".join(sensor.id for sensor in self.sensors if sensor.verdict == self.verdict)
         return f"{self.verdict} from {deciding}"
 
@@ -68,23 +70,38 @@ def worst(verdicts: Iterable[Verdict]) -> Verdict:
 
 
 def verdict_of(severities: Iterable[Severity]) -> Verdict:
-    return worst("block" if at_least(severity, "high") else "warn" for severity in severities)
+    """Returns the verdict on findings of these severities."""
+    verdict: Verdict = "pass"
+    for severity in severities:
+        if at_least(severity, "high"):
+            return "block"
+        verdict = "warn"
+    return verdict
 
 
 def security_of(evidence: Iterable[Evidence], dismissed: Dismissed) -> Security | None:
-    """None where no sensor applies."""
-    sensors = [
-        SensorVerdict(
-            item.provenance.sensor_id,
-            item.provenance.sensor_version,
-            item.result_hash,
-            item.available,
-            item.unavailable_reason,
-            verdict_of(found.severity for found in item.findings if not dismissed(found.fingerprint, found.severity))
-            if item.available
-            else "unavailable",
-            item.provenance.tool_versions,
-        )
-        for item in evidence
-    ]
-    return Security(worst(item.verdict for item in sensors), "security-sensor-agent-v1", sensors) if sensors else None
+    """Combines the sensors' results into one verdict. Returns None where no sensor applies."""
+    sensors = [_sensor_verdict(result, dismissed) for result in evidence]
+    if not sensors:
+        return None
+    verdict = worst(sensor.verdict for sensor in sensors)
+    return Security(verdict=verdict, combination_rule="security-sensor-agent-v1", sensors=sensors)
+
+
+def _sensor_verdict(evidence: Evidence, dismissed: Dismissed) -> SensorVerdict:
+    verdict: Verdict = "unavailable"
+    if evidence.available:
+        severities = []
+        for finding in evidence.findings:
+            if not dismissed(finding.fingerprint, finding.severity):
+                severities.append(finding.severity)
+        verdict = verdict_of(severities)
+    return SensorVerdict(
+        id=evidence.provenance.sensor_id,
+        version=evidence.provenance.sensor_version,
+        result_hash=evidence.result_hash,
+        available=evidence.available,
+        unavailable_reason=evidence.unavailable_reason,
+        verdict=verdict,
+        tool_versions=evidence.provenance.tool_versions,
+    )

@@ -9,7 +9,7 @@ from quality_studio.formats.words import Severity
 
 
 class Position(Record, frozen=True, order=True):
-    """Both start at 1, and columns count code points."""
+    """A place in a file. Lines and columns start at 1, and columns count code points."""
 
     line: int
     column: int
@@ -53,7 +53,9 @@ class Finding(SparseRecord, frozen=True, kw_only=True):
 
     @property
     def range(self) -> Range | None:
-        return self.locations[0].range if self.locations else None
+        if not self.locations:
+            return None
+        return self.locations[0].range
 
 
 class Surroundings(Record, frozen=True):
@@ -69,6 +71,6 @@ class Mark(SparseRecord, frozen=True):
     """What we know about a finding beyond the shared format. With a mark, the finding's `evidence` is its quote."""
 
     surroundings: Surroundings | None = None
-    unverified: bool = False  # its quote is nowhere in the unit
+    unverified: bool = False  # unanchored: its quote is nowhere in the unit
     verdict: Literal["upheld", "refuted"] | None = None  # of a second reviewer who tried to refute it
     verdict_reason: str | None = None

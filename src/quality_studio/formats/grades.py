@@ -22,7 +22,15 @@ class Grade(Record, frozen=True):
 
 
 def band_of(score: float) -> Band:
-    return "A" if score >= 90 else "B" if score >= 80 else "C" if score >= 70 else "D" if score >= 60 else "F"
+    if score >= 90:
+        return "A"
+    if score >= 80:
+        return "B"
+    if score >= 70:
+        return "C"
+    if score >= 60:
+        return "D"
+    return "F"
 
 
 def grade(score: int, rationale: str) -> Grade:
@@ -30,15 +38,23 @@ def grade(score: int, rationale: str) -> Grade:
 
 
 def effective_score(score: int, findings: Iterable[tuple[Severity, bool]]) -> int:
-    """The score after triage. `findings` gives each one's severity and whether it is excluded."""
-    total = included = allowance = 0
+    """Returns the score after triage. `findings` gives each one's severity and whether it is excluded.
+
+    The points that the reviewer took off are shared among the findings by weight. An excluded finding gives its share
+    back, up to a limit for its severity.
+    """
+    total_weight = 0
+    included_weight = 0
+    most_given_back = 0
     for severity, excluded in findings:
-        total += WEIGHTS[severity]
+        total_weight += WEIGHTS[severity]
         if excluded:
-            allowance += _MOST_GIVEN_BACK[severity]
+            most_given_back += _MOST_GIVEN_BACK[severity]
         else:
-            included += WEIGHTS[severity]
-    if included == total:
+            included_weight += WEIGHTS[severity]
+    if included_weight == total_weight:
         return score
-    rounded_half_up = (2 * (100 * total - (100 - score) * included) + total) // (2 * total)
-    return min(rounded_half_up, score + allowance)
+    # This is 100 - (100 - score) * included_weight / total_weight, rounded half up with no floating point.
+    numerator = 100 * total_weight - (100 - score) * included_weight
+    rounded = (2 * numerator + total_weight) // (2 * total_weight)
+    return min(rounded, score + most_given_back)

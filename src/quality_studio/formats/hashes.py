@@ -2,7 +2,6 @@
 
 from collections.abc import Container, Iterable
 from hashlib import sha256
-from itertools import count
 from urllib.parse import quote
 
 import msgspec
@@ -14,6 +13,7 @@ _canonical = msgspec.json.Encoder(order="sorted").encode
 
 
 def digest(value: object) -> str:
+    """Returns the SHA-256 of the value's canonical JSON, in hexadecimal."""
     return sha256(_canonical(value)).hexdigest()
 
 
@@ -44,7 +44,7 @@ def namespace_id(module_folder: str, folder: str) -> str:
 
 
 def file_id(path: str) -> str:
-    """Always under the root module, so that adding a manifest orphans nothing."""
+    # A file is always under the root module, so that adding a manifest orphans nothing.
     return _unit_id("file", _ROOT_MODULE_ID, path)
 
 
@@ -57,16 +57,23 @@ def symbol_selector(symbol: str) -> str:
 
 
 def reviewed_hash(unit_id: str, inputs: Iterable[object]) -> str:
-    """`inputs` are sorted by path and selector."""
+    """Returns the hash of what a review covers. `inputs` must be sorted by path and selector."""
     return digest({"domain": "quality-studio/reviewed-subject/v1", "inputs": list(inputs), "unitId": unit_id})
 
 
 def nth_fingerprint(path: str, code: str, rule_id: str, ordinal: int) -> str:
-    base = "\0".join(("quality-studio-finding-v1", path, " ".join(code.split()), rule_id))
-    return content_hash(base if ordinal == 1 else f"{base}\0{ordinal}")
+    """Returns the fingerprint of the first, second or later finding of one rule on the same code in a file."""
+    parts = ["quality-studio-finding-v1", path, " ".join(code.split()), rule_id]
+    if ordinal != 1:
+        parts.append(str(ordinal))
+    return content_hash("\0".join(parts))
 
 
 def fingerprint(path: str, code: str, rule_id: str, taken: Container[str] = ()) -> str:
-    """The identity of a new finding. An ordinal tells it apart from those in `taken`."""
-    candidates = (nth_fingerprint(path, code, rule_id, ordinal) for ordinal in count(1))
-    return next(candidate for candidate in candidates if candidate not in taken)
+    """Returns the fingerprint for a new finding. An ordinal tells it apart from those in `taken`."""
+    ordinal = 1
+    while True:
+        candidate = nth_fingerprint(path, code, rule_id, ordinal)
+        if candidate not in taken:
+            return candidate
+        ordinal += 1

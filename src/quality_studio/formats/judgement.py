@@ -21,6 +21,8 @@ class LeftOut(Record, frozen=True):
 
 
 class Judge(Record, frozen=True, kw_only=True):
+    """The agent that judged a change, and what that cost."""
+
     agent: str
     model: str
     thinking: str | None
@@ -32,7 +34,7 @@ class Judge(Record, frozen=True, kw_only=True):
 
 
 class Judgement(Record, frozen=True, kw_only=True):
-    """One that was not run has a reason and no ratings. It is never a pass."""
+    """An agent's ratings of a change. One that was not run has a reason and no ratings, and is never a pass."""
 
     status: Literal["judged", "not-run"]
     reason: str | None = None
@@ -51,7 +53,7 @@ class Judgement(Record, frozen=True, kw_only=True):
 
     @property
     def ratings(self) -> dict[str, Rated]:
-        """By the aspect's name in prose."""
+        """The ratings that were given, by the aspect's name in prose."""
         aspects = {
             "risk": self.risk,
             "test evidence": self.test_evidence,
@@ -62,7 +64,7 @@ class Judgement(Record, frozen=True, kw_only=True):
 
 
 class Economy(Record, frozen=True):
-    """Evidence about this repository on that day, not a benchmark of a model."""
+    """How much text a judgement took. It tells of this repository on that day, and is no benchmark of a model."""
 
     measured_on: str  # YYYY-MM-DD, in UTC
     characters_sent: int  # all prompts and schemas; 0 where no agent judged

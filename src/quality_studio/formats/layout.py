@@ -35,12 +35,16 @@ class Unit(msgspec.Struct, frozen=True, gc=False):
 
     @property
     def name(self) -> str:
-        return f"{self.path}#{self.symbol}" if self.symbol else self.path
+        if self.symbol:
+            return f"{self.path}#{self.symbol}"
+        return self.path
 
     @property
     def label(self) -> str:
-        """Unique among all units, and readable."""
-        return f"{self.level} {self.name}" if self.is_aggregate else self.name
+        """A readable name that is unique among all units."""
+        if self.is_aggregate:
+            return f"{self.level} {self.name}"
+        return self.name
 
     @property
     def is_aggregate(self) -> bool:
@@ -48,7 +52,9 @@ class Unit(msgspec.Struct, frozen=True, gc=False):
 
     @property
     def folder(self) -> str:
-        return self.path if self.is_aggregate else folder_of(self.path)
+        if self.is_aggregate:
+            return self.path
+        return folder_of(self.path)
 
 
 def folder_of(path: str) -> str:
@@ -56,7 +62,9 @@ def folder_of(path: str) -> str:
 
 
 def join(folder: str, name: str) -> str:
-    return name if folder == "." else f"{folder}/{name}"
+    if folder == ".":
+        return name
+    return f"{folder}/{name}"
 
 
 def is_within(path: str, folder: str) -> bool:
@@ -64,22 +72,28 @@ def is_within(path: str, folder: str) -> bool:
 
 
 def selects(paths: Sequence[str], path: str) -> bool:
+    """Whether `path` is within one of `paths`. An empty list selects everything."""
     return not paths or any(is_within(path, chosen) for chosen in paths)
 
 
 def rolled_up(folders: set[str], most: int) -> dict[str, str]:
-    """Each folder's ancestor at the greatest depth that leaves `most` or fewer, or else the first that leaves two."""
-    homes = dict.fromkeys(folders, ".")
-    for depth in range(1, max((folder.count("/") for folder in folders), default=0) + 2):
+    """Groups folders by their ancestors at one depth, and returns each folder's ancestor.
+
+    The depth is the greatest that gives at most `most` groups, but at least the first that gives two below the root.
+    """
+    ancestors = dict.fromkeys(folders, ".")
+    greatest_depth = max((folder.count("/") + 1 for folder in folders), default=0)
+    for depth in range(1, greatest_depth + 1):
         deeper = {folder: "/".join(folder.split("/")[:depth]) for folder in folders}
-        if len(set(deeper.values())) > most and len(set(homes.values()) - {"."}) > 1:
+        is_split_already = len(set(ancestors.values()) - {"."}) > 1
+        if is_split_already and len(set(deeper.values())) > most:
             break
-        homes = deeper
-    return homes
+        ancestors = deeper
+    return ancestors
 
 
 def home_of(folder: str) -> str:
-    """The folder whose `.quality` holds the sidecars of `folder`: itself, unless a web server would publish it."""
+    """Returns the folder whose `.quality` holds the sidecars of `folder`: itself, unless a web server publishes it."""
     parts = folder.split("/")
     for depth, part in enumerate(parts):
         if part.lower() in _WEB_ROOTS:

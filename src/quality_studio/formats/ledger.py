@@ -15,7 +15,7 @@ class Tokens(Usage, frozen=True):
 
 
 class LedgerLine(Record, frozen=True, kw_only=True):
-    """Upstream's lines have the fields down to `path`, and `reviewRunId` from their version 2."""
+    """One call. Upstream's lines have the fields down to `path`, and `reviewRunId` from their version 2."""
 
     schema: str | None = None
     schema_version: int = 1
@@ -38,5 +38,5 @@ class LedgerLine(Record, frozen=True, kw_only=True):
 
     @property
     def was_refused(self) -> bool:
-        """The provider turned the call down before any work, so it is known to have cost nothing."""
+        """Whether the provider turned the call down before any work, so that it is known to have cost nothing."""
         return self.outcome in REFUSALS and not self.tokens.total

@@ -11,7 +11,7 @@ _CONFLICT = re.compile(r"^<{7}[^\n]*\n(.*?)(?:^\|{7}.*?)?^={7}\n(.*?)^>{7}[^\n]*
 
 
 class Record(msgspec.Struct, frozen=True, rename="camel"):
-    """Immutable, with camelCase names in JSON."""
+    """An immutable record, with camelCase names in JSON."""
 
 
 class SparseRecord(Record, frozen=True, omit_defaults=True):
@@ -19,13 +19,15 @@ class SparseRecord(Record, frozen=True, omit_defaults=True):
 
 
 def to_json(document: object) -> bytes:
-    """The stored form: UTF-8, LF, declared key order, one value per line."""
+    """Returns the stored form: UTF-8, LF, declared key order, one value per line."""
     return msgspec.json.format(msgspec.json.encode(document), indent=2) + b"\n"
 
 
 def timestamp(moment: datetime | None = None) -> str:
-    """A UTC time, by default now, in a form that sorts as text."""
-    return (moment or datetime.now(UTC)).astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    """Returns a time, by default now, in UTC and in a form that sorts as text."""
+    if moment is None:
+        moment = datetime.now(UTC)
+    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 class Unreadable(Exception):
@@ -41,18 +43,21 @@ class _Versioned(Record, frozen=True):
 
 
 def read_versioned(text: str, record: type[T], version: int) -> T:
-    """Reads a document of at most `version`. A newer one is never replaceable."""
+    """Reads a document of at most `version`, or raises `Unreadable`. A newer document is never replaceable."""
     try:
-        found = msgspec.json.decode(text, type=_Versioned).schema_version
-        if found > version:
-            raise Unreadable(f"has schemaVersion {found}, newer than {version}: upgrade this tool", replaceable=False)
+        stored_version = msgspec.json.decode(text, type=_Versioned).schema_version
+        if stored_version > version:
+            reason = f"has schemaVersion {stored_version}, newer than {version}: upgrade this tool"
+            raise Unreadable(reason, replaceable=False)
         return msgspec.json.decode(text, type=record, strict=False)
     except (msgspec.DecodeError, RecursionError) as error:
-        raise Unreadable("has merge markers" if conflict_sides(text) else f"is not valid: {error}") from None
+        if conflict_sides(text):
+            raise Unreadable("has merge markers") from None
+        raise Unreadable(f"is not valid: {error}") from None
 
 
 def conflict_sides(text: str) -> list[str]:
-    """Our and their version of a text with git's merge markers; nothing for any other text."""
+    """Returns our and their version of a text with git's merge markers, and an empty list for any other text."""
     if "\n=======\n" not in text or "\n>>>>>>>" not in text:
         return []
     return [_CONFLICT.sub(r"\1", text), _CONFLICT.sub(r"\2", text)]

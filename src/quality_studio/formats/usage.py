@@ -1,13 +1,15 @@
 """Tokens and money. Unknown is always None, never 0."""
 
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, pairwise
 
 from quality_studio.formats.record import Record
 
 
 class Usage(Record, frozen=True):
-    """Input includes cache reads and writes, and output includes reasoning, whatever the agent's own convention."""
+    """The tokens of one call or of several.
+
+    Input includes cache reads and writes, and output includes reasoning, whatever the agent's own convention.
+    """
 
     input_tokens: int | None = None
     output_tokens: int | None = None
@@ -22,24 +24,37 @@ class Usage(Record, frozen=True):
             return None
         return self.input_tokens + self.output_tokens
 
-    @property
-    def _counts(self) -> list[int | None]:
-        return [getattr(self, name) for name in Usage.__struct_fields__]
+    def _known_counts(self) -> dict[str, int]:
+        counts = {}
+        for name in Usage.__struct_fields__:
+            count = getattr(self, name)
+            if count is not None:
+                counts[name] = count
+        return counts
 
     @staticmethod
     def sum(usages: Iterable["Usage"]) -> "Usage":
         """Adds what is known. A field that no usage knows stays unknown."""
-        columns = zip(*(usage._counts for usage in usages), strict=True)
-        known = ([count for count in column if count is not None] for column in columns)
-        return Usage(*(sum(counts) if counts else None for counts in known))
+        totals: dict[str, int] = {}
+        for usage in usages:
+            for name, count in usage._known_counts().items():
+                totals[name] = totals.get(name, 0) + count
+        return Usage(**totals)
 
     def shares(self, weights: Sequence[int]) -> list["Usage"]:
         """Splits the usage in proportion to positive weights. The shares add up exactly."""
-        marks = list(accumulate(weights, initial=0))
-        return [
-            Usage(*(None if n is None else n * end // marks[-1] - n * start // marks[-1] for n in self._counts))
-            for start, end in pairwise(marks)
-        ]
+        counts = self._known_counts()
+        total_weight = sum(weights)
+        shares = []
+        start = 0
+        for weight in weights:
+            end = start + weight
+            share = {}
+            for name, count in counts.items():
+                share[name] = count * end // total_weight - count * start // total_weight
+            shares.append(Usage(**share))
+            start = end
+        return shares
 
 
 class Cost(Record, frozen=True):

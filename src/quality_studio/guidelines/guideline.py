@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
@@ -20,7 +20,7 @@ from quality_studio.source.secrets import mask
 _ID = re.compile(r"[a-z0-9][a-z0-9._-]{1,127}")
 _WORDS: dict[str, tuple[str, ...]] = {"kinds": KINDS, "levels": LEVELS}
 # Rules that were written for an editor or an agent would otherwise apply to every file.
-_OTHER_NAMES = dict.fromkeys(("globs", "applyto", "files"), "paths") | {"disabled": "enabled"}
+_OTHER_NAMES = {"globs": "paths", "applyto": "paths", "files": "paths", "disabled": "enabled"}
 
 
 class _FrontMatter(msgspec.Struct, frozen=True):
@@ -46,21 +46,26 @@ class Guideline:
 
     @cached_property
     def standard(self) -> Standard:
-        return Standard(self.id, "project", self.content_hash[7:19], self.content_hash)
+        """The guideline as a sidecar records it."""
+        version = self.content_hash.removeprefix("sha256:")[:12]
+        return Standard(id=self.id, scope="project", version=version, content_hash=self.content_hash)
 
     @cached_property
-    def matches(self) -> Callable[[str], bool]:
-        """The last pattern that matches decides. A list that starts with a `!` starts from every file."""
-        patterns = Patterns([pattern.removeprefix("!") for pattern in self.paths], "path")
+    def _patterns(self) -> Patterns:
+        return Patterns([pattern.removeprefix("!") for pattern in self.paths], "path")
 
-        def matches(path: str) -> bool:
-            index = patterns.last_match(path)
-            return self.paths[0].startswith("!") if index is None else not self.paths[index].startswith("!")
+    def matches(self, path: str) -> bool:
+        """Whether `paths` select the file.
 
-        return matches
+        The last pattern that matches decides. A list that starts with a `!` starts from every file.
+        """
+        index = self._patterns.last_match(path)
+        if index is None:
+            return self.paths[0].startswith("!")
+        return not self.paths[index].startswith("!")
 
     def why_not(self, kind: Kind, level: Level, files: Iterable[str]) -> str | None:
-        """Why it does not apply to a unit made of `files`, or None if it does."""
+        """Returns why the guideline does not apply to a unit made of `files`, or None if it does."""
         if not self.enabled:
             return "it is not enabled"
         if not self.text:
@@ -69,7 +74,7 @@ class Guideline:
             return f"its kinds are {', '.join(self.kinds)}"
         if level not in self.levels:
             return f"its levels are {', '.join(self.levels)}"
-        if self.paths and not any(map(self.matches, files)):
+        if self.paths and not any(self.matches(file) for file in files):
             return f"its paths are {', '.join(self.paths)}"
         return None
 
@@ -78,11 +83,16 @@ def parse_guideline(file: str, text: str) -> Guideline:
     try:
         fields, body = _split(text)
         front = msgspec.convert(fields, _FrontMatter, strict=False)
-        name = _slug(file) if front.id is None else str(front.id).lower()
-        if not _ID.fullmatch(name):
-            raise ValueError(f"the id `{name}` must be 2 to 128 letters, digits, dots, dashes or underscores")
         guideline = Guideline(
-            name, file, body, content_hash(text), front.enabled, front.kinds, front.levels, front.paths, front.priority
+            id=_guideline_id(file, front),
+            file=file,
+            text=body,
+            content_hash=content_hash(text),
+            enabled=front.enabled,
+            kinds=front.kinds,
+            levels=front.levels,
+            paths=front.paths,
+            priority=front.priority,
         )
         if guideline.paths:
             guideline.matches(file)  # a bad pattern fails here, where its file can be named
@@ -93,7 +103,17 @@ def parse_guideline(file: str, text: str) -> Guideline:
     return guideline
 
 
+def _guideline_id(file: str, front: _FrontMatter) -> str:
+    if front.id is None:
+        return _slug(file)
+    name = str(front.id).lower()
+    if not _ID.fullmatch(name):
+        raise ValueError(f"the id `{name}` must be 2 to 128 letters, digits, dots, dashes or underscores")
+    return name
+
+
 def _split(text: str) -> tuple[dict[str, Any], str]:
+    """Returns the fields of the front matter, and the text below it."""
     text = text.strip()
     if text.startswith("+++"):
         raise ValueError("the front matter must be YAML between lines of `---`")
@@ -110,52 +130,87 @@ def _split(text: str) -> tuple[dict[str, Any], str]:
     try:
         fields = handler.load(front) or {}
     except (yaml.YAMLError, LookupError, AttributeError) as error:  # a tag on the wrong value gives the last two
-        where = f" at line {mark.line + 1}" if (mark := getattr(error, "problem_mark", None)) else ""
-        problem = getattr(error, "problem", None) or "a control character or a misplaced tag"
-        hint = ". A pattern that starts with `*` or `!` needs quotes" * ("*" in front or "!" in front)
-        raise ValueError(f"the front matter is not valid YAML{where} ({problem}){hint}") from None
+        raise ValueError(_yaml_message(error, front)) from None
     if not isinstance(fields, dict):
         raise ValueError("the front matter must be lines of `name: value`")
-    return _tidied({str(name).lower(): value for name, value in fields.items() if value is not None}), body.strip()
+    return _normalize(fields), body.strip()
 
 
-def _tidied(fields: dict[str, Any]) -> dict[str, Any]:
-    """Other fields than ours are the author's, unless they look like a slip."""
-    known = _FrontMatter.__struct_fields__
+def _yaml_message(error: Exception, front_matter: str) -> str:
+    message = "the front matter is not valid YAML"
+    mark = getattr(error, "problem_mark", None)
+    if mark:
+        message += f" at line {mark.line + 1}"
+    problem = getattr(error, "problem", None) or "a control character or a misplaced tag"
+    message += f" ({problem})"
+    if "*" in front_matter or "!" in front_matter:
+        message += ". A pattern that starts with `*` or `!` needs quotes"
+    return message
+
+
+def _normalize(written: dict[Any, Any]) -> dict[str, Any]:
+    """Returns the fields with lower-case names and checked lists. Empty ones are left out, to get their defaults."""
+    fields = {}
+    for name, value in written.items():
+        if value is not None:
+            fields[str(name).lower()] = value
     for name in fields:
-        meant = _OTHER_NAMES.get(name) or next(iter(get_close_matches(name, known, 1, 0.8)), None)
-        if meant and meant not in fields:
-            raise ValueError(f"the field is `{meant}`, not `{name}`")
+        intended = _intended_field(name)
+        if intended and intended not in fields:
+            raise ValueError(f"the field is `{intended}`, not `{name}`")
     for name in ("kinds", "levels", "paths"):
-        items = _items(name, fields.pop(name, []))
-        if items := _patterns(items) if name == "paths" else _words(name, items):
-            fields[name] = items
+        values = _string_list(name, fields.pop(name, []))
+        values = _path_patterns(values) if name == "paths" else _known_words(name, values)
+        if values:
+            fields[name] = values
     return fields
 
 
-def _items(name: str, value: object) -> list[str]:
-    """Accepts `code, security` for a list."""
-    items = value.split(",") if isinstance(value, str) else value
-    if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
+def _intended_field(name: str) -> str | None:
+    """Returns the field that `name` is, or looks like a slip for. Any other name is the author's own business."""
+    if name in _OTHER_NAMES:
+        return _OTHER_NAMES[name]
+    similar = get_close_matches(name, _FrontMatter.__struct_fields__, n=1, cutoff=0.8)
+    if similar:
+        return similar[0]
+    return None
+
+
+def _string_list(name: str, value: object) -> list[str]:
+    """Returns the entries of a list, which may also be written as `code, security`."""
+    if isinstance(value, str):
+        value = value.split(",")
+    if not isinstance(value, list) or not all(isinstance(entry, str) for entry in value):
         raise ValueError(f"`{name}` must be a list of strings")
-    return [item.strip() for item in items if item.strip()]
+    return [entry.strip() for entry in value if entry.strip()]
 
 
-def _words(name: str, items: list[str]) -> list[str]:
-    words = [item.lower() for item in items]
+def _known_words(name: str, values: list[str]) -> list[str]:
+    """Checks a list of kinds or levels. A list that holds `all` becomes empty, which means all of them."""
+    words = [value.lower() for value in values]
     for word in words:
-        if word not in (*_WORDS[name], "all"):
+        if word != "all" and word not in _WORDS[name]:
             raise ValueError(f"`{word}` is not one of the {name}: {', '.join(_WORDS[name])}")
-    return [] if "all" in words else words
+    if "all" in words:
+        return []
+    return words
 
 
-def _patterns(items: list[str]) -> list[str]:
-    if any("{" in pattern for pattern in items):
-        raise ValueError("`paths` are gitignore patterns, which have no `{a,b}`; list each pattern")
-    return [re.sub(r"\\(?![][])", "/", pattern) for pattern in items]  # Windows' separator, but `\[id\]` stays
+def _path_patterns(values: list[str]) -> list[str]:
+    patterns = []
+    for pattern in values:
+        if "{" in pattern:
+            raise ValueError("`paths` are gitignore patterns, which have no `{a,b}`; list each pattern")
+        patterns.append(re.sub(r"\\(?![][])", "/", pattern))  # Windows' separator, but `\[id\]` stays
+    return patterns
 
 
 def _slug(file: str) -> str:
-    stem = unicodedata.normalize("NFKD", file.rpartition("/")[2].rpartition(".")[0].casefold())
-    slug = re.sub("[^a-z0-9._]+", "-", re.sub("[\u0300-\u036f]", "", stem)).strip("-._")[:128]
-    return slug if _ID.fullmatch(slug) else f"guideline-{slug or hex_of(stem)[:8]}"
+    """Makes a valid id from the file's name."""
+    name = file.rpartition("/")[2]
+    stem = unicodedata.normalize("NFKD", name.rpartition(".")[0].casefold())
+    without_accents = re.sub("[\u0300-\u036f]", "", stem)
+    slug = re.sub("[^a-z0-9._]+", "-", without_accents).strip("-._")[:128]
+    if _ID.fullmatch(slug):
+        return slug
+    return f"guideline-{slug or hex_of(stem)[:8]}"

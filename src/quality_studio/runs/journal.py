@@ -1,11 +1,12 @@
 """The durable queue: runs, their units and their calls, in SQLite outside the working tree.
 
 Every process that works on a repository shares it. A run is alive for as long as a process holds its lock file.
+A run that one version paused may be resumed by the next, so the stored records may only gain fields with defaults.
 """
 
+from collections import Counter
 from collections.abc import Collection, Iterable
-from contextlib import suppress
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 from filelock import BaseFileLock, FileLock, Timeout
@@ -32,11 +33,10 @@ CREATE INDEX IF NOT EXISTS units_by_state ON units (run, state);
 CREATE INDEX IF NOT EXISTS units_claimed ON units (kind, label) WHERE claimed;
 CREATE INDEX IF NOT EXISTS units_unwritten ON units (run) WHERE unwritten IS NOT NULL;
 """
-_encode, _decode = msgspec.json.encode, msgspec.json.decode
 
 
 class Unwritten(msgspec.Struct, frozen=True):
-    """A statement that is paid for and not yet in the working tree."""
+    """A review that is paid for and not yet in the working tree."""
 
     outcome: UnitOutcome
     file: str
@@ -45,8 +45,15 @@ class Unwritten(msgspec.Struct, frozen=True):
     removes: str | None  # the sidecar that it had under another name
 
 
+class NotInJournal(QualityError):
+    """The journal does not hold the run. Another process may have pruned it a moment ago."""
+
+    def __init__(self, run_id: str) -> None:
+        super().__init__("no-such-run", f"{run_id} has just left the journal.", "Try again.")
+
+
 class Journal:
-    """For one thread."""
+    """A connection to a repository's journal. Only the thread that made it may use it."""
 
     def __init__(self, repository: Repository) -> None:
         self._folder = repository.cache
@@ -62,23 +69,26 @@ class Journal:
         return FileLock(self._folder / "runs" / f"{run_id}.lock", timeout=2, thread_local=False)
 
     def is_alive(self, run_id: str) -> bool:
-        with suppress(Timeout), self.lock(run_id).acquire(timeout=0.02, poll_interval=0.005):
-            return False
-        return True
+        try:
+            with self.lock(run_id).acquire(timeout=0.02, poll_interval=0.005):
+                return False
+        except Timeout:
+            return True
 
     def save(self, run: Run, options: Options, outcomes: Iterable[UnitOutcome] = ()) -> None:
+        """Stores the run, and drops its claims and any request to pause or cancel it."""
         self.database.write(
             (
                 "INSERT INTO runs (id, run, options) VALUES (?1, ?2, ?3) "
                 "ON CONFLICT DO UPDATE SET run = ?2, options = ?3, control = NULL",
-                [(run.run_id, _encode(run), _encode(options))],
+                [(run.run_id, msgspec.json.encode(run), msgspec.json.encode(options))],
             ),
             ("UPDATE units SET claimed = 0 WHERE run = ? AND claimed", [(run.run_id,)]),
-            self._outcomes(run.run_id, run.kind, outcomes),
+            self._store_outcomes(run.run_id, run.kind, outcomes),
         )
 
     def forget(self, run_ids: Iterable[str]) -> None:
-        """Answers that no statement was made from stay, since they are paid for."""
+        """Removes these runs. Answers that no review was made from stay, since they are paid for."""
         rows = [(run_id,) for run_id in run_ids]
         self.database.write(
             ("DELETE FROM runs WHERE id = ?", rows),
@@ -87,55 +97,69 @@ class Journal:
         )
 
     def ended(self) -> list[str]:
-        """The runs that cannot be resumed, newest first."""
+        """Returns the ids of the runs that cannot be resumed, newest first."""
         states = "json_extract(CAST(run AS TEXT), '$.state') IN ('done', 'cancelled')"
         return self.database.column(f"SELECT id FROM runs WHERE {states} ORDER BY id DESC")
 
     def run_ids(self) -> list[str]:
         return self.database.column("SELECT id FROM runs ORDER BY id DESC")
 
+    def holds(self, run_id: str) -> bool:
+        return bool(self.database.rows("SELECT 1 FROM runs WHERE id = ?", run_id))
+
     def living(self) -> list[Run]:
+        """Returns the runs that a process is executing."""
         query = "SELECT id FROM runs WHERE json_extract(CAST(run AS TEXT), '$.state') = 'running'"
         return [self._stored(run_id) for run_id in self.database.column(query) if self.is_alive(run_id)]
 
     def options(self, run_id: str) -> Options:
-        return _decode(self.database.column("SELECT options FROM runs WHERE id = ?", run_id)[0], type=Options)
+        return msgspec.json.decode(self._field(run_id, "options"), type=Options)
 
     def _stored(self, run_id: str) -> Run:
-        rows = self.database.column("SELECT run FROM runs WHERE id = ?", run_id)
-        if not rows:
-            raise QualityError("no-such-run", f"{run_id} has just left the journal.", "Try again.")
-        return _decode(rows[0], type=Run)
+        return msgspec.json.decode(self._field(run_id, "run"), type=Run)
+
+    def _field(self, run_id: str, column: str) -> Any:
+        values = self.database.column(f"SELECT {column} FROM runs WHERE id = ?", run_id)
+        if not values:
+            raise NotInJournal(run_id)
+        return values[0]
 
     def run(self, run_id: str, *, own: bool = False) -> Run:
-        """The run as it stands. `own` says that this process executes it."""
+        """Returns the run as it stands, or raises `NotInJournal`. `own` says that this process executes it."""
         run = self._stored(run_id)
         if run.state == "running" and not own and not self.is_alive(run_id):
             run = self._stored(run_id)  # it may have ended meanwhile
-            run = replace(run, state="interrupted") if run.state == "running" else run
-        return self.totalled(run)
+            if run.state == "running":
+                run = replace(run, state="interrupted")
+        run = self.totalled(run)
+        if not self.holds(run_id):  # it was pruned while it was being summed, so the sums are short
+            raise NotInJournal(run_id)
+        return run
 
     def totalled(self, run: Run) -> Run:
-        """The run with its counts and sums, as they are in its state."""
-        states = dict(self.database.rows("SELECT state, count(*) FROM units WHERE run = ? GROUP BY state", run.run_id))
-        running, carried = states.get("running", 0), states.get("carried", 0)
-        live = run.state == "running"
+        """Returns the run with its counts of units and its sums of calls."""
+        query = "SELECT state, count(*) FROM units WHERE run = ? GROUP BY state"
+        units: Counter[str] = Counter(dict(self.database.rows(query, run.run_id)))
+        if run.state != "running":
+            units["notStarted"] += units.pop("running", 0)
         counts = Counts(
-            states.get("reviewed", 0),
-            states.get("skippedFresh", 0) + carried,
-            states.get("failed", 0),
-            states.get("notStarted", 0) + running * (not live),
-            running * live,
-            states.get("unsupported", 0),
-            carried,
+            reviewed=units["reviewed"],
+            skipped_fresh=units["skippedFresh"] + units["carried"],
+            failed=units["failed"],
+            not_started=units["notStarted"],
+            running=units["running"],
+            unsupported=units["unsupported"],
+            carried=units["carried"],
         )
         return self.calls.totalled(replace(run, counts=counts))
 
     def control(self, run_id: str) -> Control | None:
-        control: Control | None = self.database.column("SELECT control FROM runs WHERE id = ?", run_id)[0]
+        """Returns what `steer` last asked of the run."""
+        control: Control | None = self._field(run_id, "control")
         return control
 
     def steer(self, run_id: str, control: Control | None) -> None:
+        """Asks the run to pause or cancel, or with None to go on. A cancel cannot be taken back."""
         self.database.write(
             ("UPDATE runs SET control = ? WHERE id = ? AND control IS NOT 'cancel'", [(control, run_id)])
         )
@@ -143,24 +167,28 @@ class Journal:
     # Units
 
     @staticmethod
-    def _outcomes(run_id: str, kind: Kind, outcomes: Iterable[UnitOutcome]) -> Change:
+    def _store_outcomes(run_id: str, kind: Kind, outcomes: Iterable[UnitOutcome]) -> Change:
         return (
             "INSERT INTO units (run, label, kind, state, outcome) VALUES (?1, ?2, ?3, ?4, ?5) "
             "ON CONFLICT DO UPDATE SET state = ?4, outcome = ?5",
-            [(run_id, outcome.unit.label, kind, outcome.outcome, _encode(outcome)) for outcome in outcomes],
+            [(run_id, outcome.unit.label, kind, outcome.outcome, msgspec.json.encode(outcome)) for outcome in outcomes],
         )
 
     def record(self, run: Run, outcomes: Iterable[UnitOutcome]) -> None:
-        self.database.write(self._outcomes(run.run_id, run.kind, outcomes))
+        self.database.write(self._store_outcomes(run.run_id, run.kind, outcomes))
 
     def outcomes(self, run_id: str, *states: str) -> list[UnitOutcome]:
-        among = f"AND state IN ({', '.join('?' * len(states))})" if states else ""
-        rows = self.database.column(f"SELECT outcome FROM units WHERE run = ? {among} ORDER BY rowid", run_id, *states)
-        return [_decode(row, type=UnitOutcome) for row in rows]
+        """Returns the outcomes of the run's units: all of them, or those in one of `states`."""
+        query = "SELECT outcome FROM units WHERE run = ?"
+        if states:
+            placeholders = ", ".join(["?"] * len(states))
+            query += f" AND state IN ({placeholders})"
+        rows = self.database.column(f"{query} ORDER BY rowid", run_id, *states)
+        return [msgspec.json.decode(row, type=UnitOutcome) for row in rows]
 
     def outcome(self, run_id: str, unit: Unit) -> UnitOutcome:
         row = self.database.column("SELECT outcome FROM units WHERE run = ? AND label = ?", run_id, unit.label)[0]
-        return _decode(row, type=UnitOutcome)
+        return msgspec.json.decode(row, type=UnitOutcome)
 
     def claim(self, run: Run, units: Collection[Unit]) -> bool:
         """Takes all the units for this run, or none if a living run is at work on one of them."""
@@ -169,26 +197,30 @@ class Journal:
         return self.database.write(change, unless=lambda: self.is_claimed(run, units))
 
     def is_claimed(self, run: Run, units: Collection[Unit]) -> bool:
+        """Whether another living run is at work on one of the units."""
         query = "SELECT run FROM units WHERE kind = ? AND label = ? AND claimed AND run != ?"
-        rivals = {rival for unit in units for rival in self.database.column(query, run.kind, unit.label, run.run_id)}
-        return any(map(self.is_alive, rivals))
+        other_runs: set[str] = set()
+        for unit in units:
+            other_runs.update(self.database.column(query, run.kind, unit.label, run.run_id))
+        return any(self.is_alive(run_id) for run_id in other_runs)
 
     def release(self, run: Run, units: Collection[Unit]) -> None:
         rows = [(run.run_id, unit.label) for unit in units]
         self.database.write(("UPDATE units SET claimed = 0 WHERE run = ? AND label = ?", rows))
 
     def hold_for_writing(self, run: Run, reviews: list[Unwritten], calls: Iterable[str]) -> None:
-        """From here on the statements stand in for the answers that they were made from."""
-        rows = [(msgspec.msgpack.encode(item), run.run_id, item.outcome.unit.label) for item in reviews]
+        """Stores reviews until they are in the working tree, in place of the answers that they were made from."""
+        rows = [(msgspec.msgpack.encode(review), run.run_id, review.outcome.unit.label) for review in reviews]
         self.database.write(
             ("UPDATE units SET unwritten = ? WHERE run = ? AND label = ?", rows),
             self.calls.used_up(calls),
         )
 
     def written(self, run: Run, outcomes: list[UnitOutcome]) -> None:
+        """Records the outcomes of held reviews that have reached the working tree."""
         rows = [(run.run_id, outcome.unit.label) for outcome in outcomes]
         self.database.write(
-            self._outcomes(run.run_id, run.kind, outcomes),
+            self._store_outcomes(run.run_id, run.kind, outcomes),
             ("UPDATE units SET unwritten = NULL WHERE run = ? AND label = ?", rows),
         )
 
@@ -197,6 +229,7 @@ class Journal:
         return [msgspec.msgpack.decode(row, type=Unwritten) for row in rows]
 
     def runs_with_leftovers(self) -> list[str]:
+        """Returns the ids of the runs with a review or a ledger line that is not in the working tree yet."""
         return self.database.column(
             "SELECT run FROM units WHERE unwritten IS NOT NULL UNION SELECT run FROM calls WHERE NOT in_ledger"
         )

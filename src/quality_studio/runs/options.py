@@ -28,12 +28,16 @@ class Options(Record, frozen=True, kw_only=True):
 def read_options(
     paths: Sequence[str | os.PathLike[str]], flags: Mapping[str, Any]
 ) -> tuple[Repository, Options, list[str]]:
-    """The repository, the options with the settings behind them, and notes on settings that were not followed."""
-    repository, chosen = locate(paths)
+    """Returns the repository, the options with their settings, and notes on settings that were not followed."""
+    repository, relative_paths = locate(paths)
     settings, notes = load_settings(repository, flags)
-    given = {name: flags[name] for name in Options.__struct_fields__ if flags.get(name) is not None}
+    values = {}
+    for name in Options.__struct_fields__:
+        if flags.get(name) is not None:
+            values[name] = flags[name]
+    values["paths"] = relative_paths
     try:
-        options = msgspec.convert(given | {"paths": chosen}, Options)
+        options = msgspec.convert(values, Options)
     except msgspec.ValidationError as error:
         raise QualityError("bad-setting", f"{error}.", "docs/command-line.md lists the options.") from None
     return repository, msgspec.structs.replace(options, settings=settings), notes

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from quality_studio.errors import QualityError
 from quality_studio.formats.run import Run
 from quality_studio.runs.history import end_run, find_run
-from quality_studio.runs.journal import Journal
+from quality_studio.runs.journal import Journal, NotInJournal
 from quality_studio.runs.options import Options
 from quality_studio.runs.sidecar_writer import recover
 from quality_studio.system.repository import Repository
@@ -18,23 +18,20 @@ from quality_studio.system.settings import with_flags
 
 _LIVE = ("running",)
 _RESUMABLE = ("paused", "capped", "interrupted", "failed")
-_WAIT_FOR_END = 10
+_WAIT_FOR_END = 10  # seconds
 
 
 def _steerable(repository: Repository, journal: Journal, name: str | None, states: tuple[str, ...], verb: str) -> Run:
-    """The named run, or the latest that is in one of these states."""
-    known = journal.run_ids()
+    """Returns the named run, which must be in one of `states`, or with no name the latest run that is."""
     if name is None:
-        run = next((run for run in map(journal.run, known) if run.state in states), None)
-        if run is None:
-            raise QualityError("no-such-run", f"There is no run to {verb}.", "`quality runs list` shows them.")
-        return run
+        return _latest_in(journal, states, verb)
     run_id = find_run(repository, name)
-    if run_id not in known:
+    try:
+        run = journal.run(run_id)
+    except NotInJournal:
         raise QualityError(
             "run-elsewhere", f"{run_id} is not in this machine's journal.", "`quality review` does what is left."
-        )
-    run = journal.run(run_id)
+        ) from None
     if run.state not in states:
         raise QualityError(
             "run-ended",
@@ -44,8 +41,19 @@ def _steerable(repository: Repository, journal: Journal, name: str | None, state
     return run
 
 
+def _latest_in(journal: Journal, states: tuple[str, ...], verb: str) -> Run:
+    for run_id in journal.run_ids():
+        try:
+            run = journal.run(run_id)
+        except NotInJournal:
+            continue
+        if run.state in states:
+            return run
+    raise QualityError("no-such-run", f"There is no run to {verb}.", "`quality runs list` shows them.")
+
+
 def pause(repository: Repository, name: str | None) -> Run:
-    """Returns at once. The run starts no further call, and ends as paused when those in flight have finished."""
+    """Asks a run to pause, and returns at once. The run ends as paused when its calls in flight have finished."""
     with closing(Journal(repository)) as journal:
         run = _steerable(repository, journal, name, _LIVE, "pause")
         journal.steer(run.run_id, "pause")
@@ -53,11 +61,12 @@ def pause(repository: Repository, name: str | None) -> Run:
 
 
 def cancel(repository: Repository, name: str | None) -> Run:
-    """Returns when the run has ended, and its calls with it."""
+    """Cancels a run, and waits for it and its calls to end. A capped or failed run has to be named."""
+    states: tuple[str, ...] = (*_LIVE, "paused", "interrupted")
+    if name:
+        states = _LIVE + _RESUMABLE
     with closing(Journal(repository)) as journal:
-        run = _steerable(
-            repository, journal, name, _LIVE + (_RESUMABLE if name else ("paused", "interrupted")), "cancel"
-        )
+        run = _steerable(repository, journal, name, states, "cancel")
         journal.steer(run.run_id, "cancel")
         deadline = time.monotonic() + _WAIT_FOR_END
         while journal.is_alive(run.run_id):
@@ -71,11 +80,15 @@ def cancel(repository: Repository, name: str | None) -> Run:
 
 
 def to_resume(repository: Repository, name: str | None, flags: Mapping[str, Any]) -> tuple[Run, Options | None]:
-    """A run with its stored options. There are none if it is still at work: then its pause is lifted, no more."""
+    """Returns a run and the options to resume it with.
+
+    If the run is still finishing its calls after a pause, this only lifts the pause, and the options are None.
+    """
     with closing(Journal(repository)) as journal:
         run = _steerable(repository, journal, name, _RESUMABLE + _LIVE, "resume")
         if run.state in _LIVE:
-            if journal.control(run.run_id) != "pause" or any(value is not None for value in flags.values()):
+            has_flags = any(value is not None for value in flags.values())
+            if has_flags or journal.control(run.run_id) != "pause":
                 raise QualityError("run-active", f"{run.run_id} is still running.", "Pause it and let it end first.")
             journal.steer(run.run_id, None)
             time.sleep(0.2)  # it may have been just about to end
@@ -86,7 +99,7 @@ def to_resume(repository: Repository, name: str | None, flags: Mapping[str, Any]
 
 
 def stored_options(repository: Repository, name: str, flags: Mapping[str, Any]) -> tuple[Run, Options]:
-    """What a run would be resumed with. It changes nothing."""
+    """Returns a run and the options that it would be resumed with, and leaves the run as it is."""
     with closing(Journal(repository)) as journal:
         run = _steerable(repository, journal, name, _RESUMABLE + _LIVE, "resume")
         return run, _options(journal, run, flags)
@@ -99,4 +112,7 @@ def _options(journal: Journal, run: Run, flags: Mapping[str, Any]) -> Options:
 
 def is_pausing(repository: Repository, run_id: str) -> bool:
     with closing(Journal(repository)) as journal:
-        return run_id in journal.run_ids() and journal.control(run_id) == "pause"
+        try:
+            return journal.control(run_id) == "pause"
+        except NotInJournal:
+            return False

@@ -48,9 +48,9 @@ _LOCK_NAMES = """
 _GENERATED_NAMES = "gradlew gradlew.bat mvnw mvnw.cmd .pnp.cjs .pnp.js .pnp.loader.mjs"
 _MINIFIED_ENDINGS = (".min.js", ".min.mjs", ".min.cjs", ".min.css")
 _GENERATED_ENDINGS = (
-    *("_pb2.py", "_pb2.pyi", "_pb2_grpc.py", ".pb.go", ".pb.gw.go", ".pb.cc", ".pb.h", ".pb.swift", ".pb.dart"),
-    *(".designer.cs", ".designer.vb", ".g.cs", ".g.i.cs", ".g.dart", ".freezed.dart"),
-)
+    "_pb2.py", "_pb2.pyi", "_pb2_grpc.py", ".pb.go", ".pb.gw.go", ".pb.cc", ".pb.h", ".pb.swift", ".pb.dart",
+    ".designer.cs", ".designer.vb", ".g.cs", ".g.i.cs", ".g.dart", ".freezed.dart",
+)  # fmt: skip
 _SOURCE_STEMS = frozenset({"dockerfile", "containerfile", "makefile", "jenkinsfile"})
 
 _MANIFEST_NAMES = """
@@ -63,7 +63,12 @@ _MANIFEST_ENDINGS = (".csproj", ".fsproj", ".vbproj", ".vcxproj", ".gemspec", ".
 
 
 def _table(*groups: tuple[FileType, str]) -> dict[str, FileType]:
-    return {word: found for found, words in groups for word in words.split()}
+    """Maps each word of each group to the group's type."""
+    table = {}
+    for group_type, words in groups:
+        for word in words.split():
+            table[word] = group_type
+    return table
 
 
 _BY_EXTENSION = _table(
@@ -86,16 +91,26 @@ def file_type(name: str) -> FileType:
     if name in _BY_NAME:
         return _BY_NAME[name]
     stem, dot, extension = name.rpartition(".")
-    found = _BY_EXTENSION.get(extension) if dot else None
-    if found == "source" and "." in stem and name.endswith(_MINIFIED_ENDINGS):
-        return "minified"
-    if found == "source" and name.endswith(_GENERATED_ENDINGS):
-        return "generated"
-    if found:
-        return found
-    if extension == "in":  # A template such as config.h.in is what it becomes.
-        return "source" if _BY_EXTENSION.get(stem.rpartition(".")[2]) == "source" or stem in _SOURCE_STEMS else "data"
-    return "source" if name.partition(".")[0] in _SOURCE_STEMS else "unknown"
+    if dot and extension in _BY_EXTENSION:
+        by_extension = _BY_EXTENSION[extension]
+        if by_extension == "source" and "." in stem and name.endswith(_MINIFIED_ENDINGS):
+            return "minified"
+        if by_extension == "source" and name.endswith(_GENERATED_ENDINGS):
+            return "generated"
+        return by_extension
+    if extension == "in":
+        return _template_type(stem)
+    if name.partition(".")[0] in _SOURCE_STEMS:  # such as Dockerfile.prod
+        return "source"
+    return "unknown"
+
+
+def _template_type(output_name: str) -> FileType:
+    """A template such as config.h.in is source if the file that is made from it is."""
+    extension = output_name.rpartition(".")[2]
+    if _BY_EXTENSION.get(extension) == "source" or output_name in _SOURCE_STEMS:
+        return "source"
+    return "data"
 
 
 def is_manifest(name: str) -> bool:

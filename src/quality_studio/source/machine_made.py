@@ -1,8 +1,8 @@
-"""Tells from its text that no person maintains a file. In doubt, a person does: a wrong yes hides code."""
+"""Recognises generated and minified files by their text. In doubt the answer is no, since a wrong yes hides code."""
 
 import re
 
-_HEAD = 4000  # Generators often put a licence first.
+_HEADER_LENGTH = 4000  # Generators often put a licence first.
 _COMMENTS = re.compile(
     r"""(?:\s++|<\?php|<\?xml.*|/\*(?s:.*?)(?:\*/|\Z)|<!--(?s:.*?)(?:-->|\Z)|\(\*(?s:.*?)\*\)"""
     r"""|\"\"\"(?s:.*?)(?:\"\"\"|\Z)|(?://|--|\#(?!include|define|if|pragma)|[;%!]|'(?!use )).*)*+"""
@@ -27,18 +27,21 @@ _MAINTAINED = re.compile(
     r"|(?:can|may|safe to) (?:be )?(?:edit|modif)\w*|gradle ['`]?init|rails generate|rspec --init)\b",
     re.IGNORECASE,
 )
+_MINIFIED_MEAN_LINE = 110  # characters
 _MINIFIABLE = (".js", ".mjs", ".cjs", ".css")
 _STRINGS = re.compile(r""""(?:[^"\\\n]++|\\.?)*+"?|'(?:[^'\\\n]++|\\.?)*+'?""")
 
 
 def is_generated(text: str) -> bool:
     """Whether the comments above the first line of code are a generator's header."""
-    head = text[:_HEAD]
+    head = text[:_HEADER_LENGTH]
     lowered = head.lower()
     if "generated" not in lowered and "bison" not in lowered:
         return False
     comments = _COMMENTS.match(head)
-    header = comments[0] if comments else ""
+    if comments is None:
+        return False
+    header = comments[0]
     if _WARNING.search(header):
         return bool(_CERTAIN.search(header) or _CLAIM.search(header))
     return bool(_CERTAIN.search(header)) and not _MAINTAINED.search(header)
@@ -46,13 +49,17 @@ def is_generated(text: str) -> bool:
 
 def is_minified(path: str, text: str) -> bool:
     """Whether most of a script or style sheet is very long lines of code. Long strings and tables do not count."""
-    if len(text) < 110 * (text.count("\n") + 1) or not path.lower().endswith(_MINIFIABLE):
+    line_count = text.count("\n") + 1
+    if len(text) < _MINIFIED_MEAN_LINE * line_count or not path.lower().endswith(_MINIFIABLE):
         return False
-    return sum(len(line) for line in text.split("\n") if _is_packed(line)) > len(text) / 2
+    packed_length = sum(len(line) for line in text.split("\n") if _is_packed(line))
+    return packed_length > len(text) / 2
 
 
 def _is_packed(line: str) -> bool:
+    """Whether a line is very long and, outside its strings, dense with punctuation."""
     if len(line) < 500:
         return False
     code = _STRINGS.sub("", line)
-    return sum(map(code.count, ";{(")) > max(20, len(code) / 100)
+    punctuation = code.count(";") + code.count("{") + code.count("(")
+    return punctuation > max(20, len(code) / 100)

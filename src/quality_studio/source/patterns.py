@@ -11,9 +11,11 @@ class Patterns:
     """All patterns in one automaton: a path costs the same however many there are, and none can make it hang."""
 
     def __init__(self, patterns: Sequence[str], noun: str) -> None:
-        """Raises `ValueError`, which tells the patterns apart as `noun` 1, `noun` 2 and so on."""
+        """Raises `ValueError` for a bad pattern. The message says where it is with `noun`, as in "rule 2"."""
         options = re2.Options()
-        options.dot_nl, options.log_errors, options.max_mem = True, False, 64 << 20
+        options.dot_nl = True
+        options.log_errors = False
+        options.max_mem = 64 * 2**20
         self._set = re2.Set.SearchSet(options)
         for number, pattern in enumerate(patterns, 1):
             try:
@@ -26,8 +28,11 @@ class Patterns:
             raise ValueError("its patterns are too many or too long: name folders instead of files") from None
 
     def last_match(self, path: str) -> int | None:
+        """Returns the index of the last pattern that matches the path, or None if none does."""
         matches: list[int] | None = self._set.Match(normalize("NFC", path).encode(errors="replace"))
-        return max(matches) if matches else None
+        if not matches:
+            return None
+        return max(matches)
 
 
 def _regex(pattern: str) -> str:

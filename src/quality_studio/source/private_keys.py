@@ -26,15 +26,19 @@ _LONGEST_GAP = 400  # Room for armor headers and for the code that joins two lit
 
 
 def key_spans(text: str) -> Iterator[tuple[int, int]]:
+    """Yields the start and end of each run of key material in the text."""
     position = 0
     while start := _START.search(text, position):
-        body, reached = _read_body(text, start.end() if start["marker"] else start.start())
-        yield from body
-        position = max(reached, start.end())
+        body_start = start.start()
+        if start["marker"]:
+            body_start = start.end()
+        spans, body_end = _read_body(text, body_start)
+        yield from spans
+        position = max(body_end, start.end())
 
 
 def _read_body(text: str, position: int) -> tuple[list[tuple[int, int]], int]:
-    """The runs of key material from `position` on, and where the last of them ends."""
+    """Returns the runs of key material from `position` on, and where the last of them ends."""
     body: list[tuple[int, int]] = []
     after_full_line = False
     for piece in _PIECE.finditer(text, position):
@@ -44,9 +48,11 @@ def _read_body(text: str, position: int) -> tuple[list[tuple[int, int]], int]:
         if not run:
             continue
         is_full_line = _is_full_line(piece)
-        if is_full_line or ((after_full_line or run[0] == "=") and body and _is_last_line(piece)):
+        may_be_last_line = bool(body) and (after_full_line or run.startswith("="))
+        if is_full_line or (may_be_last_line and _is_last_line(piece)):
             body.append(piece.span())
-            position, after_full_line = piece.end(), is_full_line
+            position = piece.end()
+            after_full_line = is_full_line
         elif piece.end() - position > _LONGEST_GAP:
             break
     return body, position
@@ -60,7 +66,7 @@ def _is_full_line(piece: re.Match[str]) -> bool:
 
 
 def _is_last_line(piece: re.Match[str]) -> bool:
-    """A body's last line may be as short as a word, so it needs more evidence than a full one."""
+    """Whether the run ends a key. A last line may be as short as a word, so it needs more evidence than a full one."""
     run = piece[0]
     if len(run) < 4:
         return False
@@ -70,11 +76,14 @@ def _is_last_line(piece: re.Match[str]) -> bool:
 
 
 def _looks_random(run: str) -> bool:
-    """Six in ten characters of base64 are not lower case; in a long name, two in ten."""
-    return len(_NOT_LOWER.findall(run)) >= 0.3 * len(run) and not (len(run) < 64 and _NAME.fullmatch(run))
+    # Six in ten characters of base64 are not lower case; in a long name, two in ten.
+    if len(_NOT_LOWER.findall(run)) < 0.3 * len(run):
+        return False
+    return len(run) >= 64 or not _NAME.fullmatch(run)
 
 
 def _stands_alone(piece: re.Match[str]) -> bool:
     """Whether the run is a whole line, or a whole line of a string literal."""
-    text, start = piece.string, piece.start()
+    text = piece.string
+    start = piece.start()
     return bool(_CLOSES.match(text, piece.end()) and _OPENS.search(text, max(0, start - 120), start))

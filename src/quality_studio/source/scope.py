@@ -15,7 +15,8 @@ Category = Literal[
     "secret", "prose", "data", "lock", "vendored", "minified", "generated", "empty", "unknown", "scope", "link",
     "submodule",
 ]  # fmt: skip
-# forced: scope.json includes the file, or it is marked as not generated. sniff: only a shebang can make it source.
+# A file that its name does not exclude. It is "forced" when scope.json includes it or it is marked as not generated,
+# and "sniff" when only a shebang can make it source.
 Candidate = Literal["source", "forced", "sniff"]
 
 
@@ -42,6 +43,7 @@ _BY_ATTRIBUTE = {
     "linguist-documentation": Exclusion("prose", "marked linguist-documentation"),
 }
 ATTRIBUTES = tuple(_BY_ATTRIBUTE)
+_TRUE = ("set", "true")
 _FALSE = ("unset", "false")
 _VENDOR_FOLDERS = frozenset(
     {"node_modules", "bower_components", "jspm_packages", "site-packages", ".venv", ".yarn", "Pods", "Carthage"}
@@ -54,9 +56,9 @@ class Scope:
         self._rules = rules
 
     def by_name(self, path: str, attributes: Mapping[str, str]) -> Exclusion | Candidate:
-        """Decides what can be decided unread. `attributes` holds the specified ones of ATTRIBUTES, as git prints them.
+        """Decides what can be decided without reading the file. A candidate still has to pass `by_content`.
 
-        A verdict still has to pass `by_content`.
+        `attributes` holds those of ATTRIBUTES that are specified for the file, with values as git prints them.
         """
         folder, _, name = path.rpartition("/")
         if is_secret_file(name):
@@ -64,45 +66,61 @@ class Scope:
         by_folder = _by_folder(folder)
         if by_folder is _OWN:
             return _OWN
-        if self._rules and (rule := self._rules.last_match(path)):
-            return "forced" if rule.action == "include" else Exclusion("scope", rule.reason)
-        if attributes and (marked := _by_attributes(attributes)):
-            return marked
+        if self._rules:
+            rule = self._rules.last_match(path)
+            if rule and rule.action == "include":
+                return "forced"
+            if rule:
+                return Exclusion("scope", rule.reason)
+        if attributes:
+            by_attributes = _by_attributes(attributes)
+            if by_attributes:
+                return by_attributes
         if by_folder and attributes.get("linguist-vendored") not in _FALSE:
             return by_folder
-        found = file_type(name)
-        if found in ("source", "minified", "generated") and attributes.get("linguist-generated") in _FALSE:
+        name_type = file_type(name)
+        if name_type in ("source", "minified", "generated") and attributes.get("linguist-generated") in _FALSE:
             return "forced"  # The user says that it is hand-written, so its text gets no second guess either.
-        if found == "source":
+        if name_type == "source":
             return "source"
-        could_be_script = found == "unknown" or (found == "prose" and "." not in name)  # `deploy.prod`, `changelog`
-        return "sniff" if could_be_script else _BY_TYPE[found]
+        if name_type == "unknown" or (name_type == "prose" and "." not in name):
+            return "sniff"  # `deploy.prod` and `changelog` could be scripts.
+        return _BY_TYPE[name_type]
 
 
 def parse_scope(data: bytes | None) -> Scope:
-    """`data` is the content of `.quality/scope.json`, or None where there is no such file."""
-    return Scope(None if data is None else parse_rules(data))
+    """Parses the content of `.quality/scope.json`. `data` is None where there is no such file."""
+    if data is None:
+        return Scope()
+    return Scope(parse_rules(data))
 
 
-def by_content(path: str, text: str, verdict: Candidate) -> Exclusion | None:
+def by_content(path: str, text: str, candidate: Candidate) -> Exclusion | None:
+    """Returns why the text excludes a file that passed `Scope.by_name`, or None if the file is in scope."""
     if not text or text.isspace():
         return _EMPTY
-    if verdict == "forced":
+    if candidate == "forced":
         return None
-    if verdict == "sniff" and not text.startswith("#!"):
-        return _BY_TYPE[file_type(path.rpartition("/")[2])]
+    if candidate == "sniff" and not text.startswith("#!"):
+        name = path.rpartition("/")[2]
+        return _BY_TYPE[file_type(name)]
     if is_generated(text):
         return _GENERATOR_HEADER
-    return _BY_TYPE["minified"] if is_minified(path, text) else None
+    if is_minified(path, text):
+        return _BY_TYPE["minified"]
+    return None
 
 
 def is_vendored(path: str) -> bool:
-    found = _by_folder(path.rpartition("/")[0])
-    return found is not None and found.category == "vendored"
+    exclusion = _by_folder(path.rpartition("/")[0])
+    return exclusion is not None and exclusion.category == "vendored"
 
 
 def _by_attributes(attributes: Mapping[str, str]) -> Exclusion | None:
-    return next((found for name, found in _BY_ATTRIBUTE.items() if attributes.get(name) in ("set", "true")), None)
+    for name, exclusion in _BY_ATTRIBUTE.items():
+        if attributes.get(name) in _TRUE:
+            return exclusion
+    return None
 
 
 @lru_cache(maxsize=1024)

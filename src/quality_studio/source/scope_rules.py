@@ -20,7 +20,7 @@ class ScopeRule(Record, frozen=True, forbid_unknown_fields=True):
     reason: Annotated[str, msgspec.Meta(max_length=500)] = ""
 
 
-class _Document(Record, frozen=True, forbid_unknown_fields=True):
+class _ScopeFile(Record, frozen=True, forbid_unknown_fields=True):
     rules: list[ScopeRule]
     schema: str = msgspec.field(default="", name="$schema")
 
@@ -38,12 +38,14 @@ class ScopeRules:
 
     def last_match(self, path: str) -> ScopeRule | None:
         index = self._patterns.last_match(path)
-        return None if index is None else self._rules[index]
+        if index is None:
+            return None
+        return self._rules[index]
 
 
 def parse_rules(data: bytes) -> ScopeRules:
     try:
-        return ScopeRules(msgspec.json.decode(decode(data), type=_Document).rules)
+        return ScopeRules(msgspec.json.decode(decode(data), type=_ScopeFile).rules)
     except msgspec.DecodeError as error:
         raise _invalid(str(error), f"Write it as plain JSON like {_EXAMPLE}") from error
 

@@ -59,6 +59,7 @@ _SHAPES = (
     r"(?:\b|bot)[0-9]{8,10}:(AA[\w-]{33,})",  # Telegram
     r"""://[^\s/:"'`<>]*:([^\s/"'`<>{}\\]+)@[\w\[${%"'`]""",  # The password of a URL
 )
+_PRIVATE_KEY_SHAPE = len(_SHAPES)  # `_all_shapes` has the start of a key after the others
 # A variable, a format field or a port where a password could stand: the reviewer needs to see those.
 _PLACEHOLDER = re.compile(
     r"\$[A-Za-z_]+[0-9]?|\$[0-9]|\$\(.*\)|%(?:\(\w+\))?[sv]|%\w+%|\[.*\]|\(.*\)|[0-9]+[?#,;].*|[*.x]+"
@@ -71,9 +72,9 @@ _SECRET_NAMES = frozenset(
     .vault-token .vault_pass .secrets .dev.vars credentials kubeconfig secring.gpg""".split()  # noqa: SIM905
 )
 _SECRET_ENDINGS = (
-    *(".env", ".pem", ".key", ".p8", ".p12", ".pfx", ".ppk", ".jks", ".keystore", ".kdbx", ".keytab", ".snk"),
-    *(".tfvars", ".tfvars.json", ".tfstate", ".tfstate.backup", ".ovpn", ".kubeconfig", ".publishsettings"),
-)
+    ".env", ".pem", ".key", ".p8", ".p12", ".pfx", ".ppk", ".jks", ".keystore", ".kdbx", ".keytab", ".snk",
+    ".tfvars", ".tfvars.json", ".tfstate", ".tfstate.backup", ".ovpn", ".kubeconfig", ".publishsettings",
+)  # fmt: skip
 _SECRET_STARTS = (".env.", ".env-", ".env_", ".envrc.")
 _SECRET_FILE = re.compile(
     r"id_(?:rsa|dsa|ecdsa|ed25519)[\w-]*(?:\.(?:bak|old|txt))?"
@@ -92,16 +93,24 @@ def mask(text: str) -> str:
     shapes = _all_shapes().Match(data)
     if not shapes:
         return text
-    pieces, position = [], 0
+    pieces = []
+    position = 0
     for start, end in _merged(sorted(_secret_spans(text, data, shapes))):
-        pieces += [text[position:start], blank(text[start:end])]
+        pieces.append(text[position:start])
+        pieces.append(blank(text[start:end]))
         position = end
-    return "".join([*pieces, text[position:]])
+    pieces.append(text[position:])
+    return "".join(pieces)
 
 
 def blank(secret: str) -> str:
-    """A stand-in with the secret's length and line ends."""
-    return re.sub(r"[^\r\n]+", lambda line: "[MASKED]"[: len(line[0])].ljust(len(line[0]), "*"), secret)
+    """Returns a stand-in with the secret's length and line ends."""
+    return re.sub(r"[^\r\n]+", _blank_line, secret)
+
+
+def _blank_line(line: re.Match[str]) -> str:
+    length = len(line[0])
+    return "[MASKED]"[:length].ljust(length, "*")
 
 
 def is_secret_file(path: str) -> bool:
@@ -116,7 +125,7 @@ def is_secret_file(path: str) -> bool:
 
 def _secret_spans(text: str, data: bytes, shapes: list[int]) -> Iterator[tuple[int, int]]:
     for index in shapes:
-        if index == len(_SHAPES):
+        if index == _PRIVATE_KEY_SHAPE:
             yield from key_spans(text)
             continue
         for match in re2.finditer(_SHAPES[index].encode(), data):
@@ -126,10 +135,12 @@ def _secret_spans(text: str, data: bytes, shapes: list[int]) -> Iterator[tuple[i
 
 
 def _merged(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    merged: list[tuple[int, int]] = []
-    for start, end in spans:
-        if merged and start <= merged[-1][1]:
-            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
+    """Joins the sorted spans where they touch or overlap."""
+    merged = spans[:1]
+    for start, end in spans[1:]:
+        last_start, last_end = merged[-1]
+        if start <= last_end:
+            merged[-1] = (last_start, max(end, last_end))
         else:
             merged.append((start, end))
     return merged
@@ -137,7 +148,7 @@ def _merged(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
 
 @cache
 def _all_shapes() -> Any:
-    """Tells in one linear pass which shapes occur at all. In most files none does."""
+    """Returns a matcher that tells in one linear pass which shapes occur at all. In most files none does."""
     shapes = re2.Set.SearchSet()
     for pattern in (*_SHAPES, KEY_START):
         shapes.Add(pattern.encode())

@@ -6,6 +6,7 @@ from pathlib import Path
 
 
 def write_atomically(path: Path, data: bytes | bytearray) -> None:
+    """Writes a draft beside `path` and renames it into place. Missing folders are made."""
     folder = os.path.dirname(path) or "."  # pathlib would cost more than the write
     if not os.path.isdir(folder):
         os.makedirs(folder, exist_ok=True)

@@ -7,9 +7,12 @@ from quality_studio.system.atomic import write_atomically
 from quality_studio.system.text import decode
 
 _ATTRIBUTES = ("* export-ignore", "* text=auto eol=lf", "reviews/** linguist-generated")
-# Triage decisions, guidelines and scope.json are a person's word, so forges keep showing their diffs.
+# Triage decisions, guidelines and scope.json are written by people, so forges keep showing their diffs.
 _ROOT_ATTRIBUTES = (
-    *(f"{folder}/** linguist-generated" for folder in ("boundaries", "changes", "reports", "usage")),
+    "boundaries/** linguist-generated",
+    "changes/** linguist-generated",
+    "reports/** linguist-generated",
+    "usage/** linguist-generated",
     "usage/*.jsonl merge=union",
 )
 
@@ -17,9 +20,12 @@ _ROOT_ATTRIBUTES = (
 def guard_folder(folder: Path, *, root: bool = False) -> None:
     """Makes `folder`, a `.quality` folder, with the files that keep it from `npm pack` and `git archive`.
 
-    `root` is for the one at the top of the repository. The caller vouches for the folders above.
+    `root` is for the one at the top of the repository. The caller must check that no folder above is a link.
     """
-    guards = {folder / ".npmignore": ("*",), folder / ".gitattributes": _ATTRIBUTES + (_ROOT_ATTRIBUTES * root)}
+    attributes = list(_ATTRIBUTES)
+    if root:
+        attributes.extend(_ROOT_ATTRIBUTES)
+    guards = {folder / ".npmignore": ["*"], folder / ".gitattributes": attributes}
     for path in (folder, *guards):
         if path.is_symlink():
             raise linked_path(path)
@@ -31,8 +37,13 @@ def guard_folder(folder: Path, *, root: bool = False) -> None:
         raise QualityError("cannot-write", cause, "Make it a folder that you may write to.") from error
 
 
-def _add_lines(path: Path, lines: tuple[str, ...]) -> None:
-    present = decode(path.read_bytes()).splitlines() if path.is_file() else []
-    known = {" ".join(line.split()) for line in present}
-    if missing := [line for line in lines if line not in known]:
-        write_atomically(path, "\n".join([*present, *missing, ""]).encode())
+def _add_lines(path: Path, lines: list[str]) -> None:
+    """Appends those of `lines` that the file lacks."""
+    present = []
+    if path.is_file():
+        present = decode(path.read_bytes()).splitlines()
+    normalized = {" ".join(line.split()) for line in present}
+    missing = [line for line in lines if line not in normalized]
+    if missing:
+        text = "\n".join(present + missing) + "\n"
+        write_atomically(path, text.encode())

@@ -30,11 +30,15 @@ class Commit(NamedTuple):
 
 
 class Version(NamedTuple):
+    """A file as one commit has it."""
+
     path: str
     entry: GitEntry
 
 
 class Difference(NamedTuple):
+    """How a file differs between two commits. An added file has no `old` version, and a deleted one no `new`."""
+
     old: Version | None
     new: Version | None
 
@@ -48,29 +52,41 @@ class Difference(NamedTuple):
 
     @property
     def is_own(self) -> bool:
+        """Whether the file is one of this tool's, in a `.quality` folder."""
         return f"/{layout.FOLDER}/" in "/" + self.path
 
 
 def first_parent_line(root: Path, head: str, count: int | None) -> list[Commit]:
-    """Newest first. The oldest commit of a shallow clone has its true parents, which the clone may lack."""
+    """Returns up to `count` commits from `head` back along first parents, newest first.
+
+    The oldest commit of a shallow clone has its true parents, which the clone may lack.
+    """
     limit = -1 if count is None else min(count, 2**31 - 1)
     options = ("--first-parent", f"--max-count={limit}", "--encoding=UTF-8", "--format=%P%x00%ct%x00%s%x00")
     fields = git.output(root, "rev-list", *options, head, "--").split(b"\0")
     commits = []
     for ids, time, subject in zip(fields[::3], fields[1::3], fields[2::3], strict=False):
-        _, commit, *parents = ids.decode().split()
-        commits.append(Commit(commit, parents or _recorded_parents(root, commit), int(time or 0), decode(subject)))
+        _, commit_id, *parents = ids.decode().split()  # rev-list puts "commit <id>" before the format
+        if not parents:
+            parents = _recorded_parents(root, commit_id)
+        commits.append(Commit(id=commit_id, parents=parents, committed_at=int(time or 0), subject=decode(subject)))
     return commits
 
 
 def _recorded_parents(root: Path, commit: str) -> list[str]:
     header = git.output(root, "cat-file", "commit", commit).partition(b"\n\n")[0]
-    return [line.split()[1].decode() for line in header.split(b"\n") if line.startswith(b"parent ")]
+    parents = []
+    for line in header.split(b"\n"):
+        if line.startswith(b"parent "):
+            parents.append(line.split()[1].decode())
+    return parents
 
 
 def current_branch(root: Path) -> str | None:
-    name = git.answer(root, "symbolic-ref", "--quiet", "HEAD")
-    return name and branch_name(name)
+    reference = git.answer(root, "symbolic-ref", "--quiet", "HEAD")
+    if reference is None:
+        return None
+    return branch_name(reference)
 
 
 def branch_name(reference: str) -> str:
@@ -78,56 +94,94 @@ def branch_name(reference: str) -> str:
 
 
 def default_branch(root: Path) -> str:
-    """Its full name. It is never guessed from a clone of one branch, which may be the branch under review."""
-    listed = git.output(root, "for-each-ref", "--format=%(refname) %(symref)", "refs/heads", "refs/remotes")
-    targets = dict(line.split(" ") for line in os.fsdecode(listed).split("\n")[:-1])
-    candidates = (targets.get("refs/remotes/origin/HEAD"), *_USUAL_BRANCHES)
-    if found := next((name for name in candidates if name in targets), None):
-        return found
-    if len(targets) == 1 and current_branch(root) and not git.answer(root, "remote"):
-        return next(iter(targets))
-    fetch = git.fetch_advice(root) or f"If it was not fetched, run `git fetch {git.FETCH_BRANCHES}`."
+    """Returns the full name of the default branch.
+
+    It is never guessed from a clone of one branch, which may be the branch under review.
+    """
+    branches = _branches(root)
+    remote_default = branches.get("refs/remotes/origin/HEAD", "")
+    for name in (remote_default, *_USUAL_BRANCHES):
+        if name in branches:
+            return name
+    if len(branches) == 1 and current_branch(root) and not git.answer(root, "remote"):
+        [only_branch] = branches
+        return only_branch
+    advice = git.fetch_advice(root) or f"If it was not fetched, run `git fetch {git.FETCH_BRANCHES}`."
     raise QualityError(
         "no-default-branch",
         "There is no origin/HEAD, main or master to compare with.",
-        f"Name the base with --base, or pass --last 1. {fetch}",
+        f"Name the base with --base, or pass --last 1. {advice}",
     )
 
 
+def _branches(root: Path) -> dict[str, str]:
+    """Maps each local and remote branch to the branch that it points to, or to "" if it is no symbolic reference."""
+    listed = git.output(root, "for-each-ref", "--format=%(refname) %(symref)", "refs/heads", "refs/remotes")
+    branches = {}
+    for line in os.fsdecode(listed).split("\n")[:-1]:
+        name, target = line.split(" ")
+        branches[name] = target
+    return branches
+
+
 def differences(root: Path, base: str | None, result: str, *, renames: bool = True) -> list[Difference]:
-    """Git skips the folders that are the same. Files in `.quality` are never paired as renames."""
+    """Returns the files that differ between two commits. With no `base`, `result` must be a root commit.
+
+    Git skips the folders that are the same. Files in `.quality` are never paired as renames.
+    """
     commits = (base, result) if base else ("--root", "--no-commit-id", result)
-    plain = _diff_tree(root, "--no-renames", *commits, "--")
-    others = [item for item in plain if not item.is_own]
-    if not renames or all(item.old for item in others) or all(item.new for item in others):
-        return plain
-    outside = f":(exclude,glob)**/{layout.FOLDER}/**"
-    paired = _diff_tree(root, "-M", f"-l{_MOST_RENAMES}", *commits, "--", outside)
-    return paired + [item for item in plain if item.is_own]
+    unpaired = _diff_tree(root, "--no-renames", *commits, "--")
+    if not renames or not _may_hold_renames(unpaired):
+        return unpaired
+    without_own_files = f":(exclude,glob)**/{layout.FOLDER}/**"
+    paired = _diff_tree(root, "-M", f"-l{_MOST_RENAMES}", *commits, "--", without_own_files)
+    return paired + [difference for difference in unpaired if difference.is_own]
+
+
+def _may_hold_renames(unpaired: list[Difference]) -> bool:
+    has_added = False
+    has_deleted = False
+    for difference in unpaired:
+        if difference.is_own:
+            continue
+        if difference.old is None:
+            has_added = True
+        if difference.new is None:
+            has_deleted = True
+    return has_added and has_deleted
 
 
 def _diff_tree(root: Path, *arguments: str) -> list[Difference]:
     options = ("-r", "-z", "--raw", "--no-abbrev", "--ignore-submodules=none")
     fields = iter(git.fields(git.output(root, _WITH_PATTERNS, "diff-tree", *options, *arguments)))
-    found = []
+    changed_files = []
     for header in fields:
-        old_mode, new_mode, old_blob, new_blob, status = header[1:].split()
-        old_path = next(fields)
-        new_path = next(fields) if status[0] == "R" else old_path
-        old = None if status == "A" else Version(old_path, GitEntry(int(old_mode, 8), old_blob))
-        new = None if status == "D" else Version(new_path, GitEntry(int(new_mode, 8), new_blob))
-        found.append(Difference(old, new))
-    return found
+        old_mode, new_mode, old_blob, new_blob, status = header.removeprefix(":").split()
+        path = next(fields)
+        old = None
+        if status != "A":
+            old = Version(path, GitEntry(int(old_mode, 8), old_blob))
+        if status.startswith("R"):
+            path = next(fields)
+        new = None
+        if status != "D":
+            new = Version(path, GitEntry(int(new_mode, 8), new_blob))
+        changed_files.append(Difference(old, new))
+    return changed_files
 
 
 def last_change(root: Path, commit: str, path: str) -> str | None:
-    """The latest commit, up to `commit`, that changed the file."""
+    """Returns the latest commit, up to `commit`, that changed the file."""
     return git.answer(root, "rev-list", "--max-count=1", commit, "--", path) or None
 
 
 def sidecars_holding(root: Path, commit: str, words: list[str]) -> list[str]:
-    """Reads every sidecar of the commit."""
-    patterns = [part for word in words for part in ("-e", word)]
-    where = f":(glob)**/{layout.SIDECAR_FOLDERS['project']}/**"
-    found = git.answer(root, _WITH_PATTERNS, "grep", "-lzF", "--no-color", *patterns, commit, "--", where)
-    return [name.partition(":")[2] for name in (found or "").split("\0")[:-1]]
+    """Returns the paths of the commit's sidecars that contain any of `words`. Git reads every sidecar for this."""
+    patterns = []
+    for word in words:
+        patterns += ["-e", word]
+    sidecars = f":(glob)**/{layout.SIDECAR_FOLDERS['project']}/**"
+    listed = git.answer(root, _WITH_PATTERNS, "grep", "-lzF", "--no-color", *patterns, commit, "--", sidecars)
+    if listed is None:
+        return []
+    return [name.partition(":")[2] for name in listed.split("\0")[:-1]]  # each is "<commit>:<path>"

@@ -12,25 +12,38 @@ _STEPS_AT_ONCE = 250
 
 
 def steps(root: Path, commits: Sequence[str]) -> Iterator[list[Changes]]:
-    """In batches: every file of the first commit, then the changes of each of the others against the one before it."""
+    """Yields, in batches, every file of the first commit and then each later commit's changes to the one before it."""
     if not commits:
         return
-    listed = (line.partition("\t") for line in git.fields(git.output(root, "ls-tree", "-r", "-z", commits[0])))
-    yield [{path: GitEntry(int(about[:6], 8), about.rpartition(" ")[2]) for about, _, path in listed}]
+    yield [_all_files(root, commits[0])]
     pairs = [f"{commit} {parent}\n" for parent, commit in pairwise(commits)]
     options = ("--stdin", "--always", "-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
     for start in range(0, len(pairs), _STEPS_AT_ONCE):
-        asked = "".join(pairs[start : start + _STEPS_AT_ONCE]).encode()
-        yield _changes(git.fields(git.output(root, "diff-tree", *options, stdin=asked)))
+        batch = "".join(pairs[start : start + _STEPS_AT_ONCE]).encode()
+        yield _parse_changes(git.fields(git.output(root, "diff-tree", *options, stdin=batch)))
 
 
-def _changes(fields: list[str]) -> list[Changes]:
-    found: list[Changes] = []
-    rest = iter(fields)
-    for field in rest:
-        if field.startswith(":"):
-            _, mode, _, blob, change = field.split(" ")
-            found[-1][next(rest)] = None if change == "D" else GitEntry(int(mode, 8), blob)
+def _all_files(root: Path, commit: str) -> Changes:
+    files: Changes = {}
+    for line in git.fields(git.output(root, "ls-tree", "-r", "-z", commit)):
+        header, _, path = line.partition("\t")
+        mode, _, blob = header.split(" ")
+        files[path] = GitEntry(int(mode, 8), blob)
+    return files
+
+
+def _parse_changes(fields: list[str]) -> list[Changes]:
+    """Parses `diff-tree --stdin`, which prints each commit's id and then a header and a path for each change."""
+    per_commit: list[Changes] = []
+    remaining = iter(fields)
+    for field in remaining:
+        if not field.startswith(":"):
+            per_commit.append({})
+            continue
+        _, mode, _, blob, status = field.split(" ")
+        path = next(remaining)
+        if status == "D":
+            per_commit[-1][path] = None
         else:
-            found.append({})
-    return found
+            per_commit[-1][path] = GitEntry(int(mode, 8), blob)
+    return per_commit

@@ -9,8 +9,11 @@ if sys.platform == "win32":
     from ctypes import wintypes
 
     _kernel = ctypes.WinDLL("kernel32")
-    _kernel.CreateJobObjectW.restype = _kernel.OpenProcess.restype = wintypes.HANDLE
-    _EXTENDED_LIMITS, _KILL_ON_CLOSE, _SET_QUOTA_AND_TERMINATE = 9, 0x2000, 0x0101
+    _kernel.CreateJobObjectW.restype = wintypes.HANDLE
+    _kernel.OpenProcess.restype = wintypes.HANDLE
+    _EXTENDED_LIMITS = 9
+    _KILL_ON_CLOSE = 0x2000
+    _SET_QUOTA_AND_TERMINATE = 0x0101
 
     class _JobLimits(ctypes.Structure):
         """JOBOBJECT_EXTENDED_LIMIT_INFORMATION, of which only the flags are set."""
@@ -26,7 +29,7 @@ if sys.platform == "win32":
 
     START_OPTIONS: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
 
-    class ProcessGroup:
+    class _WindowsJob:
         """A job object, which Windows ends when its last handle closes."""
 
         def __init__(self) -> None:
@@ -42,10 +45,12 @@ if sys.platform == "win32":
         def end(self) -> None:
             _kernel.CloseHandle(self._job)
 
+    ProcessGroup = _WindowsJob
+
 else:
     START_OPTIONS: dict[str, Any] = {"start_new_session": True}
 
-    class ProcessGroup:
+    class _PosixGroup:
         """A shell that kills the group when its input closes, as it also does when this process dies."""
 
         def __init__(self) -> None:
@@ -67,3 +72,5 @@ else:
         def end(self) -> None:
             # The second line is sent as well, because a forked copy of this process may hold the pipe open.
             self._watcher.communicate(b"\n")
+
+    ProcessGroup = _PosixGroup

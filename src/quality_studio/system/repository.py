@@ -15,6 +15,8 @@ from quality_studio.system import git, user_dirs
 from quality_studio.system.atomic import write_atomically
 from quality_studio.system.folder_guards import guard_folder
 
+_JUNCTION = 0xA0000003  # the reparse tag of Windows' other kind of link to a folder
+
 
 class Repository:
     def __init__(self, root: Path) -> None:
@@ -33,12 +35,12 @@ class Repository:
 
     def is_real_folder(self, folder: str) -> bool:
         """Whether `folder` is reached without crossing a link. One that does not exist yet may be made."""
-        known = self._real_folders.get(folder)
-        if known is None:
+        is_real = self._real_folders.get(folder)
+        if is_real is None:
             parent, _, name = folder.rpartition("/")
-            known = name not in ("", "..") and self.is_real_folder(parent or ".") and self._is_no_link(folder)
-            self._real_folders[folder] = known
-        return known
+            is_real = name not in ("", "..") and self.is_real_folder(parent or ".") and self._is_no_link(folder)
+            self._real_folders[folder] = is_real
+        return is_real
 
     def _is_no_link(self, folder: str) -> bool:
         try:
@@ -47,10 +49,10 @@ class Repository:
             return True
         except OSError:
             return False
-        return stat.S_ISDIR(status.st_mode) and getattr(status, "st_reparse_tag", 0) != 0xA0000003  # a junction
+        return stat.S_ISDIR(status.st_mode) and getattr(status, "st_reparse_tag", 0) != _JUNCTION
 
     def read(self, path: str, limit: int) -> bytes | None:
-        """The bytes of a regular file, or None if there is none. Raises `Unreadable`."""
+        """Returns the bytes of a regular file, or None if nothing is at `path`. Otherwise raises `Unreadable`."""
         if not self.is_real_folder(layout.folder_of(path)):
             raise Unreadable("lies behind a link", replaceable=False)
         try:
@@ -68,34 +70,40 @@ class Repository:
             raise Unreadable(f"cannot be read: {error.strerror}", replaceable=False) from None
 
     def read_input(self, path: str, limit: int) -> bytes | None:
-        """Reads a file that the user wrote for this tool, where going on without it would mislead."""
+        """Reads a file that the user wrote for this tool. Going on without an unreadable one would mislead."""
         try:
             return self.read(path, limit)
         except Unreadable as error:
             raise unreadable_input(path, error) from None
 
     def statuses(self, paths: Iterable[str]) -> list[tuple[str, os.stat_result]]:
-        """Of those paths that exist, and lie behind no link."""
-        found = []
+        """Returns the `lstat` of each path that exists and lies behind no link."""
+        statuses = []
         for path in paths:
             if self.is_real_folder(layout.folder_of(path)):
                 with suppress(OSError):
-                    found.append((path, os.lstat(self.prefix + path)))
-        return found
+                    statuses.append((path, os.lstat(self.prefix + path)))
+        return statuses
 
     def names_in(self, folder: str) -> list[str]:
+        if not self.is_real_folder(folder):
+            return []
         try:
-            return os.listdir(self.prefix + folder) if self.is_real_folder(folder) else []
+            return os.listdir(self.prefix + folder)
         except FileNotFoundError:
             return []
 
     def refuse_links(self, path: str) -> None:
-        """Looks afresh, since a run can outlast a change of branch."""
-        if not Repository(self.root).is_real_folder(layout.folder_of(path)) or os.path.islink(self.prefix + path):
+        """Raises `QualityError` if `path` is a link or lies behind one."""
+        if self._is_behind_link(path) or os.path.islink(self.prefix + path):
             raise linked_path(path)
 
+    def _is_behind_link(self, path: str) -> bool:
+        # A new Repository remembers no folders. A run can outlast a change of branch, so a write has to look again.
+        return not Repository(self.root).is_real_folder(layout.folder_of(path))
+
     def writable(self, path: str) -> Path:
-        """Where to write a path below a `.quality` folder, once that folder is guarded against being published."""
+        """Returns the full path of a file below a `.quality` folder, and guards that folder against being published."""
         self.refuse_links(path)
         folder = path[: path.rindex(layout.FOLDER + "/") + len(layout.FOLDER)]
         if folder not in self._guarded:
@@ -107,7 +115,7 @@ class Repository:
         write_atomically(self.writable(path), data)
 
     def remove(self, path: str) -> None:
-        if Repository(self.root).is_real_folder(layout.folder_of(path)):
+        if not self._is_behind_link(path):
             (self.root / path).unlink(missing_ok=True)
 
 
@@ -116,8 +124,9 @@ def not_regular() -> Unreadable:
 
 
 def too_large(limit: int) -> Unreadable:
-    size = f"{limit // 1_000_000} MB" if limit >= 1_000_000 else f"{limit // 1000} kB"
-    return Unreadable(f"is larger than the limit of {size}")
+    if limit >= 1_000_000:
+        return Unreadable(f"is larger than the limit of {limit // 1_000_000} MB")
+    return Unreadable(f"is larger than the limit of {limit // 1000} kB")
 
 
 def unreadable_input(path: str, error: Unreadable) -> QualityError:
@@ -125,33 +134,47 @@ def unreadable_input(path: str, error: Unreadable) -> QualityError:
 
 
 def locate(paths: Sequence[str | os.PathLike[str]] = ()) -> tuple[Repository, list[str]]:
-    """The repository that holds `paths`, or the current folder, and those paths relative to its root."""
-    places = [_existing(Path(path)) for path in paths]
-    if len(places) == 1 and places[0].is_dir():
-        places = [places[0].resolve()]  # a link to a folder is followed only when it is all that the user names
-    # Among the names that a shell makes of `*`, a submodule or a link must not choose the repository.
-    outermost = min(places, key=lambda place: (len(place.parts), _is_folder(place)), default=Path.cwd())
-    siblings = sum(place.parent == outermost.parent for place in set(places)) > 1
-    start = outermost if _is_folder(outermost) and not siblings else outermost.parent
-    repository = Repository(git.top_level(start).resolve())
+    """Returns the repository that holds `paths`, or the current folder, and those paths relative to its root."""
+    absolute_paths = [_resolve_existing(Path(path)) for path in paths]
+    if len(absolute_paths) == 1 and absolute_paths[0].is_dir():
+        # A link to a folder is followed only when it is all that the user names.
+        absolute_paths = [absolute_paths[0].resolve()]
+    repository = Repository(git.top_level(_start_folder(absolute_paths)).resolve())
     if not repository.is_real_folder(layout.FOLDER):
         raise linked_path(repository.root / layout.FOLDER)
-    for place in places:
-        if not place.is_relative_to(repository.root):
+    relative_paths = []
+    for path in absolute_paths:
+        if not path.is_relative_to(repository.root):
             raise QualityError(
-                "outside-repository", f"{place} is outside {repository.root}.", "Name paths of one repository."
+                "outside-repository", f"{path} is outside {repository.root}.", "Name paths of one repository."
             )
-    return repository, [place.relative_to(repository.root).as_posix() for place in places]
+        relative_paths.append(path.relative_to(repository.root).as_posix())
+    return repository, relative_paths
+
+
+def _start_folder(paths: list[Path]) -> Path:
+    """Returns the folder from which git looks for the repository."""
+    outermost = min(paths, key=lambda path: (len(path.parts), _is_folder(path)), default=Path.cwd())
+    # Among the names that a shell makes of `*`, a submodule or a link must not choose the repository.
+    has_siblings = any(path != outermost and path.parent == outermost.parent for path in paths)
+    if has_siblings or not _is_folder(outermost):
+        return outermost.parent
+    return outermost
 
 
 def repository_at(path: Path | None) -> Repository:
-    return locate([path] if path else [])[0]
+    """Returns the repository that holds `path`, or the current folder."""
+    repository, _ = locate([path] if path else [])
+    return repository
 
 
-def _existing(path: Path) -> Path:
+def _resolve_existing(path: Path) -> Path:
+    """Returns the absolute path. If its last part is a link, that link is not followed."""
     if not os.path.lexists(path):
         raise QualityError("no-such-path", f"{path} does not exist.", "Paths are relative to the current folder.")
-    return path.resolve() if _is_folder(path) else path.parent.resolve() / path.name
+    if _is_folder(path):
+        return path.resolve()
+    return path.parent.resolve() / path.name
 
 
 def _is_folder(path: Path) -> bool:

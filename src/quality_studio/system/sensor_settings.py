@@ -10,7 +10,10 @@ OPEN_TO_REPOSITORY = ("sarif", "security_sarif", "coverage")
 
 
 class SensorSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """Paths are relative to the repository, and may be ignored by git."""
+    """Which reports to read and which sensors to leave out.
+
+    Paths are relative to the repository, and git may ignore them.
+    """
 
     sarif: tuple[str, ...] = ()
     security_sarif: tuple[str, ...] = ()

@@ -3,6 +3,7 @@
 import os
 import tomllib
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, get_args
 
 import msgspec
@@ -51,61 +52,111 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def load_settings(repository: Repository | None, flags: Mapping[str, Any]) -> tuple[Settings, list[str]]:
-    """The settings in force, and a note on each one that the repository was not allowed to make."""
+    """Returns the settings in force, and a note on those that the repository was not allowed to make."""
     user_file = user_dirs.config_dir() / "config.toml"
-    chosen = _checked(str(user_file), _toml(str(user_file), user_file.read_bytes() if user_file.is_file() else None))
+    values = _user_values(user_file)
     notes = []
-    asked = _toml(layout.CONFIG, repository.read_input(layout.CONFIG, _MAX_BYTES) if repository else None)
-    refused = [name for name in asked if name not in _OPEN_TO_REPOSITORY]
-    if refused:
-        notes.append(
-            f"{layout.CONFIG}: ignored {', '.join(refused)}. A repository can set only "
-            f"{', '.join(_OPEN_TO_REPOSITORY)}; other settings go in {user_file}."
-        )
-    allowed = _checked(layout.CONFIG, {name: asked[name] for name in asked if name not in refused})
-    chosen |= allowed | {cap: min(chosen[cap], allowed[cap]) for cap in _CAPS if cap in chosen and cap in allowed}
-    for name in Settings.__struct_fields__:
-        variable = f"QUALITY_{name.upper()}"
-        if os.environ.get(variable):
-            chosen |= _checked(variable, {name: os.environ[variable]})
-    sensors = {name.removeprefix("sensors."): chosen.pop(name) for name in list(chosen) if name.startswith("sensors.")}
-    return with_flags(Settings(**chosen, sensors=SensorSettings(**sensors)), flags), notes
+    if repository:
+        allowed, refused = _repository_values(repository)
+        for name, value in allowed.items():
+            if name in _CAPS and name in values:
+                value = min(values[name], value)  # a repository can lower a cap, and cannot raise it
+            values[name] = value
+        if refused:
+            notes.append(
+                f"{layout.CONFIG}: ignored {', '.join(refused)}. A repository can set only "
+                f"{', '.join(_OPEN_TO_REPOSITORY)}; other settings go in {user_file}."
+            )
+    values.update(_environment_values())
+    return with_flags(_to_settings(values), flags), notes
 
 
 def with_flags(settings: Settings, flags: Mapping[str, Any]) -> Settings:
+    """Returns the settings, overridden by each flag that was given."""
+    overrides = {}
     for name in Settings.__struct_fields__:
         if flags.get(name) is not None:
-            settings = msgspec.structs.replace(settings, **_checked("--" + name.replace("_", "-"), {name: flags[name]}))
-    return settings
+            overrides[name] = _validate("--" + name.replace("_", "-"), name, flags[name])
+    return msgspec.structs.replace(settings, **overrides)
 
 
-def _toml(source: str, data: bytes | None) -> dict[str, Any]:
+def _user_values(file: Path) -> dict[str, Any]:
+    values = {}
+    if file.is_file():
+        for name, value in _read_toml(str(file), file.read_bytes()).items():
+            values[name] = _validate(str(file), name, value)
+    return values
+
+
+def _repository_values(repository: Repository) -> tuple[dict[str, Any], list[str]]:
+    """Returns the values that the repository's file may set, and the names of those that it may not."""
+    data = repository.read_input(layout.CONFIG, _MAX_BYTES) or b""
+    allowed = {}
+    refused = []
+    for name, value in _read_toml(layout.CONFIG, data).items():
+        if name in _OPEN_TO_REPOSITORY:
+            allowed[name] = _validate(layout.CONFIG, name, value)
+        else:
+            refused.append(name)
+    return allowed, refused
+
+
+def _environment_values() -> dict[str, Any]:
+    values = {}
+    for name in Settings.__struct_fields__:
+        variable = f"QUALITY_{name.upper()}"
+        if os.environ.get(variable):
+            values[name] = _validate(variable, name, os.environ[variable])
+    return values
+
+
+def _to_settings(values: dict[str, Any]) -> Settings:
+    general = {}
+    sensors = {}
+    for name, value in values.items():
+        if name.startswith("sensors."):
+            sensors[name.removeprefix("sensors.")] = value
+        else:
+            general[name] = value
+    return Settings(**general, sensors=SensorSettings(**sensors))
+
+
+def _read_toml(source: str, data: bytes) -> dict[str, Any]:
+    """Returns the file's values by name. Those of the `[sensors]` table get names such as `sensors.timeout`."""
     try:
-        table = tomllib.loads(decode(data or b""))
+        table = tomllib.loads(decode(data))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise QualityError(
             "bad-setting",
             f"{source} is not valid TOML: {error}.",
             'Write one setting a line, as in language = "German".',
         ) from None
-    flat: dict[str, Any] = {}
-    for name, value in table.items():
-        nested = name.lower() == "sensors" and isinstance(value, dict)
-        flat |= {f"{name}.{inner}": item for inner, item in value.items()} if nested else {name: value}
-    return {name.lower().replace("-", "_"): value for name, value in flat.items()}
+    values = {}
+    for key, value in table.items():
+        name = _setting_name(key)
+        if name == "sensors" and isinstance(value, dict):
+            for sensor_key, sensor_value in value.items():
+                values[f"sensors.{_setting_name(sensor_key)}"] = sensor_value
+        else:
+            values[name] = value
+    return values
 
 
-def _checked(source: str, values: dict[str, Any]) -> dict[str, Any]:
-    checked = {}
-    for name, value in values.items():
-        try:
-            if name.startswith("sensors"):
-                inner = name.removeprefix("sensors.")
-                value = [value] if isinstance(value, str) and inner != "timeout" else value
-                checked[name] = getattr(msgspec.convert({inner: value}, SensorSettings, strict=False), inner)
-            else:
-                checked[name] = getattr(msgspec.convert({name: value}, Settings, strict=False), name)
-        except msgspec.ValidationError as error:
-            cause = f"{name} must be {_EXPECTED[name]}" if name in _EXPECTED else error
-            raise QualityError("bad-setting", f"{source}: {cause}.", "docs/settings.md lists the settings.") from None
-    return checked
+def _setting_name(key: str) -> str:
+    return key.lower().replace("-", "_")
+
+
+def _validate(source: str, name: str, value: object) -> Any:
+    """Returns the value, converted to the setting's type. An error names `source` as the place to mend."""
+    try:
+        if not name.startswith("sensors"):
+            return getattr(msgspec.convert({name: value}, Settings, strict=False), name)
+        field = name.removeprefix("sensors.")
+        if isinstance(value, str) and field != "timeout":
+            value = [value]  # one name may stand for a list
+        return getattr(msgspec.convert({field: value}, SensorSettings, strict=False), field)
+    except msgspec.ValidationError as error:
+        cause = str(error)
+        if name in _EXPECTED:
+            cause = f"{name} must be {_EXPECTED[name]}"
+        raise QualityError("bad-setting", f"{source}: {cause}.", "docs/settings.md lists the settings.") from None

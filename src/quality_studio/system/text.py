@@ -9,13 +9,13 @@ _FOLDERS = re.compile(r"""(?<![\w:/.~…-])(?:[A-Za-z]:)?(?:[/\\]+[^\s/\\'"`]+)+
 
 
 def decode(data: bytes) -> str:
-    """The text that is hashed and reviewed: the BOM decides the encoding, else UTF-8, and lines end in LF."""
+    """Returns the text that is hashed and reviewed. The BOM decides the encoding, else UTF-8, and lines end in LF."""
     text: str = webencodings.decode(data, webencodings.UTF8, errors="backslashreplace")[0]
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def is_unicode(name: str) -> bool:
-    """False for a file name whose bytes are not UTF-8."""
+    """Whether the bytes of a file name are valid UTF-8."""
     return name.isascii() or name == name.encode(errors="replace").decode()
 
 
@@ -30,18 +30,26 @@ def one_line(text: str, limit: int | None = None) -> str:
 
 
 def without_folders(text: str) -> str:
-    """For stored documents: programs and the system name this machine's folders in their errors."""
+    """Cuts absolute paths down to their last part, so that a stored error message names no folder of this machine."""
     return _FOLDERS.sub("…", text)
 
 
 def clip(text: str, limit: int | None) -> str:
-    return text if limit is None or len(text) <= limit else text[: limit - 1] + "…"
+    """Shortens the text to `limit` characters, the last of them an ellipsis."""
+    if limit is None or len(text) <= limit:
+        return text
+    return text[: limit - 1] + "…"
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    """Returns a phrase such as "1 file" or "1,200 files"."""
+    if number == 1:
+        return f"{number} {noun}"
+    return f"{number:,} {noun}s"
 
 
 def percent(share: float) -> str:
-    """Never rounded up."""
-    return "less than 1%" if share < 0.01 else f"{int(share * 100)}%"
+    """Writes a share from 0 to 1 as a percentage, rounded down."""
+    if share < 0.01:
+        return "less than 1%"
+    return f"{int(share * 100)}%"

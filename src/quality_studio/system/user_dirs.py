@@ -9,15 +9,15 @@ _NAME = "quality-studio"
 
 
 def cache_dir() -> Path:
-    """Disposable: scan caches, reviewed texts and run journals."""
+    """Returns the folder for what can be thrown away: scan caches, reviewed texts and run journals."""
     return Path(os.environ.get("QUALITY_CACHE_DIR") or platformdirs.user_cache_dir(_NAME, appauthor=False))
 
 
 def config_dir() -> Path:
-    """The user's own settings and decisions."""
+    """Returns the folder for the user's own settings and decisions."""
     return Path(os.environ.get("QUALITY_CONFIG_DIR") or platformdirs.user_config_dir(_NAME, appauthor=False))
 
 
 def data_dir() -> Path:
-    """What the user chose to download."""
+    """Returns the folder for what the user chose to download."""
     return Path(os.environ.get("QUALITY_DATA_DIR") or platformdirs.user_data_dir(_NAME, appauthor=False))

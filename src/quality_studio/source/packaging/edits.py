@@ -13,7 +13,10 @@ _LARGEST_MANIFEST = 1 << 20
 
 
 class PackagingEdit(Record, frozen=True):
-    """`line` is what the user is shown. In a TOML file, `entry` joins the list at `keys`."""
+    """An addition to the manifest at `path`. `line` is what the user is shown.
+
+    In a TOML file, `entry` joins the list at `keys`. Any other file gets `line` as its last line.
+    """
 
     path: str
     line: str
@@ -26,7 +29,8 @@ class PackagingEdit(Record, frozen=True):
         target = root / self.path
         try:
             text = read_manifest(root, self.path)
-            if (edited := self.edited(text)) != text:
+            edited = self.edited(text)
+            if edited != text:
                 mode = target.stat().st_mode
                 write_atomically(target, edited.encode(errors="surrogateescape"))
                 target.chmod(mode)
@@ -35,16 +39,21 @@ class PackagingEdit(Record, frozen=True):
             raise QualityError("cannot-edit-manifest", cause, f"Add this yourself: {self.line}") from error
 
     def edited(self, text: str) -> str:
+        """Returns the text with this edit made. Its BOM and its line ends stay as they are."""
         body = text.removeprefix(BOM)
-        is_crlf = 0 < body.count("\n") == body.count("\r\n")
+        is_crlf = "\n" in body and body.count("\n") == body.count("\r\n")
         if is_crlf:
             body = body.replace("\r\n", "\n")
         body = _with_entry(body, self.keys, self.entry) if self.keys else _with_last_line(body, self.line)
-        return BOM * text.startswith(BOM) + (body.replace("\n", "\r\n") if is_crlf else body)
+        if is_crlf:
+            body = body.replace("\n", "\r\n")
+        if text.startswith(BOM):
+            return BOM + body
+        return body
 
 
 def read_manifest(root: Path, path: str) -> str:
-    """The file's exact content. Unlike `decode`, this can be written back byte for byte."""
+    """Returns the file's exact content. Unlike the result of `decode`, it can be written back byte for byte."""
     target = root / path
     if target.resolve() != root.resolve() / path:
         raise ValueError("it is reached through a link")
@@ -57,13 +66,18 @@ def read_manifest(root: Path, path: str) -> str:
 
 
 def value_at(table: Any, *keys: str) -> Any:
+    """Returns the value at `keys` in nested tables, or None if there is none."""
     for key in keys:
-        table = table.get(key) if isinstance(table, dict) else None
+        if not isinstance(table, dict):
+            return None
+        table = table.get(key)
     return table
 
 
 def _with_last_line(text: str, line: str) -> str:
-    return text if text.rstrip().endswith(f"\n{line}") else f"{_ended(text)}{line}\n"
+    if text.rstrip().endswith(f"\n{line}"):
+        return text
+    return f"{_with_line_end(text)}{line}\n"
 
 
 def _with_entry(text: str, keys: tuple[str, ...], entry: str) -> str:
@@ -72,40 +86,45 @@ def _with_entry(text: str, keys: tuple[str, ...], entry: str) -> str:
         return text
 
     _list_at(expected, keys).append(entry)
-    header, line = f"[{'.'.join(keys[:-1])}]\n", f'{keys[-1]} = ["{entry}"]\n'
+    header = f"[{'.'.join(keys[:-1])}]\n"
+    line = f'{keys[-1]} = ["{entry}"]\n'
     # A new list is one plain line. tomlkit would add table headers, or regroup scattered tables.
-    for edited in (text.replace(header, header + line, 1), f"{_ended(text)}\n{header}{line}"):
-        if _means(edited, expected):
+    in_existing_table = text.replace(header, header + line, 1)
+    in_new_table = f"{_with_line_end(text)}\n{header}{line}"
+    for edited in (in_existing_table, in_new_table):
+        if _parses_to(edited, expected):
             return edited
     import tomlkit
 
     document = tomlkit.parse(text)
     _list_at(document, keys).append(entry)
     edited = tomlkit.dumps(document)
-    if not _means(edited, expected):
+    if not _parses_to(edited, expected):
         raise ValueError("its tables are laid out in an unusual way")
     return edited
 
 
 def _list_at(table: Any, keys: tuple[str, ...]) -> list[Any]:
-    """The list at `keys`, made along with its tables where it is missing."""
+    """Returns the list at `keys`. Where it is missing, it is made along with its tables."""
     for depth, key in enumerate(keys, 1):
-        wanted = list if depth == len(keys) else dict
+        expected_type = list if depth == len(keys) else dict
         if key not in table:
-            table[key] = wanted()
+            table[key] = expected_type()
         table = table[key]
-        if not isinstance(table, wanted):
+        if not isinstance(table, expected_type):
             raise ValueError(f"{'.'.join(keys[:depth])} has the wrong type")
-    found: list[Any] = table
-    return found
+    entries: list[Any] = table
+    return entries
 
 
-def _means(text: str, expected: dict[str, Any]) -> bool:
+def _parses_to(text: str, expected: dict[str, Any]) -> bool:
     try:
         return tomllib.loads(text) == expected
     except tomllib.TOMLDecodeError:
         return False
 
 
-def _ended(text: str) -> str:
-    return text if text.endswith("\n") else f"{text}\n"
+def _with_line_end(text: str) -> str:
+    if text.endswith("\n"):
+        return text
+    return text + "\n"

@@ -9,12 +9,12 @@ from quality_studio.source.scope import is_vendored
 
 
 def packaging_edits(root: Path, listed: Sequence[str]) -> list[PackagingEdit]:
-    """The lines that the Python projects among the `listed` paths need, so as not to ship sidecars."""
+    """Returns the edits that the Python projects among the `listed` paths need, so as not to ship sidecars."""
     return [gap for gap in _gaps(root, listed) if isinstance(gap, PackagingEdit)]
 
 
 def packaging_warnings(root: Path, listed: Sequence[str]) -> list[str]:
-    """One sentence for each project that may ship sidecars and that no added line can stop."""
+    """Returns one sentence for each project that may ship sidecars and that no added line can stop."""
     return [f"{gap.path}: {gap.why}" for gap in _gaps(root, listed) if isinstance(gap, Unguarded)]
 
 

@@ -23,12 +23,14 @@ _NO_SETTING = "Build releases from the output of `git archive`, which holds no .
 
 
 class Unguarded(Record, frozen=True):
+    """A project that may ship sidecars, and that no edit can stop from doing so."""
+
     path: str
     why: str
 
 
 def gaps_in(root: Path, path: str) -> Iterator[PackagingEdit | Unguarded]:
-    """Raises OSError or ValueError for a manifest that cannot be read."""
+    """Yields what the manifest needs. Raises OSError or ValueError for one that cannot be read."""
     name = path.rpartition("/")[2]
     if name == "MANIFEST.in":
         yield from _setuptools(path, read_manifest(root, path))
@@ -38,7 +40,8 @@ def gaps_in(root: Path, path: str) -> Iterator[PackagingEdit | Unguarded]:
         if backend == "hatchling":
             yield from _hatchling(root, path, manifest)
         elif backend in _EXCLUSIONS:
-            yield from _exclusion(backend, path, manifest, *_EXCLUSIONS[backend])
+            keys, entry = _EXCLUSIONS[backend]
+            yield from _exclusion(backend, path, manifest, keys, entry)
         if backend == "flit_core":
             yield Unguarded(path, f"flit cannot leave sidecars out of a wheel. {_NO_SETTING}")
         elif backend == "poetry" and _includes_folder((root / path).parent, manifest):
@@ -48,45 +51,67 @@ def gaps_in(root: Path, path: str) -> Iterator[PackagingEdit | Unguarded]:
 
 
 def _setuptools(path: str, text: str) -> Iterator[PackagingEdit]:
-    """Commands act in order, so the last one that matters has to be the prune."""
+    # Commands act in order, so the last one that matters has to be the prune.
     for line in reversed(text.removeprefix(BOM).splitlines()):
         if line.partition("#")[0].split() == _PRUNE.split():
             return
         if _SWEEPS.match(line):
-            yield PackagingEdit(path, _PRUNE, "setuptools would package the findings")
+            yield PackagingEdit(path=path, line=_PRUNE, why="setuptools would package the findings")
             return
 
 
 def _hatchling(root: Path, path: str, manifest: dict[str, Any]) -> Iterator[PackagingEdit | Unguarded]:
-    """A `build` table in hatch.toml replaces the one in pyproject.toml, and a target's list the general one."""
     project = (root / path).parent
-    table: tuple[str, ...] = ("tool", "hatch", "build")
-    own_path = path.removesuffix("pyproject.toml") + "hatch.toml"
-    if (root / own_path).exists() and "build" in (own := _read_toml(root, own_path)):
-        path, manifest, table = own_path, own, ("build",)
-    targets = [(*table, "targets", target) for target in ("sdist", "wheel")]
-    owners = [target if value_at(manifest, *target, "exclude") is not None else table for target in targets]
-    for owner in dict.fromkeys(owners):
-        yield from _exclusion("hatchling", path, manifest, (*owner, "exclude"), ".quality")
-    forced = [value_at(manifest, *owner, "force-include") for owner in (table, *targets)]
-    if any((project / source).is_dir() for sources in forced if isinstance(sources, dict) for source in sources):
-        yield Unguarded(path, f"a folder under force-include is packaged with any sidecars in it. {_NO_SETTING}")
+    build_table: tuple[str, ...] = ("tool", "hatch", "build")
+    hatch_path = path.removesuffix("pyproject.toml") + "hatch.toml"
+    if (root / hatch_path).exists():
+        hatch_manifest = _read_toml(root, hatch_path)
+        if "build" in hatch_manifest:  # It replaces the table in pyproject.toml.
+            path = hatch_path
+            manifest = hatch_manifest
+            build_table = ("build",)
+    target_tables = [(*build_table, "targets", "sdist"), (*build_table, "targets", "wheel")]
+
+    tables_to_edit = []
+    for target_table in target_tables:
+        if value_at(manifest, *target_table, "exclude") is not None:  # A target's list replaces the general one.
+            tables_to_edit.append(target_table)
+        elif build_table not in tables_to_edit:
+            tables_to_edit.append(build_table)
+    for table in tables_to_edit:
+        yield from _exclusion("hatchling", path, manifest, (*table, "exclude"), ".quality")
+
+    for table in (build_table, *target_tables):
+        sources = value_at(manifest, *table, "force-include")
+        if isinstance(sources, dict) and any((project / source).is_dir() for source in sources):
+            yield Unguarded(path, f"a folder under force-include is packaged with any sidecars in it. {_NO_SETTING}")
+            break
 
 
 def _includes_folder(project: Path, manifest: dict[str, Any]) -> bool:
+    """Whether poetry's `include` names a folder, or a pattern that sidecars can match."""
     entries = value_at(manifest, "tool", "poetry", "include")
-    patterns = [str(value_at(entry, "path") or entry) for entry in entries] if isinstance(entries, list) else []
-    return any(pattern.endswith(("*", "*.json")) or (project / pattern).is_dir() for pattern in patterns)
+    if not isinstance(entries, list):
+        return False
+    for entry in entries:
+        pattern = str(value_at(entry, "path") or entry)
+        if pattern.endswith(("*", "*.json")) or (project / pattern).is_dir():
+            return True
+    return False
 
 
 def _exclusion(
     backend: str, path: str, manifest: dict[str, Any], keys: tuple[str, ...], entry: str
 ) -> Iterator[PackagingEdit]:
+    """Yields the edit that adds `entry` to the list at `keys`, unless that list excludes sidecars already."""
     present = value_at(manifest, *keys)
     if isinstance(present, list) and (entry in present or _ANY_DEPTH in present):
         return
-    line = f'{keys[-1]} = [{"..., " if present else ""}"{entry}"] under [{".".join(keys[:-1])}]'
-    yield PackagingEdit(path, line, f"{backend} would package the findings", keys, entry)
+    shown_entries = f'"{entry}"'
+    if present:
+        shown_entries = f"..., {shown_entries}"
+    line = f"{keys[-1]} = [{shown_entries}] under [{'.'.join(keys[:-1])}]"
+    yield PackagingEdit(path=path, line=line, why=f"{backend} would package the findings", keys=keys, entry=entry)
 
 
 def _read_toml(root: Path, path: str) -> dict[str, Any]:
