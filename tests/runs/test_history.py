@@ -5,6 +5,9 @@ import shlex
 import sqlite3
 from contextlib import closing
 
+import pytest
+
+from quality_studio.runs.journal import Journal
 from tests.runs.sweeps import billed, one_per_folder
 from tests.support.shared import shared_file
 
@@ -52,6 +55,23 @@ def test_the_journal_lets_go_of_old_runs_that_have_a_snapshot(project):
     assert len(project.ask("runs", "list")["runs"]) == 6
     assert project.ask("runs", "show", first["runId"]) == first
     assert project.ask("runs", "resume", "--max-tokens", 10_000, "--yes")["state"] == "done"
+
+
+@pytest.mark.parametrize(
+    ("command", "pruned_before"), [("list", "run"), ("list", "totalled"), ("show", "run"), ("show", "outcomes")]
+)
+def test_a_run_that_is_pruned_while_it_is_read_comes_from_its_snapshot(project, monkeypatch, command, pruned_before):
+    project.write({"a.py": "BUG = 1\n"})
+    run_id = project.review()["runId"]
+    expected = project.ask("runs", command)
+    read = getattr(Journal, pruned_before)
+
+    def prune_then_read(journal, *arguments):
+        journal.forget([run_id])
+        return read(journal, *arguments)
+
+    monkeypatch.setattr(Journal, pruned_before, prune_then_read)
+    assert project.ask("runs", command) == expected
 
 
 def test_a_partial_run_resolves_only_what_it_reviewed(project, model):
