@@ -5,7 +5,7 @@ from tests.support.project import Project
 from tests.support.reviewer import review
 from tests.support.stand_in import StandIn
 
-pytest_plugins = ["tests.support.no_skips"]
+pytest_plugins = ["tests.support.marks", "tests.support.no_skips"]
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
 

@@ -7,6 +7,8 @@ import pytest
 from quality_studio.catalog.builtin import DEMO_MODEL
 from tests.support.reviewer import finding, review
 
+pytestmark = pytest.mark.programs
+
 
 @pytest.fixture
 def kept(project, monkeypatch):

@@ -13,6 +13,8 @@ from tests.support.reviewer import review
 from tests.support.stand_in import StandIn
 from tests.test_docs import PAGES, command_lines, read
 
+pytestmark = pytest.mark.programs
+
 COMMANDS = sorted({shlex.join(words) for page in PAGES for words, whole in command_lines(read(page)) if whole})
 
 NOT_RUN = {

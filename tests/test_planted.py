@@ -101,6 +101,7 @@ def scripted(call):
     return review(call, find)
 
 
+@pytest.mark.programs
 def test_scripted_answers_are_scored_in_every_mode_and_paid_for_once(project, model):
     model.answer = scripted
     done = benchmark(project, "--yes", "--cases", *FOUR)
@@ -129,12 +130,14 @@ def test_scripted_answers_are_scored_in_every_mode_and_paid_for_once(project, mo
     assert len(model.calls) == 16
 
 
+@pytest.mark.programs
 def test_nothing_is_spent_without_consent(project, model):
     done = benchmark(project, "--limit", "1", code=2)
     assert "Estimate for single" in done.stderr and "2 calls" in done.stderr and "--yes" in done.stderr
     assert not model.calls
 
 
+@pytest.mark.programs
 def test_an_unread_pair_is_no_miss_and_is_continued(project, model):
     arguments = ["--yes", "--modes", "single", "--cases", "billing", "polls"]
     model.answer = lambda call: Fault(answer="No.") if "gross + discount" in call.prompt else scripted(call)

@@ -39,7 +39,8 @@ def main(arguments):
             fcntl.ioctl(any_socket, _SET_FLAGS, struct.pack("16sH14x", b"lo", _UP_AND_RUNNING))
         os.execve(sys.executable, [sys.executable, *arguments[1:]], os.environ | {"HF_HUB_OFFLINE": "1"})
     if unshare := _unshare():
-        _fetch_the_model()
+        if "--quick" not in arguments:
+            _fetch_the_model()
         os.execvp("unshare", [*unshare, sys.executable, __file__, _INSIDE, *arguments])
     sys.exit(subprocess.call([sys.executable, *arguments]))
 

@@ -17,6 +17,8 @@ from tests.support.programs import DUMMY_KEY
 from tests.support.stand_in import Fault
 from tests.support.stand_in_agents import MODELS, SCHEMA, SYSTEM, ask, enter_empty_home, request_for, write
 
+pytestmark = pytest.mark.programs
+
 
 @pytest.fixture(params=MODELS)
 def name(request, monkeypatch, tmp_path):

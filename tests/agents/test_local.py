@@ -19,6 +19,8 @@ from quality_studio.errors import QualityError
 from quality_studio.review import contract
 from tools.offline import SMALL_MODEL as MODEL
 
+pytestmark = pytest.mark.programs
+
 TEXT, NUMBER = {"type": "string"}, {"type": "integer"}
 
 needs_runtime = pytest.mark.skipif(not find_spec("mistralrs"), reason="the extra `local` is not installed")

@@ -58,6 +58,7 @@ def log_claude_in(folder):
     write(folder / ".credentials.json", json.dumps({"claudeAiOauth": login}))
 
 
+@pytest.mark.programs
 @pytest.mark.parametrize(
     ("choice", "credential"),
     [
@@ -75,6 +76,7 @@ def test_codex_keeps_the_users_provider_and_nothing_else(home, model, monkeypatc
     assert "EXTRA" not in reaches("codex", model, SECRET).text
 
 
+@pytest.mark.programs
 @pytest.mark.parametrize("setting", ["openai_base_url", "chatgpt_base_url"])
 def test_codex_uses_the_login_where_its_settings_say(home, model, setting):
     folder = home("codex") / ".codex"
@@ -83,12 +85,14 @@ def test_codex_uses_the_login_where_its_settings_say(home, model, setting):
     assert reaches("codex", model, SUBSCRIPTION).tools == []
 
 
+@pytest.mark.programs
 def test_codex_follows_the_variable_with_the_key_not_the_login(home, model, monkeypatch):
     log_codex_in(home("codex") / ".codex")
     monkeypatch.setenv("OPENAI_BASE_URL", model.url)
     assert SUBSCRIPTION not in str(reaches("codex", model, DUMMY_KEY).headers)
 
 
+@pytest.mark.programs
 def test_codex_keeps_a_built_in_provider_without_its_retries(home, model, monkeypatch):
     write(home("codex") / ".codex/config.toml", 'model_provider = "ollama"')
     monkeypatch.setenv("CODEX_OSS_BASE_URL", model.url)
@@ -98,6 +102,7 @@ def test_codex_keeps_a_built_in_provider_without_its_retries(home, model, monkey
     assert 1 <= len(model.calls) <= 2  # of six; the second can race with the kill
 
 
+@pytest.mark.programs
 def test_codex_answers_calls_side_by_side(home, model):
     write(home("codex") / ".codex/config.toml", f'openai_base_url = "{model.url}"')
 
@@ -108,6 +113,7 @@ def test_codex_answers_calls_side_by_side(home, model):
     assert [reply for reply in asyncio.run(several()) if not isinstance(reply, Reply)] == []
 
 
+@pytest.mark.programs
 @pytest.mark.parametrize("credential", ["variable", "helper"])
 def test_claude_keeps_the_users_gateway_and_nothing_else(home, model, monkeypatch, tmp_path, credential):
     home("claude")
@@ -126,6 +132,7 @@ def test_claude_keeps_the_users_gateway_and_nothing_else(home, model, monkeypatc
     assert not (tmp_path / "marker").exists()
 
 
+@pytest.mark.programs
 @pytest.mark.parametrize(("cloud", "path"), [("BEDROCK", "/model/"), ("VERTEX", "/projects/mine/")])
 def test_claude_keeps_a_cloud_provider(home, model, cloud, path):
     env = {
@@ -145,6 +152,7 @@ def test_claude_keeps_a_cloud_provider(home, model, cloud, path):
     assert model.calls == []
 
 
+@pytest.mark.programs
 def test_claude_uses_a_subscription_login(home, model, monkeypatch):
     log_claude_in(home("claude") / ".claude")
     monkeypatch.delenv("ANTHROPIC_API_KEY")
@@ -152,6 +160,7 @@ def test_claude_uses_a_subscription_login(home, model, monkeypatch):
     reaches("claude", model, SUBSCRIPTION)
 
 
+@pytest.mark.programs
 @pytest.mark.parametrize(("name", "advice"), [("claude", "claude auth login"), ("gemini", "GEMINI_API_KEY")])
 def test_no_login_says_how_to_log_in(home, model, monkeypatch, name, advice):
     home(name)
@@ -163,6 +172,7 @@ def test_no_login_says_how_to_log_in(home, model, monkeypatch, name, advice):
     assert advice in failure.message
 
 
+@pytest.mark.programs
 def test_a_refused_codex_login_says_how_to_log_in(home, model):
     write(home("codex") / ".codex/config.toml", f'openai_base_url = "{model.url}"')
     model.answer = lambda call: Fault(401)
@@ -171,6 +181,7 @@ def test_a_refused_codex_login_says_how_to_log_in(home, model):
     assert "codex login" in failure.message
 
 
+@pytest.mark.programs
 def test_gemini_keeps_the_users_gateway_and_nothing_else(home, model, monkeypatch, tmp_path):
     folder = home("gemini") / ".gemini"
     monkeypatch.delenv("GEMINI_API_KEY")
@@ -187,6 +198,7 @@ def test_gemini_keeps_the_users_gateway_and_nothing_else(home, model, monkeypatc
     assert not (tmp_path / "marker").exists()
 
 
+@pytest.mark.programs
 @pytest.mark.parametrize("alias", ["flash", "gemini-2.5-flash"])
 def test_gemini_sends_the_schema_for_a_model_that_it_renames(home, model, alias):
     home("gemini")
@@ -201,6 +213,7 @@ def test_gemini_refuses_a_login_that_would_pass_the_gateway_by(home, model, monk
         registry.connect("gemini", None)
 
 
+@pytest.mark.programs
 def test_opencode_keeps_the_users_provider_and_starts_no_server(home, model, tmp_path):
     options = {"baseURL": model.url, "apiKey": SECRET}
     settings = {
@@ -215,6 +228,7 @@ def test_opencode_keeps_the_users_provider_and_starts_no_server(home, model, tmp
     assert "mine/other" in failure.message
 
 
+@pytest.mark.programs
 @pytest.mark.parametrize("name", ["codex", "claude"])
 def test_base_url_outranks_the_settings_and_never_gets_a_login(home, model, monkeypatch, name):
     folder = home(name)
@@ -257,6 +271,7 @@ def test_settings_in_doubt_are_refused(home, name, path, text):
     assert SECRET not in str(refused.value)
 
 
+@pytest.mark.programs
 def test_codex_reports_its_windows_without_a_model_call(home, model):
     folder = home("codex") / ".codex"
     write(folder / "config.toml", f'chatgpt_base_url = "{root(model)}/backend-api"')
@@ -268,6 +283,7 @@ def test_codex_reports_its_windows_without_a_model_call(home, model):
     assert (quota.plan, quota.unavailable, model.calls) == ("plus", None, [])
 
 
+@pytest.mark.programs
 def test_claude_has_no_windows_with_a_key(home, model, monkeypatch):
     home("claude")
     monkeypatch.setenv("ANTHROPIC_BASE_URL", root(model))

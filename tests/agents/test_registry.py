@@ -24,6 +24,7 @@ def test_every_name_has_a_record_of_that_name(name):
     assert registry.spec(name).models.agent == name
 
 
+@pytest.mark.programs
 def test_a_record_loads_no_other_agent_and_no_heavy_library():
     script = """
 import sys
@@ -64,6 +65,7 @@ def test_an_absent_agent_says_how_to_get_it(monkeypatch, tmp_path, name):
     assert asyncio.run(registry.quota(name)).unavailable
 
 
+@pytest.mark.programs
 @pytest.mark.parametrize("name", ["codex", "claude", "gemini", "opencode"])
 def test_an_installed_agent_shows_its_version(monkeypatch, tmp_path, name):
     enter_empty_home(monkeypatch, tmp_path, name)

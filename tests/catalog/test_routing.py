@@ -123,6 +123,7 @@ def test_context_sizes(tmp_path):
         assert route(Catalog(), agent, "file", "code", model=model).context_tokens == tokens
 
 
+@pytest.mark.programs
 def test_routing_does_not_load_the_price_library():
     script = """
 import sys

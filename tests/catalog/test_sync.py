@@ -44,6 +44,7 @@ def test_a_checkout_is_synced_and_listed(tmp_path, encoding):
     assert rows["gemini-3.8-flash"].price.source.startswith("genai-prices")
 
 
+@pytest.mark.http
 def test_a_url_is_synced_and_its_secrets_are_not_kept(tmp_path):
     write(tmp_path / "repo/src/TokenEconomy/catalog", documents())
     with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:

@@ -133,6 +133,7 @@ def test_a_hunk_in_the_middle_of_a_key_is_masked(project, model):
     assert not any(line[:20] in sent(model) for line in body)
 
 
+@pytest.mark.programs
 def test_gitleaks_masks_deleted_lines(project, model):
     program, secret = TOOLS / "gitleaks" / "gitleaks", "q7Rz9Xw2Lm4Kp8Vn" + "3Tb6Yc1Hd5Jf0Gs"
     if not program.is_file():
@@ -198,6 +199,7 @@ def test_one_cap_covers_all_changes(project, model):
     assert sum(call.input_tokens + call.output_tokens for call in model.calls) <= 5000
 
 
+@pytest.mark.programs
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
 def test_a_call_in_flight_reaches_the_ledger(edited, model, ending):
     model.answer = lambda call: Fault(hang=True) if "<diff-" in call.prompt else None

@@ -106,6 +106,7 @@ def test_links_out_of_the_tree_are_not_followed(project, model, tmp_path, link, 
     assert not code or len(model.calls) == 1, "nothing is spent on an answer that cannot be stored"
 
 
+@pytest.mark.programs
 @pytest.mark.parametrize("agent", ["codex", "claude"])
 def test_real_agents_use_the_users_gateway_and_ignore_the_repository(tmp_path, model, agent):
     project = Project(tmp_path, model, agent)
@@ -136,6 +137,7 @@ def test_real_agents_use_the_users_gateway_and_ignore_the_repository(tmp_path, m
     assert [item["line"] for item in project.findings()] == [3]
 
 
+@pytest.mark.programs
 def test_packages_of_a_reviewed_project_hold_no_sidecar(project, tmp_path):
     npm = shutil.which("npm") or pytest.skip("npm is not installed")
     manifest = '[build-system]\nrequires = []\nbuild-backend = "hatchling.build"\n[project]\nname="pkg"\nversion="1"\n'

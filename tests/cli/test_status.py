@@ -142,6 +142,7 @@ def test_another_tools_verdict_is_masked(reviewed):
     assert reviewed.findings()[0]["verdictReason"].startswith("It sends [MASKED]")
 
 
+@pytest.mark.programs
 def test_closed_pipe_ends_quietly_with_the_commands_own_code(reviewed):
     reader, writer = os.pipe()
     os.close(reader)
@@ -150,6 +151,7 @@ def test_closed_pipe_ends_quietly_with_the_commands_own_code(reviewed):
     assert [(process.communicate()[1], process.returncode) for process in processes] == [("", 0)] * 2
 
 
+@pytest.mark.programs
 @pytest.mark.skipif(not hasattr(os, "openpty"), reason="needs a pseudo-terminal")
 def test_lines_fit_a_narrow_terminal(reviewed):
     import termios

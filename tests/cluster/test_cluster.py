@@ -21,6 +21,8 @@ from tests.support.project import wait_for
 from tests.support.reviewer import review
 from tests.support.stand_in import Fault, StandIn
 
+pytestmark = pytest.mark.programs
+
 SCHEMA = {"type": "object"}
 GOOD_ORDER = {"system": "s", "prompt": "p", "schema": SCHEMA, "model": "gpt-5", "thinking": None, "timeout": 60}
 

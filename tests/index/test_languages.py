@@ -50,6 +50,7 @@ def test_a_language_may_leave_out_every_optional_part(monkeypatch):
     assert not cycles_are_normal("a.min")
 
 
+@pytest.mark.programs
 def test_naming_a_language_loads_no_parser():
     code = (
         "import sys; import quality_studio.units.source_file; from quality_studio.index.languages import language_of;"

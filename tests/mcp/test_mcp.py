@@ -2,7 +2,10 @@ import asyncio
 import json
 import sys
 
+import pytest
 from mcp import Client, StdioServerParameters
+
+pytestmark = pytest.mark.programs
 
 
 def files_of(project):

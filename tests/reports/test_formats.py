@@ -53,6 +53,7 @@ def sarif_run(project, *arguments):
     return run
 
 
+@pytest.mark.programs
 def test_the_command_line_lists_the_formats_without_importing_their_renderers():
     script = "import sys, quality_studio.cli.main as cli; cli.make_app(); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
@@ -61,6 +62,7 @@ def test_the_command_line_lists_the_formats_without_importing_their_renderers():
     ]
 
 
+@pytest.mark.programs
 def test_the_server_offers_every_format_and_writes_what_the_command_line_writes(odd):
     with Served(odd) as server:
         assert [row["name"] for row in server.get("/report/formats")] == list(FORMAT_NAMES)
@@ -109,6 +111,7 @@ def test_every_format_for_people_and_sarif_are_bounded_and_say_what_they_leave_o
     assert f"GitHub's limits: {2500 - kept:,} findings" in text
 
 
+@pytest.mark.programs
 def test_the_page_needs_no_script_makes_no_request_and_keeps_markup_as_text(odd, tmp_path):
     file = tmp_path / "report.html"
     output(odd, "html", "--output", file)

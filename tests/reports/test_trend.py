@@ -24,6 +24,7 @@ def coverages(project, *arguments):
     return {point["commit"]: point["coverage"] for point in project.ask("trend", *arguments)["points"]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [1, 2])
 def test_every_commit_of_a_random_history_equals_status(project, seed):
     project.write({"app/start.py": "x = 1\n", "app/notes.md": "Notes.\n"})

@@ -16,6 +16,7 @@ from tests.support.stand_in import Fault
 NEIGHBOURS = {"a.py": "a = 1\n", "b.py": "b = 2\n" * 5, "c.py": "c = 3\n" * 11}
 
 
+@pytest.mark.programs
 @pytest.mark.parametrize(("agent", "advice"), [("api", "OPENAI_API_KEY"), ("codex", "login"), ("claude", "login")])
 def test_a_failed_login_stops_the_run(tmp_path, model, agent, advice):
     project = on(agent, tmp_path, model)
@@ -30,6 +31,7 @@ def test_a_failed_login_stops_the_run(tmp_path, model, agent, advice):
     assert tmp_path.name not in stored
 
 
+@pytest.mark.programs
 def test_a_hung_program_is_killed(tmp_path, model):
     project = on("codex", tmp_path, model)
     project.write(one_per_folder(1))

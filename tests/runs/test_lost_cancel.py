@@ -1,11 +1,15 @@
 import asyncio
 from contextlib import closing, suppress
 
+import pytest
+
 from quality_studio.agents import registry
 from quality_studio.agents.contract import Agent, Reply
 from quality_studio.formats.usage import Usage
 from quality_studio.runs.journal import Journal
 from quality_studio.system.repository import Repository
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_call_that_drops_the_first_cancel_still_ends(project, monkeypatch):

@@ -18,6 +18,7 @@ def start(project, *arguments, calls):
     return process
 
 
+@pytest.mark.programs
 def test_pause_lets_calls_finish_and_a_forced_run_resumes_where_it_was(project, model):
     project.write(one_per_folder(6))
     project.review()
@@ -31,6 +32,7 @@ def test_pause_lets_calls_finish_and_a_forced_run_resumes_where_it_was(project, 
     assert (project.ask("runs", "resume", "--yes")["counts"]["reviewed"], len(model.calls)) == (6, 12)
 
 
+@pytest.mark.programs
 @pytest.mark.skipif(sys.platform == "win32", reason="it sends POSIX signals")
 @pytest.mark.parametrize(("how", "code"), [("cancel", 3), (signal.SIGINT, 130), (signal.SIGTERM, 130)])
 def test_stopping_ends_every_child_and_keeps_what_is_finished(tmp_path, model, how, code):
@@ -50,6 +52,7 @@ def test_stopping_ends_every_child_and_keeps_what_is_finished(tmp_path, model, h
     assert [line["outcome"] for line in project.ledger()] == ["answered", "interrupted"]
 
 
+@pytest.mark.programs
 def test_a_killed_run_is_interrupted_and_resumes(project, model):
     project.write(one_per_folder(30))
     gate = hold_after(model, 2)
@@ -80,6 +83,7 @@ def test_resume_repeats_no_part_of_a_big_file(project, model):
     assert len(model.calls) == operations + 1 > 3
 
 
+@pytest.mark.programs
 @pytest.mark.parametrize("flags", [(), ("--force",)])
 def test_two_runs_never_pay_for_the_same_unit(project, model, flags):
     project.write(one_per_folder(10))
@@ -92,6 +96,7 @@ def test_two_runs_never_pay_for_the_same_unit(project, model, flags):
     assert run["counts"]["reviewed"] + other["counts"]["reviewed"] == 10
 
 
+@pytest.mark.programs
 def test_a_closed_pipe_does_not_end_the_run(project, model):
     project.write(one_per_folder(4))
     gate = hold_after(model, 0)

@@ -17,6 +17,8 @@ from tests.support.programs import TOOLS
 from tests.support.sensors import sense
 from tests.support.shared import shared_file
 
+pytestmark = pytest.mark.programs
+
 NPM, PIP, DOTNET, OSV = npm_audit.SENSOR, pip_audit.SENSOR, dotnet_audit.SENSOR, osv_scanner.SENSOR
 PROGRAMS = {
     "npm": shutil.which("npm"),  # it comes with Node

@@ -44,6 +44,7 @@ class A { void F() { mapper.Map(a, b); mapper.Map<B>(a); } }
     assert boundaries_of(files) == []
 
 
+@pytest.mark.programs
 def test_importing_and_plain_files_load_no_parser():
     code = (
         "import sys; from quality_studio.sensors.boundaries import file_facts;"

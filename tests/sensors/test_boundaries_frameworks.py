@@ -11,6 +11,8 @@ import pytest
 from tests.support.boundaries import boundaries_of, files_of
 from tests.support.programs import TOOLS
 
+pytestmark = pytest.mark.programs
+
 FASTAPI = """
 == shop/__init__.py
 == shop/main.py

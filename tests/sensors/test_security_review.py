@@ -65,6 +65,7 @@ def is_usable(project):
         return release.is_usable()
 
 
+@pytest.mark.programs
 def test_the_release_is_installed_from_an_archive_and_checked_before_every_use(project, gitleaks, tmp_path):
     project.write({"a.py": LEAK})
     with tarfile.open(tmp_path / "release.tar.gz", "w:gz", compresslevel=1) as archive:

@@ -11,6 +11,8 @@ from tests.support.reviewer import review
 from tests.support.stand_in import StandIn
 from tests.support.studio import Served
 
+pytestmark = pytest.mark.programs
+
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 FILES = {
     "top.py": f"key = '{TOKEN}'\n",

@@ -54,6 +54,7 @@ def leaking_builds(project, backend, out):
     return {kind for kind, names in builds.items() if any(".quality/" in name for name in names)}
 
 
+@pytest.mark.programs
 @pytest.mark.parametrize(
     ("backend", "settings", "files"),
     [
@@ -88,6 +89,7 @@ def test_real_builds_ship_sidecars_until_the_edit(tmp_path, backend, settings, f
     assert bool(packaging_warnings(root, listed)) == bool(unstoppable)
 
 
+@pytest.mark.programs
 @pytest.mark.parametrize("settings", [{}, {"files": ["lib"]}, {"files": ["lib/**/*", "**/*.json"]}])
 def test_npm_pack_holds_no_sidecar(tmp_path, settings):
     npm = shutil.which("npm") or pytest.skip("npm is not installed")
@@ -97,6 +99,7 @@ def test_npm_pack_holds_no_sidecar(tmp_path, settings):
     assert sorted(file["path"] for file in packed[0]["files"]) == ["lib/a/b.js", "package.json"]
 
 
+@pytest.mark.git
 def test_git_leaves_sidecars_out_of_archives_and_folds_only_ours(tmp_path):
     write(tmp_path, {"lib/a.py": "1"})
     reviewed(tmp_path, "", "lib")

@@ -109,6 +109,7 @@ def test_errors_name_the_cause(text, cause):
         parse_scope(text.encode())
 
 
+@pytest.mark.git
 def test_patterns_agree_with_git(tmp_path):
     subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
     chance = random.Random(3)

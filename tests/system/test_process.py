@@ -12,6 +12,8 @@ from quality_studio.errors import QualityError
 from quality_studio.system.process import run_program
 from quality_studio.system.programs import find_program
 
+pytestmark = pytest.mark.programs
+
 # Starts a grandchild that holds the pipes, and prints its pid.
 SPAWN = (
     "import subprocess, sys, time\n"

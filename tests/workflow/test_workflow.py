@@ -14,6 +14,8 @@ import yaml
 
 from tests.support.programs import TOOLS
 
+pytestmark = pytest.mark.programs
+
 ROOT = Path(__file__).parents[2]
 ACTION = yaml.safe_load((ROOT / "action.yml").read_bytes())
 STEPS = {step["id"]: step for step in ACTION["runs"]["steps"]}

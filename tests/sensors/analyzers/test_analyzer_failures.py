@@ -23,6 +23,7 @@ GARBAGE = """for word; do
 done; echo '[{"cut'"""
 
 
+@pytest.mark.programs
 @pytest.mark.parametrize("name", SENSORS)
 @pytest.mark.parametrize(
     ("body", "reasons"),
@@ -44,6 +45,7 @@ def test_a_tool_that_does_not_work_is_never_clean(project, name, body, reasons):
     assert any(reason in result.unavailable for reason in reasons), result.unavailable
 
 
+@pytest.mark.programs
 @pytest.mark.parametrize("name", SENSORS)
 def test_the_repositorys_programs_run_only_with_trust(project, name):
     project.write(FILES)

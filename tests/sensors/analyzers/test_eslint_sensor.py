@@ -1,7 +1,11 @@
 import json
 
+import pytest
+
 from quality_studio.sensors.eslint import SENSOR
 from tests.sensors.analyzers.driver import analyze, found, install, start
+
+pytestmark = pytest.mark.programs
 
 CONFIG = """console.log("noise");
 module.exports = [{ignores: ["skip.js"]}, {rules: {"no-undef": "error", semi: "error", "no-var": "error"}}];

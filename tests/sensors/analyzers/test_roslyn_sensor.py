@@ -1,5 +1,9 @@
+import pytest
+
 from quality_studio.sensors.roslyn import SENSOR
 from tests.sensors.analyzers.driver import analyze, found, install, start
+
+pytestmark = pytest.mark.programs
 
 CODE = """namespace Shop;
 public static class Hashes {

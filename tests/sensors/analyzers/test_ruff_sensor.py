@@ -5,6 +5,8 @@ import pytest
 from quality_studio.sensors.ruff import SENSOR
 from tests.sensors.analyzers.driver import analyze, found, install, real, script, start
 
+pytestmark = pytest.mark.programs
+
 FAULT = "print(nope)\n"
 
 

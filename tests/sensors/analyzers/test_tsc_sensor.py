@@ -7,6 +7,8 @@ from quality_studio.sensors.tsc_project import read_diagnostics
 from tests.sensors.analyzers.driver import analyze, found, install, start
 from tests.support.shared import shared_file
 
+pytestmark = pytest.mark.programs
+
 FAULT = 'export const s = "😀", n: number = "x";\n'
 
 
