@@ -32,15 +32,25 @@ def test_the_command_reference_is_current():
     assert read("docs/command-line.md") == generated, "run tools/docs"
 
 
+def error_constructions(tree):
+    """The calls of `QualityError`, and those of its constructor from a subclass."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Call) and ast.unparse(node.func).endswith("QualityError"):
+            yield node
+        elif isinstance(node, ast.ClassDef) and "QualityError" in map(ast.unparse, node.bases):
+            for inner in ast.walk(node):
+                if isinstance(inner, ast.Call) and ast.unparse(inner.func) == "super().__init__":
+                    yield inner
+
+
 def test_the_error_page_lists_exactly_the_codes_in_the_source():
     codes = set()
     for file in (ROOT / "src").rglob("*.py"):
-        for node in ast.walk(ast.parse(file.read_bytes())):
-            if isinstance(node, ast.Call) and ast.unparse(node.func).endswith("QualityError"):
-                [code] = node.args[:1] or [word.value for word in node.keywords if word.arg == "code"]
-                if not (isinstance(code, ast.Attribute) and code.attr == "code"):  # else another error's, passed on
-                    assert isinstance(code, ast.Constant), f"{file}:{node.lineno} has no literal code"
-                    codes.add(code.value)
+        for node in error_constructions(ast.parse(file.read_bytes())):
+            [code] = node.args[:1] or [word.value for word in node.keywords if word.arg == "code"]
+            if not (isinstance(code, ast.Attribute) and code.attr == "code"):  # else another error's, passed on
+                assert isinstance(code, ast.Constant), f"{file}:{node.lineno} has no literal code"
+                codes.add(code.value)
     assert first_column("docs/errors.md") == codes
 
 

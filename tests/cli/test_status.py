@@ -27,7 +27,7 @@ def cached(reviewed, monkeypatch):
     monkeypatch.setattr(stat_cache, "time", SimpleNamespace(time_ns=lambda: time_ns() + 10**10))
     reviewed.states()
     with monkeypatch.context() as patch:
-        patch.delattr(sources, "judge")
+        patch.delattr(sources, "classify_by_content")
         assert set(reviewed.states().values()) == {"fresh"}
     return reviewed
 
