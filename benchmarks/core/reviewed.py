@@ -8,7 +8,7 @@ from quality_studio.formats import hashes, layout
 from quality_studio.formats.grades import grade
 from quality_studio.formats.record import to_json
 from quality_studio.formats.review import read_review
-from quality_studio.review.compose import renamed
+from quality_studio.formats.review_updates import renamed
 from quality_studio.system.folder_guards import guard_folder
 from quality_studio.units.hierarchy import own_input
 from tests.support.project import Project

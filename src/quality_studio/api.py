@@ -72,4 +72,4 @@ def review(*paths: StrPath, consent: bool, **options: Unpack[ReviewOptions]) -> 
     proposal = propose_to_run(*read_run_options(paths, options))
     if proposal.needs_consent and not consent:
         raise QualityError("no-consent", "This review would call a model.", "See `estimate`, then pass consent=True.")
-    return run_review(proposal)
+    return run_review(proposal).snapshot

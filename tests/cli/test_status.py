@@ -8,7 +8,7 @@ import pytest
 
 from quality_studio.formats.layout import Unit, sidecar_path
 from quality_studio.source import working_tree as sources
-from quality_studio.state import listing
+from quality_studio.state import findings as listing
 from quality_studio.system import stat_cache
 
 

@@ -72,7 +72,7 @@ def test_only_what_changed_or_was_asked_for_is_read(project, read_ids):
     trend(Repository(project.root))
     assert sorted(name for name in read_ids if name in blobs) == sorted(blobs)
     read_ids.clear()
-    assert CommitState(Repository(project.root), "HEAD", ["app/m4.py"]).index.summaries
+    assert CommitState(Repository(project.root), "HEAD", ["app/m4.py"]).reviews.summaries
     assert len(blobs & set(read_ids)) == 2
 
 
@@ -82,20 +82,20 @@ def test_a_commit_gives_its_own_texts_statements_and_attributes(project, monkeyp
     project.review("--level", "all")
     commit = project.commit()
     monkeypatch.setenv("QUALITY_CACHE_DIR", str(project.folder / "cache"))
-    heads = WorkingState(Repository(project.root)).index.summaries
+    heads = WorkingState(Repository(project.root)).reviews.summaries
     project.write({"lib/a.py": "a = 2\n", "lib/.gitattributes": "a.py linguist-generated\n"})
     project.commit()
     index = (project.root / ".git/index").read_bytes()
 
     with CommitState(Repository(project.root), commit, ["lib/a.py", "lib/b.py", "lib/none.py"]) as then:
-        assert {path: found.category for path, found in then.listed.items()} == {
+        assert {path: found.category for path, found in then.tree.listed.items()} == {
             "lib/a.py": None,
             "lib/b.py": "generated",
         }
-        assert then.index.summaries == heads and len(heads) == 5
+        assert then.reviews.summaries == heads and len(heads) == 5
         assert then.status(Unit("function", "lib/a.py", "f"), "code").state == "fresh"
         assert then.review(Unit("module", "lib"), "code").aggregate.members[0].path == "lib/a.py"
-        assert (then.text("lib/b.py"), then.text(".env")) == ("b = 1\n", None)
+        assert (then.tree.text("lib/b.py"), then.tree.text(".env")) == ("b = 1\n", None)
     assert (project.root / ".git/index").read_bytes() == index
 
 
@@ -118,8 +118,8 @@ def test_links_submodules_large_files_and_odd_names_count_as_in_status(project):
     assert found == coverage_by_status(project)
     assert (found["code"]["states"]["unsupported"], found["code"]["states"]["invalid"]) == (3, 1)
     with CommitState(Repository(project.root), commit, [*odd, "link.py", "sub.py", "sub.py/x.py", "z.py"]) as then:
-        assert [then.listed[path].category for path in ("link.py", "sub.py")] == ["link", "submodule"]
-        assert "limit of 2 MB" in then.listed["large.py"].reason and then.listed["z.py"].content_hash
+        assert [then.tree.listed[path].category for path in ("link.py", "sub.py")] == ["link", "submodule"]
+        assert "limit of 2 MB" in then.tree.listed["large.py"].reason and then.tree.listed["z.py"].content_hash
 
 
 @pytest.mark.parametrize(

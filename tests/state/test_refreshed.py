@@ -25,7 +25,7 @@ def files_of(project):
 
 
 def everything(state):
-    return status_of(state, [], KINDS, LEVELS), state.index.summaries, state.index.broken
+    return status_of(state, [], KINDS, LEVELS), state.reviews.summaries, state.reviews.broken
 
 
 def test_a_refreshed_state_equals_a_new_one_and_leaves_the_old_one_alone(project):
@@ -59,12 +59,12 @@ def test_a_new_file_leaves_the_sidecars_alone_but_a_replaced_folder_does_not(pro
     state = WorkingState(Repository(project.root))
     project.write({"lib/b.py": "b = 1\n"})
     added = state.refreshed({"lib/b.py"})
-    assert added.index is state.index
+    assert added.reviews is state.reviews
     assert everything(added) == everything(WorkingState(Repository(project.root)))
 
     (project.root / "lib/.quality").rename(project.folder / "outside")
-    assert not added.refreshed({"lib"}).index.summaries
-    assert not added.refreshed({"lib/.quality"}).index.summaries
+    assert not added.refreshed({"lib"}).reviews.summaries
+    assert not added.refreshed({"lib/.quality"}).reviews.summaries
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs links")
@@ -72,11 +72,11 @@ def test_remembered_sidecars_are_not_looked_at_behind_a_link(project, monkeypatc
     project.write({"lib/a.py": "a = 1\n"})
     project.review()
     monkeypatch.setattr(stat_cache, "time", SimpleNamespace(time_ns=lambda: time_ns() + 10**10))
-    assert WorkingState(Repository(project.root)).index.summaries
+    assert WorkingState(Repository(project.root)).reviews.summaries
     (project.root / "lib/.quality").rename(project.folder / "outside")
     (project.root / "lib/.quality").symlink_to(project.folder / "outside")
     looked, lstat = [], os.lstat
     monkeypatch.setattr(os, "lstat", lambda path: looked.append(str(path)) or lstat(path))
 
-    assert not WorkingState(Repository(project.root)).index.summaries
+    assert not WorkingState(Repository(project.root)).reviews.summaries
     assert not [path for path in looked if "lib/.quality/" in path]

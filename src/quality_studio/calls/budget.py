@@ -1,5 +1,6 @@
-"""The cap. An operation's estimate is reserved before it starts, so the cap holds without going serial."""
+"""The cap. Before a call starts, what it is likely to cost is set aside, so the cap holds without going serial."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from quality_studio.calls.forecast import Amount, CallSize
@@ -9,48 +10,62 @@ from quality_studio.formats.run import Cap
 
 @dataclass(eq=False)
 class Account:
-    """The calls that a piece of work is expected to need. They are reserved together, so none is bought in vain."""
+    """The calls that one job is expected to need. They are reserved together, so that none is bought in vain."""
 
     route: Route
     waiting: list[CallSize]
     running: list[Amount] = field(default_factory=list)
     begun: bool = False  # an answer has been paid for, and is worth nothing without the rest
 
+    def stop_waiting_for(self, size: CallSize) -> None:
+        """Removes the expected call that is most like this one."""
+        if self.waiting:
+            self.waiting.remove(min(self.waiting, key=lambda other: abs(other.input_tokens - size.input_tokens)))
+
 
 class Budget:
     def __init__(self, cap: Cap, spent: Amount) -> None:
         self.cap = cap
         self._spent = spent
-        self._held: dict[Account, Amount] = {}
+        self._reserved: dict[Account, Amount] = {}
 
     @property
     def limited(self) -> bool:
         return self.cap.max_tokens is not None or self.cap.max_cost is not None
 
     @property
-    def holders(self) -> list[Account]:
-        return list(self._held)
+    def accounts(self) -> list[Account]:
+        """Those for which something is reserved."""
+        return list(self._reserved)
 
-    def hold(self, holder: Account, amount: Amount) -> bool:
-        """Sets what is reserved for `holder`, unless that would not fit."""
+    def reserve(self, account: Account, amount: Amount) -> bool:
+        """Sets what is reserved for an account, unless that would not fit. Returns whether it did."""
         if self.limited:
-            tokens, usd = total([self._spent, amount, *(held for other, held in self._held.items() if other != holder)])
-            if self.cap.max_tokens is not None and tokens > self.cap.max_tokens:
+            others = [reserved for other, reserved in self._reserved.items() if other is not account]
+            if not self._fits(total([self._spent, amount, *others])):
                 return False
-            if self.cap.max_cost is not None and usd > self.cap.max_cost:
-                return False
-        self._held[holder] = amount
+        self._reserved[account] = amount
         return True
 
-    def release(self, holder: Account) -> None:
-        self._held.pop(holder, None)
+    def _fits(self, amount: Amount) -> bool:
+        if self.cap.max_tokens is not None and amount.tokens > self.cap.max_tokens:
+            return False
+        return self.cap.max_cost is None or amount.usd <= self.cap.max_cost
 
-    def settle(self, holder: Account, reserved: Amount, charged: Amount) -> None:
-        """One of the holder's calls has ended."""
-        held = self._held[holder]
-        self._held[holder] = Amount(max(0, held.tokens - reserved.tokens), max(0, held.usd - reserved.usd))
+    def release(self, account: Account) -> None:
+        self._reserved.pop(account, None)
+
+    def settle(self, account: Account, reserved: Amount, charged: Amount) -> None:
+        """Replaces what was reserved for one of the account's calls by what it was charged."""
+        before = self._reserved[account]
+        self._reserved[account] = Amount(max(0, before.tokens - reserved.tokens), max(0, before.usd - reserved.usd))
         self._spent = total([self._spent, charged])
 
 
-def total(amounts: list[Amount]) -> Amount:
-    return Amount(sum(amount.tokens for amount in amounts), sum(amount.usd for amount in amounts))
+def total(amounts: Iterable[Amount]) -> Amount:
+    tokens = 0
+    usd = 0.0
+    for amount in amounts:
+        tokens += amount.tokens
+        usd += amount.usd
+    return Amount(tokens, usd)

@@ -3,31 +3,26 @@
 import asyncio
 import random
 import time
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from typing import Any, cast
-from uuid import uuid4
+from typing import Generic
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from quality_studio.agents import registry
 from quality_studio.agents.contract import Agent, Failure, Reply, Request
 from quality_studio.calls import ledger
+from quality_studio.calls.billing import charge_for, closing_line, opening_line
 from quality_studio.calls.budget import Account, Budget, total
-from quality_studio.calls.call_log import CallLog, PaidAnswer
-from quality_studio.calls.forecast import Amount, CallSize, Forecast, Sort, shown_model
+from quality_studio.calls.call_log import CallLog
+from quality_studio.calls.forecast import Amount, CallSize, Forecast, Sort
 from quality_studio.calls.pace import NotStarted, Pace
-from quality_studio.catalog.prices import price_of
 from quality_studio.catalog.routing import Route
 from quality_studio.errors import QualityError
-from quality_studio.formats import ledger as lines
 from quality_studio.formats.hashes import digest
 from quality_studio.formats.layout import Unit
-from quality_studio.formats.ledger import LedgerLine, Tokens
-from quality_studio.formats.record import T, timestamp
-from quality_studio.formats.run import UNREADABLE
-from quality_studio.formats.usage import Cost, Usage
+from quality_studio.formats.ledger import REFUSALS, LedgerLine
+from quality_studio.formats.record import T
 from quality_studio.formats.words import Kind
 from quality_studio.review.answers import storable
 from quality_studio.review.prompts import Prompt
@@ -35,8 +30,10 @@ from quality_studio.source.secrets import mask
 from quality_studio.system.repository import Repository
 from quality_studio.system.text import one_line
 
+READ_ATTEMPTS = 2
 _ATTEMPTS = {"rateLimit": 6, "server": 4, "unreachable": 3}
-_LONGEST_REST = 120
+_LONGEST_WAIT = 120
+_WATCHDOG_MARGIN = 30
 
 
 class CallFailed(Exception):
@@ -44,10 +41,31 @@ class CallFailed(Exception):
 
 
 class Rejected(CallFailed):
-    """For a reason that lies in this request alone, such as its length."""
+    """It failed for a reason that lies in this request alone, such as its length."""
 
 
-@dataclass
+class UnreadableAnswer(CallFailed):
+    def __init__(self) -> None:
+        super().__init__("the answer could not be read, twice")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Call(Generic[T]):
+    """One request to an agent."""
+
+    prompt: Prompt
+    size: CallSize
+    units: list[Unit]
+    read: Callable[[str], T | None]  # returns None for an answer that cannot be used
+
+
+@dataclass(frozen=True)
+class CallResult(Generic[T]):
+    value: T | None  # what the call's `read` made of the answer
+    line: LedgerLine
+
+
+@dataclass(kw_only=True)
 class Caller:
     repository: Repository
     log: CallLog
@@ -58,115 +76,114 @@ class Caller:
     run_id: str
     kind: Kind
     timeout: float
-    reuses: bool = True  # answers that the journal holds for the same request
-    _tried: set[Sort] = field(default_factory=set)
+    reuses_answers: bool = True  # those that the journal holds for the same request
+    _answered: set[Sort] = field(default_factory=set)
     _learning: set[Sort] = field(default_factory=set)
 
-    def is_new(self, route: Route, size: CallSize) -> bool:
+    def must_run_alone(self, route: Route, size: CallSize) -> bool:
         """Under a cap, the first call of a sort runs alone, to learn how long its answers are."""
         sort = self.forecast.sort_of(route, size)
-        return self.budget.limited and sort not in self._tried and not self.forecast.samples(sort)
+        return self.budget.limited and sort not in self._answered and not self.forecast.samples(sort)
 
     def reserve(self, account: Account) -> bool:
-        waiting = [self.forecast.reservation(account.route, size) for size in account.waiting if self.budget.limited]
-        return self.budget.hold(account, total(account.running + waiting))
+        """Reserves all the calls of an account under the cap. Returns whether they fit."""
+        amounts = list(account.running)
+        if self.budget.limited:
+            amounts += [self.forecast.reservation(account.route, size) for size in account.waiting]
+        return self.budget.reserve(account, total(amounts))
 
-    async def ask(
-        self, account: Account, call: Prompt, size: CallSize, units: list[Unit], usable: Callable[[str], bool]
-    ) -> PaidAnswer:
-        """An answer that was paid for earlier and never used is not bought again. Raises CallFailed and NotStarted."""
+    async def ask(self, account: Account, call: Call[T]) -> CallResult[T]:
+        """Makes a call, unless its answer was paid for earlier and never used. Raises CallFailed and NotStarted."""
         route = account.route
-        key = digest([route.agent, route.model, route.thinking, call.system, call.prompt, call.schema_text])
+        prompt = call.prompt
+        key = digest([route.agent, route.model, route.thinking, prompt.system, prompt.text, prompt.schema_text])
         if paid := self.log.paid_answer(key):
-            if self.reuses and usable(paid.text):
-                _take(account.waiting, size)
+            value = call.read(paid.text) if self.reuses_answers else None
+            if value is not None:
+                account.stop_waiting_for(call.size)
                 account.begun = True
-                return paid
+                return CallResult(value, paid.line)
             self.log.set_aside(key)
-        request = Request(call.system, call.prompt, call.schema, route.model, route.thinking, self.timeout)
-        tries = 0
+
+        attempts = 0
         while True:
             successes = self.pace.successes
-            result = await self._attempt(account, request, size, units, usable, key)
-            if isinstance(result, PaidAnswer):
+            result = await self._attempt(account, call, key)
+            if isinstance(result, CallResult):
                 return result
-            # While other calls get through, a rate limit is no reason to give up.
-            tries = 1 if result.kind == "rateLimit" and self.pace.successes > successes else tries + 1
-            self._give_up_if_hopeless(result, tries)
-            account.waiting.append(size)
-            await self.pace.rest(result.retry_after or 2 ** (tries - 1) * random.uniform(0.4, 0.8))
+            attempts += 1
+            if result.kind == "rateLimit" and self.pace.successes > successes:
+                attempts = 1  # while other calls get through, a rate limit is no reason to give up
+            self._give_up_if_hopeless(result, attempts)
+            account.waiting.append(call.size)
+            await self.pace.rest(result.retry_after or 2 ** (attempts - 1) * random.uniform(0.4, 0.8))
 
-    async def ask_and_read(
-        self, account: Account, call: Prompt, size: CallSize, units: list[Unit], read: Callable[[str], T | None]
-    ) -> tuple[T, list[LedgerLine]]:
-        """Asks once more if `read` makes nothing of the answer. With the line of each call."""
-        asked = []
-        for _ in range(2):
-            answer = await self.ask(account, call, size, units, lambda text: read(text) is not None)
-            asked.append(answer.line)
-            if (found := read(answer.text)) is not None:
-                return found, asked
-        raise CallFailed(UNREADABLE)
-
-    def _give_up_if_hopeless(self, failure: Failure, tries: int) -> None:
-        message = one_line(mask(failure.message), 600)
-        if tries < _ATTEMPTS.get(failure.kind, 1) and (failure.retry_after or 0) <= _LONGEST_REST:
+    def _give_up_if_hopeless(self, failure: Failure, attempts: int) -> None:
+        if attempts < _ATTEMPTS.get(failure.kind, 1) and (failure.retry_after or 0) <= _LONGEST_WAIT:
             return
+        message = one_line(mask(failure.message), 600)
         if failure.kind in ("quota", "rateLimit"):
-            wait = failure.retry_after and f"in {failure.retry_after:.0f} s"
-            when = f"at {failure.resets_at}" if failure.resets_at else wait or "at a time that was not given"
-            self.pace.halt("paused", f"The limit resets {when}. {message}")
-        elif failure.kind in lines.REFUSALS:
+            self.pace.halt("paused", f"The limit resets {_reset_time(failure)}. {message}")
+            raise NotStarted
+        if failure.kind in REFUSALS:
             self.pace.halt("failed", message)
-        else:
-            raise Rejected(message) if failure.kind == "rejected" else CallFailed(message)
-        raise NotStarted
+            raise NotStarted
+        if failure.kind == "rejected":
+            raise Rejected(message)
+        raise CallFailed(message)
+
+    async def _attempt(self, account: Account, call: Call[T], key: str) -> CallResult[T] | Failure:
+        route = account.route
+        sort = self.forecast.sort_of(route, call.size)
+        async with self.pace.slot(lambda: sort not in self._learning and not self._waits_for_room(account)):
+            reserved = self._start_spending(account, call.size)
+            if self.must_run_alone(route, call.size):
+                self._learning.add(sort)
+            line = opening_line(self.run_id, self.kind, route, call.size, call.units)
+            self.log.begin(line, reserved)
+            started = time.monotonic()
+            outcome: Reply | Failure | None = None
+            try:
+                outcome = await self._send(route, call.prompt)
+            finally:  # a cancelled call may have cost something too
+                self._learning.discard(sort)
+                line = closing_line(line, outcome, time.monotonic() - started, route, self.forecast.catalog)
+                result = self._record(account, call, key, line, outcome, reserved)
+            if isinstance(outcome, Failure):
+                if outcome.kind == "rateLimit":
+                    self.pace.limited(started)
+                return outcome
+            self._answered.add(sort)
+            account.begun = True
+            self.pace.succeeded()
+            return result
 
     def _waits_for_room(self, account: Account) -> bool:
         """Work that has begun is not given up while other work may yet leave room for it under the cap."""
-        others_may_yield = any(other.running or not other.begun for other in self.budget.holders)
+        others_may_yield = any(other.running or not other.begun for other in self.budget.accounts)
         return account.begun and others_may_yield and not self.reserve(account)
 
-    async def _attempt(
-        self,
-        account: Account,
-        request: Request,
-        size: CallSize,
-        units: list[Unit],
-        usable: Callable[[str], bool],
-        key: str,
-    ) -> PaidAnswer | Failure:
-        sort = self.forecast.sort_of(account.route, size)
-        async with self.pace.slot(lambda: sort not in self._learning and not self._waits_for_room(account)):
-            reserved = self.forecast.reservation(account.route, size)
-            _take(account.waiting, size)
-            account.running.append(reserved)
-            if not self.reserve(account):
-                account.running.remove(reserved)
-                account.waiting.append(size)
-                raise NotStarted
-            if self.is_new(account.route, size):
-                self._learning.add(sort)
-            line = self._line(account.route, size, units)
-            self.log.begin(line, reserved)
-            started = time.monotonic()
-            result: Reply | Failure | None = None
-            try:
-                result = await self._call(request)
-            finally:  # a cancelled call may have cost something too
-                self._learning.discard(sort)
-                line = self._close(account, line, result, reserved, started, usable, key)
-            if isinstance(result, Reply):
-                self._tried.add(sort)
-                account.begun = True
-                self.pace.succeeded()
-                return PaidAnswer(storable(result.text), line)
-            if result.kind == "rateLimit":
-                self.pace.limited(started)
-            return result
+    def _start_spending(self, account: Account, size: CallSize) -> Amount:
+        """Moves a call from waiting to running, and returns what is reserved for it. Raises NotStarted."""
+        reserved = self.forecast.reservation(account.route, size)
+        account.stop_waiting_for(size)
+        account.running.append(reserved)
+        if not self.reserve(account):
+            account.running.remove(reserved)
+            account.waiting.append(size)
+            raise NotStarted
+        return reserved
 
-    async def _call(self, request: Request) -> Reply | Failure:
-        watchdog = None if registry.spec(self.agent.name).runs_locally else self.timeout + 30
+    async def _send(self, route: Route, prompt: Prompt) -> Reply | Failure:
+        request = Request(
+            system=prompt.system,
+            prompt=prompt.text,
+            schema=prompt.schema,
+            model=route.model,
+            thinking=route.thinking,
+            timeout=self.timeout,
+        )
+        watchdog = None if registry.spec(self.agent.name).runs_locally else self.timeout + _WATCHDOG_MARGIN
         try:
             async with asyncio.timeout(watchdog):
                 return await self.agent.ask(request)
@@ -175,76 +192,39 @@ class Caller:
         except QualityError as error:
             return Failure("setup", str(error))
 
-    def _line(self, route: Route, size: CallSize, units: list[Unit]) -> LedgerLine:
-        return LedgerLine(
-            schema=lines.SCHEMA,
-            schema_version=lines.VERSION,
-            run_id=f"call-{uuid4().hex[:20]}",
-            review_run_id=self.run_id,
-            timestamp=timestamp(),
-            model=shown_model(route.model),
-            cli_type=route.agent,
-            tokens=Tokens(),
-            kind=self.kind,
-            level=size.level,
-            path=units[0].path if len({unit.path for unit in units}) == 1 else units[0].folder,
-            purpose=size.purpose,
-            outcome="interrupted",
-            requested_model=shown_model(route.model),
-            thinking=route.thinking,
-            estimated_input_tokens=size.input_tokens,
-            units=units,
-        )
-
-    def _close(
+    def _record(
         self,
         account: Account,
-        line: LedgerLine,
-        result: Reply | Failure | None,
-        reserved: Amount,
-        started: float,
-        usable: Callable[[str], bool],
+        call: Call[T],
         key: str,
-    ) -> LedgerLine:
-        usage = result.usage if result else Usage()
-        reply = result if isinstance(result, Reply) else None
-        changes: dict[str, Any] = {"outcome": result.kind} if isinstance(result, Failure) else {}
-        if reply:
-            changes = {"outcome": "answered", "model": shown_model(reply.model or line.model)}
-        line = replace(
-            line,
-            tokens=Tokens(**asdict(usage), duration_ms=round((time.monotonic() - started) * 1000)),
-            cost=self._cost(account.route, reply.model if reply else None, usage),
-            **changes,
-        )
-        charged = Amount()
-        if not line.was_refused:
-            charged = Amount(
-                usage.total or reserved.tokens, line.cost.usd if line.cost and usage.total else reserved.usd
-            )
-        text = storable(reply.text) if reply else None
-        self.log.end(line, charged, text, key if reply else None)
+        line: LedgerLine,
+        outcome: Reply | Failure | None,
+        reserved: Amount,
+    ) -> CallResult[T]:
+        """Journals the end of a call before anything else happens to its answer, then reads it and pays for it."""
+        charged = charge_for(line, reserved)
+        text = None
+        if isinstance(outcome, Reply):
+            text = storable(outcome.text)
+            self.log.end(line, charged, text, key)
+        else:
+            self.log.end(line, charged, None, None)
+        value = None
         try:
-            if text is not None and not usable(text):
-                line = replace(line, outcome="unreadable")
-                self.log.end(line, charged, text, None)
+            if text is not None:
+                value = call.read(text)
+                if value is None:
+                    line = replace(line, outcome="unreadable")
+                    self.log.end(line, charged, text, None)
         finally:
             account.running.remove(reserved)
             self.budget.settle(account, reserved, charged)
             if self.budget.limited:  # only a cap needs reservations that follow the run
                 self.forecast.learn(line)
-            self._enter(line)
-        return line
+            self._append_to_ledger(line)
+        return CallResult(value, line)
 
-    def _cost(self, route: Route, reported_model: str | None, usage: Usage) -> Cost | None:
-        now, catalog = datetime.now(UTC), self.forecast.catalog
-        if route.is_free:
-            return Cost(0.0, now.date().isoformat(), "runs on this machine")
-        return price_of(catalog, reported_model or route.model, usage, now) or price_of(
-            catalog, route.model, usage, now
-        )
-
-    def _enter(self, line: LedgerLine) -> None:
+    def _append_to_ledger(self, line: LedgerLine) -> None:
         try:
             ledger.append(self.repository, line)
         except (OSError, QualityError) as error:
@@ -256,15 +236,9 @@ class Caller:
             self.pace.halt("failed", "The disk is full. No answer is lost.")
 
 
-async def all_of(calls: Iterable[Awaitable[T]]) -> list[T]:
-    """Every call in flight is paid for, so all are awaited before a failure is passed on."""
-    results = await asyncio.gather(*calls, return_exceptions=True)
-    if failures := [result for result in results if isinstance(result, BaseException)]:
-        raise max(failures, key=lambda failure: not isinstance(failure, NotStarted))
-    return cast(list[T], results)
-
-
-def _take(sizes: list[CallSize], size: CallSize) -> None:
-    """Removes the expected call that is most like this one."""
-    if sizes:
-        sizes.remove(min(sizes, key=lambda other: abs(other.input_tokens - size.input_tokens)))
+def _reset_time(failure: Failure) -> str:
+    if failure.resets_at:
+        return f"at {failure.resets_at}"
+    if failure.retry_after:
+        return f"in {failure.retry_after:.0f} s"
+    return "at a time that was not given"

@@ -1,85 +1,76 @@
 """The boundaries that a change added, changed and removed."""
 
-from collections.abc import Iterable
-from functools import cached_property
-
 from msgspec.structs import replace
 
-from quality_studio.changes import reach
 from quality_studio.changes.commit_pair import CommitPair
 from quality_studio.formats.boundary import Boundary, BoundaryDelta
-from quality_studio.sensors.boundaries import Facts, compare, family_of, file_facts, inventory, may_have_facts
-from quality_studio.source.file_info import MAX_BYTES
-from quality_studio.source.file_types import is_manifest
-from quality_studio.source.secrets import mask
-from quality_studio.state.committed import CommitState, read_sources
+from quality_studio.sensors.boundaries import Facts, compare, family_of
+from quality_studio.source.commit_tree import CommitTree
+from quality_studio.source.file_info import MAX_BYTES, FileInfo
+from quality_studio.state.boundaries import facts_in, facts_of_text, inventory_of
+from quality_studio.state.committed import CommitState
 from quality_studio.system.git_objects import GitEntry
 from quality_studio.system.text import decode
-
-_Found = dict[str, Facts]
 
 
 def boundary_delta(change: CommitPair) -> BoundaryDelta:
     """A route has the prefixes and guards of other files, so those are read too, but only if a route can differ."""
-    before, after = change.before, change.after
-    paths = [path for path in after.paths if not before or before.listed.get(path) != after.listed.get(path)]
-    old, new = _touched_facts(before, paths) if before else {}, _touched_facts(after, paths)
-    if _without_lines(old) == _without_lines(new):
-        return BoundaryDelta([], [], [])
-    linked = {family_of(path) for found in (old, new) for path in found if _is_linked(found[path])}
-    others = _Others(after, linked, set(paths))
-    return compare(others.inventory(before, old) if before else [], others.inventory(after, new))
+    before = change.before
+    after = change.after
+    touched = after.paths
+    old_facts = {}
+    if before:
+        touched = [path for path in touched if before.tree.listed.get(path) != after.tree.listed.get(path)]
+        old_facts = facts_in(before.tree, touched)
+    new_facts = facts_in(after.tree, touched)
+    if _without_lines(old_facts) == _without_lines(new_facts):
+        return BoundaryDelta(new=[], changed=[], removed=[])
+
+    families = set()
+    for path, facts in (*old_facts.items(), *new_facts.items()):
+        if _depends_on_other_files(facts):
+            families.add(family_of(path))
+    others = _untouched_files(after.tree, families, set(touched))
+    other_facts = _facts_of_entries(after.tree, others)
+
+    def boundaries_in(side: CommitState, facts: dict[str, Facts]) -> list[Boundary]:
+        source_paths = [path for path in touched if path in side.hierarchy.files]
+        return inventory_of(side.tree, other_facts | facts, [*others, *source_paths])
+
+    old_boundaries = boundaries_in(before, old_facts) if before else []
+    return compare(old_boundaries, boundaries_in(after, new_facts))
 
 
-def _facts(path: str, text: str) -> Facts | None:
-    """Masking costs more than looking for markers."""
-    return file_facts(path, mask(text)) if may_have_facts(path, text) else None
+def _without_lines(by_path: dict[str, Facts]) -> dict[str, Facts]:
+    without_lines = {}
+    for path, facts in by_path.items():
+        without_lines[path] = replace(facts, entries=[replace(entry, line=0) for entry in facts.entries])
+    return without_lines
 
 
-def _touched_facts(side: CommitState, paths: Iterable[str]) -> _Found:
-    """A manifest is no source, but it may declare commands."""
-    listed = ((path, source) for path in paths if (source := side.listed.get(path)))
-    readable = (
-        path
-        for path, source in listed
-        if source.content_hash or (source.category == "data" and is_manifest(path.rpartition("/")[2]))
-    )
-    return {path: facts for path in readable if (facts := _facts(path, side.text(path) or ""))}
+def _depends_on_other_files(facts: Facts) -> bool:
+    if facts.routers or facts.mounts or facts.guards or facts.views:
+        return True
+    return any(entry.router is not None or entry.view is not None for entry in facts.entries)
 
 
-def _without_lines(found: _Found) -> _Found:
-    return {path: replace(facts, entries=[replace(e, line=0) for e in facts.entries]) for path, facts in found.items()}
+def _untouched_files(tree: CommitTree, families: set[str], touched: set[str]) -> dict[str, GitEntry]:
+    """Returns the other files in these families of languages. Both commits have the same ones."""
+    if not families:
+        return {}
+    return {path: entry for path, entry in tree.all_entries() if path not in touched and family_of(path) in families}
 
 
-def _is_linked(facts: Facts) -> bool:
-    routed = any(entry.router is not None or entry.view is not None for entry in facts.entries)
-    return routed or bool(facts.routers or facts.mounts or facts.guards or facts.views)
-
-
-class _Others:
-    """The untouched files of some families of languages. Both commits have the same ones."""
-
-    def __init__(self, side: CommitState, families: set[str], touched: set[str]) -> None:
-        self._side, self._touched = side, touched
-        listed = reach.files_in(side.tree) if families else ()
-        self._entries: dict[str, GitEntry] = {
-            path: entry for path, entry in listed if path not in touched and family_of(path) in families
-        }
-
-    @cached_property
-    def _facts(self) -> _Found:
-        objects = self._side.tree.objects
-        verdicts = {path: v for path, v in reach.verdicts_by(self._side, self._entries).items() if isinstance(v, str)}
-        blobs = objects.read([self._entries[path] for path in verdicts], MAX_BYTES)
-        texts = ((path, decode(data)) for path, data in zip(verdicts, blobs, strict=True) if isinstance(data, bytes))
-        found = {path: facts for path, text in texts if (facts := _facts(path, text))}
-        sources = read_sources(objects, self._entries, {path: verdicts[path] for path in found})
-        return {path: found[path] for path, source in sources if source.content_hash}
-
-    def inventory(self, side: CommitState, facts: _Found) -> list[Boundary]:
-        def read(path: str) -> str | None:
-            text = side.text(path)
-            return text and mask(text)
-
-        paths = [*self._entries, *(path for path in self._touched if path in side.hierarchy.files)]
-        return inventory(self._facts | facts, paths, read)
+def _facts_of_entries(tree: CommitTree, entries: dict[str, GitEntry]) -> dict[str, Facts]:
+    """Few files have facts, so only those are read a second time to tell whether they are in scope."""
+    by_name = tree.classify_by_name(entries)
+    candidates = [path for path, known in by_name.items() if not isinstance(known, FileInfo)]
+    blobs = tree.git.objects.read([entries[path] for path in candidates], MAX_BYTES)
+    by_path = {}
+    for path, data in zip(candidates, blobs, strict=True):
+        if not isinstance(data, bytes):
+            continue
+        if facts := facts_of_text(path, decode(data)):
+            by_path[path] = facts
+    infos = tree.classify_by_content(entries, {path: by_name[path] for path in by_path})
+    return {path: facts for path, facts in by_path.items() if infos[path].content_hash}

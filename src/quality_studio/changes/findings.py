@@ -1,170 +1,234 @@
-"""New, resolved and persisting findings, by fingerprint."""
+"""The new, resolved and persisting findings of a change, in the form in which a change review stores them."""
 
-from collections.abc import Iterable, Iterator
-from functools import cache, cached_property
+from collections.abc import Iterable
+from functools import partial
 
 from msgspec.structs import replace
 
-from quality_studio.changes.commit_pair import CommitPair, Held, Pair
-from quality_studio.changes.units import covers, naming, shown, why_lost
+from quality_studio.changes.commit_pair import CommitPair, CommittedReview, ReviewPair
+from quality_studio.changes.units import storable_line, why_no_review
+from quality_studio.findings.comparison import FindingChange, UnitFindings, compare_findings
+from quality_studio.findings.listed import ListedFinding, list_as_recorded
+from quality_studio.findings.placement import PlacedFinding
 from quality_studio.formats import layout
 from quality_studio.formats.change import ChangedFinding, FindingsDelta
-from quality_studio.formats.finding import Finding
 from quality_studio.formats.layout import Unit
-from quality_studio.formats.words import SEVERITIES, Kind
-from quality_studio.review.identity import carry_forward
-from quality_studio.source.secrets import mask
+from quality_studio.formats.review import Review
+from quality_studio.formats.words import SEVERITIES
 from quality_studio.state.committed import CommitState
+from quality_studio.state.locator import FindingLocator
 from quality_studio.system.text import printable
-from quality_studio.units.source_file import SourceFile
-
-_Key = tuple[Kind, str]
 
 
-def _findings(held: Held | None) -> list[Finding]:
-    return [*held.review.findings, *held.review.sensor_findings] if held else []
+def findings_delta(change: CommitPair) -> FindingsDelta:
+    return _DeltaBuilder(change).build()
 
 
-def _excuse(side: CommitState, held: Held, finding: Finding) -> str | None:
-    """Why a finding does not count, if it does not."""
-    mark = held.review.mark(finding)
-    if side.triage.dismisses(finding.fingerprint, finding.severity):
-        return side.triage.state(finding.fingerprint, finding.severity)
-    return "refuted" if mark.verdict == "refuted" else "unverified" if mark.unverified else None
-
-
-class Findings:
+class _DeltaBuilder:
     def __init__(self, change: CommitPair) -> None:
         self._change = change
-        self._page = cache(self._read_page)
-        self._placed: dict[tuple[str, bool], dict[str, Finding]] = {}
+        self._pairs = {(pair.unit, pair.kind): pair for pair in change.pairs if _has_findings(pair)}
+        self._touched = {difference.path for difference in change.files}
+        self._locator = FindingLocator(change.after, new_path=change.new_path, reviewed_text=self._reviewed_text)
+        self._placed_old: dict[str, dict[str, PlacedFinding]] = {}  # by sidecar and fingerprint
+        self._placed_new: dict[str, dict[str, PlacedFinding]] = {}
 
-    def delta(self) -> FindingsDelta:
-        pairs = self._change.pairs
-        before = {(p.kind, found.fingerprint): (p.old, found) for p in pairs if p.old for found in _findings(p.old)}
-        after = {(pair.kind, found.fingerprint) for pair in pairs for found in _findings(pair.new)}
-        new: list[ChangedFinding] = []
-        resolved: list[ChangedFinding] = []
-        persisting: list[ChangedFinding] = []
-        for pair in pairs:
-            for found in _findings(pair.new):
-                if earlier := before.get((pair.kind, found.fingerprint)):
-                    persisting += self._kept(pair, found, *earlier)
-                else:
-                    new.append(self._new(pair, found))
-            for found in _findings(pair.old):
-                if (pair.kind, found.fingerprint) not in after:
-                    is_resolved, item = self._dropped(pair, found)
-                    (resolved if is_resolved else persisting).append(item)
-        standing = {_key(item) for item in persisting}
-        return FindingsDelta(_once(new), _once(i for i in resolved if _key(i) not in standing), _once(persisting))
+    def build(self) -> FindingsDelta:
+        self._prefetch()
+        new = []
+        resolved = []
+        persisting = []
+        for change in compare_findings([self._unit_findings(pair) for pair in self._pairs.values()]):
+            pair = self._pairs[change.holder.unit, change.holder.kind]
+            if change.fate == "new":
+                new.append(self._new(pair, change.finding))
+            elif change.fate == "kept":
+                if kept := self._kept(pair, change):
+                    persisting.append(kept)
+            elif change.fate == "resolved":
+                resolved.append(self._missing(pair, change))
+            else:
+                persisting.append(self._missing(pair, change))
+        # A function and its file may both have reported a finding. It is resolved only if it is in both.
+        unresolved = {(finding.kind, finding.fingerprint) for finding in persisting}
+        resolved = [finding for finding in resolved if (finding.kind, finding.fingerprint) not in unresolved]
+        return FindingsDelta(new=_distinct(new), resolved=_distinct(resolved), persisting=_distinct(persisting))
 
-    def _new(self, pair: Pair, finding: Finding) -> ChangedFinding:
+    def _prefetch(self) -> None:
+        old_paths: set[str] = set()
+        new_paths: set[str] = set()
+        for pair in self._pairs.values():
+            if pair.old:
+                old_paths |= pair.old.unmasked.quoted_paths
+            if pair.new:
+                new_paths |= pair.new.unmasked.quoted_paths
+        if self._change.before:
+            self._change.before.tree.prefetch(old_paths)
+        self._change.after.tree.prefetch(new_paths | {self._change.new_path(path) for path in old_paths})
+
+    def _unit_findings(self, pair: ReviewPair) -> UnitFindings:
+        after = self._change.after
+        is_reviewed = False
+        checked_by = []
+        if pair.new:
+            is_reviewed = pair.unit.is_aggregate or after.covers(pair.unit, pair.new.summary)
+            checked_by = pair.new.summary.checked_by
+        return UnitFindings(
+            unit=pair.unit,
+            kind=pair.kind,
+            before=_recorded_findings(self._change.before, pair.old),
+            after=_recorded_findings(after, pair.new),
+            is_reviewed=is_reviewed,
+            checked_by=checked_by,
+            is_code_gone=partial(self._is_code_gone, pair),
+        )
+
+    # Where a finding is in the later commit
+
+    def _place_new(self, pair: ReviewPair, finding: ListedFinding) -> PlacedFinding:
         assert pair.new
-        item, excuse = self._listed(pair, pair.new, finding), _excuse(self._change.after, pair.new, finding)
-        baseline = pair.old is None and not self._is_changed(pair.unit, item.path)
-        return replace(item, baseline=baseline, gates=not baseline and not excuse, note=excuse or item.note)
+        file = pair.new.summary.file
+        if file not in self._placed_new:
+            placed = self._locator.locate(pair.unit, pair.new.summary, pair.new.review)
+            self._placed_new[file] = {one.finding.fingerprint: one for one in placed}
+        return self._placed_new[file][finding.fingerprint]
+
+    def _place_old(self, pair: ReviewPair, finding: ListedFinding) -> PlacedFinding:
+        assert pair.old
+        file = pair.old.summary.file
+        if file not in self._placed_old:
+            placed = self._locator.follow(pair.unit, pair.old.review)
+            self._placed_old[file] = {one.finding.fingerprint: one for one in placed}
+        return self._placed_old[file][finding.fingerprint]
+
+    def _reviewed_text(self, review: Review) -> str | None:
+        """Only the earlier commit is asked, so that the delta is the same on every machine."""
+        before = self._change.before
+        if before is None or before.tree.hash_of(review.unit.path) != review.own_hash:
+            return None
+        return before.tree.text(review.unit.path)
+
+    def _is_code_gone(self, pair: ReviewPair, finding: ListedFinding) -> bool:
+        placement = self._place_old(pair, finding).placement
+        if placement != "unknown":
+            return placement == "gone"
+        path = self._change.new_path(finding.path)
+        return path != "." and self._change.after.tree.git.entry(path) is None
+
+    # The stored form of each fate
+
+    def _new(self, pair: ReviewPair, finding: ListedFinding) -> ChangedFinding:
+        stored = self._standing(pair, finding)
+        is_baseline = pair.old is None and not self._is_changed(pair.unit, stored.path)
+        return replace(
+            stored,
+            baseline=is_baseline,
+            gates=finding.counts and not is_baseline,
+            note=_why_not_counted(finding) or stored.note,
+        )
 
     def _is_changed(self, unit: Unit, path: str) -> bool:
+        """Whether the change touched the code of a unit. For an aggregate, that is the file of the finding."""
         change = self._change
         if unit.is_aggregate:
             return any(layout.is_within(changed, path) for changed in change.changed_code)
-        if unit.path not in change.changed_code or not unit.symbol or not change.before:
-            return unit.path in change.changed_code
-        was = change.before.hierarchy.functions(change.former(unit.path)).get(unit.symbol)
-        now = change.after.hierarchy.functions(unit.path).get(unit.symbol)
-        return not was or not now or was.content_hash != now.content_hash
+        if unit.path not in change.changed_code:
+            return False
+        if not unit.symbol or not change.before:
+            return True
+        old = change.before.hierarchy.functions(change.old_path(unit.path)).get(unit.symbol)
+        new = change.after.hierarchy.function(unit)
+        return old is None or new is None or old.content_hash != new.content_hash
 
-    @cached_property
-    def _touched(self) -> set[str]:
-        return {item.path for item in self._change.files}
-
-    def _kept(self, pair: Pair, finding: Finding, held: Held, earlier: Finding) -> Iterator[ChangedFinding]:
-        """Nothing for a finding that the change had no part in."""
-        change = self._change
+    def _kept(self, pair: ReviewPair, change: FindingChange) -> ChangedFinding | None:
+        """Returns None for a finding that the change had no part in."""
         assert pair.new and change.before
-        was, now = _excuse(change.before, held, earlier), _excuse(change.after, pair.new, finding)
-        note = now or (was and f"reopened: it was {was}")
-        if earlier.severity != finding.severity:
-            note = note or f"it was {earlier.severity}"
-        if was != now or pair.new.file in change.new.sidecars or self._path(pair.unit, finding) in self._touched:
-            item = self._listed(pair, pair.new, finding)
-            yield replace(item, note=note or item.note)
+        finding = change.finding
+        was = _why_not_counted(change.before)
+        now = _why_not_counted(finding)
+        is_rewritten = pair.new.summary.file in self._change.new_documents.sidecars
+        is_touched = self._change.new_path(finding.path) in self._touched
+        if was == now and not is_rewritten and not is_touched:
+            return None
+        stored = self._standing(pair, finding)
+        if now:
+            return replace(stored, note=now)
+        if was:
+            return replace(stored, note=f"reopened: it was {was}")
+        if change.before.severity != finding.severity:
+            return replace(stored, note=f"it was {change.before.severity}")
+        return stored
 
-    def _dropped(self, pair: Pair, finding: Finding) -> tuple[bool, ChangedFinding]:
-        """It has left the sidecars. It is resolved if its code is gone, or a review of today's text let it go."""
-        change, new = self._change, pair.new
-        assert pair.old
-        path = self._path(pair.unit, finding)
-        placed = self._place(pair.unit, pair.old).get(finding.fingerprint)
-        gone = placed.range is None if placed else path != "." and not change.after.tree.entry(path)
-        if gone:
-            return True, _item(pair, finding, path, finding)
-        item = _item(pair, finding, path, placed or finding)
-        if new is None:
-            return False, replace(item, note=f"no longer tracked ({why_lost(change, pair)}), but not resolved")
-        if not pair.unit.is_aggregate and not covers(change.after, pair.unit, new):
-            return False, replace(item, note="dropped by a stale statement, but not resolved")
-        security = new.review.security
-        if finding.source and not any(
-            sensor.id == finding.source.sensor_id and sensor.verdict != "unavailable"
-            for sensor in (security.sensors if security else ())
-        ):
-            return False, replace(item, note=shown(f"{finding.source.sensor_id} did not check it again"))
-        return True, replace(item, note="withdrawn by the reviewer; its code is still there" if placed else None)
+    def _standing(self, pair: ReviewPair, finding: ListedFinding) -> ChangedFinding:
+        placed = self._place_new(pair, finding)
+        if placed.placement == "gone":
+            return self._stored(pair, finding, None, "its code is gone; a review will tell")
+        return self._stored(pair, finding, _line_of(placed), None)
 
-    def _path(self, unit: Unit, finding: Finding) -> str:
-        return self._change.later(finding.locations[0].path) if finding.locations else unit.path
+    def _missing(self, pair: ReviewPair, change: FindingChange) -> ChangedFinding:
+        """Returns a finding that no sidecar holds after the change."""
+        finding = change.finding
+        placed = self._place_old(pair, finding)
+        note = None
+        if change.fate == "unscanned":
+            note = storable_line(f"{finding.sensor} did not check it again")
+        elif change.fate == "unreviewed" and pair.new:
+            note = "dropped by a stale review, but not resolved"
+        elif change.fate == "unreviewed":
+            note = f"no longer tracked ({why_no_review(self._change, pair.unit, pair.kind)}), but not resolved"
+        elif placed.placement == "found":
+            note = "withdrawn by the reviewer; its code is still there"
+        return self._stored(pair, finding, _line_of(placed) or finding.line, note)
 
-    def _listed(self, pair: Pair, held: Held, finding: Finding) -> ChangedFinding:
-        """At its line in the later commit."""
-        path = self._path(pair.unit, finding)
-        if pair.unit.level == "file" and covers(self._change.after, pair.unit, held):
-            return _item(pair, finding, path, finding)
-        placed = self._place(pair.unit, held).get(finding.fingerprint)
-        item = _item(pair, finding, path, placed)
-        return replace(item, note="its code is gone; a review will tell") if placed and not placed.range else item
+    def _stored(self, pair: ReviewPair, finding: ListedFinding, line: int | None, note: str | None) -> ChangedFinding:
+        return ChangedFinding(
+            level=pair.unit.level,
+            unit_path=printable(pair.unit.path),
+            symbol=pair.unit.symbol,
+            kind=pair.kind,
+            fingerprint=finding.fingerprint,
+            path=printable(self._change.new_path(finding.path)),
+            line=line,
+            severity=finding.severity,
+            title=storable_line(finding.title),
+            note=note,
+        )
 
-    def _place(self, unit: Unit, held: Held) -> dict[str, Finding]:
-        """The findings whose code is known, in the later commit: with no range where it is gone."""
-        key = held.file, held.review is self._change.after.reviews.get(held.file)
-        if key not in self._placed:
-            function = self._change.after.hierarchy.functions(unit.path).get(unit.symbol) if unit.symbol else None
-            span = (function.start, function.end) if function else None
-            moved = carry_forward(held.review, self._page, span, self._reviewed_page(held))
-            self._placed[key] = {finding.fingerprint: finding for finding, _ in moved}
-        return self._placed[key]
 
-    def _read_page(self, path: str) -> SourceFile | None:
-        path = self._change.later(path)
-        text = self._change.after.text(path)
-        return None if text is None else SourceFile(path, mask(text))
+def _has_findings(pair: ReviewPair) -> bool:
+    return any(review.summary.fingerprints for review in (pair.old, pair.new) if review)
 
-    def _reviewed_page(self, held: Held) -> SourceFile | None:
-        """Upstream's findings may tell their code only through the text that was reviewed."""
-        before, path = self._change.before, held.summary.path
-        if before and not held.review.reading and before.hash_of(path) == held.review.own_hash:
-            return SourceFile(path, mask(before.text(path) or ""))
+
+def _recorded_findings(side: CommitState | None, review: CommittedReview | None) -> list[ListedFinding]:
+    if side is None or review is None:
+        return []
+    return [side.triage.apply(finding) for finding in list_as_recorded(review.review)]
+
+
+def _why_not_counted(finding: ListedFinding) -> str | None:
+    """A stored note uses the stored name of a mark."""
+    if finding.why_not_counted == "unanchored":
+        return "unverified"
+    return finding.why_not_counted
+
+
+def _line_of(placed: PlacedFinding) -> int | None:
+    if placed.finding.range is None:
         return None
+    return placed.finding.range.start.line
 
 
-def _item(pair: Pair, finding: Finding, path: str, placed: Finding | None) -> ChangedFinding:
-    return ChangedFinding(
-        **naming(pair.unit, pair.kind),
-        fingerprint=finding.fingerprint,
-        path=printable(path),
-        line=placed.range.start.line if placed and placed.range else None,
-        severity=finding.severity,
-        title=shown(finding.title),
-    )
+def _distinct(findings: Iterable[ChangedFinding]) -> list[ChangedFinding]:
+    """Returns each finding once, worst first. Of the copies of a function and its file, the one that gates stays."""
+    best_copies = {}
+    for finding in sorted(findings, key=_best_copy_last):
+        best_copies[finding.kind, finding.fingerprint] = finding
+    return sorted(best_copies.values(), key=_worst_first)
 
 
-def _key(item: ChangedFinding) -> _Key:
-    return item.kind, item.fingerprint
+def _best_copy_last(finding: ChangedFinding) -> tuple[bool, bool, bool]:
+    return finding.gates, finding.line is not None, finding.level == "file"
 
 
-def _once(items: Iterable[ChangedFinding]) -> list[ChangedFinding]:
-    """Worst first. A function and its file may both have reported it."""
-    ranked = sorted(items, key=lambda item: (item.gates, item.line is not None, item.level == "file"))
-    once = {_key(item): item for item in ranked}.values()
-    return sorted(once, key=lambda item: (SEVERITIES.index(item.severity), item.path, item.line or 0, _key(item)))
+def _worst_first(finding: ChangedFinding) -> tuple[int, str, int, str, str]:
+    return SEVERITIES.index(finding.severity), finding.path, finding.line or 0, finding.kind, finding.fingerprint

@@ -1,145 +1,134 @@
 """Has an agent judge changes. Whatever goes wrong gives `not-run` with a reason, never a rating."""
 
 import asyncio
-from contextlib import closing, suppress
-from dataclasses import dataclass
+from collections.abc import AsyncIterator
+from contextlib import closing
+from typing import NamedTuple
 from uuid import uuid4
 
 from msgspec.structs import replace
 
-from quality_studio.calls.budget import Account, Budget
-from quality_studio.calls.caller import Caller, CallFailed, all_of
+from quality_studio.calls.budget import Budget
+from quality_studio.calls.caller import Call, Caller
 from quality_studio.calls.forecast import Amount
+from quality_studio.calls.job_calls import JobCalls, all_of
 from quality_studio.calls.pace import NotStarted, Pace
-from quality_studio.changes.judgement_proposal import (
-    JudgementProposal,
-    Spending,
-    Task,
-    not_run,
-    size_of,
-)
+from quality_studio.changes.judgement_proposal import JudgementJob, JudgementProposal, Spending, not_run, size_of
 from quality_studio.formats.change import ChangeReview
 from quality_studio.formats.judgement import Judge, Judgement
-from quality_studio.formats.layout import Unit
 from quality_studio.formats.ledger import LedgerLine
 from quality_studio.formats.record import timestamp
 from quality_studio.formats.usage import Usage
 from quality_studio.review.change_prompts import read_judgement
 from quality_studio.review.prompts import Prompt
 from quality_studio.runs.journal import Journal
-from quality_studio.runs.review_run import INTERRUPTED
+from quality_studio.runs.router import Router
+from quality_studio.runs.runner import JobFailure, JobHandler, Runner
 from quality_studio.runs.sidecar_writer import recover_ledger
+from quality_studio.units.hierarchy import PROJECT
 
-_CAPPED = "The cap leaves no room for the calls that this change needs."
+
+class Judged(NamedTuple):
+    reviews: list[ChangeReview]
+    interrupted: bool = False  # by Ctrl-C, before all were judged
 
 
-def judge(proposal: JudgementProposal, *, force: bool = False) -> list[ChangeReview]:
-    """Calling it is consent to the proposal. Ctrl-C keeps the judgements that were finished, and returns.
+def judge(proposal: JudgementProposal, *, force: bool = False) -> Judged:
+    """Makes the proposed calls: calling it is consent. Ctrl-C keeps the judgements that were finished, and returns.
 
     Answers stay in the journal, so without `force`, judging the same diff again buys only what is missing.
     """
-    spending, reviews = proposal.spending, proposal.declined(INTERRUPTED)
+    spending = proposal.spending
     if spending is None:
-        return reviews
-    repository, run_id = spending.plan.state.repository, f"change-{uuid4().hex[:20]}"
+        return Judged(proposal.reviews)
+    repository = spending.repository
+    run_id = f"change-{uuid4().hex[:20]}"
+    handlers = [_JudgementHandler(job, proposal.reviews[job.index], spending.router) for job in spending.jobs]
+    interrupted = False
     with closing(Journal(repository)) as journal, journal.lock(run_id):
         recover_ledger(repository, journal)
         for edit in spending.packaging:
             edit.apply(repository.root)
-        with suppress(KeyboardInterrupt):
-            asyncio.run(_judge_all(spending, journal, run_id, reviews, force))
-    return reviews
+        try:
+            why_stopped = asyncio.run(_run(spending, journal, run_id, handlers, force))
+        except KeyboardInterrupt:
+            why_stopped = "It was interrupted."
+            interrupted = any(handler.result is None for handler in handlers)
+    reviews = proposal.declined(why_stopped)
+    for handler in handlers:
+        if handler.result:
+            reviews[handler.job.index] = handler.result
+    return Judged(reviews, interrupted)
 
 
-async def _judge_all(
-    spending: Spending, journal: Journal, run_id: str, reviews: list[ChangeReview], force: bool
-) -> None:
-    plan, budget = spending.plan, Budget(spending.estimate.cap, Amount())
+async def _run(
+    spending: Spending, journal: Journal, run_id: str, handlers: "list[_JudgementHandler]", force: bool
+) -> str:
+    """Returns the reason for any job that is left undone."""
     caller = Caller(
-        plan.state.repository,
-        journal.calls,
-        spending.agent,
-        budget,
-        spending.forecast,
-        Pace(spending.jobs),
-        run_id,
-        plan.options.kind,
-        plan.options.settings.timeout,
-        reuses=not force,
+        repository=spending.repository,
+        log=journal.calls,
+        agent=spending.agent,
+        budget=Budget(spending.estimate.cap, Amount()),
+        forecast=spending.forecast,
+        pace=Pace(spending.parallel_calls),
+        run_id=run_id,
+        kind=spending.router.kind,
+        timeout=spending.timeout,
+        reuses_answers=not force,
     )
-
-    async def settle(index: int, task: Task) -> None:
-        reviews[index] = await _Hearing(spending, caller, task).judged(reviews[index])
-
     try:
-        await asyncio.gather(*(settle(index, task) for index, task in spending.tasks.items()))
+        await Runner(caller).run(handlers)
     finally:
         await spending.agent.close()
+    if caller.pace.stop:
+        return caller.pace.stop.reason
+    return "The cap leaves no room for the calls that this change needs."
 
 
-@dataclass
-class _Hearing:
-    """The calls for one change."""
+class _JudgementHandler(JobHandler):
+    job: JudgementJob
 
-    spending: Spending
-    caller: Caller
-    task: Task
-
-    def __post_init__(self) -> None:
-        sizes = [size_of(self.spending.plan, call) for call in self.task.prompts.expected_calls()]
-        self._account = Account(self.spending.route, sizes)
+    def __init__(self, job: JudgementJob, review: ChangeReview, router: Router) -> None:
+        self.job = job
+        self.result: ChangeReview | None = None
+        self._review = review
+        self._router = router
         self._lines: list[LedgerLine] = []
         self._characters = 0
 
-    async def judged(self, review: ChangeReview) -> ChangeReview:
-        pace = self.caller.pace
-        try:
-            judgement = self._signed(await self._read())
-        except CallFailed as failure:
-            return not_run(review, f"The call failed: {str(failure).removesuffix('.')}.")
-        except NotStarted:
-            return not_run(review, pace.stop.reason if pace.stop else _CAPPED)
-        finally:
-            self.caller.budget.release(self._account)
-            pace.notify()
-        economy = replace(review.economy, measured_on=timestamp()[:10], characters_sent=self._characters)
-        return replace(review, judgement=judgement, economy=economy)
-
-    async def _read(self) -> Judgement:
-        caller, prompts = self.caller, self.task.prompts
-        await caller.pace.until(lambda: caller.reserve(self._account) or not caller.budget.holders)
-        if self._account not in caller.budget.holders:
-            raise NotStarted
-        answers = await all_of(map(self._ask, prompts.readings()))
-        while calls := prompts.closings(answers):
-            answers = await all_of(map(self._ask, calls))
-        unentered = {line.run_id for line in caller.log.not_in_ledger(caller.run_id)}
-        if any(line.run_id in unentered for line in self._lines):
+    async def run(self, calls: JobCalls) -> AsyncIterator[list[JobHandler]]:
+        prompts = self.job.prompts.readings()
+        while prompts:
+            answers = await all_of(self._ask(calls, prompt) for prompt in prompts)
+            prompts = self.job.prompts.closings(answers)
+        if not calls.are_in_ledger(self._lines):
             raise NotStarted  # the pace has the reason, and the next attempt gets the answers for free
-        return answers[0]
+        economy = replace(self._review.economy, measured_on=timestamp()[:10], characters_sent=self._characters)
+        self.result = replace(self._review, judgement=self._with_judge(answers[0], calls.run_id), economy=economy)
+        yield []
 
-    async def _ask(self, call: Prompt) -> Judgement:
-        size, units = size_of(self.spending.plan, call), [Unit("project", ".")]
-        judgement, lines = await self.caller.ask_and_read(self._account, call, size, units, read_judgement)
+    def fail(self, failure: JobFailure) -> None:
+        self.result = not_run(self._review, f"The call failed: {failure.reason.removesuffix('.')}.")
+
+    async def _ask(self, calls: JobCalls, prompt: Prompt) -> Judgement:
+        call = Call(prompt=prompt, size=size_of(self._router, prompt), units=[PROJECT], read=read_judgement)
+        judgement, lines = await calls.ask_until_readable(call)
         self._lines += lines
-        self._characters += call.characters * len(lines)
+        self._characters += prompt.characters * len(lines)
         return judgement
 
-    def _signed(self, judgement: Judgement) -> Judgement:
-        lines, last = self._lines, self._lines[-1]
-        costs = [line.cost.usd for line in lines if line.cost]
-        return replace(
-            judgement,
-            parts=len(self.task.prompts.parts),
-            left_out=self.task.left_out,
-            judge=Judge(
-                agent=last.cli_type,
-                model=last.model,
-                thinking=last.thinking,
-                run_id=last.review_run_id or self.caller.run_id,
-                judged_at=last.timestamp,
-                calls=len(lines),
-                usage=Usage.sum(line.tokens for line in lines),
-                cost=round(sum(costs), 6) if len(costs) == len(lines) else None,
-            ),
+    def _with_judge(self, judgement: Judgement, run_id: str) -> Judgement:
+        last = self._lines[-1]
+        costs = [line.cost.usd for line in self._lines if line.cost]
+        judge = Judge(
+            agent=last.cli_type,
+            model=last.model,
+            thinking=last.thinking,
+            run_id=last.review_run_id or run_id,
+            judged_at=last.timestamp,
+            calls=len(self._lines),
+            usage=Usage.sum(line.tokens for line in self._lines),
+            cost=round(sum(costs), 6) if len(costs) == len(self._lines) else None,
         )
+        return replace(judgement, parts=len(self.job.prompts.parts), left_out=self.job.left_out, judge=judge)

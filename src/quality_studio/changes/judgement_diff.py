@@ -2,31 +2,38 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from quality_studio.formats import layout
 from quality_studio.formats.change import ChangeSet, TouchedFile
 from quality_studio.formats.judgement import LeftOut
 from quality_studio.review.change_prompts import FileDiff
 from quality_studio.source.file_info import MAX_BYTES
+from quality_studio.source.masker import Masker
 from quality_studio.source.scope import ATTRIBUTES, Exclusion, by_content
-from quality_studio.state.working import WorkingState
+from quality_studio.source.working_tree import WorkingTree
 from quality_studio.system import git
 from quality_studio.system.git_objects import GitObjects
 from quality_studio.system.text import decode, one_line, printable
 
-# Prose, manifests and configuration get no statement, but they are part of what a change does.
-_SENT = ("prose", "data", "unknown", "empty")
+# Prose, manifests and configuration get no review, but they are part of what a change does.
+_SENT_CATEGORIES = ("prose", "data", "unknown", "empty")
 _FILE_HEADER = re.compile(r"^diff --git .*\n(?:index .*\n)?--- .*\n\+\+\+ b/(\d+)\n", re.MULTILINE)
 
 
-@dataclass
-class Shown:
-    diffs: list[FileDiff] = field(default_factory=list)
-    left_out: list[LeftOut] = field(default_factory=list)
+@dataclass(frozen=True)
+class SendableDiff:
+    diffs: list[FileDiff]
+    left_out: list[LeftOut]
+    masker: Masker  # for whatever else is said of the change
+
+
+class _Versions(NamedTuple):
+    old: str
+    new: str
 
 
 def heading(file: TouchedFile) -> str:
@@ -34,32 +41,49 @@ def heading(file: TouchedFile) -> str:
 
 
 def _paths(file: TouchedFile) -> list[str]:
-    return list(dict.fromkeys(filter(None, (file.old_path, file.new_path))))
+    if file.old_path and file.new_path and file.old_path != file.new_path:
+        return [file.old_path, file.new_path]
+    return [file.path]
 
 
-def shown_of(state: WorkingState, change: ChangeSet) -> Shown:
+def sendable_diff(tree: WorkingTree, change: ChangeSet) -> SendableDiff:
+    """Returns the masked diff of a change, and the files that it leaves out. Today's scope decides which those are."""
     files = [file for file in change.files if file.text_changed]
-    reasons = dict(_withheld_by_name(state, change, files))
-    texts = _texts(state, [file for file in files if file not in reasons], reasons)
-    masker, shown = state.masker, Shown()
-    masker.learn_texts((file.path, text) for file, sides in texts.items() for text in sides if text)
-    hunks = _hunks([[masker.mask(text) for text in sides] for sides in texts.values()])
-    for number, (file, sides) in enumerate(texts.items()):
+    reasons = _withheld_by_name(tree, change, files)
+    unmasked: dict[TouchedFile, _Versions] = {}
+    for file, versions in _read_versions(tree, [file for file in files if file not in reasons]).items():
+        if isinstance(versions, _Versions):
+            unmasked[file] = versions
+        else:
+            reasons[file] = versions
+
+    texts = []
+    for file, versions in unmasked.items():
+        texts += [(file.path, versions.old), (file.path, versions.new)]
+    masked = tree.mask_versions(texts)
+    hunks = _hunks(masked[0::2], masked[1::2])
+    masker = tree.masker([])
+    diffs = []
+    for number, (file, versions) in enumerate(unmasked.items()):
         if lines := hunks.get(number):
-            shown.diffs.append(FileDiff(masker.mask(f"### {heading(file)}"), lines))
-        elif any(sides):
+            diffs.append(FileDiff(masker.mask(f"### {heading(file)}"), lines))
+        elif versions.old or versions.new:
             reasons[file] = "only a masked secret changed"
-    left_out = [(file.path, reasons[file]) for file in files if file in reasons] + list(_own_files(state, change))
-    shown.left_out = [LeftOut(masker.mask(printable(path)), masker.mask(reason)) for path, reason in left_out]
-    return shown
+
+    unsent = [(file.path, reasons[file]) for file in files if file in reasons]
+    left_out = []
+    for path, reason in unsent + _own_folders(tree, change):
+        left_out.append(LeftOut(masker.mask(printable(path)), masker.mask(reason)))
+    return SendableDiff(diffs, left_out, masker)
 
 
-def _hunks(pairs: list[list[str]]) -> dict[int, list[str]]:
-    """By each pair's place in the list. git compares them in a scratch repository: difflib can take minutes."""
-    stream: list[bytes] = []
-    for side in (0, 1):
+def _hunks(old_texts: list[str], new_texts: list[str]) -> dict[int, list[str]]:
+    """Returns diff lines by each text's index. git compares them in a scratch repository: difflib can take minutes."""
+    stream = []
+    for texts in (old_texts, new_texts):
         stream.append(b"commit refs/heads/masked\ncommitter q <> 0 +0000\ndata 0\n")
-        for number, data in enumerate(pair[side].encode() for pair in pairs):
+        for number, text in enumerate(texts):
+            data = text.encode()
             stream.append(b"M 100644 inline %d\ndata %d\n%b\n" % (number, len(data), data))
     with TemporaryDirectory() as folder:
         git.output(Path(folder), "init", "--quiet", "--template=")
@@ -69,64 +93,81 @@ def _hunks(pairs: list[list[str]]) -> dict[int, list[str]]:
     return {int(name): text.split("\n")[:-1] for name, text in zip(pieces[1::2], pieces[2::2], strict=True)}
 
 
-def _withheld_by_name(
-    state: WorkingState, change: ChangeSet, files: list[TouchedFile]
-) -> Iterator[tuple[TouchedFile, str]]:
-    """Either name counts, so that renaming `.env` does not send it."""
-    paths = {path for file in files for path in _paths(file)}
-    attributes = git.attributes(state.repository.root, ATTRIBUTES, paths)
-    ignored = _ignored(state, change, paths)
+def _withheld_by_name(tree: WorkingTree, change: ChangeSet, files: list[TouchedFile]) -> dict[TouchedFile, str]:
+    """Returns the files that are not sent, with the reason. Either name counts, so renaming `.env` does not send it."""
+    paths: set[str] = set()
     for file in files:
-        verdicts = (state.tree.scope.by_name(path, attributes.get(path, {})) for path in _paths(file))
-        exclusions = [found for found in verdicts if isinstance(found, Exclusion) and found.category not in _SENT]
+        paths.update(_paths(file))
+    attributes = git.attributes(tree.repository.root, ATTRIBUTES, paths)
+    ignored = _ignored(tree, change, paths)
+    reasons = {}
+    for file in files:
+        exclusions = []
+        for path in _paths(file):
+            by_name = tree.scope.by_name(path, attributes.get(path, {}))
+            if isinstance(by_name, Exclusion) and by_name.category not in _SENT_CATEGORIES:
+                exclusions.append(by_name)
         if file.type != "file":
-            yield file, f"a {file.type}"
+            reasons[file] = f"a {file.type}"
         elif exclusions:
-            yield file, exclusions[0].reason
+            reasons[file] = exclusions[0].reason
         elif not ignored.isdisjoint(_paths(file)):
-            yield file, "git ignores it"
+            reasons[file] = "git ignores it"
+    return reasons
 
 
-def _ignored(state: WorkingState, change: ChangeSet, paths: set[str]) -> set[str]:
-    """Files that were committed once and are ignored today, which is how a leak is usually cleaned up."""
-    gone = paths - state.tree.listed.keys()
-    command = ("ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
-    commits = filter(None, (change.base_commit, change.result_commit)) if gone else ()
-    listings = (git.output(state.repository.root, *command, f"--with-tree={commit}") for commit in commits)
-    return gone.intersection(path for listing in listings for path in git.fields(listing))
+def _ignored(tree: WorkingTree, change: ChangeSet, paths: set[str]) -> set[str]:
+    """Returns the files that were committed once and are ignored today, which is how a leak is usually cleaned up."""
+    unlisted = paths - tree.listed.keys()
+    ignored: set[str] = set()
+    for commit in (change.base_commit, change.result_commit):
+        if unlisted and commit:
+            options = ("-z", "--cached", "--ignored", "--exclude-standard", f"--with-tree={commit}")
+            ignored.update(git.fields(git.output(tree.repository.root, "ls-files", *options)))
+    return unlisted & ignored
 
 
-def _texts(
-    state: WorkingState, files: list[TouchedFile], reasons: dict[TouchedFile, str]
-) -> dict[TouchedFile, list[str]]:
-    """Each file before and after. Those that turn out not to be fit to send go into `reasons`."""
-    ids = [blob for file in files for blob in (file.old_blob, file.new_blob) if blob]
-    with GitObjects(state.repository.root) as objects:
-        blobs = dict(zip(ids, objects.contents(ids, MAX_BYTES), strict=True))
-    texts = {}
+def _read_versions(tree: WorkingTree, files: list[TouchedFile]) -> dict[TouchedFile, _Versions | str]:
+    """Returns the text of each file before and after, or the reason why it is not fit to send."""
+    ids = []
     for file in files:
-        sides = [blobs[blob] if blob else b"" for blob in (file.old_blob, file.new_blob)]
-        decoded = [decode(data) for data in sides if data is not None]
-        if None in sides:
-            reasons[file] = f"larger than {MAX_BYTES // 1_000_000} MB"
-        elif any("\0" in text for text in decoded):
-            reasons[file] = "binary"
-        elif reason := _machine_made(file, decoded):
-            reasons[file] = reason
-        else:
-            texts[file] = decoded
-    return texts
+        ids += [blob for blob in (file.old_blob, file.new_blob) if blob]
+    blobs: dict[str | None, bytes | None] = {None: b""}
+    with GitObjects(tree.repository.root) as objects:
+        blobs.update(zip(ids, objects.contents(ids, MAX_BYTES), strict=True))
+    return {file: _versions_of(file, blobs[file.old_blob], blobs[file.new_blob]) for file in files}
 
 
-def _machine_made(file: TouchedFile, sides: list[str]) -> str | None:
-    """Both sides must be, so that adding a generator's header does not hide an edit."""
-    found = [by_content(file.path, text, "source") for text in sides if text.strip()]
-    return found[-1].reason if file.out_of_scope and found and all(found) and found[-1] else None
+def _versions_of(file: TouchedFile, old: bytes | None, new: bytes | None) -> _Versions | str:
+    if old is None or new is None:
+        return f"larger than {MAX_BYTES // 1_000_000} MB"
+    versions = _Versions(decode(old), decode(new))
+    if "\0" in versions.old or "\0" in versions.new:
+        return "binary"
+    return _why_machine_made(file, versions) or versions
 
 
-def _own_files(state: WorkingState, change: ChangeSet) -> Iterator[tuple[str, str]]:
+def _why_machine_made(file: TouchedFile, versions: _Versions) -> str | None:
+    """Both versions must be, so that adding a generator's header does not hide an edit."""
+    if not file.out_of_scope:
+        return None
+    reason = None
+    for text in versions:
+        if text.strip():
+            exclusion = by_content(file.path, text, "source")
+            if exclusion is None:
+                return None
+            reason = exclusion.reason
+    return reason
+
+
+def _own_folders(tree: WorkingTree, change: ChangeSet) -> list[tuple[str, str]]:
+    """Returns the `.quality` folders that the change touches, each with the reason why it is left out."""
     commits = (change.base_commit or "--root", change.result_commit)
-    listing = git.output(state.repository.root, "diff-tree", "-r", "-z", "--name-only", "--no-commit-id", *commits)
-    splits = (f"/{path}".partition(f"/{layout.FOLDER}/") for path in git.fields(listing))
-    for home, count in Counter(home for home, own, _ in splits if own).items():
-        yield layout.join(home[1:] or ".", layout.FOLDER), f"part of the review itself ({count:,} changed)"
+    listing = git.output(tree.repository.root, "diff-tree", "-r", "-z", "--name-only", "--no-commit-id", *commits)
+    counts: Counter[str] = Counter()
+    for path in git.fields(listing):
+        home, marker, _ = f"/{path}".partition(f"/{layout.FOLDER}/")
+        if marker:
+            counts[layout.join(home[1:] or ".", layout.FOLDER)] += 1
+    return [(folder, f"part of the review itself ({count:,} changed)") for folder, count in counts.items()]

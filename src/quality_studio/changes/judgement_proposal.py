@@ -1,4 +1,4 @@
-"""The judgement of changes before it starts: its calls, its estimate, and all that the user consents to."""
+"""The judgement of changes before it starts: its jobs, its estimate, and all that the user consents to."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,43 +7,48 @@ from msgspec.structs import replace
 
 from quality_studio.agents.contract import Agent
 from quality_studio.calls.forecast import CallSize, Forecast
-from quality_studio.catalog.routing import Route
-from quality_studio.changes.judgement_diff import shown_of
+from quality_studio.catalog.models import load_catalog
+from quality_studio.changes.judgement_diff import SendableDiff, sendable_diff
 from quality_studio.changes.judgement_overview import overview_of
 from quality_studio.errors import QualityError
-from quality_studio.formats import layout
 from quality_studio.formats.change import ChangeReview
 from quality_studio.formats.judgement import Judgement, LeftOut
-from quality_studio.formats.layout import Unit
-from quality_studio.formats.record import timestamp
 from quality_studio.review.change_prompts import ChangePrompts, in_parts
 from quality_studio.review.prompts import Prompt
-from quality_studio.runs.estimate import CallEstimate, estimate_calls
-from quality_studio.runs.options import Options
-from quality_studio.runs.plan import Plan
-from quality_studio.runs.proposal import forecast_for, propose
+from quality_studio.runs.agent_choice import choose_agent
+from quality_studio.runs.estimate import CallEstimate, estimate_calls, load_forecast
+from quality_studio.runs.plan import Job
+from quality_studio.runs.proposal import refuse_linked_ledger
+from quality_studio.runs.router import Router
 from quality_studio.source.packaging.edits import PackagingEdit
 from quality_studio.source.packaging.gaps import packaging_edits
 from quality_studio.source.secrets import mask
+from quality_studio.source.working_tree import WorkingTree
 from quality_studio.system.repository import Repository
 from quality_studio.system.settings import Settings
 from quality_studio.system.text import without_folders
 
 
-@dataclass(frozen=True)
-class Task:
+@dataclass(frozen=True, kw_only=True)
+class JudgementJob(Job):
+    """The calls that judge one change."""
+
+    index: int  # of the change review in the proposal's list
     prompts: ChangePrompts
     left_out: list[LeftOut]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Spending:
-    plan: Plan  # it has no units, and settles the masking, the limits and the size of a call
+    """The part of a proposal that needs consent."""
+
+    repository: Repository
+    jobs: list[JudgementJob]
     agent: Agent
-    route: Route
-    jobs: int
+    router: Router
+    parallel_calls: int
+    timeout: float
     forecast: Forecast
-    tasks: dict[int, Task]  # by the review's place in the list
     estimate: CallEstimate
     packaging: list[PackagingEdit]
 
@@ -54,73 +59,97 @@ class JudgementProposal:
     spending: Spending | None = None
 
     def declined(self, reason: str) -> list[ChangeReview]:
-        tasks = self.spending.tasks if self.spending else {}
-        return [not_run(review, reason) if index in tasks else review for index, review in enumerate(self.reviews)]
+        """Returns the reviews as they are if none of the jobs is done."""
+        reviews = list(self.reviews)
+        if self.spending:
+            for job in self.spending.jobs:
+                reviews[job.index] = not_run(reviews[job.index], reason)
+        return reviews
 
 
 def not_run(review: ChangeReview, reason: str, left_out: Sequence[LeftOut] = ()) -> ChangeReview:
-    """The reason is committed, so it names none of this machine's folders."""
+    """Returns the review with no judgement. The reason is committed, so it names none of this machine's folders."""
     judgement = Judgement.not_run(without_folders(mask(reason)))
     return replace(review, judgement=replace(judgement, left_out=list(left_out)))
 
 
-def size_of(plan: Plan, call: Prompt) -> CallSize:
-    return plan.size(call, "project", 1, "change")
+def size_of(router: Router, prompt: Prompt) -> CallSize:
+    return router.size(prompt, "project", units=1, purpose="change")
 
 
 def propose_judgement(
     repository: Repository, reviews: Sequence[ChangeReview], settings: Settings, *, write: bool = True
 ) -> JudgementProposal:
-    """Calls no model and changes no file. Without `write`, it proposes no edit to a packaging file."""
-    settled, due = list(reviews), []
+    """Plans the judgement with no call and no write. Without `write`, it proposes no edit to a packaging file."""
+    reviews = list(reviews)
+    due = []
     for index, review in enumerate(reviews):
         if review.judgement.status == "judged":
             continue
         if any(file.text_changed for file in review.change_set.files):
             due.append(index)
         else:
-            settled[index] = not_run(review, "It only moves files, or changes no text outside `.quality`.")
+            reviews[index] = not_run(review, "It only moves files, or changes no text outside `.quality`.")
+    if not due:
+        return JudgementProposal(reviews)
     try:
-        spending = _spending(repository, settled, due, settings, write) if due else None
+        return _propose_calls(repository, reviews, due, settings, write)
     except QualityError as error:
-        return JudgementProposal([not_run(r, str(error)) if n in due else r for n, r in enumerate(settled)])
-    return JudgementProposal(settled, spending)
+        for index in due:
+            reviews[index] = not_run(reviews[index], str(error))
+        return JudgementProposal(reviews)
 
 
-def _spending(
+def _propose_calls(
     repository: Repository, reviews: list[ChangeReview], due: list[int], settings: Settings, write: bool
-) -> Spending | None:
-    """Gives its reason to each review in which nothing can be sent."""
-    base = propose(repository, Options(levels=(), settings=settings))
-    if isinstance(base.agent, QualityError):
-        raise base.agent
-    plan, state = base.plan, base.plan.state
-    route = plan.route(Unit("file", "."))
-    limits, tasks = plan.limits(route), {}
+) -> JudgementProposal:
+    choice = choose_agent(settings)
+    if isinstance(choice.agent, QualityError):
+        raise choice.agent
+    router = Router(load_catalog(), choice.agent.name, settings, "code")
+    tree = WorkingTree(repository)
+    reviews = list(reviews)
+    jobs = []
     for index in due:
-        shown = shown_of(state, reviews[index].change_set)
-        if shown.diffs:
-            overview = overview_of(reviews[index], shown.left_out, state.masker.mask, limits.shared // 2)
-            prompts = ChangePrompts(overview, in_parts(shown.diffs, limits.part), plan.style, limits)
-            tasks[index] = Task(prompts, shown.left_out)
+        diff = sendable_diff(tree, reviews[index].change_set)
+        if diff.diffs:
+            jobs.append(_job(index, reviews[index], diff, router))
         else:
-            reviews[index] = not_run(reviews[index], "None of the changed text can be sent.", shown.left_out)
-    if not tasks:
-        return None
-    repository.refuse_links(f"{layout.LEDGER}/{timestamp()[:7]}.jsonl")  # no call that could not be accounted for
-    calls = [call for task in tasks.values() for call in task.prompts.expected_calls()]
-    forecast = forecast_for(repository, plan.catalog)
-    estimate = estimate_calls(
-        [(route, size_of(plan, call)) for call in calls],
-        sum(call.characters for call in calls),
-        plan,
-        forecast,
-        base.agent.destination,
-        base.jobs,
-        [*base.estimate.notes, *filter(None, [state.masker.failure])],
+            reviews[index] = not_run(reviews[index], "None of the changed text can be sent.", diff.left_out)
+    if not jobs:
+        return JudgementProposal(reviews)
+
+    refuse_linked_ledger(repository)
+    forecast = load_forecast(repository, router.catalog)
+    spending = Spending(
+        repository=repository,
+        jobs=jobs,
+        agent=choice.agent,
+        router=router,
+        parallel_calls=choice.parallel_calls,
+        timeout=settings.timeout,
+        forecast=forecast,
+        estimate=estimate_calls(jobs, forecast, choice, settings, choice.notes + tree.masking_notes),
+        packaging=packaging_edits(repository.root, list(tree.listed)) if write else [],
     )
-    if settings.max_cost is not None and estimate.cost is None:
-        cause = f"No price is known for {estimate.routes[0].model}, so a cost cap cannot hold."
-        raise QualityError("no-price", cause, "Use --max-tokens instead.")
-    packaging = packaging_edits(repository.root, list(state.tree.listed)) if write else []
-    return Spending(plan, base.agent, route, base.jobs, forecast, tasks, estimate, packaging)
+    return JudgementProposal(reviews, spending)
+
+
+def _job(index: int, review: ChangeReview, diff: SendableDiff, router: Router) -> JudgementJob:
+    route = router.route("file")
+    limits = router.limits(route)
+    prompts = ChangePrompts(
+        overview=overview_of(review, diff.left_out, diff.masker.mask, limits.shared // 2),
+        parts=in_parts(diff.diffs, limits.part),
+        style=router.style(diff.masker),
+        limits=limits,
+    )
+    expected = prompts.expected_calls()
+    return JudgementJob(
+        route=route,
+        sizes=[size_of(router, prompt) for prompt in expected],
+        characters=sum(prompt.characters for prompt in expected),
+        index=index,
+        prompts=prompts,
+        left_out=diff.left_out,
+    )

@@ -2,49 +2,63 @@
 
 from collections.abc import Iterator
 
-from quality_studio.changes import reach
 from quality_studio.changes.commit_pair import CommitPair, is_source
-from quality_studio.changes.units import shown
+from quality_studio.changes.units import storable_line
 from quality_studio.formats import layout
 from quality_studio.formats.change import PolicyChange
+from quality_studio.state.commit_edit import scope_files
+from quality_studio.system.git_history import Difference
 from quality_studio.system.text import printable
 
 
 def policy_changes(change: CommitPair) -> list[PolicyChange]:
-    found = (*_rule_files(change), *_scope(change), *_triage(change))
-    return [PolicyChange(item.subject, printable(item.path), shown(item.description)) for item in found]
+    changes = []
+    for one in (*_rule_files(change), *_scope(change), *_triage(change)):
+        changes.append(PolicyChange(one.subject, printable(one.path), storable_line(one.description)))
+    return changes
 
 
 def _rule_files(change: CommitPair) -> Iterator[PolicyChange]:
     trees = [side.tree for side in (change.before, change.after) if side]
-    scope_files = reach.scope_files(change.differences, trees)
-    for item in change.differences:
-        done = "changed" if item.old and item.new else "added" if item.new else "deleted"
-        if any(version.path in scope_files for version in item.versions):
-            yield PolicyChange("scope", item.path, done)
-        elif layout.is_within(item.path, layout.GUIDELINES):
-            yield PolicyChange("guideline", item.path, done)
-        elif item.path == layout.CONFIG:
-            yield PolicyChange("settings", item.path, done)
+    deciding_scope = scope_files(change.differences, trees)
+    for difference in change.differences:
+        if any(version.path in deciding_scope for version in difference.versions):
+            yield PolicyChange("scope", difference.path, _what_happened(difference))
+        elif layout.is_within(difference.path, layout.GUIDELINES):
+            yield PolicyChange("guideline", difference.path, _what_happened(difference))
+        elif difference.path == layout.CONFIG:
+            yield PolicyChange("settings", difference.path, _what_happened(difference))
     for problem in change.after.problems:
         if not change.before or problem not in change.before.problems:
             yield PolicyChange("settings", layout.FOLDER, f"the defaults stand in for a broken file: {problem}")
 
 
+def _what_happened(difference: Difference) -> str:
+    if difference.old is None:
+        return "added"
+    if difference.new is None:
+        return "deleted"
+    return "changed"
+
+
 def _scope(change: CommitPair) -> Iterator[PolicyChange]:
-    for path, source in change.after.listed.items():
-        was = change.source_before(path)
-        if was and is_source(was) and not is_source(source):
-            yield PolicyChange("scope", path, f"taken out of scope: {source.reason}")
-        elif was and not is_source(was) and is_source(source) and was.category != "empty":
+    for path, info in change.after.tree.listed.items():
+        before = change.info_before(path)
+        if before is None:
+            continue
+        if is_source(before) and not is_source(info):
+            yield PolicyChange("scope", path, f"taken out of scope: {info.reason}")
+        elif is_source(info) and before.category not in (None, "empty"):
             yield PolicyChange("scope", path, "brought into scope")
 
 
 def _triage(change: CommitPair) -> Iterator[PolicyChange]:
-    for file in sorted({*change.old.decisions, *change.new.decisions}):
-        if now := change.new.decisions.get(file):
-            until = f" until {now.until}" if now.until else ""
-            yield PolicyChange("triage", now.path, f"{now.title}: {now.state}{until} by {now.author}: {now.reason}")
+    old_decisions = change.old_documents.decisions
+    new_decisions = change.new_documents.decisions
+    for file in sorted({*old_decisions, *new_decisions}):
+        if new := new_decisions.get(file):
+            until = f" until {new.until}" if new.until else ""
+            yield PolicyChange("triage", new.path, f"{new.title}: {new.state}{until} by {new.author}: {new.reason}")
         else:
-            was = change.old.decisions[file]
-            yield PolicyChange("triage", was.path, f"{was.title}: no longer {was.state}")
+            old = old_decisions[file]
+            yield PolicyChange("triage", old.path, f"{old.title}: no longer {old.state}")

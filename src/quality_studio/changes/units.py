@@ -1,116 +1,142 @@
-"""How a change moved grades and states."""
+"""How a change moved the grades and states of units."""
 
-from collections.abc import Iterator
-from typing import Any
-
-from quality_studio.changes import reach
-from quality_studio.changes.aggregates import Aggregates
-from quality_studio.changes.commit_pair import CommitPair, Held, Pair, exists, is_source
+from quality_studio.changes.commit_pair import CommitPair, ReviewPair, is_source
 from quality_studio.formats.change import GradeMove, UnitState
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.words import KINDS, Kind, State
+from quality_studio.source.file_info import FileInfo
 from quality_studio.source.secrets import mask
+from quality_studio.state.aggregate_freshness import AggregateFreshness
 from quality_studio.state.committed import CommitState
-from quality_studio.state.summaries import BrokenSidecar
+from quality_studio.state.summaries import BrokenSidecar, ReviewSummary
+from quality_studio.state.tree_state import UnitStatus
 from quality_studio.system.text import one_line, printable
 
 
-def shown(text: str) -> str:
-    """Text from a commit, fit to be stored."""
+def storable_line(text: str) -> str:
+    """Returns text from a commit as one masked line that is fit to be stored."""
     return printable(one_line(mask(text), 500))
 
 
-def naming(unit: Unit, kind: Kind) -> dict[str, Any]:
-    return {"level": unit.level, "unit_path": printable(unit.path), "symbol": unit.symbol, "kind": kind}
-
-
-def grade_moves(change: CommitPair) -> Iterator[GradeMove]:
+def grade_moves(change: CommitPair) -> list[GradeMove]:
+    moves = []
     for pair in change.pairs:
-        before = change.before.score(pair.old.summary).score if change.before and pair.old else None
-        after = change.after.score(pair.new.summary).score if pair.new else None
-        if before != after:
-            lower = before is not None and after is not None and after < before
-            note = _grade_note(change, pair)
-            yield GradeMove(**naming(pair.unit, pair.kind), before=before, after=after, regression=lower, note=note)
+        before = after = None
+        if change.before and pair.old:
+            before = change.before.score(pair.old.summary).score
+        if pair.new:
+            after = change.after.score(pair.new.summary).score
+        if before == after:
+            continue
+        move = GradeMove(
+            level=pair.unit.level,
+            unit_path=printable(pair.unit.path),
+            symbol=pair.unit.symbol,
+            kind=pair.kind,
+            before=before,
+            after=after,
+            regression=before is not None and after is not None and after < before,
+            note=_grade_note(change, pair),
+        )
+        moves.append(move)
+    return moves
 
 
-def _grade_note(change: CommitPair, pair: Pair) -> str | None:
+def _grade_note(change: CommitPair, pair: ReviewPair) -> str | None:
     if pair.old is None:
         return "first review"
     if pair.new is None:
-        return why_lost(change, pair)
-    return "by triage" if pair.old.summary.score == pair.new.summary.score else None
+        return why_no_review(change, pair.unit, pair.kind)
+    if pair.old.summary.score == pair.new.summary.score:
+        return "by triage"
+    return None
 
 
-def why_lost(change: CommitPair, pair: Pair) -> str:
-    """Why nothing speaks for the unit any more."""
-    if not exists(change.after, pair.unit):
-        source = change.after.listed.get(pair.unit.path)
-        return (
-            shown(f"out of scope: {source.reason}") if source and source.category else f"the {pair.unit.level} is gone"
-        )
-    found = change.after.index.find(pair.unit, pair.kind)
-    return shown(found[1].reason) if found and isinstance(found[1], BrokenSidecar) else "its sidecar was deleted"
+def why_no_review(change: CommitPair, unit: Unit, kind: Kind) -> str:
+    """Returns why a unit that had a review has none after the change."""
+    if not change.after.has(unit):
+        info = change.after.tree.listed.get(unit.path)
+        if info and info.category:
+            return storable_line(f"out of scope: {info.reason}")
+        return f"the {unit.level} is gone"
+    sidecar = change.after.reviews.find(unit, kind)
+    if isinstance(sidecar, BrokenSidecar):
+        return storable_line(sidecar.reason)
+    return "its sidecar was deleted"
 
 
-def covers(side: CommitState, unit: Unit, held: Held) -> bool:
-    """Whether a statement on a file or function is on this commit's text, under whatever name."""
-    if held.summary.unit == unit:
-        return side.hierarchy.holds(unit, held.summary.inputs)
-    now = side.hierarchy.inputs(unit)[0].content_hash if unit.symbol else side.hash_of(unit.path)
-    return now == held.review.own_hash
-
-
-def _state(side: CommitState, unit: Unit, held: Held) -> tuple[State, str | None]:
-    if held.summary.unit == unit and unit in side.hierarchy:
-        status = side.status(unit, held.summary.kind)
-        return status.state, status.reason
-    return "fresh" if covers(side, unit, held) else "stale", None
-
-
-def newly_stale(change: CommitPair) -> Iterator[UnitState]:
+def newly_stale(change: CommitPair) -> list[UnitState]:
+    """Returns the units whose review held before the change, and does not hold after it."""
     before = change.before
     if before is None:
-        return
-    aggregates = Aggregates(change, before)
+        return []
+    aggregates = AggregateFreshness(before, change.after)
+    states = []
     for unit, kind, old, new in change.pairs:
-        if not old or not new:
+        if old is None or new is None:
             continue
         if unit.is_aggregate:
-            state, reason = aggregates.state_after(old, new)
-        elif exists(before, old.summary.unit) and _state(before, old.summary.unit, old)[0] == "fresh":
-            state, reason = _state(change.after, unit, new)
+            state, reason = aggregates.after_change(old.summary.file, old.unmasked, new.unmasked)
+        elif before.has(old.summary.unit) and _status(before, old.summary.unit, old.summary).state == "fresh":
+            status = _status(change.after, unit, new.summary)
+            state = status.state
+            reason = status.reason
         else:
             continue
         if state != "fresh":
-            yield UnitState(**naming(unit, kind), state=state, reason=reason and shown(reason))
+            states.append(_unit_state(unit, kind, state, reason))
+    return states
 
 
-def unreviewed(change: CommitPair) -> Iterator[UnitState]:
-    """Changed code needs a fresh file statement on code, and in each kind in which the file had one before."""
-    paths = sorted(change.changed_code & change.after.listed.keys())
-    hidden = _hidden(change, paths)
+def _status(side: CommitState, unit: Unit, summary: ReviewSummary) -> UnitStatus:
+    if summary.unit == unit and unit in side.hierarchy:
+        return side.status(unit, summary.kind)
+    return side.status_under(unit, summary)
+
+
+def unreviewed(change: CommitPair) -> list[UnitState]:
+    """Returns the changed files that lack a fresh review: in `code`, or in a kind in which they had one before."""
+    listed = change.after.tree.listed
+    paths = sorted(change.changed_code & listed.keys())
+    self_excluded = _self_excluded(change, paths)
+    states = []
     for path in paths:
-        unit, source = Unit("file", path), change.after.listed[path]
-        if path in hidden:
-            reason = shown(f"this change also takes it out of scope: {source.reason}")
-            yield UnitState(**naming(unit, "code"), state="unsupported", reason=reason)
-        for kind in KINDS if is_source(source) else ():
-            if kind == "code" or (change.before and change.before.index.find(Unit("file", change.former(path)), kind)):
+        unit = Unit("file", path)
+        if path in self_excluded:
+            reason = f"this change also takes it out of scope: {listed[path].reason}"
+            states.append(_unit_state(unit, "code", "unsupported", reason))
+        if not is_source(listed[path]):
+            continue
+        for kind in KINDS:
+            had_review = change.before and change.before.reviews.find(Unit("file", change.old_path(path)), kind)
+            if kind == "code" or had_review:
                 status = change.after.status(unit, kind)
                 if status.state != "fresh":
-                    yield UnitState(
-                        **naming(unit, kind), state=status.state, reason=status.reason and shown(status.reason)
-                    )
+                    states.append(_unit_state(unit, kind, status.state, status.reason))
+    return states
 
 
-def _hidden(change: CommitPair, paths: list[str]) -> set[str]:
-    """The changed files that would be source, had the same change not excused them. None may pass its own gate."""
-    listed = change.after.listed
-    excused = [path for path in paths if listed[path].category not in (None, "empty", "link", "submodule")]
-    hidden = {path for path in excused if is_source(change.source_before(path))}
-    added = change.after.tree.entries(path for path in excused if change.source_before(path) is None)
+def _self_excluded(change: CommitPair, paths: list[str]) -> set[str]:
+    """Returns the changed files that would be source, had the same change not excluded them. None may pass the gate."""
+    tree = change.after.tree
+    excluded = [path for path in paths if tree.listed[path].category not in (None, "empty", "link", "submodule")]
+    were_source = {path for path in excluded if is_source(change.info_before(path))}
+    added = tree.git.entries(path for path in excluded if change.info_before(path) is None)
     if change.before and added:
-        earlier, later = reach.verdicts_by(change.before, added), reach.verdicts_by(change.after, added)
-        hidden |= {path for path in added if earlier[path] in ("source", "forced") and not isinstance(later[path], str)}
-    return hidden
+        by_old_rules = change.before.tree.classify_by_name(added)
+        by_new_rules = tree.classify_by_name(added)
+        for path in added:
+            if by_old_rules[path] in ("source", "forced") and isinstance(by_new_rules[path], FileInfo):
+                were_source.add(path)
+    return were_source
+
+
+def _unit_state(unit: Unit, kind: Kind, state: State, reason: str | None) -> UnitState:
+    return UnitState(
+        level=unit.level,
+        unit_path=printable(unit.path),
+        symbol=unit.symbol,
+        kind=kind,
+        state=state,
+        reason=storable_line(reason) if reason else None,
+    )

@@ -48,23 +48,23 @@ def demo(
         else:  # Running the demo is consent to this model alone, so the user's settings are not read.
             proposal = propose_to_run(repository_at(root), Options(settings=Settings(agent=LOCAL, model=DEMO_MODEL)))
         say(f"Reviewing a sample project in {root}", err=True)
-        run = session.run_in_foreground(proposal, yes=yes or not agent)
+        result = session.run_in_foreground(proposal, yes=yes or not agent)
     except BaseException:
         if not (root / ".quality").exists():  # else it holds something that was paid for
             shutil.rmtree(root, ignore_errors=True)
         raise
-    if run.state == "done":
+    if result.snapshot.state == "done":
         say()
         state.findings([root])
     else:
-        show_ending(run, root)
+        show_ending(result.snapshot, root)
     say()
     if not agent:
         first, *others = [name for name in AGENT_NAMES if name != LOCAL]
         paragraph(_SMALL_MODEL_NOTE.format(first=first, others=", ".join(others)))
         say()
     _show_next_steps(root)
-    raise typer.Exit(session.exit_code(run))
+    raise typer.Exit(session.exit_code(result))
 
 
 def _copy_sample(root: Path) -> None:

@@ -28,7 +28,7 @@ def diff(
         ),
     ] = False,
     allow_unreviewed: Annotated[
-        bool, Option("--allow-unreviewed", help="Let changed code with no fresh statement pass the gate.")
+        bool, Option("--allow-unreviewed", help="Let changed code with no fresh review pass the gate.")
     ] = False,
     fail_on_new_boundary: Annotated[
         bool, Option("--fail-on-new-boundary", help="Exit 1 on a new route, queue, schedule or command.")
@@ -56,21 +56,27 @@ def diff(
     from quality_studio.system.repository import repository_at
 
     repository = repository_at(repo)
-    reviews, code = _measured(repository, base, head, last), 0
+    reviews = _review_changes(repository, base, head, last)
+    exit_code = 0
     if not no_write:  # before any call, so that nothing is paid for that cannot be stored
         reviews = [write_change(repository, review) for review in reviews]
     if not no_agent and reviews:
-        reviews, code = _judged(repository, reviews, context.params)
+        reviews, exit_code = _judge(repository, reviews, context.params)
     present(reviews, show_changes, json=json, key="changes")
     for review in reviews:
-        found = causes(review.delta, allow_unreviewed=allow_unreviewed, new_boundaries=fail_on_new_boundary)
-        if failed := {cause: n for cause, n in found.items() if fail_on_regression or cause == "new-boundary"}:
-            show_failure(review, failed)
-            code = code if code == 130 else 1
-    raise typer.Exit(code)
+        failures = causes(review.delta, allow_unreviewed=allow_unreviewed, new_boundaries=fail_on_new_boundary)
+        if not fail_on_regression:
+            failures = {cause: count for cause, count in failures.items() if cause == "new-boundary"}
+        if failures:
+            show_failure(review, failures)
+            if exit_code != 130:
+                exit_code = 1
+    raise typer.Exit(exit_code)
 
 
-def _measured(repository: "Repository", base: str | None, head: str | None, last: int | None) -> list["ChangeReview"]:
+def _review_changes(
+    repository: "Repository", base: str | None, head: str | None, last: int | None
+) -> list["ChangeReview"]:
     from concurrent.futures import ThreadPoolExecutor
 
     from quality_studio.changes.review import review_change, uncommitted_work
@@ -78,23 +84,25 @@ def _measured(repository: "Repository", base: str | None, head: str | None, last
     from quality_studio.cli.views.changes import show_left_out
 
     with ThreadPoolExecutor(1) as thread:  # `git status` looks at every file, and the delta need not wait for it
-        pending = thread.submit(uncommitted_work, repository) if head in (None, "HEAD") else None
+        uncommitted = None
+        if head in (None, "HEAD"):
+            uncommitted = thread.submit(uncommitted_work, repository)
         reviews = [review_change(repository, step) for step in choose(repository.root, base, head, last)]
-        show_left_out(pending.result() if pending else [], compared=bool(reviews))
+        show_left_out(uncommitted.result() if uncommitted else [], compared=bool(reviews))
     return reviews
 
 
-def _judged(
+def _judge(
     repository: "Repository", reviews: list["ChangeReview"], flags: dict[str, Any]
 ) -> tuple[list["ChangeReview"], int]:
-    """With the exit code."""
+    """Returns the reviews with their judgements, and the exit code."""
     from quality_studio.changes.store import unjudged, with_stored, write_change
-    from quality_studio.cli.judging import judged
-    from quality_studio.runs.review_run import INTERRUPTED
+    from quality_studio.cli.judging import judge_with_consent
 
     write = not flags["no_write"]
-    asked = [unjudged(review) for review in reviews] if flags["force"] else reviews
-    reviews, undone = judged(repository, asked, flags, yes=flags["yes"], write=write)
-    interrupted = any(review.judgement.reason == INTERRUPTED for review in reviews)
-    keep = write_change if write else with_stored
-    return [keep(repository, review) for review in reviews], 130 if interrupted else 3 * undone
+    if flags["force"]:
+        reviews = [unjudged(review) for review in reviews]
+    reviews, exit_code = judge_with_consent(repository, reviews, flags, yes=flags["yes"], write=write)
+    if write:
+        return [write_change(repository, review) for review in reviews], exit_code
+    return [with_stored(repository, review) for review in reviews], exit_code

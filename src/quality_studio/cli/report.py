@@ -32,9 +32,10 @@ def report(
     ] = None,
 ) -> None:
     """Write a report of today's state or of one run."""
-    from quality_studio.reports.building import report_of_run, report_of_today, with_trend
+    from quality_studio.reports.building import report_of_today, with_trend
     from quality_studio.reports.gates import with_gates
     from quality_studio.reports.report import Selection
+    from quality_studio.reports.run_report import report_of_run
     from quality_studio.state.working import WorkingState
     from quality_studio.system.repository import locate
 

@@ -11,43 +11,48 @@ from quality_studio.cli.views.estimate import show_estimate
 from quality_studio.cli.views.progress import Progress
 from quality_studio.cli.views.runs import show_ending
 from quality_studio.errors import QualityError
-from quality_studio.runs.proposal import Proposal, propose_to_run, with_local_agent
-from quality_studio.runs.review_run import INTERRUPTED, run_review
+from quality_studio.formats.evidence import CAPS
+from quality_studio.runs.proposal import Proposal, proposed_again, with_local_agent
+from quality_studio.runs.review_run import RunResult, run_review
 from quality_studio.runs.signals import end_like_ctrl_c
-from quality_studio.runs.snapshot import Snapshot
+from quality_studio.sensors import gitleaks
 from quality_studio.source.gitleaks import release
 
 
 def run_with_consent(proposal: Proposal, *, yes: bool, json: bool) -> None:
-    run = run_in_foreground(proposal, yes=yes)
+    """Runs the review, prints how it ended, and exits."""
+    result = run_in_foreground(proposal, yes=yes)
     if json:
-        print_json(run)
+        print_json(result.snapshot)
     else:
-        show_ending(run, proposal.plan.state.repository.root)
-    raise typer.Exit(exit_code(run))
+        show_ending(result.snapshot, proposal.repository.root)
+    raise typer.Exit(exit_code(result))
 
 
-def run_in_foreground(proposal: Proposal, *, yes: bool) -> Snapshot:
-    if proposal.spends and isinstance(proposal.agent, NoAgentError) and not yes and sys.stdin.isatty():
+def run_in_foreground(proposal: Proposal, *, yes: bool) -> RunResult:
+    can_ask = not yes and sys.stdin.isatty()
+    if can_ask and proposal.spends and isinstance(proposal.agent, NoAgentError):
         say(proposal.agent.cause, " An embedded model can review on this machine instead.", err=True)
         proposal = with_local_agent(proposal)
     if proposal.spends and isinstance(proposal.agent, QualityError):
         raise proposal.agent
-    if not yes and sys.stdin.isatty():
+    if can_ask:
         proposal = _offer_gitleaks(proposal)
     show_estimate(proposal.estimate, proposal.packaging, proposal.resumes, err=True)
     if proposal.needs_consent:
         ask("Resume the review?" if proposal.resumes else "Start the review?", yes=yes)
     end_like_ctrl_c()
+    if not proposal.needs_consent:
+        return run_review(proposal)
     with closing(Progress()) as progress:
-        return run_review(proposal, progress if proposal.needs_consent else None)
+        return run_review(proposal, progress)
 
 
 def _offer_gitleaks(proposal: Proposal) -> Proposal:
-    plan = proposal.plan
-    if not any(result.id == "gitleaks" and result.fix == release.INSTALL for result in plan.sensed.results):
+    is_needed = any(result.id == gitleaks.SENSOR.id for result in proposal.planned.sensors.results)
+    if not is_needed or release.is_usable():
         return proposal
-    say("Without gitleaks, no security grade can be above 59.", err=True)
+    say(f"Without gitleaks, no security grade can be above {CAPS['unavailable']}.", err=True)
     if not agrees(f"Download {release.release_url()}?"):
         return proposal
     try:
@@ -55,7 +60,7 @@ def _offer_gitleaks(proposal: Proposal) -> Proposal:
     except QualityError as error:
         say(str(error), err=True)
         return proposal
-    return propose_to_run(plan.state.repository, plan.options, resumes=proposal.resumes)
+    return proposed_again(proposal)
 
 
 def agrees(question: str) -> bool:
@@ -66,6 +71,7 @@ def agrees(question: str) -> bool:
 
 
 def ask(question: str, *, yes: bool) -> None:
+    """Returns only if the user consents."""
     if yes:
         return
     if not sys.stdin.isatty():
@@ -75,5 +81,9 @@ def ask(question: str, *, yes: bool) -> None:
         raise typer.Exit(3)
 
 
-def exit_code(run: Snapshot) -> int:
-    return 0 if run.state == "done" else 130 if run.reason == INTERRUPTED else 3
+def exit_code(result: RunResult) -> int:
+    if result.interrupted:
+        return 130
+    if result.snapshot.state == "done":
+        return 0
+    return 3

@@ -130,12 +130,13 @@ def guidelines(paths: p.Paths = None, kind: p.OneKind = "code", level: p.Levels 
     from quality_studio.state.guidelines import explain, list_guidelines
     from quality_studio.state.working import WorkingState
     from quality_studio.system.repository import locate
+    from quality_studio.units.selection import select_units
 
     repository, chosen = locate(paths or ())
     state = WorkingState(repository)
     asked = bool(chosen) and (chosen != ["."] or level != "file")
     entries = list_guidelines(state)
-    applications = explain(state, state.hierarchy.select(p.levels_of(level), chosen), kind) if asked else []
+    applications = explain(state, select_units(state.hierarchy, p.levels_of(level), chosen), kind) if asked else []
     if json:
         print_json({"guidelines": entries, "applications": applications})
     else:
@@ -150,7 +151,7 @@ def prune(
     """List the sidecars whose unit is gone, and remove them on request."""
     from quality_studio.cli.output import print_json
     from quality_studio.cli.views.status import show_orphans
-    from quality_studio.state.status import find_orphans, remove_orphans
+    from quality_studio.state.orphans import find_orphans, remove_orphans
     from quality_studio.state.working import WorkingState
     from quality_studio.system.repository import locate
 

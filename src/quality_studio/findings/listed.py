@@ -53,6 +53,13 @@ class ListedFinding(SparseRecord, frozen=True, kw_only=True):
         return self.path
 
     @property
+    def own_rule(self) -> str | None:
+        """The guideline or the sensor's rule that it breaks; None for what any review looks for."""
+        if self.rule_id.startswith("built-in:"):
+            return None
+        return self.rule_id
+
+    @property
     def is_excluded(self) -> bool:
         return is_excluded(self.state, refuted=self.verdict == "refuted")
 

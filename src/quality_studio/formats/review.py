@@ -1,4 +1,4 @@
-"""A statement: one reviewer's verdict on one unit in one kind. Its file is a sidecar."""
+"""A review: what one reviewer said of one unit in one kind. Its file is a sidecar."""
 
 import re
 from typing import Annotated, Any, Literal
@@ -8,9 +8,9 @@ from msgspec import Meta, field
 from msgspec.structs import replace
 
 from quality_studio.formats import hashes
-from quality_studio.formats.evidence import CAPS, Dismissed, Evidence, Security, security_of
+from quality_studio.formats.evidence import Evidence, Security
 from quality_studio.formats.finding import Finding, Mark
-from quality_studio.formats.grades import Grade, grade
+from quality_studio.formats.grades import Grade
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import Record, SparseRecord, read_versioned
 from quality_studio.formats.words import Kind, Level, Tier
@@ -18,7 +18,6 @@ from quality_studio.formats.words import Kind, Level, Tier
 SCHEMA = "https://agent-orchestrator.dev/quality/schemas/review-meta.v3.schema.json"
 VERSION = 3
 MAX_BYTES = 32_000_000
-_MOST_ANALYZER_FINDINGS = 100
 
 
 class UnitReference(SparseRecord, frozen=True):
@@ -109,7 +108,7 @@ class Aggregate(Record, frozen=True):
 
 
 class Reading(SparseRecord, frozen=True):
-    """How the reviewer came to the statement."""
+    """How the reviewer came to the review."""
 
     mode: Literal["full", "incremental", "digest"]
     tier: Tier | None = None  # of the last full reading
@@ -156,50 +155,53 @@ class Review(SparseRecord, frozen=True, kw_only=True):
 
     @property
     def sensor_findings(self) -> list[Finding]:
-        """Those that bear on the grade."""
-        return [found for item in self.deterministic_evidence or () for found in item.findings if self.security]
+        """The findings of sensors that bear on the grade."""
+        findings: list[Finding] = []
+        if self.security:
+            for evidence in self.deterministic_evidence or ():
+                findings += evidence.findings
+        return findings
 
     @property
     def all_findings(self) -> list[Finding]:
         return [*self.findings, *self.sensor_findings]
 
+    @property
+    def quoted_paths(self) -> set[str]:
+        """The files whose text the review may quote."""
+        paths = {self.unit.path}
+        for finding in self.findings:
+            paths.update(location.path for location in finding.locations)
+        return paths
+
     def mark(self, finding: Finding) -> Mark:
         return self.marks.get(finding.fingerprint) or Mark()
 
 
-def with_evidence(review: Review, evidence: list[Evidence], dismissed: Dismissed) -> Review:
-    """Only in a security review does the evidence cap the agent's grade, and only there is all of it kept."""
-    own = review.agent_grade or review.grade
-    security = security_of(evidence, dismissed) if review.kind == "security" else None
-    if not security:
-        evidence = [replace(item, findings=item.findings[:_MOST_ANALYZER_FINDINGS]) for item in evidence]
-    capped = own
-    if security and own.score > CAPS[security.verdict]:
-        capped = grade(CAPS[security.verdict], f"Capped by the verdict {security.cause}. The agent gave {own.score}.")
-    used = (
-        [{"id": item.id, "version": item.version, "resultHash": item.result_hash} for item in security.sensors]
-        if security
-        else None
-    )
-    return replace(
-        review,
-        reviewer=replace(review.reviewer, sensors=used),
-        grade=capped,
-        agent_grade=own if security else None,
-        security=security,
-        deterministic_evidence=evidence or None,
-    )
-
-
 def own_hash(unit: Unit, inputs: list[SubjectInput]) -> str:
-    prefix = "aggregate-members" if unit.is_aggregate else "symbol:" if unit.symbol else "file"
-    own = (item for item in inputs if item.selector.startswith(prefix) and item.path == unit.path)
-    return next(own, inputs[0]).content_hash
+    """Returns the hash of the unit's own text, or of an aggregate's members, among the inputs of its review."""
+    if unit.is_aggregate:
+        selector = "aggregate-members"
+    elif unit.symbol:
+        selector = "symbol:"
+    else:
+        selector = "file"
+    for subject_input in inputs:
+        if subject_input.path == unit.path and subject_input.selector.startswith(selector):
+            return subject_input.content_hash
+    return inputs[0].content_hash
 
 
 def unit_reference(unit: Unit, unit_id: str) -> UnitReference:
-    shown = unit.symbol or unit.path.rpartition("/")[2]
-    return UnitReference(unit_id, "generic", unit.level, unit.path, shown[:500], unit.symbol)
+    display_name = unit.symbol or unit.path.rpartition("/")[2]
+    return UnitReference(
+        id=unit_id,
+        adapter="generic",
+        level=unit.level,
+        path=unit.path,
+        display_name=display_name[:500],
+        symbol_id=unit.symbol,
+    )
 
 
 def subject_hash(unit_id: str, inputs: list[SubjectInput]) -> ManifestHash:
@@ -207,14 +209,15 @@ def subject_hash(unit_id: str, inputs: list[SubjectInput]) -> ManifestHash:
 
 
 def review_inputs(standards: list[Standard], prompt: PromptReference) -> ReviewInputs:
-    inputs = {"complete": True, "omitted": [], "prompt": prompt, "standards": standards}
-    value = hashes.digest({"domain": "quality-studio/review-inputs/v1", **inputs})
-    return ReviewInputs(ManifestHash("sha256", "quality-studio-review-inputs-v1", value), True, standards, [], prompt)
-
-
-def policy_of(standards: list[Standard]) -> str:
-    """Equal exactly when the same guidelines apply. A tool's built-in standards are no part of it."""
-    return " ".join(sorted(f"{item.id}={item.content_hash}" for item in standards if item.scope != "built-in"))
+    manifest = {
+        "complete": True,
+        "domain": "quality-studio/review-inputs/v1",
+        "omitted": [],
+        "prompt": prompt,
+        "standards": standards,
+    }
+    effective_hash = ManifestHash("sha256", "quality-studio-review-inputs-v1", hashes.digest(manifest))
+    return ReviewInputs(effective_hash=effective_hash, complete=True, standards=standards, omitted=[], prompt=prompt)
 
 
 def read_review(text: str) -> Review:
@@ -222,13 +225,13 @@ def read_review(text: str) -> Review:
     review = read_versioned(text, Review, VERSION)
     if review.reading and all(finding.fingerprint for finding in review.findings):
         return review
-    findings: list[Finding] = []
+    findings = []
+    taken: set[str] = set()
     for finding in review.findings:
-        rule = finding.rule_id or f"built-in:{review.kind}"
-        identity = finding.fingerprint or hashes.fingerprint(
-            review.unit.path, finding.title, rule, {earlier.fingerprint for earlier in findings}
-        )
-        findings.append(replace(finding, fingerprint=identity, rule_id=rule, aspect=_aspect_id(finding.aspect)))
+        rule_id = finding.rule_id or f"built-in:{review.kind}"
+        fingerprint = finding.fingerprint or hashes.fingerprint(review.unit.path, finding.title, rule_id, taken)
+        taken.add(fingerprint)
+        findings.append(replace(finding, fingerprint=fingerprint, rule_id=rule_id, aspect=_aspect_id(finding.aspect)))
     return replace(
         review,
         schema=SCHEMA,
@@ -244,7 +247,7 @@ def _aspect_id(name: str) -> str:
 
 
 def foreign_extensions(text: str) -> dict[str, Any]:
-    """The `x-` properties that other tools added to a sidecar."""
-    ours = {item.encode_name for item in msgspec.structs.fields(Review)}
+    """Returns the `x-` properties that other tools added to a sidecar."""
+    ours = {known.encode_name for known in msgspec.structs.fields(Review)}
     document = msgspec.json.decode(text, type=dict[str, Any])
     return {name: value for name, value in document.items() if name.startswith("x-") and name not in ours}

@@ -8,7 +8,6 @@ from quality_studio.formats.words import AgentName, Kind, Level, Tier
 
 SCHEMA = "quality-studio/run-snapshot"
 VERSION = 1
-UNREADABLE = "the answer could not be read, twice"  # the reason of a failed unit
 
 RunState = Literal["running", "paused", "interrupted", "done", "failed", "cancelled", "capped"]
 

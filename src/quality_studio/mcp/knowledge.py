@@ -6,7 +6,6 @@ from pathlib import Path
 
 from quality_studio.errors import QualityError
 from quality_studio.findings.listed import ListedFinding
-from quality_studio.formats.decision import DISMISSED
 from quality_studio.formats.record import Record
 from quality_studio.formats.words import KINDS, LEVELS, Kind, Level, Severity, at_least
 from quality_studio.runs.estimate import Estimate
@@ -19,6 +18,7 @@ from quality_studio.state.tree_state import UnitStatus
 from quality_studio.state.working import WorkingState
 from quality_studio.system.repository import repository_at
 from quality_studio.system.settings import load_settings
+from quality_studio.units.selection import select_units
 
 MOST_FINDINGS = 50
 
@@ -51,7 +51,7 @@ def about_file(root: Path, path: str) -> FileKnowledge:
     unlisted = "git ignores it, or it is not this repository's" if os.path.lexists(root / path) else "it does not exist"
     units = status_of(state, [path], KINDS, ["file", "function"]).units
     found = current_findings(state, KINDS, [path])
-    dismissed = [item for item in found if item.state in DISMISSED or item.verdict == "refuted"]
+    dismissed = [item for item in found if item.is_excluded]
     return FileKnowledge(
         path,
         unlisted if source is None else source.reason,
@@ -75,7 +75,7 @@ def guidelines_at(root: Path, path: str) -> list[GuidelineEntry]:
     state, path = WorkingState(repository_at(root)), _inside(root, path, must_exist=False)
     if not os.path.isdir(root / path):
         return _applying(state, [path], ["file", "function"])
-    files = [unit.path for unit in state.hierarchy.select(["file"], [path])]
+    files = [unit.path for unit in select_units(state.hierarchy, ["file"], [path])]
     return _applying(state, files, LEVELS)
 
 

@@ -37,6 +37,7 @@ class ReportedUnit(Record, frozen=True, gc=False):
     cap: str | None = None  # the sensor verdict that limits its score
     share_seen: float | None = None
     unavailable: dict[str, str] = {}
+    cap_cause: str | None = None  # `cap` without the agent's score, so that units can be grouped by it
 
     @property
     def unit(self) -> Unit:
@@ -44,7 +45,7 @@ class ReportedUnit(Record, frozen=True, gc=False):
 
 
 class Tally(Record, frozen=True):
-    """The means and the bands are of the fresh statements alone."""
+    """The means and the bands are of the fresh reviews alone."""
 
     units: int
     states: dict[ReportState, int]
@@ -65,7 +66,7 @@ class Folder(Tally, frozen=True):
 class Section(Tally, frozen=True):
     kind: Kind
     level: Level
-    capped: int  # the fresh statements that a sensor verdict limits
+    capped: int  # the fresh reviews that a sensor verdict limits
     share_seen: float | None  # of aggregates: the mean share of their source that the reviewer saw
     folders: list[Folder]  # of files, most findings first
 
@@ -94,7 +95,7 @@ class Report(Record, frozen=True, kw_only=True):
     schema_version: int = VERSION
     repository: str | None = None  # the name of its folder; a run's report is the same in every clone
     commit: str | None
-    reviewed_at: str | None  # the newest statement, or the end of the run
+    reviewed_at: str | None  # the newest review, or the end of the run
     run: Run | None = None
     selection: Selection
     gates: list[Gate] = []

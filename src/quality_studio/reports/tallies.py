@@ -5,15 +5,58 @@ from collections.abc import Iterable
 from statistics import fmean
 from typing import get_args
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from quality_studio.findings.listed import ListedFinding
 from quality_studio.formats.grades import Band, band_of
 from quality_studio.formats.layout import folder_of, rolled_up
-from quality_studio.formats.words import STATES, Kind, Level
-from quality_studio.reports.report import Folder, ReportedUnit, ReportState, Section, Tally, UnavailableSensor
+from quality_studio.formats.words import SEVERITIES, STATES, Kind, Level
+from quality_studio.reports.report import (
+    Folder,
+    Report,
+    ReportedUnit,
+    ReportState,
+    Section,
+    Selection,
+    Tally,
+    UnavailableSensor,
+)
+from quality_studio.system.text import printable
 
+LEVEL_ORDER: list[Level] = ["file", "function", "namespace", "module", "project"]
+UnitGroups = dict[tuple[Kind, Level], list[ReportedUnit]]
 _FEW_FOLDERS = 24
+
+
+def assemble(selection: Selection, groups: UnitGroups, findings: list[ListedFinding], notes: list[str]) -> Report:
+    """Returns a report with a section for each group. `findings` include those that do not count."""
+    units = []
+    sections = []
+    for (kind, level), members in groups.items():
+        units += members
+        sections.append(_section(kind, level, members))
+    counted = []
+    severities = dict.fromkeys(SEVERITIES, 0)
+    not_counted: Counter[str] = Counter()
+    for finding in findings:
+        if why := finding.why_not_counted:
+            not_counted[why] += 1
+        else:
+            counted.append(finding)
+            severities[finding.severity] += 1
+    return Report(
+        commit=None,
+        reviewed_at=None,
+        selection=replace(selection, paths=sorted({printable(path) for path in selection.paths})),
+        sections=sections,
+        unavailable_sensors=_unavailable_sensors(units),
+        notes=notes,
+        severities=severities,
+        findings=counted,
+        not_counted=dict(not_counted),
+        excerpts={},
+        units=units,
+    )
 
 
 def fresh_scores(units: Iterable[ReportedUnit]) -> list[int]:
@@ -21,60 +64,61 @@ def fresh_scores(units: Iterable[ReportedUnit]) -> list[int]:
 
 
 def _tally(units: list[ReportedUnit]) -> Tally:
-    scores = fresh_scores(units)
-    recorded = [unit.recorded_score or 0 for unit in units if unit.state == "fresh"]
     states: dict[ReportState, int] = dict.fromkeys(STATES, 0)
-    states.update(Counter(unit.state for unit in units))
-    bands = Counter(map(band_of, scores))
+    recorded_scores = []
+    for unit in units:
+        states[unit.state] = states.get(unit.state, 0) + 1
+        if unit.state == "fresh":
+            recorded_scores.append(unit.recorded_score or 0)
+    scores = fresh_scores(units)
+    bands = dict.fromkeys(get_args(Band), 0)
+    for score in scores:
+        bands[band_of(score)] += 1
+    mean = mean_before_triage = None
+    if scores:
+        mean = round(fmean(scores), 1)
+        mean_before_triage = round(fmean(recorded_scores), 1)
     return Tally(
-        len(units),
-        states,
-        round(fmean(scores), 1) if scores else None,
-        round(fmean(recorded), 1) if scores else None,
-        {band: bands[band] for band in get_args(Band)},
+        units=len(units), states=states, mean_of_fresh=mean, mean_before_triage=mean_before_triage, bands=bands
     )
 
 
-def section_of(kind: Kind, level: Level, units: list[ReportedUnit]) -> Section:
-    shares = [unit.share_seen for unit in units if unit.state == "fresh" and unit.share_seen is not None]
+def _section(kind: Kind, level: Level, units: list[ReportedUnit]) -> Section:
+    shares = []
+    capped = 0
+    for unit in units:
+        if unit.state == "fresh" and unit.share_seen is not None:
+            shares.append(unit.share_seen)
+        if unit.state == "fresh" and unit.cap:
+            capped += 1
     return Section(
         **asdict(_tally(units)),
         kind=kind,
         level=level,
-        capped=sum(unit.state == "fresh" and bool(unit.cap) for unit in units),
+        capped=capped,
         share_seen=fmean(shares) if shares else None,
         folders=_folders(units) if level == "file" else [],
     )
 
 
 def _folders(units: list[ReportedUnit]) -> list[Folder]:
-    homes = rolled_up({folder_of(unit.path) for unit in units}, _FEW_FOLDERS)
+    shown_as = rolled_up({folder_of(unit.path) for unit in units}, _FEW_FOLDERS)
     groups = defaultdict(list)
     for unit in units:
-        groups[homes[folder_of(unit.path)]].append(unit)
-    folders = [
-        Folder(**asdict(_tally(members)), path=path, findings=sum(unit.findings for unit in members))
-        for path, members in groups.items()
-    ]
+        groups[shown_as[folder_of(unit.path)]].append(unit)
+    folders = []
+    for path, members in groups.items():
+        folders.append(Folder(**asdict(_tally(members)), path=path, findings=sum(unit.findings for unit in members)))
     return sorted(folders, key=lambda folder: (-folder.findings, -folder.units, folder.path))
 
 
-def unavailable_of(units: Iterable[ReportedUnit]) -> list[UnavailableSensor]:
+def _unavailable_sensors(units: Iterable[ReportedUnit]) -> list[UnavailableSensor]:
     reasons: dict[tuple[Kind, str], Counter[str]] = defaultdict(Counter)
     for unit in units:
         for sensor, reason in unit.unavailable.items():
             reasons[unit.kind, sensor][reason] += 1
-    return [
-        UnavailableSensor(kind, sensor, found.most_common(1)[0][0], found.total())
-        for (kind, sensor), found in sorted(reasons.items())
-    ]
-
-
-def not_counted(findings: Iterable[ListedFinding]) -> dict[str, int]:
-    return dict(Counter(_why_not(finding) for finding in findings if not finding.counts))
-
-
-def _why_not(finding: ListedFinding) -> str:
-    if finding.state in ("waived", "false-positive"):
-        return finding.state
-    return "refuted" if finding.verdict == "refuted" else "unanchored"
+    sensors = []
+    for (kind, sensor), counts in sorted(reasons.items()):
+        [(commonest, _)] = counts.most_common(1)
+        sensors.append(UnavailableSensor(kind=kind, sensor=sensor, reason=commonest, units=counts.total()))
+    return sensors

@@ -1,5 +1,6 @@
 """Findings as a task for a coding agent."""
 
+from quality_studio.findings.labels import doubts_about
 from quality_studio.findings.listed import ListedFinding
 from quality_studio.review.prompts import fenced
 from quality_studio.system.text import one_line, printable
@@ -23,30 +24,31 @@ Edit nothing below a `.quality` folder, and dismiss no finding yourself. End wit
 
 
 def as_task(findings: list[ListedFinding]) -> str:
-    """Nothing from a repository or a model stands outside a fence, not even a path."""
+    """Returns the task. Nothing from a repository or a model stands outside a fence, not even a path."""
     if not findings:
         return _NOTHING
-    return "\n".join([_OPENING, *(fenced("finding", printable(_body(item))) + "\n" for item in findings), _STEPS])
+    blocks = [fenced("finding", printable(_body(finding))) + "\n" for finding in findings]
+    return "\n".join([_OPENING, *blocks, _STEPS])
 
 
 def _body(finding: ListedFinding) -> str:
-    lines = "-".join(map(str, dict.fromkeys(filter(None, (finding.line, finding.end_line)))))
-    doubts = {
-        "the file has changed since the review": finding.from_earlier_version,
-        "the quoted code is gone": finding.code_gone,
-        "the quote was not found in the code": finding.unverified,
-        f"a second reviewer refuted it: {finding.verdict_reason or 'no reason given'}": finding.verdict == "refuted",
-    }
+    place = finding.place
+    if finding.line and finding.end_line and finding.end_line != finding.line:
+        place += f"-{finding.end_line}"
     fields = {
-        "Id": finding.fingerprint.removeprefix("sha256:")[:12],
-        "Place": finding.path + f":{lines}" * bool(lines),
+        "Id": finding.short_id,
+        "Place": place,
         "Severity": f"{finding.severity} ({finding.kind}, {finding.aspect})",
-        "Rule": None if finding.rule_id.startswith("built-in:") else finding.rule_id,
+        "Rule": finding.own_rule,
         "Title": finding.title,
         "Problem": finding.description,
         "Suggested fix": finding.recommendation,
-        "Triage": finding.triage_note and f"{finding.state}: {finding.triage_note}",
-        "Caution": "; ".join(doubt for doubt, holds in doubts.items() if holds),
     }
-    quote = ["Code:", *(f"| {line}" for line in finding.quote.split("\n"))] if finding.quote else []
-    return "\n".join([*(f"{name}: {one_line(value)}" for name, value in fields.items() if value), *quote])
+    if finding.triage_note:
+        fields["Triage"] = f"{finding.state}: {finding.triage_note}"
+    fields["Caution"] = "; ".join(str(doubt) for doubt in doubts_about(finding))
+    lines = [f"{name}: {one_line(value)}" for name, value in fields.items() if value]
+    if finding.quote:
+        lines.append("Code:")
+        lines += [f"| {line}" for line in finding.quote.split("\n")]
+    return "\n".join(lines)

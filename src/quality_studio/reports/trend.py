@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from quality_studio.formats.record import Record
 from quality_studio.formats.words import KINDS, Kind
-from quality_studio.reports.trend_walk import Walk
 from quality_studio.source.secrets import mask
+from quality_studio.state.history_walk import HistoryWalk
 from quality_studio.state.tree_state import Coverage
 from quality_studio.system import git
 from quality_studio.system.git_history import Commit, first_parent_line
@@ -36,25 +36,30 @@ class Trend(Record, frozen=True):
 def trend(
     repository: Repository, paths: Sequence[str] = (), kinds: Sequence[Kind] = KINDS, last: int | None = None
 ) -> Trend:
-    """A point for each of the `last` commits, or for all: what `quality status` says in a checkout of it."""
+    """Returns a point for each of the `last` commits, or for all: what `quality status` says in a checkout of it."""
     root = repository.root
-    head = git.commit_of(root, "HEAD")
-    commits = first_parent_line(root, head, last)[::-1] if head else []
+    commits = []
+    if head := git.commit_of(root, "HEAD"):
+        commits = first_parent_line(root, head, last)[::-1]
     points: list[Point] = []
     with GitObjects(root) as objects:
-        walk = Walk(objects, paths, kinds)
+        walk = HistoryWalk(repository, objects, paths, kinds)
         for batch in steps(root, [commit.id for commit in commits]):
             walk.expect(batch)
             for changes in batch:
                 commit = commits[len(points)]
                 walk.step(commit.id, changes)
                 points.append(_point(commit, walk))
-    cut = bool(commits and commits[0].parents) and len(commits) != last
-    notes = [f"The history is cut at {commits[0].id[:8]}. {git.fetch_advice(root) or ''}".strip()] if cut else []
-    return Trend([printable(path) for path in paths], list(kinds), points, cut, notes)
+    is_cut = bool(commits and commits[0].parents) and len(commits) != last
+    notes = []
+    if is_cut:
+        notes.append(f"The history is cut at {commits[0].id[:8]}. {git.fetch_advice(root) or ''}".strip())
+    return Trend(paths=[printable(path) for path in paths], kinds=list(kinds), points=points, cut=is_cut, notes=notes)
 
 
-def _point(commit: Commit, walk: Walk) -> Point:
+def _point(commit: Commit, walk: HistoryWalk) -> Point:
     subject = printable(one_line(mask(commit.subject), _SUBJECT_LENGTH))
-    problem = walk.problem and printable(mask(walk.problem))
-    return Point(commit.id, commit.time, subject, {} if problem else walk.coverage(), problem)
+    if walk.problem:
+        problem = printable(mask(walk.problem))
+        return Point(commit=commit.id, time=commit.time, subject=subject, coverage={}, problem=problem)
+    return Point(commit=commit.id, time=commit.time, subject=subject, coverage=walk.coverage(), problem=None)

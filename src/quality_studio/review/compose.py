@@ -1,122 +1,122 @@
-"""From the answers of one or more calls to a statement."""
+"""Makes a review from the answers of one or more calls."""
 
 from dataclasses import replace
 
-import msgspec
-
-from quality_studio.formats import review as stored
+from quality_studio.findings.identity import KnownFindings, reconcile
+from quality_studio.findings.placement import PlacedFinding
 from quality_studio.formats.evidence import Dismissed
-from quality_studio.formats.finding import Finding, Location
+from quality_studio.formats.finding import Finding
 from quality_studio.formats.grades import grade
-from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import timestamp
-from quality_studio.formats.review import Aspect, Reading, Review, Reviewer, SubjectInput
+from quality_studio.formats.review import (
+    SCHEMA,
+    VERSION,
+    Aspect,
+    Reading,
+    Review,
+    Reviewer,
+    review_inputs,
+    subject_hash,
+    unit_reference,
+)
+from quality_studio.formats.review_updates import with_evidence
 from quality_studio.formats.words import SEVERITIES, Kind
-from quality_studio.review.answers import UnitAnswer, read_object, read_unit_answer
+from quality_studio.review.answers import ReportedFinding, UnitAnswer, read_object, read_unit_answer
 from quality_studio.review.contract import unit_keys
-from quality_studio.review.identity import Marked, reconcile
 from quality_studio.review.prompts import withdrawable
 from quality_studio.review.questions import aspect_title, aspects_of, prompt_reference
+from quality_studio.review.reported import anchor_reports
 from quality_studio.review.sizes import BYTES_PER_TOKEN, PromptLimits
 from quality_studio.review.subject import Piece, Subject
 from quality_studio.system.text import clip, one_line
 
+_BYTES_PER_NOTED_FINDING = 150
+
 
 def read_unit_answers(text: str, pieces: list[Piece], kind: Kind) -> list[UnitAnswer | None]:
-    """One verdict for each piece of a call, with its withdrawals as fingerprints; None where none can be read."""
+    """Returns the answer for each piece of a call, with its withdrawals as fingerprints; None if it is unreadable."""
     keys = unit_keys(len(pieces))
-    answer = read_object(text, keys)
-    ids = withdrawable(pieces)
-    verdicts = [read_unit_answer(answer.get(key), aspects_of(kind, pieces[0].subject.unit.level)) for key in keys]
-    return [
-        verdict
-        and replace(
-            verdict, withdrawn=frozenset(ids[name].finding.fingerprint for name in verdict.withdrawn & ids.keys())
-        )
-        for verdict in verdicts
-    ]
+    document = read_object(text, keys)
+    aspects = aspects_of(kind, pieces[0].subject.unit.level)
+    prior_by_id = withdrawable(pieces)
+    answers = []
+    for key in keys:
+        answer = read_unit_answer(document.get(key), aspects)
+        if answer:
+            ids = answer.withdrawn & prior_by_id.keys()
+            answer = replace(answer, withdrawn=frozenset(prior_by_id[name].finding.fingerprint for name in ids))
+        answers.append(answer)
+    return answers
 
 
 def closing_piece(subject: Subject, parts: list[UnitAnswer], kind: Kind, limits: PromptLimits) -> Piece:
-    """The notes from which a unit that was read in parts is graded as a whole."""
-    notes = [f"Part {number}: {part.score}. {one_line(part.summary, 300)}" for number, part in enumerate(parts, 1)]
-    findings = sorted(
-        (finding for finding, _ in _findings(subject, parts, kind) if finding.range),
-        key=lambda finding: SEVERITIES.index(finding.severity),
-    )
-    room = max(1, (int(limits.shared * BYTES_PER_TOKEN) - sum(map(len, notes))) // 150)
-    notes += (f"- {finding.severity} {finding.aspect}: {one_line(finding.title, 120)}" for finding in findings[:room])
-    if len(findings) > room:
-        notes.append(f"and {len(findings) - room} more findings, none above {findings[room].severity}")
-    return Piece(subject, "\n".join(notes), [], [], closing=True)
-
-
-def _findings(subject: Subject, verdicts: list[UnitAnswer], kind: Kind) -> list[Marked]:
-    reported = [finding for verdict in verdicts for finding in verdict.findings]
-    return reconcile(subject, kind, reported, frozenset().union(*(verdict.withdrawn for verdict in verdicts)))
+    """Returns the notes from which a unit that was read in parts is graded as a whole."""
+    notes = []
+    for number, part in enumerate(parts, 1):
+        notes.append(f"Part {number}: {part.score}. {one_line(part.summary, 300)}")
+    findings = [placed.finding for placed in _findings(subject, parts, kind) if placed.finding.range]
+    findings.sort(key=lambda finding: SEVERITIES.index(finding.severity))
+    room = int(limits.shared * BYTES_PER_TOKEN) - len("".join(notes))
+    most = max(1, room // _BYTES_PER_NOTED_FINDING)
+    for finding in findings[:most]:
+        notes.append(f"- {finding.severity} {finding.aspect}: {one_line(finding.title, 120)}")
+    if len(findings) > most:
+        notes.append(f"and {len(findings) - most} more findings, none above {findings[most].severity}")
+    return Piece(subject, "\n".join(notes), prior=[], facts=[], closing=True)
 
 
 def compose(
-    subject: Subject, verdicts: list[UnitAnswer], kind: Kind, reviewer: Reviewer, reading: Reading, dismissed: Dismissed
+    subject: Subject, answers: list[UnitAnswer], kind: Kind, reviewer: Reviewer, reading: Reading, dismissed: Dismissed
 ) -> Review:
-    """All verdicts bring findings, and the last one sums up. A unit scores no higher than any of its parts."""
-    marked = _findings(subject, verdicts, kind)
-    summary = clip(verdicts[-1].summary, 2000) or "The reviewer gave no summary."
-
-    def rationale(aspect: str | None) -> str:
-        severities = [finding.severity for finding, _ in marked if aspect in (None, finding.aspect)]
-        counts = [f"{severities.count(severity)} {severity}" for severity in SEVERITIES if severity in severities]
-        return f"Findings: {', '.join(counts) or 'none'}."
-
-    aspects = [
-        Aspect(name, aspect_title(name), grade(min(scores), rationale(name)))
-        for name in aspects_of(kind, subject.unit.level)
-        if (scores := [verdict.aspects[name] for verdict in verdicts if name in verdict.aspects])
-    ]
-    overall = grade(min(verdict.score for verdict in verdicts), rationale(None))
-    standards = sorted((guideline.standard for guideline in subject.guidelines), key=lambda standard: standard.id)
+    """Returns the review. All answers bring findings, the last one sums up, and the lowest score stands."""
+    placed = _findings(subject, answers, kind)
+    findings = [one.finding for one in placed]
+    overall = grade(min(answer.score for answer in answers), _rationale(findings))
+    standards = [guideline.standard for guideline in subject.guidelines]
+    standards.sort(key=lambda standard: standard.id)
     review = Review(
-        schema=stored.SCHEMA,
-        schema_version=stored.VERSION,
-        unit=stored.unit_reference(subject.unit, subject.unit_id),
+        schema=SCHEMA,
+        schema_version=VERSION,
+        unit=unit_reference(subject.unit, subject.unit_id),
         reviewed_at=timestamp(),
         kind=kind,
         reviewer=reviewer,
-        reviewed_hash=stored.subject_hash(subject.unit_id, subject.inputs),
+        reviewed_hash=subject_hash(subject.unit_id, subject.inputs),
         subject_inputs=subject.inputs,
-        review_inputs=stored.review_inputs(standards, prompt_reference(kind, subject.unit.level)),
+        review_inputs=review_inputs(standards, prompt_reference(kind, subject.unit.level)),
         grade=overall,
-        summary=summary,
-        aspects=aspects or [Aspect("overall", "Overall", overall)],
-        findings=[finding for finding, _ in marked],
+        summary=clip(answers[-1].summary, 2000) or "The reviewer gave no summary.",
+        aspects=_aspects(subject, answers, kind, findings) or [Aspect("overall", "Overall", overall)],
+        findings=findings,
         threads=subject.previous.threads if subject.previous else None,
         aggregate=subject.aggregate,
         reading=reading,
-        marks={finding.fingerprint: mark for finding, mark in marked},
+        marks={one.finding.fingerprint: one.mark for one in placed},
     )
-    return stored.with_evidence(review, subject.evidence, dismissed)
+    return with_evidence(review, subject.evidence, dismissed)
 
 
-def renamed(review: Review, unit: Unit, unit_id: str, inputs: list[SubjectInput]) -> Review:
-    """The same statement under its file's new name. Its findings keep their fingerprints."""
-    change, old = msgspec.structs.replace, review.unit.path
+def _findings(subject: Subject, answers: list[UnitAnswer], kind: Kind) -> list[PlacedFinding]:
+    reports: list[ReportedFinding] = []
+    withdrawn: frozenset[str] = frozenset()
+    for answer in answers:
+        reports += answer.findings
+        withdrawn |= answer.withdrawn
+    known = KnownFindings(prior=subject.prior, related=subject.related, decided=subject.decided)
+    return reconcile(anchor_reports(subject, kind, reports), known, withdrawn, subject.sources)
 
-    def moved(location: Location) -> Location:
-        return change(location, path=unit.path) if location.path == old else location
 
-    def all_moved(findings: list[Finding]) -> list[Finding]:
-        return [change(finding, locations=list(map(moved, finding.locations))) for finding in findings]
+def _aspects(subject: Subject, answers: list[UnitAnswer], kind: Kind, findings: list[Finding]) -> list[Aspect]:
+    aspects = []
+    for name in aspects_of(kind, subject.unit.level):
+        scores = [answer.aspects[name] for answer in answers if name in answer.aspects]
+        if scores:
+            rationale = _rationale([finding for finding in findings if finding.aspect == name])
+            aspects.append(Aspect(name, aspect_title(name), grade(min(scores), rationale)))
+    return aspects
 
-    evidence = [
-        change(item, findings=all_moved(item.findings), provenance=change(item.provenance, target=unit.path))
-        for item in review.deterministic_evidence or ()
-    ]
-    return change(
-        review,
-        deterministic_evidence=evidence or None,
-        unit=stored.unit_reference(unit, unit_id),
-        reviewed_hash=stored.subject_hash(unit_id, inputs),
-        subject_inputs=inputs,
-        findings=all_moved(review.findings),
-        reading=change(review.reading or Reading("full"), renamed_from=old),
-    )
+
+def _rationale(findings: list[Finding]) -> str:
+    severities = [finding.severity for finding in findings]
+    counts = [f"{severities.count(severity)} {severity}" for severity in SEVERITIES if severity in severities]
+    return f"Findings: {', '.join(counts) or 'none'}."

@@ -55,8 +55,8 @@ def pack(subjects: Iterable[Subject], limits: PromptLimits) -> Iterator[Batch]:
             yield Batch(_cut_into_parts(subject, tokens, limits))
             continue
 
-        piece = Piece(subject=subject, body=body, earlier=subject.told, facts=subject.facts)
-        tokens += _TOKENS_PER_REMARK * (len(piece.earlier) + len(piece.facts))
+        piece = Piece(subject=subject, body=body, prior=subject.shown_findings, facts=subject.facts)
+        tokens += _TOKENS_PER_REMARK * (len(piece.prior) + len(piece.facts))
         if subject.unit.symbol:
             most_tokens = limits.part
             most_units = limits.functions
@@ -129,7 +129,7 @@ def _cut_into_parts(subject: Subject, tokens: int, limits: PromptLimits) -> list
         piece = Piece(
             subject=subject,
             body=_numbered_text(source, span),
-            earlier=[prior for prior in subject.told if subject.holds(prior, span)],
+            prior=[prior for prior in subject.shown_findings if subject.holds(prior, span)],
             facts=_facts_within(subject, span),
             part=(number, len(spans)),
         )

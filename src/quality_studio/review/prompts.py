@@ -8,13 +8,14 @@ from functools import cached_property
 
 import msgspec
 
+from quality_studio.findings.identity import PriorFinding
 from quality_studio.formats.hashes import hex_of
 from quality_studio.formats.review import Review
 from quality_studio.formats.words import Kind
 from quality_studio.review.contract import Schema, review_schema, unit_keys
 from quality_studio.review.questions import aspects_of, brief
 from quality_studio.review.sizes import tokens_in
-from quality_studio.review.subject import Piece, PriorFinding
+from quality_studio.review.subject import Piece
 from quality_studio.system.text import one_line
 from quality_studio.units.source_file import GAP
 
@@ -65,7 +66,7 @@ class Prompt:
     """All that one call sends."""
 
     system: str
-    prompt: str
+    text: str
     schema: Schema
 
     @cached_property
@@ -74,7 +75,7 @@ class Prompt:
 
     @property
     def prompt_tokens(self) -> int:
-        return tokens_in(self.system) + tokens_in(self.prompt)
+        return tokens_in(self.system) + tokens_in(self.text)
 
     @property
     def tokens(self) -> int:
@@ -82,7 +83,7 @@ class Prompt:
 
     @property
     def characters(self) -> int:
-        return len(self.system) + len(self.prompt) + len(self.schema_text)
+        return len(self.system) + len(self.text) + len(self.schema_text)
 
 
 def fenced(name: str, body: str, **attributes: str) -> str:
@@ -98,7 +99,7 @@ def withdrawable(pieces: list[Piece]) -> dict[str, PriorFinding]:
     """Returns the prior findings that the reviewer may withdraw, by their ids in this call: f1, f2 and so on."""
     by_id: dict[str, PriorFinding] = {}
     for piece in pieces:
-        for prior in piece.earlier:
+        for prior in piece.prior:
             if prior.finding.range and not prior.dismissed:
                 by_id[f"f{len(by_id) + 1}"] = prior
     return by_id
@@ -148,7 +149,7 @@ def _instructions(pieces: list[Piece], style: Style) -> list[str]:
         paragraphs.append(_PART)
     if any(piece.subject.reading.mode == "incremental" for piece in pieces):
         paragraphs.append(_CHANGE)
-    if any(piece.earlier for piece in pieces):
+    if any(piece.prior for piece in pieces):
         paragraphs.append(_EARLIER)
     if any(piece.facts for piece in pieces):
         paragraphs.append(_FACTS)
@@ -179,9 +180,9 @@ def _unit_block(piece: Piece, key: str, ids_by_fingerprint: dict[str, str], styl
     if subject.reading.mode == "incremental" and subject.previous:
         attributes["shows"] = "change"
         remarks.append(_last_review_line(subject.previous))
-    if piece.earlier:
+    if piece.prior:
         remarks.append("Earlier findings:")
-        for prior in piece.earlier:
+        for prior in piece.prior:
             remarks.append(_prior_finding_line(prior, ids_by_fingerprint, with_path=unit.is_aggregate))
     if piece.facts:
         remarks.append("Established by tools:")

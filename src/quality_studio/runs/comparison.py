@@ -1,6 +1,7 @@
 """The pinned baseline, and how a run differs from it."""
 
 from quality_studio.errors import QualityError
+from quality_studio.findings.comparison import UnitFindings, compare_findings, with_fate
 from quality_studio.findings.listed import ListedFinding
 from quality_studio.formats import layout
 from quality_studio.formats.layout import Unit
@@ -39,10 +40,13 @@ class Comparison(Record, frozen=True):
 
 
 def baseline_of(repository: Repository, kind: Kind) -> str | None:
+    """Returns the id of the pinned run of a kind."""
     file = layout.baseline_path(kind)
     data = repository.read_input(file, 10_000)
+    if data is None:
+        return None
     try:
-        return None if data is None else read_versioned(decode(data), _Pin, _VERSION).run_id
+        return read_versioned(decode(data), _Pin, _VERSION).run_id
     except Unreadable as error:
         raise QualityError("bad-snapshot", f"{file} {error}.", "Remove it and pin a run again.") from None
 
@@ -72,28 +76,56 @@ def compare_runs(repository: Repository, name: str | None, baseline_name: str | 
 
 
 def compare(baseline: Snapshot, run: Snapshot) -> Comparison:
-    """A finding is resolved only where the run has a grade for its unit."""
-    before, after = _graded(baseline), _graded(run)
-    pairs = [
-        (old, new)
-        for unit, new in after.items()
-        if (old := before.get(unit) or before.get(Unit(unit.level, new.renamed_from or "", unit.symbol)))
-    ]
-    had = {finding.fingerprint for outcome in before.values() for finding in outcome.findings}
-    has = {finding.fingerprint for outcome in after.values() for finding in outcome.findings}
-    new = {f.fingerprint: f for outcome in after.values() for f in outcome.findings if f.fingerprint not in had}
-    resolved = {f.fingerprint: f for old, _ in pairs for f in old.findings if f.fingerprint not in has}
+    """Compares the units that have a grade. Nothing is resolved in a unit that the run has none for."""
+    before = _graded(baseline)
+    after = _graded(run)
+    units = []
+    grades = []
+    compared = 0
+    unmatched = dict(before)
+    for unit, new in after.items():
+        old = before.get(unit) or before.get(Unit(unit.level, new.renamed_from or "", unit.symbol))
+        units.append(_unit_findings(unit, run.kind, old, new))
+        if old is None:
+            continue
+        compared += 1
+        unmatched.pop(old.unit, None)
+        if old.score != new.score:
+            move = ScoreMove(
+                level=unit.level, path=unit.path, symbol=unit.symbol, before=old.score or 0, after=new.score or 0
+            )
+            grades.append(move)
+    for unit, old in unmatched.items():
+        units.append(_unit_findings(unit, run.kind, old, None))
+
+    changes = compare_findings(units)
     return Comparison(
-        baseline.run_id,
-        run.run_id,
-        len(pairs),
-        len(before) - len(pairs),
-        len(after) - len(pairs),
-        [ScoreMove(b.level, b.path, b.symbol, a.score or 0, b.score or 0) for a, b in pairs if a.score != b.score],
-        [finding for finding in new.values() if finding.counts],
-        [finding for finding in resolved.values() if not finding.unverified],
+        baseline=baseline.run_id,
+        run_id=run.run_id,
+        compared=compared,
+        only_in_baseline=len(before) - compared,
+        only_in_run=len(after) - compared,
+        grades=grades,
+        new=[finding for finding in _once_each(with_fate(changes, "new")) if finding.counts],
+        resolved=_once_each(with_fate(changes, "resolved")),
     )
 
 
 def _graded(run: Snapshot) -> dict[Unit, UnitOutcome]:
     return {outcome.unit: outcome for outcome in run.units if outcome.score is not None}
+
+
+def _unit_findings(unit: Unit, kind: Kind, old: UnitOutcome | None, new: UnitOutcome | None) -> UnitFindings:
+    before = old.findings if old else []
+    if new is None:
+        return UnitFindings(unit=unit, kind=kind, before=before, after=[], is_reviewed=False, checked_by=())
+    checked_by = new.checked_by
+    if checked_by is None:  # some snapshots name only the sensors that could not check
+        checked_by = [finding.sensor for finding in before if finding.sensor and finding.sensor not in new.unavailable]
+    return UnitFindings(
+        unit=unit, kind=kind, before=before, after=new.findings, is_reviewed=True, checked_by=checked_by
+    )
+
+
+def _once_each(findings: list[ListedFinding]) -> list[ListedFinding]:
+    return list({finding.fingerprint: finding for finding in findings}.values())

@@ -98,7 +98,7 @@ def _check_repository(paths: list[Path]) -> list[Check]:
         checks.append(Check("repository", "problem", detail=problem))
     checks += _check_sidecars(state)
     checks += _check_sensors(state, settings)
-    if state.index.summaries:
+    if state.reviews.summaries:
         checks += _check_packaging(root, list(state.tree.listed))
     if os.name == "nt" and git.answer(root, "config", "--type=bool", "core.longpaths") != "true":
         detail = "A sidecar adds up to 131 characters to a path."
@@ -108,8 +108,8 @@ def _check_repository(paths: list[Path]) -> list[Check]:
 
 def _check_sidecars(state: WorkingState) -> list[Check]:
     checks = []
-    for file, broken in list(state.index.broken.items())[:_MAX_BROKEN_SIDECARS]:
-        detail = f"{printable(file)} {broken.reason.removeprefix('its sidecar ')}."
+    for file, broken in list(state.reviews.broken.items())[:_MAX_BROKEN_SIDECARS]:
+        detail = f"{printable(file)} {broken.problem}."
         fix = "`quality review` replaces it." if broken.replaceable else None
         checks.append(Check("sidecar", "problem", detail=detail, fix=fix))
     return checks

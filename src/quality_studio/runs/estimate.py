@@ -1,18 +1,27 @@
 """What a plan should cost. It comes from the real prompts and calls no model."""
 
-from collections import Counter
-from statistics import median
+from collections.abc import Sequence
+from statistics import fmean, median
 
 from msgspec.structs import asdict
 
+from quality_studio.agents.contract import Agent
 from quality_studio.calls.forecast import CallSize, Forecast, shown_model
+from quality_studio.calls.ledger import read_ledger
+from quality_studio.catalog.models import Catalog
 from quality_studio.catalog.routing import Route
+from quality_studio.errors import QualityError
 from quality_studio.formats.record import Record
 from quality_studio.formats.run import Cap, Expected, Run, RunRoute
 from quality_studio.formats.words import AgentName, Kind, Level
-from quality_studio.runs.plan import Plan
+from quality_studio.runs.agent_choice import AgentChoice
+from quality_studio.runs.options import Options
+from quality_studio.runs.plan import Job, Plan
+from quality_studio.system.repository import Repository
+from quality_studio.system.settings import Settings
 
 _LARGEST_VERIFICATION = 3000
+_LEDGER_LINES_TO_LEARN_FROM = 2000
 
 
 class PlannedUnits(Record, frozen=True):
@@ -37,91 +46,132 @@ class CallEstimate(Expected, frozen=True):
 
     @property
     def expected(self) -> Expected:
-        return Expected(**{name: value for name, value in asdict(self).items() if name in Expected.__struct_fields__})
+        return Expected(**{name: getattr(self, name) for name in Expected.__struct_fields__})
 
     def exceeds_cap(self, resumes: Run | None = None) -> bool:
         """A cap also covers what a resumed run has spent."""
-        tokens = self.input_tokens + self.output_tokens + ((resumes.usage.total or 0) if resumes else 0)
-        cost = (self.cost or 0) + ((resumes.cost or 0) if resumes else 0)
-        over_tokens = self.cap.max_tokens is not None and tokens > self.cap.max_tokens
-        return over_tokens or (self.cap.max_cost is not None and cost > self.cap.max_cost)
+        tokens = self.input_tokens + self.output_tokens
+        cost = self.cost or 0
+        if resumes:
+            tokens += resumes.usage.total or 0
+            cost += resumes.cost or 0
+        if self.cap.max_tokens is not None and tokens > self.cap.max_tokens:
+            return True
+        return self.cap.max_cost is not None and cost > self.cap.max_cost
 
 
 class Estimate(CallEstimate, frozen=True):
     kind: Kind
     units: PlannedUnits
-    verifications: int  # of the operations; a guess, since they depend on what is found
+    verifications: int  # of the calls; a guess, since they depend on what is found
+
+
+def load_forecast(repository: Repository, catalog: Catalog) -> Forecast:
+    return Forecast(catalog, read_ledger(repository, _LEDGER_LINES_TO_LEARN_FROM).lines)
 
 
 def estimate_calls(
-    calls: list[tuple[Route, CallSize]],
-    characters: int,
-    plan: Plan,
-    forecast: Forecast,
-    destination: str | None,
-    jobs: int,
-    notes: list[str],
+    jobs: Sequence[Job], forecast: Forecast, choice: AgentChoice, settings: Settings, notes: list[str]
 ) -> CallEstimate:
-    usages = [forecast.usage(route, size) for route, size in calls]
-    costs = [forecast.cost(route, usage) for (route, _), usage in zip(calls, usages, strict=True)]
-    seconds = [found for route, size in calls if (found := forecast.seconds(route, size)) is not None]
-    settings = plan.options.settings
+    """Raises `QualityError` for a cost cap on a model that has no known price."""
+    input_tokens = 0
+    output_tokens = 0
+    costs = []
+    durations = []
+    sorts = set()
+    for job in jobs:
+        for size in job.sizes:
+            usage = forecast.usage(job.route, size)
+            input_tokens += usage.input_tokens or 0
+            output_tokens += usage.output_tokens or 0
+            costs.append(forecast.cost(job.route, usage))
+            durations.append(forecast.seconds(job.route, size))
+            sorts.add(forecast.sort_of(job.route, size))
+    routes = _routes(jobs)
+    cost = _total_cost(costs)
+    if settings.max_cost is not None and cost is None:
+        models = ", ".join(sorted({route.model for route in routes}))
+        cause = f"No price is known for {models}, so a cost cap cannot hold."
+        raise QualityError("no-price", cause, "Use --max-tokens instead.")
     return CallEstimate(
-        operations=len(calls),
-        input_tokens=sum(usage.input_tokens or 0 for usage in usages),
-        output_tokens=sum(usage.output_tokens or 0 for usage in usages),
-        cost=None if None in costs else round(sum(filter(None, costs)), 6),
-        seconds=round(max(*seconds, sum(seconds) / len(seconds) * len(calls) / jobs), 1) if seconds else None,
-        samples=sum(map(forecast.samples, {forecast.sort_of(route, size) for route, size in calls})),
-        agent=plan.agent,
-        destination=destination,
-        routes=_routes(calls),
-        characters=characters,
+        operations=len(costs),
+        input_tokens=input_tokens,
+        output_tokens=output_tokens,
+        cost=cost,
+        seconds=_total_seconds(durations, choice.parallel_calls),
+        samples=sum(forecast.samples(sort) for sort in sorts),
+        agent=choice.name_for_estimate,
+        destination=choice.agent.destination if isinstance(choice.agent, Agent) else None,
+        routes=routes,
+        characters=sum(job.characters for job in jobs),
         cap=Cap(settings.max_tokens, settings.max_cost),
         notes=notes,
     )
 
 
-def estimate_of(plan: Plan, forecast: Forecast, destination: str | None, jobs: int, notes: list[str]) -> Estimate:
-    calls = [(job.route, size) for job in plan.jobs for size in job.sizes] + _likely_verifications(plan, forecast)
-    characters = sum(job.characters for job in plan.jobs)
-    readings = [job for job in plan.jobs if not job.verifies]
-    return Estimate(
-        **asdict(estimate_calls(calls, characters, plan, forecast, destination, jobs, notes)),
-        kind=plan.options.kind,
-        units=PlannedUnits(
-            sum(len(job.tasks) for job in readings),
-            sum(job.incremental for job in readings),
-            len(plan.fresh),
-            sum(review.unit.level in plan.options.levels for _, review in plan.carried),
-            len(plan.renewed),
-            len(plan.unsupported),
-            len(plan.blocked),
-        ),
-        verifications=sum(size.purpose == "verify" for _, size in calls),
-    )
+def _total_cost(costs: list[float | None]) -> float | None:
+    if None in costs:
+        return None
+    return round(sum(cost for cost in costs if cost), 6)
 
 
-def _likely_verifications(plan: Plan, forecast: Forecast) -> list[tuple[Route, CallSize]]:
-    groups: dict[tuple[Route, Level], list[int]] = {}
-    for job in plan.jobs if plan.options.verify else ():
-        if not job.verifies:
-            groups.setdefault((job.route, job.sizes[0].level), []).extend([job.sizes[0].input_tokens] * len(job.tasks))
-    rate = forecast.verifications_per_unit()
-    return [
-        (route, CallSize(level, "verify", min(_LARGEST_VERIFICATION, round(median(sizes))), 1))
-        for (route, level), sizes in groups.items()
-        for _ in range(max(1, round(rate * len(sizes))))
-    ]
+def _total_seconds(durations: list[float | None], parallel_calls: int) -> float | None:
+    """Calls of unknown duration are taken to last as long as the others do on average."""
+    known = [seconds for seconds in durations if seconds is not None]
+    if not known:
+        return None
+    return round(max(*known, fmean(known) * len(durations) / parallel_calls), 1)
 
 
-def _routes(calls: list[tuple[Route, CallSize]]) -> list[RunRoute]:
-    levels: dict[Route, dict[Level, None]] = {}
-    for route, size in calls:
-        levels.setdefault(route, {})[size.level] = None
-    return [
-        RunRoute(
-            route.agent, shown_model(route.model), route.thinking, route.tier, route.reason, list(levels[route]), count
+def _routes(jobs: Sequence[Job]) -> list[RunRoute]:
+    levels_of_calls: dict[Route, list[Level]] = {}
+    for job in jobs:
+        levels_of_calls.setdefault(job.route, []).extend(size.level for size in job.sizes)
+    routes = []
+    for route, levels in levels_of_calls.items():
+        run_route = RunRoute(
+            agent=route.agent,
+            model=shown_model(route.model),
+            thinking=route.thinking,
+            tier=route.tier,
+            reason=route.reason,
+            levels=list(dict.fromkeys(levels)),
+            operations=len(levels),
         )
-        for route, count in Counter(route for route, _ in calls).items()
-    ]
+        routes.append(run_route)
+    return routes
+
+
+def estimate_review(
+    plan: Plan, options: Options, forecast: Forecast, choice: AgentChoice, notes: list[str]
+) -> Estimate:
+    verifications: list[Job] = list(plan.verifications)
+    if options.verify:
+        verifications += _likely_verifications(plan, forecast)
+    calls = estimate_calls([*plan.reviews, *verifications], forecast, choice, options.settings, notes)
+    units = PlannedUnits(
+        to_review=sum(len(job.tasks) for job in plan.reviews),
+        incremental=sum(job.incremental for job in plan.reviews),
+        fresh=len(plan.fresh),
+        carried=len([rewrite for rewrite in plan.carried if rewrite.review.unit.level in options.levels]),
+        renewed=len(plan.renewed),
+        unsupported=len(plan.unsupported),
+        blocked=len(plan.blocked),
+    )
+    verification_calls = sum(len(job.sizes) for job in verifications)
+    return Estimate(**asdict(calls), kind=options.kind, units=units, verifications=verification_calls)
+
+
+def _likely_verifications(plan: Plan, forecast: Forecast) -> list[Job]:
+    """Guesses the verifications that will follow the reviews, from how many followed in earlier runs."""
+    tokens_by_unit: dict[tuple[Route, Level], list[int]] = {}
+    for job in plan.reviews:
+        first = job.sizes[0]
+        tokens_by_unit.setdefault((job.route, first.level), []).extend([first.input_tokens] * len(job.tasks))
+    jobs = []
+    for (route, level), tokens in tokens_by_unit.items():
+        input_tokens = min(_LARGEST_VERIFICATION, round(median(tokens)))
+        calls = max(1, round(forecast.verifications_per_unit() * len(tokens)))
+        size = CallSize(level=level, purpose="verify", input_tokens=input_tokens, units=1)
+        jobs.append(Job(route=route, sizes=[size] * calls, characters=0))
+    return jobs

@@ -1,53 +1,77 @@
 """What a run says of each of its units."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from quality_studio.findings.listed import ListedFinding
+from quality_studio.findings.comparison import UnitFindings, compare_findings, with_fate
+from quality_studio.findings.listed import ListedFinding, list_as_recorded
+from quality_studio.formats.kinds import KIND_SPECS
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.review import Review
 from quality_studio.formats.words import Kind
+from quality_studio.runs.runner import JobFailure
 from quality_studio.runs.snapshot import OutcomeName, UnitOutcome
-from quality_studio.state.listing import as_recorded, recorded_in
+from quality_studio.state.findings import for_readers, recorded_findings
 from quality_studio.state.summaries import ReviewSummary, summary_of
 from quality_studio.state.working import WorkingState
 
 
 def bare_outcome(unit: Unit, name: OutcomeName, reason: str | None = None) -> UnitOutcome:
-    return UnitOutcome(unit.level, unit.path, name, unit.symbol, reason)
+    """Returns the outcome of a unit that has no review to show."""
+    return UnitOutcome(level=unit.level, path=unit.path, outcome=name, symbol=unit.symbol, reason=reason)
 
 
-def outcome_of(state: WorkingState, review: Review, name: OutcomeName, before: Review | None = None) -> UnitOutcome:
-    findings = as_recorded(review, state.triage)
-    outcome = _graded(state, summary_of("", review), name, findings)
-    earlier = as_recorded(before, state.triage) if before else []
-    if before and before.unit.path != review.unit.path:
-        outcome = replace(outcome, renamed_from=before.unit.path)
-    if name != "reviewed":
-        return outcome
-    had, has = {item.fingerprint for item in earlier}, {item.fingerprint for item in findings}
-    resolved = [item for item in earlier if item.fingerprint not in has and not item.unverified]
-    return replace(
-        outcome, new=[item.fingerprint for item in findings if item.fingerprint not in had], resolved=resolved
+def failed_outcome(unit: Unit, failure: JobFailure) -> UnitOutcome:
+    return replace(bare_outcome(unit, "failed", failure.reason), unreadable=failure.is_unreadable)
+
+
+def outcome_of(state: WorkingState, review: Review, name: OutcomeName) -> UnitOutcome:
+    return _graded(state, summary_of("", review), name, for_readers(state, list_as_recorded(review)))
+
+
+def reviewed_outcome(state: WorkingState, review: Review, previous: Review | None) -> UnitOutcome:
+    """Returns the outcome of a new review, with what it brought and resolved since the previous one."""
+    outcome = outcome_of(state, review, "reviewed")
+    before = []
+    if previous:
+        before = for_readers(state, list_as_recorded(previous))
+        if previous.unit.path != review.unit.path:
+            outcome = replace(outcome, renamed_from=previous.unit.path)
+    findings = UnitFindings(
+        unit=review.subject,
+        kind=review.kind,
+        before=before,
+        after=outcome.findings,
+        is_reviewed=True,
+        checked_by=outcome.checked_by or (),
     )
+    changes = compare_findings([findings])
+    new = [finding.fingerprint for finding in with_fate(changes, "new")]
+    return replace(outcome, new=new, resolved=with_fate(changes, "resolved"))
 
 
-def fresh_outcomes(state: WorkingState, units: Iterable[Unit], kind: Kind) -> Iterator[UnitOutcome]:
-    summaries = [state.index.summaries[unit, kind] for unit in units]
-    findings = recorded_in(state, (file for file, summary in summaries if summary.fingerprints))
-    return (_graded(state, summary, "skippedFresh", findings.get(file, [])) for file, summary in summaries)
+def fresh_outcomes(state: WorkingState, units: Iterable[Unit], kind: Kind) -> list[UnitOutcome]:
+    summaries = [state.reviews.summaries[unit, kind] for unit in units]
+    findings = recorded_findings(state, [summary.file for summary in summaries if summary.fingerprints])
+    return [_graded(state, summary, "skippedFresh", findings.get(summary.file, [])) for summary in summaries]
 
 
 def _graded(
     state: WorkingState, summary: ReviewSummary, name: OutcomeName, findings: list[ListedFinding]
 ) -> UnitOutcome:
     scored = state.score(summary)
-    return replace(
-        bare_outcome(summary.unit, name, scored.cap),
+    return UnitOutcome(
+        level=summary.level,
+        path=summary.path,
+        outcome=name,
+        symbol=summary.symbol,
+        reason=scored.cap_note,
         score=scored.score,
         recorded_score=summary.score if summary.fingerprints else None,
         share_seen=summary.share_seen,
         unavailable=summary.unavailable,
         findings=findings,
+        cap=scored.cap,
+        checked_by=summary.checked_by if KIND_SPECS[summary.kind].graded_by_sensors else None,
     )

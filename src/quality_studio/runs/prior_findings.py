@@ -1,148 +1,162 @@
-"""What earlier statements said about a unit, placed in today's text."""
+"""What earlier reviews found in a unit, placed in today's text."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 
 import msgspec
 
+from quality_studio.findings.identity import PriorFinding
+from quality_studio.findings.placement import PlacedFinding
 from quality_studio.formats.decision import DISMISSED
 from quality_studio.formats.finding import Finding, Mark
-from quality_studio.formats.hashes import reviewed_hash
-from quality_studio.formats.layout import Unit
 from quality_studio.formats.review import Review
 from quality_studio.formats.words import Kind, Level
-from quality_studio.review.identity import carry_forward
-from quality_studio.review.subject import PriorFinding, Subject
-from quality_studio.state.renames import Renames
-from quality_studio.state.reviewed_texts import ReviewedTexts
+from quality_studio.review.subject import Subject
+from quality_studio.state.locator import FindingLocator
+from quality_studio.state.summaries import ReviewSummary
 from quality_studio.state.working import WorkingState
-from quality_studio.units.hierarchy import own_input
 from quality_studio.units.source_file import SourceFile
 
 
 class PriorFindings:
-    def __init__(
-        self, state: WorkingState, kind: Kind, read_source: Callable[[str], SourceFile | None], renames: Renames
-    ) -> None:
-        self._renames = renames
+    def __init__(self, state: WorkingState, kind: Kind, locator: FindingLocator) -> None:
         self._state = state
         self._kind = kind
-        self._page_of = read_source
-        self._texts: dict[str, str] = {}
-        self._findings_at = lru_cache(maxsize=4)(self._placed_findings)
+        self._locator = locator
         self._decided = frozenset(state.triage.decisions)
-        self._in_this_run: dict[tuple[str, Level, int], dict[str, PriorFinding]] = {}  # by path, level and text
+        self._findings_in_file = lru_cache(maxsize=4)(self._place_findings_in_file)
 
-    def fetch_texts(self, reviews: list[Review]) -> None:
-        """Asks git, and gitleaks, once for all of them."""
-        found = ReviewedTexts(self._state.repository).find(reviews)
-        self._state.masker.learn_texts((s.unit.path, found[s.own_hash]) for s in reviews if s.own_hash in found)
-        self._texts |= found
-
-    def reviewed_page(self, review: Review, path: str) -> SourceFile | None:
-        text = self._texts.get(review.own_hash)
-        return None if text is None else SourceFile(path, self._state.masker.mask(text))
-
-    def _versions(self, files: Iterable[str]) -> list[Review]:
-        return [self._state.masker.scrubbed(found) for file in files for found in self._state.sidecars.versions(file)]
-
-    def recalled(self, subject: Subject, earlier_file: str | None) -> Subject:
-        """The subject with its last statement, that statement's findings, and those of its file or its functions."""
-        versions = self._versions([earlier_file] if earlier_file else [])
-        earlier: dict[str, PriorFinding] = {}
-        for review in versions:
-            unchanged = subject.unit.level == "file" and review.own_hash == subject.inputs[0].content_hash
-            reviewed = subject.source if unchanged else self.reviewed_page(review, subject.unit.path)
-            for finding, mark in carry_forward(review, partial(self._today, review, subject), subject.span, reviewed):
-                known = earlier.get(finding.fingerprint)
-                if not known or not known.finding.range:
-                    earlier[finding.fingerprint] = self._as_earlier(finding, mark)
-        if subject.unit.symbol and not versions:
-            earlier = self._inherited(subject)
-        # A file and its functions report the same defects, which must not get two identities.
-        placed = {} if subject.unit.is_aggregate else self._findings_at(subject.source, _other_level(subject), False)
-        related = [item for fingerprint, item in placed.items() if fingerprint not in earlier]
+    def add_to(self, subject: Subject, last_sidecar: str | None) -> Subject:
+        """Returns the subject with its last review, that review's findings, and those of its file or its functions."""
+        reviews = self._state.reviews_in(last_sidecar) if last_sidecar else []
+        if reviews:
+            prior = self._findings_of(subject, reviews)
+        elif subject.unit.symbol:
+            prior = self._findings_under_an_old_name(subject)
+        else:
+            prior = {}
+        related = []
+        if not subject.unit.is_aggregate:
+            # A file and its functions report the same defects, which must not get two identities.
+            for fingerprint, finding in self._findings_in_file(subject.source, _other_level(subject), False).items():
+                if fingerprint not in prior:
+                    related.append(finding)
         return replace(
-            subject, previous=_merged(versions), earlier=list(earlier.values()), related=related, decided=self._decided
+            subject,
+            previous=_merged(reviews),
+            prior=list(prior.values()),
+            related=related,
+            decided=self._decided if reviews else frozenset(),
         )
 
-    def _inherited(self, subject: Subject) -> dict[str, PriorFinding]:
-        """What was found in this function while it, or its class, had another name."""
-        change, inherited = msgspec.structs.replace, {}
-        for fingerprint, item in self._findings_at(subject.source, "function", True).items():
-            if subject.holds(item, subject.span):
-                place = change(item.finding.locations[0], symbol_id=subject.unit.symbol)
-                inherited[fingerprint] = replace(item, finding=change(item.finding, locations=[place]))
+    def _findings_of(self, subject: Subject, reviews: list[Review]) -> dict[str, PriorFinding]:
+        """There are two reviews if the sidecar is in conflict. The copy of a finding that still has its code wins."""
+        prior: dict[str, PriorFinding] = {}
+        for review in reviews:
+            for placed in self._place(subject, review):
+                known = prior.get(placed.finding.fingerprint)
+                if placed.placement != "unknown" and (known is None or known.finding.range is None):
+                    prior[placed.finding.fingerprint] = as_prior(self._state, placed.finding, placed.mark)
+        return prior
+
+    def _place(self, subject: Subject, review: Review) -> list[PlacedFinding]:
+        if subject.unit.is_aggregate:
+            return self._locator.follow(subject.unit, review)
+        if subject.unit.symbol:
+            return self._locator.follow_in(subject.source, review, within=subject.span)
+        return self._locator.follow_in(subject.source, review, text_hash=subject.inputs[0].content_hash)
+
+    def _findings_under_an_old_name(self, subject: Subject) -> dict[str, PriorFinding]:
+        """Returns what was found in this function while it, or its class, had another name."""
+        inherited = {}
+        for fingerprint, prior in self._findings_in_file(subject.source, "function", True).items():
+            if subject.holds(prior, subject.span):
+                location = msgspec.structs.replace(prior.finding.locations[0], symbol_id=subject.unit.symbol)
+                finding = msgspec.structs.replace(prior.finding, locations=[location])
+                inherited[fingerprint] = replace(prior, finding=finding)
         return inherited
 
-    def remember(self, subject: Subject, review: Review) -> None:
-        """A statement of this run, for the calls on the same text at the other level that are still in flight."""
-        for finding in () if subject.unit.is_aggregate else review.findings:
-            if finding.range:
-                found = self._in_this_run.setdefault(_text_key(subject, subject.unit.level), {})
-                found[finding.fingerprint] = self._as_earlier(finding, review.mark(finding))
+    @cached_property
+    def _summaries_with_findings(self) -> dict[tuple[str, Level], list[ReviewSummary]]:
+        """The reviews that hold findings, by today's path and by level."""
+        new_paths = {summary.path: unit.path for unit, summary in self._state.renames.of_kind(self._kind).items()}
+        by_place: dict[tuple[str, Level], list[ReviewSummary]] = {}
+        for summary in self._state.reviews.summaries.values():
+            if summary.findings and summary.kind == self._kind:
+                path = new_paths.get(summary.path, summary.path)
+                by_place.setdefault((path, summary.level), []).append(summary)
+        return by_place
 
-    def caught_up(self, subject: Subject) -> Subject:
-        """The subject with what the other level has found since it was recalled."""
+    def _place_findings_in_file(self, source: SourceFile, level: Level, only_orphans: bool) -> dict[str, PriorFinding]:
+        """Returns the findings of a file's reviews at one level, or only those of functions that are gone."""
+        summaries = self._summaries_with_findings.get((source.path, level), [])
+        if only_orphans and summaries:
+            functions = self._state.hierarchy.functions(source.path)
+            summaries = [summary for summary in summaries if summary.symbol not in functions]
+        findings = {}
+        for summary in summaries:
+            for review in self._state.reviews_in(summary.file):
+                for placed in self._locator.follow_in(source, review):
+                    if placed.placement == "found":
+                        findings[placed.finding.fingerprint] = as_prior(self._state, placed.finding, placed.mark)
+        return findings
+
+
+class FindingsOfThisRun:
+    """A file and its functions may be reviewed side by side. Whichever ends later learns what the other has found."""
+
+    def __init__(self, state: WorkingState) -> None:
+        self._state = state
+        self._findings: dict[tuple[str, Level, int], dict[str, PriorFinding]] = {}  # by path, level and text
+
+    def remember(self, subject: Subject, review: Review) -> None:
+        if subject.unit.is_aggregate:
+            return
+        for finding in review.findings:
+            if finding.range:
+                known = self._findings.setdefault(_text_key(subject, subject.unit.level), {})
+                known[finding.fingerprint] = as_prior(self._state, finding, review.mark(finding))
+
+    def add_to(self, subject: Subject) -> Subject:
+        """Returns the subject with what the other level has found since its prompt was made."""
         if subject.unit.is_aggregate:
             return subject
-        known = {item.finding.fingerprint for item in (*subject.earlier, *subject.related)}
-        since = self._in_this_run.get(_text_key(subject, _other_level(subject)), {})
-        return replace(subject, related=[*subject.related, *(since[key] for key in since if key not in known)])
+        known = {prior.finding.fingerprint for prior in (*subject.prior, *subject.related)}
+        since = self._findings.get(_text_key(subject, _other_level(subject)), {})
+        new = [prior for fingerprint, prior in since.items() if fingerprint not in known]
+        return replace(subject, related=subject.related + new)
 
-    def _today(self, review: Review, subject: Subject, path: str) -> SourceFile | None:
-        """Today's text of the file that a statement knew under `path`."""
-        if not subject.aggregate:
-            return subject.source
-        if path in self._state.tree.listed or not review.aggregate:
-            return self._page_of(path)
-        before = {member.path: member for member in review.aggregate.members}
-        for member in subject.aggregate.members if path in before else ():
-            if member.path not in before:
-                as_it_was = own_input(Unit("file", path), self._state.hierarchy.hash_of(member.path) or "")
-                if before[path].subject_hash.endswith(reviewed_hash(before[path].unit_id, as_it_was)):
-                    return self._page_of(member.path)
-        return None
 
-    @cached_property
-    def _with_findings(self) -> dict[tuple[str, Level], list[tuple[str, str | None]]]:
-        """The sidecars that hold findings, each with its symbol, by today's path and level."""
-        today = {summary.path: unit.path for unit, (_, summary) in self._renames.items()}
-        found: dict[tuple[str, Level], list[tuple[str, str | None]]] = {}
-        for file, summary in self._state.index.summaries.values():
-            if summary.findings and summary.kind == self._kind:
-                found.setdefault((today.get(summary.path, summary.path), summary.level), []).append(
-                    (file, summary.symbol)
-                )
-        return found
-
-    def _placed_findings(self, source: SourceFile, level: Level, only_orphans: bool) -> dict[str, PriorFinding]:
-        files = self._with_findings.get((source.path, level), ())
-        present = self._state.hierarchy.functions(source.path) if only_orphans and files else {}
-        reviews = self._versions(file for file, symbol in files if symbol not in present)
-        moved = (item for review in reviews for item in carry_forward(review, lambda _: source))
-        return {finding.fingerprint: self._as_earlier(finding, mark) for finding, mark in moved if finding.range}
-
-    def _as_earlier(self, finding: Finding, mark: Mark) -> PriorFinding:
-        decision = self._state.triage.in_force(finding.fingerprint, finding.severity)
-        if decision and decision.state in DISMISSED:
-            return PriorFinding(finding, mark, f"{decision.state}: {self._state.masker.mask(decision.reason)}")
-        return PriorFinding(
-            finding, mark, f"refuted: {mark.verdict_reason or 'no reason given'}" if mark.verdict == "refuted" else None
-        )
+def as_prior(state: WorkingState, finding: Finding, mark: Mark) -> PriorFinding:
+    decision = state.triage.in_force(finding.fingerprint, finding.severity)
+    if decision and decision.state in DISMISSED:
+        reason = state.tree.masker([finding.locations[0].path]).mask(decision.reason)
+        return PriorFinding(finding, mark, f"{decision.state}: {reason}")
+    if mark.verdict == "refuted":
+        return PriorFinding(finding, mark, f"refuted: {mark.verdict_reason or 'no reason given'}")
+    return PriorFinding(finding, mark)
 
 
 def _other_level(subject: Subject) -> Level:
-    return "file" if subject.unit.symbol else "function"
+    if subject.unit.symbol:
+        return "file"
+    return "function"
 
 
 def _text_key(subject: Subject, level: Level) -> tuple[str, Level, int]:
     return subject.unit.path, level, hash(subject.source.text)
 
 
-def _merged(versions: list[Review]) -> Review | None:
-    """One side of a conflict, with the discussions of both."""
-    threads = [thread for review in versions for thread in review.threads or ()]
-    distinct = [thread for index, thread in enumerate(threads) if thread not in threads[:index]]
-    return msgspec.structs.replace(versions[0], threads=distinct or None) if versions else None
+def _merged(reviews: Iterable[Review]) -> Review | None:
+    """Returns one side of a conflict, with the discussions of both."""
+    first = None
+    threads = []
+    for review in reviews:
+        first = first or review
+        for thread in review.threads or ():
+            if thread not in threads:
+                threads.append(thread)
+    if first is None:
+        return None
+    return msgspec.structs.replace(first, threads=threads or None)

@@ -1,6 +1,8 @@
-"""Gets paid results from the journal into the working tree, at once or after a crash."""
+"""Gets paid reviews through the journal into the working tree, at once or after a crash."""
 
+from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 from hashlib import sha256
 
 from filelock import Timeout
@@ -21,88 +23,124 @@ from quality_studio.system.atomic import sweep_drafts
 from quality_studio.system.repository import Repository
 
 
-def _digest(repository: Repository, file: str) -> str | None:
-    with suppress(Unreadable):
-        data = repository.read(file, MAX_BYTES)
-        return None if data is None else sha256(data).hexdigest()
-    return None
-
-
-def ready_to_write(state: WorkingState, review: Review, outcome: UnitOutcome, earlier_file: str | None) -> Unwritten:
+def prepare_write(state: WorkingState, review: Review, outcome: UnitOutcome, last_sidecar: str | None) -> Unwritten:
+    """Returns the sidecar of a review, ready for the journal. It takes the place of the unit's last one."""
     file = layout.sidecar_path(review.subject, review.kind)
-    data = state.sidecars.encode(review, earlier_file)
     return Unwritten(
-        outcome, file, data, _digest(state.repository, file), earlier_file if earlier_file != file else None
+        outcome=outcome,
+        file=file,
+        data=state.sidecars.encode(review, last_sidecar),
+        replaces=_digest_on_disk(state.repository, file),
+        removes=last_sidecar if last_sidecar != file else None,
     )
 
 
-def write(repository: Repository, item: Unwritten) -> None:
-    repository.write(item.file, item.data)
-    if item.removes:
-        repository.remove(item.removes)
+def write_sidecar(repository: Repository, sidecar: Unwritten) -> None:
+    repository.write(sidecar.file, sidecar.data)
+    if sidecar.removes:
+        repository.remove(sidecar.removes)
 
 
-def deliver(repository: Repository, journal: Journal, run: Run, items: list[Unwritten]) -> list[UnitOutcome]:
-    """A statement that cannot be written stays in the journal, and its unit fails."""
-    written, failed = [], []
-    for item in items:
-        try:
-            write(repository, item)
-            written.append(item.outcome)
-        except (OSError, QualityError) as error:
-            cause = journal.database.note_failed_write(error)
-            reason = (
-                f"its sidecar could not be written: {cause} The answer is kept; the next review writes it for free."
-            )
-            failed.append(bare_outcome(item.outcome.unit, "failed", reason))
-    journal.written(run, written)
-    if failed:
-        journal.record(run, failed)
-    return written + failed
+@dataclass(frozen=True)
+class SidecarWriter:
+    """Stores the results of one run."""
+
+    repository: Repository
+    journal: Journal
+    run: Run
+
+    def record(self, outcomes: list[UnitOutcome]) -> None:
+        """Notes in the journal what became of units that got no new sidecar."""
+        if outcomes:
+            self.journal.record(self.run, outcomes)
+
+    def write(self, sidecars: list[Unwritten], call_ids: Iterable[str]) -> list[UnitOutcome]:
+        """Journals sidecars in place of the answers of these calls, and then writes them."""
+        self.journal.hold_for_writing(self.run, sidecars, call_ids)
+        return self.write_journaled(sidecars)
+
+    def write_journaled(self, sidecars: list[Unwritten]) -> list[UnitOutcome]:
+        """Returns the outcomes. A sidecar that cannot be written stays in the journal, and its unit fails."""
+        written = []
+        failed = []
+        for sidecar in sidecars:
+            try:
+                write_sidecar(self.repository, sidecar)
+                written.append(sidecar.outcome)
+            except (OSError, QualityError) as error:
+                cause = self.journal.database.note_failed_write(error)
+                reason = (
+                    f"its sidecar could not be written: {cause} The answer is kept; the next review writes it for free."
+                )
+                failed.append(bare_outcome(sidecar.outcome.unit, "failed", reason))
+        self.journal.written(self.run, written)
+        self.record(failed)
+        return written + failed
 
 
-def recover(repository: Repository, journal: Journal) -> dict[tuple[Unit, Kind], str]:
-    """Finishes the writes of runs that died or could not write. Returns the units whose sidecar still cannot be."""
-    stuck: dict[tuple[Unit, Kind], str] = {}
+def recover(repository: Repository, journal: Journal) -> dict[Kind, dict[Unit, str]]:
+    """Finishes the writes of runs that died or could not write.
+
+    Returns the units whose sidecar still cannot be written, each with the reason.
+    """
+    blocked: dict[Kind, dict[Unit, str]] = {}
     for run_id in journal.runs_with_leftovers():
         with suppress(Timeout), journal.lock(run_id).acquire(timeout=0.1):
             _complete_ledger(repository, journal, run_id)
-            if not (unwritten := journal.unwritten(run_id)):
+            unwritten = journal.unwritten(run_id)
+            if not unwritten:
                 continue  # as after the judgement of a change, which has calls and is no run
-            run = journal.run(run_id, own=True)
-            due, overtaken = [], []
-            for item in unwritten:
-                _sweep(repository, item.file)
-                if _digest(repository, item.file) in (item.replaces, sha256(item.data).hexdigest()):
-                    due.append(item)
-                else:
-                    overtaken.append(bare_outcome(item.outcome.unit, "notStarted"))
-            journal.written(run, overtaken)
-            failed = (outcome for outcome in deliver(repository, journal, run, due) if outcome.outcome == "failed")
-            stuck |= {(outcome.unit, run.kind): outcome.reason or "" for outcome in failed}
-    return stuck
+            writer = SidecarWriter(repository, journal, journal.run(run_id, own=True))
+            for outcome in _write_leftovers(writer, unwritten):
+                if outcome.outcome == "failed":
+                    blocked.setdefault(writer.run.kind, {})[outcome.unit] = outcome.reason or ""
+    return blocked
+
+
+def _write_leftovers(writer: SidecarWriter, unwritten: list[Unwritten]) -> list[UnitOutcome]:
+    """A sidecar that someone else has written meanwhile is left as it is."""
+    due = []
+    overtaken = []
+    for sidecar in unwritten:
+        _remove_drafts(writer.repository, sidecar.file)
+        if _digest_on_disk(writer.repository, sidecar.file) in (sidecar.replaces, sha256(sidecar.data).hexdigest()):
+            due.append(sidecar)
+        else:
+            overtaken.append(bare_outcome(sidecar.outcome.unit, "notStarted"))
+    writer.journal.written(writer.run, overtaken)
+    return writer.write_journaled(due)
 
 
 def recover_ledger(repository: Repository, journal: Journal) -> None:
-    """Enters the calls of processes that died, and writes nothing else."""
+    """Enters the calls of processes that died in the ledger, and writes nothing else."""
     for run_id in journal.runs_with_leftovers():
         with suppress(Timeout), journal.lock(run_id).acquire(timeout=0.1):
             _complete_ledger(repository, journal, run_id)
 
 
-def _sweep(repository: Repository, file: str) -> None:
-    """Removes the drafts of a killed process: of the file, and of the guards of its folder."""
-    home = file[: file.rindex(layout.FOLDER + "/") + len(layout.FOLDER)]
-    for path in (file, f"{home}/.npmignore", f"{home}/.gitattributes"):
+def _complete_ledger(repository: Repository, journal: Journal, run_id: str) -> None:
+    _remove_drafts(repository, layout.LEDGER)
+    lines = journal.calls.not_in_ledger(run_id)
+    if not lines:
+        return
+    entered = {line.run_id for line in ledger.read_ledger(repository).lines}
+    for line in lines:
+        if line.run_id not in entered:
+            ledger.append(repository, line)
+        journal.calls.in_ledger(line.run_id)
+
+
+def _remove_drafts(repository: Repository, file: str) -> None:
+    """Removes the drafts of a killed process: of the file, and of the guards of its `.quality` folder."""
+    folder = file[: file.rindex(layout.FOLDER + "/") + len(layout.FOLDER)]
+    for path in (file, f"{folder}/.npmignore", f"{folder}/.gitattributes"):
         if repository.is_real_folder(layout.folder_of(path)):
             sweep_drafts(repository.root / path)
 
 
-def _complete_ledger(repository: Repository, journal: Journal, run_id: str) -> None:
-    lines = journal.calls.not_in_ledger(run_id)
-    _sweep(repository, layout.LEDGER)
-    present = {line.run_id for line in ledger.read_ledger(repository).lines} if lines else set()
-    for line in lines:
-        if line.run_id not in present:
-            ledger.append(repository, line)
-        journal.calls.in_ledger(line.run_id)
+def _digest_on_disk(repository: Repository, file: str) -> str | None:
+    with suppress(Unreadable):
+        data = repository.read(file, MAX_BYTES)
+        if data is not None:
+            return sha256(data).hexdigest()
+    return None

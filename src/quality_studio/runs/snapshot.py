@@ -25,6 +25,9 @@ class UnitOutcome(SparseRecord, frozen=True):
     new: list[str] = []  # the fingerprints that this run brought
     resolved: list[ListedFinding] = []
     renamed_from: str | None = None
+    cap: str | None = None  # how a sensor verdict limits its score; `reason` says that too, with the agent's score
+    checked_by: list[str] | None = None  # the sensors that checked it, in a kind that sensors grade
+    unreadable: bool = False  # it failed because the agent's answers could not be read
 
     @property
     def unit(self) -> Unit:

@@ -54,7 +54,7 @@ def _proposal(order: RunOrder) -> Proposal | Run:
 def _quote(proposal: Proposal) -> Quote:
     estimate = proposal.estimate
     obstacle = str(proposal.agent) if proposal.spends and isinstance(proposal.agent, QualityError) else None
-    has_work = proposal.needs_consent or bool(proposal.plan.carried or proposal.plan.renewed)
+    has_work = proposal.needs_consent or bool(proposal.planned.plan.carried or proposal.planned.plan.renewed)
     return Quote(
         estimate, proposal.packaging, obstacle, has_work, proposal.spends and estimate.exceeds_cap(proposal.resumes)
     )

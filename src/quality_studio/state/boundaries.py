@@ -1,48 +1,70 @@
-"""The boundaries of a working tree, and their stored inventory."""
+"""The boundaries of a tree, and their stored inventory."""
 
-import os
-from collections.abc import Iterator
+from collections.abc import Iterable
+from functools import partial
 
 from quality_studio.formats import layout
-from quality_studio.formats.boundary import VERSION as INVENTORY_VERSION
-from quality_studio.formats.boundary import Boundary, Inventory
+from quality_studio.formats.boundary import VERSION, Boundary, Inventory
 from quality_studio.formats.record import Unreadable, read_versioned, to_json
-from quality_studio.sensors.boundaries import Facts, file_facts, inventory
+from quality_studio.sensors.boundaries import Facts, file_facts, inventory, may_have_facts
+from quality_studio.source.file_info import FileInfo
 from quality_studio.source.file_types import is_manifest
+from quality_studio.source.paths import file_name
 from quality_studio.source.secrets import mask
-from quality_studio.state.working import WorkingState
+from quality_studio.source.tree import Tree
+from quality_studio.state.tree_state import TreeState
 from quality_studio.system.repository import Repository
-from quality_studio.system.stat_cache import StatCache
 from quality_studio.system.text import decode
 from quality_studio.system.tools import MAX_REPORT_BYTES
 
 
-def boundaries_of(state: WorkingState) -> list[Boundary]:
-    sources = state.tree
+def boundaries_of(state: TreeState) -> list[Boundary]:
+    source_paths = [path for path, info in state.hierarchy.files.items() if info.content_hash]
+    return inventory_of(state.tree, facts_in(state.tree, state.tree.listed), source_paths)
 
-    def read(path: str) -> str | None:
-        text = sources.unmasked_text(path)
-        return text and mask(text)
 
-    def learn(files: list[tuple[str, os.stat_result]]) -> Iterator[Facts | None]:
-        return (file_facts(path, read(path) or "") for path, _ in files)
+def facts_in(tree: Tree, paths: Iterable[str]) -> dict[str, Facts]:
+    """Returns the routes, guards and commands of those of the paths that have any."""
 
-    paths = [path for path, source in state.hierarchy.files.items() if source.content_hash]
-    manifests = [
-        path
-        for path, source in sources.listed.items()
-        if source.category == "data" and is_manifest(path.rpartition("/")[2])
-    ]
-    facts = StatCache[Facts | None](state.repository, "boundaries", Facts | None).look_up(paths + manifests, learn)
-    return inventory({path: found for path, found in facts.items() if found}, paths, read)
+    def read_facts(path: str) -> Facts | None:
+        return facts_of_text(path, tree.unmasked_text(path) or "")
+
+    readable = [path for path in paths if _may_declare_boundaries(path, tree.listed.get(path))]
+    by_path = tree.derive("boundaries", Facts | None, readable, read_facts)
+    return {path: facts for path, facts in by_path.items() if facts}
+
+
+def _may_declare_boundaries(path: str, info: FileInfo | None) -> bool:
+    """A manifest is no source, but it may declare commands."""
+    if info is None:
+        return False
+    return info.content_hash is not None or (info.category == "data" and is_manifest(file_name(path)))
+
+
+def facts_of_text(path: str, unmasked_text: str) -> Facts | None:
+    """The inventory must be the same on every machine, so only the built-in patterns mask its input."""
+    if not may_have_facts(path, unmasked_text):  # masking costs more than looking for markers
+        return None
+    return file_facts(path, mask(unmasked_text))
+
+
+def inventory_of(tree: Tree, facts: dict[str, Facts], source_paths: list[str]) -> list[Boundary]:
+    return inventory(facts, source_paths, partial(_read_manifest, tree))
+
+
+def _read_manifest(tree: Tree, path: str) -> str | None:
+    text = tree.unmasked_text(path)
+    if text is None:
+        return None
+    return mask(text)
 
 
 def write_inventory(repository: Repository, boundaries: list[Boundary]) -> None:
-    """Leaves alone one that is the same, or that a newer version wrote."""
-    data = to_json(Inventory(INVENTORY_VERSION, boundaries))
+    """Stores the inventory, unless the stored one is the same or a newer version wrote it."""
+    data = to_json(Inventory(VERSION, boundaries))
     try:
         present = repository.read(layout.INVENTORY, MAX_REPORT_BYTES)
-        read_versioned(decode(present or b""), Inventory, INVENTORY_VERSION)
+        read_versioned(decode(present or b""), Inventory, VERSION)
     except Unreadable as error:
         if not error.replaceable:
             return

@@ -33,32 +33,61 @@ class Application(Record, frozen=True):
     why: str
 
 
-def list_guidelines(states: TreeState) -> list[GuidelineEntry]:
-    files = states.hierarchy.files
-    return [
-        GuidelineEntry(
-            *(item.id, item.file, item.enabled, item.kinds, item.levels, item.paths, item.priority, mask(item.text)),
-            files=sum(map(item.matches, files)) if item.paths else len(files),
+def list_guidelines(state: TreeState) -> list[GuidelineEntry]:
+    entries = []
+    for guideline in state.guidelines:
+        files = list(state.hierarchy.files)
+        if guideline.paths:
+            files = [path for path in files if guideline.matches(path)]
+        entry = GuidelineEntry(
+            id=guideline.id,
+            file=guideline.file,
+            enabled=guideline.enabled,
+            kinds=guideline.kinds,
+            levels=guideline.levels,
+            paths=guideline.paths,
+            priority=guideline.priority,
+            text=mask(guideline.text),
+            files=len(files),
         )
-        for item in states.guidelines
-    ]
+        entries.append(entry)
+    return entries
 
 
-def drift_under(states: TreeState, guidelines: list[Guideline]) -> int:
-    """How many fresh statements would go into drift if these were the guidelines."""
-    after = TreeState(states.hierarchy, states.index, guidelines, states.triage)
-    states.hierarchy.load_functions({unit.path for unit, _ in states.index.summaries if unit.symbol})
-    keys = [(unit, kind) for unit, kind in states.index.summaries if unit in states.hierarchy]
-    moved = (key for key in keys if after.guidelines_for(*key) != states.guidelines_for(*key))
-    return sum(states.status(*key).state == "fresh" and after.status(*key).state != "fresh" for key in moved)
+def drift_under(state: TreeState, guidelines: list[Guideline]) -> int:
+    """Returns how many fresh reviews would go into drift if these were the guidelines."""
+    after = state.with_guidelines(guidelines)
+    state.hierarchy.load_functions({unit.path for unit, _ in state.reviews.summaries if unit.symbol})
+    drifting = 0
+    for unit, kind in state.reviews.summaries:
+        if unit not in state.hierarchy or after.guidelines_for(unit, kind) == state.guidelines_for(unit, kind):
+            continue
+        if state.status(unit, kind).state == "fresh" and after.status(unit, kind).state != "fresh":
+            drifting += 1
+    return drifting
 
 
-def explain(states: TreeState, units: Sequence[Unit], kind: Kind) -> list[Application]:
-    return [_application(states, guideline, unit, kind) for unit in units for guideline in states.guidelines]
+def explain(state: TreeState, units: Sequence[Unit], kind: Kind) -> list[Application]:
+    """Says of each unit and each guideline whether it applies, and why."""
+    applications = []
+    for unit in units:
+        for guideline in state.guidelines:
+            why_not = guideline.why_not(kind, unit.level, state.hierarchy.files_of(unit))
+            application = Application(
+                level=unit.level,
+                path=printable(unit.path),
+                symbol=unit.symbol,
+                kind=kind,
+                guideline=guideline.id,
+                applies=why_not is None,
+                why=why_not or _why_it_applies(guideline, unit, kind),
+            )
+            applications.append(application)
+    return applications
 
 
-def _application(states: TreeState, guideline: Guideline, unit: Unit, kind: Kind) -> Application:
-    why_not = guideline.why_not(kind, unit.level, states.hierarchy.files_of(unit))
-    where = f"its paths ({', '.join(guideline.paths)}) match" if guideline.paths else "it is for every path"
-    why = why_not or f"it is for {kind} reviews at {unit.level} level, and {where}"
-    return Application(unit.level, printable(unit.path), unit.symbol, kind, guideline.id, not why_not, why)
+def _why_it_applies(guideline: Guideline, unit: Unit, kind: Kind) -> str:
+    where = "it is for every path"
+    if guideline.paths:
+        where = f"its paths ({', '.join(guideline.paths)}) match"
+    return f"it is for {kind} reviews at {unit.level} level, and {where}"

@@ -1,131 +1,209 @@
-"""Finds the statements that files left behind when they were renamed."""
+"""Finds the reviews that files left behind when they were renamed."""
 
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Collection, Mapping
+from functools import cached_property
 
 from quality_studio.formats.layout import Unit
-from quality_studio.formats.record import Unreadable
-from quality_studio.formats.words import Kind
+from quality_studio.formats.review import Review
+from quality_studio.formats.words import Kind, Level
+from quality_studio.source.paths import file_name
 from quality_studio.state.reviewed_texts import ReviewedTexts
 from quality_studio.state.summaries import ReviewSummary
-from quality_studio.state.working import WorkingState
+from quality_studio.state.tree_state import SidecarReader
+from quality_studio.units.hierarchy import Hierarchy
 
-_SIMILAR = 0.5
-_TELLING = 20  # a line or a function that more files than this share tells nothing
-Renames = dict[Unit, tuple[str, ReviewSummary]]
+_LEAST_SIMILARITY = 0.5
+_MOST_HOLDERS = 20  # a line or a function that more files than this share tells nothing
 
-
-def find_renames(state: WorkingState, kind: Kind) -> Renames:
-    """For each file or function with no statement of its own, the sidecar that it had under its file's old name."""
-    left: dict[str, list[tuple[str, ReviewSummary]]] = {}
-    for (unit, its_kind), found in state.index.summaries.items():
-        if its_kind == kind and unit.path not in state.tree.listed and not unit.is_aggregate:
-            left.setdefault(unit.path, []).append(found)
-    left = {path: found for path, found in left.items() if path not in state.tree.not_checked_out}
-    if not left:
-        return {}
-    files = state.hierarchy.files
-    new = [path for path in files if files[path].content_hash and not state.index.find(Unit("file", path), kind)]
-    renames = {}
-    pairs = _gone_ahead(state, kind, left)
-    rest = {old: left[old] for old in left.keys() - pairs.values()}
-    for path, old in (pairs | _pair_files(state, rest, new)).items():
-        for file, summary in left[old]:
-            unit = Unit(summary.level, path, summary.symbol)
-            if unit in state.hierarchy and not state.index.find(unit, kind):
-                renames[unit] = (file, summary)
-    return renames
+_LeftBehind = Mapping[str, list[ReviewSummary]]  # by the path of a file that is gone
 
 
-def _gone_ahead(state: WorkingState, kind: Kind, left: Mapping[str, list[tuple[str, ReviewSummary]]]) -> dict[str, str]:
-    """New path to old path, where a file's statement has moved and those of its edited functions stayed behind."""
-    behind = {
-        old: min(summary.reviewed_at for _, summary in found)
-        for old, found in left.items()
-        if all(summary.symbol for _, summary in found) and any(summary.fingerprints for _, summary in found)
-    }
-    pairs = {}
-    since = min(behind.values(), default="")
-    for _, summary in state.index.summaries.values() if behind else ():
-        if summary.level == "file" and summary.kind == kind and summary.reviewed_at >= since:
-            review = state.review(summary.unit, kind)
-            if review and review.reading and review.reading.renamed_from in behind:
-                pairs[summary.path] = review.reading.renamed_from
-    return pairs
+class Renames:
+    def __init__(self, hierarchy: Hierarchy, sidecars: SidecarReader, not_checked_out: Collection[str]) -> None:
+        self._hierarchy = hierarchy
+        self._sidecars = sidecars
+        self._not_checked_out = not_checked_out
+        self._by_kind: dict[Kind, dict[Unit, ReviewSummary]] = {}
+
+    def of_kind(self, kind: Kind) -> dict[Unit, ReviewSummary]:
+        """Returns, for each file or function with no review of its own, the one that it had under its old path."""
+        if kind not in self._by_kind:
+            self._by_kind[kind] = self._find(kind)
+        return self._by_kind[kind]
+
+    def into_file(self, path: str, kind: Kind) -> dict[Unit, ReviewSummary]:
+        """Returns those of one file and its functions. It reads no other file unless this one is like one that left."""
+        left = self._left_behind.get(kind)
+        if not left or not self._hierarchy.is_reviewable(path):
+            return {}
+        if kind not in self._by_kind and not self._may_be_renamed(path, kind, left):
+            return {}
+        return {unit: summary for unit, summary in self.of_kind(kind).items() if unit.path == path}
+
+    def _may_be_renamed(self, path: str, kind: Kind, left: _LeftBehind) -> bool:
+        if self._sidecars.index.find(Unit("file", path), kind):
+            return path in self._recorded_moves(kind, left)
+        return bool(_FileMatcher(self._hierarchy, self._sidecars, left, [path]).match())
+
+    def may_hold_findings(self, kind: Kind) -> bool:
+        """Whether a file that is gone had findings. That is much quicker to tell than where it went."""
+        for summaries in self._left_behind.get(kind, {}).values():
+            if any(summary.fingerprints for summary in summaries):
+                return True
+        return False
+
+    @cached_property
+    def _left_behind(self) -> dict[Kind, dict[str, list[ReviewSummary]]]:
+        by_kind: dict[Kind, dict[str, list[ReviewSummary]]] = {}
+        for (unit, kind), summary in self._sidecars.index.summaries.items():
+            is_gone = unit.path not in self._hierarchy.listed and unit.path not in self._not_checked_out
+            if is_gone and not unit.is_aggregate:
+                by_kind.setdefault(kind, {}).setdefault(unit.path, []).append(summary)
+        return by_kind
+
+    def _find(self, kind: Kind) -> dict[Unit, ReviewSummary]:
+        left = self._left_behind.get(kind)
+        if not left:
+            return {}
+        index = self._sidecars.index
+        unreviewed = []
+        for path, info in self._hierarchy.files.items():
+            if info.content_hash and not index.find(Unit("file", path), kind):
+                unreviewed.append(path)
+        old_paths = self._recorded_moves(kind, left)
+        unexplained = {old: left[old] for old in left.keys() - old_paths.values()}
+        old_paths |= _FileMatcher(self._hierarchy, self._sidecars, unexplained, unreviewed).match()
+
+        renames = {}
+        for path, old_path in old_paths.items():
+            for summary in left[old_path]:
+                unit = Unit(summary.level, path, summary.symbol)
+                if unit in self._hierarchy and not index.find(unit, kind):
+                    renames[unit] = summary
+        return renames
+
+    def _recorded_moves(self, kind: Kind, left: _LeftBehind) -> dict[str, str]:
+        """Returns old paths by new path, where a file's review has moved and those of its edited functions stayed."""
+        stayed = set()
+        times = []
+        for old_path, summaries in left.items():
+            only_functions = all(summary.symbol for summary in summaries)
+            if only_functions and any(summary.fingerprints for summary in summaries):
+                stayed.add(old_path)
+                times += [summary.reviewed_at for summary in summaries]
+        if not stayed:
+            return {}
+        earliest = min(times)
+        old_paths = {}
+        for summary in self._sidecars.index.summaries.values():
+            if summary.level != "file" or summary.kind != kind or summary.reviewed_at < earliest:
+                continue
+            for review in self._sidecars.unmasked_reviews(summary.file):
+                if review.reading and review.reading.renamed_from in stayed:
+                    old_paths[summary.path] = review.reading.renamed_from
+        return old_paths
 
 
-def _pair_files(
-    state: WorkingState, left: Mapping[str, list[tuple[str, ReviewSummary]]], new: list[str]
-) -> dict[str, str]:
-    """New path to old path, by the best evidence first: same text, similar text, same functions, same name."""
-    pairs: dict[str, str] = {}
+class _FileMatcher:
+    """Matches files that are gone with files that have no review."""
 
-    def pair(old: Mapping[str, set[str]], features: Callable[[str], set[str]]) -> None:
-        if old:
-            pairs.update(_best_pairs(old, ((path, features(path)) for path in new if path not in pairs)))
+    def __init__(self, hierarchy: Hierarchy, sidecars: SidecarReader, left: _LeftBehind, new_paths: list[str]) -> None:
+        self._hierarchy = hierarchy
+        self._sidecars = sidecars
+        self._left = left
+        self._new_paths = new_paths
+        self._old_paths: dict[str, str] = {}
 
-    def unpaired(level: str) -> list[tuple[str, ReviewSummary]]:
-        taken = set(pairs.values())
-        return [found for old in left if old not in taken for found in left[old] if found[1].level == level]
+    def match(self) -> dict[str, str]:
+        """Returns old paths by new path. The best evidence goes first: same text, similar text, functions, name."""
+        self._match_by({summary.path: {summary.own_hash} for summary in self._unmatched("file")}, self._text_hash)
 
-    pair(
-        {
-            summary.path: {item[2] for item in summary.covered if item[0] == summary.path}
-            for _, summary in unpaired("file")
-        },
-        lambda path: {state.hierarchy.files[path].content_hash or ""},
-    )
-    reviews = []
-    for file, _ in unpaired("file"):
-        with suppress(Unreadable):
-            reviews.append(state.sidecars.read(file))
-    texts = ReviewedTexts(state.repository).find(reviews)
-    pair(
-        {found.unit.path: _lines(texts[found.own_hash]) for found in reviews if found.own_hash in texts},
-        lambda path: _lines(state.tree.unmasked_text(path) or ""),
-    )
-    functions: dict[str, set[str]] = {}
-    for _, summary in unpaired("function"):
-        functions.setdefault(summary.path, set()).update(item[2] for item in summary.covered)
-    if functions:
-        state.hierarchy.load_functions(new)
-    pair(functions, lambda path: {function.content_hash for function in state.hierarchy.functions(path).values()})
-    lost = {found.unit.path for found in reviews if found.own_hash not in texts} - set(pairs.values())
-    pair({old: {_name(old)} for old in lost}, lambda path: {_name(path)})
-    return pairs
+        reviews: list[Review] = []
+        for summary in self._unmatched("file"):
+            reviews += self._sidecars.unmasked_reviews(summary.file)
+        texts = ReviewedTexts(self._hierarchy.tree).find_for_matching(reviews)
+        old_lines = {}
+        without_text = set()
+        for review in reviews:
+            if review.own_hash in texts:
+                old_lines[review.unit.path] = _distinct_lines(texts[review.own_hash])
+            else:
+                without_text.add(review.unit.path)
+        self._match_by(old_lines, self._lines)
+
+        old_functions: dict[str, set[str]] = {}
+        for summary in self._unmatched("function"):
+            old_functions.setdefault(summary.path, set()).add(summary.own_hash)
+        if old_functions:
+            self._hierarchy.load_functions(self._new_paths)
+        self._match_by(old_functions, self._function_hashes)
+
+        without_text -= set(self._old_paths.values())
+        self._match_by({path: _name(path) for path in without_text}, _name)
+        return self._old_paths
+
+    def _unmatched(self, level: Level) -> list[ReviewSummary]:
+        matched = set(self._old_paths.values())
+        unmatched = []
+        for old_path, summaries in self._left.items():
+            if old_path not in matched:
+                unmatched += [summary for summary in summaries if summary.level == level]
+        return unmatched
+
+    def _text_hash(self, path: str) -> set[str]:
+        return {self._hierarchy.files[path].content_hash or ""}
+
+    def _lines(self, path: str) -> set[str]:
+        return _distinct_lines(self._hierarchy.tree.unmasked_text(path) or "")
+
+    def _function_hashes(self, path: str) -> set[str]:
+        return {function.content_hash for function in self._hierarchy.functions(path).values()}
+
+    def _match_by(self, old: Mapping[str, set[str]], features_of: Callable[[str], set[str]]) -> None:
+        """Matches files that share enough features, the most similar first."""
+        if not old:
+            return
+        holders: dict[str, list[str]] = {}
+        for old_path, features in old.items():
+            for feature in features:
+                holders.setdefault(feature, []).append(old_path)
+        candidates = []
+        for path in self._new_paths:
+            if path in self._old_paths:
+                continue
+            features = features_of(path)
+            for old_path in _holders_of(features, holders):
+                similarity = len(features & old[old_path]) / max(len(features), len(old[old_path]))
+                if similarity >= _LEAST_SIMILARITY:
+                    candidates.append((-similarity, -_common_tail(path, old_path), path, old_path))
+        taken = set()
+        for _, _, path, old_path in sorted(candidates):
+            if path not in self._old_paths and old_path not in taken:
+                self._old_paths[path] = old_path
+                taken.add(old_path)
 
 
-def _best_pairs(old: Mapping[str, set[str]], new: Iterable[tuple[str, set[str]]]) -> dict[str, str]:
-    holders: dict[str, list[str]] = {}
-    for path, features in old.items():
-        for feature in features:
-            holders.setdefault(feature, []).append(path)
-    candidates = []
-    for path, features in new:
-        telling = (
-            found for feature in features if len(found := holders.get(feature, [])) <= _TELLING or len(features) == 1
-        )
-        for former in {former for found in telling for former in found}:
-            similarity = len(features & old[former]) / max(len(features), len(old[former]))
-            if similarity >= _SIMILAR:
-                candidates.append((-similarity, -_common_tail(path, former), path, former))
-    pairs: dict[str, str] = {}
-    taken: set[str] = set()
-    for *_, path, former in sorted(candidates):
-        if path not in pairs and former not in taken:
-            pairs[path] = former
-            taken.add(former)
-    return pairs
+def _holders_of(features: set[str], holders: Mapping[str, list[str]]) -> set[str]:
+    old_paths: set[str] = set()
+    for feature in features:
+        sharing = holders.get(feature, [])
+        if len(sharing) <= _MOST_HOLDERS or len(features) == 1:
+            old_paths.update(sharing)
+    return old_paths
 
 
-def _common_tail(path: str, former: str) -> int:
-    pairs = zip(reversed(path.split("/")), reversed(former.split("/")), strict=False)
-    return next((depth for depth, (ours, theirs) in enumerate(pairs) if ours != theirs), path.count("/") + 1)
+def _common_tail(path: str, other: str) -> int:
+    """Returns how many parts two paths share at their end."""
+    parts_from_the_end = zip(reversed(path.split("/")), reversed(other.split("/")), strict=False)
+    for shared, (ours, theirs) in enumerate(parts_from_the_end):
+        if ours != theirs:
+            return shared
+    return path.count("/") + 1
 
 
-def _lines(text: str) -> set[str]:
+def _distinct_lines(text: str) -> set[str]:
     return {line.strip() for line in text.split("\n")} - {""}
 
 
-def _name(path: str) -> str:
-    return path.rpartition("/")[2]
+def _name(path: str) -> set[str]:
+    return {file_name(path)}

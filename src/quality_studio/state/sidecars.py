@@ -1,21 +1,15 @@
-"""The sidecars of a working tree: finding, reading and writing them."""
+"""The sidecars of a working tree: finding, reading and encoding them."""
 
-import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from contextlib import suppress
 
 import msgspec
 
 from quality_studio.formats import layout
 from quality_studio.formats.record import Unreadable, conflict_sides, to_json
-from quality_studio.formats.review import (
-    MAX_BYTES,
-    Review,
-    foreign_extensions,
-    read_review,
-)
-from quality_studio.state.summaries import BrokenSidecar, ReviewIndex, ReviewSummary, broken_by, summary_of
+from quality_studio.formats.review import MAX_BYTES, Review, foreign_extensions, read_review
+from quality_studio.state.summaries import BrokenSidecar, ReviewIndex, ReviewSummary, summary_of
 from quality_studio.system import git
 from quality_studio.system.repository import Repository
 from quality_studio.system.stat_cache import StatCache
@@ -26,20 +20,23 @@ _PLACE = re.compile(rf"(?:^|/)\.quality/reviews/(?:(?:{'|'.join(_LEVEL_FOLDERS)}
 
 
 def sidecar_home(file: str) -> str | None:
-    """The folder whose `.quality` holds this file, if it has the place and the name of a sidecar."""
-    found = _PLACE.search(file)
-    return (file[: found.start()] or ".") if found and layout.is_sidecar_name(found[1]) else None
+    """Returns the folder whose `.quality` holds this file, if it has the place and the name of a sidecar."""
+    match = _PLACE.search(file)
+    if match is None or not layout.is_sidecar_name(match[1]):
+        return None
+    return file[: match.start()] or "."
 
 
-class Sidecars:
+class WorkingSidecars:
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
         self._cache = StatCache[ReviewSummary | BrokenSidecar](repository, "sidecars", ReviewSummary | BrokenSidecar)
+        self._by_file: dict[str, ReviewSummary | BrokenSidecar] = {}
         self.homes: set[str] = set()
-        self._entries: dict[str, ReviewSummary | BrokenSidecar] = {}
-        self.index = ReviewIndex({})
+        self.index = ReviewIndex([])
 
     def look_ahead(self) -> None:
+        """Does most of the next `scan` before its folders are known."""
         self._cache.look_ahead()
 
     def scan(self, homes: set[str]) -> None:
@@ -47,23 +44,9 @@ class Sidecars:
         files: list[str] = []
         for home in sorted(homes):
             self._list(layout.join(home, layout.SIDECAR_FOLDERS["project"]), files)
-        self.homes, self._entries = homes, self._cache.look_up(files, self._learn)
-        self.index = ReviewIndex(self._entries)
-
-    def covers(self, file: str) -> bool:
-        """Whether the scan would have found a sidecar at this path."""
-        return sidecar_home(file) in self.homes
-
-    def refreshed(self, repository: Repository, files: Collection[str]) -> "Sidecars":
-        """The scan after these covered sidecars were written or removed."""
-        scan = Sidecars(repository)
-        scan.homes, scan._entries, scan.index = self.homes, self._entries, self.index
-        if files:
-            present = repository.statuses(files)
-            scan._entries = {file: entry for file, entry in self._entries.items() if file not in files}
-            scan._entries.update(zip((file for file, _ in present), scan._learn(present), strict=True))
-            scan.index = ReviewIndex(scan._entries)
-        return scan
+        self.homes = homes
+        self._by_file = self._cache.look_up_each(files, self._summarise)
+        self.index = ReviewIndex(self._by_file.values())
 
     def _list(self, folder: str, files: list[str]) -> None:
         for name in sorted(self._repository.names_in(folder)):
@@ -72,41 +55,63 @@ class Sidecars:
             elif name in _LEVEL_FOLDERS:
                 self._list(f"{folder}/{name}", files)
 
-    def _learn(self, files: list[tuple[str, os.stat_result]]) -> Iterator[ReviewSummary | BrokenSidecar]:
-        for file, _ in files:
-            try:
-                yield summary_of(file, self.read(file))
-            except Unreadable as error:
-                yield broken_by(error)
+    def _summarise(self, file: str) -> ReviewSummary | BrokenSidecar:
+        try:
+            return summary_of(file, self.read_unmasked(file))
+        except Unreadable as error:
+            return BrokenSidecar.of(file, error)
 
-    def read(self, file: str) -> Review:
-        """Raises `Unreadable`."""
+    def would_find(self, file: str) -> bool:
+        """Whether the scan would have found a sidecar at this path."""
+        return sidecar_home(file) in self.homes
+
+    def refreshed(self, repository: Repository, files: Collection[str]) -> "WorkingSidecars":
+        """Returns the scan after these sidecars, which it would find, were written or removed."""
+        scan = WorkingSidecars(repository)
+        scan.homes = self.homes
+        scan._by_file = self._by_file
+        scan.index = self.index
+        if files:
+            scan._by_file = {file: sidecar for file, sidecar in self._by_file.items() if file not in files}
+            for file, _ in repository.statuses(files):
+                scan._by_file[file] = scan._summarise(file)
+            scan.index = ReviewIndex(scan._by_file.values())
+        return scan
+
+    def read_unmasked(self, file: str) -> Review:
+        """Returns the review as it is stored. Raises `Unreadable`."""
         return read_review(self._text(file))
 
     def _text(self, file: str) -> str:
         return decode(self._repository.read(file, MAX_BYTES) or b"")
 
-    def versions(self, file: str) -> list[Review]:
-        """The statement in a sidecar, or those of both sides if it is in conflict."""
+    def unmasked_reviews(self, file: str) -> list[Review]:
         with suppress(Unreadable):
-            return [self.read(file)]
-        sides: list[str] = []
-        with suppress(Unreadable):
+            return [self.read_unmasked(file)]
+        reviews = []
+        for side in self._conflict_sides(file):
+            with suppress(Unreadable):
+                reviews.append(read_review(side))
+        return reviews
+
+    def _conflict_sides(self, file: str) -> list[str]:
+        try:
             sides = conflict_sides(self._text(file))
+        except Unreadable:
+            return []
         if sides:
             # Git blends the two sides outside the markers, so its own copies are better while it has them.
-            staged = git.read_blobs(self._repository.root, [f":2:{file}", f":3:{file}"])
-            sides = [decode(blob) if blob else side for blob, side in zip(staged, sides, strict=True)]
-        found = []
-        for side in sides:
-            with suppress(Unreadable):
-                found.append(read_review(side))
-        return found
+            for number, blob in enumerate(git.read_blobs(self._repository.root, [f":2:{file}", f":3:{file}"])):
+                if blob:
+                    sides[number] = decode(blob)
+        return sides
 
     def encode(self, review: Review, earlier_file: str | None) -> bytes:
-        """The sidecar's bytes, with the extensions that other tools added to the one that it replaces."""
-        foreign = {}
+        """Returns the sidecar's bytes, with the extensions that other tools added to the one that it replaces."""
+        extensions = {}
         if earlier_file:
             with suppress(Unreadable, msgspec.DecodeError, RecursionError):
-                foreign = foreign_extensions(self._text(earlier_file))
-        return to_json(msgspec.to_builtins(review) | foreign if foreign else review)
+                extensions = foreign_extensions(self._text(earlier_file))
+        if extensions:
+            return to_json(msgspec.to_builtins(review) | extensions)
+        return to_json(review)

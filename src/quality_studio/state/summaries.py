@@ -1,6 +1,6 @@
-"""As much of each statement as its state needs, and which statement speaks for which unit."""
+"""As much of each review as its state needs, and which sidecar speaks for which unit."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 
 import msgspec
 
@@ -8,124 +8,180 @@ from quality_studio.formats import layout
 from quality_studio.formats.evidence import Verdict
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import Unreadable
-from quality_studio.formats.review import (
-    Review,
-    SubjectInput,
-    policy_of,
-)
+from quality_studio.formats.review import Review, Standard, SubjectInput
 from quality_studio.formats.words import Kind, Level, Severity, Tier
+from quality_studio.units.hierarchy import own_input
+
+UnitKey = tuple[Unit, Kind]
+
+
+class FindingSummary(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    fingerprint: str
+    severity: Severity
+    refuted: bool = False
+    unanchored: bool = False
 
 
 class SensorSummary(msgspec.Struct, frozen=True, array_like=True, gc=False):
-    """The sensor verdict of a security statement."""
+    """The sensor verdict of a review that sensors grade."""
 
-    key: str
+    key: str  # see `Security.key`
     verdict: Verdict
     cause: str
     agent_score: int
-    findings: list[tuple[str, Severity]]
+    findings: list[FindingSummary]
+    checked_by: list[str]  # the sensors that could check the unit
 
 
 class ReviewSummary(msgspec.Struct, frozen=True, array_like=True, gc=False, tag=0):
-    """As much of a statement as its state and its effective score need."""
+    """As much of a review as its state and its score need. `quality status` reads these from a cache."""
 
+    file: str  # the sidecar
     level: Level
     path: str
     symbol: str | None
     kind: Kind
-    covered: list[tuple[str, str, str]]
-    policy: str
+    own_hash: str
+    inputs: tuple[SubjectInput, ...]  # left empty by a review of one file or function alone, as nearly all are
+    policy: tuple[str, ...]  # see `policy_of`
     score: int
-    findings: list[tuple[str, Severity, bool, bool]]  # fingerprint, severity, refuted, anchored
+    findings: tuple[FindingSummary, ...]
     tier: Tier | None
     share_seen: float | None
     reviewed_at: str
     in_place: bool  # it has the name and folder that we would give it
-    sensed: SensorSummary | None
+    sensors: SensorSummary | None
     unavailable: dict[str, str]  # the sensors that could not check the unit, with the reason
-
-    @property
-    def fingerprints(self) -> list[str]:
-        return [found[0] for found in (*self.findings, *(self.sensed.findings if self.sensed else ()))]
-
-    @property
-    def rank(self) -> tuple[bool, str]:
-        """Of two sidecars on one unit, the one that ranks higher speaks for it."""
-        return self.in_place, self.reviewed_at
 
     @property
     def unit(self) -> Unit:
         return Unit(self.level, self.path, self.symbol)
 
     @property
-    def inputs(self) -> list[SubjectInput]:
-        return [SubjectInput(*item) for item in self.covered]
+    def fingerprints(self) -> list[str]:
+        findings = list(self.findings)
+        if self.sensors:
+            findings += self.sensors.findings
+        return [finding.fingerprint for finding in findings]
+
+    @property
+    def checked_by(self) -> list[str]:
+        if self.sensors is None:
+            return []
+        return self.sensors.checked_by
 
 
 class BrokenSidecar(msgspec.Struct, frozen=True, array_like=True, gc=False, tag=1):
-    reason: str
+    file: str
+    problem: str  # completes "it ..."
     replaceable: bool
 
+    @classmethod
+    def of(cls, file: str, error: Unreadable) -> "BrokenSidecar":
+        return cls(file, str(error), error.replaceable)
 
-def broken_by(error: Unreadable) -> BrokenSidecar:
-    return BrokenSidecar(f"its sidecar {error}", error.replaceable)
+    @property
+    def reason(self) -> str:
+        """Why its unit is `invalid`."""
+        return f"its sidecar {self.problem}"
+
+
+def policy_of(standards: Iterable[Standard]) -> tuple[str, ...]:
+    """Returns `id=hash` for each guideline. A tool's built-in standards are no part of the policy."""
+    entries = [f"{standard.id}={standard.content_hash}" for standard in standards if standard.scope != "built-in"]
+    return tuple(sorted(entries))
 
 
 def summary_of(file: str, review: Review) -> ReviewSummary:
     unit = review.subject
-    marked = ((finding, review.mark(finding)) for finding in review.findings)
+    inputs = tuple(review.subject_inputs)
+    if not unit.is_aggregate and review.subject_inputs == own_input(unit, review.own_hash):
+        inputs = ()
+    findings = []
+    for finding in review.findings:
+        mark = review.mark(finding)
+        findings.append(
+            FindingSummary(
+                finding.fingerprint, finding.severity, refuted=mark.verdict == "refuted", unanchored=mark.unverified
+            )
+        )
+    unavailable = {}
+    for evidence in review.deterministic_evidence or ():
+        if not evidence.available:
+            unavailable[evidence.provenance.sensor_id] = evidence.unavailable_reason or "no reason was recorded"
     return ReviewSummary(
-        unit.level,
-        unit.path,
-        unit.symbol,
-        review.kind,
-        [(item.path, item.selector, item.content_hash) for item in review.subject_inputs],
-        policy_of(review.review_inputs.standards),
-        review.grade.score,
-        [(found.fingerprint, found.severity, mark.verdict == "refuted", not mark.unverified) for found, mark in marked],
-        review.reading.tier if review.reading else None,
-        review.reading.share_seen if review.reading else None,
-        review.reviewed_at,
-        file == layout.sidecar_path(unit, review.kind),
-        _sensed_head(review),
-        {
-            item.provenance.sensor_id: item.unavailable_reason or "no reason was recorded"
-            for item in review.deterministic_evidence or ()
-            if not item.available
-        },
+        file=file,
+        level=unit.level,
+        path=unit.path,
+        symbol=unit.symbol,
+        kind=review.kind,
+        own_hash=review.own_hash,
+        inputs=inputs,
+        policy=policy_of(review.review_inputs.standards),
+        score=review.grade.score,
+        findings=tuple(findings),
+        tier=review.reading.tier if review.reading else None,
+        share_seen=review.reading.share_seen if review.reading else None,
+        reviewed_at=review.reviewed_at,
+        in_place=file == layout.sidecar_path(unit, review.kind),
+        sensors=_sensor_summary(review),
+        unavailable=unavailable,
     )
 
 
-def _sensed_head(review: Review) -> SensorSummary | None:
-    security, own = review.security, review.agent_grade or review.grade
-    findings = [(finding.fingerprint, finding.severity) for finding in review.sensor_findings]
-    return SensorSummary(security.key, security.verdict, security.cause, own.score, findings) if security else None
+def _sensor_summary(review: Review) -> SensorSummary | None:
+    security = review.security
+    if security is None:
+        return None
+    return SensorSummary(
+        key=security.key,
+        verdict=security.verdict,
+        cause=security.cause,
+        agent_score=(review.agent_grade or review.grade).score,
+        findings=[FindingSummary(finding.fingerprint, finding.severity) for finding in review.sensor_findings],
+        checked_by=[sensor.id for sensor in security.sensors if sensor.verdict != "unavailable"],
+    )
 
 
 class ReviewIndex:
-    """Which sidecar speaks for which unit. A statement is found by its unit and kind, whatever its file is called."""
+    """Which sidecar speaks for which unit. A review is found by its unit and kind, whatever its file is called."""
 
-    def __init__(self, entries: Mapping[str, ReviewSummary | BrokenSidecar]) -> None:
-        self.summaries: dict[tuple[Unit, Kind], tuple[str, ReviewSummary]] = {}
+    def __init__(self, sidecars: Iterable[ReviewSummary | BrokenSidecar]) -> None:
+        self.summaries: dict[UnitKey, ReviewSummary] = {}
         self.broken: dict[str, BrokenSidecar] = {}
-        self.duplicates: list[tuple[str, ReviewSummary]] = []
-        for file, entry in entries.items():
-            if isinstance(entry, BrokenSidecar):
-                self.broken[file] = entry
+        self.duplicates: list[ReviewSummary] = []
+        for sidecar in sidecars:
+            if isinstance(sidecar, BrokenSidecar):
+                self.broken[sidecar.file] = sidecar
                 continue
-            key = (Unit(entry.level, entry.path, entry.symbol), entry.kind)
-            rival = self.summaries.get(key)
-            if rival and (rival[1].rank, file) >= (entry.rank, rival[0]):
-                self.duplicates.append((file, entry))
+            key = (Unit(sidecar.level, sidecar.path, sidecar.symbol), sidecar.kind)
+            rival = self.summaries.setdefault(key, sidecar)
+            if rival is sidecar:
                 continue
-            if rival:
+            if _outranks(rival, sidecar):
+                self.duplicates.append(sidecar)
+            else:
                 self.duplicates.append(rival)
-            self.summaries[key] = (file, entry)
+                self.summaries[key] = sidecar
 
-    def find(self, unit: Unit, kind: Kind) -> tuple[str, ReviewSummary | BrokenSidecar] | None:
-        found = self.summaries.get((unit, kind))
-        if self.broken and not (found and found[1].in_place):
-            file = layout.sidecar_path(unit, kind)
-            if file in self.broken:
-                return file, self.broken[file]
-        return found
+    def find(self, unit: Unit, kind: Kind) -> ReviewSummary | BrokenSidecar | None:
+        """Returns the unit's sidecar. A broken one in its proper place hides any copy elsewhere."""
+        summary = self.summaries.get((unit, kind))
+        if self.broken and not (summary and summary.in_place):
+            return self.broken.get(layout.sidecar_path(unit, kind), summary)
+        return summary
+
+    def fingerprints(self) -> set[str]:
+        fingerprints: set[str] = set()
+        for summary in self.summaries.values():
+            fingerprints.update(summary.fingerprints)
+        return fingerprints
+
+
+def _outranks(one: ReviewSummary, other: ReviewSummary) -> bool:
+    """Of two sidecars on one unit, the one in its proper place wins, else the later, else the first by name."""
+    if one.in_place != other.in_place:
+        return one.in_place
+    if one.reviewed_at != other.reviewed_at:
+        return one.reviewed_at > other.reviewed_at
+    return one.file <= other.file

@@ -1,17 +1,19 @@
-"""The state and the effective score of a unit. Both are computed, never stored."""
+"""What holds in a tree. States and scores are computed, never stored."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from copy import copy
+from typing import NamedTuple, Protocol, Self
 
-from quality_studio.formats.evidence import CAPS, verdict_of, worst
-from quality_studio.formats.grades import Band, band_of, effective_score
+from quality_studio.findings.triage import Triage
+from quality_studio.formats.grades import Band, band_of
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import Record
-from quality_studio.formats.review import policy_of
+from quality_studio.formats.review import Review
 from quality_studio.formats.words import STATES, Kind, Level, State
 from quality_studio.guidelines.guideline import Guideline
-from quality_studio.state.decisions import Triage
-from quality_studio.state.summaries import BrokenSidecar, ReviewIndex, ReviewSummary
+from quality_studio.state import freshness
+from quality_studio.state.scores import Scored, score_of
+from quality_studio.state.summaries import BrokenSidecar, ReviewIndex, ReviewSummary, policy_of
 from quality_studio.system.text import percent, printable
 from quality_studio.units.hierarchy import Hierarchy
 
@@ -39,7 +41,7 @@ class Coverage(Record, frozen=True):
     units: int
     states: dict[State, int]
     mean_of_fresh: float | None
-    findings: int  # in fresh statements
+    findings: int  # in fresh reviews
 
 
 class CoverageCounter:
@@ -47,100 +49,169 @@ class CoverageCounter:
 
     def __init__(self) -> None:
         self._states = dict.fromkeys(STATES, 0)
-        self._scores = self._findings = 0
+        self._scores = 0
+        self._findings = 0
 
-    def add(self, status: UnitStatus, times: int = 1) -> None:
-        """-1 times takes a status out again."""
-        self._states[status.state] += times
+    def add(self, status: UnitStatus) -> None:
+        self._states[status.state] += 1
         if status.state == "fresh":
-            self._scores += times * (status.score or 0)
-            self._findings += times * status.findings
+            self._scores += status.score or 0
+            self._findings += status.findings
+
+    def remove(self, status: UnitStatus) -> None:
+        self._states[status.state] -= 1
+        if status.state == "fresh":
+            self._scores -= status.score or 0
+            self._findings -= status.findings
 
     def coverage(self) -> Coverage:
-        fresh = self._states["fresh"]
-        mean = round(self._scores / fresh, 1) if fresh else None
-        return Coverage(sum(self._states.values()), dict(self._states), mean, self._findings)
+        mean = None
+        if self._states["fresh"]:
+            mean = round(self._scores / self._states["fresh"], 1)
+        units = sum(self._states.values())
+        return Coverage(units=units, states=dict(self._states), mean_of_fresh=mean, findings=self._findings)
 
 
 def coverage_of(statuses: Iterable[UnitStatus]) -> Coverage:
-    tally = CoverageCounter()
+    counter = CoverageCounter()
     for status in statuses:
-        tally.add(status)
-    return tally.coverage()
+        counter.add(status)
+    return counter.coverage()
 
 
-class Scored(NamedTuple):
-    score: int  # after triage, and under the sensors' cap
-    findings: int  # those that count
-    cap: str | None
+class Freshness(NamedTuple):
+    state: State
+    reason: str | None = None
+
+
+_FRESH = Freshness("fresh")
+
+
+class SidecarReader(Protocol):
+    index: ReviewIndex
+
+    def unmasked_reviews(self, file: str) -> list[Review]:
+        """Returns the review in a sidecar: none if it is unreadable, or both sides if it is in conflict."""
 
 
 class TreeState:
-    """Lays statements, guidelines and triage over the units of a working tree or of a commit."""
+    """Lays reviews, guidelines and triage over the units of a working tree or of a commit."""
 
-    def __init__(self, hierarchy: Hierarchy, index: ReviewIndex, guidelines: list[Guideline], triage: Triage) -> None:
+    def __init__(
+        self, hierarchy: Hierarchy, sidecars: SidecarReader, guidelines: list[Guideline], triage: Triage
+    ) -> None:
         self.hierarchy = hierarchy
-        self.index = index
+        self.tree = hierarchy.tree
+        self.repository = hierarchy.tree.repository
+        self.sidecars = sidecars
+        self.reviews = sidecars.index
         self.guidelines = guidelines
         self.triage = triage
-        self._policies: dict[tuple[str, ...], str] = {}
+
+    def with_guidelines(self, guidelines: list[Guideline]) -> Self:
+        state = copy(self)
+        state.guidelines = guidelines
+        return state
+
+    def has(self, unit: Unit) -> bool:
+        """Whether the unit of a review exists. Another tool may have reviewed a file that is data to us."""
+        if unit in self.hierarchy:
+            return True
+        info = self.tree.listed.get(unit.path)
+        return unit.level == "file" and info is not None and info.category in ("lock", "data")
+
+    # Reviews
+
+    def review(self, unit: Unit, kind: Kind) -> Review | None:
+        """Returns the review that speaks for a unit, masked."""
+        summary = self.reviews.find(unit, kind)
+        if not isinstance(summary, ReviewSummary):
+            return None
+        for review in self.reviews_in(summary.file):
+            return review
+        return None
+
+    def reviews_in(self, file: str) -> list[Review]:
+        """Returns the review in a sidecar, masked: none if it is unreadable, or both sides if it is in conflict."""
+        reviews = self.sidecars.unmasked_reviews(file)
+        return [self.tree.masker(review.quoted_paths).mask_review(review) for review in reviews]
+
+    # Guidelines
 
     def guidelines_for(self, unit: Unit, kind: Kind) -> list[Guideline]:
-        if not self.guidelines:
-            return []
         files = self.hierarchy.files_of(unit)
         return [guideline for guideline in self.guidelines if not guideline.why_not(kind, unit.level, files)]
 
+    def policy_for(self, unit: Unit, kind: Kind) -> tuple[str, ...]:
+        """Returns the policy that a review of the unit would record today."""
+        if not self.guidelines:
+            return ()
+        return policy_of([guideline.standard for guideline in self.guidelines_for(unit, kind)])
+
+    # States and scores
+
     def status(self, unit: Unit, kind: Kind) -> UnitStatus:
-        if unit.level == "file" and not (source := self.hierarchy.files[unit.path]).content_hash:
-            return UnitStatus("file", printable(unit.path), None, kind, "unsupported", reason=source.reason)
-        found = self.index.find(unit, kind)
-        if found is None:
+        if unit.level == "file":
+            info = self.hierarchy.files[unit.path]
+            if info.content_hash is None:
+                return UnitStatus("file", printable(unit.path), None, kind, "unsupported", reason=info.reason)
+        summary = self.reviews.find(unit, kind)
+        if summary is None:
             return UnitStatus(unit.level, unit.path, unit.symbol, kind, "missing")
-        summary = found[1]
         if isinstance(summary, BrokenSidecar):
             return UnitStatus(unit.level, unit.path, unit.symbol, kind, "invalid", reason=summary.reason)
-        state, reason = self._state(unit, summary)
-        score, findings, cap = self.score(summary) if summary.findings or summary.sensed else (summary.score, 0, None)
-        reason = f"{reason}; {cap}" if reason and cap else reason or cap
+        return self.status_under(unit, summary)
+
+    def status_under(self, unit: Unit, summary: ReviewSummary) -> UnitStatus:
+        """Returns the status that a review gives a unit. Its file may have had another name then."""
+        state, reason = self.freshness(unit, summary)
+        score = summary.score
+        findings = 0
+        if summary.findings or summary.sensors:
+            scored = self.score(summary)
+            score = scored.score
+            findings = scored.findings
+            if reason and scored.cap_note:
+                reason = f"{reason}; {scored.cap_note}"
+            else:
+                reason = reason or scored.cap_note
         return UnitStatus(
-            unit.level, unit.path, unit.symbol, kind, state, score, band_of(score), summary.score, findings, reason
+            level=unit.level,
+            path=unit.path,
+            symbol=unit.symbol,
+            kind=summary.kind,
+            state=state,
+            score=score,
+            band=band_of(score),
+            recorded_score=summary.score,
+            findings=findings,
+            reason=reason,
         )
 
-    def holds(self, unit: Unit, summary: ReviewSummary) -> bool:
-        # Nearly every statement covers just its own file, and that is much quicker to see.
-        own = unit.level == "file" and [(unit.path, "file", self.hierarchy.listed[unit.path].content_hash)]
-        return summary.covered == own or self.hierarchy.holds(unit, summary.inputs)
+    def freshness(self, unit: Unit, summary: ReviewSummary) -> Freshness:
+        """Returns whether a review is fresh, stale or in drift. Stale wins when both hold."""
+        if not self.covers(unit, summary):
+            if unit.is_aggregate:
+                return Freshness("stale", freshness.stale_reason(self.changed_members(summary)))
+            return Freshness("stale")
+        policy = self.policy_for(unit, summary.kind)
+        if policy != summary.policy:
+            drifted = freshness.drifted_guidelines(summary.policy, policy)
+            return Freshness("policyDrift", freshness.drift_reason(drifted))
+        if summary.share_seen is not None:
+            return Freshness("fresh", f"the reviewer saw {percent(summary.share_seen)} of the source")
+        return _FRESH
 
-    def _state(self, unit: Unit, summary: ReviewSummary) -> tuple[State, str | None]:
-        if not self.holds(unit, summary):
-            return "stale", None
-        policy = self._policy(unit, summary.kind) if self.guidelines else ""
-        if policy == summary.policy:
-            seen = summary.share_seen
-            return "fresh", None if seen is None else f"the reviewer saw {percent(seen)} of the source"
-        changed = sorted({entry.partition("=")[0] for entry in set(policy.split()) ^ set(summary.policy.split())})
-        return "policyDrift", f"guidelines changed: {', '.join(changed)}"
+    def covers(self, unit: Unit, summary: ReviewSummary) -> bool:
+        """Whether a review is of the unit's text as it is in this tree."""
+        return freshness.covers(self.hierarchy, unit, summary)
 
-    def _policy(self, unit: Unit, kind: Kind) -> str:
-        guidelines = self.guidelines_for(unit, kind)
-        key = tuple([guideline.content_hash + guideline.id for guideline in guidelines])
-        if key not in self._policies:
-            self._policies[key] = policy_of([guideline.standard for guideline in guidelines])
-        return self._policies[key]
+    def changed_members(self, summary: ReviewSummary) -> list[str]:
+        """Returns the files that were added to an aggregate, changed or removed since its review."""
+        for review in self.sidecars.unmasked_reviews(summary.file):
+            if review.aggregate:
+                return freshness.changed_members(self.hierarchy, review)
+        return []
 
     def score(self, summary: ReviewSummary) -> Scored:
-        weighed, counted = [], 0
-        for fingerprint, severity, refuted, anchored in summary.findings:
-            excluded = refuted or self.triage.dismisses(fingerprint, severity)
-            weighed.append((severity, excluded))
-            counted += anchored and not excluded
-        if not summary.sensed:
-            return Scored(effective_score(summary.score, weighed), counted, None)
-        # Triage never lifts the stored cap, but a waiver that has lapsed brings its cap back.
-        still_open = [found[1] for found in summary.sensed.findings if not self.triage.dismisses(*found)]
-        verdict = worst([summary.sensed.verdict, verdict_of(still_open)])
-        own = effective_score(summary.sensed.agent_score, weighed)
-        cause = summary.sensed.cause if verdict == summary.sensed.verdict else f"{verdict}, as a waiver has lapsed"
-        cap = f"capped at {CAPS[verdict]} by the verdict {cause}; the agent's score is {own}"
-        return Scored(min(own, CAPS[verdict]), counted + len(still_open), None if verdict == "pass" else cap)
+        return score_of(summary, self.triage)

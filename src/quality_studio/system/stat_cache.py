@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any, Generic, TypeVar
 
 from quality_studio.system.cache_file import CacheFile
@@ -10,7 +10,7 @@ from quality_studio.system.repository import Repository
 from quality_studio.system.text import is_unicode
 
 T = TypeVar("T")
-Learn = Callable[[list[tuple[str, os.stat_result]]], Iterable[T]]
+FileStatuses = list[tuple[str, os.stat_result]]
 
 # A second edit within one tick of a coarse clock would leave the same times behind.
 _SETTLED_NS = 2_000_000_000
@@ -23,54 +23,79 @@ class StatCache(Generic[T]):
     def __init__(self, repository: Repository, name: str, value_type: Any, context: str = "") -> None:
         self._repository = repository
         self._file = CacheFile[tuple[int, T]](repository, name, tuple[int, value_type], context)
-        self._ahead: tuple[dict[str, tuple[int, T]], dict[str, T]] | None = None
+        self._entries: dict[str, tuple[int, T]] | None = None
+        self._unchanged: dict[str, T] = {}
 
     def look_ahead(self) -> None:
         """Does most of the next `look_up` before its paths are known: it finds the remembered files unchanged."""
-        entries = self._file.load()
-        prefix, lstat, is_real = self._repository.prefix, os.lstat, self._repository.is_real_folder
-        unchanged: dict[str, T] = {}
-        for path, (signature, value) in entries.items():
+        self._entries = self._file.load()
+        prefix = self._repository.prefix
+        is_real_folder = self._repository.is_real_folder
+        for path, (signature, value) in self._entries.items():
             try:
-                if is_real(path.rpartition("/")[0] or ".") and signature == _signature(lstat(prefix + path)):
-                    unchanged[path] = value
+                if is_real_folder(path.rpartition("/")[0] or ".") and signature == _signature(os.lstat(prefix + path)):
+                    self._unchanged[path] = value
             except OSError:
                 continue
-        self._ahead = entries, unchanged
 
-    def look_up(self, paths: Iterable[str], learn: Learn[T]) -> dict[str, T]:
-        """A value for each path that exists, in the order given. `learn` gets all the unknown ones at once."""
-        (entries, unchanged), self._ahead = self._ahead or (self._file.load(), {}), None
+    def look_up_each(self, paths: Collection[str], learn: Callable[[str], T], *, few: int = 0) -> dict[str, T]:
+        """Returns a value for each path that exists. A `few` files are quicker to read than a large cache."""
+
+        def learn_all(files: FileStatuses) -> Iterator[T]:
+            for path, _ in files:
+                yield learn(path)
+
+        if len(paths) <= few:
+            return {path: learn(path) for path in paths}
+        return self.look_up(paths, learn_all)
+
+    def look_up(self, paths: Iterable[str], learn: Callable[[FileStatuses], Iterable[T]]) -> dict[str, T]:
+        """Returns a value for each path that exists, in the order given. `learn` gets all the unknown ones at once."""
+        entries = self._entries
+        if entries is None:
+            entries = self._file.load()
+        unchanged = self._unchanged
+        self._entries = None
+        self._unchanged = {}
+
         settled = time.time_ns() - _SETTLED_NS
-        prefix, lstat = self._repository.prefix, os.lstat
-        found: dict[str, Any] = {}
-        unknown: list[tuple[str, os.stat_result]] = []
+        prefix = self._repository.prefix
+        values: dict[str, Any] = {}
+        unknown: FileStatuses = []
         for path in paths:
-            if (value := unchanged.get(path)) is not None:
-                found[path] = value
+            if path in unchanged:
+                values[path] = unchanged[path]
                 continue
             try:
-                status = lstat(prefix + path)
+                status = os.lstat(prefix + path)
             except OSError:
                 continue
             entry = entries.get(path)
             if entry is not None and entry[0] == _signature(status):
-                found[path] = entry[1]
+                values[path] = entry[1]
             else:
-                found[path] = None
+                values[path] = None  # keeps its place in the order
                 unknown.append((path, status))
-        learned, failed_reads = 0, self._repository.failed_reads
-        for (path, status), value in zip(unknown, learn(unknown) if unknown else (), strict=True):
-            found[path] = value
-            lasting = max(status.st_mtime_ns, status.st_ctime_ns) < settled and path not in failed_reads
-            if lasting and is_unicode(path):
+        if not unknown:
+            return values
+
+        learned = 0
+        for (path, status), value in zip(unknown, learn(unknown), strict=True):
+            values[path] = value
+            is_settled = max(status.st_mtime_ns, status.st_ctime_ns) < settled
+            if is_settled and path not in self._repository.failed_reads and is_unicode(path):
                 entries[path] = (_signature(status), value)
                 learned += 1
         if learned > len(entries) * _CHEAPER_THAN_SAVING:
-            self._file.save(
-                {path: entry for path, entry in entries.items() if path in found or os.path.lexists(prefix + path)}
-            )
-        return found
+            self._save(entries, values.keys())
+        return values
+
+    def _save(self, entries: dict[str, tuple[int, T]], known_to_exist: Collection[str]) -> None:
+        existing = {}
+        for path, entry in entries.items():
+            if path in known_to_exist or os.path.lexists(self._repository.prefix + path):
+                existing[path] = entry
+        self._file.save(existing)
 
 
 def _signature(status: os.stat_result) -> int:

@@ -1,14 +1,12 @@
 """The function units of source files."""
 
-import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import msgspec
 
 from quality_studio.formats.hashes import hex_of
 from quality_studio.index.languages import language_of
-from quality_studio.source.working_tree import WorkingTree
-from quality_studio.system.stat_cache import StatCache
+from quality_studio.source.tree import Tree
 
 _QUICKER_THAN_THE_CACHE = 8  # files; the cache of a large repository is tens of megabytes
 
@@ -24,26 +22,33 @@ class Function(msgspec.Struct, frozen=True, array_like=True, gc=False):
     def content_hash(self) -> str:
         return "sha256:" + self.digest.hex()
 
+    @property
+    def span(self) -> tuple[int, int]:
+        return self.start, self.end
+
 
 def functions_in(path: str, text: str) -> dict[str, Function]:
-    """By symbol, in source order."""
+    """Returns the functions of a file by symbol, in source order."""
     from quality_studio.index.definitions import definitions
 
-    return {
-        found.symbol_id: Function(
-            bytes.fromhex(hex_of(text[found.start : found.end])), found.line, found.end_line, found.start, found.end
-        )
-        for found in definitions(path, text)
-        if found.role == "function"
-    }
+    functions = {}
+    for definition in definitions(path, text):
+        if definition.role == "function":
+            functions[definition.symbol_id] = Function(
+                digest=bytes.fromhex(hex_of(text[definition.start : definition.end])),
+                line=definition.line,
+                end_line=definition.end_line,
+                start=definition.start,
+                end=definition.end,
+            )
+    return functions
 
 
-def scan_functions(tree: WorkingTree, paths: Iterable[str]) -> dict[str, dict[str, Function]]:
-    def learn(files: list[tuple[str, os.stat_result]]) -> Iterator[dict[str, Function]]:
-        return (functions_in(path, tree.unmasked_text(path) or "") for path, _ in files)
+def scan_functions(tree: Tree, paths: Iterable[str]) -> dict[str, dict[str, Function]]:
+    """Returns the functions of each file whose language has a grammar."""
 
-    parsable = list(filter(language_of, paths))
-    if len(parsable) <= _QUICKER_THAN_THE_CACHE:
-        return {path: functions_in(path, tree.unmasked_text(path) or "") for path in parsable}
-    cache = StatCache[dict[str, Function]](tree.repository, "functions", dict[str, Function])
-    return cache.look_up(parsable, learn)
+    def parse(path: str) -> dict[str, Function]:
+        return functions_in(path, tree.unmasked_text(path) or "")
+
+    parsable = [path for path in paths if language_of(path)]
+    return tree.derive("functions", dict[str, Function], parsable, parse, few=_QUICKER_THAN_THE_CACHE)

@@ -15,17 +15,16 @@ from quality_studio.system.text import count
 
 
 def print_estimate(proposal: Proposal, *, with_prompts: bool, json: bool) -> None:
-    calls = proposal.plan.prompts() if with_prompts else iter(())
+    calls = proposal.planned.prompts.all_prompts(proposal.planned.plan) if with_prompts else iter(())
     if json:
         prompts = [
-            {"units": job.units, "system": call.system, "prompt": call.prompt, "schema": call.schema}
-            for job, call in calls
+            {"units": units, "system": call.system, "prompt": call.text, "schema": call.schema} for units, call in calls
         ]
         print_json(msgspec.to_builtins(proposal.estimate) | ({"prompts": prompts} if with_prompts else {}))
         return
-    for index, (job, call) in enumerate(calls, 1):
-        say(bold(f"=== Call {index}: {', '.join(unit.label for unit in job.units)}"))
-        verbatim(f"--- system\n{call.system}\n--- prompt\n{call.prompt}\n--- schema\n{call.schema_text}\n")
+    for index, (units, call) in enumerate(calls, 1):
+        say(bold(f"=== Call {index}: {', '.join(unit.label for unit in units)}"))
+        verbatim(f"--- system\n{call.system}\n--- prompt\n{call.text}\n--- schema\n{call.schema_text}\n")
     show_estimate(proposal.estimate)
 
 

@@ -13,7 +13,7 @@ from quality_studio.cli.views.findings import show_briefly
 from quality_studio.cli.views.terms import cap_text, route_text, spent_text
 from quality_studio.findings.listed import ListedFinding, worst_first
 from quality_studio.formats.layout import Unit
-from quality_studio.formats.run import UNREADABLE, Cap, Counts, Run
+from quality_studio.formats.run import Cap, Counts, Run
 from quality_studio.runs.comparison import Comparison
 from quality_studio.runs.snapshot import Snapshot, UnitOutcome
 from quality_studio.system.text import count
@@ -154,7 +154,7 @@ def _next_steps(run: Snapshot, repository: str) -> Iterator[str]:
         yield f"`quality runs resume {this_run}` does what is left."
     elif run.state == "cancelled":
         yield "Start the review again to do what is left: it skips what is fresh."
-    if any(UNREADABLE in (outcome.reason or "") for outcome in run.units):
+    if any(outcome.unreadable for outcome in run.units):
         yield f"`quality runs show {this_run} --replies` prints the answers that could not be read."
     if _counting_findings(run):
         yield f"`{findings_command}` shows each finding with its code and its fix."

@@ -7,7 +7,8 @@ from quality_studio.cli.output import Text, bold, dim, say, table, word
 from quality_studio.cli.views.figures import bar
 from quality_studio.formats.layout import folder_of, rolled_up
 from quality_studio.formats.words import AGGREGATE_LEVELS, LEVELS, STATES
-from quality_studio.state.status import CoverageSummary, Orphan, Status
+from quality_studio.state.orphans import Orphan
+from quality_studio.state.status import CoverageSummary, Status
 from quality_studio.state.tree_state import Coverage, UnitStatus, coverage_of
 from quality_studio.system.text import count
 

@@ -1,19 +1,22 @@
-"""A unit with its statements, and the text of a file."""
+"""A unit with its reviews, and the text of a file."""
 
 from litestar import get
 
-from quality_studio.findings.listed import ListedFinding
-from quality_studio.formats.evidence import Security
+from quality_studio.findings.listed import ListedFinding, list_finding
+from quality_studio.formats.evidence import Evidence, Security
+from quality_studio.formats.finding import Mark
 from quality_studio.formats.layout import Unit, folder_of
 from quality_studio.formats.record import Record
 from quality_studio.formats.review import Aspect, Reading, Review, Reviewer
-from quality_studio.formats.words import KINDS, Kind
+from quality_studio.formats.words import Kind
 from quality_studio.server.outline import no_such_unit
 from quality_studio.server.routes.tree import Node, node_of, resolved
 from quality_studio.server.state_cache import StateCache
 from quality_studio.server.studio import Studio
-from quality_studio.state.listing import listed
+from quality_studio.state.findings import for_readers
 from quality_studio.state.reviewed_texts import ReviewedTexts
+from quality_studio.state.summaries import ReviewSummary
+from quality_studio.state.working import WorkingState
 
 _CHANGED_MEMBERS = 200
 
@@ -28,7 +31,7 @@ class SensorView(Record, frozen=True):
     findings: list[ListedFinding]  # at the lines of the reviewed text
 
 
-class StatementView(Record, frozen=True):
+class ReviewView(Record, frozen=True):
     summary: str
     rationale: str
     agent_score: int | None  # where sensors may cap it
@@ -40,12 +43,13 @@ class StatementView(Record, frozen=True):
     sensors: list[SensorView]
     guidelines: list[str]
     changed_members: list[str]  # of a stale aggregate
+    left_at: str | None  # the old path of a renamed file, until a review carries this one over
 
 
 class UnitView(Record, frozen=True):
     node: Node
     end_line: int | None
-    statements: dict[Kind, StatementView]
+    statements: dict[Kind, ReviewView]
     findings: list[ListedFinding]  # of every kind, dismissed ones too; for a file, from every level
 
 
@@ -55,75 +59,89 @@ class SourceText(Record, frozen=True):
     reason: str | None = None  # why there is none
 
 
-def _statement_view(cache: StateCache, unit: Unit, statement: Review) -> StatementView:
-    state = cache.state
-    sensors = [
-        SensorView(
-            item.provenance.sensor_id,
-            item.provenance.sensor_version,
-            item.available,
-            item.unavailable_reason,
-            item.provenance.scanned_at,
-            item.suppressed_findings or 0,
-            [listed(finding, statement.kind, unit, state.triage) for finding in item.findings],
-        )
-        for item in statement.deterministic_evidence or ()
-    ]
-    stale = unit.is_aggregate and cache.status(unit, statement.kind).state == "stale"
-    return StatementView(
-        state.masker.mask(statement.summary),
-        state.masker.mask(statement.grade.rationale),
-        statement.agent_grade.score if statement.agent_grade else None,
-        statement.aspects,
-        statement.reviewed_at,
-        statement.reviewer,
-        statement.reading,
-        statement.security,
-        sensors,
-        [standard.id for standard in statement.review_inputs.standards],
-        state.changed_members(unit, statement.kind)[:_CHANGED_MEMBERS] if stale else [],
+def _sensor_view(state: WorkingState, unit: Unit, kind: Kind, evidence: Evidence) -> SensorView:
+    return SensorView(
+        id=evidence.provenance.sensor_id,
+        version=evidence.provenance.sensor_version,
+        available=evidence.available,
+        unavailable_reason=evidence.unavailable_reason,
+        scanned_at=evidence.provenance.scanned_at,
+        suppressed=evidence.suppressed_findings or 0,
+        findings=for_readers(state, [list_finding(finding, Mark(), unit, kind) for finding in evidence.findings]),
     )
+
+
+def _review_view(cache: StateCache, unit: Unit, summary: ReviewSummary, review: Review) -> ReviewView:
+    state = cache.state
+    changed_members = []
+    if unit.is_aggregate and cache.status(unit, review.kind).state == "stale":
+        changed_members = state.changed_members(summary)[:_CHANGED_MEMBERS]
+    return ReviewView(
+        summary=review.summary,
+        rationale=review.grade.rationale,
+        agent_score=review.agent_grade.score if review.agent_grade else None,
+        aspects=review.aspects,
+        reviewed_at=review.reviewed_at,
+        reviewer=review.reviewer,
+        reading=review.reading,
+        security=review.security,
+        sensors=[_sensor_view(state, unit, review.kind, evidence) for evidence in review.deterministic_evidence or ()],
+        guidelines=[standard.id for standard in review.review_inputs.standards],
+        changed_members=changed_members,
+        left_at=summary.path if summary.path != unit.path else None,
+    )
+
+
+def _review_views(cache: StateCache, unit: Unit) -> dict[Kind, ReviewView]:
+    if unit not in cache.state.hierarchy:
+        return {}
+    views = {}
+    for summary in cache.reviews_of(unit).values():
+        for review in cache.state.reviews_in(summary.file):
+            views[summary.kind] = _review_view(cache, unit, summary, review)
+    return views
 
 
 @get("/unit", sync_to_thread=True)
 def unit(studio: Studio, id: str) -> UnitView:
     cache = studio.cache
-    found = resolved(cache, id)
-    statements = {kind: cache.state.review(found, kind) for kind in KINDS if found in cache.state.hierarchy}
-    findings = (
-        cache.findings_in(found.path) if found.level == "file" else cache.findings_of((found, kind) for kind in KINDS)
-    )
+    chosen = resolved(cache, id)
+    if chosen.level == "file":
+        findings = cache.findings_in(chosen.path)
+    else:
+        findings = cache.findings_of(cache.reviews_of(chosen))
+    function = cache.state.hierarchy.function(chosen)
     return UnitView(
-        node_of(cache, found),
-        cache.state.hierarchy.functions(found.path)[found.symbol].end_line if found.symbol else None,
-        {kind: _statement_view(cache, found, statement) for kind, statement in statements.items() if statement},
-        findings,
+        node=node_of(cache, chosen),
+        end_line=function.end_line if function else None,
+        statements=_review_views(cache, chosen),
+        findings=findings,
     )
 
 
 @get("/source", sync_to_thread=True)
 def source(studio: Studio, path: str) -> SourceText:
     """Today's text of a listed file, with secrets masked."""
-    state = studio.cache.state
-    if path not in state.tree.listed or not studio.repository.is_real_folder(folder_of(path)):
+    tree = studio.cache.state.tree
+    if path not in tree.listed or not studio.repository.is_real_folder(folder_of(path)):
         raise no_such_unit(path)
-    text = state.tree.unmasked_text(path)
+    text = tree.text(path)
     if text is None or "\0" in text:
-        return SourceText(path, None, state.tree.listed[path].reason or "it cannot be read")
-    return SourceText(path, state.masker.mask_file(path, text))
+        return SourceText(path, None, tree.listed[path].reason or "it cannot be read")
+    return SourceText(path, text)
 
 
 @get("/source/reviewed", sync_to_thread=True)
 def reviewed_source(studio: Studio, path: str, kind: Kind = "code") -> SourceText:
-    """The text that a file's statement covered."""
+    """The text that a file's review covered."""
     state = studio.cache.state
-    statement = state.review(Unit("file", path), kind) if path in state.hierarchy.files else None
-    if statement is None:
+    review = state.review(Unit("file", path), kind) if path in state.hierarchy.files else None
+    if review is None:
         raise no_such_unit(path)
-    text = ReviewedTexts(state.repository).find([statement]).get(statement.own_hash)
+    text = ReviewedTexts(state.tree).find([review]).get(review.own_hash)
     if text is None:
         return SourceText(path, None, "the reviewed text is neither in the cache nor in git")
-    return SourceText(path, state.masker.mask_file(path, text))
+    return SourceText(path, text)
 
 
 ROUTES = (unit, source, reviewed_source)

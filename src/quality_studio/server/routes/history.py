@@ -15,9 +15,10 @@ from quality_studio.formats.change import Cause, ChangeReview, ChangeSet, Change
 from quality_studio.formats.record import Record
 from quality_studio.formats.words import Kind
 from quality_studio.reports import trend as trends
-from quality_studio.reports.building import report_of_run, report_of_today
+from quality_studio.reports.building import report_of_today
 from quality_studio.reports.registry import FORMAT_NAMES, FormatName, load_format
 from quality_studio.reports.report import Selection
+from quality_studio.reports.run_report import report_of_run
 from quality_studio.server import history_process
 from quality_studio.server.routes.parameters import checked_paths
 from quality_studio.server.studio import Studio

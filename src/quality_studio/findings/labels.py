@@ -1,0 +1,41 @@
+"""The words that qualify a finding. Every view shows these, so that all say the same of it."""
+
+from quality_studio.findings.listed import ListedFinding
+from quality_studio.formats.record import Record
+
+
+class Label(Record, frozen=True):
+    name: str
+    detail: str | None = None
+
+    def __str__(self) -> str:
+        if self.detail:
+            return f"{self.name}: {self.detail}"
+        return self.name
+
+
+STALE = Label("stale", "from an earlier version of the code")
+
+
+def labels_of(finding: ListedFinding) -> list[Label]:
+    """Returns all that qualifies a finding. An open, anchored one from a fresh review has no label."""
+    labels = doubts_about(finding)
+    if finding.verdict == "upheld":
+        labels.append(Label("upheld", finding.verdict_reason))
+    if finding.state != "open" or finding.triage_note:
+        labels.append(Label(finding.state, finding.triage_note))
+    return labels
+
+
+def doubts_about(finding: ListedFinding) -> list[Label]:
+    """Returns the labels that say why a finding may not hold for today's code."""
+    labels = []
+    if finding.from_earlier_version:
+        labels.append(STALE)
+    if finding.code_gone:
+        labels.append(Label("code gone", "the code that it quotes is gone"))
+    if finding.unverified:
+        labels.append(Label("unanchored", "its quote was not found in the code"))
+    if finding.verdict == "refuted":
+        labels.append(Label("refuted", finding.verdict_reason or "no reason given"))
+    return labels

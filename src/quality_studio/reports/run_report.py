@@ -1,0 +1,95 @@
+"""A report of one run. It reads nothing but the snapshot, so it is the same at any later time and in any clone."""
+
+from collections.abc import Callable
+from functools import cache
+
+from msgspec.structs import replace
+
+from quality_studio.errors import QualityError
+from quality_studio.findings.listed import ListedFinding, distinct, masked
+from quality_studio.formats.layout import is_within, selects
+from quality_studio.formats.words import Kind
+from quality_studio.reports import excerpts
+from quality_studio.reports.report import Report, ReportedUnit, ReportState, Selection
+from quality_studio.reports.tallies import LEVEL_ORDER, UnitGroups, assemble
+from quality_studio.runs.history import stored_run
+from quality_studio.runs.snapshot import OutcomeName, UnitOutcome
+from quality_studio.source.secrets import mask
+from quality_studio.system.repository import Repository
+
+_STATES: dict[OutcomeName, ReportState] = {
+    "reviewed": "fresh",
+    "skippedFresh": "fresh",
+    "carried": "fresh",
+    "notStarted": "notStarted",
+    "running": "notStarted",
+    "failed": "failed",
+    "unsupported": "unsupported",
+}
+
+
+def report_of_run(repository: Repository, name: str, selection: Selection) -> Report:
+    snapshot = stored_run(repository, name)
+    levels = [level for level in LEVEL_ORDER if level in snapshot.scope.levels and selection.level in (None, level)]
+    if not levels or selection.kind not in (None, snapshot.kind):
+        cause = f"The run {snapshot.run_id} is a {snapshot.kind} review at level {', '.join(snapshot.scope.levels)}."
+        raise QualityError("not-in-run", cause, "Leave out --kind and --level, or choose another run.")
+
+    mask_reason = cache(mask)
+    groups: UnitGroups = {(snapshot.kind, level): [] for level in levels}
+    findings = []
+    resolved = []
+    new: set[str] = set()
+    for outcome in snapshot.units:
+        if outcome.level not in levels:
+            continue
+        holds_a_path = len(levels) == 1 and any(is_within(path, outcome.path) for path in selection.paths)
+        if holds_a_path or selects(selection.paths, outcome.path):
+            groups[snapshot.kind, outcome.level].append(_reported_unit(outcome, snapshot.kind, mask_reason))
+        findings += outcome.findings
+        resolved += outcome.resolved
+        new.update(outcome.new)
+    findings = _for_publishing(selection, findings)
+
+    run = snapshot.run
+    if run.reason:
+        run = replace(run, reason=mask(run.reason))
+    notes = []
+    if run.state != "done":
+        notes.append(f"This run is not done: it is {run.state}. {run.reason or ''}".strip())
+    return replace(
+        assemble(selection, groups, findings, notes),
+        commit=run.commit,
+        reviewed_at=run.finished_at,
+        run=run,
+        new=[finding.fingerprint for finding in findings if finding.counts and finding.fingerprint in new],
+        resolved=_for_publishing(selection, resolved),
+        excerpts=excerpts.quoted(findings),
+    )
+
+
+def _reported_unit(outcome: UnitOutcome, kind: Kind, mask_reason: Callable[[str], str]) -> ReportedUnit:
+    unit = ReportedUnit(
+        level=outcome.level,
+        path=outcome.path,
+        symbol=outcome.symbol,
+        kind=kind,
+        state=_STATES[outcome.outcome],
+        score=outcome.score,
+        recorded_score=outcome.score if outcome.recorded_score is None else outcome.recorded_score,
+        findings=len([finding for finding in outcome.findings if finding.counts]),
+        share_seen=outcome.share_seen,
+        unavailable={sensor: mask_reason(why) for sensor, why in outcome.unavailable.items()},
+    )
+    if not outcome.reason:
+        return unit
+    if unit.state != "fresh":
+        return replace(unit, reason=mask_reason(outcome.reason))
+    # The only reason that a fresh unit has is its cap.
+    return replace(unit, cap=mask_reason(outcome.reason), cap_cause=mask_reason(outcome.cap or outcome.reason))
+
+
+def _for_publishing(selection: Selection, findings: list[ListedFinding]) -> list[ListedFinding]:
+    """A report is published, so it does not count on whoever stored the text to have masked it."""
+    selected = [finding for finding in findings if selects(selection.paths, finding.path)]
+    return [masked(finding, mask) for finding in distinct(selected)]

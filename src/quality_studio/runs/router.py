@@ -1,0 +1,61 @@
+"""Which model a call goes to, and how much it may hold."""
+
+import msgspec
+
+from quality_studio.agents import registry
+from quality_studio.calls.forecast import CallSize
+from quality_studio.catalog.models import Catalog
+from quality_studio.catalog.routing import Route, RouteOverride, route
+from quality_studio.errors import QualityError
+from quality_studio.formats.words import AgentName, Kind, Level
+from quality_studio.review.prompts import Prompt, Style
+from quality_studio.review.sizes import PromptLimits
+from quality_studio.source.masker import Masker
+from quality_studio.system.settings import Settings
+
+
+class Router:
+    """Answers for one agent, one kind and the user's settings."""
+
+    def __init__(self, catalog: Catalog, agent: AgentName, settings: Settings, kind: Kind) -> None:
+        self.catalog = catalog
+        self.kind = kind
+        self._agent = registry.spec(agent)
+        self._settings = settings
+        self._routes: dict[tuple[Level, bool], Route] = {}
+
+    def route(self, level: Level, *, has_boundaries: bool = False) -> Route:
+        """Returns the model and the thinking level for a unit. Raises `QualityError` for one that cannot work."""
+        if (level, has_boundaries) not in self._routes:
+            self._routes[level, has_boundaries] = route(
+                self.catalog,
+                self._agent.models,
+                level,
+                self.kind,
+                model=self._settings.model,
+                thinking=self._settings.thinking,
+                overrides=self._overrides(),
+                has_boundaries=has_boundaries,
+            )
+        return self._routes[level, has_boundaries]
+
+    def _overrides(self) -> dict[str, RouteOverride]:
+        try:
+            return msgspec.convert(self._settings.routes, dict[str, RouteOverride])
+        except msgspec.ValidationError as error:
+            raise QualityError("bad-route", f"Your routes: {error}.", "docs/models.md shows the form.") from None
+
+    def limits(self, route: Route) -> PromptLimits:
+        return PromptLimits.for_context(self._settings.context_tokens or route.context_tokens)
+
+    def style(self, masker: Masker) -> Style:
+        return Style(
+            kind=self.kind,
+            mask=masker.mask,
+            language=self._settings.language,
+            quotes_from_list=self._agent.quotes_from_list,
+        )
+
+    def size(self, prompt: Prompt, level: Level, *, units: int, purpose: str) -> CallSize:
+        tokens = prompt.tokens if self._agent.counts_schema_tokens else prompt.prompt_tokens
+        return CallSize(level=level, purpose=purpose, input_tokens=tokens + self._agent.overhead_tokens, units=units)

@@ -1,0 +1,86 @@
+"""The job that verifies: a second reviewer tries to refute the severe findings of a review."""
+
+from collections.abc import AsyncIterator, Callable
+from functools import partial
+
+from msgspec.structs import replace
+
+from quality_studio.calls.caller import Call
+from quality_studio.calls.job_calls import JobCalls
+from quality_studio.formats import layout
+from quality_studio.formats.finding import Finding
+from quality_studio.review.verification import Verifications, read_verifications, with_verifications
+from quality_studio.runs.outcomes import outcome_of
+from quality_studio.runs.plan import VerificationJob
+from quality_studio.runs.planner import PlannedReview
+from quality_studio.runs.runner import JobFailure, JobHandler
+from quality_studio.runs.sidecar_writer import SidecarWriter, prepare_write
+from quality_studio.runs.snapshot import UnitOutcome
+
+
+class VerificationHandler(JobHandler):
+    job: VerificationJob
+
+    def __init__(
+        self,
+        job: VerificationJob,
+        planned: PlannedReview,
+        writer: SidecarWriter,
+        on_outcome: Callable[[UnitOutcome], None],
+    ) -> None:
+        self.job = job
+        self._planned = planned
+        self._writer = writer
+        self._on_outcome = on_outcome
+
+    def claim(self) -> bool:
+        return self._writer.journal.claim(self._writer.run, self.job.units)
+
+    def release(self) -> None:
+        self._writer.journal.release(self._writer.run, self.job.units)
+
+    async def run(self, calls: JobCalls) -> AsyncIterator[list[JobHandler]]:
+        """Writes the review again after each call, with more of its findings verified."""
+        state = self._planned.state
+        file = self._sidecar()
+        review = state.sidecars.read_unmasked(file)
+        before = self._recorded_outcome()
+        for findings, prompt, size in self._planned.prompts.verification_prompts(review, self.job.route):
+            call = Call(prompt=prompt, size=size, units=self.job.units, read=partial(_read_all, findings))
+            verifications, lines = await calls.ask_until_readable(call)
+            review = with_verifications(review, verifications)
+            verified = outcome_of(state, review, before.outcome)
+            outcome = replace(before, score=verified.score, findings=verified.findings)
+            self._writer.write([prepare_write(state, review, outcome, file)], {lines[-1].run_id})
+            yield []
+
+    def fail(self, failure: JobFailure) -> None:
+        outcome = replace(
+            self._recorded_outcome(),
+            outcome="failed",
+            reason=f"its findings were not verified: {failure.reason}",
+            unreadable=failure.is_unreadable,
+        )
+        self._writer.record([outcome])
+        self._on_outcome(outcome)
+
+    def _recorded_outcome(self) -> UnitOutcome:
+        return self._writer.journal.outcome(self._writer.run.run_id, self.job.unit)
+
+    def _sidecar(self) -> str:
+        """Returns the file in the proper place if there is one, since this run may have written it."""
+        state = self._planned.state
+        kind = self._planned.options.kind
+        file = layout.sidecar_path(self.job.unit, kind)
+        found_by_scan = state.reviews.find(self.job.unit, kind)
+        if found_by_scan and not (state.repository.root / file).exists():
+            return found_by_scan.file
+        return file
+
+
+def _read_all(findings: list[Finding], text: str) -> Verifications | None:
+    """An answer can be used only if it speaks of every finding."""
+    verifications = read_verifications(text, findings)
+    if len(verifications) < len(findings):
+        return None
+    return verifications

@@ -1,0 +1,107 @@
+"""The files of a commit, by the rules of a working tree and with no checkout."""
+
+import stat
+from collections.abc import Iterable, Iterator, Mapping
+
+from quality_studio.formats import layout
+from quality_studio.formats.record import Unreadable
+from quality_studio.source.file_info import (
+    MAX_BYTES,
+    FileInfo,
+    classify_by_content,
+    classify_by_name,
+    unreadable_file,
+)
+from quality_studio.source.file_types import is_manifest
+from quality_studio.source.paths import folders_above, is_own
+from quality_studio.source.scope import ATTRIBUTES, Candidate, Scope, parse_scope
+from quality_studio.source.tree import Tree
+from quality_studio.system import git
+from quality_studio.system.git_objects import SUBMODULE, GitEntry, GitObjects, GitTree
+from quality_studio.system.repository import Repository
+
+Attributes = Mapping[str, Mapping[str, str]]  # by path and name
+
+
+class CommitTree(Tree):
+    """Any file can be read, but `listed` holds only the files that were asked for, so the cost follows those."""
+
+    def __init__(self, repository: Repository, objects: GitObjects, commit: str) -> None:
+        """`commit` is a full id. The tree starts with the default scope: see `read_scope`."""
+        self.repository = repository
+        self.git = GitTree(objects, commit)
+        self.scope = Scope()
+        self.listed = {}
+
+    def _read(self, path: str) -> bytes | None:
+        if is_own(path):
+            return None
+        return self.git.read(path, MAX_BYTES)
+
+    def read_scope(self) -> Scope:
+        """Returns the commit's own scope. Raises `QualityError` where `quality status` would."""
+        return parse_scope(self.git.read_input(layout.SCOPE, MAX_BYTES))
+
+    def classify(self, paths: Iterable[str]) -> dict[str, FileInfo]:
+        """Returns what each of the paths is, leaving out those that the commit lacks."""
+        entries = self.git.entries(paths)
+        return self.classify_by_content(entries, self.classify_by_name(entries))
+
+    def classify_by_name(
+        self, entries: Mapping[str, GitEntry], attributes: Attributes | None = None
+    ) -> dict[str, FileInfo | Candidate]:
+        """Returns what this commit's scope and attributes say of these files, which may be those of another commit."""
+        if attributes is None:
+            attributes = self.attributes(entries)
+        by_name = {}
+        for path, entry in entries.items():
+            mode = stat.S_IFDIR if entry.mode == SUBMODULE else entry.mode  # as in a checkout
+            by_name[path] = classify_by_name(self.scope, path, mode, attributes.get(path, {}))
+        return by_name
+
+    def classify_by_content(
+        self, entries: Mapping[str, GitEntry], by_name: Mapping[str, FileInfo | Candidate]
+    ) -> dict[str, FileInfo]:
+        """Completes `by_name`, reading the candidates in it."""
+        candidates = [entries[path] for path, known in by_name.items() if not isinstance(known, FileInfo)]
+        blobs = self.git.objects.read(candidates, MAX_BYTES)
+        files = {}
+        for path, known in by_name.items():
+            if isinstance(known, FileInfo):
+                files[path] = known
+                continue
+            data = next(blobs)
+            if isinstance(data, Unreadable):
+                files[path] = unreadable_file(str(data), known)
+            else:
+                files[path] = classify_by_content(path, data, known)
+        return files
+
+    def attributes(self, paths: Iterable[str]) -> Attributes:
+        """Returns the linguist attributes, by the commit's `.gitattributes` files and today's `info/attributes`."""
+        paths = list(paths)
+        root = self.repository.root
+        entries = self.git.entries(layout.join(folder, ".gitattributes") for folder in folders_above(paths))
+        files = {path: entry for path, entry in entries.items() if entry.is_file}
+        contents = [git.local_attributes(root), *self.git.objects.read(list(files.values()), MAX_BYTES)]
+        if not paths or not any(isinstance(data, bytes) and b"linguist-" in data for data in contents):
+            return {}
+        return git.attributes_by_blobs(root, ATTRIBUTES, paths, {path: entry.id for path, entry in files.items()})
+
+    def manifests_above(self, paths: Iterable[str]) -> dict[str, FileInfo]:
+        """Returns the manifests that decide which modules these paths belong to."""
+        manifests = []
+        for folder in folders_above(paths):
+            for name in self.git.names_in(folder):
+                if is_manifest(name):
+                    manifests.append(layout.join(folder, name))
+        return self.classify(manifests)
+
+    def all_entries(self, folder: str = ".") -> Iterator[tuple[str, GitEntry]]:
+        """Yields every file, link and submodule outside `.quality` folders."""
+        for name, entry in self.git.names_in(folder).items():
+            path = layout.join(folder, name)
+            if not entry.is_folder:
+                yield path, entry
+            elif name != layout.FOLDER:
+                yield from self.all_entries(path)

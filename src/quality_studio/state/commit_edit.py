@@ -1,0 +1,105 @@
+"""The edit between two commits, read from what git says differs."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+from quality_studio.formats import layout
+from quality_studio.formats.review import Review
+from quality_studio.source.commit_tree import CommitTree
+from quality_studio.source.paths import file_name, is_own
+from quality_studio.state.affected import Edit, affected_paths, changed_guidelines
+from quality_studio.state.commit_sidecars import read_reviews
+from quality_studio.state.committed import CommitState
+from quality_studio.state.decisions import read_committed_decisions
+from quality_studio.system import git_history
+from quality_studio.system.git_history import Difference
+from quality_studio.system.git_objects import GitEntry, GitObjects
+
+
+class TouchedDocuments:
+    """The sidecars and decisions that a change touches, as one of its two commits has them."""
+
+    def __init__(self, objects: GitObjects, entries: Mapping[str, GitEntry]) -> None:
+        self.sidecars = {file: entry for file, entry in entries.items() if _is_sidecar(file)}
+        self.reviews = read_reviews(objects, self.sidecars)
+        decisions = {file: entry for file, entry in entries.items() if layout.folder_of(file) == layout.TRIAGE}
+        self.decisions = read_committed_decisions(objects, decisions)
+
+    def paths(self) -> list[str]:
+        """Returns the paths that these documents are about."""
+        return _paths_of(self.reviews.values()) + [decision.path for decision in self.decisions.values()]
+
+
+def _is_sidecar(file: str) -> bool:
+    return f"/{layout.SIDECAR_FOLDERS['project']}/" in "/" + file and layout.is_sidecar_name(file)
+
+
+def _paths_of(reviews: Iterable[Review]) -> list[str]:
+    paths = []
+    for review in reviews:
+        unit = review.subject
+        if unit.is_aggregate:
+            paths.append(layout.join(unit.path, "-"))  # any path in its folder reaches it, whether that exists or not
+        else:
+            paths.append(unit.path)
+    return paths
+
+
+def touched_paths(differences: list[Difference]) -> set[str]:
+    """Returns the old and the new path of each file that differs."""
+    paths: set[str] = set()
+    for difference in differences:
+        paths.update(version.path for version in difference.versions)
+    return paths
+
+
+def scope_files(differences: list[Difference], trees: Sequence[CommitTree]) -> list[str]:
+    """Returns the touched files that decide what is source."""
+    files = []
+    for path in sorted(touched_paths(differences)):
+        if path == layout.SCOPE:
+            files.append(path)
+        elif file_name(path) == ".gitattributes" and not is_own(path):
+            texts = [tree.unmasked_text(path) or "" for tree in trees]
+            if any("linguist-" in text for text in texts):
+                files.append(path)
+    return files
+
+
+def affected_by_rules(
+    before: CommitState, after: CommitState, differences: list[Difference], decided: set[str]
+) -> set[str]:
+    """Returns the paths that a change reaches through scope, guidelines and decisions, whether it touches them or not.
+
+    The two states list the touched paths. `decided` has the fingerprints of the touched decisions.
+    """
+    rescoped = []
+    if scope_files(differences, [before.tree, after.tree]):
+        entries = dict(after.tree.all_entries())
+        earlier = before.tree.classify_by_name(entries)
+        later = after.tree.classify_by_name(entries)
+        rescoped = [path for path in entries if earlier[path] != later[path]]
+    edit = Edit(
+        files=rescoped,
+        # Most decisions name the path of their finding. The others are on a file that has since been renamed.
+        decided=decided - before.reviews.fingerprints() - after.reviews.fingerprints(),
+        guidelines=changed_guidelines(before.guidelines, after.guidelines),
+    )
+    return affected_paths(edit, _CommitLookup(after.tree))
+
+
+class _CommitLookup:
+    """A `ReviewLookup` that asks git."""
+
+    def __init__(self, tree: CommitTree) -> None:
+        self._tree = tree
+
+    def holding(self, fingerprints: Collection[str]) -> list[str]:
+        git = self._tree.git
+        files = git_history.sidecars_holding(git.objects.root, git.commit, list(fingerprints))
+        return _paths_of(read_reviews(git.objects, git.entries(files)).values())
+
+    def covering(self, files: Collection[str]) -> list[str]:
+        return []  # finding them would take a search of every sidecar for every change
+
+    def all_paths(self) -> list[str]:
+        return [path for path, _ in self._tree.all_entries()]
