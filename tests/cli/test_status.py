@@ -9,7 +9,7 @@ import pytest
 from quality_studio.formats.layout import Unit, sidecar_path
 from quality_studio.source import working_tree as sources
 from quality_studio.state import findings as listing
-from quality_studio.system import stat_cache
+from quality_studio.system import signatures, stat_cache
 
 
 @pytest.fixture
@@ -49,7 +49,8 @@ def test_mean_counts_fresh_files_and_shows_its_coverage(reviewed):
 
 
 def test_edit_within_one_tick_of_the_clock(reviewed, monkeypatch):
-    monkeypatch.setattr(stat_cache, "_signature", lambda status: status.st_size)  # as if no time had passed
+    for module in (stat_cache, signatures):  # as if no time had passed
+        monkeypatch.setattr(module, "signature_of", lambda status: status.st_size)
     now = (reviewed.root / "a.py").stat().st_mtime_ns
     monkeypatch.setattr(stat_cache, "time", SimpleNamespace(time_ns=lambda: now + 10**9))
     shutil.rmtree(reviewed.folder / "cache")

@@ -60,7 +60,7 @@ class Call(Generic[T]):
 
 
 @dataclass(frozen=True)
-class CallResult(Generic[T]):
+class AnsweredCall(Generic[T]):
     value: T | None  # what the call's `read` made of the answer
     line: LedgerLine
 
@@ -92,7 +92,7 @@ class Caller:
             amounts += [self.forecast.reservation(account.route, size) for size in account.waiting]
         return self.budget.reserve(account, total(amounts))
 
-    async def ask(self, account: Account, call: Call[T]) -> CallResult[T]:
+    async def ask(self, account: Account, call: Call[T]) -> AnsweredCall[T]:
         """Makes a call, unless its answer was paid for earlier and never used. Raises CallFailed and NotStarted."""
         route = account.route
         prompt = call.prompt
@@ -102,14 +102,14 @@ class Caller:
             if value is not None:
                 account.stop_waiting_for(call.size)
                 account.begun = True
-                return CallResult(value, paid.line)
+                return AnsweredCall(value, paid.line)
             self.log.set_aside(key)
 
         attempts = 0
         while True:
             successes = self.pace.successes
             result = await self._attempt(account, call, key)
-            if isinstance(result, CallResult):
+            if isinstance(result, AnsweredCall):
                 return result
             attempts += 1
             if result.kind == "rateLimit" and self.pace.successes > successes:
@@ -132,7 +132,7 @@ class Caller:
             raise Rejected(message)
         raise CallFailed(message)
 
-    async def _attempt(self, account: Account, call: Call[T], key: str) -> CallResult[T] | Failure:
+    async def _attempt(self, account: Account, call: Call[T], key: str) -> AnsweredCall[T] | Failure:
         route = account.route
         sort = self.forecast.sort_of(route, call.size)
         async with self.pace.slot(lambda: sort not in self._learning and not self._waits_for_room(account)):
@@ -200,7 +200,7 @@ class Caller:
         line: LedgerLine,
         outcome: Reply | Failure | None,
         reserved: Amount,
-    ) -> CallResult[T]:
+    ) -> AnsweredCall[T]:
         """Journals the end of a call before anything else happens to its answer, then reads it and pays for it."""
         charged = charge_for(line, reserved)
         text = None
@@ -222,7 +222,7 @@ class Caller:
             if self.budget.limited:  # only a cap needs reservations that follow the run
                 self.forecast.learn(line)
             self._append_to_ledger(line)
-        return CallResult(value, line)
+        return AnsweredCall(value, line)
 
     def _append_to_ledger(self, line: LedgerLine) -> None:
         try:

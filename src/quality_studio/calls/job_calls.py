@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Iterable
 
 from quality_studio.calls.budget import Account
-from quality_studio.calls.caller import READ_ATTEMPTS, Call, Caller, CallResult, UnreadableAnswer
+from quality_studio.calls.caller import READ_ATTEMPTS, AnsweredCall, Call, Caller, UnreadableAnswer
 from quality_studio.calls.pace import NotStarted
 from quality_studio.formats.ledger import LedgerLine
 from quality_studio.formats.record import T
@@ -18,7 +18,7 @@ class JobCalls:
         self._caller = caller
         self._account = account
 
-    async def ask(self, call: Call[T]) -> CallResult[T]:
+    async def ask(self, call: Call[T]) -> AnsweredCall[T]:
         return await self._caller.ask(self._account, call)
 
     async def ask_until_readable(self, call: Call[T]) -> tuple[T, list[LedgerLine]]:

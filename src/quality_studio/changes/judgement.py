@@ -22,7 +22,7 @@ from quality_studio.formats.usage import Usage
 from quality_studio.review.change_prompts import read_judgement
 from quality_studio.review.prompts import Prompt
 from quality_studio.runs.journal import Journal
-from quality_studio.runs.router import Router
+from quality_studio.runs.router import ModelRouter
 from quality_studio.runs.runner import JobFailure, JobHandler, Runner
 from quality_studio.runs.sidecar_writer import recover_ledger
 from quality_studio.units.hierarchy import PROJECT
@@ -89,7 +89,7 @@ async def _run(
 class _JudgementHandler(JobHandler):
     job: JudgementJob
 
-    def __init__(self, job: JudgementJob, review: ChangeReview, router: Router) -> None:
+    def __init__(self, job: JudgementJob, review: ChangeReview, router: ModelRouter) -> None:
         self.job = job
         self.result: ChangeReview | None = None
         self._review = review

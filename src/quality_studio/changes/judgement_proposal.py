@@ -19,7 +19,7 @@ from quality_studio.runs.agent_choice import choose_agent
 from quality_studio.runs.estimate import CallEstimate, estimate_calls, load_forecast
 from quality_studio.runs.plan import Job
 from quality_studio.runs.proposal import refuse_linked_ledger
-from quality_studio.runs.router import Router
+from quality_studio.runs.router import ModelRouter
 from quality_studio.source.packaging.edits import PackagingEdit
 from quality_studio.source.packaging.gaps import packaging_edits
 from quality_studio.source.secrets import mask
@@ -45,7 +45,7 @@ class Spending:
     repository: Repository
     jobs: list[JudgementJob]
     agent: Agent
-    router: Router
+    router: ModelRouter
     parallel_calls: int
     timeout: float
     forecast: Forecast
@@ -73,7 +73,7 @@ def not_run(review: ChangeReview, reason: str, left_out: Sequence[LeftOut] = ())
     return replace(review, judgement=replace(judgement, left_out=list(left_out)))
 
 
-def size_of(router: Router, prompt: Prompt) -> CallSize:
+def size_of(router: ModelRouter, prompt: Prompt) -> CallSize:
     return router.size(prompt, "project", units=1, purpose="change")
 
 
@@ -106,7 +106,7 @@ def _propose_calls(
     choice = choose_agent(settings)
     if isinstance(choice.agent, QualityError):
         raise choice.agent
-    router = Router(load_catalog(), choice.agent.name, settings, "code")
+    router = ModelRouter(load_catalog(), choice.agent.name, settings, "code")
     tree = WorkingTree(repository)
     reviews = list(reviews)
     jobs = []
@@ -135,7 +135,7 @@ def _propose_calls(
     return JudgementProposal(reviews, spending)
 
 
-def _job(index: int, review: ChangeReview, diff: SendableDiff, router: Router) -> JudgementJob:
+def _job(index: int, review: ChangeReview, diff: SendableDiff, router: ModelRouter) -> JudgementJob:
     route = router.route("file")
     limits = router.limits(route)
     prompts = ChangePrompts(

@@ -26,7 +26,7 @@ class Triage:
         return decision
 
     def state(self, fingerprint: str, severity: Severity) -> TriageState:
-        if decision := self.in_force(fingerprint, severity):
+        if fingerprint in self.decisions and (decision := self.in_force(fingerprint, severity)):
             return decision.state
         return "open"
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from quality_studio.findings.comparison import UnitFindings, compare_findings, with_fate
 from quality_studio.findings.listed import ListedFinding, list_as_recorded
 from quality_studio.formats.kinds import KIND_SPECS
-from quality_studio.formats.layout import Unit
+from quality_studio.formats.layout import Unit, sidecar_path
 from quality_studio.formats.review import Review
 from quality_studio.formats.words import Kind
 from quality_studio.runs.runner import JobFailure
@@ -27,7 +27,12 @@ def failed_outcome(unit: Unit, failure: JobFailure) -> UnitOutcome:
 
 
 def outcome_of(state: WorkingState, review: Review, name: OutcomeName) -> UnitOutcome:
-    return _graded(state, summary_of("", review), name, for_readers(state, list_as_recorded(review)))
+    return _graded(
+        state,
+        summary_of(sidecar_path(review.subject, review.kind), review),
+        name,
+        for_readers(state, list_as_recorded(review)),
+    )
 
 
 def reviewed_outcome(state: WorkingState, review: Review, previous: Review | None) -> UnitOutcome:

@@ -16,7 +16,7 @@ from quality_studio.runs.needs import UnitNeeds
 from quality_studio.runs.options import Options
 from quality_studio.runs.plan import Plan, ReviewJob, ReviewTask, VerificationJob
 from quality_studio.runs.prompt_builder import PromptBuilder
-from quality_studio.runs.router import Router
+from quality_studio.runs.router import ModelRouter
 from quality_studio.runs.sensor_results import SensorResults
 from quality_studio.state.summaries import FindingSummary
 from quality_studio.state.working import WorkingState
@@ -41,7 +41,7 @@ class PlannedReview:
     plan: Plan
     state: WorkingState
     options: Options
-    router: Router
+    router: ModelRouter
     sensors: SensorResults
     prompts: PromptBuilder
 
@@ -49,7 +49,7 @@ class PlannedReview:
 def plan_review(
     state: WorkingState,
     options: Options,
-    router: Router,
+    router: ModelRouter,
     *,
     blocked: Mapping[Unit, str],
     remainder: Remainder | None = None,

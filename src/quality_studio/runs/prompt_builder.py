@@ -18,7 +18,7 @@ from quality_studio.review.subject import Piece, Subject
 from quality_studio.review.verification import findings_to_verify, verification_prompt
 from quality_studio.runs.context import ContextBuilder
 from quality_studio.runs.plan import Plan, ReviewTask, VerificationJob
-from quality_studio.runs.router import Router
+from quality_studio.runs.router import ModelRouter
 from quality_studio.state.locator import FindingLocator
 from quality_studio.state.working import WorkingState
 
@@ -37,7 +37,7 @@ class VerificationPrompt(NamedTuple):
 
 
 class PromptBuilder:
-    def __init__(self, state: WorkingState, router: Router, context: ContextBuilder) -> None:
+    def __init__(self, state: WorkingState, router: ModelRouter, context: ContextBuilder) -> None:
         self._state = state
         self._router = router
         self._context = context

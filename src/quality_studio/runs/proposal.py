@@ -22,7 +22,7 @@ from quality_studio.runs.estimate import Estimate, estimate_review, load_forecas
 from quality_studio.runs.journal import Journal
 from quality_studio.runs.options import Options, read_options
 from quality_studio.runs.planner import PlannedReview, Remainder, plan_review
-from quality_studio.runs.router import Router
+from quality_studio.runs.router import ModelRouter
 from quality_studio.runs.sidecar_writer import recover
 from quality_studio.source.packaging.edits import PackagingEdit
 from quality_studio.source.packaging.gaps import packaging_edits, packaging_warnings
@@ -86,7 +86,7 @@ def propose(
     choice = choose_agent(options.settings)
     options = _with_settings(options, agent=choice.name)
     catalog = load_catalog()
-    router = Router(catalog, choice.name_for_estimate, options.settings, options.kind)
+    router = ModelRouter(catalog, choice.name_for_estimate, options.settings, options.kind)
     state = WorkingState(repository)
     planned = plan_review(state, options, router, blocked=blocked or {}, remainder=remainder, online=online)
 

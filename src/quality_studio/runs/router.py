@@ -14,7 +14,7 @@ from quality_studio.source.masker import Masker
 from quality_studio.system.settings import Settings
 
 
-class Router:
+class ModelRouter:
     """Answers for one agent, one kind and the user's settings."""
 
     def __init__(self, catalog: Catalog, agent: AgentName, settings: Settings, kind: Kind) -> None:

@@ -1,15 +1,15 @@
 """The score that a review has today: after triage, and under the cap of its sensors."""
 
-from typing import NamedTuple
+import msgspec
 
 from quality_studio.findings.counting import is_excluded, why_not_counted
 from quality_studio.findings.triage import Triage
 from quality_studio.formats.evidence import CAPS, verdict_of, worst
 from quality_studio.formats.grades import effective_score
-from quality_studio.state.summaries import FindingSummary, ReviewSummary
+from quality_studio.state.summaries import ReviewSummary
 
 
-class Scored(NamedTuple):
+class Scored(msgspec.Struct, frozen=True, gc=False):
     score: int
     findings: int  # those that count
     cap: str | None = None  # how a sensor verdict limits the score, if it does
@@ -28,14 +28,17 @@ def score_of(summary: ReviewSummary, triage: Triage) -> Scored:
     for finding in summary.findings:
         state = triage.state(finding.fingerprint, finding.severity)
         weighed.append((finding.severity, is_excluded(state, refuted=finding.refuted)))
-        if _counts(finding, triage):
+        if why_not_counted(state, refuted=finding.refuted, unanchored=finding.unanchored) is None:
             counted += 1
     sensors = summary.sensors
     if sensors is None:
         return Scored(effective_score(summary.score, weighed), counted)
 
     # Triage never lifts the stored cap, but a waiver that has lapsed brings its cap back.
-    open_severities = [finding.severity for finding in sensors.findings if _counts(finding, triage)]
+    open_severities = []
+    for finding in sensors.findings:
+        if not triage.dismisses(finding.fingerprint, finding.severity):
+            open_severities.append(finding.severity)
     counted += len(open_severities)
     verdict = worst([sensors.verdict, verdict_of(open_severities)])
     agent_score = effective_score(sensors.agent_score, weighed)
@@ -50,8 +53,3 @@ def score_of(summary: ReviewSummary, triage: Triage) -> Scored:
         cap=f"capped at {CAPS[verdict]} by the verdict {cause}",
         agent_score=agent_score,
     )
-
-
-def _counts(finding: FindingSummary, triage: Triage) -> bool:
-    state = triage.state(finding.fingerprint, finding.severity)
-    return why_not_counted(state, refuted=finding.refuted, unanchored=finding.unanchored) is None

@@ -36,7 +36,6 @@ class SensorSummary(msgspec.Struct, frozen=True, array_like=True, gc=False):
 class ReviewSummary(msgspec.Struct, frozen=True, array_like=True, gc=False, tag=0):
     """As much of a review as its state and its score need. `quality status` reads these from a cache."""
 
-    file: str  # the sidecar
     level: Level
     path: str
     symbol: str | None
@@ -49,13 +48,21 @@ class ReviewSummary(msgspec.Struct, frozen=True, array_like=True, gc=False, tag=
     tier: Tier | None
     share_seen: float | None
     reviewed_at: str
-    in_place: bool  # it has the name and folder that we would give it
+    stray_file: str | None  # its sidecar, if that has another name or folder than we would give it
     sensors: SensorSummary | None
     unavailable: dict[str, str]  # the sensors that could not check the unit, with the reason
 
     @property
     def unit(self) -> Unit:
         return Unit(self.level, self.path, self.symbol)
+
+    @property
+    def file(self) -> str:
+        return self.stray_file or layout.sidecar_path(self.unit, self.kind)
+
+    @property
+    def in_place(self) -> bool:
+        return self.stray_file is None
 
     @property
     def fingerprints(self) -> list[str]:
@@ -110,7 +117,6 @@ def summary_of(file: str, review: Review) -> ReviewSummary:
         if not evidence.available:
             unavailable[evidence.provenance.sensor_id] = evidence.unavailable_reason or "no reason was recorded"
     return ReviewSummary(
-        file=file,
         level=unit.level,
         path=unit.path,
         symbol=unit.symbol,
@@ -123,7 +129,7 @@ def summary_of(file: str, review: Review) -> ReviewSummary:
         tier=review.reading.tier if review.reading else None,
         share_seen=review.reading.share_seen if review.reading else None,
         reviewed_at=review.reviewed_at,
-        in_place=file == layout.sidecar_path(unit, review.kind),
+        stray_file=None if file == layout.sidecar_path(unit, review.kind) else file,
         sensors=_sensor_summary(review),
         unavailable=unavailable,
     )

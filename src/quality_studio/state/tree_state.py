@@ -84,9 +84,6 @@ class Freshness(NamedTuple):
     reason: str | None = None
 
 
-_FRESH = Freshness("fresh")
-
-
 class SidecarReader(Protocol):
     index: ReviewIndex
 
@@ -151,30 +148,38 @@ class TreeState:
     # States and scores
 
     def status(self, unit: Unit, kind: Kind) -> UnitStatus:
+        file_hash = None
         if unit.level == "file":
             info = self.hierarchy.files[unit.path]
-            if info.content_hash is None:
+            file_hash = info.content_hash
+            if file_hash is None:
                 return UnitStatus("file", printable(unit.path), None, kind, "unsupported", reason=info.reason)
         summary = self.reviews.find(unit, kind)
         if summary is None:
             return UnitStatus(unit.level, unit.path, unit.symbol, kind, "missing")
         if isinstance(summary, BrokenSidecar):
             return UnitStatus(unit.level, unit.path, unit.symbol, kind, "invalid", reason=summary.reason)
+        # Nearly every review is of one unchanged file, and that is much quicker to see.
+        if summary.own_hash == file_hash and not summary.inputs and summary.policy == self.policy_for(unit, kind):
+            return self._status(unit, summary, "fresh", None)
         return self.status_under(unit, summary)
 
     def status_under(self, unit: Unit, summary: ReviewSummary) -> UnitStatus:
         """Returns the status that a review gives a unit. Its file may have had another name then."""
         state, reason = self.freshness(unit, summary)
+        return self._status(unit, summary, state, reason)
+
+    def _status(self, unit: Unit, summary: ReviewSummary, state: State, reason: str | None) -> UnitStatus:
         score = summary.score
         findings = 0
         if summary.findings or summary.sensors:
-            scored = self.score(summary)
+            scored = score_of(summary, self.triage)
             score = scored.score
             findings = scored.findings
-            if reason and scored.cap_note:
+            if scored.cap and reason:
                 reason = f"{reason}; {scored.cap_note}"
-            else:
-                reason = reason or scored.cap_note
+            elif scored.cap:
+                reason = scored.cap_note
         return UnitStatus(
             level=unit.level,
             path=unit.path,
@@ -200,7 +205,7 @@ class TreeState:
             return Freshness("policyDrift", freshness.drift_reason(drifted))
         if summary.share_seen is not None:
             return Freshness("fresh", f"the reviewer saw {percent(summary.share_seen)} of the source")
-        return _FRESH
+        return Freshness("fresh")
 
     def covers(self, unit: Unit, summary: ReviewSummary) -> bool:
         """Whether a review is of the unit's text as it is in this tree."""

@@ -47,20 +47,24 @@ class GitObjects:
         self.close()
 
     def close(self) -> None:
-        process, self._process = self._process, None
+        process = self._process
+        self._process = None
         if process:
             with suppress(OSError), process:
                 process.kill()
 
     def read(self, entries: Sequence[GitEntry], limit: int) -> Iterator[bytes | Unreadable]:
-        """The bytes of each entry that is a regular file within the limit."""
+        """Yields the bytes of each entry, or why it is no regular file within the limit."""
         blobs = self.contents([entry.id for entry in entries if entry.is_file], limit)
         for entry in entries:
-            data = next(blobs) if entry.is_file else not_regular()
+            if not entry.is_file:
+                yield not_regular()
+                continue
+            data = next(blobs)
             yield too_large(limit) if data is None else data
 
     def contents(self, names: Sequence[str], limit: int) -> Iterator[bytes | None]:
-        """None for an object above the limit."""
+        """Yields the bytes of each object, or None for one above the limit."""
         done = 0
         while done < len(names):
             found = self._ask(names[done : done + _AT_ONCE], limit)
@@ -69,7 +73,9 @@ class GitObjects:
 
     def _ask(self, names: Sequence[str], limit: int) -> list[bytes | None]:
         """Stops early at an object above the limit, since a new process costs less than reading past it."""
-        process = self._process = self._process or git.start(self.root, "cat-file", "--batch")
+        if self._process is None:
+            self._process = git.start(self.root, "cat-file", "--batch")
+        process = self._process
         assert process.stdin and process.stdout
         process.stdin.write("".join(name + "\n" for name in names).encode())
         process.stdin.flush()
@@ -102,37 +108,56 @@ class GitTree:
         self._folders: dict[str, dict[str, GitEntry]] = {}
 
     def names_in(self, folder: str) -> dict[str, GitEntry]:
+        """Returns the entries of a folder by name; none if the commit has no such folder."""
         if folder not in self._folders:
-            entry = GitEntry(stat.S_IFDIR, self.commit + "^{tree}") if folder == "." else self.entry(folder)
-            data = next(self.objects.contents([entry.id], _LARGEST_TREE)) if entry and entry.is_folder else None
-            self._folders[folder] = {
-                os.fsdecode(name): GitEntry(int(mode, 8), blob.hex())
-                for mode, name, blob in self._record.findall(data or b"")
-            }
+            entries = {}
+            for mode, name, object_id in self._record.findall(self._folder_object(folder)):
+                entries[os.fsdecode(name)] = GitEntry(int(mode, 8), object_id.hex())
+            self._folders[folder] = entries
         return self._folders[folder]
+
+    def _folder_object(self, folder: str) -> bytes:
+        object_id = self.commit + "^{tree}"
+        if folder != ".":
+            entry = self.entry(folder)
+            if entry is None or not entry.is_folder:
+                return b""
+            object_id = entry.id
+        return next(self.objects.contents([object_id], _LARGEST_TREE)) or b""
 
     def entry(self, path: str) -> GitEntry | None:
         return self.names_in(layout.folder_of(path)).get(path.rpartition("/")[2])
 
     def entries(self, paths: Iterable[str]) -> dict[str, GitEntry]:
-        """The files, links and submodules among `paths`."""
-        return {path: entry for path in paths if (entry := self.entry(path)) and not entry.is_folder}
+        """Returns the files, links and submodules among `paths`."""
+        entries = {}
+        for path in paths:
+            entry = self.entry(path)
+            if entry and not entry.is_folder:
+                entries[path] = entry
+        return entries
 
     def below(self, folder: str) -> Iterator[tuple[str, GitEntry]]:
+        """Yields the files, links and submodules below a folder, at any depth."""
         for name, entry in self.names_in(folder).items():
             path = layout.join(folder, name)
-            yield from self.below(path) if entry.is_folder else [(path, entry)]
+            if entry.is_folder:
+                yield from self.below(path)
+            else:
+                yield path, entry
 
     def read(self, path: str, limit: int) -> bytes | None:
-        """As `Repository.read`."""
+        """Returns the bytes of a regular file, or None if there is none. Raises `Unreadable`."""
         entry = self.entry(path)
-        data = next(self.objects.read([entry], limit)) if entry else None
+        if entry is None:
+            return None
+        data = next(self.objects.read([entry], limit))
         if isinstance(data, Unreadable):
             raise data
         return data
 
     def read_input(self, path: str, limit: int) -> bytes | None:
-        """As `Repository.read_input`."""
+        """Reads a file that the user wrote for this tool, where going on without it would mislead."""
         try:
             return self.read(path, limit)
         except Unreadable as error:

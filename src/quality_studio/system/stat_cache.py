@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 
 from quality_studio.system.cache_file import CacheFile
 from quality_studio.system.repository import Repository
+from quality_studio.system.signatures import signature_of, signatures_of
 from quality_studio.system.text import is_unicode
 
 T = TypeVar("T")
@@ -29,14 +30,23 @@ class StatCache(Generic[T]):
     def look_ahead(self) -> None:
         """Does most of the next `look_up` before its paths are known: it finds the remembered files unchanged."""
         self._entries = self._file.load()
-        prefix = self._repository.prefix
-        is_real_folder = self._repository.is_real_folder
-        for path, (signature, value) in self._entries.items():
-            try:
-                if is_real_folder(path.rpartition("/")[0] or ".") and signature == _signature(os.lstat(prefix + path)):
-                    self._unchanged[path] = value
-            except OSError:
-                continue
+        paths = []
+        real_folder = None
+        for path in self._entries:
+            folder = path.rpartition("/")[0]
+            if folder == real_folder or self._repository.is_real_folder(folder or "."):
+                real_folder = folder
+                paths.append(path)
+        self._unchanged = self._unchanged_among(paths, self._entries)
+
+    def _unchanged_among(self, paths: list[str], entries: dict[str, tuple[int, T]]) -> dict[str, T]:
+        """Returns the remembered values of those of the paths whose file is as it was."""
+        unchanged = {}
+        for path, signature in zip(paths, signatures_of(self._repository.prefix, paths), strict=True):
+            remembered, value = entries[path]
+            if signature == remembered:
+                unchanged[path] = value
+        return unchanged
 
     def look_up_each(self, paths: Collection[str], learn: Callable[[str], T], *, few: int = 0) -> dict[str, T]:
         """Returns a value for each path that exists. A `few` files are quicker to read than a large cache."""
@@ -49,17 +59,18 @@ class StatCache(Generic[T]):
             return {path: learn(path) for path in paths}
         return self.look_up(paths, learn_all)
 
-    def look_up(self, paths: Iterable[str], learn: Callable[[FileStatuses], Iterable[T]]) -> dict[str, T]:
+    def look_up(self, paths: Collection[str], learn: Callable[[FileStatuses], Iterable[T]]) -> dict[str, T]:
         """Returns a value for each path that exists, in the order given. `learn` gets all the unknown ones at once."""
-        entries = self._entries
-        if entries is None:
+        if self._entries is None:
             entries = self._file.load()
-        unchanged = self._unchanged
-        self._entries = None
-        self._unchanged = {}
+            unchanged = self._unchanged_among([path for path in paths if path in entries], entries)
+        else:
+            entries = self._entries
+            unchanged = self._unchanged
+            self._entries = None
+            self._unchanged = {}
 
         settled = time.time_ns() - _SETTLED_NS
-        prefix = self._repository.prefix
         values: dict[str, Any] = {}
         unknown: FileStatuses = []
         for path in paths:
@@ -67,15 +78,10 @@ class StatCache(Generic[T]):
                 values[path] = unchanged[path]
                 continue
             try:
-                status = os.lstat(prefix + path)
+                unknown.append((path, os.lstat(self._repository.prefix + path)))
             except OSError:
                 continue
-            entry = entries.get(path)
-            if entry is not None and entry[0] == _signature(status):
-                values[path] = entry[1]
-            else:
-                values[path] = None  # keeps its place in the order
-                unknown.append((path, status))
+            values[path] = None  # keeps its place in the order
         if not unknown:
             return values
 
@@ -84,7 +90,7 @@ class StatCache(Generic[T]):
             values[path] = value
             is_settled = max(status.st_mtime_ns, status.st_ctime_ns) < settled
             if is_settled and path not in self._repository.failed_reads and is_unicode(path):
-                entries[path] = (_signature(status), value)
+                entries[path] = (signature_of(status), value)
                 learned += 1
         if learned > len(entries) * _CHEAPER_THAN_SAVING:
             self._save(entries, values.keys())
@@ -96,7 +102,3 @@ class StatCache(Generic[T]):
             if path in known_to_exist or os.path.lexists(self._repository.prefix + path):
                 existing[path] = entry
         self._file.save(existing)
-
-
-def _signature(status: os.stat_result) -> int:
-    return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino))

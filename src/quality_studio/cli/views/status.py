@@ -1,39 +1,43 @@
 """States, coverage and scope."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from quality_studio.cli.output import Text, bold, dim, say, table, word
 from quality_studio.cli.views.figures import bar
-from quality_studio.formats.layout import folder_of, rolled_up
+from quality_studio.formats.layout import Unit, folder_of, rolled_up
 from quality_studio.formats.words import AGGREGATE_LEVELS, LEVELS, STATES
+from quality_studio.source.paths import file_name
 from quality_studio.state.orphans import Orphan
 from quality_studio.state.status import CoverageSummary, Status
-from quality_studio.state.tree_state import Coverage, UnitStatus, coverage_of
+from quality_studio.state.tree_state import Coverage, CoverageCounter, UnitStatus
 from quality_studio.system.text import count
 
-_LISTED = 40  # more units than this are summed up by folder
-_NAMED = 20
+_MOST_LISTED = 40  # more units than this are summed up by folder
+_MOST_NAMED = 20
 
 
 def show_status(status: Status, *, every_unit: bool) -> None:
-    listed = status.units
-    if len({unit.level for unit in status.units}) > 1:
-        listed = _tree(status, every_unit=every_unit)
-    elif every_unit or len(status.units) <= _LISTED:
-        _units([(unit.unit.name, unit) for unit in status.units])
+    levels = {summary.level for summary in status.summaries if summary.units}
+    if len(levels) > 1:
+        listed = _show_tree(status, every_unit=every_unit)
+    elif every_unit or len(status.units) <= _MOST_LISTED:
+        listed = status.units
+        _show_units([(unit.unit.name, unit) for unit in listed])
     else:
         listed = []
-        _folders(status.units)
+        _show_folders(status.units)
     if status.units:
         say()
     else:
         say("There is nothing to review here.")
     for summary in status.summaries:
         if summary.units:
-            say(*_summary(summary))
-    _troubled(status.units, listed)
-    _footer(status)
+            say(*_summary_line(summary))
+    not_fresh = [unit for unit in status.units if unit.state != "fresh"]
+    _show_unlisted_reasons(not_fresh, listed)
+    _show_footer(status)
+    _show_next_step(not_fresh)
 
 
 def coverage_text(summary: CoverageSummary) -> str:
@@ -45,12 +49,13 @@ def coverage_text(summary: CoverageSummary) -> str:
     return f"{summary.mean_of_fresh:.0f}, mean of {count(fresh, f'fresh {summary.level}')} out of {summary.units:,}"
 
 
-def _summary(summary: CoverageSummary) -> Iterator[Text]:
+def _summary_line(summary: CoverageSummary) -> Iterator[Text]:
     yield bold(f"{summary.kind}, {summary.level} level: ")
     yield coverage_text(summary)
     for state in STATES[1:]:
         if summary.states[state]:
-            yield from ("; ", word(state)._replace(text=f"{summary.states[state]:,} {state}"))
+            yield "; "
+            yield word(state)._replace(text=f"{summary.states[state]:,} {state}")
     if summary.findings:
         yield f"; {count(summary.findings, 'finding')}"
 
@@ -58,135 +63,161 @@ def _summary(summary: CoverageSummary) -> Iterator[Text]:
 def _grade(unit: UnitStatus) -> Text:
     if unit.score is None:
         return dim("-")
-    text = f"{unit.score} {unit.band}" + f" ({unit.recorded_score} before triage)" * (unit.score != unit.recorded_score)
-    return text if unit.state == "fresh" else dim(f"was {text}")
+    text = f"{unit.score} {unit.band}"
+    if unit.score != unit.recorded_score:
+        text += f" ({unit.recorded_score} before triage)"
+    if unit.state != "fresh":
+        return dim(f"was {text}")
+    return text
 
 
-def _units(units: list[tuple[str, UnitStatus]]) -> None:
-    kinds = len({unit.kind for _, unit in units}) > 1
-    rows = [
-        [name, *[unit.kind] * kinds, word(unit.state), _grade(unit), str(unit.findings or ""), dim(unit.reason or "")]
-        for name, unit in units
-    ]
-    if rows:
-        table(["unit", *["kind"] * kinds, "state", "grade", ">findings", ""], rows)
+def _show_units(named_units: list[tuple[str, UnitStatus]]) -> None:
+    if not named_units:
+        return
+    has_several_kinds = len({unit.kind for _, unit in named_units}) > 1
+    header = ["unit", "state", "grade", ">findings", ""]
+    if has_several_kinds:
+        header.insert(1, "kind")
+    rows = []
+    for name, unit in named_units:
+        row: list[Text] = [name, word(unit.state), _grade(unit), str(unit.findings or ""), dim(unit.reason or "")]
+        if has_several_kinds:
+            row.insert(1, unit.kind)
+        rows.append(row)
+    table(header, rows)
 
 
-def _tree(status: Status, *, every_unit: bool) -> list[UnitStatus]:
-    """Each line shows that unit's own statement. Levels are left out from the bottom until the tree is short."""
+def _show_tree(status: Status, *, every_unit: bool) -> list[UnitStatus]:
+    """Lists each unit with its own review, and returns them. Levels are left out from the bottom until it is short."""
     counts = Counter(unit.level for unit in status.units)
     depth = len(LEVELS)
-    while not every_unit and depth > 2 and sum(counts[level] for level in LEVELS[:depth]) > 5 * _LISTED:
+    while not every_unit and depth > 2 and sum(counts[level] for level in LEVELS[:depth]) > 5 * _MOST_LISTED:
         depth -= 1
-    top = min(map(LEVELS.index, counts))
+    top = min(LEVELS.index(level) for level in counts)
     depth = max(depth, top + 1)
     modules = {unit.path for unit in status.units if unit.level == "module"}
 
     def place(unit: UnitStatus) -> tuple[str, ...]:
-        module = folder = unit.unit.folder
+        folder = unit.unit.folder
+        module = folder
         while module != "." and module not in modules:
             module = folder_of(module)
         return (module, folder, unit.path, "")[: LEVELS.index(unit.level)]
 
-    def name(unit: UnitStatus) -> str:
-        own = unit.symbol or (
-            unit.path.rpartition("/")[2] if unit.level == "file" and "namespace" in counts else unit.unit.label
-        )
-        return "  " * (LEVELS.index(unit.level) - top) + own
+    def indented_name(unit: UnitStatus) -> str:
+        name = unit.symbol or unit.unit.label
+        if unit.level == "file" and "namespace" in counts:
+            name = file_name(unit.path)
+        return "  " * (LEVELS.index(unit.level) - top) + name
 
-    listed = sorted((unit for unit in status.units if unit.level in LEVELS[:depth]), key=place)
-    _units([(name(unit), unit) for unit in listed])
+    listed = [unit for unit in status.units if unit.level in LEVELS[:depth]]
+    listed.sort(key=place)
+    _show_units([(indented_name(unit), unit) for unit in listed])
     if depth < len(LEVELS):
         say(dim(f"Units below {LEVELS[depth - 1]} level are not listed. --files lists them, as does a narrower path."))
     return listed
 
 
-def _folders(units: list[UnitStatus]) -> None:
-    by_folder: dict[str, list[UnitStatus]] = {}
-    for unit in units:
-        by_folder.setdefault(unit.path if unit.level in AGGREGATE_LEVELS else folder_of(unit.path), []).append(unit)
-    groups: dict[str, dict[str, list[UnitStatus]]] = {}
-    for folder, shown in rolled_up(set(by_folder), _LISTED).items():
-        for unit in by_folder[folder]:
-            groups.setdefault(unit.kind, {}).setdefault(shown, []).append(unit)
-    for index, (kind, folders) in enumerate(groups.items()):
-        if len(groups) > 1:
-            if index:
-                say()
+def _show_folders(units: list[UnitStatus]) -> None:
+    """Sums up units of one level by folder, in a table for each kind."""
+    if units[0].level in AGGREGATE_LEVELS:
+        folders = [unit.path for unit in units]
+    else:
+        folders = [folder_of(unit.path) for unit in units]
+    shown_as = rolled_up(set(folders), _MOST_LISTED)
+    counters: dict[str, dict[str, CoverageCounter]] = defaultdict(lambda: defaultdict(CoverageCounter))
+    for unit, folder in zip(units, folders, strict=True):
+        counters[unit.kind][shown_as[folder]].add(unit)
+    for index, (kind, by_folder) in enumerate(counters.items()):
+        if index:
+            say()
+        if len(counters) > 1:
             say(bold(kind))
-        rows = (_folder_row(folder, coverage_of(folders[folder])) for folder in sorted(folders))
+        rows = [_folder_row(folder, by_folder[folder].coverage()) for folder in sorted(by_folder)]
         table(["folder", "coverage", ">fresh", ">mean", ">findings", "not fresh"], rows)
 
 
-def _folder_row(folder: str, found: Coverage) -> list[Text]:
-    fresh = found.states["fresh"]
+def _folder_row(folder: str, coverage: Coverage) -> list[Text]:
+    fresh = coverage.states["fresh"]
     return [
         f"{folder}/",
-        bar(fresh / found.units),
-        f"{fresh:,}/{found.units:,}",
-        dim("-") if found.mean_of_fresh is None else f"{found.mean_of_fresh:.0f}",
-        str(found.findings or ""),
-        ", ".join(f"{found.states[state]:,} {state}" for state in STATES[1:] if found.states[state]),
+        bar(fresh / coverage.units),
+        f"{fresh:,}/{coverage.units:,}",
+        dim("-") if coverage.mean_of_fresh is None else f"{coverage.mean_of_fresh:.0f}",
+        str(coverage.findings or ""),
+        ", ".join(f"{coverage.states[state]:,} {state}" for state in STATES[1:] if coverage.states[state]),
     ]
 
 
-def _troubled(units: list[UnitStatus], listed: list[UnitStatus]) -> None:
-    """The reasons that the table had no line for."""
+def _show_unlisted_reasons(units: list[UnitStatus], listed: list[UnitStatus]) -> None:
+    """Says why units are invalid or unsupported, where the table had no line for them."""
     shown = set(listed)
-    bad = (unit for unit in units if unit.state in ("invalid", "unsupported") and unit not in shown)
-    troubled = list({(unit.state, unit.unit.label, unit.reason): None for unit in bad})
-    for state, label, reason in troubled[:_NAMED]:
+    lines: dict[tuple[str, str, str | None], None] = {}  # a file that is unsupported is so in every kind
+    for unit in units:
+        if unit.state in ("invalid", "unsupported") and unit not in shown:
+            lines[unit.state, unit.unit.label, unit.reason] = None
+    for state, label, reason in list(lines)[:_MOST_NAMED]:
         say(word(state), f": {label}: {reason}")
-    if len(troubled) > _NAMED:
-        say(dim(f"{len(troubled) - _NAMED:,} more are invalid or unsupported; --files lists them."))
+    if len(lines) > _MOST_NAMED:
+        say(dim(f"{len(lines) - _MOST_NAMED:,} more are invalid or unsupported; --files lists them."))
 
 
-def _footer(status: Status) -> None:
+def _show_footer(status: Status) -> None:
     if status.out_of_scope:
-        categories = Counter(item.category for item in status.out_of_scope).most_common()
+        categories = Counter(file.category for file in status.out_of_scope).most_common()
         listed = ", ".join(f"{number:,} {category}" for category, number in categories)
         say(dim(f"Out of scope: {listed}. --out-of-scope says why."))
     if status.orphans:
         say(f"{count(status.orphans, 'sidecar')} without a unit. Reviews follow renames; see `quality prune`.")
     for note in status.notes:
         say(note)
-    waiting = (unit for unit in status.units if unit.state not in ("fresh", "unsupported"))
-    due = min(waiting, key=lambda unit: (unit.state == "missing", unit.level != "file"), default=None)
-    if due:
-        flags = f" --kind {due.kind}" * (due.kind != "code") + f" --level {due.level}" * (due.level != "file")
-        say(f"Next: `quality estimate{flags}` says what a review would cost.")
+
+
+def _show_next_step(not_fresh: list[UnitStatus]) -> None:
+    due = [unit for unit in not_fresh if unit.state != "unsupported"]
+    if not due:
+        return
+    first = min(due, key=lambda unit: (unit.state == "missing", unit.level != "file"))
+    command = "quality estimate"
+    if first.kind != "code":
+        command += f" --kind {first.kind}"
+    if first.level != "file":
+        command += f" --level {first.level}"
+    say(f"Next: `{command}` says what a review would cost.")
 
 
 def show_out_of_scope(status: Status) -> None:
     if status.out_of_scope:
-        table(["file", "category", "why"], [[item.path, item.category, item.reason] for item in status.out_of_scope])
+        table(["file", "category", "why"], [[file.path, file.category, file.reason] for file in status.out_of_scope])
     else:
         say("No listed file is out of scope here. Files that git ignores are never listed.")
 
 
 def show_gate(failing: list[UnitStatus]) -> None:
     say(word("failed"), f": {count(len(failing), 'unit')} in a state that --fail-on names", err=True)
-    table(["", ""], [[word(unit.state), unit.unit.label] for unit in failing[:_NAMED]], err=True)
-    if len(failing) > _NAMED:
-        say(dim(f"and {len(failing) - _NAMED:,} more"), err=True)
+    table(["", ""], [[word(unit.state), unit.unit.label] for unit in failing[:_MOST_NAMED]], err=True)
+    if len(failing) > _MOST_NAMED:
+        say(dim(f"and {len(failing) - _MOST_NAMED:,} more"), err=True)
 
 
 def show_orphans(orphans: list[Orphan], removed: int) -> None:
     if not orphans:
         say("Every sidecar has its unit.")
         return
-    rows = [
-        [item.level, item.path + f"#{item.symbol}" * bool(item.symbol), item.kind, _fate(item, removed)]
-        for item in orphans
-    ]
+    rows = []
+    for orphan in orphans:
+        name = Unit(orphan.level, orphan.path, orphan.symbol).name
+        rows.append([orphan.level, name, orphan.kind, _fate(orphan, removed)])
     table(["level", "unit", "kind", ""], rows)
     if removed:
         say(f"Removed {count(removed, 'sidecar')}.")
-    elif any(not item.renamed_to for item in orphans):
+    elif any(not orphan.renamed_to for orphan in orphans):
         say("`quality prune --yes` removes the sidecars that are not kept.")
 
 
 def _fate(orphan: Orphan, removed: int) -> str:
     if orphan.renamed_to:
         return f"kept: the next review takes it to {orphan.renamed_to}"
-    return "removed" if removed else "gone, out of scope, or a spare copy"
+    if removed:
+        return "removed"
+    return "gone, out of scope, or a spare copy"

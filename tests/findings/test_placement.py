@@ -1,0 +1,58 @@
+import pytest
+
+from quality_studio.formats.layout import Unit
+from quality_studio.state.locator import FindingLocator
+from tests.support.in_memory import reported, review_of, state_of
+
+TEXT = "def first(x):\n    return 1 / x\n\n\ndef second(x):\n    return 1 / x\n"
+FILE = Unit("file", "a.py")
+
+
+def places(review, files, unit=None):
+    state = state_of(files, [review])
+    [summary] = state.reviews.summaries.values()
+    placed = FindingLocator(state).locate(unit or review.subject, summary, review)
+    return [(one.placement, one.finding.range and one.finding.range.start.line) for one in placed]
+
+
+@pytest.mark.parametrize(
+    ("today", "expected"),
+    [
+        (TEXT, ("found", 6)),
+        ("import os\n\n" + TEXT, ("found", 8)),
+        (TEXT.replace("1 / x", "1/x"), ("found", 6)),
+        ("def first(x):\n    return 1 / x\n\n\ndef second(x):\n    return 0\n", ("gone", None)),
+    ],
+    ids=["unchanged", "shifted", "reformatted", "fixed, while its twin stays"],
+)
+def test_a_finding_follows_its_own_code(today, expected):
+    review = review_of({"a.py": TEXT}, FILE, reported("return 1 / x", 6))
+    assert places(review, {"a.py": today}) == [expected]
+
+
+def test_an_unanchored_finding_is_never_given_a_line():
+    review = review_of({"a.py": TEXT}, FILE, reported("return nothing", 2))
+    assert places(review, {"a.py": TEXT}) == places(review, {"a.py": "return nothing\n"}) == [("unknown", None)]
+
+
+def test_a_function_that_only_moved_has_its_findings_at_its_new_lines():
+    review = review_of({"a.py": TEXT}, Unit("function", "a.py", "first"), reported("return 1 / x", 2))
+    swapped = "def second(x):\n    return 1 / x\n\n\ndef first(x):\n    return 1 / x\n"
+    assert places(review, {"a.py": swapped}) == [("found", 6)]
+
+
+def test_a_finding_follows_its_file_to_a_new_name():
+    review = review_of({"a.py": TEXT}, FILE, reported("return 1 / x", 2))
+    assert places(review, {"b.py": "\n" + TEXT}, Unit("file", "b.py")) == [("found", 3)]
+
+
+def test_the_finding_of_an_aggregate_follows_a_renamed_member_but_not_a_copy():
+    review = review_of({"a.py": TEXT, "z.py": "z = 1\n"}, Unit("project", "."), reported("def first(x):", path="a.py"))
+
+    def path_in(files):
+        [placed] = FindingLocator(state_of(files)).follow(review.subject, review)
+        return placed.placement, placed.finding.locations[0].path
+
+    assert path_in({"b.py": TEXT, "z.py": "z = 1\n"}) == ("found", "b.py")
+    assert path_in({"a.py": TEXT, "b.py": TEXT, "z.py": "z = 1\n"}) == ("found", "a.py")
+    assert path_in({"z.py": "z = 1\n"}) == ("gone", "a.py")
