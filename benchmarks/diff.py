@@ -31,19 +31,19 @@ def text_of(number):
     return "".join(f"def step_{number}_{step}(value):\n    return value + {step}\n\n\n" for step in range(25))
 
 
-def reviewed_files(model_statement, count):
-    """One real statement, restated for each file, which spares thousands of calls."""
+def reviewed_files(original, count):
+    """One real review, repeated for each file, which spares thousands of calls."""
     for number in range(count):
         unit, text = layout.Unit("file", path_of(number)), text_of(number)
         unit_id, inputs = hashes.file_id(unit.path), own_input(unit, hashes.content_hash(text))
-        statement = replace(
-            model_statement,
+        copy = replace(
+            original,
             unit=unit_reference(unit, unit_id),
             subject_inputs=inputs,
             reviewed_hash=subject_hash(unit_id, inputs),
         )
         yield unit.path, text
-        yield layout.sidecar_path(unit, "code"), to_json(statement)
+        yield layout.sidecar_path(unit, "code"), to_json(copy)
 
 
 def prepare(project, count):

@@ -98,7 +98,7 @@ def _show_estimate(mode, estimates):
 
 
 def _report(begun, modes, cases, report):
-    read = {mode: readings.statements() for mode, readings in begun.items()}
+    read = {mode: readings.reviews() for mode, readings in begun.items()}
     if "incremental" in read:
         read["incremental"] |= {twin: found for twin, found in read["single"].items() if not twin.planted}
     pairs = {mode: scores.pairs_of(cases, read.get(mode, {})) for mode in modes}

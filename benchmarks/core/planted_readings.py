@@ -29,12 +29,12 @@ class Readings:
         self._flags = [*flags, *["--verify"] * (mode == "verify")]
 
     def prepare(self, single):
-        """Writes the files. A mode that follows `single` takes the pairs that it has read, with their statements."""
+        """Writes the files. A mode that follows `single` takes the pairs that it has read, with their reviews."""
         self._repository.root.mkdir(parents=True, exist_ok=True)
         self._git("init", "-q")
         follows = self.mode in FOLLOW_SINGLE
         if follows:
-            read = single.statements()
+            read = single.reviews()
             self._cases = [case for case in self._cases if all(twin in read for twin in case.twins)]
         for twin in self.twins:
             unit = self._unit(twin)
@@ -49,15 +49,15 @@ class Readings:
     def twins(self):
         return [twin for case in self._cases for twin in case.twins if twin.planted or self.mode != "incremental"]
 
-    def statements(self):
+    def reviews(self):
         """By twin, for those whose reading is complete."""
         state, found = WorkingState(self._repository), {}
         for twin in self.twins:
             unit, kind = self._unit(twin), twin.case.kind
             if unit in state.hierarchy and state.status(unit, kind).state == "fresh":
-                statement = state.review(unit, kind)
-                if self.mode != "verify" or not findings_to_verify(statement, lambda _: False):
-                    found[twin] = statement
+                review = state.review(unit, kind)
+                if self.mode != "verify" or not findings_to_verify(review, lambda _: False):
+                    found[twin] = review
         return found
 
     def ledger(self):
@@ -68,7 +68,7 @@ class Readings:
 
     def unread(self):
         """The paths that still need a call, by kind."""
-        read, paths = self.statements(), {}
+        read, paths = self.reviews(), {}
         for twin in self.twins:
             if twin not in read:
                 paths.setdefault(twin.case.kind, []).append(self._unit(twin).path)

@@ -1,4 +1,4 @@
-"""Scores statements against the planted lines. It looks at where a finding is, never at what it says."""
+"""Scores reviews against the planted lines. It looks at where a finding is, never at what it says."""
 
 from dataclasses import dataclass
 
@@ -18,27 +18,27 @@ class Score:
     incremental: bool
 
 
-def score(twin, statement):
-    anchored = [finding for finding in statement.findings if finding.range]
-    standing = [finding for finding in anchored if statement.mark(finding).verdict != "refuted"]
+def score(twin, review):
+    anchored = [finding for finding in review.findings if finding.range]
+    standing = [finding for finding in anchored if review.mark(finding).verdict != "refuted"]
     covered = [set(range(finding.range.start.line, finding.range.end.line + 1)) for finding in standing]
     return Score(
         flagged=any(lines & twin.place for lines in covered),
         exact=any(lines <= twin.place for lines in covered),
         alarms=sum(at_least(finding.severity, "medium") for finding in standing),
-        findings=len(statement.findings),
+        findings=len(review.findings),
         anchored=len(anchored),
         refuted=len(anchored) - len(standing),
-        incremental=statement.reading.mode == "incremental",
+        incremental=review.reading.mode == "incremental",
     )
 
 
-def pairs_of(cases, statements):
+def pairs_of(cases, reviews):
     """(clean, planted) scores by case. A pair counts only when both twins were read."""
     return {
-        case: tuple(score(twin, statements[twin]) for twin in case.twins)
+        case: tuple(score(twin, reviews[twin]) for twin in case.twins)
         for case in cases
-        if all(twin in statements for twin in case.twins)
+        if all(twin in reviews for twin in case.twins)
     }
 
 

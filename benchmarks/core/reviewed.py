@@ -1,4 +1,4 @@
-"""Large reviewed repositories, made quickly: one real statement is copied to every file, straight into git."""
+"""Large reviewed repositories, made quickly: one real review is copied to every file, straight into git."""
 
 import subprocess
 
@@ -31,7 +31,7 @@ def source(number, version=0):
 
 
 class Reviewer:
-    """Every third statement has a finding."""
+    """Every third review has a finding."""
 
     def __init__(self, folder):
         with StandIn(review) as model:
@@ -40,8 +40,8 @@ class Reviewer:
             project.review()
         guard_folder(folder / ".quality", root=False)
         self._guards = {file.name: file.read_text(encoding="utf-8") for file in (folder / ".quality").iterdir()}
-        statements = [read_review(file.read_text(encoding="utf-8")) for file in project.sidecar_files()]
-        self._clean, self._flawed = sorted(statements, key=lambda statement: len(statement.findings))
+        reviews = [read_review(file.read_text(encoding="utf-8")) for file in project.sidecar_files()]
+        self._clean, self._flawed = sorted(reviews, key=lambda stored: len(stored.findings))
 
     def files(self, numbers, version=0):
         """Sources with their sidecars and the guards of their `.quality` folders."""

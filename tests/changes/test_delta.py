@@ -217,11 +217,11 @@ def test_newly_stale_agrees_with_status_at_every_level(written):
 
 def test_upstream_sidecars_count_under_any_name(project):
     [sample] = shared_file("data/sidecars").glob("file.*.json")
-    statement, text = json.loads(sample.read_text()), "enum State { Fresh }\n"
-    path = statement["unit"]["path"]
-    statement["subjectInputs"][0]["contentHash"] = content_hash(text)
+    stored, text = json.loads(sample.read_text()), "enum State { Fresh }\n"
+    path = stored["unit"]["path"]
+    stored["subjectInputs"][0]["contentHash"] = content_hash(text)
     sidecar = f"{path.rpartition('/')[0]}/.quality/reviews/files/state.review-meta.code.json"
-    project.write({path: text, sidecar: json.dumps(statement)})
+    project.write({path: text, sidecar: json.dumps(stored)})
     assert pick(gate(project, code=0)[1]["grades"], "after") == [98]
     project.write({path: text + "// more\n"})
     assert pick(gate(project, code=1)[1]["newlyStale"], "unitPath") == [path]

@@ -26,7 +26,7 @@ def test_it_reaches_only_its_units_and_a_finding_names_it(guided, model):
     assert [item["ruleId"] for item in guided.findings()] == ["api"]
 
 
-def test_an_edit_drifts_exactly_its_statements_and_stale_wins(guided):
+def test_an_edit_drifts_exactly_its_reviews_and_stale_wins(guided):
     guided.review("--level", "all")
     guided.review("--kind", "performance")
     guided.edit(".quality/inputs/off.md", "tabs", "spaces")

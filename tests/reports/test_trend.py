@@ -76,7 +76,7 @@ def test_only_what_changed_or_was_asked_for_is_read(project, read_ids):
     assert len(blobs & set(read_ids)) == 2
 
 
-def test_a_commit_gives_its_own_texts_statements_and_attributes(project, monkeypatch):
+def test_a_commit_gives_its_own_texts_reviews_and_attributes(project, monkeypatch):
     project.write({"lib/a.py": "def f():\n    return 1  # BUG\n", "lib/package.json": "{}", "lib/b.py": "b = 1\n"})
     project.write({"lib/.gitattributes": "b.py linguist-generated\n", ".env": "KEY=1\n"})
     project.review("--level", "all")

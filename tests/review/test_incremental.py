@@ -106,7 +106,7 @@ def test_what_asks_for_a_full_reading(reviewed, model, cause):
     assert len(units_in(model.calls[-1])[0].lines) == len(list(filter(None, SOURCE.split("\n"))))
 
 
-def test_an_incremental_statement_keeps_its_tier_and_upgrade_redoes_it(project):
+def test_an_incremental_review_keeps_its_tier_and_upgrade_redoes_it(project):
     light, frontier = ("--model", "gpt-6-luna"), ("--model", "gpt-6.3-astra")
     project.write({"a.py": SOURCE})
     project.review(*light)

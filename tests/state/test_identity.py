@@ -70,7 +70,7 @@ def test_a_waiver_survives_a_rename_with_an_edit_in_a_fresh_clone(project, model
     assert only(clone) == (waived, "waived", "src/other.py", 482) and len(clone.sidecars()) == 1
 
 
-def test_a_moved_folder_takes_file_and_function_statements_along(project, model):
+def test_a_moved_folder_takes_file_and_function_reviews_along(project, model):
     project.write({"old/a.py": TWINS, "old/same.py": "x = 1\n", "old/twin.py": "x = 1\n"})
     project.review()
     project.review("--level", "function")

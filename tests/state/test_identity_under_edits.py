@@ -46,7 +46,7 @@ def test_a_waiver_survives_a_formatter_and_a_new_function_name(project, model, l
     assert standing(project) == [(waived, "waived")]
 
 
-def test_an_edited_function_follows_a_file_whose_statement_went_ahead(project, model):
+def test_an_edited_function_follows_a_file_whose_review_went_ahead(project, model):
     project.write({"a.py": STEPS + RISKY})
     reports(model, "total = load(", level="function")
     project.review("--level", "all")

@@ -34,7 +34,7 @@ def not_fresh(project):
     }
 
 
-def test_every_level_and_kind_gets_valid_statements_and_kinds_do_not_touch(mixed, model):
+def test_every_level_and_kind_gets_valid_reviews_and_kinds_do_not_touch(mixed, model):
     for kind in KINDS:
         before = {file: file.read_bytes() for file in mixed.sidecar_files()}
         mixed.review("--kind", kind, "--level", "all")
