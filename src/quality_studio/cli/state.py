@@ -1,7 +1,7 @@
 """The commands that look at the standing review, or record a decision on it. None calls a model."""
 
 from datetime import date
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from typer import Argument, Option
@@ -9,6 +9,10 @@ from typer import Argument, Option
 from quality_studio.cli import parameters as p
 from quality_studio.errors import QualityError
 from quality_studio.formats.words import STATES, TriageState, at_least
+
+if TYPE_CHECKING:
+    from quality_studio.findings.listed import ListedFinding
+    from quality_studio.state.working import WorkingState
 
 
 def status(
@@ -30,7 +34,10 @@ def status(
     from quality_studio.state.working import WorkingState
     from quality_studio.system.repository import locate
 
-    gate = p.words_of(fail_on or (), (*STATES[1:], "any"), "--fail-on")
+    not_fresh = [state for state in STATES if state != "fresh"]
+    failing_states = set(p.words_of(fail_on or (), (*not_fresh, "any"), "--fail-on"))
+    if "any" in failing_states:
+        failing_states.update(not_fresh)
     repository, chosen = locate(paths or ())
     result = status_of(WorkingState(repository), chosen, p.kinds_of(kind), p.levels_of(level))
     if json:
@@ -39,7 +46,7 @@ def status(
         view.show_out_of_scope(result)
     else:
         view.show_status(result, every_unit=files)
-    failing = [unit for unit in result.units if unit.state in gate or ("any" in gate and unit.state != "fresh")]
+    failing = [unit for unit in result.units if unit.state in failing_states]
     if failing:
         view.show_gate(failing)
         raise typer.Exit(1)
@@ -49,7 +56,7 @@ def findings(
     paths: p.Paths = None,
     kind: p.Kinds = "all",
     severity: p.LeastSeverity = "info",
-    everything: Annotated[bool, Option("--all", help="Add excluded, refuted and unanchored findings.")] = False,
+    everything: Annotated[bool, Option("--all", help="Add dismissed, refuted and unanchored findings.")] = False,
     prefixes: Annotated[
         list[str] | None,
         Option(
@@ -67,32 +74,43 @@ def findings(
     from quality_studio.cli.views.findings import show_findings
     from quality_studio.state.findings import current_findings
     from quality_studio.state.status import status_of
-    from quality_studio.state.triage import find_by_prefix
     from quality_studio.state.working import WorkingState
     from quality_studio.system.repository import locate
 
     if json and form == "prompt":
         raise typer.BadParameter("prompt cannot go with --json.", param_hint="--format")
     repository, chosen = locate(paths or ())
-    state, kinds = WorkingState(repository), p.kinds_of(kind)
-    found = [item for item in current_findings(state, kinds, chosen) if at_least(item.severity, severity)]
+    state = WorkingState(repository)
+    kinds = p.kinds_of(kind)
+    matches = [finding for finding in current_findings(state, kinds, chosen) if at_least(finding.severity, severity)]
     if prefixes:
-        wanted = {item.fingerprint for item in find_by_prefix(state, prefixes)}
-        found = [item for item in found if item.fingerprint in wanted]
-        if absent := wanted - {item.fingerprint for item in found}:
-            cause = f"{min(absent)} is not among the findings of these paths, kinds and severities."
-            raise QualityError("no-such-finding", cause, "`quality findings --all` lists them.")
-    shown = [item for item in found if everything or prefixes or item.counts]
+        matches = _with_ids(state, matches, prefixes)
+    shown = matches
+    if not everything and not prefixes:
+        shown = [finding for finding in matches if finding.counts]
     if form == "prompt":
         from quality_studio.reports.task import as_task
 
         verbatim(as_task(shown).rstrip())
         return
     coverage = status_of(state, chosen, kinds, ["file"]).summaries
+    hidden = len(matches) - len(shown)
     if json or form == "json":
-        print_json({"findings": shown, "hidden": len(found) - len(shown), "coverage": coverage})
+        print_json({"findings": shown, "hidden": hidden, "coverage": coverage})
     else:
-        show_findings(shown, len(found) - len(shown), coverage)
+        show_findings(shown, hidden, coverage)
+
+
+def _with_ids(state: "WorkingState", findings: list["ListedFinding"], prefixes: list[str]) -> list["ListedFinding"]:
+    """Returns the findings that these ids name. Each id must name one of them."""
+    from quality_studio.state.triage import find_by_prefix
+
+    wanted = {finding.fingerprint for finding in find_by_prefix(state, prefixes)}
+    absent = wanted - {finding.fingerprint for finding in findings}
+    if absent:
+        cause = f"{min(absent)} is not among the findings of these paths, kinds and severities."
+        raise QualityError("no-such-finding", cause, "`quality findings --all` lists them.")
+    return [finding for finding in findings if finding.fingerprint in wanted]
 
 
 def triage(
@@ -118,9 +136,12 @@ def triage(
     [decision] = decide(WorkingState(repository_at(repo)), [fingerprint], state, reason, until, author)
     if json:
         print_json(decision)
-    else:
-        say(f"{decision.path}: {decision.title}")
-        say(f"It is now {decision.state}{f' until {until}' if until else ''}. Commit .quality/findings to share that.")
+        return
+    outcome = f"It is now {decision.state}"
+    if until:
+        outcome += f" until {until}"
+    say(f"{decision.path}: {decision.title}")
+    say(f"{outcome}. Commit .quality/findings to share that.")
 
 
 def guidelines(paths: p.Paths = None, kind: p.OneKind = "code", level: p.Levels = "file", json: p.Json = False) -> None:
@@ -134,9 +155,12 @@ def guidelines(paths: p.Paths = None, kind: p.OneKind = "code", level: p.Levels 
 
     repository, chosen = locate(paths or ())
     state = WorkingState(repository)
-    asked = bool(chosen) and (chosen != ["."] or level != "file")
     entries = list_guidelines(state)
-    applications = explain(state, select_units(state.hierarchy, p.levels_of(level), chosen), kind) if asked else []
+    applications = []
+    names_only_the_repository = chosen == ["."] and level == "file"
+    if chosen and not names_only_the_repository:
+        units = select_units(state.hierarchy, p.levels_of(level), chosen)
+        applications = explain(state, units, kind)
     if json:
         print_json({"guidelines": entries, "applications": applications})
     else:
@@ -158,7 +182,9 @@ def prune(
     repository, chosen = locate(paths or ())
     state = WorkingState(repository)
     orphans = find_orphans(state, chosen)
-    removed = len(remove_orphans(state, orphans)) if remove else 0
+    removed = 0
+    if remove:
+        removed = len(remove_orphans(state, orphans))
     if json:
         print_json({"orphans": orphans, "removed": removed})
     else:

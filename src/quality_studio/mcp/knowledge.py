@@ -1,4 +1,4 @@
-"""What the server can tell. Each answer takes a new survey, so it sees the edits made since the last one."""
+"""The answers of the MCP tools. Each scans the working tree anew, so it sees the edits made since the last one."""
 
 import os
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ from quality_studio.errors import QualityError
 from quality_studio.findings.listed import ListedFinding
 from quality_studio.formats.record import Record
 from quality_studio.formats.words import KINDS, LEVELS, Kind, Level, Severity, at_least
+from quality_studio.guidelines.guideline import Guideline
 from quality_studio.runs.estimate import Estimate
 from quality_studio.runs.options import Options
 from quality_studio.runs.proposal import propose
@@ -21,6 +22,7 @@ from quality_studio.system.settings import load_settings
 from quality_studio.units.selection import select_units
 
 MOST_FINDINGS = 50
+_FILE_LEVELS: tuple[Level, ...] = ("file", "function")
 
 
 class Findings(Record, frozen=True):
@@ -37,74 +39,112 @@ class FindingList(Record, frozen=True):
 class FileKnowledge(Record, frozen=True):
     path: str
     not_reviewed: str | None  # why it has no states
-    states: list[UnitStatus]  # of the file in each kind, and of those of its functions that have a statement
+    states: list[UnitStatus]  # of the file in each kind, and of those of its functions that have a review
     findings: Findings
     dismissed: Findings  # waived, false-positive and refuted ones, each with its reason
     guidelines: list[GuidelineEntry]
 
 
 def about_file(root: Path, path: str) -> FileKnowledge:
-    state, path = WorkingState(repository_at(root)), _inside(root, path, must_exist=False)
+    state = WorkingState(repository_at(root))
+    path = _relative_path(root, path, must_exist=False)
     if os.path.isdir(root / path):
         raise QualityError("no-such-path", f"{path} is a folder.", "Name a file, or list the folder's findings.")
-    source = state.tree.listed.get(path)
-    unlisted = "git ignores it, or it is not this repository's" if os.path.lexists(root / path) else "it does not exist"
-    units = status_of(state, [path], KINDS, ["file", "function"]).units
-    found = current_findings(state, KINDS, [path])
-    dismissed = [item for item in found if item.is_excluded]
+
+    states = []
+    for unit in status_of(state, [path], KINDS, _FILE_LEVELS).units:
+        if unit.level == "file" or unit.state != "missing":
+            states.append(unit)
+    counting = []
+    dismissed = []
+    for finding in current_findings(state, KINDS, [path]):
+        if finding.counts:
+            counting.append(finding)
+        elif finding.is_excluded:
+            dismissed.append(finding)
     return FileKnowledge(
-        path,
-        unlisted if source is None else source.reason,
-        [unit for unit in units if unit.level == "file" or unit.state != "missing"],
-        _page([item for item in found if item.counts]),
-        _page(dismissed),
-        _applying(state, [path], ["file", "function"]),
+        path=path,
+        not_reviewed=_why_not_reviewed(state, root, path),
+        states=states,
+        findings=_page(counting),
+        dismissed=_page(dismissed),
+        guidelines=_guidelines_for(state, [path], _FILE_LEVELS),
     )
+
+
+def _why_not_reviewed(state: WorkingState, root: Path, path: str) -> str | None:
+    source = state.tree.listed.get(path)
+    if source is not None:
+        return source.reason
+    if os.path.lexists(root / path):
+        return "git ignores it, or it is not this repository's"
+    return "it does not exist"
 
 
 def list_findings(
     root: Path, path: str, kind: Kind | None, severity: Severity, everything: bool, limit: int, offset: int
 ) -> FindingList:
-    state, paths, kinds = WorkingState(repository_at(root)), [_inside(root, path)], [kind] if kind else KINDS
-    found = [item for item in current_findings(state, kinds, paths) if at_least(item.severity, severity)]
-    shown = [item for item in found if everything or item.counts]
-    return FindingList(_page(shown, limit, offset), status_of(state, paths, kinds, ["file"]).summaries)
+    state = WorkingState(repository_at(root))
+    paths = [_relative_path(root, path)]
+    kinds = [kind] if kind else KINDS
+    findings = []
+    for finding in current_findings(state, kinds, paths):
+        if at_least(finding.severity, severity) and (everything or finding.counts):
+            findings.append(finding)
+    coverage = status_of(state, paths, kinds, ["file"]).summaries
+    return FindingList(findings=_page(findings, limit, offset), coverage=coverage)
 
 
 def guidelines_at(root: Path, path: str) -> list[GuidelineEntry]:
-    state, path = WorkingState(repository_at(root)), _inside(root, path, must_exist=False)
+    state = WorkingState(repository_at(root))
+    path = _relative_path(root, path, must_exist=False)
     if not os.path.isdir(root / path):
-        return _applying(state, [path], ["file", "function"])
+        return _guidelines_for(state, [path], _FILE_LEVELS)
     files = [unit.path for unit in select_units(state.hierarchy, ["file"], [path])]
-    return _applying(state, files, LEVELS)
+    return _guidelines_for(state, files, LEVELS)
 
 
 def estimate(root: Path, paths: Sequence[str], kind: Kind, level: Level) -> Estimate:
     repository = repository_at(root)
     settings, notes = load_settings(repository, {})
-    chosen = tuple(_inside(root, path) for path in paths)
-    return propose(repository, Options(paths=chosen, kind=kind, levels=(level,), settings=settings), notes).estimate
+    chosen = tuple(_relative_path(root, path) for path in paths)
+    options = Options(paths=chosen, kind=kind, levels=(level,), settings=settings)
+    return propose(repository, options, notes).estimate
 
 
-def _inside(root: Path, path: str, *, must_exist: bool = True) -> str:
-    """The path from the root. It only ever selects among the repository's own files, and never chooses another."""
-    place = None if "\0" in path else Path(os.path.realpath(root / path))
-    if place is None or not place.is_relative_to(root):
-        raise QualityError("outside-repository", f"{path} is outside {root}.", "This server knows only that folder.")
-    if must_exist and not os.path.lexists(place):
+def _relative_path(root: Path, path: str, *, must_exist: bool = True) -> str:
+    """Returns the path from the root, and refuses one that leads outside it, so that no other repository is read."""
+    outside = QualityError("outside-repository", f"{path} is outside {root}.", "This server knows only that folder.")
+    if "\0" in path:
+        raise outside
+    real_path = Path(os.path.realpath(root / path))
+    if not real_path.is_relative_to(root):
+        raise outside
+    if must_exist and not os.path.lexists(real_path):
         raise QualityError("no-such-path", f"{path} does not exist.", "Paths start at the root of the repository.")
-    return place.relative_to(root).as_posix()
+    return real_path.relative_to(root).as_posix()
 
 
-def _page(found: list[ListedFinding], limit: int = MOST_FINDINGS, offset: int = 0) -> Findings:
+def _page(findings: list[ListedFinding], limit: int = MOST_FINDINGS, offset: int = 0) -> Findings:
     end = offset + limit
-    return Findings(len(found), end if end < len(found) else None, found[offset:end])
+    next_offset = None
+    if end < len(findings):
+        next_offset = end
+    return Findings(total=len(findings), next_offset=next_offset, items=findings[offset:end])
 
 
-def _applying(state: WorkingState, files: list[str], levels: Sequence[Level]) -> list[GuidelineEntry]:
-    """The files need not exist yet."""
-    return [
-        entry
-        for guideline, entry in zip(state.guidelines, list_guidelines(state), strict=True)
-        if any(not guideline.why_not(kind, level, files) for kind in KINDS for level in levels)
-    ]
+def _guidelines_for(state: WorkingState, files: list[str], levels: Sequence[Level]) -> list[GuidelineEntry]:
+    """Returns the guidelines that apply to any of these files, which need not exist yet."""
+    entries = []
+    for guideline, entry in zip(state.guidelines, list_guidelines(state), strict=True):
+        if _applies_in_any_kind(guideline, files, levels):
+            entries.append(entry)
+    return entries
+
+
+def _applies_in_any_kind(guideline: Guideline, files: list[str], levels: Sequence[Level]) -> bool:
+    for kind in KINDS:
+        for level in levels:
+            if not guideline.why_not(kind, level, files):
+                return True
+    return False

@@ -1,10 +1,10 @@
 """The estimate, and the prompts behind it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import msgspec
 
-from quality_studio.cli.output import bold, dim, print_json, say, table, verbatim
+from quality_studio.cli.output import Text, bold, dim, print_json, say, table, verbatim
 from quality_studio.cli.views.figures import duration, money
 from quality_studio.cli.views.terms import cap_text, route_text, spent_text
 from quality_studio.formats.run import Cap, Run
@@ -13,81 +13,128 @@ from quality_studio.runs.proposal import Proposal
 from quality_studio.source.packaging.edits import PackagingEdit
 from quality_studio.system.text import count
 
+_Row = tuple[str, str]  # a name and its text
+
 
 def print_estimate(proposal: Proposal, *, with_prompts: bool, json: bool) -> None:
-    calls = proposal.planned.prompts.all_prompts(proposal.planned.plan) if with_prompts else iter(())
     if json:
-        prompts = [
-            {"units": units, "system": call.system, "prompt": call.text, "schema": call.schema} for units, call in calls
-        ]
-        print_json(msgspec.to_builtins(proposal.estimate) | ({"prompts": prompts} if with_prompts else {}))
+        document = msgspec.to_builtins(proposal.estimate)
+        if with_prompts:
+            document["prompts"] = _prompt_documents(proposal)
+        print_json(document)
         return
-    for index, (units, call) in enumerate(calls, 1):
-        say(bold(f"=== Call {index}: {', '.join(unit.label for unit in units)}"))
-        verbatim(f"--- system\n{call.system}\n--- prompt\n{call.text}\n--- schema\n{call.schema_text}\n")
+    if with_prompts:
+        _show_prompts(proposal)
     show_estimate(proposal.estimate)
+
+
+def _prompt_documents(proposal: Proposal) -> list[dict[str, object]]:
+    documents: list[dict[str, object]] = []
+    for units, prompt in proposal.planned.prompts.all_prompts(proposal.planned.plan):
+        documents.append({"units": units, "system": prompt.system, "prompt": prompt.text, "schema": prompt.schema})
+    return documents
+
+
+def _show_prompts(proposal: Proposal) -> None:
+    prompts = proposal.planned.prompts.all_prompts(proposal.planned.plan)
+    for number, (units, prompt) in enumerate(prompts, 1):
+        labels = ", ".join(unit.label for unit in units)
+        say(bold(f"=== Call {number}: {labels}"))
+        verbatim(f"--- system\n{prompt.system}\n--- prompt\n{prompt.text}\n--- schema\n{prompt.schema_text}\n")
 
 
 def show_estimate(
     estimate: Estimate, packaging: Sequence[PackagingEdit] = (), resumes: Run | None = None, *, err: bool = False
 ) -> None:
-    rows = [_units_row(estimate), *_call_rows(estimate, estimate.verifications, "the riskiest units go first", resumes)]
+    rows = [("Units", _units_text(estimate))]
+    rows += _call_rows(
+        estimate, verifications=estimate.verifications, under_low_cap="the riskiest units go first", resumes=resumes
+    )
     if resumes and resumes.operations:
-        rows.append(("So far", spent_text(resumes) + "; a cap covers that too" * (estimate.cap != Cap())))
+        spent = spent_text(resumes)
+        if estimate.cap != Cap():
+            spent += "; a cap covers that too"
+        rows.append(("So far", spent))
     _show(f"Estimate for a {estimate.kind} review", rows, packaging, estimate.notes, err=err)
 
 
 def show_judgement_estimate(estimate: CallEstimate, changes: int, packaging: Sequence[PackagingEdit]) -> None:
-    rows = list(_call_rows(estimate, 0, "a change that does not fit is not judged"))
+    rows = _call_rows(estimate, under_low_cap="a change that does not fit is not judged")
     _show(f"Estimate for judging {count(changes, 'change')}", rows, packaging, estimate.notes, err=True)
 
 
-def _show(
-    title: str, rows: list[tuple[str, str]], packaging: Sequence[PackagingEdit], notes: list[str], *, err: bool
-) -> None:
-    edits = [("Will add", f"`{edit.line}` to {edit.path}: {edit.why}") for edit in packaging]
+def _show(title: str, rows: list[_Row], packaging: Sequence[PackagingEdit], notes: list[str], *, err: bool) -> None:
+    cells: list[list[Text]] = []
+    for name, text in rows:
+        cells.append([dim(name), text])
+    for edit in packaging:
+        cells.append([dim("Will add"), f"`{edit.line}` to {edit.path}: {edit.why}"])
+    for note in notes:
+        cells.append([dim("Note"), note])
     say(bold(title), err=err)
-    table(["", ""], ([dim(name), text] for name, text in (*rows, *edits, *(("Note", note) for note in notes))), err=err)
+    table(["", ""], cells, err=err)
 
 
-def _units_row(estimate: Estimate) -> tuple[str, str]:
+def _units_text(estimate: Estimate) -> str:
     units = estimate.units
-    parts = {
-        "to review" + f" ({units.incremental:,} by the change alone)" * bool(units.incremental): units.to_review,
+    to_review = "to review"
+    if units.incremental:
+        to_review += f" ({units.incremental:,} by the change alone)"
+    numbers = {
+        to_review: units.to_review,
         "fresh": units.fresh,
         "renamed, carried over for free": units.carried,
         "updated from the sensors, for free": units.renewed,
         "unsupported": units.unsupported,
         "that cannot be stored": units.blocked,
     }
-    return "Units", ", ".join(f"{number:,} {what}" for what, number in parts.items() if number) or "none in scope"
+    parts = []
+    for label, number in numbers.items():
+        if number:
+            parts.append(f"{number:,} {label}")
+    return ", ".join(parts) or "none in scope"
 
 
 def _call_rows(
-    estimate: CallEstimate, verifications: int, under_low_cap: str, resumes: Run | None = None
-) -> Iterator[tuple[str, str]]:
+    estimate: CallEstimate, *, under_low_cap: str, verifications: int = 0, resumes: Run | None = None
+) -> list[_Row]:
+    """Returns the rows about the calls. `under_low_cap` says what happens if the cap is below the estimate."""
     if not estimate.operations:
-        yield "Calls", "none"
-        return
-    yield "Agent", estimate.agent + (f", sending to {estimate.destination}" if estimate.destination else "")
+        return [("Calls", "none")]
+    agent: str = estimate.agent
+    if estimate.destination:
+        agent += f", sending to {estimate.destination}"
+    cap = cap_text(estimate.cap)
+    if estimate.exceeds_cap(resumes):
+        cap += f"; below the estimate, so {under_low_cap}"
+
+    rows = [("Agent", agent)]
     for route in estimate.routes:
-        yield "Model", route_text(route)
-    time = f", about {duration(estimate.seconds)}" if estimate.seconds is not None else ""
-    yield (
-        "Calls",
-        f"{estimate.operations:,}" + f" (about {verifications:,} to verify)" * bool(verifications) + time,
-    )
-    basis = (
-        f"learned from {count(estimate.samples, 'earlier call')}" if estimate.samples else "a guess: no earlier calls"
-    )
-    yield "Tokens", f"about {estimate.input_tokens:,} in and {estimate.output_tokens:,} out ({basis})"
-    yield (
-        "Cost",
-        "unknown: the model has no known price"
-        if estimate.cost is None
-        else f"about {money(estimate.cost)} at list price",
-    )
-    yield (
-        "Cap",
-        cap_text(estimate.cap) + f"; below the estimate, so {under_low_cap}" * estimate.exceeds_cap(resumes),
-    )
+        rows.append(("Model", route_text(route)))
+    rows.append(("Calls", _calls_text(estimate, verifications)))
+    rows.append(("Tokens", _tokens_text(estimate)))
+    rows.append(("Cost", _cost_text(estimate)))
+    rows.append(("Cap", cap))
+    return rows
+
+
+def _calls_text(estimate: CallEstimate, verifications: int) -> str:
+    text = f"{estimate.operations:,}"
+    if verifications:
+        text += f" (about {verifications:,} to verify)"
+    if estimate.seconds is not None:
+        text += f", about {duration(estimate.seconds)}"
+    return text
+
+
+def _tokens_text(estimate: CallEstimate) -> str:
+    basis = "a guess: no earlier calls"
+    if estimate.samples:
+        basis = f"learned from {count(estimate.samples, 'earlier call')}"
+    return f"about {estimate.input_tokens:,} in and {estimate.output_tokens:,} out ({basis})"
+
+
+def _cost_text(estimate: CallEstimate) -> str:
+    if estimate.cost is None:
+        return "unknown: the model has no known price"
+    return f"about {money(estimate.cost)} at list price"
