@@ -191,3 +191,31 @@ def test_a_cap_names_its_cause_and_sensors_stand_apart(studio, project):
     expect(pane).to_contain_text("Nobody has reviewed it")
     page.keyboard.press("?")
     expect(page.get_by_role("dialog")).to_contain_text("Next finding")
+
+
+def test_a_renamed_file_shows_the_review_of_its_old_name_until_a_run_carries_it_over(studio, project, model):
+    text = "total = 1\nratio = total / 0  # BUG\nprint(ratio)\nprint(total)\n"
+    project.write({"old.py": text})
+    project.review()
+    project.commit()
+    project.git("mv", "old.py", "new.py")
+    page = studio.open(code("file:new.py"))
+    pane = page.get_by_role("region", name="Review")
+    expect(pane).to_contain_text(
+        "This is the review of its old name, old.py. The next review carries it over, for free"
+    )
+    expect(pane).to_contain_text("missing")
+    expect(pane).to_contain_text("It has no review under this name yet.")
+    expect(pane.get_by_role("button", name="Planted defect")).to_contain_text("line 2")
+    expect(page.locator(".code-flagged")).to_have_text("ratio = total / 0  # BUG")
+    studio.check_accessibility()
+
+    project.write({"new.py": "import os\n" + text})
+    expect(pane).to_contain_text("The text has changed since")
+    expect(pane.get_by_role("button", name="Planted defect")).to_contain_text(re.compile("line 3.*stale"))
+
+    project.write({"new.py": text})
+    project.review()
+    expect(pane).to_contain_text("The review covers today's code.")
+    expect(pane).not_to_contain_text("its old name")
+    assert len(model.calls) == 1

@@ -65,4 +65,4 @@ def test_findings_of_the_project_lead_somewhere(studio, project, model):
     expect(page.locator(".code-flagged.code-focus")).to_have_text('name = "app"')
     page.go_back()
     page.get_by_role("link", name="Unplaced in a file").click()
-    expect(page.get_by_role("button", name="Unplaced in a file", expanded=True)).to_contain_text("unverified")
+    expect(page.get_by_role("button", name="Unplaced in a file", expanded=True)).to_contain_text("unanchored")

@@ -115,7 +115,11 @@ def test_the_tree_has_every_unit_once_with_its_own_review(looked_at):
 
 def test_the_other_views_answer_as_the_command_line_does(looked_at):
     project = looked_at.project
-    assert looked_at.get("/findings")["findings"] == project.findings()
+    findings = looked_at.get("/findings")["findings"]
+    for finding in findings:
+        for added in ("counts", "shortId", "place", "labels"):
+            del finding[added]
+    assert findings == project.findings()
     assert looked_at.get("/usage", by="month") == project.ask("usage")
     assert looked_at.get("/runs")["runs"] == project.ask("runs", "list")["runs"]
     assert looked_at.get("/trend")["points"][-1]["coverage"]["code"]["states"]["fresh"] == 4
@@ -215,3 +219,11 @@ def test_the_browser_is_started_with_an_address_that_works_once(project):
     finally:
         server.terminate()
         server.communicate()
+
+
+def test_the_launcher_gets_an_agents_models_and_its_obstacle_apart_from_the_notes(looked_at):
+    models = looked_at.get("/models", agent="claude")
+    assert 0 < len(models) < len(looked_at.get("/models"))
+    quote = looked_at.post("/estimate", {"agent": "claude", "force": True})  # it is not on the project's PATH
+    assert quote["obstacle"] in quote["estimate"]["notes"]
+    assert quote["notes"] == [note for note in quote["estimate"]["notes"] if note != quote["obstacle"]]

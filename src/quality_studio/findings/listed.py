@@ -48,9 +48,7 @@ class ListedFinding(SparseRecord, frozen=True, kw_only=True):
 
     @property
     def place(self) -> str:
-        if self.line:
-            return f"{self.path}:{self.line}"
-        return self.path
+        return place_of(self.path, self.line)
 
     @property
     def own_rule(self) -> str | None:
@@ -76,6 +74,12 @@ class ListedFinding(SparseRecord, frozen=True, kw_only=True):
 def short_id(fingerprint: str) -> str:
     """Returns the id that people see and type."""
     return fingerprint.removeprefix("sha256:")[:12]
+
+
+def place_of(path: str, line: int | None) -> str:
+    if line:
+        return f"{path}:{line}"
+    return path
 
 
 def fingerprint_start(typed: str) -> str:

@@ -38,9 +38,7 @@ def _alert(finding: ListedFinding, *, shares_fingerprint: bool) -> Alert:
     if shares_fingerprint:
         identity = hex_of(f"{identity}/{finding.aspect}")
 
-    rule = finding.rule_id
-    if rule.startswith("built-in:"):
-        rule = finding.aspect
+    rule = finding.own_rule or finding.aspect
 
     title = plain(finding.title, 300)
     if not finding.line:

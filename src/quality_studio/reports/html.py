@@ -7,6 +7,7 @@ from importlib.resources import files
 from typing import NamedTuple
 
 from quality_studio import __version__
+from quality_studio.findings.labels import STALE, labels_of
 from quality_studio.formats.grades import band_of
 from quality_studio.formats.words import Kind
 from quality_studio.reports import wording
@@ -50,6 +51,8 @@ def render(report: Report) -> str:
         style_hash=b64encode(sha256(style.encode()).digest()).decode(),
         wording=wording,
         count=count,
+        labels_of=labels_of,
+        stale=STALE,
         segments=_bar_segments,
         trend_lines=_trend_lines,
         new=set(report.new),

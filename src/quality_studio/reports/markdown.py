@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
+from quality_studio.findings.labels import doubts_about
 from quality_studio.findings.listed import ListedFinding
 from quality_studio.reports import wording
 from quality_studio.reports.contract import ReportFormat
@@ -158,14 +159,14 @@ def _unit_line(unit: ReportedUnit, cause: str | None) -> str:
 
 def _finding_line(finding: ListedFinding, *, is_new: bool = False) -> str:
     line = f"- **{finding.severity}** {_name(finding.place)}"
-    if finding.from_earlier_version:
-        line += " **(stale)**"
+    for label in doubts_about(finding):
+        line += f" **({label.name})**"
     if is_new:
         line += " **(new)**"
     origin: list[str] = [finding.kind]
     if sensor := text(finding.sensor or "", 40):
         origin.append(sensor)
-    origin.append(_name(finding.fingerprint[7:19]))
+    origin.append(_name(finding.short_id))
     return f"{line} {text(finding.title, 200)} ({', '.join(origin)})"
 
 

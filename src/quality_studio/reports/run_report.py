@@ -48,7 +48,7 @@ def report_of_run(repository: Repository, name: str, selection: Selection) -> Re
             groups[snapshot.kind, outcome.level].append(_reported_unit(outcome, snapshot.kind, mask_reason))
         findings += outcome.findings
         resolved += outcome.resolved
-        new.update(outcome.new)
+        new.update(finding.fingerprint for finding in outcome.new_findings)
     findings = _for_publishing(selection, findings)
 
     run = snapshot.run
@@ -62,7 +62,7 @@ def report_of_run(repository: Repository, name: str, selection: Selection) -> Re
         commit=run.commit,
         reviewed_at=run.finished_at,
         run=run,
-        new=[finding.fingerprint for finding in findings if finding.counts and finding.fingerprint in new],
+        new=[finding.fingerprint for finding in findings if finding.fingerprint in new],
         resolved=_for_publishing(selection, resolved),
         excerpts=excerpts.quoted(findings),
     )
@@ -77,7 +77,7 @@ def _reported_unit(outcome: UnitOutcome, kind: Kind, mask_reason: Callable[[str]
         state=_STATES[outcome.outcome],
         score=outcome.score,
         recorded_score=outcome.score if outcome.recorded_score is None else outcome.recorded_score,
-        findings=len([finding for finding in outcome.findings if finding.counts]),
+        findings=len(outcome.counting_findings),
         share_seen=outcome.share_seen,
         unavailable={sensor: mask_reason(why) for sensor, why in outcome.unavailable.items()},
     )

@@ -38,6 +38,7 @@ class Proposal:
     forecast: Forecast
     estimate: Estimate
     agent: Agent | QualityError  # or why it cannot be used
+    notes: list[str]  # those of the estimate, except why the agent cannot be used
     parallel_calls: int
     resumes: Run | None
     packaging: list[PackagingEdit] = field(default_factory=list)
@@ -91,16 +92,18 @@ def propose(
     planned = plan_review(state, options, router, blocked=blocked or {}, remainder=remainder, online=online)
 
     notes = [*notes, *choice.notes, *planned.sensors.notes(), *state.tree.masking_notes]
+    estimate_notes = list(notes)
     forecast = Forecast(catalog, ())
     if planned.plan.jobs:
         forecast = load_forecast(repository, catalog)
         if isinstance(choice.agent, QualityError):
-            notes.append(str(choice.agent))
+            estimate_notes.append(str(choice.agent))
     return Proposal(
         planned=planned,
         forecast=forecast,
-        estimate=estimate_review(planned.plan, options, forecast, choice, notes),
+        estimate=estimate_review(planned.plan, options, forecast, choice, estimate_notes),
         agent=choice.agent,
+        notes=notes,
         parallel_calls=choice.parallel_calls,
         resumes=resumes,
     )
@@ -135,9 +138,11 @@ def with_packaging(proposal: Proposal) -> Proposal:
         return proposal
     root = proposal.repository.root
     listed = list(proposal.planned.state.tree.listed)
-    notes = proposal.estimate.notes + packaging_warnings(root, listed)
-    estimate = msgspec.structs.replace(proposal.estimate, notes=notes)
-    return replace(proposal, packaging=packaging_edits(root, listed), estimate=estimate)
+    warnings = packaging_warnings(root, listed)
+    estimate = msgspec.structs.replace(proposal.estimate, notes=proposal.estimate.notes + warnings)
+    return replace(
+        proposal, packaging=packaging_edits(root, listed), estimate=estimate, notes=proposal.notes + warnings
+    )
 
 
 def proposed_again(proposal: Proposal, *, online: bool = False) -> Proposal:

@@ -33,6 +33,15 @@ class UnitOutcome(SparseRecord, frozen=True):
     def unit(self) -> Unit:
         return Unit(self.level, self.path, self.symbol)
 
+    @property
+    def counting_findings(self) -> list[ListedFinding]:
+        return [finding for finding in self.findings if finding.counts]
+
+    @property
+    def new_findings(self) -> list[ListedFinding]:
+        """The findings that this run brought and that count."""
+        return [finding for finding in self.counting_findings if finding.fingerprint in self.new]
+
 
 class Snapshot(Run, frozen=True, kw_only=True):
     units: list[UnitOutcome]

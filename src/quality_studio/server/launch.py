@@ -46,6 +46,7 @@ class Quote(Record, frozen=True):
     estimate: Estimate
     packaging: list[PackagingEdit]
     obstacle: str | None  # why it cannot start
+    notes: list[str]  # those of the estimate, except the obstacle
     has_work: bool  # it may have some with no call: renames to carry over, or sensor verdicts to renew
     exceeds_cap: bool
 

@@ -1,10 +1,12 @@
-"""The process behind one estimate or run of the Studio."""
+"""The child process that computes one estimate, or carries out one run, for the server."""
 
+import sys
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
-from quality_studio.errors import QualityError
+from quality_studio.errors import QualityError, system_error
 from quality_studio.formats.run import Run
 from quality_studio.formats.words import LEVELS
 from quality_studio.runs.proposal import Proposal, propose, propose_to_run, read_run_options, with_packaging
@@ -13,66 +15,109 @@ from quality_studio.runs.signals import end_like_ctrl_c
 from quality_studio.runs.snapshot import UnitOutcome
 from quality_studio.runs.steering import stored_options, to_resume
 from quality_studio.server import child_process
-from quality_studio.server.launch import Limits, Quote, RunOrder
+from quality_studio.server.launch import Quote, RunOrder
 from quality_studio.system.repository import Repository
 
 
-class _Answer:
-    def __init__(self) -> None:
-        self._given = False
+class _ResultSender:
+    """Sends the server one result: the first. For a run, that is its first report of progress."""
 
-    def give(self, value: Run | Quote | QualityError) -> None:
-        if not self._given:
-            self._given = True
-            child_process.send_result(value)
+    def __init__(self) -> None:
+        self._has_sent = False
+
+    def send(self, result: Run | Quote | QualityError) -> None:
+        if not self._has_sent:
+            self._has_sent = True
+            child_process.send_result(result)
 
     def progress(self, run: Run, running: list[UnitOutcome]) -> None:
-        self.give(run)
+        self.send(run)
 
     def finished(self, outcome: UnitOutcome) -> None:
-        """The server reads outcomes from the journal."""
+        """Does nothing, since the server reads outcomes from the journal."""
 
 
-def _proposal(order: RunOrder) -> Proposal | Run:
-    """Or the run, if it was still at work and only had its pause lifted."""
-    root, request = Path(order.root), msgspec.structs.asdict(order.request)
-    if order.resume:
-        repository, limits = Repository(root), {name: request[name] for name in Limits.__struct_fields__}
-        if not order.start:
-            run, options = stored_options(repository, order.resume, limits)
-            return with_packaging(propose(repository, options, resumes=run))
-        run, stored = to_resume(repository, order.resume, limits)
-        return propose_to_run(repository, stored, resumes=run) if stored else run
-    levels = LEVELS if order.request.level == "all" else (order.request.level,)
-    flags = order.flags | {name: value for name, value in request.items() if value is not None} | {"levels": levels}
-    if order.request.agent not in (None, order.flags.get("agent") or order.request.agent):
-        flags |= {"model": order.request.model, "thinking": order.request.thinking}  # the others are another agent's
-    asked = read_run_options([root / path for path in order.request.paths] or [root], flags)
-    return propose_to_run(*asked) if order.start else with_packaging(propose(*asked))
+def _flags_of(order: RunOrder) -> dict[str, Any]:
+    """Returns the flags of `quality serve`, overridden by what the request sets."""
+    request = order.request
+    flags = dict(order.flags)
+    for name, value in msgspec.structs.asdict(request).items():
+        if value is not None:
+            flags[name] = value
+    flags["levels"] = LEVELS if request.level == "all" else (request.level,)
+
+    server_agent = order.flags.get("agent")
+    if request.agent and server_agent and request.agent != server_agent:
+        # The server's model and thinking level are meant for the server's agent.
+        flags["model"] = request.model
+        flags["thinking"] = request.thinking
+    return flags
+
+
+def _propose_new_run(order: RunOrder) -> Proposal:
+    root = Path(order.root)
+    paths = [root / path for path in order.request.paths]
+    repository, options, notes = read_run_options(paths or [root], _flags_of(order))
+    if order.start:
+        return propose_to_run(repository, options, notes)
+    return with_packaging(propose(repository, options, notes))
+
+
+def _propose_rest_of_run(order: RunOrder, run_id: str) -> Proposal | Run:
+    """Proposes what is left of a run. If the run was still at work and only had its pause lifted, returns the run."""
+    repository = Repository(Path(order.root))
+    request = order.request
+    limits = {"max_tokens": request.max_tokens, "max_cost": request.max_cost, "jobs": request.jobs}
+    if not order.start:
+        run, options = stored_options(repository, run_id, limits)
+        return with_packaging(propose(repository, options, resumes=run))
+    run, options_to_resume = to_resume(repository, run_id, limits)
+    if options_to_resume is None:
+        return run
+    return propose_to_run(repository, options_to_resume, resumes=run)
 
 
 def _quote(proposal: Proposal) -> Quote:
-    estimate = proposal.estimate
-    obstacle = str(proposal.agent) if proposal.spends and isinstance(proposal.agent, QualityError) else None
-    has_work = proposal.needs_consent or bool(proposal.planned.plan.carried or proposal.planned.plan.renewed)
+    obstacle = None
+    exceeds_cap = False
+    if proposal.spends:
+        exceeds_cap = proposal.estimate.exceeds_cap(proposal.resumes)
+        if isinstance(proposal.agent, QualityError):
+            obstacle = str(proposal.agent)
+    plan = proposal.planned.plan
     return Quote(
-        estimate, proposal.packaging, obstacle, has_work, proposal.spends and estimate.exceeds_cap(proposal.resumes)
+        estimate=proposal.estimate,
+        packaging=proposal.packaging,
+        obstacle=obstacle,
+        notes=proposal.notes,
+        has_work=proposal.needs_consent or bool(plan.carried or plan.renewed),
+        exceeds_cap=exceeds_cap,
     )
 
 
+def _carry_out(order: RunOrder, sender: _ResultSender) -> None:
+    proposal = _propose_rest_of_run(order, order.resume) if order.resume else _propose_new_run(order)
+    if isinstance(proposal, Run):
+        sender.send(proposal)
+    elif order.start:
+        run_review(proposal, sender)
+    else:
+        sender.send(_quote(proposal))
+
+
 def main() -> None:
-    order, answer = child_process.read_request(RunOrder), _Answer()
+    """The entry point of the child process."""
+    order = child_process.read_request(RunOrder)
+    sender = _ResultSender()
     end_like_ctrl_c()
     try:
-        proposal = _proposal(order)
-        if isinstance(proposal, Run):
-            answer.give(proposal)
-        elif order.start:
-            run_review(proposal, answer)
-        else:
-            answer.give(_quote(proposal))
+        _carry_out(order, sender)
     except QualityError as error:
-        answer.give(error)
+        sender.send(error)
+    except OSError as error:
+        failure = system_error(error)
+        sender.send(failure)
+        print(failure, file=sys.stderr)  # the server's log, since a run that has begun has sent its result already
 
 
 if __name__ == "__main__":

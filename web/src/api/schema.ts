@@ -163,7 +163,7 @@ export interface paths {
         };
         /**
          * ReviewedSource
-         * @description The text that a file's statement covered.
+         * @description The text that a file's review covered.
          */
         get: operations["ApiSourceReviewedReviewedSource"];
         put?: never;
@@ -441,7 +441,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Models */
+        /**
+         * Models
+         * @description With `agent`, only the models that it offers or uses by default.
+         */
         get: operations["ApiModelsModels"];
         put?: never;
         post?: never;
@@ -715,8 +718,8 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
-        /** AgentChoice */
-        AgentChoice: {
+        /** AgentRow */
+        AgentRow: {
             /** @enum {string} */
             name: "codex" | "claude" | "gemini" | "opencode" | "api" | "local";
             isDefault: boolean;
@@ -757,17 +760,6 @@ export interface components {
             maxTokens?: number | null;
             maxCost?: number | null;
         };
-        /** ChangeReview */
-        ChangeReview: {
-            schemaVersion: number;
-            key: string;
-            changeSet: components["schemas"]["ChangeSet"];
-            delta: components["schemas"]["Delta"];
-            judgement: components["schemas"]["Judgement"];
-            economy: components["schemas"]["Economy"];
-            /** @enum {string} */
-            verdict: "regression" | "improvement" | "neutral" | "no-quality-delta";
-        };
         /** ChangeRow */
         ChangeRow: {
             key: string;
@@ -793,40 +785,9 @@ export interface components {
             committedAt: string;
             files: components["schemas"]["TouchedFile"][];
         };
-        /** ChangedFinding */
-        ChangedFinding: {
-            /** @enum {string} */
-            level: "project" | "module" | "namespace" | "file" | "function";
-            unitPath: string;
-            symbol: string | null;
-            /** @enum {string} */
-            kind: "code" | "security" | "performance";
-            fingerprint: string;
-            path: string;
-            line: number | null;
-            /** @enum {string} */
-            severity: "critical" | "high" | "medium" | "low" | "info";
-            title: string;
-            /** @default false */
-            baseline?: boolean;
-            /** @default false */
-            gates?: boolean;
-            note?: string | null;
-        };
         /** Chosen */
         Chosen: {
             fingerprints: string[];
-        };
-        /** Comparison */
-        Comparison: {
-            baseline: string;
-            runId: string;
-            compared: number;
-            onlyInBaseline: number;
-            onlyInRun: number;
-            grades: components["schemas"]["ScoreMove"][];
-            new: components["schemas"]["ListedFinding"][];
-            resolved: components["schemas"]["ListedFinding"][];
         };
         /**
          * Counts
@@ -899,15 +860,6 @@ export interface components {
             title: string;
             until?: string | null;
         };
-        /** Delta */
-        Delta: {
-            grades: components["schemas"]["GradeMove"][];
-            findings: components["schemas"]["FindingsDelta"];
-            newlyStale: components["schemas"]["UnitState"][];
-            unreviewed: components["schemas"]["UnitState"][];
-            boundaries: components["schemas"]["BoundaryDelta"];
-            policy: components["schemas"]["PolicyChange"][];
-        };
         /** Economy */
         Economy: {
             measuredOn: string;
@@ -954,16 +906,10 @@ export interface components {
             severities: {
                 [key: string]: number;
             };
-            findings: components["schemas"]["ListedFinding"][];
+            findings: components["schemas"]["ShownFinding"][];
             coverage: {
                 [key: string]: components["schemas"]["Coverage"];
             };
-        };
-        /** FindingsDelta */
-        FindingsDelta: {
-            new: components["schemas"]["ChangedFinding"][];
-            resolved: components["schemas"]["ChangedFinding"][];
-            persisting: components["schemas"]["ChangedFinding"][];
         };
         /** Grade */
         Grade: {
@@ -1034,6 +980,11 @@ export interface components {
             leftOut?: components["schemas"]["LeftOut"][];
             judge?: components["schemas"]["Judge"] | null;
         };
+        /** Label */
+        Label: {
+            name: string;
+            detail?: string | null;
+        };
         /** LeftOut */
         LeftOut: {
             path: string;
@@ -1051,39 +1002,6 @@ export interface components {
             lines: number;
             report: string;
             outdated: boolean;
-        };
-        /** ListedFinding */
-        ListedFinding: {
-            fingerprint: string;
-            path: string;
-            line: number | null;
-            endLine?: number | null;
-            /** @enum {string} */
-            severity: "critical" | "high" | "medium" | "low" | "info";
-            title: string;
-            /** @enum {string} */
-            state: "open" | "accepted" | "waived" | "false-positive";
-            /** @enum {string} */
-            kind: "code" | "security" | "performance";
-            /** @enum {string} */
-            level: "project" | "module" | "namespace" | "file" | "function";
-            symbol?: string | null;
-            aspect: string;
-            ruleId: string;
-            quote?: string | null;
-            description: string;
-            recommendation: string;
-            /** @default false */
-            fromEarlierVersion?: boolean;
-            /** @default false */
-            unverified?: boolean;
-            /** @default false */
-            codeGone?: boolean;
-            /** @enum {null|string} */
-            verdict?: "upheld" | "refuted" | null;
-            verdictReason?: string | null;
-            triageNote?: string | null;
-            sensor?: string | null;
         };
         /** ModelRow */
         ModelRow: {
@@ -1143,6 +1061,7 @@ export interface components {
             };
             outOfScope: number;
             notes: string[];
+            uncheckedCap: number;
         };
         /** PackagingEdit */
         PackagingEdit: {
@@ -1199,6 +1118,7 @@ export interface components {
             estimate: components["schemas"]["Estimate"];
             packaging: components["schemas"]["PackagingEdit"][];
             obstacle: string | null;
+            notes: string[];
             hasWork: boolean;
             exceedsCap: boolean;
         };
@@ -1240,6 +1160,22 @@ export interface components {
             name: "markdown" | "html" | "json" | "sarif" | "gitlab";
             title: string;
             purpose: string;
+        };
+        /** ReviewView */
+        ReviewView: {
+            summary: string;
+            rationale: string;
+            agentScore: number | null;
+            aspects: components["schemas"]["Aspect"][];
+            reviewedAt: string;
+            reviewer: components["schemas"]["Reviewer"];
+            reading: components["schemas"]["Reading"] | null;
+            security: components["schemas"]["Security"] | null;
+            sensors: components["schemas"]["SensorView"][];
+            guidelines: string[];
+            changedMembers: string[];
+            leftAt: string | null;
+            coversText: boolean;
         };
         /** Reviewer */
         Reviewer: {
@@ -1346,7 +1282,7 @@ export interface components {
             inJournal: boolean;
             total: number;
             offset: number;
-            units: components["schemas"]["UnitOutcome"][];
+            units: components["schemas"]["ShownOutcome"][];
         };
         /** Saved */
         Saved: {
@@ -1378,24 +1314,6 @@ export interface components {
             verdict: "unavailable" | "block" | "warn" | "pass";
             combinationRule: string;
             sensors: components["schemas"]["SensorVerdict"][];
-        };
-        /** SensorReport */
-        SensorReport: {
-            id: string;
-            applies: boolean;
-            available: boolean;
-            unavailableReason: string | null;
-            fix: string | null;
-            version: string;
-            covered: string[];
-            notCovered: {
-                [key: string]: string;
-            };
-            suppressed: number;
-            findings: components["schemas"]["ListedFinding"][];
-            lineCoverage: {
-                [key: string]: components["schemas"]["LineCoverage"];
-            };
         };
         /** SensorRequest */
         SensorRequest: {
@@ -1435,27 +1353,153 @@ export interface components {
             unavailableReason: string | null;
             scannedAt: string;
             suppressed: number;
-            findings: components["schemas"]["ListedFinding"][];
+            findings: components["schemas"]["ShownFinding"][];
+        };
+        /** ShownChangeReview */
+        ShownChangeReview: {
+            schemaVersion: number;
+            key: string;
+            changeSet: components["schemas"]["ChangeSet"];
+            delta: components["schemas"]["ShownDelta"];
+            judgement: components["schemas"]["Judgement"];
+            economy: components["schemas"]["Economy"];
+            /** @enum {string} */
+            verdict: "regression" | "improvement" | "neutral" | "no-quality-delta";
+        };
+        /** ShownChangedFinding */
+        ShownChangedFinding: {
+            /** @enum {string} */
+            level: "project" | "module" | "namespace" | "file" | "function";
+            unitPath: string;
+            symbol: string | null;
+            /** @enum {string} */
+            kind: "code" | "security" | "performance";
+            fingerprint: string;
+            path: string;
+            line: number | null;
+            /** @enum {string} */
+            severity: "critical" | "high" | "medium" | "low" | "info";
+            title: string;
+            /** @default false */
+            baseline?: boolean;
+            /** @default false */
+            gates?: boolean;
+            note?: string | null;
+            shortId: string;
+            place: string;
+        };
+        /** ShownComparison */
+        ShownComparison: {
+            baseline: string;
+            runId: string;
+            compared: number;
+            onlyInBaseline: number;
+            onlyInRun: number;
+            grades: components["schemas"]["ScoreMove"][];
+            new: components["schemas"]["ShownFinding"][];
+            resolved: components["schemas"]["ShownFinding"][];
+        };
+        /** ShownDelta */
+        ShownDelta: {
+            grades: components["schemas"]["GradeMove"][];
+            findings: components["schemas"]["ShownFindingsDelta"];
+            newlyStale: components["schemas"]["UnitState"][];
+            unreviewed: components["schemas"]["UnitState"][];
+            boundaries: components["schemas"]["BoundaryDelta"];
+            policy: components["schemas"]["PolicyChange"][];
+        };
+        /** ShownFinding */
+        ShownFinding: {
+            fingerprint: string;
+            path: string;
+            line: number | null;
+            endLine?: number | null;
+            /** @enum {string} */
+            severity: "critical" | "high" | "medium" | "low" | "info";
+            title: string;
+            /** @enum {string} */
+            state: "open" | "accepted" | "waived" | "false-positive";
+            /** @enum {string} */
+            kind: "code" | "security" | "performance";
+            /** @enum {string} */
+            level: "project" | "module" | "namespace" | "file" | "function";
+            symbol?: string | null;
+            aspect: string;
+            ruleId: string;
+            quote?: string | null;
+            description: string;
+            recommendation: string;
+            /** @default false */
+            fromEarlierVersion?: boolean;
+            /** @default false */
+            unverified?: boolean;
+            /** @default false */
+            codeGone?: boolean;
+            /** @enum {null|string} */
+            verdict?: "upheld" | "refuted" | null;
+            verdictReason?: string | null;
+            triageNote?: string | null;
+            sensor?: string | null;
+            counts: boolean;
+            shortId: string;
+            place: string;
+            labels: components["schemas"]["Label"][];
+        };
+        /** ShownFindingsDelta */
+        ShownFindingsDelta: {
+            new: components["schemas"]["ShownChangedFinding"][];
+            resolved: components["schemas"]["ShownChangedFinding"][];
+            persisting: components["schemas"]["ShownChangedFinding"][];
+        };
+        /** ShownOutcome */
+        ShownOutcome: {
+            /** @enum {string} */
+            level: "project" | "module" | "namespace" | "file" | "function";
+            path: string;
+            /** @enum {string} */
+            outcome: "notStarted" | "running" | "reviewed" | "skippedFresh" | "carried" | "failed" | "unsupported";
+            symbol?: string | null;
+            reason?: string | null;
+            score?: number | null;
+            recordedScore?: number | null;
+            shareSeen?: number | null;
+            unavailable?: {
+                [key: string]: string;
+            };
+            new?: string[];
+            renamedFrom?: string | null;
+            cap?: string | null;
+            checkedBy?: string[] | null;
+            /** @default false */
+            unreadable?: boolean;
+            findings?: components["schemas"]["ShownFinding"][];
+            resolved?: components["schemas"]["ShownFinding"][];
+            findingCount: number;
+            newCount: number;
+        };
+        /** ShownSensorReport */
+        ShownSensorReport: {
+            id: string;
+            applies: boolean;
+            available: boolean;
+            unavailableReason: string | null;
+            fix: string | null;
+            version: string;
+            covered: string[];
+            notCovered: {
+                [key: string]: string;
+            };
+            suppressed: number;
+            findings: components["schemas"]["ShownFinding"][];
+            lineCoverage: {
+                [key: string]: components["schemas"]["LineCoverage"];
+            };
         };
         /** SourceText */
         SourceText: {
             path: string;
             text: string | null;
             reason?: string | null;
-        };
-        /** StatementView */
-        StatementView: {
-            summary: string;
-            rationale: string;
-            agentScore: number | null;
-            aspects: components["schemas"]["Aspect"][];
-            reviewedAt: string;
-            reviewer: components["schemas"]["Reviewer"];
-            reading: components["schemas"]["Reading"] | null;
-            security: components["schemas"]["Security"] | null;
-            sensors: components["schemas"]["SensorView"][];
-            guidelines: string[];
-            changedMembers: string[];
         };
         /** Status */
         Status: {
@@ -1522,26 +1566,6 @@ export interface components {
             reason: string;
             until?: string | null;
         };
-        /** UnitOutcome */
-        UnitOutcome: {
-            /** @enum {string} */
-            level: "project" | "module" | "namespace" | "file" | "function";
-            path: string;
-            /** @enum {string} */
-            outcome: "notStarted" | "running" | "reviewed" | "skippedFresh" | "carried" | "failed" | "unsupported";
-            symbol?: string | null;
-            reason?: string | null;
-            score?: number | null;
-            recordedScore?: number | null;
-            shareSeen?: number | null;
-            unavailable?: {
-                [key: string]: string;
-            };
-            findings?: components["schemas"]["ListedFinding"][];
-            new?: string[];
-            resolved?: components["schemas"]["ListedFinding"][];
-            renamedFrom?: string | null;
-        };
         /** UnitState */
         UnitState: {
             /** @enum {string} */
@@ -1577,9 +1601,9 @@ export interface components {
             node: components["schemas"]["Node"];
             endLine: number | null;
             statements: {
-                [key: string]: components["schemas"]["StatementView"];
+                [key: string]: components["schemas"]["ReviewView"];
             };
-            findings: components["schemas"]["ListedFinding"][];
+            findings: components["schemas"]["ShownFinding"][];
         };
         /**
          * Usage
@@ -2440,7 +2464,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Comparison"];
+                    "application/json": components["schemas"]["ShownComparison"];
                 };
             };
             /** @description Bad request syntax or unsupported method */
@@ -2522,7 +2546,9 @@ export interface operations {
     };
     ApiModelsModels: {
         parameters: {
-            query?: never;
+            query?: {
+                agent?: "codex" | "claude" | "gemini" | "opencode" | "api" | "local" | null;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -2536,6 +2562,21 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ModelRow"][];
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        status_code: number;
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                    };
                 };
             };
         };
@@ -2555,7 +2596,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["AgentChoice"][];
+                    "application/json": components["schemas"]["AgentRow"][];
                 };
             };
         };
@@ -2599,7 +2640,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["SensorReport"][];
+                    "application/json": components["schemas"]["ShownSensorReport"][];
                 };
             };
             /** @description Bad request syntax or unsupported method */
@@ -2831,7 +2872,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["ChangeReview"];
+                    "application/json": components["schemas"]["ShownChangeReview"];
                 };
             };
             /** @description Bad request syntax or unsupported method */

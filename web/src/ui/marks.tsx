@@ -19,7 +19,7 @@ export const STATE_WORDS = {
   fresh: { icon: Check, label: "fresh", meaning: "The review covers today's code." },
   stale: { icon: History, label: "stale", meaning: "The code changed after the review." },
   policyDrift: { icon: Split, label: "drifted", meaning: "A guideline changed after the review." },
-  missing: { icon: CircleDashed, label: "missing", meaning: "Nobody has reviewed it." },
+  missing: { icon: CircleDashed, label: "missing", meaning: "It has no review of its own." },
   invalid: { icon: FileWarning, label: "invalid", meaning: "Its sidecar cannot be read." },
   unsupported: { icon: Ban, label: "unsupported", meaning: "It cannot be reviewed." },
 } satisfies Record<State, unknown>;

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from quality_studio.cli.output import Styled, Text, bold, dim, say, table, word
-from quality_studio.findings.listed import short_id
+from quality_studio.findings.listed import place_of, short_id
 from quality_studio.formats.boundary import BoundaryDelta
 from quality_studio.formats.change import (
     Cause,
@@ -127,9 +127,7 @@ def _show_findings(title: str, findings: list[ChangedFinding]) -> None:
 
 
 def _finding_row(finding: ChangedFinding) -> list[Text]:
-    place = finding.path
-    if finding.line:
-        place += f":{finding.line}"
+    place = place_of(finding.path, finding.line)
     notes = []
     if finding.baseline:
         notes.append("baseline")

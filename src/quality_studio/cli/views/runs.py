@@ -82,9 +82,8 @@ def _counting_findings(run: Snapshot) -> dict[str, ListedFinding]:
     """Returns the run's findings that count, by fingerprint."""
     findings = {}
     for outcome in run.units:
-        for finding in outcome.findings:
-            if finding.counts:
-                findings[finding.fingerprint] = finding
+        for finding in outcome.counting_findings:
+            findings[finding.fingerprint] = finding
     return findings
 
 
@@ -96,10 +95,10 @@ def _show_worst_findings(run: Snapshot) -> None:
     new = set()
     resolved = set()
     for outcome in run.units:
-        new.update(outcome.new)
+        for finding in outcome.new_findings:
+            new.add(finding.fingerprint)
         for finding in outcome.resolved:
             resolved.add(finding.fingerprint)
-    new.intersection_update(findings)
     details = ""
     if new or resolved:
         details += f" ({len(new):,} new, {len(resolved):,} resolved)"
@@ -185,7 +184,7 @@ def show_run(run: Snapshot) -> None:
 
 def _outcome_row(outcome: UnitOutcome) -> list[Text]:
     score = "" if outcome.score is None else str(outcome.score)
-    findings = str(len(outcome.findings)) if outcome.findings else ""
+    findings = str(len(outcome.counting_findings)) if outcome.findings else ""
     return [outcome.unit.label, word(outcome.outcome), score, findings, dim(outcome.reason or "")]
 
 

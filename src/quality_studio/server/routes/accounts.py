@@ -13,13 +13,14 @@ from quality_studio.errors import QualityError
 from quality_studio.formats.boundary import Boundary
 from quality_studio.formats.record import Record
 from quality_studio.formats.words import AGENT_NAMES, AgentName
+from quality_studio.server.shown import ShownSensorReport, shown_sensor_report
 from quality_studio.server.studio import Studio
 from quality_studio.state.boundaries import boundaries_of
-from quality_studio.state.sensors import SensorReport, SensorState, sensor_reports, sensor_states
+from quality_studio.state.sensors import SensorState, sensor_reports, sensor_states
 from quality_studio.system.settings import Settings, load_settings
 
 
-class AgentChoice(Record, frozen=True):
+class AgentRow(Record, frozen=True):
     name: AgentName
     is_default: bool
     destination: str | None
@@ -46,15 +47,16 @@ async def quota() -> dict[AgentName, Quota]:
 
 
 @get("/models", sync_to_thread=True)
-def models() -> list[ModelRow]:
-    return list_models(load_catalog(), registry.all_model_rules(), datetime.now(UTC))
+def models(agent: AgentName | None = None) -> list[ModelRow]:
+    """With `agent`, only the models that it offers or uses by default."""
+    return list_models(load_catalog(), registry.all_model_rules(), datetime.now(UTC), only_for=agent)
 
 
 @get("/agents", sync_to_thread=True)
-def agents(studio: Studio) -> list[AgentChoice]:
+def agents(studio: Studio) -> list[AgentRow]:
     settings = _settings(studio)
     default = registry.named_or_detected(settings)
-    choices = []
+    rows = []
     for name in AGENT_NAMES:
         destination = None
         obstacle = None
@@ -62,8 +64,8 @@ def agents(studio: Studio) -> list[AgentChoice]:
             destination = registry.connect(name, settings.base_url).destination
         except QualityError as error:
             obstacle = str(error)
-        choices.append(AgentChoice(name=name, is_default=name == default, destination=destination, obstacle=obstacle))
-    return choices
+        rows.append(AgentRow(name=name, is_default=name == default, destination=destination, obstacle=obstacle))
+    return rows
 
 
 @get("/sensors", sync_to_thread=True)
@@ -72,9 +74,10 @@ def sensors(studio: Studio) -> list[SensorState]:
 
 
 @post("/sensors/run", status_code=200, sync_to_thread=True)
-def run_sensors(studio: Studio, data: SensorRequest) -> list[SensorReport]:
+def run_sensors(studio: Studio, data: SensorRequest) -> list[ShownSensorReport]:
     """The audits ask an advisory service. Trust can be given only on the command line."""
-    return sensor_reports(studio.cache.state, _settings(studio).sensors, data.ids)
+    reports = sensor_reports(studio.cache.state, _settings(studio).sensors, data.ids)
+    return [shown_sensor_report(report) for report in reports]
 
 
 @get("/boundaries", sync_to_thread=True)

@@ -2,7 +2,7 @@
 
 from litestar import get
 
-from quality_studio.findings.listed import ListedFinding, list_finding
+from quality_studio.findings.listed import list_finding
 from quality_studio.formats.evidence import Evidence, Security
 from quality_studio.formats.finding import Mark
 from quality_studio.formats.layout import Unit, folder_of
@@ -11,6 +11,7 @@ from quality_studio.formats.review import Aspect, Reading, Review, Reviewer
 from quality_studio.formats.words import Kind
 from quality_studio.server.outline import no_such_unit
 from quality_studio.server.routes.tree import Node, node_of, resolved
+from quality_studio.server.shown import ShownFinding, marked_stale, shown_findings
 from quality_studio.server.state_cache import StateCache
 from quality_studio.server.studio import Studio
 from quality_studio.state.findings import for_readers
@@ -28,7 +29,7 @@ class SensorView(Record, frozen=True):
     unavailable_reason: str | None
     scanned_at: str
     suppressed: int
-    findings: list[ListedFinding]  # at the lines of the reviewed text
+    findings: list[ShownFinding]  # at the lines of the reviewed text
 
 
 class ReviewView(Record, frozen=True):
@@ -44,13 +45,14 @@ class ReviewView(Record, frozen=True):
     guidelines: list[str]
     changed_members: list[str]  # of a stale aggregate
     left_at: str | None  # the old path of a renamed file, until a review carries this one over
+    covers_text: bool  # it is of the unit's text as it is today
 
 
 class UnitView(Record, frozen=True):
     node: Node
     end_line: int | None
     statements: dict[Kind, ReviewView]
-    findings: list[ListedFinding]  # of every kind, dismissed ones too; for a file, from every level
+    findings: list[ShownFinding]  # of every kind, dismissed ones too; for a file, from every level
 
 
 class SourceText(Record, frozen=True):
@@ -59,7 +61,11 @@ class SourceText(Record, frozen=True):
     reason: str | None = None  # why there is none
 
 
-def _sensor_view(state: WorkingState, unit: Unit, kind: Kind, evidence: Evidence) -> SensorView:
+def _sensor_view(state: WorkingState, unit: Unit, kind: Kind, evidence: Evidence, *, covers_text: bool) -> SensorView:
+    listed = [list_finding(finding, Mark(), unit, kind) for finding in evidence.findings]
+    findings = shown_findings(for_readers(state, listed))
+    if not covers_text:
+        findings = [marked_stale(finding) for finding in findings]
     return SensorView(
         id=evidence.provenance.sensor_id,
         version=evidence.provenance.sensor_version,
@@ -67,7 +73,7 @@ def _sensor_view(state: WorkingState, unit: Unit, kind: Kind, evidence: Evidence
         unavailable_reason=evidence.unavailable_reason,
         scanned_at=evidence.provenance.scanned_at,
         suppressed=evidence.suppressed_findings or 0,
-        findings=for_readers(state, [list_finding(finding, Mark(), unit, kind) for finding in evidence.findings]),
+        findings=findings,
     )
 
 
@@ -76,6 +82,10 @@ def _review_view(cache: StateCache, unit: Unit, summary: ReviewSummary, review: 
     changed_members = []
     if unit.is_aggregate and cache.status(unit, review.kind).state == "stale":
         changed_members = state.changed_members(summary)[:_CHANGED_MEMBERS]
+    covers_text = state.covers(unit, summary)
+    sensors = []
+    for evidence in review.deterministic_evidence or ():
+        sensors.append(_sensor_view(state, unit, review.kind, evidence, covers_text=covers_text))
     return ReviewView(
         summary=review.summary,
         rationale=review.grade.rationale,
@@ -85,10 +95,11 @@ def _review_view(cache: StateCache, unit: Unit, summary: ReviewSummary, review: 
         reviewer=review.reviewer,
         reading=review.reading,
         security=review.security,
-        sensors=[_sensor_view(state, unit, review.kind, evidence) for evidence in review.deterministic_evidence or ()],
+        sensors=sensors,
         guidelines=[standard.id for standard in review.review_inputs.standards],
         changed_members=changed_members,
         left_at=summary.path if summary.path != unit.path else None,
+        covers_text=covers_text,
     )
 
 
@@ -115,7 +126,7 @@ def unit(studio: Studio, id: str) -> UnitView:
         node=node_of(cache, chosen),
         end_line=function.end_line if function else None,
         statements=_review_views(cache, chosen),
-        findings=findings,
+        findings=shown_findings(findings),
     )
 
 

@@ -1,6 +1,5 @@
 """Findings and triage."""
 
-from collections import Counter
 from datetime import date
 from typing import Annotated, Literal
 
@@ -14,6 +13,7 @@ from quality_studio.formats.record import Record
 from quality_studio.formats.words import KINDS, SEVERITIES, Kind, Severity, TriageState, at_least
 from quality_studio.reports.task import as_task
 from quality_studio.server.routes.parameters import KindOrAll, Limit, Offset
+from quality_studio.server.shown import ShownFinding, shown_findings
 from quality_studio.server.studio import Studio
 from quality_studio.state.tree_state import Coverage
 from quality_studio.state.triage import decide
@@ -21,13 +21,14 @@ from quality_studio.state.triage import decide
 Fingerprints = Annotated[
     list[Annotated[str, Meta(pattern="^sha256:[a-f0-9]{64}$")]], Meta(min_length=1, max_length=1000)
 ]
+Show = Literal["counting", "all", "open", "accepted", "waived", "false-positive"]
 
 
 class FindingPage(Record, frozen=True):
     total: int
     offset: int
     severities: dict[Severity, int]  # of all that the other filters let through
-    findings: list[ListedFinding]
+    findings: list[ShownFinding]
     coverage: dict[Kind, Coverage]  # of the files and kinds that were asked for
 
 
@@ -50,29 +51,47 @@ def findings(
     studio: Studio,
     kind: KindOrAll = "all",
     severity: Severity = "info",
-    show: Literal["counting", "all", "open", "accepted", "waived", "false-positive"] = "counting",
+    show: Show = "counting",
     path: str = ".",
     q: str = "",
     offset: Offset = 0,
     limit: Limit = 100,
 ) -> FindingPage:
     """Worst first, at today's lines. `severity` is the least; `q` looks in path, title, description and fingerprint."""
-    cache, words, path = studio.cache, q.casefold().split(), path.removeprefix("./").rstrip("/") or "."
+    cache = studio.cache
+    words = q.casefold().split()
+    path = path.removeprefix("./").rstrip("/") or "."
+    kinds = KINDS if kind == "all" else (kind,)
 
-    def matches(item: ListedFinding) -> bool:
-        if kind not in ("all", item.kind) or not (item.counts if show == "counting" else show in ("all", item.state)):
-            return False
-        text = (
-            f"{item.path} {item.title} {item.description} {item.rule_id} {item.fingerprint}".casefold() if words else ""
-        )
-        return layout.is_within(item.path, path) and all(word in text for word in words)
+    severities = dict.fromkeys(SEVERITIES, 0)
+    matches = []
+    for finding in cache.findings:
+        if finding.kind not in kinds or not _is_shown(finding, show):
+            continue
+        if layout.is_within(finding.path, path) and _has_words(finding, words):
+            severities[finding.severity] += 1
+            if at_least(finding.severity, severity):
+                matches.append(finding)
+    return FindingPage(
+        total=len(matches),
+        offset=offset,
+        severities=severities,
+        findings=shown_findings(matches[offset : offset + limit]),
+        coverage={one_kind: cache.coverage_within(path, one_kind) for one_kind in kinds},
+    )
 
-    found = list(filter(matches, cache.findings))
-    counts = Counter(item.severity for item in found)
-    found = [item for item in found if at_least(item.severity, severity)]
-    severities = {name: counts[name] for name in SEVERITIES}
-    coverage = {each: cache.coverage_within(path, each) for each in KINDS if kind in ("all", each)}
-    return FindingPage(len(found), offset, severities, found[offset : offset + limit], coverage)
+
+def _is_shown(finding: ListedFinding, show: Show) -> bool:
+    if show == "counting":
+        return finding.counts
+    return show in ("all", finding.state)
+
+
+def _has_words(finding: ListedFinding, words: list[str]) -> bool:
+    if not words:
+        return True
+    text = f"{finding.path} {finding.title} {finding.description} {finding.rule_id} {finding.fingerprint}".casefold()
+    return all(word in text for word in words)
 
 
 @post("/triage", status_code=200, sync_to_thread=True)
@@ -87,7 +106,7 @@ def triage(studio: Studio, data: TriageRequest) -> list[Decision]:
 def task(studio: Studio, data: Chosen) -> Task:
     """The chosen findings as a task for a coding agent."""
     chosen = set(data.fingerprints)
-    return Task(as_task([item for item in studio.cache.findings if item.fingerprint in chosen]))
+    return Task(as_task([finding for finding in studio.cache.findings if finding.fingerprint in chosen]))
 
 
 ROUTES = (findings, triage, task)

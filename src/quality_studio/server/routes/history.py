@@ -21,6 +21,7 @@ from quality_studio.reports.report import Selection
 from quality_studio.reports.run_report import report_of_run
 from quality_studio.server import history_process
 from quality_studio.server.routes.parameters import checked_paths
+from quality_studio.server.shown import ShownChangeReview, shown_change_review
 from quality_studio.server.studio import Studio
 from quality_studio.system import git
 
@@ -83,7 +84,11 @@ def changes(studio: Studio) -> list[ChangeRow]:
 
 
 @get("/changes/{key:str}", sync_to_thread=True)
-def change(studio: Studio, key: str) -> ChangeReview:
+def change(studio: Studio, key: str) -> ShownChangeReview:
+    return shown_change_review(_stored_or_recent_change(studio, key))
+
+
+def _stored_or_recent_change(studio: Studio, key: str) -> ChangeReview:
     try:
         return read_change(studio.repository, key)
     except QualityError:

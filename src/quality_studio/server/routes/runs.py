@@ -9,12 +9,12 @@ from quality_studio.formats.record import Record
 from quality_studio.formats.run import Run
 from quality_studio.formats.words import KINDS, Kind
 from quality_studio.runs import comparison, history, steering
-from quality_studio.runs.comparison import Comparison
 from quality_studio.runs.journal import Journal
-from quality_studio.runs.snapshot import OutcomeName, UnitOutcome
+from quality_studio.runs.snapshot import OutcomeName
 from quality_studio.server import launch
 from quality_studio.server.launch import Limits, Quote, RunRequest
 from quality_studio.server.routes.parameters import Limit, Offset, checked_paths
+from quality_studio.server.shown import ShownComparison, ShownOutcome, shown_comparison, shown_outcome
 from quality_studio.server.studio import Studio
 
 _OUTCOME_ORDER: tuple[OutcomeName, ...] = (
@@ -39,7 +39,7 @@ class RunView(Record, frozen=True):
     in_journal: bool  # else only its snapshot is here, and it cannot be steered
     total: int
     offset: int
-    units: list[UnitOutcome]  # running ones first, and fresh ones last
+    units: list[ShownOutcome]  # running ones first, and fresh ones last
 
 
 def _with_checked_paths(studio: Studio, request: RunRequest) -> RunRequest:
@@ -88,7 +88,7 @@ def run(studio: Studio, run_id: str, offset: Offset = 0, limit: Limit = 200) -> 
         in_journal=in_journal,
         total=len(units),
         offset=offset,
-        units=units[offset : offset + limit],
+        units=[shown_outcome(unit) for unit in units[offset : offset + limit]],
     )
 
 
@@ -122,8 +122,8 @@ def pin(studio: Studio, run_id: str) -> Run:
 
 
 @get("/runs/{run_id:str}/compare", sync_to_thread=True)
-def compare(studio: Studio, run_id: str, baseline: str | None = None) -> Comparison:
-    return comparison.compare_runs(studio.repository, run_id, baseline)
+def compare(studio: Studio, run_id: str, baseline: str | None = None) -> ShownComparison:
+    return shown_comparison(comparison.compare_runs(studio.repository, run_id, baseline))
 
 
 ROUTES = (estimate, start, runs, run, pause, cancel, estimate_rest, resume, pin, compare)

@@ -8,6 +8,7 @@ from litestar import get
 from litestar.params import Parameter
 
 from quality_studio import __version__
+from quality_studio.formats.evidence import CAPS
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import Record
 from quality_studio.formats.words import KINDS, LEVELS, Kind, Level
@@ -56,6 +57,7 @@ class Overview(Record, frozen=True):
     coverage: dict[Kind, Coverage]
     out_of_scope: int
     notes: list[str]
+    unchecked_cap: int  # the highest grade of a unit that a sensor could not check
 
 
 def name_of(cache: StateCache, unit: Unit) -> str:
@@ -161,6 +163,7 @@ def overview(studio: Studio) -> Overview:
         coverage={kind: cache.coverage(PROJECT, kind) for kind in KINDS},
         out_of_scope=len(state.tree.listed) - len(state.hierarchy.files),
         notes=state.triage.problems,
+        unchecked_cap=CAPS["unavailable"],
     )
 
 

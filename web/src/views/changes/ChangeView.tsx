@@ -83,7 +83,7 @@ const LEFT_OUT: Column<Schemas["LeftOut"]>[] = [
   { header: "Why", cell: (row) => remark(row.reason) },
 ];
 
-function findingRemark({ gates, baseline, note }: Schemas["ChangedFinding"]) {
+function findingRemark({ gates, baseline, note }: Schemas["ShownChangedFinding"]) {
   return (
     <>
       {gates && <Badge tone="danger">fails the gate</Badge>}
@@ -95,7 +95,7 @@ function findingRemark({ gates, baseline, note }: Schemas["ChangedFinding"]) {
   );
 }
 
-function Delta({ review: { delta, changeSet, judgement } }: { review: Schemas["ChangeReview"] }) {
+function Delta({ review: { delta, changeSet, judgement } }: { review: Schemas["ShownChangeReview"] }) {
   const { findings, boundaries } = delta;
   return (
     <div className="stack">

@@ -9,7 +9,7 @@ const VERDICTS = {
   "no-quality-delta": { icon: Minus, word: "no quality delta", tone: "neutral" },
 } as const;
 
-export function Verdict({ verdict }: { verdict: Schemas["ChangeReview"]["verdict"] }) {
+export function Verdict({ verdict }: { verdict: Schemas["ShownChangeReview"]["verdict"] }) {
   const { icon: Icon, word, tone } = VERDICTS[verdict];
   return (
     <Badge tone={tone}>

@@ -8,7 +8,7 @@ import { useEffect, useEffectEvent, useLayoutEffect, useMemo, useRef } from "rea
 import { createPortal } from "react-dom";
 import { editorBase, loadLanguage } from "@/editor/base";
 import { SeverityMark } from "@/ui";
-import { counts, type Finding } from "../findings/finding";
+import type { Finding } from "../findings/finding";
 import { marksOf, signsOf, type Lines, type Sign } from "./marks";
 
 const [language, marks, changes] = [new Compartment(), new Compartment(), new Compartment()];
@@ -121,7 +121,7 @@ export function Editor({ path, text, original, findings, focus, focusKey, onFind
     <div ref={host} className="code-editor">
       {signs.map(({ line, findings, element }) =>
         createPortal(
-          <span className="code-sign" data-quiet={!findings.some(counts)}>
+          <span className="code-sign" data-quiet={!findings.some((finding) => finding.counts)}>
             <SeverityMark severity={findings[0].severity} compact />
             <span title={findings.map(({ title }) => title).join("\n")} />
           </span>,

@@ -3,7 +3,7 @@ import { useEffect, useRef } from "react";
 import { Link } from "wouter";
 import { Button, Prose, SeverityMark } from "@/ui";
 import { CopyTask } from "../findings/CopyTask";
-import { counts, findingUrl, placeOf, type Finding } from "../findings/finding";
+import { findingUrl, type Finding } from "../findings/finding";
 import { FindingBadges } from "../findings/FindingBadges";
 import { TriageForm } from "../findings/TriageForm";
 import { isBranch, type Node } from "./unit";
@@ -40,7 +40,7 @@ export function FindingCard({ finding, node, choice, decidable }: FindingCardPro
   const place = placeWithin(node, finding);
   const origin = finding.level !== node.level && `from the review of ${finding.symbol ?? `the ${finding.level}`}`;
   return (
-    <li ref={card} className="code-finding" data-quiet={!counts(finding)}>
+    <li ref={card} className="code-finding" data-quiet={!finding.counts}>
       <button
         ref={heading}
         type="button"
@@ -64,7 +64,7 @@ export function FindingCard({ finding, node, choice, decidable }: FindingCardPro
           <Paragraph lead="Verification" text={finding.verdictReason} />
           <Paragraph lead="Triage" text={finding.triageNote} />
           <p className="muted small">
-            {finding.ruleId} · <code title="Its fingerprint">{finding.fingerprint.slice(7, 19)}</code>
+            {finding.ruleId} · <code title="Its fingerprint">{finding.shortId}</code>
           </p>
           {isBranch(node) && finding.line && <Link href={findingUrl(finding)}>Open at its line</Link>}
           {triaging && (
@@ -91,7 +91,7 @@ export function FindingCard({ finding, node, choice, decidable }: FindingCardPro
 
 /** Within a file or a function, the line is enough. */
 function placeWithin(node: Node, finding: Finding): string {
-  if (isBranch(node)) return placeOf(finding);
+  if (isBranch(node)) return finding.place;
   return finding.line ? `line ${finding.line}` : "no line";
 }
 

@@ -2,10 +2,10 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { capitalize, formatNumber, formatMoney, formatSeen, plural } from "@/lib/format";
 import { runUrl } from "@/lib/urls";
-import { KINDS, type Kind, type State } from "@/lib/words";
+import { KINDS, type Kind } from "@/lib/words";
 import { Badge, Facts, Prose, Tabs, Time } from "@/ui";
 import { Aspects } from "@/views/parts";
-import { counts, keyOf, type Finding } from "../findings/finding";
+import { keyOf, type Finding } from "../findings/finding";
 import { FindingCard, type Choice } from "./FindingCard";
 import { ReviewSummary } from "./ReviewSummary";
 import { isBranch, type Listing, type Review, type Unit } from "./unit";
@@ -23,7 +23,7 @@ export function Pane({ unit, kind, onKind, listing: { agent, sensed, evidence },
   const review = unit.statements[kind];
   const state = node.statuses[kind]?.state;
   const tabs = KINDS.map((id) => {
-    const count = unit.findings.filter((finding) => finding.kind === id && counts(finding)).length;
+    const count = unit.findings.filter((finding) => finding.kind === id && finding.counts).length;
     const badge = count > 0 && <Badge title={plural(count, "finding")}>{count}</Badge>;
     return {
       id,
@@ -51,7 +51,7 @@ export function Pane({ unit, kind, onKind, listing: { agent, sensed, evidence },
     <Tabs label="Kind" tabs={tabs} value={kind} onChange={onKind}>
       {!isBranch(node) && <ReviewSummary unit={unit} kind={kind} />}
       <Section title="Findings" note={keys}>
-        {cards(agent, true) || <p className="muted">{whyNone(Boolean(review), state)}</p>}
+        {cards(agent, true) || <p className="muted">{whyNone(review)}</p>}
       </Section>
       {review && (
         <Section title="Aspects">
@@ -74,9 +74,9 @@ export function Pane({ unit, kind, onKind, listing: { agent, sensed, evidence },
   );
 }
 
-function whyNone(reviewed: boolean, state: State | undefined): string {
-  if (!reviewed) return "There is no review of its own, so nothing is known.";
-  return state === "stale" ? "The reviewer reported none in the earlier version." : "The reviewer reported none.";
+function whyNone(review: Review | undefined): string {
+  if (!review) return "There is no review of its own, so nothing is known.";
+  return review.coversText ? "The reviewer reported none." : "The reviewer reported none in the earlier version.";
 }
 
 function Section({ title, note, children }: { title: string; note?: ReactNode; children: ReactNode }) {

@@ -27,6 +27,7 @@ export function ReviewSummary({ unit, kind }: { unit: Unit; kind: Kind }) {
     const capped = (review.agentScore ?? 0) > (recordedScore ?? 0);
     reason = capped ? review.rationale : null;
   }
+  const meaning = review?.leftAt ? "It has no review under this name yet." : STATE_WORDS[state].meaning;
   const comparing = query.has("changes");
   return (
     <div className="code-summary stack">
@@ -34,9 +35,17 @@ export function ReviewSummary({ unit, kind }: { unit: Unit; kind: Kind }) {
         <Grade score={score} state={state} size="large" />
         <div>
           <StateMark state={state} />
-          <p className="muted small">{STATE_WORDS[state].meaning}</p>
+          <p className="muted small">{meaning}</p>
         </div>
       </div>
+      {review?.leftAt && (
+        <p className="code-reason wrap">
+          This is the review of its old name, <code>{review.leftAt}</code>.{" "}
+          {review.coversText
+            ? "The next review carries it over, for free if the text stays the same."
+            : "The text has changed since, so the next review carries its findings over and reads the file again."}
+        </p>
+      )}
       {score !== recordedScore && (
         <p>
           <strong>{score} after triage</strong>, {recordedScore} as reviewed.

@@ -1,6 +1,6 @@
 import { RangeSet, type Extension, type Range, type Text } from "@codemirror/state";
 import { Decoration, EditorView, gutter, GutterMarker } from "@codemirror/view";
-import { counts, type Finding } from "../findings/finding";
+import type { Finding } from "../findings/finding";
 
 export interface Lines {
   line: number;
@@ -46,7 +46,7 @@ function lineMarks(doc: Text, { line, endLine }: Lines, attributes: Record<strin
 }
 
 function findingMarks(doc: Text, finding: Finding, line: number): Range<Decoration>[] {
-  const loudness = counts(finding) ? "code-flagged" : "code-dismissed";
+  const loudness = finding.counts ? "code-flagged" : "code-dismissed";
   const marks = lineMarks(doc, { ...finding, line }, { class: loudness, "data-severity": finding.severity });
   const quote = finding.quote?.trim().split("\n")[0];
   const { from, text } = doc.line(line);

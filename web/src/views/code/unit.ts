@@ -1,11 +1,11 @@
 import { Box, Boxes, FileCode, Folder, SquareFunction } from "lucide-react";
 import type { Schemas } from "@/api/client";
 import type { Kind } from "@/lib/words";
-import { counts, type Finding } from "../findings/finding";
+import type { Finding } from "../findings/finding";
 
 export type Node = Schemas["Node"];
 export type Unit = Schemas["UnitView"];
-export type Review = Schemas["StatementView"];
+export type Review = Schemas["ReviewView"];
 
 export const LEVEL_ICONS = { project: Boxes, module: Box, namespace: Folder, file: FileCode, function: SquareFunction };
 
@@ -22,16 +22,16 @@ export interface Listing {
 
 export function listingOf(unit: Unit | undefined, kind: Kind): Listing {
   const found = (unit?.findings ?? []).filter((finding) => finding.kind === kind);
-  const ordered = [...found.filter(counts), ...found.filter((finding) => !counts(finding))];
+  const ordered = [...found.filter((finding) => finding.counts), ...found.filter((finding) => !finding.counts)];
   const known = new Set(found.map(({ fingerprint }) => fingerprint));
-  const stale = unit?.node.statuses[kind]?.state === "stale";
+  const review = unit?.statements[kind];
   return {
     agent: ordered.filter(({ sensor }) => !sensor),
     sensed: ordered.filter(({ sensor }) => sensor),
-    evidence: (unit?.statements[kind]?.sensors ?? [])
+    evidence: (review?.sensors ?? [])
       .flatMap(({ findings }) => findings)
       .filter(({ fingerprint }) => !known.has(fingerprint))
       // Their lines are those of the reviewed text, and a finding is never pinned to a guess.
-      .map((finding) => (stale ? { ...finding, line: null, endLine: null, fromEarlierVersion: true } : finding)),
+      .map((finding) => (review?.coversText ? finding : { ...finding, line: null, endLine: null })),
   };
 }

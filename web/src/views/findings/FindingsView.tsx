@@ -24,7 +24,7 @@ import {
 import { Basis, NoFindings } from "./Basis";
 import { CopyTask } from "./CopyTask";
 import { filterIn, Filters, type Filter } from "./Filters";
-import { counts, findingUrl, keyOf, placeOf, TRIAGE_WORDS, type Finding } from "./finding";
+import { findingUrl, keyOf, TRIAGE_WORDS, type Finding } from "./finding";
 import { FindingBadges } from "./FindingBadges";
 import { Place } from "./Place";
 import { TriageForm } from "./TriageForm";
@@ -119,7 +119,7 @@ function List({ data: { findings, total, coverage }, filter, page, onPage }: Lis
     width: "2.25rem",
     cell: (finding) => (
       <Checkbox
-        label={`Select ${finding.title} at ${placeOf(finding)}`}
+        label={`Select ${finding.title} at ${finding.place}`}
         hideLabel
         checked={ticked.has(finding.fingerprint)}
         onChange={() => toggle(finding.fingerprint)}
@@ -183,7 +183,7 @@ function Summary({ finding }: { finding: Finding }) {
   return (
     <>
       <div className="row">
-        <Link href={findingUrl(finding)} className="findings-title plain-link truncate" data-quiet={!counts(finding)}>
+        <Link href={findingUrl(finding)} className="findings-title plain-link truncate" data-quiet={!finding.counts}>
           {finding.title}
         </Link>
         <FindingBadges finding={finding} />

@@ -1,9 +1,9 @@
-import { placeOf, type Finding } from "./finding";
+import type { Finding } from "./finding";
 
 export function Place({ finding }: { finding: Finding }) {
   return (
-    <div className="truncate from-start mono" title={placeOf(finding)}>
-      <bdi>{placeOf(finding)}</bdi>
+    <div className="truncate from-start mono" title={finding.place}>
+      <bdi>{finding.place}</bdi>
     </div>
   );
 }

@@ -1,7 +1,7 @@
 import type { Schemas } from "@/api/client";
 import { codeUrl, unitId } from "@/lib/urls";
 
-export type Finding = Schemas["ListedFinding"];
+export type Finding = Schemas["ShownFinding"];
 export type TriageState = Finding["state"];
 
 export const TRIAGE_WORDS = {
@@ -11,18 +11,10 @@ export const TRIAGE_WORDS = {
   open: { label: "Open", meaning: "Takes an earlier decision back." },
 } satisfies Record<TriageState, unknown>;
 
-/** Whether it stands against the code, as the server's lists and gates decide. */
-export function counts(finding: Finding): boolean {
-  const doubted = finding.unverified || finding.codeGone || finding.verdict === "refuted";
-  return !doubted && (finding.state === "open" || finding.state === "accepted");
-}
-
 /** One fingerprint can stand under two aspects. */
 export const keyOf = (finding: Finding) => `${finding.fingerprint} ${finding.aspect}`;
 
-export const placeOf = (finding: Finding) => (finding.line ? `${finding.path}:${finding.line}` : finding.path);
-
-/** At its line, or without one, at the unit whose statement holds it. */
+/** At its line, or without one, at the unit whose review holds it. */
 export function findingUrl(finding: Finding): string {
   const { path, kind, line, fingerprint } = finding;
   return codeUrl({ unit: unitId(line ? { level: "file", path } : finding), kind, line, finding: fingerprint });

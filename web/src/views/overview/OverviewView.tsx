@@ -10,7 +10,7 @@ import { KindCards } from "./KindCards";
 import { ProjectReview } from "./ProjectReview";
 import { SizeMap } from "./SizeMap";
 import { Trend } from "./Trend";
-import { UnavailableSensors, UNCHECKED_CAP } from "./UnavailableSensors";
+import { UnavailableSensors } from "./UnavailableSensors";
 import { WorstFindings } from "./WorstFindings";
 import "./overview.css";
 
@@ -68,7 +68,9 @@ function Dashboard({ overview }: { overview: Schemas["Overview"] }) {
       ))}
       {coverages.every(noneReviewed) && <FirstRun />}
       <KindCards coverage={overview.coverage} chosen={kind} onChoose={(kind) => update({ kind })} />
-      {(overview.coverage.security?.meanOfFresh ?? 100) <= UNCHECKED_CAP && <UnavailableSensors />}
+      {(overview.coverage.security?.meanOfFresh ?? 100) <= overview.uncheckedCap && (
+        <UnavailableSensors cap={overview.uncheckedCap} />
+      )}
       <div className="overview-panels">
         <div className="stack overview-wide">
           <SizeMap kind={kind} id={query.get("in") ?? PROJECT_ID} />

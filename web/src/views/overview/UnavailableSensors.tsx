@@ -2,10 +2,8 @@ import { Link } from "wouter";
 import { api } from "@/api/client";
 import { ErrorNotice, Notice } from "@/ui";
 
-export const UNCHECKED_CAP = 59;
-
 /** An F that comes from a missing tool must not pass for a grade of the code. */
-export function UnavailableSensors() {
+export function UnavailableSensors({ cap }: { cap: number }) {
   const sensors = api.useQuery("get", "/api/sensors");
   const absent = sensors.data?.filter(
     ({ kinds, applies, enabled, available }) => kinds.includes("security") && applies && enabled && !available,
@@ -13,7 +11,7 @@ export function UnavailableSensors() {
   if (!absent?.length) return <ErrorNotice error={sensors.error} onRetry={sensors.refetch} />;
   return (
     <Notice tone="warning">
-      A security grade is capped at {UNCHECKED_CAP} where a sensor could not check. Unavailable here:{" "}
+      A security grade is capped at {cap} where a sensor could not check. Unavailable here:{" "}
       {absent.map(({ id }) => id).join(", ")}. <Link href="/sensors">See why</Link>
     </Notice>
   );

@@ -55,14 +55,14 @@ export function UnitLink({ unit, kind }: { unit: Unit; kind: Kind }) {
 interface Place {
   path: string;
   line: number | null;
+  place: string;
   kind?: Kind;
 }
 
-function PlaceLink({ path, line, kind }: Place) {
+function PlaceLink({ path, line, place, kind }: Place) {
   return (
     <Link href={codeUrl({ unit: unitId({ level: "file", path }), kind, line })} className="plain-link mono wrap">
-      {path}
-      {line != null && `:${line}`}
+      {place}
     </Link>
   );
 }
@@ -89,9 +89,9 @@ export function FindingList<Row extends Finding>({
       width: "34%",
       cell: (row) =>
         row.line == null && row.level !== "file" ? (
-          <span className="mono wrap">{row.path}</span>
+          <span className="mono wrap">{row.place}</span>
         ) : (
-          <PlaceLink path={row.path} line={row.line} kind={row.kind} />
+          <PlaceLink path={row.path} line={row.line} place={row.place} kind={row.kind} />
         ),
     },
   ];
@@ -157,5 +157,8 @@ export const BOUNDARY_COLUMNS: Column<Schemas["Boundary"]>[] = [
       </span>
     ),
   },
-  { header: "Place", cell: (row) => <PlaceLink path={row.path} line={row.line} kind="security" /> },
+  {
+    header: "Place",
+    cell: ({ path, line }) => <PlaceLink path={path} line={line} place={`${path}:${line}`} kind="security" />,
+  },
 ];

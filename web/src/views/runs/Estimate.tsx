@@ -45,7 +45,7 @@ const UNITS = [
 ] as const;
 
 /** All that starting a run is consent to. */
-export function Terms({ quote: { estimate, packaging, obstacle, hasWork, exceedsCap } }: { quote: Quote }) {
+export function Terms({ quote: { estimate, packaging, obstacle, notes, hasWork, exceedsCap } }: { quote: Quote }) {
   const units = UNITS.filter(([name]) => estimate.units[name]).map(
     ([name, words]) => `${formatNumber(estimate.units[name])} ${words}`,
   );
@@ -76,13 +76,11 @@ export function Terms({ quote: { estimate, packaging, obstacle, hasWork, exceeds
           Starting adds <code>{line}</code> to <code>{path}</code>: <Prose text={why} />
         </Notice>
       ))}
-      {estimate.notes
-        .filter((note) => note !== obstacle)
-        .map((note) => (
-          <Notice key={note}>
-            <Prose text={note} />
-          </Notice>
-        ))}
+      {notes.map((note) => (
+        <Notice key={note}>
+          <Prose text={note} />
+        </Notice>
+      ))}
       {makesCalls && (
         <p className="muted small">
           {estimate.cost == null ? "The model has no known price." : "At list price."} The length of answers is{" "}

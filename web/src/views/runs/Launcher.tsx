@@ -30,7 +30,7 @@ function formOf({ paths, kind, level, since, cap }: Scope) {
   const capText = { tokens: String(cap?.maxTokens ?? ""), cost: String(cap?.maxCost ?? "") };
   return {
     ...{ kind, level, paths: paths.filter((path) => path !== ".").join("\n"), since: since ?? "" },
-    ...{ agent: "" as Schemas["AgentChoice"]["name"] | "", model: "", thinking: "", cap: capText },
+    ...{ agent: "" as Schemas["AgentRow"]["name"] | "", model: "", thinking: "", cap: capText },
     ...{ force: false, upgrade: false, full: false, verify: false },
   };
 }
@@ -96,9 +96,8 @@ function Fields({ form, change }: { form: Form; change: (changes: Partial<Form>)
   const models = api.useQuery("get", "/api/models");
   const usual = agents.data?.find((agent) => agent.isDefault)?.name;
   const agent = form.agent || usual;
-  const offered = (models.data ?? []).filter(
-    (row) => !row.retired && (row.agent === agent || row.defaultFor.some((use) => use.startsWith(`${agent} `))),
-  );
+  const ofAgent = api.useQuery("get", "/api/models", { params: { query: { agent } } }, { enabled: Boolean(agent) });
+  const offered = (ofAgent.data ?? []).filter((row) => !row.retired);
   const named = models.data?.find((row) => row.model === form.model);
   const thinking = new Set((named ? [named] : offered).flatMap((row) => row.thinkingLevels ?? []));
   const bind = (name: "paths" | "kind" | "level" | "model" | "thinking" | "since") => ({
@@ -156,7 +155,7 @@ function Fields({ form, change }: { form: Form; change: (changes: Partial<Form>)
           <TextField label="Only files changed since" placeholder="A branch, tag or commit" {...bind("since")} />
         </div>
       </details>
-      <ErrorNotice error={agents.error ?? models.error} />
+      <ErrorNotice error={agents.error ?? models.error ?? ofAgent.error} />
     </div>
   );
 }

@@ -5,7 +5,7 @@ import type { Kind } from "@/lib/words";
 import { Badge, Card, EmptyState, Grade, PAGE, Pager, Prose, Table, type Column } from "@/ui";
 import { UnitLink } from "@/views/parts";
 
-type Outcome = Schemas["UnitOutcome"];
+type Outcome = Schemas["ShownOutcome"];
 
 const OUTCOMES = {
   running: { icon: LoaderCircle, word: "running", tone: "accent" },
@@ -59,12 +59,12 @@ function columns(kind: Kind, live: boolean): Column<Outcome>[] {
     {
       header: "Findings",
       numeric: true,
-      cell: ({ score, findings = [], new: added = [], resolved = [] }) => {
-        const moves = [added.length && `${added.length} new`, resolved.length && `${resolved.length} resolved`];
+      cell: ({ score, findingCount, newCount, resolved = [] }) => {
+        const moves = [newCount && `${newCount} new`, resolved.length && `${resolved.length} resolved`];
         return (
           score != null && (
             <span className="row">
-              <span className="muted small push">{moves.filter(Boolean).join(", ")}</span> {findings.length}
+              <span className="muted small push">{moves.filter(Boolean).join(", ")}</span> {findingCount}
             </span>
           )
         );

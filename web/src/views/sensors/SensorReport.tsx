@@ -1,10 +1,11 @@
 import { sum } from "d3-array";
 import type { Schemas } from "@/api/client";
 import { formatNumber, formatPercent, plural } from "@/lib/format";
-import { Badge, Prose, type Column } from "@/ui";
+import { Prose, type Column } from "@/ui";
 import { FindingList, ListCard } from "@/views/parts";
+import { FindingBadges } from "../findings/FindingBadges";
 
-type Report = Schemas["SensorReport"];
+type Report = Schemas["ShownSensorReport"];
 
 /** What a scan found always comes with what it covered. */
 export function summaryOf({ findings, covered, notCovered, suppressed, lineCoverage }: Report): string {
@@ -32,9 +33,9 @@ export function SensorReport({ report: { id, version, findings, notCovered } }: 
         title={`Findings of ${id}`}
         note={version}
         rows={findings}
-        remark={({ ruleId, state }) => (
+        remark={(finding) => (
           <>
-            <code className="muted">{ruleId}</code> {state !== "open" && <Badge>{state}</Badge>}
+            <code className="muted">{finding.ruleId}</code> <FindingBadges finding={finding} />
           </>
         )}
       />

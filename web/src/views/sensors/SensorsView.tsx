@@ -9,7 +9,7 @@ import { Boundaries } from "./Boundaries";
 import { SensorReport, summaryOf } from "./SensorReport";
 
 type Sensor = Schemas["SensorState"];
-type Report = Schemas["SensorReport"];
+type Report = Schemas["ShownSensorReport"];
 
 const TABS = [
   { id: "sensors", label: "Sensors" },
