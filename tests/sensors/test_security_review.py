@@ -296,3 +296,23 @@ def test_a_secret_that_was_quoted_before_gitleaks_came_is_not_copied_again(proje
     [found] = project.findings()
     project.ask("triage", found["fingerprint"], "waived", "--reason", f"{SECRET} is a dummy")
     assert [file for file in project.root.rglob("*.json") if SECRET in file.read_text()] == []
+
+
+@pytest.mark.parametrize("why", ["uninstalled", "switched off"])
+def test_a_sensor_that_did_not_look_again_resolves_nothing(project, gitleaks, why):
+    installed = Path(project.ask("sensors", "install", "--from", gitleaks)["path"])
+    project.write({"a.py": LEAK.replace("  # BUG(low)", "")})
+    first = secure(project)
+    assert [item["sensor"] for item in first["units"][0]["findings"]] == ["gitleaks"]
+    if why == "uninstalled":
+        installed.unlink()
+    else:
+        settings = Path(project.env["HOME"], "settings")
+        settings.mkdir()
+        (settings / "config.toml").write_text('[sensors]\ndisabled = ["gitleaks"]\n')
+        project.env["QUALITY_CONFIG_DIR"] = str(settings)
+    project.edit("a.py", "api_key", "import os\n\napi_key")
+    second = secure(project)
+    project.ask("runs", "pin", first["runId"])
+    compared = project.ask("runs", "compare", second["runId"])
+    assert (second["units"][0].get("resolved", []), compared["resolved"]) == ([], [])
