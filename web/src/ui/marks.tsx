@@ -19,16 +19,16 @@ export const STATE_WORDS = {
   fresh: { icon: Check, label: "fresh", meaning: "The review covers today's code." },
   stale: { icon: History, label: "stale", meaning: "The code changed after the review." },
   policyDrift: { icon: Split, label: "drifted", meaning: "A guideline changed after the review." },
-  missing: { icon: CircleDashed, label: "missing", meaning: "It has no review of its own." },
+  missing: { icon: CircleDashed, label: "missing", meaning: "Nobody has reviewed it." },
   invalid: { icon: FileWarning, label: "invalid", meaning: "Its sidecar cannot be read." },
   unsupported: { icon: Ban, label: "unsupported", meaning: "It cannot be reviewed." },
 } satisfies Record<State, unknown>;
 
 /** `compact` shows the icon alone; the word stays for screen readers and in the tooltip. */
-export function StateMark({ state, compact }: { state: State; compact?: boolean }) {
-  const { icon: Icon, label, meaning } = STATE_WORDS[state];
+export function StateMark({ state, compact, meaning }: { state: State; compact?: boolean; meaning?: string }) {
+  const { icon: Icon, label, meaning: usualMeaning } = STATE_WORDS[state];
   return (
-    <span className="mark" data-state={state} title={`${capitalize(label)}. ${meaning}`}>
+    <span className="mark" data-state={state} title={`${capitalize(label)}. ${meaning ?? usualMeaning}`}>
       <Icon aria-hidden />
       <span className={compact ? "visually-hidden" : undefined}>{label}</span>
     </span>

@@ -34,7 +34,7 @@ export function ReviewSummary({ unit, kind }: { unit: Unit; kind: Kind }) {
       <div className="row wrapping" aria-live="polite">
         <Grade score={score} state={state} size="large" />
         <div>
-          <StateMark state={state} />
+          <StateMark state={state} meaning={meaning} />
           <p className="muted small">{meaning}</p>
         </div>
       </div>
