@@ -36,7 +36,7 @@ class WorkingSidecars:
         self.index = ReviewIndex([])
 
     def look_ahead(self) -> None:
-        """Does most of the next `scan` before its folders are known."""
+        """Starts on the next `scan` before its folders are known."""
         self._cache.look_ahead()
 
     def scan(self, homes: set[str]) -> None:

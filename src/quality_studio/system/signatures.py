@@ -1,12 +1,17 @@
-"""A number for each file that changes whenever the file does."""
+"""A number for each file that changes whenever the file does.
+
+Asking the file system is half of a warm `quality status`. So, as git does, it uses a second core for many files.
+Threads would only contend for Python's lock, so that takes a child process.
+"""
 
 import os
 import threading
 from array import array
 from contextlib import suppress
+from typing import BinaryIO
 
 ABSENT = -1  # Python's `hash` never returns it
-_WORTH_A_PROCESS = 5000  # files
+_WORTH_A_PROCESS = 2500  # files
 
 
 def signature_of(status: os.stat_result) -> int:
@@ -14,16 +19,37 @@ def signature_of(status: os.stat_result) -> int:
 
 
 def signatures_of(prefix: str, paths: list[str]) -> list[int]:
-    """Returns the signature of the file at `prefix + path` for each path, or `ABSENT`.
+    """Returns the signature of the file at `prefix + path` for each path, or `ABSENT`."""
+    middle = len(paths) // 2
+    second_half = PendingSignatures(prefix, paths[middle:])
+    return _in_this_process(prefix, paths[:middle]) + second_half.result()
 
-    Asking the file system is half of a warm `quality status`. So, as git does, it uses a second core for many files.
-    Threads would only contend for Python's lock, and forking is safe only in a process that has no other thread.
-    """
-    can_fork = hasattr(os, "fork") and threading.active_count() == 1 and (os.cpu_count() or 1) > 1
-    if can_fork and len(paths) >= _WORTH_A_PROCESS:
-        with suppress(OSError):  # the system may allow no further process
-            return _in_two_processes(prefix, paths)
-    return _in_this_process(prefix, paths)
+
+class PendingSignatures:
+    """Signatures that a child process takes while this one goes on. Without a child, `result` takes them itself."""
+
+    def __init__(self, prefix: str, paths: list[str]) -> None:
+        self._prefix = prefix
+        self.paths = paths
+        self._child: tuple[int, BinaryIO] | None = None
+        # Forking is safe only in a process that has no other thread.
+        can_fork = hasattr(os, "fork") and threading.active_count() == 1 and (os.cpu_count() or 1) > 1
+        if can_fork and len(paths) >= _WORTH_A_PROCESS:
+            with suppress(OSError):  # the system may allow no further process
+                self._child = _start_child(prefix, paths)
+
+    def result(self) -> list[int]:
+        if self._child:
+            process, pipe = self._child
+            self._child = None
+            with pipe:
+                data = pipe.read()
+            os.waitpid(process, 0)
+            signatures = array("q")
+            if len(data) == signatures.itemsize * len(self.paths):
+                signatures.frombytes(data)
+                return signatures.tolist()
+        return _in_this_process(self._prefix, self.paths)
 
 
 def _in_this_process(prefix: str, paths: list[str]) -> list[int]:
@@ -36,24 +62,17 @@ def _in_this_process(prefix: str, paths: list[str]) -> list[int]:
     return signatures
 
 
-def _in_two_processes(prefix: str, paths: list[str]) -> list[int]:
-    middle = len(paths) // 2
+def _start_child(prefix: str, paths: list[str]) -> tuple[int, BinaryIO]:
+    """Returns the id of the child, and the pipe that it answers on."""
     read_end, write_end = os.pipe()
-    with open(read_end, "rb") as from_child, open(write_end, "wb") as to_parent:
+    from_child = os.fdopen(read_end, "rb")
+    with os.fdopen(write_end, "wb") as to_parent:
         child = os.fork()
         if child == 0:
             try:
                 from_child.close()
-                to_parent.write(array("q", _in_this_process(prefix, paths[middle:])))
+                to_parent.write(array("q", _in_this_process(prefix, paths)))
                 to_parent.flush()
             finally:
                 os._exit(0)
-        to_parent.close()
-        first_half = _in_this_process(prefix, paths[:middle])
-        data = from_child.read()
-    _, ending = os.waitpid(child, 0)
-    second_half = array("q")
-    if ending != 0 or len(data) != second_half.itemsize * (len(paths) - middle):
-        raise ChildProcessError
-    second_half.frombytes(data)
-    return first_half + second_half.tolist()
+    return child, from_child

@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 
 from quality_studio.system.cache_file import CacheFile
 from quality_studio.system.repository import Repository
-from quality_studio.system.signatures import signature_of, signatures_of
+from quality_studio.system.signatures import PendingSignatures, signature_of, signatures_of
 from quality_studio.system.text import is_unicode
 
 T = TypeVar("T")
@@ -24,11 +24,11 @@ class StatCache(Generic[T]):
     def __init__(self, repository: Repository, name: str, value_type: Any, context: str = "") -> None:
         self._repository = repository
         self._file = CacheFile[tuple[int, T]](repository, name, tuple[int, value_type], context)
-        self._entries: dict[str, tuple[int, T]] | None = None
-        self._unchanged: dict[str, T] = {}
+        self._entries: dict[str, tuple[int, T]] = {}
+        self._pending: PendingSignatures | None = None
 
     def look_ahead(self) -> None:
-        """Does most of the next `look_up` before its paths are known: it finds the remembered files unchanged."""
+        """Starts on the next `look_up` before its paths are known, by checking the remembered files."""
         self._entries = self._file.load()
         paths = []
         real_folder = None
@@ -37,16 +37,26 @@ class StatCache(Generic[T]):
             if folder == real_folder or self._repository.is_real_folder(folder or "."):
                 real_folder = folder
                 paths.append(path)
-        self._unchanged = self._unchanged_among(paths, self._entries)
+        self._pending = PendingSignatures(self._repository.prefix, paths)
 
-    def _unchanged_among(self, paths: list[str], entries: dict[str, tuple[int, T]]) -> dict[str, T]:
-        """Returns the remembered values of those of the paths whose file is as it was."""
+    def _load(self, paths: Collection[str]) -> tuple[dict[str, tuple[int, T]], dict[str, T]]:
+        """Returns all that is remembered, and the values of those files that are as they were."""
+        if self._pending:
+            entries = self._entries
+            checked = self._pending.paths
+            signatures = self._pending.result()
+            self._entries = {}
+            self._pending = None
+        else:
+            entries = self._file.load()
+            checked = [path for path in paths if path in entries]
+            signatures = signatures_of(self._repository.prefix, checked)
         unchanged = {}
-        for path, signature in zip(paths, signatures_of(self._repository.prefix, paths), strict=True):
+        for path, signature in zip(checked, signatures, strict=True):
             remembered, value = entries[path]
             if signature == remembered:
                 unchanged[path] = value
-        return unchanged
+        return entries, unchanged
 
     def look_up_each(self, paths: Collection[str], learn: Callable[[str], T], *, few: int = 0) -> dict[str, T]:
         """Returns a value for each path that exists. A `few` files are quicker to read than a large cache."""
@@ -55,21 +65,13 @@ class StatCache(Generic[T]):
             for path, _ in files:
                 yield learn(path)
 
-        if len(paths) <= few:
+        if len(paths) <= few and not self._pending:
             return {path: learn(path) for path in paths}
         return self.look_up(paths, learn_all)
 
     def look_up(self, paths: Collection[str], learn: Callable[[FileStatuses], Iterable[T]]) -> dict[str, T]:
         """Returns a value for each path that exists, in the order given. `learn` gets all the unknown ones at once."""
-        if self._entries is None:
-            entries = self._file.load()
-            unchanged = self._unchanged_among([path for path in paths if path in entries], entries)
-        else:
-            entries = self._entries
-            unchanged = self._unchanged
-            self._entries = None
-            self._unchanged = {}
-
+        entries, unchanged = self._load(paths)
         settled = time.time_ns() - _SETTLED_NS
         values: dict[str, Any] = {}
         unknown: FileStatuses = []
