@@ -2,6 +2,7 @@
 
 from quality_studio.changes.commit_pair import CommitPair, ReviewPair, is_source
 from quality_studio.formats.change import GradeMove, UnitState
+from quality_studio.formats.kinds import KIND_SPECS
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.words import KINDS, Kind, State
 from quality_studio.source.file_info import FileInfo
@@ -109,7 +110,7 @@ def unreviewed(change: CommitPair) -> list[UnitState]:
             continue
         for kind in KINDS:
             had_review = change.before and change.before.reviews.find(Unit("file", change.old_path(path)), kind)
-            if kind == "code" or had_review:
+            if KIND_SPECS[kind].expected_of_every_file or had_review:
                 status = change.after.status(unit, kind)
                 if status.state != "fresh":
                     states.append(_unit_state(unit, kind, status.state, status.reason))

@@ -11,6 +11,7 @@ class KindSpec:
     focus_in_structure: str  # and the reviewer of a namespace, module or project
     aspects: tuple[str, ...]
     extra_aspects: dict[Level, tuple[str, ...]] = field(default_factory=dict)
+    expected_of_every_file: bool = False  # `diff` names a touched file that lacks one, even if it never had one
     graded_by_sensors: bool = False  # sensor findings count and cap the grade; otherwise they only inform the reviewer
     uses_boundaries: bool = False  # the reviewer is told of entry points, and code that has one gets the best model
     needs_frontier_model: bool = False  # at every level
@@ -32,6 +33,7 @@ KIND_SPECS: dict[Kind, KindSpec] = {
         ),
         aspects=("correctness", "clarity", "maintainability"),
         extra_aspects={"project": ("architecture",), "module": ("architecture",), "namespace": ("cohesion",)},
+        expected_of_every_file=True,
     ),
     "security": KindSpec(
         focus_in_code=(
