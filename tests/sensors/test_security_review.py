@@ -298,6 +298,41 @@ def test_a_secret_that_was_quoted_before_gitleaks_came_is_not_copied_again(proje
     assert [file for file in project.root.rglob("*.json") if SECRET in file.read_text()] == []
 
 
+BARE = f'print("{SECRET}")  # BUG\n'  # gitleaks sees no secret here, so it is masked only once it is known
+FILLER = "".join(f"def step_{n}(value):\n    return value * {n}\n\n\n" for n in range(120))
+
+
+@pytest.mark.parametrize("kinds", ["code", "security"])
+@pytest.mark.parametrize("edited", [FILLER, FILLER + BARE + "x = 1\n"], ids=["removed", "kept"])
+def test_a_secret_that_is_known_from_a_guideline_alone_is_sent_nowhere(project, gitleaks, kinds, edited):
+    project.write({"a.py": FILLER + BARE, ".quality/inputs/keys.md": f"---\nkinds: [{kinds}]\n---\nNever:\n{LEAK}"})
+    project.review()
+    project.ask("sensors", "install", "--from", gitleaks)
+    project.write({"a.py": edited})
+    assert SECRET not in json.dumps(project.ask("estimate", "--show-prompts"))
+
+
+@pytest.mark.parametrize("name", ["a.py", "renamed.py"])
+def test_a_secret_that_is_known_from_another_task_is_taken_out_of_a_standing_review(project, gitleaks, name):
+    project.write({"a.py": BARE, "b.py": LEAK})
+    project.review()
+    project.ask("sensors", "install", "--from", gitleaks)
+    (project.root / "a.py").rename(project.root / name)
+    project.write({"b.py": LEAK + "x = 1\n"})
+    project.review()
+    assert SECRET not in json.dumps(project.sidecars())
+
+
+def test_a_secret_that_is_known_from_a_later_finding_is_masked_in_an_earlier_one(project, gitleaks):
+    project.write({"a.py": BARE, "z/b.py": LEAK})
+    project.review("a.py")
+    project.review("--level", "namespace", "z")
+    project.write({"a.py": BARE + "x = 1\n"})
+    project.ask("sensors", "install", "--from", gitleaks)
+    findings = project.findings()
+    assert len(findings) == 2 and SECRET not in json.dumps(findings)
+
+
 @pytest.mark.parametrize("why", ["uninstalled", "switched off"])
 def test_a_sensor_that_did_not_look_again_resolves_nothing(project, gitleaks, why):
     installed = Path(project.ask("sensors", "install", "--from", gitleaks)["path"])

@@ -163,7 +163,7 @@ class _DeltaBuilder:
         placed = self._place_new(pair, finding)
         if placed.placement == "gone":
             return self._stored(pair, finding, None, "its code is gone; a review will tell")
-        return self._stored(pair, finding, _line_of(placed), None)
+        return self._stored(pair, _at_place(finding, placed), _line_of(placed), None)
 
     def _missing(self, pair: ReviewPair, change: FindingChange) -> ChangedFinding:
         """Returns a finding that no sidecar holds after the change."""
@@ -178,7 +178,7 @@ class _DeltaBuilder:
             note = f"no longer tracked ({why_no_review(self._change, pair.unit, pair.kind)}), but not resolved"
         elif placed.placement == "found":
             note = "withdrawn by the reviewer; its code is still there"
-        return self._stored(pair, finding, _line_of(placed) or finding.line, note)
+        return self._stored(pair, _at_place(finding, placed), _line_of(placed) or finding.line, note)
 
     def _stored(self, pair: ReviewPair, finding: ListedFinding, line: int | None, note: str | None) -> ChangedFinding:
         return ChangedFinding(
@@ -210,6 +210,10 @@ def _why_not_counted(finding: ListedFinding) -> str | None:
     if finding.why_not_counted == "unanchored":
         return "unverified"
     return finding.why_not_counted
+
+
+def _at_place(finding: ListedFinding, placed: PlacedFinding) -> ListedFinding:
+    return replace(finding, path=placed.finding.locations[0].path)
 
 
 def _line_of(placed: PlacedFinding) -> int | None:

@@ -9,7 +9,6 @@ from quality_studio.formats.kinds import KIND_SPECS
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.review import Reading, Review
 from quality_studio.formats.words import Kind, Tier
-from quality_studio.guidelines.guideline import Guideline
 from quality_studio.index.imports import ImportGraph
 from quality_studio.review.change_view import view_change
 from quality_studio.review.digest import build_digest
@@ -45,7 +44,10 @@ class _OpenFile:
 
 class ContextBuilder:
     def __init__(self, state: WorkingState, kind: Kind, sensors: SensorResults, tasks: list[ReviewTask]) -> None:
-        """Does at once, for all the `tasks`, what would otherwise start a process for each."""
+        """Scans for secrets all that the `tasks` may show, before any of it is used.
+
+        A secret that gitleaks knows in one text is masked in all others, so nothing may be taken before the last scan.
+        """
         self._state = state
         self._kind = kind
         self._sensors = sensors
@@ -54,6 +56,8 @@ class ContextBuilder:
         for task in tasks:
             paths.update(state.hierarchy.files_of(task.unit), state.hierarchy.manifests_of(task.unit))
         state.tree.prefetch(paths)
+        if tasks:
+            state.tree.mask_versions([(guideline.file, guideline.text) for guideline in state.guidelines])
         self._earlier_texts = self._reviewed_texts.find(self._reviews_whose_text_is_needed(tasks))
         self._locator = FindingLocator(
             state, reviewed_text=self._earlier_text, remembered_files=_FILES_REMEMBERED_FOR_DIGESTS
@@ -71,13 +75,14 @@ class ContextBuilder:
         return reviews
 
     def _earlier_text(self, review: Review) -> str | None:
-        return self._earlier_texts.get(review.own_hash)
+        text = self._earlier_texts.get(review.own_hash)
+        if text is None:
+            return None
+        return self._mask(text)
 
-    @cached_property
-    def _masked_guidelines(self) -> dict[str, Guideline]:
-        guidelines = self._state.guidelines
-        texts = self._state.tree.mask_versions([(guideline.file, guideline.text) for guideline in guidelines])
-        return {guideline.id: replace(guideline, text=text) for guideline, text in zip(guidelines, texts, strict=True)}
+    def _mask(self, scanned_text: str) -> str:
+        """Masks with all that is known by now: files read since the plan was made may have taught more secrets."""
+        return self._state.tree.masker([]).mask(scanned_text)
 
     @cached_property
     def _graph(self) -> ImportGraph:
@@ -160,7 +165,7 @@ class ContextBuilder:
         evidence = self._sensors.evidence(task.unit, subject.inputs)
         return replace(
             self._prior_findings.add_to(subject, task.last_sidecar),
-            guidelines=[self._masked_guidelines[guideline.id] for guideline in guidelines],
+            guidelines=[replace(guideline, text=self._mask(guideline.text)) for guideline in guidelines],
             evidence=evidence,
             facts=self._sensors.facts(task.unit, evidence),
         )
@@ -168,9 +173,10 @@ class ContextBuilder:
     def _as_change(self, subject: Subject, limits: PromptLimits) -> Subject:
         """Returns the subject as what changed since its last review, where that is enough; else as it is."""
         previous = subject.previous
-        if previous is None or previous.own_hash not in self._earlier_texts:
+        earlier_text = self._earlier_text(previous) if previous else None
+        if previous is None or earlier_text is None:
             return subject
-        earlier = SourceFile(subject.unit.path, self._earlier_texts[previous.own_hash])
+        earlier = SourceFile(subject.unit.path, earlier_text)
         last_reading = previous.reading or Reading("full")
         view = view_change(earlier, subject.source, last_reading.changed_lines, limits)
         if view is None:

@@ -49,7 +49,6 @@ class UnitNeeds:
             else:
                 self._sort_unit(unit)
         self._carry_other_level(units)
-        self._mask_stored_secrets()
 
     def _sort_unit(self, unit: Unit) -> None:
         state = self._state
@@ -131,8 +130,11 @@ class UnitNeeds:
             if review:
                 self.carried.append(Rewrite(summary.file, review))
 
-    def _mask_stored_secrets(self) -> None:
-        """A review from before gitleaks was installed may quote a secret, which this run must not copy."""
+    def mask_stored_secrets(self) -> None:
+        """A review from before gitleaks was installed may quote a secret, which this run must not copy.
+
+        Call it once the texts of the tasks are scanned, since the secret may be known from one of those alone.
+        """
         state = self._state
         with_findings = [unit for unit in self.fresh if state.reviews.summaries[unit, self._kind].findings]
         rewritten = [rewrite.review.subject for rewrite in (*self.carried, *self.renewed) if rewrite.review.findings]

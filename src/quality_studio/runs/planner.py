@@ -74,6 +74,7 @@ def plan_review(
     needs.sort(units, blocked)
 
     prompts = PromptBuilder(state, router, ContextBuilder(state, options.kind, sensor_results, needs.tasks))
+    needs.mask_stored_secrets()
     jobs, vanished = _review_jobs(needs.tasks, prompts, route_of)
     verifications = []
     if options.verify:

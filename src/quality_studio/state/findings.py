@@ -6,7 +6,8 @@ from msgspec.structs import replace
 
 from quality_studio.findings.listed import ListedFinding, distinct, list_as_recorded, list_finding, masked
 from quality_studio.formats.layout import Unit, selects
-from quality_studio.formats.record import Unreadable
+from quality_studio.formats.record import T, Unreadable
+from quality_studio.formats.review import Review
 from quality_studio.formats.words import Kind
 from quality_studio.state.locator import FindingLocator
 from quality_studio.state.summaries import ReviewSummary, UnitKey
@@ -52,6 +53,7 @@ def findings_by_review(
     locator = FindingLocator(state)
     findings: dict[UnitKey, list[ListedFinding]] = {}
     unmoved = {}
+    moved = []
     for key, summary in summaries.items():
         unit = key[0]
         findings[key] = []
@@ -60,15 +62,21 @@ def findings_by_review(
         if unit == summary.unit and locator.is_unmoved(unit, summary):
             unmoved[summary.file] = key
         else:
-            findings[key] = _located_findings(state, locator, unit, summary)
-    for file, recorded in recorded_findings(state, unmoved.keys()).items():
+            moved += [(key, review) for review in state.reviews_in(summary.file)[:1]]
+    locator.prefetch([review for _, review in moved])
+    for key, review in moved:
+        findings[key] = _located_findings(state, locator, key[0], summaries[key], review)
+    for file, recorded in _as_recorded(state, unmoved.keys()).items():
         findings[unmoved[file]] = recorded
-    return findings
+    return _all_for_readers(state, findings)
 
 
 def recorded_findings(state: WorkingState, files: Collection[str]) -> dict[str, list[ListedFinding]]:
     """Returns the findings in these sidecars, at the lines of the reviewed text."""
+    return _all_for_readers(state, _as_recorded(state, files))
 
+
+def _as_recorded(state: WorkingState, files: Collection[str]) -> dict[str, list[ListedFinding]]:
     def read(file: str) -> list[ListedFinding]:
         try:
             return list_as_recorded(state.sidecars.read_unmasked(file))
@@ -76,11 +84,16 @@ def recorded_findings(state: WorkingState, files: Collection[str]) -> dict[str, 
             return []
 
     by_file = state.tree.derive("findings", list[ListedFinding], files, read, few=_QUICKER_THAN_THE_CACHE)
+    return {file: by_file.get(file, []) for file in files}
+
+
+def _all_for_readers(state: WorkingState, groups: dict[T, list[ListedFinding]]) -> dict[T, list[ListedFinding]]:
+    """Scans the files of all groups before it masks one: a secret that is known from one file is masked in all."""
     paths = set()
-    for findings in by_file.values():
+    for findings in groups.values():
         paths.update([finding.path for finding in findings])
     state.tree.prefetch(paths)
-    return {file: for_readers(state, by_file.get(file, [])) for file in files}
+    return {key: for_readers(state, findings) for key, findings in groups.items()}
 
 
 def for_readers(state: WorkingState, findings: Iterable[ListedFinding]) -> list[ListedFinding]:
@@ -93,14 +106,13 @@ def for_readers(state: WorkingState, findings: Iterable[ListedFinding]) -> list[
 
 
 def _located_findings(
-    state: WorkingState, locator: FindingLocator, unit: Unit, summary: ReviewSummary
+    state: WorkingState, locator: FindingLocator, unit: Unit, summary: ReviewSummary, review: Review
 ) -> list[ListedFinding]:
     is_stale = not state.covers(unit, summary)
     findings = []
-    for review in state.reviews_in(summary.file)[:1]:
-        for placed in locator.locate(unit, summary, review):
-            finding = list_finding(placed.finding, placed.mark, unit, summary.kind)
-            path = unit.path if finding.path == summary.path else finding.path
-            is_gone = placed.placement == "gone"
-            findings.append(replace(finding, path=path, from_earlier_version=is_stale, code_gone=is_gone))
-    return for_readers(state, findings)
+    for placed in locator.locate(unit, summary, review):
+        finding = list_finding(placed.finding, placed.mark, unit, summary.kind)
+        path = unit.path if finding.path == summary.path else finding.path
+        is_gone = placed.placement == "gone"
+        findings.append(replace(finding, path=path, from_earlier_version=is_stale, code_gone=is_gone))
+    return findings

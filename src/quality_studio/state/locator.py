@@ -1,17 +1,20 @@
 """Gives `findings.placement` the texts of a tree. Lists, prompts, verification and `diff` all place findings here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import lru_cache
 
 from quality_studio.findings.placement import PlacedFinding, place_as_recorded, place_findings
 from quality_studio.formats.finding import Finding
 from quality_studio.formats.layout import Unit
-from quality_studio.formats.review import Review
+from quality_studio.formats.review import Aggregate, Review
+from quality_studio.formats.words import Kind
 from quality_studio.state import freshness
 from quality_studio.state.reviewed_texts import ReviewedTexts
 from quality_studio.state.summaries import ReviewSummary
 from quality_studio.state.tree_state import TreeState
 from quality_studio.units.source_file import SourceFile, Span
+
+_MOST_RENAMES_COMPARED = 500
 
 
 def _same_path(path: str) -> str:
@@ -32,6 +35,15 @@ class FindingLocator:
         self._new_path = new_path
         self._reviewed_text = reviewed_text or self._find_reviewed_text
         self.source = lru_cache(maxsize=remembered_files)(self._read_source)
+        self._found_texts: dict[str, str | None] = {}  # by content hash
+        self._renamed_members: dict[tuple[Unit, Kind, str], str] = {}
+
+    def prefetch(self, reviews: Collection[Review]) -> None:
+        """Saves time before these reviews are followed: their earlier texts are fetched and scanned together."""
+        wanted = [review for review in reviews if _needs_reviewed_text(review)]
+        found = ReviewedTexts(self._state.tree).find(wanted) if wanted else {}
+        for review in wanted:
+            self._found_texts[review.own_hash] = found.get(review.own_hash)
 
     def locate(self, unit: Unit, summary: ReviewSummary, review: Review) -> list[PlacedFinding]:
         """Returns the findings of a review at today's lines. `unit` is its unit under today's name."""
@@ -77,18 +89,26 @@ class FindingLocator:
         path = self._new_path(old_path)
         if review.aggregate is None or self._state.tree.hash_of(path):
             return path
-        members = {member.path: member for member in review.aggregate.members}
-        if old_path in members:
-            for candidate in self._state.hierarchy.files_of(unit):
-                if candidate in members:
-                    continue
-                if freshness.has_text(members[old_path], self._state.tree.hash_of(candidate)):
-                    return candidate
-        return path
+        key = (unit, review.kind, old_path)
+        if key not in self._renamed_members:
+            self._renamed_members[key] = self._renamed_member(unit, review.aggregate, old_path) or path
+        return self._renamed_members[key]
+
+    def _renamed_member(self, unit: Unit, aggregate: Aggregate, old_path: str) -> str | None:
+        members = {member.path: member for member in aggregate.members}
+        if old_path not in members:
+            return None
+        candidates = [path for path in self._state.hierarchy.files_of(unit) if path not in members]
+        if len(candidates) > _MOST_RENAMES_COMPARED:  # a folder has moved, and its files have kept their names
+            name = old_path.rpartition("/")[2]
+            candidates = [path for path in candidates if path.rpartition("/")[2] == name]
+        for candidate in candidates:
+            if freshness.has_text(members[old_path], self._state.tree.hash_of(candidate)):
+                return candidate
+        return None
 
     def _reviewed_source(self, review: Review) -> SourceFile | None:
-        """Another tool's findings may tell their code only through the text that was reviewed."""
-        if review.unit.level != "file" or not any(_lacks_quote(review, finding) for finding in review.findings):
+        if not _needs_reviewed_text(review):
             return None
         text = self._reviewed_text(review)
         if text is None:
@@ -99,7 +119,14 @@ class FindingLocator:
         tree = self._state.tree
         if tree.hash_of(review.unit.path) == review.own_hash:
             return tree.text(review.unit.path)
-        return ReviewedTexts(tree).find([review]).get(review.own_hash)
+        if review.own_hash not in self._found_texts:
+            self.prefetch([review])
+        return self._found_texts[review.own_hash]
+
+
+def _needs_reviewed_text(review: Review) -> bool:
+    """Another tool's findings may tell their code only through the text that was reviewed."""
+    return review.unit.level == "file" and any(_lacks_quote(review, finding) for finding in review.findings)
 
 
 def _lacks_quote(review: Review, finding: Finding) -> bool:
