@@ -54,7 +54,7 @@ def status(*paths: StrPath, kinds: Sequence[Kind] = ("code",), levels: Sequence[
 
 
 def findings(*paths: StrPath, kinds: Sequence[Kind] = KINDS, everything: bool = False) -> list[ListedFinding]:
-    """Worst first. `everything` adds the dismissed, refuted and unanchored ones."""
+    """Worst first. `everything` adds the dismissed and refuted ones, and those on deleted code."""
     repository, chosen = locate(paths)
     return [found for found in current_findings(WorkingState(repository), kinds, chosen) if everything or found.counts]
 

@@ -124,7 +124,7 @@ class _DeltaBuilder:
             stored,
             baseline=is_baseline,
             gates=finding.counts and not is_baseline,
-            note=_why_not_counted(finding) or stored.note,
+            note=finding.why_not_counted or stored.note,
         )
 
     def _is_changed(self, unit: Unit, path: str) -> bool:
@@ -144,8 +144,8 @@ class _DeltaBuilder:
         """Returns None for a finding that the change had no part in."""
         assert pair.new and change.before
         finding = change.finding
-        was = _why_not_counted(change.before)
-        now = _why_not_counted(finding)
+        was = change.before.why_not_counted
+        now = finding.why_not_counted
         is_rewritten = pair.new.summary.file in self._change.new_documents.sidecars
         is_touched = self._change.new_path(finding.path) in self._touched
         if was == now and not is_rewritten and not is_touched:
@@ -203,13 +203,6 @@ def _recorded_findings(side: CommitState | None, review: CommittedReview | None)
     if side is None or review is None:
         return []
     return [side.triage.apply(finding) for finding in list_as_recorded(review.review)]
-
-
-def _why_not_counted(finding: ListedFinding) -> str | None:
-    """A stored note uses the stored name of a mark."""
-    if finding.why_not_counted == "unanchored":
-        return "unverified"
-    return finding.why_not_counted
 
 
 def _at_place(finding: ListedFinding, placed: PlacedFinding) -> ListedFinding:

@@ -56,7 +56,7 @@ def findings(
     paths: p.Paths = None,
     kind: p.Kinds = "all",
     severity: p.LeastSeverity = "info",
-    everything: Annotated[bool, Option("--all", help="Add dismissed, refuted and unanchored findings.")] = False,
+    everything: Annotated[bool, Option("--all", help="Add the findings that do not count.")] = False,
     prefixes: Annotated[
         list[str] | None,
         Option(

@@ -5,7 +5,7 @@ from typing import Literal
 from quality_studio.formats.decision import DISMISSED
 from quality_studio.formats.words import TriageState
 
-WhyNotCounted = TriageState | Literal["refuted", "unanchored", "code gone"]
+WhyNotCounted = TriageState | Literal["refuted", "code gone"]
 
 
 def is_excluded(state: TriageState, *, refuted: bool) -> bool:
@@ -13,16 +13,15 @@ def is_excluded(state: TriageState, *, refuted: bool) -> bool:
     return refuted or state in DISMISSED
 
 
-def why_not_counted(
-    state: TriageState, *, refuted: bool, unanchored: bool, code_gone: bool = False
-) -> WhyNotCounted | None:
-    """Returns the reason why a finding does not count, or None if it counts."""
+def why_not_counted(state: TriageState, *, refuted: bool, code_gone: bool = False) -> WhyNotCounted | None:
+    """Returns the reason why a finding does not count, or None if it counts.
+
+    One that is unanchored, or is to be rechecked, counts like any other.
+    """
     if state in DISMISSED:
         return state
     if refuted:
         return "refuted"
-    if unanchored:
-        return "unanchored"
     if code_gone:
         return "code gone"
     return None

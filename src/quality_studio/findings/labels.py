@@ -33,9 +33,11 @@ def doubts_about(finding: ListedFinding) -> list[Label]:
     if finding.from_earlier_version:
         labels.append(STALE)
     if finding.code_gone:
-        labels.append(Label("code gone", "the code that it quotes is gone"))
+        labels.append(Label("code gone", "the definition or file that held it is deleted"))
+    if finding.to_recheck:
+        labels.append(Label("to be rechecked", "the code that it quotes was edited, and this is the nearest line"))
     if finding.unverified:
-        labels.append(Label("unanchored", "its quote was not found in the code"))
+        labels.append(Label("unanchored", "its quote was not found in the code, so it stands on the unit as a whole"))
     if finding.verdict == "refuted":
         labels.append(Label("refuted", finding.verdict_reason or "no reason given"))
     return labels

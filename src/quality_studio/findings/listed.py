@@ -36,7 +36,10 @@ class ListedFinding(SparseRecord, frozen=True, kw_only=True):
     recommendation: str
     from_earlier_version: bool = False  # its review is stale
     unverified: bool = False  # it is unanchored: its quote was nowhere in the unit
-    code_gone: bool = False
+    to_recheck: bool = False  # its line was edited, so `line` is the nearest one and `quote` the earlier code
+    code_gone: bool = False  # the definition or file that held it was deleted
+    was_there_before: bool = False  # so said a reviewer who was shown a change
+    claim: str | None = None  # see `Mark.claim`
     verdict: Literal["upheld", "refuted"] | None = None  # of its verification
     verdict_reason: str | None = None
     triage_note: str | None = None
@@ -63,8 +66,7 @@ class ListedFinding(SparseRecord, frozen=True, kw_only=True):
 
     @property
     def why_not_counted(self) -> WhyNotCounted | None:
-        refuted = self.verdict == "refuted"
-        return why_not_counted(self.state, refuted=refuted, unanchored=self.unverified, code_gone=self.code_gone)
+        return why_not_counted(self.state, refuted=self.verdict == "refuted", code_gone=self.code_gone)
 
     @property
     def counts(self) -> bool:
@@ -112,6 +114,9 @@ def list_finding(finding: Finding, mark: Mark, unit: Unit, kind: Kind) -> Listed
         description=finding.description,
         recommendation=finding.recommendation,
         unverified=mark.unverified,
+        to_recheck=mark.to_recheck,
+        was_there_before=mark.was_there_before,
+        claim=mark.claim,
         verdict=mark.verdict,
         verdict_reason=mark.verdict_reason,
         sensor=sensor,

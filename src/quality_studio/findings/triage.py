@@ -18,25 +18,28 @@ class Triage:
         self.problems = list(problems)
         self.day = day
 
-    def in_force(self, fingerprint: str, severity: Severity) -> Decision | None:
-        """Returns the decision on a finding, unless it has expired or the finding has become more severe."""
+    def in_force(self, fingerprint: str, severity: Severity, claim: str | None = None) -> Decision | None:
+        """Returns the decision on a finding, unless it has expired or the finding has become more severe.
+
+        A sensor's finding has no claim. An agent's must come with its own.
+        """
         decision = self.decisions.get(fingerprint)
-        if decision is None or decision.lapse(severity, self.day):
+        if decision is None or not decision.is_for(claim) or decision.lapse(severity, self.day):
             return None
         return decision
 
-    def state(self, fingerprint: str, severity: Severity) -> TriageState:
-        if fingerprint in self.decisions and (decision := self.in_force(fingerprint, severity)):
+    def state(self, fingerprint: str, severity: Severity, claim: str | None = None) -> TriageState:
+        if fingerprint in self.decisions and (decision := self.in_force(fingerprint, severity, claim)):
             return decision.state
         return "open"
 
-    def dismisses(self, fingerprint: str, severity: Severity) -> bool:
-        return self.state(fingerprint, severity) in DISMISSED
+    def dismisses(self, fingerprint: str, severity: Severity, claim: str | None = None) -> bool:
+        return self.state(fingerprint, severity, claim) in DISMISSED
 
     def apply(self, finding: ListedFinding) -> ListedFinding:
         """Returns an open finding with the decision on it, or with the reason why that no longer holds."""
         decision = self.decisions.get(finding.fingerprint)
-        if decision is None:
+        if decision is None or not decision.is_for(finding.claim):
             return finding
         lapse = decision.lapse(finding.severity, self.day)
         if not lapse:

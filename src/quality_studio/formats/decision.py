@@ -20,6 +20,11 @@ class Decision(SparseRecord, frozen=True):
     path: str
     title: str
     until: date | None = None  # the last day on which it holds
+    claim: str | None = None  # of the finding; see `Mark.claim`
+
+    def is_for(self, claim: str | None) -> bool:
+        """Whether it is on the finding with this claim. Two branches may give two findings one fingerprint."""
+        return self.claim is None or claim is None or self.claim == claim
 
     def lapse(self, severity: Severity, today: date) -> str | None:
         """Returns why the decision has lapsed for a finding of this severity, or None if it still holds."""

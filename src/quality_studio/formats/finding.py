@@ -67,10 +67,41 @@ class Surroundings(Record, frozen=True):
     rival: int  # how well the most similar other occurrence agreed with `lines`
 
 
+class Holder(SparseRecord, frozen=True):
+    """The definition that holds a finding's code. It tells an edit or a move of that code from its deletion."""
+
+    name: str  # with the names of the definitions around it
+    sketch: str = ""  # short hashes of some lines of its body
+    lookalikes: str = ""  # short hashes of the names of other definitions in the file that resembled it
+
+
+class VerifiedCode(SparseRecord, frozen=True):
+    """What a verifier was shown of one file."""
+
+    text_hash: str
+    passages: list[str]  # digests, by which each is found again if the file has changed elsewhere
+    path: str | None = None  # absent for the file of the unit
+
+
 class Mark(SparseRecord, frozen=True):
     """What we know about a finding beyond the shared format. With a mark, the finding's `evidence` is its quote."""
 
     surroundings: Surroundings | None = None
+    holder: Holder | None = None
+    claim: str | None = None  # a short hash of its first title, which tells two findings with one fingerprint apart
     unverified: bool = False  # unanchored: its quote is nowhere in the unit
+    claimed_line: int | None = None  # unanchored: the line that the reviewer named, which only prompts use
+    to_recheck: bool = False  # its quote was edited away, and its range is the nearest line
+    was_there_before: bool = False  # the reviewer who was shown a change said that the change did not bring it
+    moved_from: str | None = None  # the file whose review held it before
     verdict: Literal["upheld", "refuted"] | None = None  # of a second reviewer who tried to refute it
     verdict_reason: str | None = None
+    verified_code: list[VerifiedCode] = []  # what a refutation rests on
+
+
+class Ending(SparseRecord, frozen=True):
+    """The record that a finding was withdrawn, or that its code was deleted."""
+
+    id: str  # the short id
+    at: str
+    claim: str | None = None

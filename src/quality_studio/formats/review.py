@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from quality_studio.formats import hashes
 from quality_studio.formats.evidence import Evidence, Security
-from quality_studio.formats.finding import Finding, Mark
+from quality_studio.formats.finding import Ending, Finding, Mark
 from quality_studio.formats.grades import Grade
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import Record, SparseRecord, read_versioned
@@ -143,6 +143,9 @@ class Review(SparseRecord, frozen=True, kw_only=True):
     agent_grade: Grade | None = field(name="x-agent-grade", default=None)  # before a sensor verdict capped it
     reading: Reading | None = field(name="x-reading", default=None)
     marks: dict[str, Mark] = field(name="x-findings", default_factory=dict)
+    # Findings whose code went to another file. They wait here for the review of that file, and are no part of this one.
+    moved: list[Finding] = field(name="x-moved", default_factory=list)
+    ended: list[Ending] | None = field(name="x-ended", default=None)  # absent if the writer kept no such record
 
     @property
     def subject(self) -> Unit:
@@ -170,7 +173,7 @@ class Review(SparseRecord, frozen=True, kw_only=True):
     def quoted_paths(self) -> set[str]:
         """The files whose text the review may quote."""
         paths = {self.unit.path}
-        for finding in self.findings:
+        for finding in (*self.findings, *self.moved):
             paths.update(location.path for location in finding.locations)
         return paths
 

@@ -47,7 +47,7 @@ def server_for(root: Path) -> MCPServer:
         path: str = ".",
         kind: Kind | None = None,
         severity: Annotated[Severity, Field(description="The least severity.")] = "info",
-        everything: Annotated[bool, Field(description="Add dismissed, refuted and unanchored findings.")] = False,
+        everything: Annotated[bool, Field(description="Add the findings that do not count.")] = False,
         limit: Annotated[int, Field(ge=1, le=knowledge.MOST_FINDINGS)] = 20,
         offset: Annotated[int, Field(ge=0, description="The nextOffset of the page before.")] = 0,
     ) -> str:

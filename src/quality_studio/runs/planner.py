@@ -174,7 +174,8 @@ def _riskiest_first(state: WorkingState, kind: Kind, jobs: list[ReviewJob]) -> l
         size = max(state.hierarchy.files[path].characters for path in paths)
         severity = 0
         for finding in _severe_findings(state, unit, kind):
-            if not is_excluded(state.triage.state(finding.fingerprint, finding.severity), refuted=finding.refuted):
+            triage_state = state.triage.state(finding.fingerprint, finding.severity, finding.claim)
+            if not is_excluded(triage_state, refuted=finding.refuted):
                 severity += WEIGHTS[finding.severity]
         return math.log2(1 + size / 1000) + 2 * math.log2(1 + commits) + 2 * math.log2(1 + severity)
 

@@ -26,9 +26,9 @@ def score_of(summary: ReviewSummary, triage: Triage) -> Scored:
     weighed = []
     counted = 0
     for finding in summary.findings:
-        state = triage.state(finding.fingerprint, finding.severity)
+        state = triage.state(finding.fingerprint, finding.severity, finding.claim)
         weighed.append((finding.severity, is_excluded(state, refuted=finding.refuted)))
-        if why_not_counted(state, refuted=finding.refuted, unanchored=finding.unanchored) is None:
+        if why_not_counted(state, refuted=finding.refuted) is None:
             counted += 1
     sensors = summary.sensors
     if sensors is None:

@@ -19,7 +19,7 @@ class FindingSummary(msgspec.Struct, frozen=True, array_like=True, gc=False):
     fingerprint: str
     severity: Severity
     refuted: bool = False
-    unanchored: bool = False
+    claim: str | None = None
 
 
 class SensorSummary(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -108,9 +108,7 @@ def summary_of(file: str, review: Review) -> ReviewSummary:
     for finding in review.findings:
         mark = review.mark(finding)
         findings.append(
-            FindingSummary(
-                finding.fingerprint, finding.severity, refuted=mark.verdict == "refuted", unanchored=mark.unverified
-            )
+            FindingSummary(finding.fingerprint, finding.severity, refuted=mark.verdict == "refuted", claim=mark.claim)
         )
     unavailable = {}
     for evidence in review.deterministic_evidence or ():

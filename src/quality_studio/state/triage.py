@@ -45,6 +45,7 @@ def decide(
             path=finding.path,
             title=masker.mask(finding.title),
             until=until,
+            claim=finding.claim,
         )
         try:
             write_decision(state.repository, decision)

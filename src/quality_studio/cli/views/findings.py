@@ -20,7 +20,7 @@ def show_findings(findings: list[ListedFinding], hidden: int, coverage: list[Cov
         fresh.append(f"{summary.kind}: {summary.states['fresh']:,} of {count(summary.units, 'file')}")
     say(f"{count(len(findings), 'finding')}. Fresh reviews cover {'; '.join(fresh)}.")
     if hidden:
-        say(dim(f"--all shows {hidden:,} more: dismissed, refuted, unanchored, or about code that is gone."))
+        say(dim(f"--all shows {hidden:,} more: dismissed, refuted, or about deleted code."))
     if coverage and coverage[0].units and not reviewed:
         say(dim("Next: `quality estimate` says what a review would cost."))
     if findings:
