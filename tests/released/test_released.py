@@ -1,5 +1,6 @@
 """What a release stored opens whole. The fixture holds every stored format, and is never written again."""
 
+import copy
 import json
 import subprocess
 from pathlib import Path
@@ -23,6 +24,38 @@ DOCUMENTS = {
     ".quality/changes/*.json": ChangeReview,
     ".quality/boundaries/inventory.json": Inventory,
 }
+
+STATUS = "status --kind all --level all"
+
+# Where a command deliberately prints something else than the release: the way to each value, and today's value.
+DIFFERENCES = {
+    "an unanchored finding counts: size.py has one in two kinds": {
+        (STATUS, "summaries", 3, "findings"): 3,
+        (STATUS, "units", 21, "findings"): 1,
+        ("findings --all", "coverage", 0, "findings"): 3,
+        ("trend", "points", 1, "coverage", "code", "findings"): 3,
+        ("trend", "points", 1, "coverage", "security", "findings"): 7,
+        ("trend", "points", 2, "coverage", "code", "findings"): 4,
+        ("trend", "points", 3, "coverage", "code", "findings"): 3,
+    },
+    "a score is held to the findings that count: a function in shop/prices.py has none left": {
+        (STATUS, "summaries", 4, "meanOfFresh"): 65.0,
+        (STATUS, "units", 27, "score"): 90,
+        (STATUS, "units", 27, "band"): "A",
+    },
+}
+
+
+def with_differences(printed):
+    printed = copy.deepcopy(printed)
+    for name, values in DIFFERENCES.items():
+        for (*way, field), value in values.items():
+            record = printed
+            for step in way:
+                record = record[step]
+            assert record[field] != value, name
+            record[field] = value
+    return printed
 
 
 @pytest.fixture
@@ -49,7 +82,7 @@ def assert_read_whole(data, record):
 
 
 def test_every_command_prints_what_the_release_printed(released):
-    for command, expected in PRINTED.items():
+    for command, expected in with_differences(PRINTED).items():
         assert like(released.ask(*command.split()), expected) == expected, command
     assert released.git("status", "--porcelain") == ""
 

@@ -123,6 +123,7 @@ def _reported_unit(state: WorkingState, unit: Unit, kind: Kind, mask_reason: Cal
         state=status.state,
         score=status.score,
         recorded_score=status.recorded_score,
+        score_cause=status.score_cause,
         findings=status.findings,
         reason=reason,
         cap=cap_note,

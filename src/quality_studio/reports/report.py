@@ -30,7 +30,7 @@ class ReportedUnit(Record, frozen=True, gc=False):
     symbol: str | None
     kind: Kind
     state: ReportState
-    score: int | None = None  # after triage
+    score: int | None = None  # as shown
     recorded_score: int | None = None
     findings: int = 0
     reason: str | None = None  # for its state
@@ -38,6 +38,7 @@ class ReportedUnit(Record, frozen=True, gc=False):
     share_seen: float | None = None
     unavailable: dict[str, str] = {}
     cap_cause: str | None = None  # `cap` without the agent's score, so that units can be grouped by it
+    score_cause: str | None = None  # why `score` is not `recorded_score`; a run's report has none
 
     @property
     def unit(self) -> Unit:
@@ -50,7 +51,7 @@ class Tally(Record, frozen=True):
     units: int
     states: dict[ReportState, int]
     mean_of_fresh: float | None
-    mean_before_triage: float | None
+    mean_before_triage: float | None  # of the scores in the sidecars
     bands: dict[Band, int]
 
     @property

@@ -28,9 +28,16 @@ def mean(section: Section) -> str:
     if section.mean_of_fresh is None:
         return coverage(section)
     text = f"{section.mean_of_fresh:g}, {coverage(section)}"
-    if section.mean_before_triage != section.mean_of_fresh:
-        text += f" ({section.mean_before_triage:g} before triage)"
+    if note := as_reviewed(section):
+        text += f" ({note})"
     return text
+
+
+def as_reviewed(section: Section) -> str | None:
+    """Returns the mean of the scores in the sidecars, where that is not the mean that is shown."""
+    if section.mean_before_triage == section.mean_of_fresh:
+        return None
+    return f"{section.mean_before_triage:g} as reviewed; grades follow the findings that count"
 
 
 def states(tally: Tally) -> str:

@@ -1,55 +1,90 @@
-"""The score that a review has today: after triage, and under the cap of its sensors."""
+"""The score that a review has today: after triage, held to the findings that count, and under its sensors' cap."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import msgspec
 
-from quality_studio.findings.counting import is_excluded, why_not_counted
+from quality_studio.findings.counting import is_excluded
 from quality_studio.findings.triage import Triage
 from quality_studio.formats.evidence import CAPS, verdict_of, worst
-from quality_studio.formats.grades import effective_score
-from quality_studio.state.summaries import ReviewSummary
+from quality_studio.formats.grades import shown_score
+from quality_studio.formats.words import SEVERITIES, Severity
+from quality_studio.state.summaries import FindingSummary, ReviewSummary
 
 
 class Scored(msgspec.Struct, frozen=True, gc=False):
     score: int
     findings: int  # those that count
+    cause: str | None = None  # why the score is not the one in the sidecar, such as "after triage"
     cap: str | None = None  # how a sensor verdict limits the score, if it does
-    agent_score: int | None = None  # after triage and before that cap
+    cap_note: str | None = None  # `cap`, with the agent's score
 
-    @property
-    def cap_note(self) -> str | None:
-        if self.cap is None:
-            return None
-        return f"{self.cap}; the agent's score is {self.agent_score}"
+
+class HeldScore(NamedTuple):
+    score: int
+    findings: int  # those that count
+    cause: str | None  # why it is not the agent's
+
+
+def held_to_findings(agent_score: int, findings: Iterable[FindingSummary], triage: Triage) -> HeldScore:
+    """Returns what triage and the findings that count make of an agent's score, for a unit or for one aspect."""
+    weighed = []
+    counting: list[Severity] = []
+    is_any_dismissed = False
+    for finding in findings:
+        state = triage.state(finding.fingerprint, finding.severity, finding.claim)
+        excluded = is_excluded(state, refuted=finding.refuted)
+        weighed.append((finding.severity, excluded))
+        if not excluded:
+            counting.append(finding.severity)
+        elif not finding.refuted:
+            is_any_dismissed = True
+
+    score = shown_score(agent_score, weighed)
+    cause = None
+    if score < agent_score:
+        cause = f"held down by a {min(counting, key=SEVERITIES.index)} finding"
+    elif score > agent_score and is_any_dismissed:
+        cause = "after triage"
+    elif score > agent_score:
+        cause = "after verification"
+    return HeldScore(score, len(counting), cause)
+
+
+def open_severities(sensor_findings: Iterable[FindingSummary], triage: Triage) -> list[Severity]:
+    severities = []
+    for finding in sensor_findings:
+        if not triage.dismisses(finding.fingerprint, finding.severity):
+            severities.append(finding.severity)
+    return severities
 
 
 def score_of(summary: ReviewSummary, triage: Triage) -> Scored:
-    weighed = []
-    counted = 0
-    for finding in summary.findings:
-        state = triage.state(finding.fingerprint, finding.severity, finding.claim)
-        weighed.append((finding.severity, is_excluded(state, refuted=finding.refuted)))
-        if why_not_counted(state, refuted=finding.refuted) is None:
-            counted += 1
     sensors = summary.sensors
     if sensors is None:
-        return Scored(effective_score(summary.score, weighed), counted)
+        held = held_to_findings(summary.score, summary.findings, triage)
+        return Scored(held.score, held.findings, held.cause)
 
+    held = held_to_findings(sensors.agent_score, summary.findings, triage)
+    severities = open_severities(sensors.findings, triage)
+    counted = held.findings + len(severities)
     # Triage never lifts the stored cap, but a waiver that has lapsed brings its cap back.
-    open_severities = []
-    for finding in sensors.findings:
-        if not triage.dismisses(finding.fingerprint, finding.severity):
-            open_severities.append(finding.severity)
-    counted += len(open_severities)
-    verdict = worst([sensors.verdict, verdict_of(open_severities)])
-    agent_score = effective_score(sensors.agent_score, weighed)
+    verdict = worst([sensors.verdict, verdict_of(severities)])
     if verdict == "pass":
-        return Scored(agent_score, counted)
-    cause = sensors.cause
+        return Scored(held.score, counted, held.cause)
+
+    score = min(held.score, CAPS[verdict])
+    cause = held.cause
+    if score == summary.score:
+        cause = None
+    elif score < min(held.score, summary.score):
+        cause = "under a sensor's cap"
+    verdict_cause = sensors.cause
     if verdict != sensors.verdict:
-        cause = f"{verdict}, as a waiver has lapsed"
-    return Scored(
-        score=min(agent_score, CAPS[verdict]),
-        findings=counted,
-        cap=f"capped at {CAPS[verdict]} by the verdict {cause}",
-        agent_score=agent_score,
-    )
+        verdict_cause = f"{verdict}, as a waiver has lapsed"
+    cap = f"capped at {CAPS[verdict]} by the verdict {verdict_cause}"
+    cap_note = f"{cap}; the agent's score is {sensors.agent_score}"
+    if held.cause:
+        cap_note += f" ({held.score} {held.cause})"
+    return Scored(score=score, findings=counted, cause=cause, cap=cap, cap_note=cap_note)

@@ -24,11 +24,12 @@ class UnitStatus(Record, frozen=True, gc=False):
     symbol: str | None
     kind: Kind
     state: State
-    score: int | None = None  # after triage
+    score: int | None = None  # as shown: see `state/scores.py`
     band: Band | None = None
     recorded_score: int | None = None  # as the sidecar has it
     findings: int = 0  # those that count
     reason: str | None = None  # for its state and its score; of a fresh aggregate, how much the reviewer saw
+    score_cause: str | None = None  # why `score` is not `recorded_score`
 
     @property
     def unit(self) -> Unit:
@@ -172,10 +173,12 @@ class TreeState:
     def _status(self, unit: Unit, summary: ReviewSummary, state: State, reason: str | None) -> UnitStatus:
         score = summary.score
         findings = 0
+        score_cause = None
         if summary.findings or summary.sensors:
             scored = score_of(summary, self.triage)
             score = scored.score
             findings = scored.findings
+            score_cause = scored.cause
             if scored.cap and reason:
                 reason = f"{reason}; {scored.cap_note}"
             elif scored.cap:
@@ -191,6 +194,7 @@ class TreeState:
             recorded_score=summary.score,
             findings=findings,
             reason=reason,
+            score_cause=score_cause,
         )
 
     def freshness(self, unit: Unit, summary: ReviewSummary) -> Freshness:

@@ -726,12 +726,6 @@ export interface components {
             destination: string | null;
             obstacle: string | null;
         };
-        /** Aspect */
-        Aspect: {
-            id: string;
-            title: string;
-            grade: components["schemas"]["Grade"];
-        };
         /** Boundary */
         Boundary: {
             id: string;
@@ -859,6 +853,7 @@ export interface components {
             path: string;
             title: string;
             until?: string | null;
+            claim?: string | null;
         };
         /** Economy */
         Economy: {
@@ -1166,7 +1161,7 @@ export interface components {
             summary: string;
             rationale: string;
             agentScore: number | null;
-            aspects: components["schemas"]["Aspect"][];
+            aspects: components["schemas"]["ShownAspect"][];
             reviewedAt: string;
             reviewer: components["schemas"]["Reviewer"];
             reading: components["schemas"]["Reading"] | null;
@@ -1355,6 +1350,14 @@ export interface components {
             suppressed: number;
             findings: components["schemas"]["ShownFinding"][];
         };
+        /** ShownAspect */
+        ShownAspect: {
+            id: string;
+            title: string;
+            grade: components["schemas"]["Grade"];
+            recordedScore: number;
+            scoreCause: string | null;
+        };
         /** ShownChangeReview */
         ShownChangeReview: {
             schemaVersion: number;
@@ -1434,7 +1437,12 @@ export interface components {
             /** @default false */
             unverified?: boolean;
             /** @default false */
+            toRecheck?: boolean;
+            /** @default false */
             codeGone?: boolean;
+            /** @default false */
+            wasThereBefore?: boolean;
+            claim?: string | null;
             /** @enum {null|string} */
             verdict?: "upheld" | "refuted" | null;
             verdictReason?: string | null;
@@ -1595,6 +1603,7 @@ export interface components {
             /** @default 0 */
             findings?: number;
             reason?: string | null;
+            scoreCause?: string | null;
         };
         /** UnitView */
         UnitView: {

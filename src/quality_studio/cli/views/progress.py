@@ -43,6 +43,8 @@ class Progress:
         counting = [finding for finding in outcome.findings if finding.counts]
         if counting:
             pieces.append(dim(f"  {count(len(counting), 'finding')}"))
+        if outcome.recorded_score not in (None, outcome.score):
+            pieces.append(dim(f"  ({outcome.recorded_score} as reviewed)"))
         if outcome.reason:
             pieces.append(dim(f"  {outcome.reason}"))
         self._print(*pieces)

@@ -184,6 +184,8 @@ def show_run(run: Snapshot) -> None:
 
 def _outcome_row(outcome: UnitOutcome) -> list[Text]:
     score = "" if outcome.score is None else str(outcome.score)
+    if outcome.recorded_score not in (None, outcome.score):
+        score += f" ({outcome.recorded_score} as reviewed)"
     findings = str(len(outcome.counting_findings)) if outcome.findings else ""
     return [outcome.unit.label, word(outcome.outcome), score, findings, dim(outcome.reason or "")]
 

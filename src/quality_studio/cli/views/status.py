@@ -65,10 +65,16 @@ def _grade(unit: UnitStatus) -> Text:
         return dim("-")
     text = f"{unit.score} {unit.band}"
     if unit.score != unit.recorded_score:
-        text += f" ({unit.recorded_score} before triage)"
+        text += f" ({unit.recorded_score} as reviewed)"
     if unit.state != "fresh":
         return dim(f"was {text}")
     return text
+
+
+def _remarks(unit: UnitStatus) -> str:
+    if unit.score_cause and unit.reason:
+        return f"{unit.score_cause}; {unit.reason}"
+    return unit.score_cause or unit.reason or ""
 
 
 def _show_units(named_units: list[tuple[str, UnitStatus]]) -> None:
@@ -80,7 +86,7 @@ def _show_units(named_units: list[tuple[str, UnitStatus]]) -> None:
         header.insert(1, "kind")
     rows = []
     for name, unit in named_units:
-        row: list[Text] = [name, word(unit.state), _grade(unit), str(unit.findings or ""), dim(unit.reason or "")]
+        row: list[Text] = [name, word(unit.state), _grade(unit), str(unit.findings or ""), dim(_remarks(unit))]
         if has_several_kinds:
             row.insert(1, unit.kind)
         rows.append(row)

@@ -7,13 +7,14 @@ from quality_studio.formats.evidence import Evidence, Security
 from quality_studio.formats.finding import Mark
 from quality_studio.formats.layout import Unit, folder_of
 from quality_studio.formats.record import Record
-from quality_studio.formats.review import Aspect, Reading, Review, Reviewer
+from quality_studio.formats.review import Reading, Review, Reviewer
 from quality_studio.formats.words import Kind
 from quality_studio.server.outline import no_such_unit
 from quality_studio.server.routes.tree import Node, node_of, resolved
 from quality_studio.server.shown import ShownFinding, marked_stale, shown_findings
 from quality_studio.server.state_cache import StateCache
 from quality_studio.server.studio import Studio
+from quality_studio.state.aspects import ShownAspect, shown_aspects
 from quality_studio.state.findings import for_readers
 from quality_studio.state.reviewed_texts import ReviewedTexts
 from quality_studio.state.summaries import ReviewSummary
@@ -36,7 +37,7 @@ class ReviewView(Record, frozen=True):
     summary: str
     rationale: str
     agent_score: int | None  # where sensors may cap it
-    aspects: list[Aspect]
+    aspects: list[ShownAspect]
     reviewed_at: str
     reviewer: Reviewer
     reading: Reading | None
@@ -90,7 +91,7 @@ def _review_view(cache: StateCache, unit: Unit, summary: ReviewSummary, review: 
         summary=review.summary,
         rationale=review.grade.rationale,
         agent_score=review.agent_grade.score if review.agent_grade else None,
-        aspects=review.aspects,
+        aspects=shown_aspects(review, state.triage),
         reviewed_at=review.reviewed_at,
         reviewer=review.reviewer,
         reading=review.reading,

@@ -19,7 +19,7 @@ export function ReviewSummary({ unit, kind }: { unit: Unit; kind: Kind }) {
       </div>
     );
   }
-  const { score, recordedScore, state } = status;
+  const { score, recordedScore, scoreCause, state } = status;
   const members = review?.changedMembers ?? [];
   let reason = status.reason;
   if (review && members.length > 0) {
@@ -48,7 +48,10 @@ export function ReviewSummary({ unit, kind }: { unit: Unit; kind: Kind }) {
       )}
       {score !== recordedScore && (
         <p>
-          <strong>{score} after triage</strong>, {recordedScore} as reviewed.
+          <strong>
+            {score} {scoreCause}
+          </strong>
+          , {recordedScore} as reviewed.
         </p>
       )}
       {reason && (

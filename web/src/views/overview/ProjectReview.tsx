@@ -51,6 +51,14 @@ function Content({ kind, unit }: { kind: Kind; unit: Schemas["UnitView"] }) {
           </Link>
         )}
       </div>
+      {status.scoreCause && (
+        <p>
+          <strong>
+            {status.score} {status.scoreCause}
+          </strong>
+          , {status.recordedScore} as reviewed.
+        </p>
+      )}
       <p className="wrap">
         <Prose text={review.summary} />
       </p>

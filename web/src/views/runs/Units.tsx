@@ -70,7 +70,19 @@ function columns(kind: Kind, live: boolean): Column<Outcome>[] {
         );
       },
     },
-    { header: "Grade", numeric: true, width: "5.5rem", cell: (unit) => <Grade score={unit.score} /> },
+    {
+      header: "Grade",
+      numeric: true,
+      width: "5.5rem",
+      cell: ({ score, recordedScore }) => (
+        <>
+          <Grade score={score} />
+          {recordedScore != null && recordedScore !== score && (
+            <div className="muted small">{recordedScore} as reviewed</div>
+          )}
+        </>
+      ),
+    },
   ];
 }
 
