@@ -6,13 +6,12 @@ from functools import partial
 from msgspec.structs import replace
 
 from quality_studio.changes.commit_pair import CommitPair, CommittedReview, ReviewPair
+from quality_studio.changes.gating import Gating
 from quality_studio.changes.units import storable_line, why_no_review
 from quality_studio.findings.comparison import FindingChange, UnitFindings, compare_findings
 from quality_studio.findings.listed import ListedFinding, list_as_recorded
 from quality_studio.findings.placement import PlacedFinding
-from quality_studio.formats import layout
 from quality_studio.formats.change import ChangedFinding, FindingsDelta
-from quality_studio.formats.layout import Unit
 from quality_studio.formats.review import Review
 from quality_studio.formats.words import SEVERITIES
 from quality_studio.state.committed import CommitState
@@ -20,13 +19,14 @@ from quality_studio.state.locator import FindingLocator
 from quality_studio.system.text import printable
 
 
-def findings_delta(change: CommitPair) -> FindingsDelta:
-    return _DeltaBuilder(change).build()
+def findings_delta(change: CommitPair, gating: Gating) -> FindingsDelta:
+    return _DeltaBuilder(change, gating).build()
 
 
 class _DeltaBuilder:
-    def __init__(self, change: CommitPair) -> None:
+    def __init__(self, change: CommitPair, gating: Gating) -> None:
         self._change = change
+        self._gating = gating
         self._pairs = {(pair.unit, pair.kind): pair for pair in change.pairs if _has_findings(pair)}
         self._touched = {difference.path for difference in change.files}
         self._locator = FindingLocator(change.after, new_path=change.new_path, reviewed_text=self._reviewed_text)
@@ -118,27 +118,8 @@ class _DeltaBuilder:
     # The stored form of each fate
 
     def _new(self, pair: ReviewPair, finding: ListedFinding) -> ChangedFinding:
-        stored = self._standing(pair, finding)
-        is_baseline = pair.old is None and not self._is_changed(pair.unit, stored.path)
-        return replace(
-            stored,
-            baseline=is_baseline,
-            gates=finding.counts and not is_baseline,
-            note=finding.why_not_counted or stored.note,
-        )
-
-    def _is_changed(self, unit: Unit, path: str) -> bool:
-        """Whether the change touched the code of a unit. For an aggregate, that is the file of the finding."""
-        change = self._change
-        if unit.is_aggregate:
-            return any(layout.is_within(changed, path) for changed in change.changed_code)
-        if unit.path not in change.changed_code:
-            return False
-        if not unit.symbol or not change.before:
-            return True
-        old = change.before.hierarchy.functions(change.old_path(unit.path)).get(unit.symbol)
-        new = change.after.hierarchy.function(unit)
-        return old is None or new is None or old.content_hash != new.content_hash
+        stored = self._standing(pair, finding, earlier=None)
+        return replace(stored, note=finding.why_not_counted or stored.note)
 
     def _kept(self, pair: ReviewPair, change: FindingChange) -> ChangedFinding | None:
         """Returns None for a finding that the change had no part in."""
@@ -150,7 +131,7 @@ class _DeltaBuilder:
         is_touched = self._change.new_path(finding.path) in self._touched
         if was == now and not is_rewritten and not is_touched:
             return None
-        stored = self._standing(pair, finding)
+        stored = self._standing(pair, finding, earlier=change.before)
         if now:
             return replace(stored, note=now)
         if was:
@@ -159,11 +140,19 @@ class _DeltaBuilder:
             return replace(stored, note=f"it was {change.before.severity}")
         return stored
 
-    def _standing(self, pair: ReviewPair, finding: ListedFinding) -> ChangedFinding:
+    def _standing(self, pair: ReviewPair, finding: ListedFinding, earlier: ListedFinding | None) -> ChangedFinding:
+        """Returns a finding that a sidecar holds after the change, with whether it fails the gate."""
         placed = self._place_new(pair, finding)
+        note = None
         if placed.placement == "gone":
-            return self._stored(pair, finding, None, "its code is gone; a review will tell")
-        return self._stored(pair, _at_place(finding, placed), _line_of(placed), None)
+            note = "its code is gone; a review will tell"
+        else:
+            finding = _at_place(finding, placed)
+        stored = self._stored(pair, finding, _line_of(placed), note)
+        in_later_commit = replace(
+            finding, path=self._change.new_path(finding.path), line=_line_of(placed), end_line=_end_line_of(placed)
+        )
+        return self._gating.decide(pair, stored, in_later_commit, earlier)
 
     def _missing(self, pair: ReviewPair, change: FindingChange) -> ChangedFinding:
         """Returns a finding that no sidecar holds after the change."""
@@ -213,6 +202,12 @@ def _line_of(placed: PlacedFinding) -> int | None:
     if placed.finding.range is None:
         return None
     return placed.finding.range.start.line
+
+
+def _end_line_of(placed: PlacedFinding) -> int | None:
+    if placed.finding.range is None:
+        return None
+    return placed.finding.range.end.line
 
 
 def _distinct(findings: Iterable[ChangedFinding]) -> list[ChangedFinding]:

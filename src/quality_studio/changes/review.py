@@ -6,6 +6,7 @@ from quality_studio.changes import transitions, units
 from quality_studio.changes.boundaries import boundary_delta
 from quality_studio.changes.commit_pair import CommitPair, open_commits
 from quality_studio.changes.findings import findings_delta
+from quality_studio.changes.gating import Gating
 from quality_studio.changes.policy import policy_changes
 from quality_studio.changes.store import NOT_ASKED, with_stored
 from quality_studio.changes.transitions import Transition
@@ -29,7 +30,7 @@ def review_change(repository: Repository, transition: Transition) -> ChangeRevie
         files = [_touched_file(change, difference) for difference in change.files]
         delta = Delta(
             grades=units.grade_moves(change),
-            findings=findings_delta(change),
+            findings=findings_delta(change, Gating(change)),
             newly_stale=units.newly_stale(change),
             unreviewed=units.unreviewed(change),
             boundaries=boundary_delta(change),
