@@ -18,6 +18,14 @@ class Triage:
         self.problems = list(problems)
         self.day = day
 
+    def differences_from(self, other: "Triage") -> set[str]:
+        """Returns the fingerprints on which the two have different decisions."""
+        fingerprints = other.decisions.keys() - self.decisions.keys()
+        for fingerprint, decision in self.decisions.items():
+            if other.decisions.get(fingerprint) != decision:
+                fingerprints.add(fingerprint)
+        return fingerprints
+
     def in_force(self, fingerprint: str, severity: Severity, claim: str | None = None) -> Decision | None:
         """Returns the decision on a finding, unless it has expired or the finding has become more severe.
 

@@ -16,9 +16,9 @@ class Decision(SparseRecord, frozen=True):
     reason: str
     author: str
     decided_at: str
-    severity: Severity  # of the finding when it was judged
+    severity: Severity | None  # of the finding when it was judged; upstream records none
     path: str
-    title: str
+    title: str  # empty in a decision of upstream
     until: date | None = None  # the last day on which it holds
     claim: str | None = None  # of the finding; see `Mark.claim`
 
@@ -30,6 +30,6 @@ class Decision(SparseRecord, frozen=True):
         """Returns why the decision has lapsed for a finding of this severity, or None if it still holds."""
         if self.until and self.until < today:
             return f"{self.state} until {self.until}"
-        if not at_least(self.severity, severity):
+        if self.severity and not at_least(self.severity, severity):
             return f"{self.state} when it was {self.severity}"
         return None

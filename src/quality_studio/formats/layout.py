@@ -13,6 +13,7 @@ CONFIG = ".quality/config.toml"
 GUIDELINES = ".quality/inputs"
 LEDGER = ".quality/usage"
 TRIAGE = ".quality/findings"
+UPSTREAM_TRIAGE = ".quality/findings/state.json"
 INVENTORY = ".quality/boundaries/inventory.json"
 SNAPSHOTS = ".quality/reports/runs"
 

@@ -9,7 +9,7 @@ from quality_studio.source.paths import file_name, is_own
 from quality_studio.state.affected import Edit, affected_paths, changed_guidelines
 from quality_studio.state.commit_sidecars import read_reviews
 from quality_studio.state.committed import CommitState
-from quality_studio.state.decisions import read_committed_decisions
+from quality_studio.state.decisions import is_decision_file, prevailing_decisions, read_committed_decisions
 from quality_studio.system import git_history
 from quality_studio.system.git_history import Difference
 from quality_studio.system.git_objects import GitEntry, GitObjects
@@ -21,12 +21,25 @@ class TouchedDocuments:
     def __init__(self, objects: GitObjects, entries: Mapping[str, GitEntry]) -> None:
         self.sidecars = {file: entry for file, entry in entries.items() if _is_sidecar(file)}
         self.reviews = read_reviews(objects, self.sidecars)
-        decisions = {file: entry for file, entry in entries.items() if layout.folder_of(file) == layout.TRIAGE}
-        self.decisions = read_committed_decisions(objects, decisions)
+        decision_files = {file: entry for file, entry in entries.items() if is_decision_file(file)}
+        decisions = prevailing_decisions(read_committed_decisions(objects, decision_files))
+        self.decisions = {decision.fingerprint: decision for decision in decisions}
 
     def paths(self) -> list[str]:
         """Returns the paths that these documents are about."""
         return _paths_of(self.reviews.values()) + [decision.path for decision in self.decisions.values()]
+
+
+def touched_documents(objects: GitObjects, differences: list[Difference]) -> tuple[TouchedDocuments, TouchedDocuments]:
+    """Returns the documents before and after a change."""
+    old = TouchedDocuments(objects, dict(difference.old for difference in differences if difference.old))
+    new = TouchedDocuments(objects, dict(difference.new for difference in differences if difference.new))
+    # Upstream's file holds all its decisions, of which a change to it touches only some.
+    for fingerprint in old.decisions.keys() & new.decisions.keys():
+        if old.decisions[fingerprint] == new.decisions[fingerprint]:
+            del old.decisions[fingerprint]
+            del new.decisions[fingerprint]
+    return old, new
 
 
 def _is_sidecar(file: str) -> bool:

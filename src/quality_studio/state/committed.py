@@ -14,7 +14,7 @@ from quality_studio.guidelines.loading import load_committed_guidelines
 from quality_studio.source.commit_tree import CommitTree
 from quality_studio.source.paths import is_own
 from quality_studio.state.commit_sidecars import HEX_KEY, sidecars_for
-from quality_studio.state.decisions import read_committed_decisions, today
+from quality_studio.state.decisions import prevailing_decisions, read_committed_decisions, today
 from quality_studio.state.summaries import ReviewIndex, ReviewSummary
 from quality_studio.state.tree_state import TreeState, UnitStatus
 from quality_studio.system import git
@@ -84,7 +84,7 @@ def _triage_of(tree: GitTree, reviews: ReviewIndex) -> Triage:
         if name.endswith(".json") and not HEX_KEY.fullmatch(name.removesuffix(".json")):
             files.add(f"{layout.TRIAGE}/{name}")  # its name does not tell which finding it is on
     decisions = read_committed_decisions(tree.objects, tree.entries(sorted(files)))
-    return Triage(decisions.values(), today())
+    return Triage(prevailing_decisions(decisions), today())
 
 
 def problem_in_rules(error: QualityError) -> str:

@@ -1,19 +1,30 @@
-"""Reads and writes triage decisions: one file for each finding, and none of them rewrites a sidecar."""
+"""Reads and writes triage decisions: one file for each finding, and none of them rewrites a sidecar.
 
-from collections.abc import Mapping
+Upstream's decisions, which are all in one file, are read too. They apply to the findings that have no file of ours.
+"""
+
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import UTC, date, datetime
+
+from msgspec.structs import replace
 
 from quality_studio.findings.triage import Triage
 from quality_studio.formats import layout
 from quality_studio.formats.decision import VERSION, Decision
 from quality_studio.formats.record import Unreadable, conflict_sides, read_versioned, to_json
+from quality_studio.formats.review import Review
+from quality_studio.formats.upstream_triage import UpstreamTriage, read_upstream_triage
+from quality_studio.formats.words import at_least
 from quality_studio.system.git_objects import GitEntry, GitObjects
 from quality_studio.system.repository import Repository
 from quality_studio.system.stat_cache import StatCache
-from quality_studio.system.text import decode
+from quality_studio.system.text import count, decode
 
 _MAX_BYTES = 1_000_000
+_MAX_UPSTREAM_BYTES = 50_000_000
+
+DecisionsByFile = dict[str, list[Decision]]  # a file that cannot be read has none
 
 
 def today() -> date:
@@ -38,24 +49,82 @@ def load_triage(repository: Repository) -> Triage:
             return f"{file} {error}. Its finding counts as open."
 
     cache = StatCache[Decision | str](repository, "triage", Decision | str)
-    decisions = []
+    by_file: DecisionsByFile = {}
     problems = []
-    for result in cache.look_up_each(_files(repository), decision_or_problem).values():
+    for file, result in cache.look_up_each(_own_files(repository), decision_or_problem).items():
         if isinstance(result, Decision):
-            decisions.append(result)
+            by_file[file] = [result]
         else:
+            by_file[file] = []
             problems.append(result)
-    return Triage(decisions, today(), problems)
+    upstream = _load_upstream(repository)
+    by_file[layout.UPSTREAM_TRIAGE] = upstream.decisions
+    if upstream.problems:
+        problems.append(_upstream_note(upstream.problems))
+    return Triage(prevailing_decisions(by_file), today(), problems)
 
 
-def read_committed_decisions(objects: GitObjects, entries: Mapping[str, GitEntry]) -> dict[str, Decision]:
-    """Returns the decisions by file. One that cannot be read is left out, so its finding is open."""
-    decisions = {}
-    for file, data in zip(entries, objects.read(list(entries.values()), _MAX_BYTES), strict=True):
+def _load_upstream(repository: Repository) -> UpstreamTriage:
+    if not repository.is_real_folder(layout.TRIAGE):
+        return UpstreamTriage([], [])
+    try:
+        data = repository.read(layout.UPSTREAM_TRIAGE, _MAX_UPSTREAM_BYTES)
+    except Unreadable as error:
+        return UpstreamTriage([], [str(error)])
+    if data is None:
+        return UpstreamTriage([], [])
+    return read_upstream_triage(decode(data), datetime.now(UTC))
+
+
+def _upstream_note(problems: list[str]) -> str:
+    note = f"{layout.UPSTREAM_TRIAGE} {problems[0]}"
+    if len(problems) > 1:
+        note += f", and has {count(len(problems) - 1, 'more fault')}"
+    return f"{note}. What cannot be read dismisses no finding: mend it, or decide again with `quality triage`."
+
+
+def read_committed_decisions(objects: GitObjects, entries: Mapping[str, GitEntry]) -> DecisionsByFile:
+    by_file: DecisionsByFile = {file: [] for file in entries}
+    own = {file: entry for file, entry in entries.items() if file != layout.UPSTREAM_TRIAGE}
+    for file, data in zip(own, objects.read(list(own.values()), _MAX_BYTES), strict=True):
         if isinstance(data, bytes):
             with suppress(Unreadable):
-                decisions[file] = read_decision(decode(data))
-    return decisions
+                by_file[file] = [read_decision(decode(data))]
+    if layout.UPSTREAM_TRIAGE in entries:
+        [data] = objects.read([entries[layout.UPSTREAM_TRIAGE]], _MAX_UPSTREAM_BYTES)
+        if isinstance(data, bytes):
+            by_file[layout.UPSTREAM_TRIAGE] = read_upstream_triage(decode(data), datetime.now(UTC)).decisions
+    return by_file
+
+
+def prevailing_decisions(by_file: DecisionsByFile) -> list[Decision]:
+    """Returns one decision for each finding. A file of ours outranks upstream's entry, even if it cannot be read."""
+    decisions = {}
+    for decision in by_file.get(layout.UPSTREAM_TRIAGE, ()):
+        if layout.triage_path(decision.fingerprint) not in by_file:
+            decisions[decision.fingerprint] = decision
+    for file in sorted(by_file.keys() - {layout.UPSTREAM_TRIAGE}):
+        for decision in by_file[file]:
+            decisions[decision.fingerprint] = decision
+    return list(decisions.values())
+
+
+def keep_judged_severities(repository: Repository, triage: Triage, earlier: Iterable[Review], later: Review) -> None:
+    """Lets a rise in severity reopen a finding on which upstream decided. Call it before `later` is stored.
+
+    Upstream's entry names no severity, so it is for the one in the sidecar. When a review raises that, the entry is
+    copied to a decision of ours with the earlier severity, which then lapses like any other.
+    """
+    severities = {finding.fingerprint: finding.severity for finding in later.all_findings}
+    for review in earlier:
+        for finding in review.all_findings:
+            decision = triage.decisions.get(finding.fingerprint)
+            if decision is None or decision.severity is not None:
+                continue
+            if not at_least(finding.severity, severities.get(finding.fingerprint, finding.severity)):
+                own = replace(decision, severity=finding.severity, title=finding.title)
+                write_decision(repository, own)
+                triage.decisions[own.fingerprint] = own  # for the rest of the run
 
 
 def write_decision(repository: Repository, decision: Decision) -> None:
@@ -71,16 +140,16 @@ def write_decision(repository: Repository, decision: Decision) -> None:
 
 def mend_conflicts(repository: Repository) -> None:
     """Rewrites each decision that has merge markers as its later side."""
-    for file in _files(repository):
+    for file in _own_files(repository):
         with suppress(Unreadable):
             text = _text(repository, file)
             if conflict_sides(text):
                 repository.write(file, to_json(read_decision(text)))
 
 
-def _files(repository: Repository) -> list[str]:
+def _own_files(repository: Repository) -> list[str]:
     files = [f"{layout.TRIAGE}/{name}" for name in sorted(repository.names_in(layout.TRIAGE))]
-    return [file for file in files if is_decision_file(file)]
+    return [file for file in files if is_decision_file(file) and file != layout.UPSTREAM_TRIAGE]
 
 
 def _text(repository: Repository, file: str) -> str:

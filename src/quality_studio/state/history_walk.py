@@ -7,7 +7,6 @@ from collections.abc import Iterable, Sequence
 from quality_studio.errors import QualityError
 from quality_studio.findings.triage import Triage
 from quality_studio.formats import layout
-from quality_studio.formats.decision import Decision
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.words import Kind
 from quality_studio.guidelines.guideline import Guideline
@@ -19,7 +18,13 @@ from quality_studio.source.scope import Candidate, Scope
 from quality_studio.state.affected import Dependents, Edit, affected_paths, changed_guidelines
 from quality_studio.state.commit_sidecars import CommitSidecars, read_sidecars
 from quality_studio.state.committed import problem_in_rules
-from quality_studio.state.decisions import is_decision_file, read_committed_decisions, today
+from quality_studio.state.decisions import (
+    DecisionsByFile,
+    is_decision_file,
+    prevailing_decisions,
+    read_committed_decisions,
+    today,
+)
 from quality_studio.state.sidecars import sidecar_home
 from quality_studio.state.summaries import BrokenSidecar, ReviewIndex, ReviewSummary, summary_of
 from quality_studio.state.tree_state import Coverage, CoverageCounter, TreeState, UnitStatus
@@ -43,7 +48,7 @@ class HistoryWalk:
         self._problems: dict[str, str] = {}
         self._files = _WalkedFiles(paths)
         self._reviews = _WalkedReviews(kinds)
-        self._decisions: dict[str, Decision] = {}  # by file
+        self._decisions: DecisionsByFile = {}
         self._triage = Triage((), today())
         self._counters = {kind: CoverageCounter() for kind in kinds}
         self._counted: dict[str, list[UnitStatus]] = {}
@@ -102,11 +107,12 @@ class HistoryWalk:
         changes = {file: entry for file, entry in changes.items() if is_decision_file(file)}
         if not changes:
             return set()
-        removed = [self._decisions.pop(file) for file in changes if file in self._decisions]
-        added = read_committed_decisions(self._objects, _present(changes))
-        self._decisions |= added
-        self._triage = Triage([self._decisions[file] for file in sorted(self._decisions)], self._triage.day)
-        return {decision.fingerprint for decision in (*removed, *added.values())}
+        for file in changes:
+            self._decisions.pop(file, None)
+        self._decisions |= read_committed_decisions(self._objects, _present(changes))
+        earlier = self._triage
+        self._triage = Triage(prevailing_decisions(self._decisions), earlier.day)
+        return self._triage.differences_from(earlier)
 
     def _count(self, tree: CommitTree) -> None:
         for path in self._due:
