@@ -11,7 +11,7 @@ from quality_studio.formats.layout import Unit
 from quality_studio.formats.review import Review
 from quality_studio.formats.words import LEVELS, Kind
 from quality_studio.source.file_info import FileInfo
-from quality_studio.state.commit_edit import TouchedDocuments, affected_by_rules, touched_paths
+from quality_studio.state.commit_edit import TouchedDocuments, affected_by_rules, touched_documents, touched_paths
 from quality_studio.state.committed import CommitState
 from quality_studio.state.summaries import ReviewSummary, UnitKey
 from quality_studio.system import git_history
@@ -169,8 +169,7 @@ def open_commits(repository: Repository, transition: Transition) -> Iterator[Com
     result = transition.result.id
     differences = git_history.differences(repository.root, base, result)
     with GitObjects(repository.root) as objects:
-        old = TouchedDocuments(objects, dict(difference.old for difference in differences if difference.old))
-        new = TouchedDocuments(objects, dict(difference.new for difference in differences if difference.new))
+        old, new = touched_documents(objects, differences)
     paths = {*touched_paths(differences), *old.paths(), *new.paths()}
     with ExitStack() as stack:
         before = None

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 from quality_studio.changes.commit_pair import CommitPair, is_source
 from quality_studio.changes.units import storable_line
+from quality_studio.findings.listed import short_id
 from quality_studio.formats import layout
 from quality_studio.formats.change import PolicyChange
+from quality_studio.formats.decision import Decision
 from quality_studio.state.commit_edit import scope_files
 from quality_studio.system.git_history import Difference
 from quality_studio.system.text import printable
@@ -55,10 +57,27 @@ def _scope(change: CommitPair) -> Iterator[PolicyChange]:
 def _triage(change: CommitPair) -> Iterator[PolicyChange]:
     old_decisions = change.old_documents.decisions
     new_decisions = change.new_documents.decisions
-    for file in sorted({*old_decisions, *new_decisions}):
-        if new := new_decisions.get(file):
+    for fingerprint in sorted({*old_decisions, *new_decisions}):
+        if new := new_decisions.get(fingerprint):
+            if change.after.triage.decisions.get(fingerprint, new) != new:
+                continue  # an entry of upstream, which a decision of ours outranks
             until = f" until {new.until}" if new.until else ""
-            yield PolicyChange("triage", new.path, f"{new.title}: {new.state}{until} by {new.author}: {new.reason}")
+            description = f"{_title(change, new)}: {new.state}{until} by {new.author}: {new.reason}"
+            yield PolicyChange("triage", new.path, description)
         else:
-            old = old_decisions[file]
-            yield PolicyChange("triage", old.path, f"{old.title}: no longer {old.state}")
+            old = old_decisions[fingerprint]
+            if change.before and change.before.triage.decisions.get(fingerprint, old) == old:
+                yield PolicyChange("triage", old.path, f"{_title(change, old)}: no longer {old.state}")
+
+
+def _title(change: CommitPair, decision: Decision) -> str:
+    """Returns the title of the finding that a decision is on. Upstream's decisions have none of their own."""
+    if decision.title:
+        return decision.title
+    for pair in change.pairs:
+        committed = pair.new or pair.old
+        if committed and decision.fingerprint in committed.summary.fingerprints:
+            for finding in committed.review.all_findings:
+                if finding.fingerprint == decision.fingerprint:
+                    return finding.title
+    return short_id(decision.fingerprint)
