@@ -2,12 +2,12 @@
 
 
 def test_findings_say_what_is_unreviewed_and_what_is_hidden(project):
-    project.write({"a.py": "x = 1\ny = x / 0  # BUG\n"})
+    project.write({"a.py": "x = 1\ndef f():\n    y = x / 0  # BUG\n"})
     assert "Next: `quality estimate`" in project.quality("findings").out
     project.review()
-    project.edit("a.py", "y = x / 0  # BUG", "print(x)")
+    project.edit("a.py", "def f():\n    y = x / 0  # BUG", "print(x)")
     out = project.quality("findings").out
-    assert "--all shows 1 more" in out and "code that is gone" in out and "Next:" not in out
+    assert "--all shows 1 more" in out and "deleted code" in out and "Next:" not in out
 
 
 def test_the_trend_asks_for_a_commit_only_while_it_has_no_review(project):

@@ -148,7 +148,7 @@ def test_damaged_sidecars_are_invalid_and_a_review_mends_them(project):
         file.write_bytes(damage.get(json.loads(file.read_bytes())["unit"]["path"], bytes)(file.read_bytes()))
     assert project.states() == dict.fromkeys(damage, "invalid") | {"good.py": "fresh"}
     assert "merge markers" in project.quality("status").out
-    assert [item["path"] for item in project.findings()] == ["good.py"]
+    assert [item["path"] for item in project.findings()] == ["good.py", "merged.py"]
     assert project.review()["counts"]["reviewed"] == len(damage)
     assert set(project.states().values()) == {"fresh"}
 

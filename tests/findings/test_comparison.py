@@ -10,9 +10,9 @@ FILE = Unit("file", "a.py")
 [FINDING] = list_as_recorded(review_of({"a.py": "x = 1 / 0\n"}, FILE, reported("x = 1 / 0")))
 
 
-def held(before=(), after=(), unit=FILE, kind="code", is_reviewed=True, checked_by=()):
+def held(before=(), after=(), unit=FILE, kind="code", is_reviewed=True, checked_by=(), ended=None):
     return UnitFindings(
-        unit=unit, kind=kind, before=before, after=after, is_reviewed=is_reviewed, checked_by=checked_by
+        unit=unit, kind=kind, before=before, after=after, is_reviewed=is_reviewed, checked_by=checked_by, ended=ended
     )
 
 
@@ -28,7 +28,9 @@ def fates(*units):
         ({"code_gone": True}, {"is_reviewed": False}, ["resolved"]),
         ({"sensor": "gitleaks"}, {"checked_by": ["gitleaks"]}, ["resolved"]),
         ({"sensor": "gitleaks"}, {"checked_by": ["osv-scanner"]}, ["unscanned"]),
-        ({"unverified": True}, {}, []),
+        ({"unverified": True}, {}, ["resolved"]),
+        ({}, {"ended": []}, ["dropped"]),
+        ({}, {"ended": [FINDING.short_id]}, ["resolved"]),
     ],
 )
 def test_a_missing_finding_is_resolved_only_if_its_code_is_gone_or_someone_looked(finding, later, expected):

@@ -21,9 +21,18 @@ def places(review, files, unit=None):
         (TEXT, ("found", 6)),
         ("import os\n\n" + TEXT, ("found", 8)),
         (TEXT.replace("1 / x", "1/x"), ("found", 6)),
-        ("def first(x):\n    return 1 / x\n\n\ndef second(x):\n    return 0\n", ("gone", None)),
+        ("def first(x):\n    return 1 / x\n\n\ndef second(x):\n    return 0\n", ("edited", 6)),
+        ("def first(x):\n    return 1 / x\n", ("gone", None)),
+        (TEXT.replace("def second(x):\n    return 1 / x", "def other(y):\n    return 1 / y"), ("edited", 6)),
     ],
-    ids=["unchanged", "shifted", "reformatted", "fixed, while its twin stays"],
+    ids=[
+        "unchanged",
+        "shifted",
+        "reformatted",
+        "edited beside its twin",
+        "deleted beside its twin",
+        "renamed and edited",
+    ],
 )
 def test_a_finding_follows_its_own_code(today, expected):
     review = review_of({"a.py": TEXT}, FILE, reported("return 1 / x", 6))

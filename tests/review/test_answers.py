@@ -58,6 +58,10 @@ def test_every_instance_of_the_schema_makes_a_valid_sidecar(project, model):
     ]
     model.answer = lambda call: review(call, lambda unit: odd, summary="", score=0)
     project.review()
-    assert [(item["line"], item["severity"]) for item in project.findings()] == [(2, "high")]
+    assert [(item["line"], item["severity"]) for item in project.findings()] == [
+        (None, "critical"),
+        (None, "high"),
+        (2, "high"),
+    ]
     assert [item["line"] for item in project.findings("--all") if item.get("unverified")] == [None, None]
     assert_valid_sidecars(project.sidecars())

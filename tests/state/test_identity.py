@@ -39,7 +39,9 @@ def test_a_waiver_survives_a_shift_rewording_a_full_reading_and_a_rename(project
     assert "dismissed" in model.calls[-1].prompt and "Input is trusted" in model.calls[-1].prompt
     assert only(project) == (waived, "waived", "src/a.py", 485)
 
-    model.answer = lambda call: review(call, lambda unit: [finding("eval(data)", 1, title="Code injection")])
+    model.answer = lambda call: review(
+        call, lambda unit: [finding("eval(data)", 1, title="Code injection", sameAs="f1")]
+    )
     project.review("--force")
     assert only(project) == (waived, "waived", "src/a.py", 485)
     model.answer = lambda call: review(call, lambda unit: [])

@@ -9,11 +9,11 @@ RISKY = "def risky(data):\n    total = load(data, mode='raw')\n    return total\
 COPY = "def {}(x):\n    check(x)\n    run(x)  # BUG\n    return x\n\n\n"
 
 
-def reports(model, *quotes, title="Unsafe load", level=None):
+def reports(model, *quotes, title="Unsafe load", level=None, **fields):
     def find(unit):
         at = "function" if "function" in unit.attributes else "file"
         shown = [(number, quote) for _, number, text in unit.lines for quote in quotes if quote in text]
-        return [finding(quote, number, title=title) for number, quote in shown if level in (None, at)]
+        return [finding(quote, number, title=title, **fields) for number, quote in shown if level in (None, at)]
 
     model.answer = lambda call: review(call, find)
 
@@ -41,7 +41,7 @@ def test_a_waiver_survives_a_formatter_and_a_new_function_name(project, model, l
     project.review("--level", level)
     waived = waive_first(project)
     project.edit("a.py", old, new)
-    reports(model, "total = load(", title="Other words")
+    reports(model, "total = load(", title="Other words", sameAs="f1")
     project.review("--level", level)
     assert standing(project) == [(waived, "waived")]
 

@@ -1,4 +1,7 @@
-"""A scripted reviewer. It reads the product's prompts as a model would, and reports lines that say `BUG`."""
+"""A scripted reviewer. It reads the product's prompts as a model would, and reports lines that say `BUG`.
+
+It withdraws a finding once its line has lost that word.
+"""
 
 import json
 import re
@@ -8,6 +11,7 @@ from tests.support.stand_in import instance_of
 
 _BLOCK = re.compile(r"^<(unit-\w+)(.*)>\n((?:.*\n)*?)</\1>", re.MULTILINE)
 _MARKER = re.compile(r"BUG(?:\((\w+)\))?")
+_EARLIER = re.compile(r"^- (f\d+), (.*?), \w+ [\w.-]+: (.*)\n((?:  .*\n)*)", re.MULTILINE)
 SCORES = {"critical": 40, "high": 65, "medium": 75, "low": 85, "info": 95}
 
 
@@ -30,6 +34,35 @@ class Shown:
             elif numbered := re.match(r"\+?(\d+)\|(.*)", line):
                 found.append((path, int(numbered[1]), numbered[2]))
         return found
+
+
+@dataclass
+class Earlier:
+    """A finding that a call reminds the reviewer of."""
+
+    id: str
+    facts: list
+    line: int | None
+    title: str
+    details: str
+
+
+def earlier_in(unit):
+    found = []
+    for name, facts, title, details in _EARLIER.findall(unit.body):
+        line = re.search(r"line (\d+)", facts)
+        found.append(Earlier(name, facts.split(", "), line and int(line[1]), title, details))
+    return found
+
+
+def fixed(unit):
+    """The ids of the findings whose line was edited and says `BUG` no more."""
+    marked_lines = {number for _, number, text in unit.lines if _MARKER.search(text)}
+    ids = []
+    for earlier in earlier_in(unit):
+        if "edited" in earlier.facts and "problem:" in earlier.details and earlier.line not in marked_lines:
+            ids.append(earlier.id)
+    return ids
 
 
 def units_in(call):
@@ -69,5 +102,7 @@ def review(call, find=marked, **fields):
         aspects = list(answer[unit.key]["aspects"])
         findings = [item | {"aspect": aspects[0]} if item.get("aspect") == "correctness" else item for item in findings]
         score = min([95, *(SCORES.get(item.get("severity"), 95) for item in findings)])
+        if find is marked and "withdrawn" in answer[unit.key]:
+            answer[unit.key]["withdrawn"] = fixed(unit)
         answer[unit.key] |= {"findings": findings, "score": score, **fields}
     return answer

@@ -5,17 +5,15 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from quality_studio.changes.commit_pair import CommitPair, CommittedReview, ReviewPair
+from quality_studio.changes.commit_pair import CommitPair, ReviewPair
 from quality_studio.changes.gating import Gating
+from quality_studio.changes.placing import ChangePlacer
 from quality_studio.changes.units import storable_line, why_no_review
 from quality_studio.findings.comparison import FindingChange, UnitFindings, compare_findings
-from quality_studio.findings.listed import ListedFinding, list_as_recorded
+from quality_studio.findings.listed import ListedFinding
 from quality_studio.findings.placement import PlacedFinding
 from quality_studio.formats.change import ChangedFinding, FindingsDelta
-from quality_studio.formats.review import Review
 from quality_studio.formats.words import SEVERITIES
-from quality_studio.state.committed import CommitState
-from quality_studio.state.locator import FindingLocator
 from quality_studio.system.text import printable
 
 
@@ -29,16 +27,13 @@ class _DeltaBuilder:
         self._gating = gating
         self._pairs = {(pair.unit, pair.kind): pair for pair in change.pairs if _has_findings(pair)}
         self._touched = {difference.path for difference in change.files}
-        self._locator = FindingLocator(change.after, new_path=change.new_path, reviewed_text=self._reviewed_text)
-        self._placed_old: dict[str, dict[str, PlacedFinding]] = {}  # by sidecar and fingerprint
-        self._placed_new: dict[str, dict[str, PlacedFinding]] = {}
+        self._placer = ChangePlacer(change, list(self._pairs.values()))
 
     def build(self) -> FindingsDelta:
-        self._prefetch()
         new = []
         resolved = []
         persisting = []
-        for change in compare_findings([self._unit_findings(pair) for pair in self._pairs.values()]):
+        for change in self._changes():
             pair = self._pairs[change.holder.unit, change.holder.kind]
             if change.fate == "new":
                 new.append(self._new(pair, change.finding))
@@ -54,17 +49,20 @@ class _DeltaBuilder:
         resolved = [finding for finding in resolved if (finding.kind, finding.fingerprint) not in unresolved]
         return FindingsDelta(new=_distinct(new), resolved=_distinct(resolved), persisting=_distinct(persisting))
 
-    def _prefetch(self) -> None:
-        old_paths: set[str] = set()
-        new_paths: set[str] = set()
-        for pair in self._pairs.values():
-            if pair.old:
-                old_paths |= pair.old.unmasked.quoted_paths
-            if pair.new:
-                new_paths |= pair.new.unmasked.quoted_paths
-        if self._change.before:
-            self._change.before.tree.prefetch(old_paths)
-        self._change.after.tree.prefetch(new_paths | {self._change.new_path(path) for path in old_paths})
+    def _changes(self) -> list[FindingChange]:
+        """A finding that a review has taken over is not new, even if its code moved in an earlier change."""
+        changes = compare_findings([self._unit_findings(pair) for pair in self._pairs.values()])
+        adopted = set()
+        for change in changes:
+            pair = self._pairs[change.holder.unit, change.holder.kind]
+            if change.fate == "new" and self._placer.place_new(pair, change.finding).mark.moved_from:
+                adopted.add(change.finding.fingerprint)
+        earlier_forms = self._placer.earlier_forms(adopted)
+        for index, change in enumerate(changes):
+            earlier = earlier_forms.get((change.holder.kind, change.finding.fingerprint))
+            if change.fate == "new" and earlier:
+                changes[index] = FindingChange("kept", change.holder, change.finding, earlier)
+        return changes
 
     def _unit_findings(self, pair: ReviewPair) -> UnitFindings:
         after = self._change.after
@@ -76,44 +74,13 @@ class _DeltaBuilder:
         return UnitFindings(
             unit=pair.unit,
             kind=pair.kind,
-            before=_recorded_findings(self._change.before, pair.old),
-            after=_recorded_findings(after, pair.new),
+            before=self._placer.findings_before(pair),
+            after=self._placer.findings_after(pair),
             is_reviewed=is_reviewed,
             checked_by=checked_by,
-            is_code_gone=partial(self._is_code_gone, pair),
+            ended=_ended_ids(pair),
+            is_code_gone=partial(self._placer.is_code_gone, pair),
         )
-
-    # Where a finding is in the later commit
-
-    def _place_new(self, pair: ReviewPair, finding: ListedFinding) -> PlacedFinding:
-        assert pair.new
-        file = pair.new.summary.file
-        if file not in self._placed_new:
-            placed = self._locator.locate(pair.unit, pair.new.summary, pair.new.review)
-            self._placed_new[file] = {one.finding.fingerprint: one for one in placed}
-        return self._placed_new[file][finding.fingerprint]
-
-    def _place_old(self, pair: ReviewPair, finding: ListedFinding) -> PlacedFinding:
-        assert pair.old
-        file = pair.old.summary.file
-        if file not in self._placed_old:
-            placed = self._locator.follow(pair.unit, pair.old.review)
-            self._placed_old[file] = {one.finding.fingerprint: one for one in placed}
-        return self._placed_old[file][finding.fingerprint]
-
-    def _reviewed_text(self, review: Review) -> str | None:
-        """Only the earlier commit is asked, so that the delta is the same on every machine."""
-        before = self._change.before
-        if before is None or before.tree.hash_of(review.unit.path) != review.own_hash:
-            return None
-        return before.tree.text(review.unit.path)
-
-    def _is_code_gone(self, pair: ReviewPair, finding: ListedFinding) -> bool:
-        placement = self._place_old(pair, finding).placement
-        if placement != "unknown":
-            return placement == "gone"
-        path = self._change.new_path(finding.path)
-        return path != "." and self._change.after.tree.git.entry(path) is None
 
     # The stored form of each fate
 
@@ -142,12 +109,14 @@ class _DeltaBuilder:
 
     def _standing(self, pair: ReviewPair, finding: ListedFinding, earlier: ListedFinding | None) -> ChangedFinding:
         """Returns a finding that a sidecar holds after the change, with whether it fails the gate."""
-        placed = self._place_new(pair, finding)
+        placed = self._placer.place_new(pair, finding)
         note = None
         if placed.placement == "gone":
             note = "its code is gone; a review will tell"
         else:
-            finding = _at_place(finding, placed)
+            finding = replace(_at_place(finding, placed), to_recheck=placed.mark.to_recheck)
+            if finding.to_recheck:
+                note = "to be rechecked: its line was edited"
         stored = self._stored(pair, finding, _line_of(placed), note)
         in_later_commit = replace(
             finding, path=self._change.new_path(finding.path), line=_line_of(placed), end_line=_end_line_of(placed)
@@ -157,10 +126,14 @@ class _DeltaBuilder:
     def _missing(self, pair: ReviewPair, change: FindingChange) -> ChangedFinding:
         """Returns a finding that no sidecar holds after the change."""
         finding = change.finding
-        placed = self._place_old(pair, finding)
+        placed = self._placer.place_old(pair, finding)
         note = None
         if change.fate == "unscanned":
             note = storable_line(f"{finding.sensor} did not check it again")
+        elif change.fate == "dropped":
+            note = "missing from its sidecar, though no reviewer withdrew it"
+        elif change.fate == "unreviewed" and placed.path != self._change.new_path(finding.path):
+            note = "its code moved here"
         elif change.fate == "unreviewed" and pair.new:
             note = "dropped by a stale review, but not resolved"
         elif change.fate == "unreviewed":
@@ -188,10 +161,16 @@ def _has_findings(pair: ReviewPair) -> bool:
     return any(review.summary.fingerprints for review in (pair.old, pair.new) if review)
 
 
-def _recorded_findings(side: CommitState | None, review: CommittedReview | None) -> list[ListedFinding]:
-    if side is None or review is None:
-        return []
-    return [side.triage.apply(finding) for finding in list_as_recorded(review.review)]
+def _ended_ids(pair: ReviewPair) -> list[str] | None:
+    """Returns None if the later review keeps no record, so that whatever its reviewer left out has ended."""
+    if pair.new is None:
+        return None
+    summary = pair.new.summary
+    if summary.ended is not None:
+        return [ending.id for ending in summary.ended]
+    if pair.old and pair.old.summary.reviewed_at == summary.reviewed_at:
+        return []  # no reviewer has looked again
+    return None
 
 
 def _at_place(finding: ListedFinding, placed: PlacedFinding) -> ListedFinding:

@@ -4,15 +4,17 @@ import re
 import zlib
 from collections.abc import Container, Iterable
 
+from quality_studio.findings.likeness import SIMILAR_CODE, code_similarity, tokens_of
 from quality_studio.formats.finding import Surroundings
 from quality_studio.units.source_file import GAP, SourceFile, Span
 
-_LINE_PREFIX = re.compile(r"^[ \t]*(?:\+?L?\d+[ \t]*[|:→\t]|\+)", re.MULTILINE)
+_LINE_PREFIX = re.compile(r"^[ \t]*(?:\+?L?\d+[ \t]*[|:→\t]|-\d*\||\+)", re.MULTILINE)
 _FENCE = re.compile(r"^\s*```\w*\n|^\s*`+|`+\s*$")
 _BREAKS = re.compile(rf"\.\.\.|…|{GAP}|\n")
 _MASK = re.compile(r"(\[MASKED\]\**)")
 _TOKEN = re.compile(r"[^\W_]+|\S")
 _TRAILING_SEPARATOR = re.compile(r"[,;](?=\s*(?:[)\]}]|$))")
+_QUOTATION_MARKS = "\"'`“”‘’"  # noqa: RUF001
 _LONGEST_STATEMENT = 8
 _SHORTEST_FRAGMENT = 6
 _MOST_NEIGHBOURS = 3  # on each side
@@ -29,11 +31,11 @@ _LINE_AFTER = ">"
 def occurrences(source: SourceFile, quote: str, within: Span | None = None) -> list[Span]:
     """Returns every place that the quote can mean.
 
-    It forgives a copied line prefix, a code fence and left-out text, but no wrong code.
+    It forgives a copied line prefix, a code fence, other quotation marks and left-out text, but no wrong code.
     """
 
     def find(text: str) -> list[Span]:
-        return _inside(source.find(text), within)
+        return _inside(source.find(text), within) or _inside(_reformatted_matches(source, text), within)
 
     without_prefix = _LINE_PREFIX.sub("", quote)
     bare = _LINE_PREFIX.sub("", _FENCE.sub("", quote))
@@ -109,6 +111,8 @@ def follow(
     `line` and `before` are its line and its surroundings when it was last placed.
     """
     copies = _exact_matches(source, code) or _reformatted_matches(source, code)
+    if not copies and before is None:  # another tool may have cut its quote inside a word
+        copies = [source.whole_words(span) for span in _pattern_matches(source, re.escape(code))]
     candidates = _inside(copies, within)
     if not candidates:
         return None
@@ -136,6 +140,25 @@ def follow(
     if _is_another_copy(agreement[best], before):
         return None
     return best
+
+
+def nearest_line(source: SourceFile, lines: list[int], code: str, line: int, before: Surroundings | None) -> int:
+    """Returns the one of these lines that has most likely taken the place of code that was edited or removed."""
+    wanted = tokens_of(code.strip().partition("\n")[0])
+    other_copies = {source.line_at(start) for start, _ in _exact_matches(source, code)}
+    neighbours = set()
+    if before:
+        neighbours = {one for one in before.lines.split() if one.startswith((_LINE_BEFORE, _LINE_AFTER))}
+
+    def fit(number: int) -> tuple[bool, float, int]:
+        similarity = code_similarity(wanted, tokens_of(source.lines[number - 1]))
+        if similarity < SIMILAR_CODE / 2:
+            similarity = 0
+        start = source.starts[number - 1]
+        in_common = neighbours.intersection(_neighbourhood(source, (start, start)))
+        return number not in other_copies, 2 * _MOST_NEIGHBOURS * similarity + len(in_common), -abs(number - line)
+
+    return max(lines, key=fit)
 
 
 def _is_another_copy(agreement: int, before: Surroundings) -> bool:
@@ -221,8 +244,8 @@ def _pattern_matches(source: SourceFile, pattern: str) -> list[Span]:
 
 
 def _token_pattern(token: str) -> str:
-    if token in ('"', "'"):
-        return "[\"']"
+    if token in _QUOTATION_MARKS:
+        return f"[{_QUOTATION_MARKS}]"
     if token in (")", "]", "}"):
         return r"(?:[,;]\s*)?" + re.escape(token)
     return re.escape(token)

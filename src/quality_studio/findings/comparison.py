@@ -8,9 +8,10 @@ from quality_studio.findings.listed import ListedFinding
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.words import Kind
 
-# A finding that is missing later is `resolved` only if its code is gone, or whoever reported it has looked again.
-# Otherwise it is `unreviewed` (no review covers the later text) or `unscanned` (its sensor did not check it).
-Fate = Literal["new", "kept", "resolved", "unreviewed", "unscanned"]
+# A finding that is missing later is `resolved` only if its code is deleted, or whoever reported it has withdrawn it.
+# Otherwise it is `unreviewed` (no review covers the later text), `unscanned` (its sensor did not check it), or
+# `dropped` (a review lacks it and does not say that it ended, as when someone edits or deletes a sidecar).
+Fate = Literal["new", "kept", "resolved", "unreviewed", "unscanned", "dropped"]
 
 
 def _code_gone(finding: ListedFinding) -> bool:
@@ -27,6 +28,7 @@ class UnitFindings:
     after: Sequence[ListedFinding]
     is_reviewed: bool  # a review covers the later text
     checked_by: Collection[str]  # the sensors that checked the later text
+    ended: Collection[str] | None = None  # the short ids that the later review records as ended, if it keeps a record
     is_code_gone: Callable[[ListedFinding], bool] = _code_gone  # asked only of a finding that is missing later
 
 
@@ -42,7 +44,9 @@ def compare_findings(units: Sequence[UnitFindings]) -> list[FindingChange]:
     """Returns the fate of each finding. One that has moved from one of the units to another is kept."""
     before: dict[tuple[Kind, str], ListedFinding] = {}
     after: set[tuple[Kind, str]] = set()
+    ended: set[tuple[Kind, str]] = set()
     for unit in units:
+        ended.update((unit.kind, short_id) for short_id in unit.ended or ())
         for finding in unit.before:
             before[unit.kind, finding.fingerprint] = finding
         for finding in unit.after:
@@ -56,9 +60,7 @@ def compare_findings(units: Sequence[UnitFindings]) -> list[FindingChange]:
         for finding in unit.before:
             if (unit.kind, finding.fingerprint) in after:
                 continue
-            fate = _fate_of_missing(finding, unit)
-            if fate == "resolved" and finding.unverified:
-                continue  # it never stood on any code, so nothing was fixed
+            fate: Fate = "resolved" if (unit.kind, finding.short_id) in ended else _fate_of_missing(finding, unit)
             changes.append(FindingChange(fate, unit, finding))
     return changes
 
@@ -74,4 +76,6 @@ def _fate_of_missing(finding: ListedFinding, unit: UnitFindings) -> Fate:
         return "unreviewed"
     if finding.sensor and finding.sensor not in unit.checked_by:
         return "unscanned"
+    if not finding.sensor and unit.ended is not None:
+        return "dropped"
     return "resolved"

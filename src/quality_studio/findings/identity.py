@@ -1,70 +1,94 @@
-"""Which reports of a new review are findings that were known before, and the fingerprints of the others."""
+"""Which reports of a new review are findings that were known before, and the fingerprints of the others.
 
-import re
-from collections.abc import Mapping
+Two reports are one finding when the reviewer says so, or when code and wording nearly agree. In doubt they are two.
+"""
+
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from msgspec.structs import replace
 
 from quality_studio.findings import anchoring
+from quality_studio.findings.likeness import SIMILAR_CODE, claim_of, code_similarity, titles_agree, tokens_of
 from quality_studio.findings.listed import short_id
-from quality_studio.findings.placement import PlacedFinding
+from quality_studio.findings.placement import PlacedFinding, as_recorded
 from quality_studio.formats import hashes
 from quality_studio.formats.finding import Finding, Mark
 from quality_studio.formats.words import at_least
 from quality_studio.units.source_file import SourceFile
 
+_NEAR_AN_EDIT = 10  # lines
+
 
 @dataclass(frozen=True)
 class PriorFinding:
-    """A finding of an earlier review, placed in today's text. Its range is None if its code is gone."""
+    """A finding of an earlier review, placed in today's text. Its range is None if it is unanchored."""
 
     finding: Finding
     mark: Mark
     dismissed: str | None = None  # why it is dismissed or refuted, if it is
 
+    @property
+    def placed(self) -> PlacedFinding:
+        return as_recorded(self.finding, self.mark)
+
+
+@dataclass(frozen=True)
+class NewReport:
+    """What a reviewer has just reported. It has no fingerprint yet."""
+
+    placed: PlacedFinding
+    same_as: str | None = None  # the fingerprint of the finding that the reviewer says it is
+
+
+@dataclass(frozen=True)
+class Owner:
+    """Something that has a fingerprint already: a finding of another review, a decision, or the record of an end."""
+
+    title: str
+    claim: str | None
+    is_decision: bool = False
+
+
+OwnersOf = Callable[[str], list[Owner]]
+
+
+def no_owners(fingerprint: str) -> list[Owner]:
+    return []
+
 
 @dataclass(frozen=True)
 class KnownFindings:
-    """The findings that a new review of a unit must not report under a second identity."""
+    """The findings that a new review of a unit must neither report under a second identity, nor take the id of."""
 
-    prior: list[PriorFinding]  # of the unit's last review
+    prior: list[PriorFinding]  # of the unit's last review, and those whose code has moved into the unit
     related: list[PriorFinding]  # a file's from the reviews of its functions, or a function's from that of its file
-    decided: frozenset[str] = frozenset()  # fingerprints with a decision, which no other copy of their code may take
+    owners_of: OwnersOf = no_owners
+    is_first_review: bool = False
 
 
 def reconcile(
-    reports: list[PlacedFinding], known: KnownFindings, withdrawn: frozenset[str], sources: Mapping[str, SourceFile]
+    reports: list[NewReport], known: KnownFindings, withdrawn: frozenset[str], sources: Mapping[str, SourceFile]
 ) -> list[PlacedFinding]:
     """Returns the findings of the new review: those that are reported now, and the prior ones that still stand.
 
-    `reports` have no fingerprint yet. `withdrawn` holds fingerprints.
+    `withdrawn` holds fingerprints. A finding that is both withdrawn and reported again stands.
     """
-    standing = [prior for prior in known.prior if prior.finding.range]
-    same_as: dict[int, PriorFinding] = {}  # by the index of the report
-    _match(reports, standing, sources, same_as)
+    same_as = _named_by_reviewer(reports, [*known.related, *known.prior])
+    _match(reports, known.prior, sources, same_as)
     _match(reports, known.related, sources, same_as)
 
     replaced = withdrawn | {prior.finding.fingerprint for prior in same_as.values()}
-    findings = []
-    for prior in standing:
-        if prior.finding.fingerprint not in replaced:
-            findings.append(PlacedFinding(prior.finding, prior.mark, "found"))
-
+    findings = [prior.placed for prior in known.prior if prior.finding.fingerprint not in replaced]
     taken = {prior.finding.fingerprint for prior in (*known.prior, *known.related)}
     for index, report in enumerate(reports):
-        mark = report.mark
         if index in same_as:
-            prior = same_as[index]
-            fingerprint = prior.finding.fingerprint
-            if at_least(prior.finding.severity, report.finding.severity):
-                mark = replace(mark, verdict=prior.mark.verdict, verdict_reason=prior.mark.verdict_reason)
+            findings.append(_reported_again(report.placed, same_as[index]))
         else:
-            fingerprint = _new_fingerprint(report, taken, known.decided)
-            taken.add(fingerprint)
-        finding = replace(report.finding, id=f"finding-{short_id(fingerprint)}", fingerprint=fingerprint)
-        findings.append(PlacedFinding(finding, mark, report.placement))
+            new = _new_finding(report.placed, taken, known)
+            taken.add(new.finding.fingerprint)
+            findings.append(new)
     return sorted(findings, key=text_order)
 
 
@@ -75,20 +99,85 @@ def text_order(placed: PlacedFinding) -> tuple[bool, str, int, str]:
     return finding.range is None, finding.locations[0].path, line, finding.fingerprint
 
 
-def _new_fingerprint(report: PlacedFinding, taken: set[str], decided: frozenset[str]) -> str:
+def with_fingerprint(finding: Finding, fingerprint: str) -> Finding:
+    return replace(finding, id=f"finding-{short_id(fingerprint)}", fingerprint=fingerprint)
+
+
+def _reported_again(report: PlacedFinding, prior: PriorFinding) -> PlacedFinding:
+    """Returns the prior finding in the reviewer's new words. A quote that is not in the code moves it nowhere."""
+    finding = with_fingerprint(report.finding, prior.finding.fingerprint)
+    mark = report.mark
+    if report.finding.range is None and prior.finding.range:
+        finding = replace(finding, locations=prior.finding.locations, evidence=prior.finding.evidence)
+        mark = Mark(surroundings=prior.mark.surroundings, to_recheck=prior.mark.to_recheck)
+    mark = replace(
+        mark, claim=prior.mark.claim, moved_from=prior.mark.moved_from, was_there_before=prior.mark.was_there_before
+    )
+    if at_least(prior.finding.severity, finding.severity):
+        earlier = prior.mark
+        mark = replace(
+            mark, verdict=earlier.verdict, verdict_reason=earlier.verdict_reason, verified_code=earlier.verified_code
+        )
+    return as_recorded(finding, mark)
+
+
+def _new_finding(report: PlacedFinding, taken: set[str], known: KnownFindings) -> PlacedFinding:
+    """Gives a report the first fingerprint for its code that nothing has, or that the same finding has elsewhere."""
     finding = report.finding
     location = finding.locations[0]
     code = finding.evidence or finding.title
-    surroundings = report.mark.surroundings
-    if surroundings and surroundings.occurrences > 1:
-        taken = taken | decided
-        if location.symbol_id:  # the review of another function may report the same line of its own
-            code += f"\0{location.symbol_id}"
-    return hashes.fingerprint(location.path, code, finding.rule_id, taken)
+    has_copies = report.mark.surroundings is not None and report.mark.surroundings.occurrences > 1
+    if has_copies and location.symbol_id:  # the review of another function may report the same line of its own
+        code += f"\0{location.symbol_id}"
+    passed = set(taken)
+    while True:
+        fingerprint = hashes.fingerprint(location.path, code, finding.rule_id, passed)
+        owners = known.owners_of(fingerprint)
+        # An owner may mean another copy of the code. Only a first review, which numbers them as before, can tell.
+        may_be_another_copy = has_copies and not (known.is_first_review and all(one.is_decision for one in owners))
+        if not owners or (not may_be_another_copy and _all_agree(owners, finding.title)):
+            break
+        passed.add(fingerprint)
+    claim = _claim_among(owners, finding.title)
+    return PlacedFinding(with_fingerprint(finding, fingerprint), replace(report.mark, claim=claim), report.placement)
+
+
+def _claim_among(owners: list[Owner], title: str) -> str:
+    """A finding that is known elsewhere keeps the claim that it has there."""
+    for owner in owners:
+        if owner.claim:
+            return owner.claim
+    return claim_of(title)
+
+
+def _all_agree(owners: list[Owner], title: str) -> bool:
+    """Whether they all are the finding with this title. One that was reworded is known by its claim."""
+    claims = {claim_of(title)}
+    others = []
+    for owner in owners:
+        if not titles_agree(owner.title, title):
+            others.append(owner)
+        elif owner.claim:
+            claims.add(owner.claim)
+    return all(owner.claim in claims for owner in others)
+
+
+def _named_by_reviewer(reports: list[NewReport], candidates: list[PriorFinding]) -> dict[int, PriorFinding]:
+    """Returns the findings that reports name, by the index of the report. Of two that name one, the likelier is it."""
+    same_as = {}
+    for candidate in {prior.finding.fingerprint: prior for prior in candidates}.values():
+        ranked = []
+        for index, report in enumerate(reports):
+            if report.same_as == candidate.finding.fingerprint:
+                ranked.append((_title_distance(report.placed.finding, candidate.finding), index))
+        if ranked:
+            _, likeliest = min(ranked)
+            same_as[likeliest] = candidate
+    return same_as
 
 
 def _match(
-    reports: list[PlacedFinding],
+    reports: list[NewReport],
     candidates: list[PriorFinding],
     sources: Mapping[str, SourceFile],
     same_as: dict[int, PriorFinding],
@@ -96,35 +185,47 @@ def _match(
     """Adds to `same_as` the reports that repeat one of the candidates, the most alike first."""
     pairs = []
     for index, report in enumerate(reports):
-        if index in same_as:
-            continue
         for position, candidate in enumerate(candidates):
-            if distance := _distance(report.finding, candidate.finding, sources):
-                pairs.append((distance, index, position))
-    used = set()
-    for _, index, position in sorted(pairs):
-        if index not in same_as and position not in used:
-            same_as[index] = candidates[position]
-            used.add(position)
+            finding = report.placed.finding
+            if finding.aspect == candidate.finding.aspect and titles_agree(finding.title, candidate.finding.title):
+                distance = _code_distance(finding, candidate, sources)
+                if distance is not None:
+                    pairs.append((distance, _title_distance(finding, candidate.finding), index, position))
+    used = {prior.finding.fingerprint for prior in same_as.values()}
+    for _, _, index, position in sorted(pairs):
+        candidate = candidates[position]
+        if index not in same_as and candidate.finding.fingerprint not in used:
+            same_as[index] = candidate
+            used.add(candidate.finding.fingerprint)
 
 
-def _distance(one: Finding, other: Finding, sources: Mapping[str, SourceFile]) -> tuple[bool, float] | None:
-    """Returns how far apart two reports of one finding are, or None if they are two findings."""
-    path = one.locations[0].path
-    if not one.range or not other.range or one.aspect != other.aspect or path != other.locations[0].path:
+def _title_distance(one: Finding, other: Finding) -> float:
+    return 1 - SequenceMatcher(None, one.title.lower(), other.title.lower()).ratio()
+
+
+def _code_distance(report: Finding, candidate: PriorFinding, sources: Mapping[str, SourceFile]) -> int | None:
+    """Returns how far apart the code of two findings is, or None if it is not the same code. Lower is closer."""
+    prior = candidate.finding
+    path = report.locations[0].path
+    if path != prior.locations[0].path:
         return None
-    on_other_lines = one.range.start.line > other.range.end.line or other.range.start.line > one.range.end.line
-    if on_other_lines:
-        statement = anchoring.statement_around(sources[path], one.range.start.line)
-        if statement != anchoring.statement_around(sources[path], other.range.start.line):
-            return None
-        # Two lines of one statement may hold two defects, so the titles must agree too.
-        if one.evidence == other.evidence or not _share_words(one.title, other.title):
-            return None
-    return on_other_lines, -SequenceMatcher(None, one.title.lower(), other.title.lower()).ratio()
-
-
-def _share_words(one: str, other: str) -> bool:
-    ours = set(re.findall(r"\w{3,}", one.lower()))
-    theirs = set(re.findall(r"\w{3,}", other.lower()))
-    return 2 * len(ours & theirs) > min(len(ours), len(theirs))
+    is_similar = code_similarity(tokens_of(report.evidence or ""), tokens_of(prior.evidence or "")) >= SIMILAR_CODE
+    if report.range is None or prior.range is None:
+        if is_similar or (report.range is None and prior.range is None):
+            return _NEAR_AN_EDIT + 2
+        return None
+    lines_between = max(
+        0, report.range.start.line - prior.range.end.line, prior.range.start.line - report.range.end.line
+    )
+    source = sources[path]
+    if candidate.mark.to_recheck:
+        is_in_same_definition = source.enclosing(report.range.start.line) == source.enclosing(prior.range.start.line)
+        if lines_between == 0 or (is_similar and is_in_same_definition and lines_between <= _NEAR_AN_EDIT):
+            return 1 + lines_between
+        return None
+    if lines_between == 0:
+        return 0
+    statements = {anchoring.statement_around(source, code.start.line) for code in (report.range, prior.range)}
+    if report.evidence != prior.evidence and len(statements) == 1:
+        return 1
+    return None

@@ -14,7 +14,7 @@ class Label(Record, frozen=True):
         return self.name
 
 
-STALE = Label("stale", "the code has changed since the review")
+STALE = Label("stale", "from an earlier version of the code")
 
 
 def labels_of(finding: ListedFinding) -> list[Label]:

@@ -129,6 +129,11 @@ def list_as_recorded(review: Review) -> list[ListedFinding]:
     return [list_finding(finding, review.mark(finding), review.subject, review.kind) for finding in review.all_findings]
 
 
+def list_moved(review: Review) -> list[ListedFinding]:
+    """Returns the findings that wait in a review for that of the file that their code moved to."""
+    return [list_finding(finding, review.mark(finding), review.subject, review.kind) for finding in review.moved]
+
+
 def masked(finding: ListedFinding, mask: Callable[[str], str]) -> ListedFinding:
     texts = {}
     for name in _PROSE_FIELDS:
@@ -146,9 +151,10 @@ def distinct(findings: Iterable[ListedFinding]) -> list[ListedFinding]:
     best_copies = {}
     ranked = sorted(findings, key=_best_copy_first)
     for finding in reversed(ranked):
-        best_copies[finding.fingerprint, finding.aspect] = finding
+        best_copies[finding.fingerprint, finding.aspect, finding.claim] = finding
     return sorted(best_copies.values(), key=worst_first)
 
 
 def _best_copy_first(finding: ListedFinding) -> tuple[bool, bool, bool, int]:
-    return not finding.counts, finding.from_earlier_version, finding.line is None, SEVERITIES.index(finding.severity)
+    is_unplaced = finding.line is None or finding.to_recheck
+    return not finding.counts, finding.from_earlier_version, is_unplaced, SEVERITIES.index(finding.severity)

@@ -1,13 +1,13 @@
 """Where the findings of a review are in today's text."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from quality_studio.findings import anchoring
-from quality_studio.formats.finding import Finding, Location, Mark
+from quality_studio.findings import anchoring, holders
+from quality_studio.formats.finding import Finding, Holder, Location, Mark
 from quality_studio.formats.review import Review
 from quality_studio.units.source_file import SourceFile, Span
 
@@ -15,45 +15,111 @@ MAX_QUOTE = 10_000
 ReadSource = Callable[[str], SourceFile | None]
 
 
+class Destination(NamedTuple):
+    """A file that the code of a finding may have moved to."""
+
+    source: SourceFile
+    occupied: set[str]  # the definitions that have such a finding of their own, and so are copies
+
+
+Destinations = Callable[[Finding, Holder], Iterable[Destination]]
+
+
 @dataclass(frozen=True)
 class PlacedFinding:
-    """A finding in today's text. It has a range only if its code was found.
+    """A finding in today's text.
 
-    The placement is `unknown` where there is no code to look for: the finding is unanchored, or a sensor's, or
-    comes from another tool that stored no quote.
+    - `found`: its range is its code.
+    - `edited`: its code has changed, so it is to be rechecked. Its range is the nearest line, and it keeps its quote.
+    - `gone`: the definition or file that held it is deleted, and is nowhere else. It has no range.
+    - `unknown`: there is no code to look for, and no range. It is unanchored, or a sensor's, or another tool's that
+      stored no quote.
     """
 
     finding: Finding
     mark: Mark
-    placement: Literal["found", "gone", "unknown"]
+    placement: Literal["found", "edited", "gone", "unknown"]
+
+    @property
+    def path(self) -> str:
+        return self.finding.locations[0].path
+
+    @property
+    def line(self) -> int | None:
+        """Its first line. Of an unanchored finding, that is the line that its reviewer named."""
+        if self.finding.range:
+            return self.finding.range.start.line
+        return self.mark.claimed_line
+
+
+def as_recorded(finding: Finding, mark: Mark) -> PlacedFinding:
+    if finding.range is None:
+        return PlacedFinding(finding, mark, "unknown")
+    return PlacedFinding(finding, mark, "edited" if mark.to_recheck else "found")
 
 
 def place_as_recorded(review: Review) -> list[PlacedFinding]:
     """Returns the findings of a review whose text is still today's."""
-    placed = []
-    for finding in review.all_findings:
-        placed.append(PlacedFinding(finding, review.mark(finding), "found" if finding.range else "unknown"))
-    return placed
+    return [as_recorded(_with_location(review, finding), review.mark(finding)) for finding in review.all_findings]
 
 
 def place_findings(
-    review: Review, read_source: ReadSource, within: Span | None = None, reviewed: SourceFile | None = None
+    review: Review,
+    read_source: ReadSource,
+    within: Span | None = None,
+    reviewed: SourceFile | None = None,
+    destinations: Destinations | None = None,
 ) -> list[PlacedFinding]:
     """Follows each finding of a review to today's text.
 
-    `read_source` gives today's text for a path as the review knew it. `within` narrows the search to a function.
-    `reviewed` is the text that was reviewed, which findings without a quote need.
+    `read_source` gives today's text for a path as the review knew it. `within` is the span of the unit's function, if
+    that still has its name. `reviewed` is the text that was reviewed, which findings without a quote or a holder need.
     """
     placed = []
-    for finding in review.all_findings:
+    for stored in review.all_findings:
+        finding = _with_location(review, stored)
         mark = review.mark(finding)
-        code = _code_of(finding, mark, reviewed)
-        if code:
-            placed.append(_follow(finding, mark, code, read_source, within))
+        if finding.source:
+            placed.append(PlacedFinding(_at(finding, finding.locations[0].path), mark, "unknown"))
+            continue
+        source = read_source(finding.locations[0].path)
+        if code := _code_of(finding, mark, reviewed):
+            mark = replace(mark, holder=mark.holder or _unrecorded_holder(review, finding, code, reviewed))
+            placed.append(follow(replace(finding, evidence=code), mark, source, within, destinations))
         else:
-            locations = [replace(location, range=None) for location in finding.locations]
-            placed.append(PlacedFinding(replace(finding, locations=locations), mark, "unknown"))
-    return _one_copy_each(review, placed)
+            placed.append(_follow_without_code(finding, mark, source, within, destinations))
+    return _one_copy_each(review, placed, read_source, within, destinations)
+
+
+def follow(
+    finding: Finding,
+    mark: Mark,
+    source: SourceFile | None,
+    within: Span | None = None,
+    destinations: Destinations | None = None,
+) -> PlacedFinding:
+    """Follows a finding whose `evidence` is its code: in its file, if that still exists, and then to other files."""
+    if source and (span := _find_code(finding, mark, source, within)):
+        return _found(finding, mark, source, span)
+    return _without_its_code(finding, mark, source, within, destinations)
+
+
+def _without_its_code(
+    finding: Finding, mark: Mark, source: SourceFile | None, within: Span | None, destinations: Destinations | None
+) -> PlacedFinding:
+    """Places a finding whose code is not in its file: it was edited, or moved, or deleted."""
+    code = finding.evidence or ""
+    if source and (lines := _lines_of_holder(source, mark.holder, code, within)):
+        return _edited(finding, mark, source, lines)
+    if mark.holder and destinations:
+        for other, occupied in destinations(finding, mark.holder):
+            if body := holders.find_moved_holder(other, mark.holder, code, occupied):
+                moved = replace(mark, moved_from=mark.moved_from or finding.locations[0].path)
+                if span := anchoring.follow(other, code, body.lines[0], None, body.span):
+                    span = anchoring.follow(other, code, body.lines[0], mark.surroundings, body.span) or span
+                    return _found(finding, moved, other, span)
+                return _edited(finding, moved, other, body.lines)
+    return PlacedFinding(_at(finding, finding.locations[0].path), replace(mark, to_recheck=False), "gone")
 
 
 def pin(finding: Finding, mark: Mark, source: SourceFile, span: Span) -> PlacedFinding:
@@ -63,14 +129,25 @@ def pin(finding: Finding, mark: Mark, source: SourceFile, span: Span) -> PlacedF
     location = Location(source.path, source.range_of((start, end)), finding.locations[0].symbol_id)
     pinned = replace(finding, locations=[location], evidence=source.text[start:end], anchors=None, evidence_items=None)
     surroundings = anchoring.surroundings_of(source, (start, end))
-    return PlacedFinding(pinned, replace(mark, surroundings=surroundings), "found")
+    return PlacedFinding(pinned, replace(mark, surroundings=surroundings, to_recheck=False), "found")
+
+
+def _with_location(review: Review, finding: Finding) -> Finding:
+    if finding.locations:
+        return finding
+    return replace(finding, locations=[Location(review.unit.path)])
+
+
+def _at(finding: Finding, path: str) -> Finding:
+    """Returns the finding on a file as a whole."""
+    return replace(finding, locations=[Location(path, symbol_id=finding.locations[0].symbol_id)])
 
 
 def _code_of(finding: Finding, mark: Mark, reviewed: SourceFile | None) -> str | None:
     """Returns the code that a finding stood on. Upstream's findings may tell that only through the reviewed text."""
-    if finding.range is None or finding.source:
+    if finding.range is None:
         return None
-    if mark.surroundings:
+    if mark.surroundings or mark.to_recheck:
         return finding.evidence
     for anchor in finding.anchors or ():
         match anchor:
@@ -81,54 +158,111 @@ def _code_of(finding: Finding, mark: Mark, reviewed: SourceFile | None) -> str |
     span = reviewed.span_of(finding.range)
     if span is None:
         return None
-    return reviewed.text[span[0] : span[1]].strip() or reviewed.lines[finding.range.start.line - 1].strip()
+    start, end = reviewed.whole_words(span)
+    return reviewed.text[start:end].strip() or reviewed.lines[finding.range.start.line - 1].strip()
 
 
-def _follow(finding: Finding, mark: Mark, code: str, read_source: ReadSource, within: Span | None) -> PlacedFinding:
-    source = read_source(finding.locations[0].path)
-    if source is None or finding.range is None:
-        return _gone(finding, mark)
-    span = anchoring.follow(source, code, finding.range.start.line, mark.surroundings, within)
-    if span is None:
-        return _gone(finding, mark)
+def _unrecorded_holder(review: Review, finding: Finding, code: str, reviewed: SourceFile | None) -> Holder | None:
+    if review.unit.symbol_id:
+        return Holder(review.unit.symbol_id)
+    if reviewed and finding.range:
+        return holders.holder_at(reviewed, finding.range.start.line, code)
+    return None
+
+
+def _recorded_line(finding: Finding, mark: Mark) -> int:
+    return as_recorded(finding, mark).line or 1
+
+
+def _find_code(finding: Finding, mark: Mark, source: SourceFile, within: Span | None) -> Span | None:
+    """Looks for the code itself. Of several copies, one in the definition that held it comes first."""
+    code = finding.evidence or ""
+    line = _recorded_line(finding, mark)
+    if within is None and mark.holder and mark.holder.name != holders.TOP_LEVEL and len(source.find(code, 2)) > 1:
+        body = holders.find_holder(source, mark.holder, code)
+        if body and (span := anchoring.follow(source, code, line, mark.surroundings, body.span)):
+            return span
+    return anchoring.follow(source, code, line, mark.surroundings, within)
+
+
+def _lines_of_holder(source: SourceFile, holder: Holder | None, code: str, within: Span | None) -> list[int]:
+    """Returns the lines of what held the code: none if that is deleted, and the whole file if it is not known."""
+    first = 1
+    last = len(source.lines)
+    if within:
+        first = source.line_at(within[0])
+        last = source.line_at(within[1] - 1)
+    elif holder and holder.name != holders.TOP_LEVEL:
+        body = holders.find_holder(source, holder, code)
+        return body.lines if body else []
+    return [number for number in range(first, last + 1) if source.lines[number - 1].strip()]
+
+
+def _found(finding: Finding, mark: Mark, source: SourceFile, span: Span) -> PlacedFinding:
     placed = pin(finding, mark, source, span)
-    if "[MASKED]" in code:  # the machine that stored the quote may have masked more than this one can
-        return PlacedFinding(replace(placed.finding, evidence=code), placed.mark, "found")
+    if "[MASKED]" in (finding.evidence or ""):  # the machine that stored the quote may have masked more than this one
+        return PlacedFinding(replace(placed.finding, evidence=finding.evidence), placed.mark, "found")
     return placed
 
 
-def _gone(finding: Finding, mark: Mark) -> PlacedFinding:
-    return PlacedFinding(replace(finding, locations=[Location(finding.locations[0].path)]), mark, "gone")
+def _edited(finding: Finding, mark: Mark, source: SourceFile, lines: list[int]) -> PlacedFinding:
+    code = finding.evidence or ""
+    line = anchoring.nearest_line(source, lines, code, _recorded_line(finding, mark), mark.surroundings)
+    location = Location(source.path, source.range_of(source.span_of_line(line)), finding.locations[0].symbol_id)
+    edited = replace(finding, locations=[location], anchors=None, evidence_items=None)
+    return PlacedFinding(edited, replace(mark, to_recheck=True), "edited")
+
+
+def _follow_without_code(
+    finding: Finding, mark: Mark, source: SourceFile | None, within: Span | None, destinations: Destinations | None
+) -> PlacedFinding:
+    """Such a finding stays on its unit. It has a holder only if that is a function, which it then follows."""
+    path = source.path if source else finding.locations[0].path
+    line = as_recorded(finding, mark).line
+    if mark.holder:
+        followed = follow(finding, mark, source, within, destinations)
+        if followed.placement == "gone":
+            return followed
+        path = followed.path
+        line = followed.line
+    return PlacedFinding(_at(finding, path), replace(mark, claimed_line=line), "unknown")
 
 
 @dataclass(frozen=True, order=True)
-class _Claim:
-    """A finding's claim to one of several copies of the same code."""
+class _Bid:
+    """A finding's bid for one of several copies of the same code."""
 
     likeness: int  # how well the copy's surroundings agree with those that the finding had
     occurrence: int  # the copy that the finding stood on
 
 
-def _claim_of(review: Review, placed: PlacedFinding) -> _Claim | None:
+def _bid_of(review: Review, placed: PlacedFinding) -> _Bid | None:
     before = review.mark(placed.finding).surroundings
     now = placed.mark.surroundings
     if placed.placement != "found" or before is None or now is None or before.occurrences == 1:
         return None
-    return _Claim(anchoring.likeness(before, now), before.occurrence)
+    return _Bid(anchoring.likeness(before, now), before.occurrence)
 
 
-def _one_copy_each(review: Review, placed: list[PlacedFinding]) -> list[PlacedFinding]:
+def _one_copy_each(
+    review: Review,
+    placed: list[PlacedFinding],
+    read_source: ReadSource,
+    within: Span | None,
+    destinations: Destinations | None,
+) -> list[PlacedFinding]:
     """Findings on two copies of a line never end on one copy: the one that fits it less has lost its own."""
-    claims = [_claim_of(review, one) for one in placed]
-    best: dict[Location, _Claim] = {}
-    for one, claim in zip(placed, claims, strict=True):
-        if claim:
+    bids = [_bid_of(review, one) for one in placed]
+    best: dict[Location, _Bid] = {}
+    for one, bid in zip(placed, bids, strict=True):
+        if bid:
             location = one.finding.locations[0]
-            best[location] = max(claim, best.get(location, claim))
+            best[location] = max(bid, best.get(location, bid))
     settled = []
-    for one, claim in zip(placed, claims, strict=True):
-        if claim and claim.occurrence != best[one.finding.locations[0]].occurrence:
-            settled.append(_gone(one.finding, review.mark(one.finding)))
+    for stored, one, bid in zip(review.all_findings, placed, bids, strict=True):
+        if bid and bid.occurrence != best[one.finding.locations[0]].occurrence:
+            mark = replace(review.mark(stored), holder=one.mark.holder)
+            settled.append(_without_its_code(stored, mark, read_source(stored.locations[0].path), within, destinations))
         else:
             settled.append(one)
     return settled

@@ -3,6 +3,7 @@
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta
+from msgspec.structs import replace
 
 from quality_studio.formats.record import Record, SparseRecord
 from quality_studio.formats.words import Severity
@@ -70,7 +71,8 @@ class Surroundings(Record, frozen=True):
 class Holder(SparseRecord, frozen=True):
     """The definition that holds a finding's code. It tells an edit or a move of that code from its deletion."""
 
-    name: str  # with the names of the definitions around it
+    name: str  # with the names of the definitions around it; empty at the top level of a file
+    bare_name: str = ""
     sketch: str = ""  # short hashes of some lines of its body
     lookalikes: str = ""  # short hashes of the names of other definitions in the file that resembled it
 
@@ -93,10 +95,13 @@ class Mark(SparseRecord, frozen=True):
     claimed_line: int | None = None  # unanchored: the line that the reviewer named, which only prompts use
     to_recheck: bool = False  # its quote was edited away, and its range is the nearest line
     was_there_before: bool = False  # the reviewer who was shown a change said that the change did not bring it
-    moved_from: str | None = None  # the file whose review held it before
+    moved_from: str | None = None  # the file in which another unit held it before
     verdict: Literal["upheld", "refuted"] | None = None  # of a second reviewer who tried to refute it
     verdict_reason: str | None = None
     verified_code: list[VerifiedCode] = []  # what a refutation rests on
+
+    def without_verdict(self) -> "Mark":
+        return replace(self, verdict=None, verdict_reason=None, verified_code=[])
 
 
 class Ending(SparseRecord, frozen=True):
@@ -104,4 +109,5 @@ class Ending(SparseRecord, frozen=True):
 
     id: str  # the short id
     at: str
+    withdrawn: bool = False
     claim: str | None = None

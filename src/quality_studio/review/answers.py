@@ -32,6 +32,8 @@ class ReportedFinding:
     fix: str
     path: str = ""
     guideline: str = ""
+    same_as: str = ""  # an id within the call; a fingerprint, or nothing, once it is known which finding that is
+    was_there_before: bool = False
 
 
 @dataclass(frozen=True)
@@ -153,6 +155,8 @@ def _read_finding(fields: dict[str, Any], aspects: Sequence[str]) -> ReportedFin
         fix=read_text(fields.get("fix") or fields.get("recommendation")),
         path=read_text(fields.get("path")),
         guideline=read_text(fields.get("guideline")),
+        same_as=read_text(fields.get("sameAs")),
+        was_there_before=fields.get("wasThereBefore") is True,
     )
 
 

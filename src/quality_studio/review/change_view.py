@@ -30,13 +30,6 @@ _LONGEST_STATEMENT = 8
 _WORTH_IT = 0.7  # of the whole file's length
 
 
-@dataclass(frozen=True)
-class ChangeView:
-    text: str
-    changed_lines: int
-    shown: set[int]
-
-
 class _LineEdit(NamedTuple):
     removed: range  # line numbers in the old text
     added: range  # line numbers in the new text; for a removal it is empty, and starts where the lines were
@@ -47,6 +40,25 @@ class _LineEdit(NamedTuple):
         return {self.added.start, self.added.stop - 1}
 
 
+@dataclass(frozen=True, kw_only=True)
+class ChangeView:
+    text: str
+    changed_lines: int
+    shown: set[int]
+    names: set[str]  # whose meaning may have changed
+    old: SourceFile
+    edits: list[_LineEdit]
+
+    def place_of_removed(self, old_line: int) -> int | None:
+        """Returns the line of the new text that stands where a removed line stood, or None if it was not removed."""
+        for edit in self.edits:
+            if old_line in edit.removed:
+                if edit.added:
+                    return min(edit.added.start + old_line - edit.removed.start, edit.added.stop - 1)
+                return edit.added.start
+        return None
+
+
 def view_change(old: SourceFile, new: SourceFile, changed_before: int, limits: PromptLimits) -> ChangeView | None:
     """Returns the view of a change, or None if so much changed that the file should be read in full."""
     allowed = len(new.lines) / 3 - changed_before
@@ -55,14 +67,35 @@ def view_change(old: SourceFile, new: SourceFile, changed_before: int, limits: P
     if changed_at_least >= allowed:
         return None
     edits = _edits(old.lines, new.lines)
-    changed = sum(max(len(edit.removed), len(edit.added)) for edit in edits)
-    if not edits or changed >= allowed:
+    if not edits or _changed_lines(edits) >= allowed:
         return None
-    shown = _lines_to_show(old, new, edits)
+    names: set[str] = set()
+    for edit in edits:
+        names.update(_changed_names(old, new, edit))
+    view = _view(old, new, edits, _lines_to_show(old, new, edits, names), names)
+    if tokens_in(view.text) > min(limits.part, tokens_in(new.text) * _WORTH_IT):
+        return None
+    return view
+
+
+def view_all_with_change(old: SourceFile, new: SourceFile, limits: PromptLimits) -> ChangeView | None:
+    """Returns the whole file with what changed marked, or None if nothing did or that takes more than one call."""
+    if tokens_in(new.text) > limits.part:
+        return None
+    edits = _edits(old.lines, new.lines)
+    view = _view(old, new, edits, set(range(1, len(new.lines) + 1)), set())
+    if not edits or tokens_in(view.text) > limits.part:
+        return None
+    return view
+
+
+def _view(old: SourceFile, new: SourceFile, edits: list[_LineEdit], shown: set[int], names: set[str]) -> ChangeView:
     text = "\n".join(_render(old, new, edits, shown))
-    if tokens_in(text) > min(limits.part, tokens_in(new.text) * _WORTH_IT):
-        return None
-    return ChangeView(text=text, changed_lines=changed, shown=shown)
+    return ChangeView(text=text, changed_lines=_changed_lines(edits), shown=shown, names=names, old=old, edits=edits)
+
+
+def _changed_lines(edits: list[_LineEdit]) -> int:
+    return sum(max(len(edit.removed), len(edit.added)) for edit in edits)
 
 
 def _edits(old: list[str], new: list[str]) -> list[_LineEdit]:
@@ -89,14 +122,12 @@ def _common_length(old: Iterable[str], new: Iterable[str]) -> int:
     return length
 
 
-def _lines_to_show(old: SourceFile, new: SourceFile, edits: list[_LineEdit]) -> set[int]:
+def _lines_to_show(old: SourceFile, new: SourceFile, edits: list[_LineEdit], names: set[str]) -> set[int]:
     shown: set[int] = set()
-    names: set[str] = set()
     for edit in edits:
         shown.update(_surroundings(new, edit))
-        names.update(_changed_names(old, new, edit))
     if not language_of(new.path):
-        names |= {f"${name}" for name in names}  # as a shell reads a variable
+        names = names | {f"${name}" for name in names}  # as a shell reads a variable
     for line in (*lines_mentioning(new.path, new.text, names), *_uses_of_variables(old, new, edits)):
         shown.update(_statement_lines(new, line))
         if header := _definition_header(new, line):

@@ -2,10 +2,14 @@
 
 from dataclasses import replace
 
+import msgspec
+
+from quality_studio.findings.holders import holder_at
 from quality_studio.findings.identity import KnownFindings, reconcile
+from quality_studio.findings.listed import short_id
 from quality_studio.findings.placement import PlacedFinding
 from quality_studio.formats.evidence import Dismissed
-from quality_studio.formats.finding import Finding
+from quality_studio.formats.finding import Ending, Finding
 from quality_studio.formats.grades import grade
 from quality_studio.formats.record import timestamp
 from quality_studio.formats.review import (
@@ -23,30 +27,38 @@ from quality_studio.formats.review_updates import with_evidence
 from quality_studio.formats.words import SEVERITIES, Kind
 from quality_studio.review.answers import ReportedFinding, UnitAnswer, read_object, read_unit_answer
 from quality_studio.review.contract import unit_keys
-from quality_studio.review.prompts import withdrawable
+from quality_studio.review.prompts import reminders_by_id
 from quality_studio.review.questions import aspect_title, aspects_of, prompt_reference
 from quality_studio.review.reported import anchor_reports
 from quality_studio.review.sizes import BYTES_PER_TOKEN, PromptLimits
-from quality_studio.review.subject import Piece, Subject
+from quality_studio.review.subject import Piece, Reminder, Subject
 from quality_studio.system.text import clip, one_line
 
 _BYTES_PER_NOTED_FINDING = 150
+_MOST_ENDINGS = 200  # that a sidecar keeps, beyond those of its own review
 
 
 def read_unit_answers(text: str, pieces: list[Piece], kind: Kind) -> list[UnitAnswer | None]:
-    """Returns the answer for each piece of a call, with its withdrawals as fingerprints; None if it is unreadable."""
+    """Returns the answer for each piece of a call, with fingerprints for the ids in it; None if it is unreadable."""
     keys = unit_keys(len(pieces))
     document = read_object(text, keys)
     aspects = aspects_of(kind, pieces[0].subject.unit.level)
-    prior_by_id = withdrawable(pieces)
     answers = []
-    for key in keys:
+    for key, reminders in zip(keys, reminders_by_id(pieces), strict=True):
         answer = read_unit_answer(document.get(key), aspects)
-        if answer:
-            ids = answer.withdrawn & prior_by_id.keys()
-            answer = replace(answer, withdrawn=frozenset(prior_by_id[name].finding.fingerprint for name in ids))
-        answers.append(answer)
+        answers.append(_with_fingerprints(answer, reminders) if answer else None)
     return answers
+
+
+def _with_fingerprints(answer: UnitAnswer, reminders: dict[str, Reminder]) -> UnitAnswer:
+    """An id counts only under its own unit, and a withdrawal only if the reviewer was shown the whole finding."""
+    fingerprints = {finding_id: reminder.prior.finding.fingerprint for finding_id, reminder in reminders.items()}
+    withdrawn = []
+    for finding_id, reminder in reminders.items():
+        if reminder.details and finding_id in answer.withdrawn:
+            withdrawn.append(fingerprints[finding_id])
+    findings = [replace(finding, same_as=fingerprints.get(finding.same_as, "")) for finding in answer.findings]
+    return replace(answer, findings=findings, withdrawn=frozenset(withdrawn))
 
 
 def closing_piece(subject: Subject, parts: list[UnitAnswer], kind: Kind, limits: PromptLimits) -> Piece:
@@ -54,7 +66,7 @@ def closing_piece(subject: Subject, parts: list[UnitAnswer], kind: Kind, limits:
     notes = []
     for number, part in enumerate(parts, 1):
         notes.append(f"Part {number}: {part.score}. {one_line(part.summary, 300)}")
-    findings = [placed.finding for placed in _findings(subject, parts, kind) if placed.finding.range]
+    findings = [placed.finding for placed in _findings(subject, parts, kind)]
     findings.sort(key=lambda finding: SEVERITIES.index(finding.severity))
     room = int(limits.shared * BYTES_PER_TOKEN) - len("".join(notes))
     most = max(1, room // _BYTES_PER_NOTED_FINDING)
@@ -62,14 +74,16 @@ def closing_piece(subject: Subject, parts: list[UnitAnswer], kind: Kind, limits:
         notes.append(f"- {finding.severity} {finding.aspect}: {one_line(finding.title, 120)}")
     if len(findings) > most:
         notes.append(f"and {len(findings) - most} more findings, none above {findings[most].severity}")
-    return Piece(subject, "\n".join(notes), prior=[], facts=[], closing=True)
+    return Piece(subject, "\n".join(notes), reminders=[], facts=[], closing=True)
 
 
 def compose(
     subject: Subject, answers: list[UnitAnswer], kind: Kind, reviewer: Reviewer, reading: Reading, dismissed: Dismissed
 ) -> Review:
     """Returns the review. All answers bring findings, the last one sums up, and the lowest score stands."""
-    placed = _findings(subject, answers, kind)
+    placed = [_as_stored(subject, one) for one in _findings(subject, answers, kind)]
+    moved = [one for one in subject.departed if one.placement != "gone"]
+    now = timestamp()
     findings = [one.finding for one in placed]
     overall = grade(min(answer.score for answer in answers), _rationale(findings))
     standards = [guideline.standard for guideline in subject.guidelines]
@@ -78,7 +92,7 @@ def compose(
         schema=SCHEMA,
         schema_version=VERSION,
         unit=unit_reference(subject.unit, subject.unit_id),
-        reviewed_at=timestamp(),
+        reviewed_at=now,
         kind=kind,
         reviewer=reviewer,
         reviewed_hash=subject_hash(subject.unit_id, subject.inputs),
@@ -91,7 +105,9 @@ def compose(
         threads=subject.previous.threads if subject.previous else None,
         aggregate=subject.aggregate,
         reading=reading,
-        marks={one.finding.fingerprint: one.mark for one in placed},
+        marks={one.finding.fingerprint: one.mark for one in (*placed, *moved)},
+        moved=[one.finding for one in moved],
+        ended=_endings(subject, findings, now),
     )
     return with_evidence(review, subject.evidence, dismissed)
 
@@ -102,8 +118,41 @@ def _findings(subject: Subject, answers: list[UnitAnswer], kind: Kind) -> list[P
     for answer in answers:
         reports += answer.findings
         withdrawn |= answer.withdrawn
-    known = KnownFindings(prior=subject.prior, related=subject.related, decided=subject.decided)
+    known = KnownFindings(
+        prior=subject.prior,
+        related=subject.related,
+        owners_of=subject.owners_of,
+        is_first_review=subject.previous is None,
+    )
     return reconcile(anchor_reports(subject, kind, reports), known, withdrawn, subject.sources)
+
+
+def _as_stored(subject: Subject, placed: PlacedFinding) -> PlacedFinding:
+    """Adds the definition that holds the finding today. An unanchored one has a holder only if its unit is one."""
+    source = subject.sources.get(placed.path)
+    line = placed.finding.range.start.line if placed.finding.range else None
+    if source and subject.span and line is None:
+        line = source.line_at(subject.span[0])
+    if source is None or line is None:
+        return placed
+    holder = holder_at(source, line, placed.finding.evidence or "")
+    return replace(placed, mark=msgspec.structs.replace(placed.mark, holder=holder))
+
+
+def _endings(subject: Subject, findings: list[Finding], now: str) -> list[Ending]:
+    """Returns the record of the findings that have ended: in earlier reviews of the unit, and then in this one."""
+    standing = {short_id(finding.fingerprint) for finding in findings}
+    endings = {}
+    if subject.previous and subject.previous.ended:
+        endings = {ending.id: ending for ending in subject.previous.ended[-_MOST_ENDINGS:]}
+    for placed in subject.departed:
+        if placed.placement == "gone":
+            ending = Ending(id=short_id(placed.finding.fingerprint), at=now, claim=placed.mark.claim)
+            endings[ending.id] = ending
+    for prior in subject.prior:
+        ending = Ending(id=short_id(prior.finding.fingerprint), at=now, withdrawn=True, claim=prior.mark.claim)
+        endings[ending.id] = ending
+    return [ending for ending in endings.values() if ending.id not in standing]
 
 
 def _aspects(subject: Subject, answers: list[UnitAnswer], kind: Kind, findings: list[Finding]) -> list[Aspect]:

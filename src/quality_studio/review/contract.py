@@ -9,7 +9,7 @@ Schema = dict[str, Any]
 TEXT: Schema = {"type": "string"}
 _INTEGER: Schema = {"type": "integer"}
 SCORE: Schema = {"type": "integer", "minimum": 0, "maximum": 100}
-NO_GUIDELINE = "none"
+NONE = "none"  # no guideline, or no earlier finding
 
 
 def record(properties: dict[str, Schema]) -> Schema:
@@ -46,27 +46,34 @@ def review_schema(
     with_path: bool,
     guidelines: Sequence[str],
     earlier: Sequence[str],
+    withdrawable: Sequence[str],
+    shows_change: bool,
     quotes: Sequence[str],
 ) -> Schema:
     """Returns the schema of the answer to a review call.
 
-    `guidelines` are the ids that a finding may name, and `earlier` those of the findings that may be withdrawn. If
+    `guidelines` and `earlier` are the ids of the guidelines and of the known findings that a finding may name. If
     there are `quotes`, a finding may quote nothing else.
     """
+    finding = _finding_properties(aspects, with_path=with_path, guidelines=guidelines, quotes=quotes)
+    if earlier:
+        finding["sameAs"] = one_of([NONE, *earlier])
+    if shows_change:
+        finding["wasThereBefore"] = {"type": "boolean"}
     # A model writes the properties in this order. The findings come before the scores, so that it grades what it found.
     unit = {}
-    if earlier:
-        unit["withdrawn"] = list_of(one_of(earlier))
-    unit["findings"] = list_of(_finding_schema(aspects, with_path=with_path, guidelines=guidelines, quotes=quotes))
+    if withdrawable:
+        unit["withdrawn"] = list_of(one_of(withdrawable))
+    unit["findings"] = list_of(record(finding))
     unit["summary"] = TEXT
     unit["aspects"] = record(dict.fromkeys(aspects, SCORE))
     unit["score"] = SCORE
     return each(unit_keys(units), record(unit))
 
 
-def _finding_schema(
+def _finding_properties(
     aspects: Sequence[str], *, with_path: bool, guidelines: Sequence[str], quotes: Sequence[str]
-) -> Schema:
+) -> dict[str, Schema]:
     finding = {}
     if with_path:
         finding["path"] = TEXT
@@ -81,5 +88,5 @@ def _finding_schema(
     finding["aspect"] = one_of(aspects)
     finding["severity"] = one_of(SEVERITIES)
     if guidelines:
-        finding["guideline"] = one_of([NO_GUIDELINE, *guidelines])
-    return record(finding)
+        finding["guideline"] = one_of([NONE, *guidelines])
+    return finding

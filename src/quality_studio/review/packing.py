@@ -8,11 +8,12 @@ from math import ceil
 
 from quality_studio.errors import QualityError
 from quality_studio.review.facts import Fact
+from quality_studio.review.reminders import reminders_for, tokens_of_reminders
 from quality_studio.review.sizes import PromptLimits, tokens_in
 from quality_studio.review.subject import Piece, Subject
 from quality_studio.units.source_file import SourceFile, Span
 
-_TOKENS_PER_REMARK = 25  # for each prior finding or fact that is shown below a unit
+_TOKENS_PER_FACT = 25
 _MOST_OPEN_BATCHES = 16
 
 
@@ -55,8 +56,8 @@ def pack(subjects: Iterable[Subject], limits: PromptLimits) -> Iterator[Batch]:
             yield Batch(_cut_into_parts(subject, tokens, limits))
             continue
 
-        piece = Piece(subject=subject, body=body, prior=subject.shown_findings, facts=subject.facts)
-        tokens += _TOKENS_PER_REMARK * (len(piece.prior) + len(piece.facts))
+        piece = Piece(subject=subject, body=body, reminders=reminders_for(subject, None, limits), facts=subject.facts)
+        tokens += tokens_of_reminders(piece.reminders) + _TOKENS_PER_FACT * len(piece.facts)
         if subject.unit.symbol:
             most_tokens = limits.part
             most_units = limits.functions
@@ -129,7 +130,7 @@ def _cut_into_parts(subject: Subject, tokens: int, limits: PromptLimits) -> list
         piece = Piece(
             subject=subject,
             body=_numbered_text(source, span),
-            prior=[prior for prior in subject.shown_findings if subject.holds(prior, span)],
+            reminders=reminders_for(subject, span, limits),
             facts=_facts_within(subject, span),
             part=(number, len(spans)),
         )

@@ -8,14 +8,13 @@ from functools import cached_property
 
 import msgspec
 
-from quality_studio.findings.identity import PriorFinding
 from quality_studio.formats.hashes import hex_of
 from quality_studio.formats.review import Review
 from quality_studio.formats.words import Kind
 from quality_studio.review.contract import Schema, review_schema, unit_keys
 from quality_studio.review.questions import aspects_of, brief
 from quality_studio.review.sizes import tokens_in
-from quality_studio.review.subject import Piece
+from quality_studio.review.subject import Piece, Reminder
 from quality_studio.system.text import one_line
 from quality_studio.units.source_file import GAP
 
@@ -34,10 +33,17 @@ _DIGEST = (
     "You see a digest, not all the source. Files are reviewed one by one elsewhere. Give each finding the path of "
     "a shown file and a quote from it."
 )
-_EARLIER = (
-    "Earlier findings stay unless you list them in `withdrawn`: list those that are fixed or wrong. Do not report "
-    "one again unless its severity changed, and never a dismissed one. Your score counts all that stay, dismissed too."
+_MARKED = (
+    "A unit that shows all marks what changed since its last review (`+number|` added, `-|` removed). Review all of it."
 )
+_BEFORE = "wasThereBefore: true if the defect was in the unit before the marked change."
+_EARLIER = (
+    "Earlier findings stay unless you list them in `withdrawn`: list those that are fixed or wrong, but a dismissed "
+    "one only if it is fixed. Only one that is shown with its problem can be withdrawn. Report one again only if its "
+    "severity changed, or it is marked edited or no line and still holds, and never a dismissed one. Then give its id "
+    "as `sameAs`; another defect on the same line is `none`. Your score counts all that stay, dismissed too."
+)
+_RELATED = "One marked other review is not yours yet: report it with its id as `sameAs` if you find it too."
 _FACTS = "What tools established is stored already: do not repeat it, but look for what follows from it."
 _GUIDELINES = "The repository's guidelines follow. A breach is a finding: name the guideline in it."
 _SHOWN_LINE = re.compile(r"^\+?\d+\|\s*(\S.*)$", re.MULTILINE)
@@ -95,27 +101,27 @@ def fenced(name: str, body: str, **attributes: str) -> str:
     return f"<{opening}>\n{body}\n</{tag}>"
 
 
-def withdrawable(pieces: list[Piece]) -> dict[str, PriorFinding]:
-    """Returns the prior findings that the reviewer may withdraw, by their ids in this call: f1, f2 and so on."""
-    by_id: dict[str, PriorFinding] = {}
+def reminders_by_id(pieces: list[Piece]) -> list[dict[str, Reminder]]:
+    """Returns the known findings of each piece, by their ids in this call: f1, f2 and so on."""
+    of_pieces = []
+    number = 0
     for piece in pieces:
-        for prior in piece.prior:
-            if prior.finding.range and not prior.dismissed:
-                by_id[f"f{len(by_id) + 1}"] = prior
-    return by_id
+        by_id = {}
+        for reminder in piece.reminders:
+            number += 1
+            by_id[f"f{number}"] = reminder
+        of_pieces.append(by_id)
+    return of_pieces
 
 
 def render(pieces: list[Piece], style: Style) -> Prompt:
     """Returns the prompt that has these pieces reviewed. They are of one level and have the same guidelines."""
     first = pieces[0].subject
-    prior_by_id = withdrawable(pieces)
-    ids_by_fingerprint = {}
-    for finding_id, prior in prior_by_id.items():
-        ids_by_fingerprint[prior.finding.fingerprint] = finding_id
-
     paragraphs = _instructions(pieces, style)
-    for key, piece in zip(unit_keys(len(pieces)), pieces, strict=True):
-        paragraphs.append(_unit_block(piece, key, ids_by_fingerprint, style))
+    all_reminders: dict[str, Reminder] = {}
+    for key, piece, reminders in zip(unit_keys(len(pieces)), pieces, reminders_by_id(pieces), strict=True):
+        paragraphs.append(_unit_block(piece, key, reminders, style))
+        all_reminders |= reminders
 
     quotes = []
     if style.quotes_from_list:
@@ -125,7 +131,9 @@ def render(pieces: list[Piece], style: Style) -> Prompt:
         aspects_of(style.kind, first.unit.level),
         with_path=first.unit.is_aggregate,
         guidelines=[guideline.id for guideline in first.guidelines],
-        earlier=list(prior_by_id),
+        earlier=list(all_reminders),
+        withdrawable=[finding_id for finding_id, reminder in all_reminders.items() if reminder.details],
+        shows_change=any(piece.subject.change for piece in pieces),
         quotes=quotes,
     )
     return Prompt(brief(style.kind, first.unit.level), "\n".join(paragraphs), schema)
@@ -149,8 +157,17 @@ def _instructions(pieces: list[Piece], style: Style) -> list[str]:
         paragraphs.append(_PART)
     if any(piece.subject.reading.mode == "incremental" for piece in pieces):
         paragraphs.append(_CHANGE)
-    if any(piece.prior for piece in pieces):
+    if any(piece.subject.change and piece.subject.reading.mode == "full" for piece in pieces):
+        paragraphs.append(_MARKED)
+    if any(piece.subject.change for piece in pieces):
+        paragraphs.append(_BEFORE)
+    reminders = []
+    for piece in pieces:
+        reminders += piece.reminders
+    if reminders:
         paragraphs.append(_EARLIER)
+    if any(reminder.is_related for reminder in reminders):
+        paragraphs.append(_RELATED)
     if any(piece.facts for piece in pieces):
         paragraphs.append(_FACTS)
     return paragraphs
@@ -165,7 +182,7 @@ def _quotable_lines(pieces: list[Piece]) -> list[str]:
     return list(dict.fromkeys(lines))
 
 
-def _unit_block(piece: Piece, key: str, ids_by_fingerprint: dict[str, str], style: Style) -> str:
+def _unit_block(piece: Piece, key: str, reminders: dict[str, Reminder], style: Style) -> str:
     """Returns a piece between its tags: the code, and below it what is known of it already."""
     subject = piece.subject
     unit = subject.unit
@@ -180,10 +197,12 @@ def _unit_block(piece: Piece, key: str, ids_by_fingerprint: dict[str, str], styl
     if subject.reading.mode == "incremental" and subject.previous:
         attributes["shows"] = "change"
         remarks.append(_last_review_line(subject.previous))
-    if piece.prior:
+    elif subject.change:
+        attributes["shows"] = "all"
+    if reminders:
         remarks.append("Earlier findings:")
-        for prior in piece.prior:
-            remarks.append(_prior_finding_line(prior, ids_by_fingerprint, with_path=unit.is_aggregate))
+        for finding_id, reminder in reminders.items():
+            remarks.append(_reminder_text(finding_id, reminder, with_path=unit.is_aggregate))
     if piece.facts:
         remarks.append("Established by tools:")
         for fact in piece.facts:
@@ -203,14 +222,22 @@ def _last_review_line(review: Review) -> str:
     return f"Last review: {one_line(text, 500)}"
 
 
-def _prior_finding_line(prior: PriorFinding, ids_by_fingerprint: dict[str, str], *, with_path: bool) -> str:
+def _reminder_text(finding_id: str, reminder: Reminder, *, with_path: bool) -> str:
+    prior = reminder.prior
     finding = prior.finding
-    claim = f"{finding.severity} {finding.aspect}: {one_line(finding.title, 160)}"
-    if not finding.range:
-        return f"- its code changed, so report it again if it still holds: {claim}"
-    place = f"line {finding.range.start.line}"
+    place = f"line {finding.range.start.line}" if finding.range else "no line"
     if with_path:
         place = f"{one_line(finding.locations[0].path)} {place}"
+    facts = [finding_id]
+    if reminder.is_related:
+        facts.append("other review")
     if prior.dismissed:
-        return f"- dismissed, {place}, {claim} ({one_line(prior.dismissed, 200)})"
-    return f"- {ids_by_fingerprint[finding.fingerprint]}, {place}, {claim}"
+        facts.append("dismissed")
+    if prior.mark.to_recheck:
+        facts.append("edited")
+    lines = [f"- {', '.join(facts)}, {place}, {finding.severity} {finding.aspect}: {one_line(finding.title, 300)}"]
+    if prior.dismissed:
+        lines.append(f"  {one_line(prior.dismissed, 200)}")
+    if reminder.details:
+        lines.append(reminder.details)
+    return "\n".join(lines)

@@ -5,7 +5,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from quality_studio.formats.finding import Finding
+from quality_studio.findings.placement import PlacedFinding
+from quality_studio.findings.refutations import passages_of
+from quality_studio.findings.triage import Triage
+from quality_studio.formats.finding import Finding, VerifiedCode
 from quality_studio.formats.review import Review
 from quality_studio.formats.words import at_least
 from quality_studio.index.definitions import Definition
@@ -33,6 +36,7 @@ _MOST_TYPE_LINES = 40
 
 _ReadSource = Callable[[str], SourceFile | None]
 _Neighbours = Callable[[str], Iterable[str]]
+ShownLines = dict[SourceFile, set[int]]
 
 
 class SecondOpinion(NamedTuple):
@@ -52,7 +56,7 @@ class _ShownCode:
     """The lines that the verifier will see, by file, and the tokens that are left for more."""
 
     def __init__(self, tokens: int) -> None:
-        self.lines: dict[SourceFile, set[int]] = {}
+        self.lines: ShownLines = {}
         self._tokens_left = tokens
 
     def add(self, passage: _Passage, *, only_if_it_fits: bool) -> None:
@@ -66,13 +70,14 @@ class _ShownCode:
         self._tokens_left -= tokens
 
 
-def findings_to_verify(review: Review, dismissed: Callable[[Finding], bool]) -> list[list[Finding]]:
+def findings_to_verify(findings: list[PlacedFinding], triage: Triage) -> list[list[Finding]]:
     """Returns the critical and high findings that nobody has judged yet, in groups that share a call."""
     groups: list[list[Finding]] = []
-    for finding in review.findings:
+    for placed in findings:
+        finding = placed.finding
         if not at_least(finding.severity, "high") or not finding.range:
             continue
-        if review.mark(finding).verdict or dismissed(finding):
+        if placed.mark.verdict or triage.dismisses(finding.fingerprint, finding.severity, placed.mark.claim):
             continue
         if not groups or len(groups[-1]) == _FINDINGS_PER_CALL:
             groups.append([])
@@ -80,17 +85,12 @@ def findings_to_verify(review: Review, dismissed: Callable[[Finding], bool]) -> 
     return groups
 
 
-def verification_prompt(
-    findings: list[Finding], read_source: _ReadSource, neighbours: _Neighbours, style: Style, limits: PromptLimits
-) -> Prompt:
-    """Returns the prompt that has these findings checked.
-
-    `neighbours` names the other files in which a file's callees may be defined.
-    """
+def verification_prompt(findings: list[Finding], shown: ShownLines, style: Style, limits: PromptLimits) -> Prompt:
+    """Returns the prompt that has these findings checked."""
     paragraphs = [_OPENING]
     if style.language:
         paragraphs.append(style.language_note)
-    for source, lines in _choose_code(findings, read_source, neighbours, limits.part).items():
+    for source, lines in shown.items():
         code = clip(source.excerpt(lines), limits.part * 4)  # about four characters to a token
         paragraphs.append(fenced("code", code, path=style.mask(source.path)))
     findings_by_id = _by_id(findings)
@@ -109,10 +109,11 @@ def _claim(finding: Finding) -> str:
     return one_line(claim, 1200)
 
 
-def _choose_code(
-    findings: list[Finding], read_source: _ReadSource, neighbours: _Neighbours, tokens: int
-) -> dict[SourceFile, set[int]]:
-    """Chooses the findings' own lines and then, while there is room, the code around them and what that calls."""
+def choose_code(findings: list[Finding], read_source: _ReadSource, neighbours: _Neighbours, tokens: int) -> ShownLines:
+    """Chooses the findings' own lines and then, while there is room, the code around them and what that calls.
+
+    `neighbours` names the other files in which a file's callees may be defined.
+    """
     shown = _ShownCode(tokens)
     contexts = []
     for finding in findings:
@@ -183,7 +184,18 @@ def read_verifications(text: str, findings: list[Finding]) -> Verifications:
     return opinions
 
 
-def with_verifications(review: Review, opinions: Verifications) -> Review:
+def record_of_code(review: Review, shown: ShownLines, hash_of: Callable[[str], str | None]) -> list[VerifiedCode]:
+    """Returns what a refutation stores of the code that its verifier was shown."""
+    records = []
+    for source, lines in shown.items():
+        path = None if source.path == review.unit.path else source.path
+        records.append(
+            VerifiedCode(text_hash=hash_of(source.path) or "", passages=passages_of(source, lines), path=path)
+        )
+    return records
+
+
+def with_verifications(review: Review, opinions: Verifications, code: list[VerifiedCode]) -> Review:
     """Returns the review with the verifier's opinions in the marks of its findings."""
     marks = dict(review.marks)
     for finding in review.findings:
@@ -193,5 +205,6 @@ def with_verifications(review: Review, opinions: Verifications) -> Review:
                 review.mark(finding),
                 verdict="refuted" if opinion.refuted else "upheld",
                 verdict_reason=opinion.reason or None,
+                verified_code=code if opinion.refuted else [],
             )
     return replace(review, marks=marks)

@@ -123,7 +123,13 @@ def _unit_findings(unit: Unit, kind: Kind, old: UnitOutcome | None, new: UnitOut
     if checked_by is None:  # some snapshots name only the sensors that could not check
         checked_by = [finding.sensor for finding in before if finding.sensor and finding.sensor not in new.unavailable]
     return UnitFindings(
-        unit=unit, kind=kind, before=before, after=new.findings, is_reviewed=True, checked_by=checked_by
+        unit=unit,
+        kind=kind,
+        before=before,
+        after=new.findings,
+        is_reviewed=True,
+        checked_by=checked_by,
+        ended=new.ended,
     )
 
 

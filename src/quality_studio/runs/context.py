@@ -10,7 +10,7 @@ from quality_studio.formats.layout import Unit
 from quality_studio.formats.review import Reading, Review
 from quality_studio.formats.words import Kind, Tier
 from quality_studio.index.imports import ImportGraph
-from quality_studio.review.change_view import view_change
+from quality_studio.review.change_view import view_all_with_change, view_change
 from quality_studio.review.digest import build_digest
 from quality_studio.review.sizes import PromptLimits
 from quality_studio.review.subject import Subject
@@ -58,20 +58,17 @@ class ContextBuilder:
         state.tree.prefetch(paths)
         if tasks:
             state.tree.mask_versions([(guideline.file, guideline.text) for guideline in state.guidelines])
-        self._earlier_texts = self._reviewed_texts.find(self._reviews_whose_text_is_needed(tasks))
-        self._locator = FindingLocator(
-            state, reviewed_text=self._earlier_text, remembered_files=_FILES_REMEMBERED_FOR_DIGESTS
-        )
-        self._prior_findings = PriorFindings(state, kind, self._locator)
+        earlier_reviews = self._earlier_file_reviews(tasks)
+        self._earlier_texts = self._reviewed_texts.find(earlier_reviews)
+        self._locator = FindingLocator(state, remembered_files=_FILES_REMEMBERED_FOR_DIGESTS)
+        self._locator.prefetch(earlier_reviews)
+        self._prior_findings = PriorFindings(state, kind, self._locator, {task.unit.level for task in tasks})
 
-    def _reviews_whose_text_is_needed(self, tasks: list[ReviewTask]) -> list[Review]:
-        """That is to show a change, or to place the findings of another tool, which stores no quotes."""
+    def _earlier_file_reviews(self, tasks: list[ReviewTask]) -> list[Review]:
         reviews = []
         for task in tasks:
             if task.last_sidecar and task.unit.level == "file":
-                for review in self._state.sidecars.unmasked_reviews(task.last_sidecar):
-                    if task.may_be_incremental or not review.reading:
-                        reviews.append(review)
+                reviews += self._state.sidecars.unmasked_reviews(task.last_sidecar)
         return reviews
 
     def _earlier_text(self, review: Review) -> str | None:
@@ -114,9 +111,7 @@ class ContextBuilder:
                 continue
             if unit.level == "file":
                 subject = self._with_context(self._file_subject(unit, file, tier, to_send), task)
-                if task.may_be_incremental:
-                    subject = self._as_change(subject, limits)
-                yield subject
+                yield self._with_change(subject, task, limits)
             elif function := file.functions.get(unit.symbol or ""):
                 subject = self._subject(unit, function.content_hash, file.source, Reading("full", tier))
                 yield self._with_context(replace(subject, span=function.span), task)
@@ -170,19 +165,30 @@ class ContextBuilder:
             facts=self._sensors.facts(task.unit, evidence),
         )
 
-    def _as_change(self, subject: Subject, limits: PromptLimits) -> Subject:
-        """Returns the subject as what changed since its last review, where that is enough; else as it is."""
+    def _with_change(self, subject: Subject, task: ReviewTask, limits: PromptLimits) -> Subject:
+        """Returns the subject as what changed since its last review where that is enough, else with that marked."""
         previous = subject.previous
-        earlier_text = self._earlier_text(previous) if previous else None
-        if previous is None or earlier_text is None:
+        if previous is None or previous.own_hash == subject.inputs[0].content_hash:
+            return subject
+        earlier_text = self._earlier_text(previous)
+        if earlier_text is None:
             return subject
         earlier = SourceFile(subject.unit.path, earlier_text)
+        if task.may_be_incremental and (as_change := self._as_change(subject, previous, earlier, limits)):
+            return as_change
+        if view := view_all_with_change(earlier, subject.source, limits):
+            return replace(subject, view=view.text, change=view)
+        return subject
+
+    def _as_change(
+        self, subject: Subject, previous: Review, earlier: SourceFile, limits: PromptLimits
+    ) -> Subject | None:
         last_reading = previous.reading or Reading("full")
         view = view_change(earlier, subject.source, last_reading.changed_lines, limits)
         if view is None:
-            return subject
+            return None
         if KIND_SPECS[self._kind].graded_by_sensors and _hides_new_evidence(subject, previous, view.shown):
-            return subject
+            return None
         reading = Reading(
             mode="incremental",
             tier=last_reading.tier,
@@ -191,7 +197,7 @@ class ContextBuilder:
             blobs=subject.reading.blobs,
         )
         facts = [fact for fact in subject.facts if fact.line is None or fact.line in view.shown]
-        return replace(subject, view=view.text, reading=reading, facts=facts)
+        return replace(subject, view=view.text, change=view, reading=reading, facts=facts)
 
 
 def _hides_new_evidence(subject: Subject, previous: Review, shown_lines: set[int]) -> bool:

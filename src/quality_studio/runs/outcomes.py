@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from quality_studio.findings.comparison import UnitFindings, compare_findings, with_fate
-from quality_studio.findings.listed import ListedFinding, list_as_recorded
+from quality_studio.findings.listed import ListedFinding, list_as_recorded, list_finding
 from quality_studio.formats.kinds import KIND_SPECS
 from quality_studio.formats.layout import Unit, sidecar_path
 from quality_studio.formats.review import Review
 from quality_studio.formats.words import Kind
+from quality_studio.review.subject import Subject
 from quality_studio.runs.runner import JobFailure
 from quality_studio.runs.snapshot import OutcomeName, UnitOutcome
 from quality_studio.state.findings import for_readers, recorded_findings
@@ -31,25 +32,28 @@ def outcome_of(state: WorkingState, review: Review, name: OutcomeName) -> UnitOu
         state,
         summary_of(sidecar_path(review.subject, review.kind), review),
         name,
-        for_readers(state, list_as_recorded(review)),
+        for_readers(state, list_as_recorded(state.without_lapsed_refutations(review))),
     )
 
 
-def reviewed_outcome(state: WorkingState, review: Review, previous: Review | None) -> UnitOutcome:
-    """Returns the outcome of a new review, with what it brought and resolved since the previous one."""
+def reviewed_outcome(state: WorkingState, review: Review, subject: Subject) -> UnitOutcome:
+    """Returns the outcome of a new review, with what it brought and resolved."""
     outcome = outcome_of(state, review, "reviewed")
-    before = []
-    if previous:
-        before = for_readers(state, list_as_recorded(previous))
-        if previous.unit.path != review.unit.path:
-            outcome = replace(outcome, renamed_from=previous.unit.path)
+    known = {}
+    for placed in (*(prior.placed for prior in subject.prior), *subject.departed):
+        known[placed.finding.fingerprint] = list_finding(placed.finding, placed.mark, subject.unit, review.kind)
+    if subject.previous:
+        known |= {finding.fingerprint: finding for finding in list_as_recorded(subject.previous)}
+        if subject.previous.unit.path != review.unit.path:
+            outcome = replace(outcome, renamed_from=subject.previous.unit.path)
     findings = UnitFindings(
         unit=review.subject,
         kind=review.kind,
-        before=before,
+        before=for_readers(state, known.values()),
         after=outcome.findings,
         is_reviewed=True,
         checked_by=outcome.checked_by or (),
+        ended=outcome.ended,
     )
     changes = compare_findings([findings])
     new = [finding.fingerprint for finding in with_fate(changes, "new")]
@@ -57,9 +61,9 @@ def reviewed_outcome(state: WorkingState, review: Review, previous: Review | Non
 
 
 def fresh_outcomes(state: WorkingState, units: Iterable[Unit], kind: Kind) -> list[UnitOutcome]:
-    summaries = [state.reviews.summaries[unit, kind] for unit in units]
-    findings = recorded_findings(state, [summary.file for summary in summaries if summary.fingerprints])
-    return [_graded(state, summary, "skippedFresh", findings.get(summary.file, [])) for summary in summaries]
+    summaries = {unit: state.reviews.summaries[unit, kind] for unit in units}
+    findings = recorded_findings(state, {unit: summary for unit, summary in summaries.items() if summary.fingerprints})
+    return [_graded(state, summary, "skippedFresh", findings.get(unit, [])) for unit, summary in summaries.items()]
 
 
 def _graded(
@@ -78,5 +82,6 @@ def _graded(
         unavailable=summary.unavailable,
         findings=findings,
         cap=scored.cap,
+        ended=None if summary.ended is None else [ending.id for ending in summary.ended],
         checked_by=summary.checked_by if KIND_SPECS[summary.kind].graded_by_sensors else None,
     )

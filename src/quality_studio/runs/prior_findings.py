@@ -1,135 +1,162 @@
 """What earlier reviews found in a unit, placed in today's text."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import cached_property, lru_cache
 
 import msgspec
 
+from quality_studio.findings import placement
 from quality_studio.findings.identity import PriorFinding
 from quality_studio.findings.placement import PlacedFinding
 from quality_studio.formats.decision import DISMISSED
-from quality_studio.formats.finding import Finding, Mark
+from quality_studio.formats.finding import Ending, Finding, Mark
+from quality_studio.formats.layout import Unit
 from quality_studio.formats.review import Review
-from quality_studio.formats.words import Kind, Level
+from quality_studio.formats.words import SEVERITIES, Kind, Level
+from quality_studio.review.reminders import starts_within
 from quality_studio.review.subject import Subject
 from quality_studio.state.locator import FindingLocator
-from quality_studio.state.summaries import ReviewSummary
+from quality_studio.state.summaries import ReviewSummary, UnitKey
+from quality_studio.state.whereabouts import FindingSorter, Whereabouts, is_settled, summaries_with_findings
 from quality_studio.state.working import WorkingState
 from quality_studio.units.source_file import SourceFile
 
+OTHER_LEVEL: dict[Level, Level] = {"file": "function", "function": "file"}
+
 
 class PriorFindings:
-    def __init__(self, state: WorkingState, kind: Kind, locator: FindingLocator) -> None:
+    def __init__(self, state: WorkingState, kind: Kind, locator: FindingLocator, levels: Collection[Level]) -> None:
+        """Looks for findings that have left their unit now, before the run rewrites the reviews that hold them."""
         self._state = state
         self._kind = kind
-        self._locator = locator
-        self._decided = frozenset(state.triage.decisions)
+        self._sorter = FindingSorter(state, locator)
         self._findings_in_file = lru_cache(maxsize=4)(self._place_findings_in_file)
-
-    def add_to(self, subject: Subject, last_sidecar: str | None) -> Subject:
-        """Returns the subject with its last review, that review's findings, and those of its file or its functions."""
-        reviews = self._state.reviews_in(last_sidecar) if last_sidecar else []
-        if reviews:
-            prior = self._findings_of(subject, reviews)
-        elif subject.unit.symbol:
-            prior = self._findings_under_an_old_name(subject)
-        else:
-            prior = {}
-        related = []
-        if not subject.unit.is_aggregate:
-            # A file and its functions report the same defects, which must not get two identities.
-            for fingerprint, finding in self._findings_in_file(subject.source, _other_level(subject), False).items():
-                if fingerprint not in prior:
-                    related.append(finding)
-        return replace(
-            subject,
-            previous=_merged(reviews),
-            prior=list(prior.values()),
-            related=related,
-            decided=self._decided if reviews else frozenset(),
-        )
-
-    def _findings_of(self, subject: Subject, reviews: list[Review]) -> dict[str, PriorFinding]:
-        """There are two reviews if the sidecar is in conflict. The copy of a finding that still has its code wins."""
-        prior: dict[str, PriorFinding] = {}
-        for review in reviews:
-            for placed in self._place(subject, review):
-                known = prior.get(placed.finding.fingerprint)
-                if placed.placement != "unknown" and (known is None or known.finding.range is None):
-                    prior[placed.finding.fingerprint] = as_prior(self._state, placed.finding, placed.mark)
-        return prior
-
-    def _place(self, subject: Subject, review: Review) -> list[PlacedFinding]:
-        if subject.unit.is_aggregate:
-            return self._locator.follow(subject.unit, review)
-        if subject.unit.symbol:
-            return self._locator.follow_in(subject.source, review, within=subject.span)
-        return self._locator.follow_in(subject.source, review, text_hash=subject.inputs[0].content_hash)
-
-    def _findings_under_an_old_name(self, subject: Subject) -> dict[str, PriorFinding]:
-        """Returns what was found in this function while it, or its class, had another name."""
-        inherited = {}
-        for fingerprint, prior in self._findings_in_file(subject.source, "function", True).items():
-            if subject.holds(prior, subject.span):
-                location = msgspec.structs.replace(prior.finding.locations[0], symbol_id=subject.unit.symbol)
-                finding = msgspec.structs.replace(prior.finding, locations=[location])
-                inherited[fingerprint] = replace(prior, finding=finding)
-        return inherited
+        self._strays = self._find_strays({*levels, *(OTHER_LEVEL.get(level, level) for level in levels)})
 
     @cached_property
-    def _summaries_with_findings(self) -> dict[tuple[str, Level], list[ReviewSummary]]:
-        """The reviews that hold findings, by today's path and by level."""
-        new_paths = {summary.path: unit.path for unit, summary in self._state.renames.of_kind(self._kind).items()}
-        by_place: dict[tuple[str, Level], list[ReviewSummary]] = {}
-        for summary in self._state.reviews.summaries.values():
-            if summary.findings and summary.kind == self._kind:
-                path = new_paths.get(summary.path, summary.path)
-                by_place.setdefault((path, summary.level), []).append(summary)
+    def _summaries(self) -> dict[UnitKey, ReviewSummary]:
+        return summaries_with_findings(self._state, [self._kind])
+
+    def _find_strays(self, levels: set[Level]) -> dict[tuple[Level, str], list[PlacedFinding]]:
+        """Returns them by the level of their review and by today's path."""
+        if not levels:
+            return {}
+        candidates = {key: summary for key, summary in self._summaries.items() if summary.level in levels}
+        self._state.hierarchy.load_functions({unit.path for unit, _ in candidates if unit.symbol})
+        unsettled = {
+            key: summary for key, summary in candidates.items() if not is_settled(self._state, key[0], summary)
+        }
+        strays: dict[tuple[Level, str], list[PlacedFinding]] = {}
+        for (unit, _), sides in self._sorter.sort_all(unsettled).items():
+            for whereabouts in sides:
+                for placed in whereabouts.strayed:
+                    strays.setdefault((unit.level, placed.path), []).append(placed)
+        return strays
+
+    def add_to(self, subject: Subject, last_sidecar: str | None) -> Subject:
+        """Returns the subject with its last review, and the findings that its new one must know of."""
+        reviews = self._state.reviews_in(last_sidecar) if last_sidecar else []
+        at_home, departed = self._findings_of(subject, reviews)
+        for placed in self._strays_in(subject, subject.unit.level):
+            at_home.setdefault(placed.finding.fingerprint, _adopted(placed, subject.unit.symbol))
+        sources = dict(subject.sources)
+        for placed in at_home.values():
+            if placed.path not in sources and (source := self._sorter.locator.source(placed.path)):
+                sources[placed.path] = source  # a digest does not show every file
+        return replace(
+            subject,
+            sources=sources,
+            previous=_merged(reviews),
+            prior=[self._as_prior(placed) for placed in at_home.values()],
+            departed=[placed for fingerprint, placed in departed.items() if fingerprint not in at_home],
+            related=[self._as_prior(placed) for placed in self._related(subject, at_home.keys())],
+            owners_of=self._sorter.copies.owners_of,
+        )
+
+    def _as_prior(self, placed: PlacedFinding) -> PriorFinding:
+        mark = placed.mark
+        if mark.verdict == "refuted" and not mark.verified_code:
+            mark = mark.without_verdict()  # nothing tells whether what it rests on still stands
+        if placed.placement == "unknown" and mark.claimed_line:
+            mark = msgspec.structs.replace(mark, unverified=True)
+        return as_prior(self._state, placed.finding, mark)
+
+    def _findings_of(
+        self, subject: Subject, reviews: list[Review]
+    ) -> tuple[dict[str, PlacedFinding], dict[str, PlacedFinding]]:
+        """Returns those that are in the unit, and those that are not. A sidecar in conflict has two reviews."""
+        at_home: dict[str, PlacedFinding] = {}
+        departed: dict[str, PlacedFinding] = {}
+        for review in reviews:
+            whereabouts = self._sort(subject, review)
+            for placed in whereabouts.at_home:
+                known = at_home.get(placed.finding.fingerprint)
+                if not placed.finding.source and (known is None or _best_copy_first(placed) < _best_copy_first(known)):
+                    at_home[placed.finding.fingerprint] = placed
+            for placed in (*whereabouts.deleted, *whereabouts.withdrawn):
+                departed.setdefault(placed.finding.fingerprint, replace(placed, placement="gone"))
+            for placed in whereabouts.strayed:
+                departed[placed.finding.fingerprint] = placed
+        return at_home, departed
+
+    def _sort(self, subject: Subject, review: Review) -> Whereabouts:
+        locator = self._sorter.locator
+        if subject.unit.is_aggregate:
+            placed = locator.follow(subject.unit, review)
+        elif subject.unit.symbol:
+            placed = locator.follow_in(subject.source, review, within=subject.span)
+        else:
+            placed = locator.follow_in(subject.source, review, text_hash=subject.inputs[0].content_hash)
+        return self._sorter.sort(subject.unit, review, placed)
+
+    def _strays_in(self, subject: Subject, level: Level) -> list[PlacedFinding]:
+        """Returns the findings of other units whose code is now in this one."""
+        if not self._strays:
+            return []
+        strays = []
+        for path in self._state.hierarchy.files_of(subject.unit):
+            strays += self._strays.get((level, path), [])
+        if subject.unit.is_aggregate:
+            return strays
+        in_unit = []
+        for placed in strays:
+            if placed.finding.range:  # the file may have changed since the plan was made
+                placed = placement.follow(placed.finding, placed.mark, subject.source)
+            if placed.placement != "gone" and starts_within(subject.source, placed, subject.span):
+                in_unit.append(placed)
+        return in_unit
+
+    def _related(self, subject: Subject, own: Collection[str]) -> list[PlacedFinding]:
+        """A file and its functions report the same defects, which must not get two identities."""
+        if subject.unit.is_aggregate:
+            return []
+        level = OTHER_LEVEL[subject.unit.level]
+        related = {}
+        for placed in (*self._strays_in(subject, level), *self._findings_in_file(subject.source, level)):
+            if placed.finding.range and placed.finding.fingerprint not in own:
+                related[placed.finding.fingerprint] = placed
+        return list(related.values())
+
+    @cached_property
+    def _summaries_by_place(self) -> dict[tuple[str, Level], list[tuple[Unit, ReviewSummary]]]:
+        by_place: dict[tuple[str, Level], list[tuple[Unit, ReviewSummary]]] = {}
+        for (unit, _), summary in self._summaries.items():
+            by_place.setdefault((unit.path, unit.level), []).append((unit, summary))
         return by_place
 
-    def _place_findings_in_file(self, source: SourceFile, level: Level, only_orphans: bool) -> dict[str, PriorFinding]:
-        """Returns the findings of a file's reviews at one level, or only those of functions that are gone."""
-        summaries = self._summaries_with_findings.get((source.path, level), [])
-        if only_orphans and summaries:
-            functions = self._state.hierarchy.functions(source.path)
-            summaries = [summary for summary in summaries if summary.symbol not in functions]
-        findings = {}
-        for summary in summaries:
+    def _place_findings_in_file(self, source: SourceFile, level: Level) -> list[PlacedFinding]:
+        """Returns the findings of a file's reviews at one level."""
+        findings = []
+        for unit, summary in self._summaries_by_place.get((source.path, level), []):
             for review in self._state.reviews_in(summary.file):
-                for placed in self._locator.follow_in(source, review):
-                    if placed.placement == "found":
-                        findings[placed.finding.fingerprint] = as_prior(self._state, placed.finding, placed.mark)
-        return findings
-
-
-class FindingsOfThisRun:
-    """A file and its functions may be reviewed side by side. Whichever ends later learns what the other has found."""
-
-    def __init__(self, state: WorkingState) -> None:
-        self._state = state
-        self._findings: dict[tuple[str, Level, int], dict[str, PriorFinding]] = {}  # by path, level and text
-
-    def remember(self, subject: Subject, review: Review) -> None:
-        if subject.unit.is_aggregate:
-            return
-        for finding in review.findings:
-            if finding.range:
-                known = self._findings.setdefault(_text_key(subject, subject.unit.level), {})
-                known[finding.fingerprint] = as_prior(self._state, finding, review.mark(finding))
-
-    def add_to(self, subject: Subject) -> Subject:
-        """Returns the subject with what the other level has found since its prompt was made."""
-        if subject.unit.is_aggregate:
-            return subject
-        known = {prior.finding.fingerprint for prior in (*subject.prior, *subject.related)}
-        since = self._findings.get(_text_key(subject, _other_level(subject)), {})
-        new = [prior for fingerprint, prior in since.items() if fingerprint not in known]
-        return replace(subject, related=subject.related + new)
+                placed = self._sorter.locator.follow_in(source, review)
+                findings += self._sorter.sort(unit, review, placed).at_home
+        return [placed for placed in findings if placed.path == source.path]
 
 
 def as_prior(state: WorkingState, finding: Finding, mark: Mark) -> PriorFinding:
-    decision = state.triage.in_force(finding.fingerprint, finding.severity)
+    decision = state.triage.in_force(finding.fingerprint, finding.severity, mark.claim)
     if decision and decision.state in DISMISSED:
         reason = state.tree.masker([finding.locations[0].path]).mask(decision.reason)
         return PriorFinding(finding, mark, f"{decision.state}: {reason}")
@@ -138,25 +165,30 @@ def as_prior(state: WorkingState, finding: Finding, mark: Mark) -> PriorFinding:
     return PriorFinding(finding, mark)
 
 
-def _other_level(subject: Subject) -> Level:
-    if subject.unit.symbol:
-        return "file"
-    return "function"
+def _best_copy_first(placed: PlacedFinding) -> tuple[int, bool]:
+    """Of two branches' copies of a finding, the more severe stands, and then the one that still has its code."""
+    return SEVERITIES.index(placed.finding.severity), placed.placement != "found"
 
 
-def _text_key(subject: Subject, level: Level) -> tuple[str, Level, int]:
-    return subject.unit.path, level, hash(subject.source.text)
+def _adopted(placed: PlacedFinding, symbol: str | None) -> PlacedFinding:
+    location = msgspec.structs.replace(placed.finding.locations[0], symbol_id=symbol)
+    finding = msgspec.structs.replace(placed.finding, locations=[location])
+    mark = msgspec.structs.replace(placed.mark, moved_from=placed.mark.moved_from or placed.path)
+    return PlacedFinding(finding, mark, placed.placement)
 
 
 def _merged(reviews: Iterable[Review]) -> Review | None:
-    """Returns one side of a conflict, with the discussions of both."""
+    """Returns one side of a conflict, with the discussions and the endings of both."""
     first = None
     threads = []
+    endings: list[Ending] = []
     for review in reviews:
         first = first or review
+        endings += review.ended or ()
         for thread in review.threads or ():
             if thread not in threads:
                 threads.append(thread)
     if first is None:
         return None
-    return msgspec.structs.replace(first, threads=threads or None)
+    endings.sort(key=lambda ending: ending.at)
+    return msgspec.structs.replace(first, threads=threads or None, ended=endings)

@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from quality_studio.calls.forecast import CallSize
 from quality_studio.catalog.routing import Route
-from quality_studio.formats.finding import Finding
+from quality_studio.formats.finding import Finding, VerifiedCode
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.review import Review
 from quality_studio.review.answers import UnitAnswer
@@ -15,7 +13,7 @@ from quality_studio.review.compose import closing_piece
 from quality_studio.review.packing import Batch, pack
 from quality_studio.review.prompts import Prompt, render
 from quality_studio.review.subject import Piece, Subject
-from quality_studio.review.verification import findings_to_verify, verification_prompt
+from quality_studio.review.verification import choose_code, findings_to_verify, record_of_code, verification_prompt
 from quality_studio.runs.context import ContextBuilder
 from quality_studio.runs.plan import Plan, ReviewTask, VerificationJob
 from quality_studio.runs.router import ModelRouter
@@ -32,6 +30,7 @@ class SizedPrompt(NamedTuple):
 
 class VerificationPrompt(NamedTuple):
     findings: list[Finding]
+    code: list[VerifiedCode]
     prompt: Prompt
     size: CallSize
 
@@ -70,19 +69,16 @@ class PromptBuilder:
     def verification_prompts(self, review: Review, route: Route) -> list[VerificationPrompt]:
         """Returns the prompts that verify a fresh review. They show today's text, so its findings are placed there."""
         unit = review.subject
-        triage = self._state.triage
         locator = FindingLocator(self._state)
         review = self._state.tree.masker(review.quoted_paths).mask_review(review)
-        standing = [placed.finding for placed in locator.follow(unit, review) if placed.placement == "found"]
-        groups = findings_to_verify(
-            replace(review, findings=standing), lambda finding: triage.dismisses(finding.fingerprint, finding.severity)
-        )
         limits = self._router.limits(route)
         prompts = []
-        for findings in groups:
-            prompt = verification_prompt(findings, locator.source, self._context.neighbours, self._style, limits)
+        for findings in findings_to_verify(locator.follow(unit, review), self._state.triage):
+            shown = choose_code(findings, locator.source, self._context.neighbours, limits.part)
+            code = record_of_code(review, shown, self._state.tree.hash_of)
+            prompt = verification_prompt(findings, shown, self._style, limits)
             size = self._router.size(prompt, unit.level, units=1, purpose="verify")
-            prompts.append(VerificationPrompt(findings, prompt, size))
+            prompts.append(VerificationPrompt(findings=findings, code=code, prompt=prompt, size=size))
         return prompts
 
     def verification_job(self, review: Review, route: Route) -> VerificationJob | None:

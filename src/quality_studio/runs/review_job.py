@@ -24,7 +24,7 @@ from quality_studio.review.subject import Piece
 from quality_studio.runs.outcomes import bare_outcome, failed_outcome, reviewed_outcome
 from quality_studio.runs.plan import ReviewJob
 from quality_studio.runs.planner import PlannedReview
-from quality_studio.runs.prior_findings import FindingsOfThisRun
+from quality_studio.runs.run_findings import FindingsOfThisRun
 from quality_studio.runs.runner import JobFailure, JobHandler
 from quality_studio.runs.sidecar_writer import SidecarWriter, prepare_write
 from quality_studio.runs.snapshot import UnitOutcome
@@ -163,7 +163,7 @@ class ReviewHandler(JobHandler):
         for pieces in answered_units:
             subject = pieces[0].piece.subject
             review = self._compose(pieces)
-            outcome = reviewed_outcome(self._state, review, subject.previous)
+            outcome = reviewed_outcome(self._state, review, subject)
             reviews.append(review)
             writes.append(prepare_write(self._state, review, outcome, self._unfinished[subject.unit].last_sidecar))
             call_ids.update(share.line.run_id for share in _shares_of(pieces))

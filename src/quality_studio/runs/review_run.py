@@ -24,9 +24,9 @@ from quality_studio.runs.journal import Journal
 from quality_studio.runs.outcomes import bare_outcome, fresh_outcomes, outcome_of
 from quality_studio.runs.plan import ReviewJob, VerificationJob
 from quality_studio.runs.planner import PlannedReview, Remainder, plan_review
-from quality_studio.runs.prior_findings import FindingsOfThisRun
 from quality_studio.runs.proposal import Proposal, proposed_again
 from quality_studio.runs.review_job import ReviewHandler
+from quality_studio.runs.run_findings import FindingsOfThisRun
 from quality_studio.runs.runner import JobHandler, Runner
 from quality_studio.runs.sidecar_writer import SidecarWriter, prepare_write, recover, write_sidecar
 from quality_studio.runs.snapshot import Snapshot, UnitOutcome

@@ -27,6 +27,7 @@ class UnitOutcome(SparseRecord, frozen=True):
     renamed_from: str | None = None
     cap: str | None = None  # how a sensor verdict limits its score; `reason` says that too, with the agent's score
     checked_by: list[str] | None = None  # the sensors that checked it, in a kind that sensors grade
+    ended: list[str] | None = None  # the short ids that its review records as ended, if it keeps a record
     unreadable: bool = False  # it failed because the agent's answers could not be read
 
     @property

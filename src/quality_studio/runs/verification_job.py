@@ -45,10 +45,10 @@ class VerificationHandler(JobHandler):
         file = self._sidecar()
         review = state.sidecars.read_unmasked(file)
         before = self._recorded_outcome()
-        for findings, prompt, size in self._planned.prompts.verification_prompts(review, self.job.route):
+        for findings, code, prompt, size in self._planned.prompts.verification_prompts(review, self.job.route):
             call = Call(prompt=prompt, size=size, units=self.job.units, read=partial(_read_all, findings))
             verifications, lines = await calls.ask_until_readable(call)
-            review = with_verifications(review, verifications)
+            review = with_verifications(review, verifications, code)
             verified = outcome_of(state, review, before.outcome)
             outcome = replace(before, score=verified.score, findings=verified.findings)
             self._writer.write([prepare_write(state, review, outcome, file)], {lines[-1].run_id})

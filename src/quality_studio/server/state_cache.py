@@ -10,9 +10,10 @@ from quality_studio.formats.words import KINDS, Kind
 from quality_studio.server.outline import Outline
 from quality_studio.source.paths import folders_above
 from quality_studio.state.affected import affected_between
-from quality_studio.state.findings import findings_by_review, summaries_with_findings
+from quality_studio.state.findings import findings_by_review
 from quality_studio.state.summaries import ReviewSummary, UnitKey
 from quality_studio.state.tree_state import Coverage, CoverageCounter, UnitStatus, coverage_of
+from quality_studio.state.whereabouts import is_settled, summaries_with_findings
 from quality_studio.state.working import WorkingState
 from quality_studio.units.hierarchy import PROJECT
 
@@ -41,8 +42,7 @@ class StateCache:
             self._file_statuses.pop(path, None)
         outdated = affected | folders_above(affected)
         for key, findings in previous._findings.copy().items():
-            # What a renamed file has inherited depends on other files too, so it is always looked for again.
-            if key[0].path not in outdated and key in previous.state.reviews.summaries:
+            if key[0].path not in outdated and not self._depends_on_other_files(previous.state, key, findings):
                 self._findings[key] = findings
         if self.outline is not previous.outline:
             return
@@ -53,6 +53,17 @@ class StateCache:
             self._counters[key] = deepcopy(counter) if key[0].path in outdated else counter
         for path in affected & self.state.hierarchy.files.keys():
             self._recount(previous, Unit("file", path))
+
+    def _depends_on_other_files(self, previous: WorkingState, key: UnitKey, findings: list[ListedFinding]) -> bool:
+        """That is so after a rename, and where code may have moved or another review may have withdrawn a finding."""
+        summary = previous.reviews.summaries.get(key)
+        if summary is None or summary.moved or len(findings) != len(summary.fingerprints):
+            return True
+        if not any(finding.from_earlier_version for finding in findings):
+            return False
+        if previous.reviews is not self.state.reviews or key[0].level != "file":
+            return True
+        return any(finding.code_gone or finding.path != summary.path for finding in findings)
 
     def _recount(self, previous: "StateCache", file: Unit) -> None:
         """Exchanges a file's status in the sums above it, so that an edit costs the same in any repository."""
@@ -124,7 +135,11 @@ class StateCache:
 
     @cached_property
     def findings(self) -> list[ListedFinding]:
-        return self.findings_of(summaries_with_findings(self.state, KINDS))
+        return self.findings_of(self._summaries_with_findings)
+
+    @cached_property
+    def _summaries_with_findings(self) -> dict[UnitKey, ReviewSummary]:
+        return summaries_with_findings(self.state, KINDS)
 
     def findings_of(self, summaries: Mapping[UnitKey, ReviewSummary]) -> list[ListedFinding]:
         with_findings = {key: summary for key, summary in summaries.items() if summary.fingerprints}
@@ -137,20 +152,24 @@ class StateCache:
 
     def findings_in(self, path: str) -> list[ListedFinding]:
         """Returns the findings that point into a file, from reviews at every level."""
-        summaries: dict[UnitKey, ReviewSummary] = {}
-        for unit in (Unit("file", path), *self.state.hierarchy.above(path)):
+        summaries = self._unsettled | self._by_path.get(path, {})
+        for unit in self.state.hierarchy.above(path):
             summaries |= self.reviews_of(unit)
-        summaries |= self._function_reviews.get(path, {})
-        summaries |= self._renamed_into(path)
         return [finding for finding in self.findings_of(summaries) if finding.path == path]
 
     @cached_property
-    def _function_reviews(self) -> dict[str, dict[UnitKey, ReviewSummary]]:
+    def _by_path(self) -> dict[str, dict[UnitKey, ReviewSummary]]:
         by_path: dict[str, dict[UnitKey, ReviewSummary]] = {}
-        for key, summary in self.state.reviews.summaries.items():
-            if summary.symbol:
-                by_path.setdefault(summary.path, {})[key] = summary
+        for key, summary in self._summaries_with_findings.items():
+            by_path.setdefault(key[0].path, {})[key] = summary
         return by_path
+
+    @cached_property
+    def _unsettled(self) -> dict[UnitKey, ReviewSummary]:
+        """The reviews whose findings may be in any file."""
+        summaries = self._summaries_with_findings
+        self.state.hierarchy.load_functions({unit.path for unit, _ in summaries if unit.symbol})
+        return {key: summary for key, summary in summaries.items() if not is_settled(self.state, key[0], summary)}
 
 
 def _have_the_same_files(before: WorkingState, after: WorkingState) -> bool:

@@ -51,8 +51,9 @@ class Masker:
     def mask_review(self, review: Review) -> Review:
         """Masks a stored review, which may come from another tool, or from before gitleaks was installed."""
         findings = [self._mask_finding(finding) for finding in review.findings]
+        moved = [self._mask_finding(finding) for finding in review.moved]
         grade = replace(review.grade, rationale=self.mask(review.grade.rationale))
-        return replace(review, summary=self.mask(review.summary), grade=grade, findings=findings)
+        return replace(review, summary=self.mask(review.summary), grade=grade, findings=findings, moved=moved)
 
     def _mask_finding(self, finding: Finding) -> Finding:
         return replace(

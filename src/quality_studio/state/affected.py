@@ -27,7 +27,7 @@ class ReviewLookup(Protocol):
     def holding(self, fingerprints: Collection[str]) -> Iterable[str]: ...
 
     def covering(self, files: Collection[str]) -> Iterable[str]:
-        """Finds the reviews of other files that cover one of these too, as another tool's may."""
+        """Finds the reviews of other files that depend on one of these, as a refutation may."""
 
     def all_paths(self) -> Iterable[str]: ...
 
@@ -60,8 +60,8 @@ class Dependents:
         self._paths.add(summary.path)
         for fingerprint in summary.fingerprints:
             self._by_fingerprint.setdefault(fingerprint, set()).add(summary.path)
-        for covered in summary.inputs:
-            self._by_file.setdefault(covered.path, set()).add(summary.path)
+        for path in summary.other_files:
+            self._by_file.setdefault(path, set()).add(summary.path)
 
     def holding(self, fingerprints: Collection[str]) -> set[str]:
         return _union(self._by_fingerprint, fingerprints)
@@ -92,7 +92,8 @@ def affected_between(before: TreeState, after: TreeState) -> set[str]:
     )
     dependents = Dependents()
     for summary in after.reviews.summaries.values():
-        if summary.inputs or edit.decided or edit.guidelines:  # most edits need no more, and there may be many
+        # Most edits need no more, and there may be many reviews.
+        if summary.inputs or summary.has_refutation or edit.decided or edit.guidelines:
             dependents.add(summary)
     return affected_paths(edit, dependents)
 

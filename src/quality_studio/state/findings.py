@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from msgspec.structs import replace
 
 from quality_studio.findings.listed import ListedFinding, distinct, list_as_recorded, list_finding, masked
-from quality_studio.formats.layout import Unit, selects
+from quality_studio.formats.layout import selects
 from quality_studio.formats.record import T, Unreadable
-from quality_studio.formats.review import Review
 from quality_studio.formats.words import Kind
 from quality_studio.state.locator import FindingLocator
 from quality_studio.state.summaries import ReviewSummary, UnitKey
+from quality_studio.state.whereabouts import FindingSorter, Whereabouts, is_settled, summaries_with_findings
 from quality_studio.state.working import WorkingState
 
 _QUICKER_THAN_THE_CACHE = 100  # sidecars
@@ -18,9 +18,11 @@ _QUICKER_THAN_THE_CACHE = 100  # sidecars
 
 def current_findings(state: WorkingState, kinds: Collection[Kind], paths: Sequence[str] = ()) -> list[ListedFinding]:
     """Returns each finding at or below `paths` once, worst first, whether it counts or not."""
+    candidates = summaries_with_findings(state, kinds)
+    state.hierarchy.load_functions({unit.path for unit, _ in candidates if unit.symbol})
     summaries = {}
-    for (unit, kind), summary in summaries_with_findings(state, kinds).items():
-        if unit.is_aggregate or selects(paths, unit.path):
+    for (unit, kind), summary in candidates.items():
+        if unit.is_aggregate or selects(paths, unit.path) or not is_settled(state, unit, summary):
             summaries[unit, kind] = summary
     findings = []
     for of_one_review in findings_by_review(state, summaries).values():
@@ -28,63 +30,50 @@ def current_findings(state: WorkingState, kinds: Collection[Kind], paths: Sequen
     return distinct(findings)
 
 
-def summaries_with_findings(state: WorkingState, kinds: Collection[Kind]) -> dict[UnitKey, ReviewSummary]:
-    """Returns the reviews that hold findings, by today's unit: a renamed file keeps its findings."""
-    summaries = {}
-    for key, summary in state.reviews.summaries.items():
-        if summary.kind in kinds and summary.fingerprints:
-            summaries[key] = summary
-    for kind in kinds:
-        if state.renames.may_hold_findings(kind):
-            for unit, summary in state.renames.of_kind(kind).items():
-                if summary.fingerprints:
-                    summaries[unit, kind] = summary
-    return summaries
-
-
 def findings_by_review(
     state: WorkingState, summaries: Mapping[UnitKey, ReviewSummary]
 ) -> dict[UnitKey, list[ListedFinding]]:
-    """Returns the findings of each of these reviews. One whose unit is gone has none."""
+    """Returns the findings of each of these reviews. One whose unit is gone has only those whose code is elsewhere."""
     if not summaries:
         return {}
-    state.hierarchy.load_functions({unit.path for unit, _ in summaries if unit.symbol})
-    state.tree.prefetch({unit.path for unit, _ in summaries})
-    locator = FindingLocator(state)
-    findings: dict[UnitKey, list[ListedFinding]] = {}
     unmoved = {}
-    moved = []
+    others = {}
     for key, summary in summaries.items():
         unit = key[0]
-        findings[key] = []
-        if not state.has(unit):
-            continue
-        if unit == summary.unit and locator.is_unmoved(unit, summary):
-            unmoved[summary.file] = key
+        # A function keeps its hash when it moves within its file.
+        if not unit.symbol and unit == summary.unit and is_settled(state, unit, summary):
+            unmoved[key] = summary
         else:
-            moved += [(key, review) for review in state.reviews_in(summary.file)[:1]]
-    locator.prefetch([review for _, review in moved])
-    for key, review in moved:
-        findings[key] = _located_findings(state, locator, key[0], summaries[key], review)
-    for file, recorded in _as_recorded(state, unmoved.keys()).items():
-        findings[unmoved[file]] = recorded
+            others[key] = summary
+    state.tree.prefetch({unit.path for unit, _ in summaries})
+    findings = _as_recorded(state, unmoved)
+    for key, sides in FindingSorter(state, FindingLocator(state)).sort_all(others).items():
+        findings[key] = []
+        for whereabouts in sides:
+            findings[key] += _listed(state, key, others[key], whereabouts)
     return _all_for_readers(state, findings)
 
 
-def recorded_findings(state: WorkingState, files: Collection[str]) -> dict[str, list[ListedFinding]]:
-    """Returns the findings in these sidecars, at the lines of the reviewed text."""
-    return _all_for_readers(state, _as_recorded(state, files))
+def recorded_findings(state: WorkingState, summaries: Mapping[T, ReviewSummary]) -> dict[T, list[ListedFinding]]:
+    """Returns the findings of these reviews, at the lines of the reviewed text."""
+    return _all_for_readers(state, _as_recorded(state, summaries))
 
 
-def _as_recorded(state: WorkingState, files: Collection[str]) -> dict[str, list[ListedFinding]]:
+def _as_recorded(state: WorkingState, summaries: Mapping[T, ReviewSummary]) -> dict[T, list[ListedFinding]]:
     def read(file: str) -> list[ListedFinding]:
         try:
-            return list_as_recorded(state.sidecars.read_unmasked(file))
+            return list_as_recorded(state.without_lapsed_refutations(state.sidecars.read_unmasked(file)))
         except Unreadable:  # it has changed since the scan
             return []
 
-    by_file = state.tree.derive("findings", list[ListedFinding], files, read, few=_QUICKER_THAN_THE_CACHE)
-    return {file: by_file.get(file, []) for file in files}
+    files = {key: summary.file for key, summary in summaries.items()}
+    # A refutation depends on more than its sidecar, so it cannot be cached.
+    cacheable = [files[key] for key, summary in summaries.items() if not summary.has_refutation]
+    cached = state.tree.derive("findings", list[ListedFinding], cacheable, read, few=_QUICKER_THAN_THE_CACHE)
+    findings = {}
+    for key, file in files.items():
+        findings[key] = cached[file] if file in cached else read(file)
+    return findings
 
 
 def _all_for_readers(state: WorkingState, groups: dict[T, list[ListedFinding]]) -> dict[T, list[ListedFinding]]:
@@ -105,14 +94,18 @@ def for_readers(state: WorkingState, findings: Iterable[ListedFinding]) -> list[
     return findings
 
 
-def _located_findings(
-    state: WorkingState, locator: FindingLocator, unit: Unit, summary: ReviewSummary, review: Review
-) -> list[ListedFinding]:
-    is_stale = not state.covers(unit, summary)
+def _listed(state: WorkingState, key: UnitKey, summary: ReviewSummary, whereabouts: Whereabouts) -> list[ListedFinding]:
+    unit, kind = key
     findings = []
-    for placed in locator.locate(unit, summary, review):
-        finding = list_finding(placed.finding, placed.mark, unit, summary.kind)
+    for placed in whereabouts.at_home:
+        finding = list_finding(placed.finding, placed.mark, unit, kind)
         path = unit.path if finding.path == summary.path else finding.path
-        is_gone = placed.placement == "gone"
-        findings.append(replace(finding, path=path, from_earlier_version=is_stale, code_gone=is_gone))
+        findings.append(replace(finding, path=path, from_earlier_version=whereabouts.is_stale))
+    for placed in whereabouts.strayed:
+        findings.append(replace(list_finding(placed.finding, placed.mark, unit, kind), from_earlier_version=True))
+    if whereabouts.is_stale and state.has(unit):
+        for placed in whereabouts.deleted:
+            finding = list_finding(placed.finding, placed.mark, unit, kind)
+            path = unit.path if finding.path == summary.path else finding.path
+            findings.append(replace(finding, path=path, from_earlier_version=True, code_gone=True))
     return findings

@@ -1,14 +1,17 @@
 """Gives `findings.placement` the texts of a tree. Lists, prompts, verification and `diff` all place findings here."""
 
 from collections.abc import Callable, Collection
-from functools import lru_cache
+from functools import lru_cache, partial
+
+from msgspec.structs import replace
 
 from quality_studio.findings.placement import PlacedFinding, place_as_recorded, place_findings
-from quality_studio.formats.finding import Finding
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.review import Aggregate, Review
 from quality_studio.formats.words import Kind
 from quality_studio.state import freshness
+from quality_studio.state.moves import MoveFinder
+from quality_studio.state.refutations import refutation_holds
 from quality_studio.state.reviewed_texts import ReviewedTexts
 from quality_studio.state.summaries import ReviewSummary
 from quality_studio.state.tree_state import TreeState
@@ -35,12 +38,13 @@ class FindingLocator:
         self._new_path = new_path
         self._reviewed_text = reviewed_text or self._find_reviewed_text
         self.source = lru_cache(maxsize=remembered_files)(self._read_source)
+        self._moves = MoveFinder(state, self.source)
         self._found_texts: dict[str, str | None] = {}  # by content hash
         self._renamed_members: dict[tuple[Unit, Kind, str], str] = {}
 
     def prefetch(self, reviews: Collection[Review]) -> None:
         """Saves time before these reviews are followed: their earlier texts are fetched and scanned together."""
-        wanted = [review for review in reviews if _needs_reviewed_text(review)]
+        wanted = [review for review in reviews if needs_reviewed_text(review)]
         found = ReviewedTexts(self._state.tree).find(wanted) if wanted else {}
         for review in wanted:
             self._found_texts[review.own_hash] = found.get(review.own_hash)
@@ -48,7 +52,7 @@ class FindingLocator:
     def locate(self, unit: Unit, summary: ReviewSummary, review: Review) -> list[PlacedFinding]:
         """Returns the findings of a review at today's lines. `unit` is its unit under today's name."""
         if self.is_unmoved(unit, summary):
-            return place_as_recorded(review)
+            return self._without_lapsed_refutations(unit, review, place_as_recorded(review))
         return self.follow(unit, review)
 
     def is_unmoved(self, unit: Unit, summary: ReviewSummary) -> bool:
@@ -59,24 +63,50 @@ class FindingLocator:
 
     def follow(self, unit: Unit, review: Review) -> list[PlacedFinding]:
         """Looks for the code of each finding in the tree, even if the review is fresh."""
-        if unit.is_aggregate:
-            return place_findings(review, lambda path: self.source(self._member_path(unit, review, path)))
 
         def read_source(path: str) -> SourceFile | None:
+            if unit.is_aggregate:
+                return self.source(self._member_path(unit, review, path))
             if path == review.unit.path:
                 return self.source(unit.path)
             return self.source(self._new_path(path))
 
         function = self._state.hierarchy.function(unit)
         within = function.span if function else None
-        return place_findings(review, read_source, within, self._reviewed_source(review))
+        destinations = partial(self._moves.destinations, review)
+        placed = place_findings(review, read_source, within, self._reviewed_source(review), destinations)
+        return self._without_lapsed_refutations(unit, review, placed)
 
     def follow_in(
         self, source: SourceFile, review: Review, *, within: Span | None = None, text_hash: str | None = None
     ) -> list[PlacedFinding]:
-        """Looks for the code of each finding in a file that the caller has read, and whose hash it may know."""
+        """The same, starting from a file that the caller has read, and whose hash it may know."""
         reviewed = source if text_hash == review.own_hash else self._reviewed_source(review)
-        return place_findings(review, lambda _: source, within, reviewed)
+        placed = place_findings(review, lambda _: source, within, reviewed, partial(self._moves.destinations, review))
+        return self._without_lapsed_refutations(
+            Unit(review.unit.level, source.path, review.unit.symbol_id), review, placed
+        )
+
+    def follow_moved(self, unit: Unit, review: Review) -> list[PlacedFinding]:
+        """Looks for the code of the findings that wait in a review for that of another file."""
+        if not review.moved:
+            return []
+        waiting = replace(review, findings=review.moved, security=None)
+        destinations = partial(self._moves.destinations, replace(review, reviewed_at=""))
+        placed = place_findings(waiting, lambda path: self.source(self._new_path(path)), destinations=destinations)
+        return self._without_lapsed_refutations(unit, review, placed)
+
+    def _without_lapsed_refutations(
+        self, unit: Unit, review: Review, findings: list[PlacedFinding]
+    ) -> list[PlacedFinding]:
+        current = []
+        for placed in findings:
+            if placed.mark.verdict == "refuted":
+                shown = placed.mark.verified_code
+                if not refutation_holds(self._state.hierarchy, unit, review.own_hash, shown, placed.path):
+                    placed = PlacedFinding(placed.finding, placed.mark.without_verdict(), placed.placement)
+            current.append(placed)
+        return current
 
     def _read_source(self, path: str) -> SourceFile | None:
         text = self._state.tree.text(path)
@@ -108,7 +138,7 @@ class FindingLocator:
         return None
 
     def _reviewed_source(self, review: Review) -> SourceFile | None:
-        if not _needs_reviewed_text(review):
+        if not needs_reviewed_text(review):
             return None
         text = self._reviewed_text(review)
         if text is None:
@@ -124,10 +154,8 @@ class FindingLocator:
         return self._found_texts[review.own_hash]
 
 
-def _needs_reviewed_text(review: Review) -> bool:
-    """Another tool's findings may tell their code only through the text that was reviewed."""
-    return review.unit.level == "file" and any(_lacks_quote(review, finding) for finding in review.findings)
-
-
-def _lacks_quote(review: Review, finding: Finding) -> bool:
-    return finding.range is not None and review.mark(finding).surroundings is None
+def needs_reviewed_text(review: Review) -> bool:
+    """A finding that records no quote, or no holder, tells that only through the text that was reviewed."""
+    if review.unit.level != "file":
+        return False
+    return any(finding.range and review.mark(finding).holder is None for finding in review.findings)

@@ -17,7 +17,7 @@ class Orphan(Record, frozen=True):
     path: str
     symbol: str | None
     kind: Kind
-    renamed_to: str | None  # the next review takes it there, so it is not removed
+    renamed_to: str | None  # the next review takes it or its findings there, so it is not removed
 
 
 def orphaned_reviews(state: WorkingState, levels: Container[Level]) -> list[ReviewSummary]:
@@ -42,6 +42,7 @@ def find_orphans(state: WorkingState, paths: Sequence[str] = ()) -> list[Orphan]
     for kind in KINDS:
         for unit, summary in state.renames.of_kind(kind).items():
             new_paths[summary.file] = unit.path
+    new_paths = _homes_of_strays(state) | new_paths
     orphans = []
     for summary in sorted(orphaned_reviews(state, LEVELS), key=lambda summary: summary.file):
         if selects(paths, summary.file) or selects(paths, summary.path):
@@ -55,6 +56,23 @@ def find_orphans(state: WorkingState, paths: Sequence[str] = ()) -> list[Orphan]
             )
             orphans.append(orphan)
     return orphans
+
+
+def _homes_of_strays(state: WorkingState) -> dict[str, str]:
+    """Returns, by sidecar, a file in which a finding of a unit that is gone still counts."""
+    # Imported here, since `quality status` only counts orphans.
+    from quality_studio.state.locator import FindingLocator
+    from quality_studio.state.whereabouts import FindingSorter, summaries_with_findings
+
+    summaries = summaries_with_findings(state, KINDS)
+    state.hierarchy.load_functions({unit.path for unit, _ in summaries if unit.symbol})
+    of_gone_units = {key: summary for key, summary in summaries.items() if not state.has(key[0])}
+    homes = {}
+    for key, sides in FindingSorter(state, FindingLocator(state)).sort_all(of_gone_units).items():
+        for whereabouts in sides:
+            for placed in whereabouts.strayed:
+                homes[summaries[key].file] = placed.path
+    return homes
 
 
 def remove_orphans(state: WorkingState, orphans: list[Orphan]) -> list[Orphan]:

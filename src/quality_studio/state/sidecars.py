@@ -59,7 +59,8 @@ class WorkingSidecars:
         try:
             return summary_of(file, self.read_unmasked(file))
         except Unreadable as error:
-            return BrokenSidecar.of(file, error)
+            sides = tuple(summary_of(file, side) for side in self.unmasked_reviews(file))
+            return msgspec.structs.replace(BrokenSidecar.of(file, error), sides=sides)
 
     def would_find(self, file: str) -> bool:
         """Whether the scan would have found a sidecar at this path."""

@@ -6,6 +6,7 @@ import msgspec
 
 from quality_studio.formats import layout
 from quality_studio.formats.evidence import Verdict
+from quality_studio.formats.finding import Ending, VerifiedCode
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import Unreadable
 from quality_studio.formats.review import Review, Standard, SubjectInput
@@ -20,6 +21,7 @@ class FindingSummary(msgspec.Struct, frozen=True, array_like=True, gc=False):
     severity: Severity
     refuted: bool = False
     claim: str | None = None
+    verified_code: tuple[VerifiedCode, ...] = ()  # what its refutation rests on
 
 
 class SensorSummary(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -51,6 +53,9 @@ class ReviewSummary(msgspec.Struct, frozen=True, array_like=True, gc=False, tag=
     stray_file: str | None  # its sidecar, if that has another name or folder than we would give it
     sensors: SensorSummary | None
     unavailable: dict[str, str]  # the sensors that could not check the unit, with the reason
+    moved: tuple[str, ...]  # the fingerprints that wait for the review of another file
+    ended: tuple[Ending, ...] | None
+    has_refutation: bool
 
     @property
     def unit(self) -> Unit:
@@ -69,7 +74,15 @@ class ReviewSummary(msgspec.Struct, frozen=True, array_like=True, gc=False, tag=
         findings = list(self.findings)
         if self.sensors:
             findings += self.sensors.findings
-        return [finding.fingerprint for finding in findings]
+        return [finding.fingerprint for finding in findings] + list(self.moved)
+
+    @property
+    def other_files(self) -> list[str]:
+        """The files beyond its own on which its state or its score depends."""
+        paths = [covered.path for covered in self.inputs]
+        for finding in self.findings:
+            paths += [code.path for code in finding.verified_code if code.path]
+        return paths
 
     @property
     def checked_by(self) -> list[str]:
@@ -82,6 +95,7 @@ class BrokenSidecar(msgspec.Struct, frozen=True, array_like=True, gc=False, tag=
     file: str
     problem: str  # completes "it ..."
     replaceable: bool
+    sides: tuple[ReviewSummary, ...] = ()  # if it has merge markers
 
     @classmethod
     def of(cls, file: str, error: Unreadable) -> "BrokenSidecar":
@@ -108,7 +122,13 @@ def summary_of(file: str, review: Review) -> ReviewSummary:
     for finding in review.findings:
         mark = review.mark(finding)
         findings.append(
-            FindingSummary(finding.fingerprint, finding.severity, refuted=mark.verdict == "refuted", claim=mark.claim)
+            FindingSummary(
+                fingerprint=finding.fingerprint,
+                severity=finding.severity,
+                refuted=mark.verdict == "refuted",
+                claim=mark.claim,
+                verified_code=tuple(mark.verified_code),
+            )
         )
     unavailable = {}
     for evidence in review.deterministic_evidence or ():
@@ -130,6 +150,9 @@ def summary_of(file: str, review: Review) -> ReviewSummary:
         stray_file=None if file == layout.sidecar_path(unit, review.kind) else file,
         sensors=_sensor_summary(review),
         unavailable=unavailable,
+        moved=tuple(finding.fingerprint for finding in review.moved),
+        ended=None if review.ended is None else tuple(review.ended),
+        has_refutation=any(finding.refuted for finding in findings),
     )
 
 
@@ -174,6 +197,13 @@ class ReviewIndex:
         if self.broken and not (summary and summary.in_place):
             return self.broken.get(layout.sidecar_path(unit, kind), summary)
         return summary
+
+    def with_conflict_sides(self) -> list[ReviewSummary]:
+        """Returns every review, and both sides of each sidecar that has merge markers."""
+        summaries = list(self.summaries.values())
+        for sidecar in self.broken.values():
+            summaries += sidecar.sides
+        return summaries
 
     def fingerprints(self) -> set[str]:
         fingerprints: set[str] = set()

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from copy import copy
 from typing import NamedTuple, Protocol, Self
 
+from msgspec.structs import replace
+
 from quality_studio.findings.triage import Triage
 from quality_studio.formats.grades import Band, band_of
 from quality_studio.formats.layout import Unit
@@ -12,6 +14,7 @@ from quality_studio.formats.review import Review
 from quality_studio.formats.words import STATES, Kind, Level, State
 from quality_studio.guidelines.guideline import Guideline
 from quality_studio.state import freshness
+from quality_studio.state.refutations import refutation_holds
 from quality_studio.state.scores import Scored, score_of
 from quality_studio.state.summaries import BrokenSidecar, ReviewIndex, ReviewSummary, policy_of
 from quality_studio.system.text import percent, printable
@@ -132,6 +135,10 @@ class TreeState:
     def reviews_in(self, file: str) -> list[Review]:
         """Returns the review in a sidecar, masked: none if it is unreadable, or both sides if it is in conflict."""
         reviews = self.sidecars.unmasked_reviews(file)
+        if len(reviews) > 1:
+            from quality_studio.findings.conflicts import told_apart  # `quality status` spares the import
+
+            reviews = told_apart(reviews, self.triage)
         return [self.tree.masker(review.quoted_paths).mask_review(review) for review in reviews]
 
     # Guidelines
@@ -175,7 +182,7 @@ class TreeState:
         findings = 0
         score_cause = None
         if summary.findings or summary.sensors:
-            scored = score_of(summary, self.triage)
+            scored = self.score(summary, unit)
             score = scored.score
             findings = scored.findings
             score_cause = scored.cause
@@ -222,5 +229,21 @@ class TreeState:
                 return freshness.changed_members(self.hierarchy, review)
         return []
 
-    def score(self, summary: ReviewSummary) -> Scored:
+    def score(self, summary: ReviewSummary, unit: Unit | None = None) -> Scored:
+        """`unit` is needed only if its file has been renamed."""
+        if summary.has_refutation:
+            findings = []
+            for finding in summary.findings:
+                holds = refutation_holds(self.hierarchy, unit or summary.unit, summary.own_hash, finding.verified_code)
+                findings.append(replace(finding, refuted=finding.refuted and holds))
+            summary = replace(summary, findings=tuple(findings))
         return score_of(summary, self.triage)
+
+    def without_lapsed_refutations(self, review: Review) -> Review:
+        marks = dict(review.marks)
+        for fingerprint, mark in review.marks.items():
+            if mark.verdict != "refuted":
+                continue
+            if not refutation_holds(self.hierarchy, review.subject, review.own_hash, mark.verified_code):
+                marks[fingerprint] = mark.without_verdict()
+        return replace(review, marks=marks)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import date
 
 from quality_studio.errors import QualityError
-from quality_studio.findings.listed import ListedFinding, fingerprint_start, list_as_recorded, worst_first
+from quality_studio.findings.listed import ListedFinding, fingerprint_start, list_as_recorded, list_moved, worst_first
 from quality_studio.formats.decision import VERSION, Decision
 from quality_studio.formats.record import Unreadable, timestamp
 from quality_studio.formats.words import TriageState
@@ -76,7 +76,7 @@ def _findings_starting_with(state: WorkingState, starts: tuple[str, ...]) -> lis
     findings: list[ListedFinding] = []
     for file in [*files, *state.reviews.broken]:
         for review in state.reviews_in(file):
-            findings += list_as_recorded(review)
+            findings += list_as_recorded(review) + list_moved(review)
     for of_one_sensor in last_sensor_findings(state).load().values():
         findings += of_one_sensor
     matching = [finding for finding in findings if finding.fingerprint.startswith(starts)]

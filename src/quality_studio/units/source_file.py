@@ -64,6 +64,12 @@ class SourceFile:
     def line_at(self, offset: int) -> int:
         return min(bisect_right(self.starts, offset), len(self.lines))
 
+    def span_of_line(self, line: int) -> Span:
+        """Returns the offsets of a line's code, without the white space around it."""
+        text = self.lines[line - 1]
+        end = self.starts[line - 1] + len(text.rstrip())
+        return end - len(text.strip()), end
+
     def range_of(self, span: Span) -> Range:
         start, end = span
         return Range(self._position_at(start), self._position_at(end))
@@ -136,11 +142,18 @@ class SourceFile:
             start = self._unsqueezed_offset(match)
             if not self._is_inside_word(start):
                 end = self._unsqueezed_offset(match + len(needle) - 1) + 1
-                while self._is_inside_word(end):
-                    end += 1
-                spans.append((start, end))
+                spans.append(self.whole_words((start, end)))
             match = squeezed.find(needle, match + 1)
         return spans
+
+    def whole_words(self, span: Span) -> Span:
+        """Returns the span, widened so that it neither starts nor ends inside a word."""
+        start, end = span
+        while self._is_inside_word(start):
+            start -= 1
+        while self._is_inside_word(end):
+            end += 1
+        return start, end
 
     def _unsqueezed_offset(self, squeezed_offset: int) -> int:
         _, squeezed_starts = self._squeezed

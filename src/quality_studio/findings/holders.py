@@ -1,0 +1,166 @@
+"""Finds the definition that held a finding's code, once that code is no longer where it was."""
+
+import zlib
+from collections.abc import Container
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from msgspec.structs import replace
+
+from quality_studio.findings.likeness import SIMILAR_CODE, code_similarity, tokens_of
+from quality_studio.formats.finding import Holder
+from quality_studio.units.source_file import SourceFile, Span
+
+TOP_LEVEL = ""  # the name of the holder of all that is outside any definition
+_SKETCH_LINES = 8
+_DISTINCTIVE_CODE = 20  # characters
+_NOT_CODE = str.maketrans("'", '"', " \t,;")
+
+
+def line_hash(line: str) -> str | None:
+    """Returns a short hash that formatting does not change, or None for a line that holds only punctuation."""
+    code = line.translate(_NOT_CODE)
+    if not code.strip('{}()[]"'):
+        return None
+    return f"{zlib.crc32(code.encode()) & 0xFFFFFF:06x}"
+
+
+@dataclass(frozen=True)
+class Body:
+    """The lines of a definition, without those of the definitions inside it."""
+
+    source: SourceFile
+    name: str  # qualified
+    bare_name: str
+    lines: list[int]
+
+    @property
+    def span(self) -> Span:
+        return self.source.starts[self.lines[0] - 1], self.source.starts[self.lines[-1]]
+
+    @cached_property
+    def hashes(self) -> set[str | None]:
+        return {line_hash(self.source.lines[line - 1]) for line in self.lines}
+
+    @cached_property
+    def _tokens(self) -> list[set[str]]:
+        return [tokens_of(self.source.lines[line - 1]) for line in self.lines]
+
+    def share_of_sketch(self, holder: Holder) -> float:
+        """Returns how much of a holder's body is in this one. The sketch's first line, its header, is left out."""
+        sketch = holder.sketch.split()
+        lines = sketch[1:] or sketch
+        if not lines:
+            return 0
+        return len(self.hashes.intersection(lines)) / len(lines)
+
+    def has_line_like(self, code: str) -> bool:
+        wanted = tokens_of(first_line(code))
+        return any(code_similarity(wanted, tokens) >= SIMILAR_CODE for tokens in self._tokens)
+
+
+def first_line(code: str) -> str:
+    return code.strip().partition("\n")[0]
+
+
+@lru_cache(maxsize=4)
+def bodies_of(source: SourceFile) -> dict[str, Body]:
+    """Returns the body of each definition that has a line of its own, and that of the top level, by name."""
+    names = [TOP_LEVEL] * len(source.lines)
+    bare_names = {TOP_LEVEL: TOP_LEVEL}
+    for definition in source.definitions:  # a type comes before its members
+        bare_names[definition.symbol_id] = definition.name
+        for index in range(definition.line - 1, min(definition.end_line, len(names))):
+            names[index] = definition.symbol_id
+    bodies: dict[str, Body] = {}
+    for number, name in enumerate(names, 1):
+        if source.lines[number - 1].strip():
+            if name not in bodies:
+                bodies[name] = Body(source=source, name=name, bare_name=bare_names[name], lines=[])
+            bodies[name].lines.append(number)
+    return bodies
+
+
+def holder_at(source: SourceFile, line: int, code: str) -> Holder | None:
+    """Records the definition that holds a line, so that `find_holder` and `find_moved_holder` can find it again."""
+    bodies = bodies_of(source).values()
+    for body in bodies:
+        if line in body.lines:
+            holder = Holder(name=body.name, bare_name=body.bare_name, sketch=_sketch(body, line))
+            if body.name == TOP_LEVEL:
+                return holder
+            lookalikes = []
+            for other in bodies:
+                if other is not body and _resembles(other, holder, code):
+                    lookalikes.append(_name_hash(other.name))
+            return replace(holder, lookalikes=" ".join(lookalikes))
+    return None
+
+
+def _sketch(body: Body, line: int) -> str:
+    """Hashes the first line of a definition, and those nearest to the finding. At the top level its own line leads."""
+    first = line if body.name == TOP_LEVEL else body.lines[0]
+    nearest = sorted(body.lines, key=lambda number: abs(number - line))
+    hashes = []
+    for number in (first, *nearest):
+        short_hash = line_hash(body.source.lines[number - 1])
+        if short_hash and short_hash not in hashes:
+            hashes.append(short_hash)
+        if len(hashes) > _SKETCH_LINES:
+            break
+    return " ".join(hashes)
+
+
+def _name_hash(name: str) -> str:
+    return f"{zlib.crc32(name.encode()) & 0xFFFF:04x}"
+
+
+def _resembles(body: Body, holder: Holder, code: str) -> bool:
+    if not holder.sketch:
+        return False
+    return body.bare_name == holder.bare_name or body.share_of_sketch(holder) >= 0.5 or body.has_line_like(code)
+
+
+def find_holder(source: SourceFile, holder: Holder, code: str) -> Body | None:
+    """Returns the holder in its own file. If its name is gone, that is a definition that has come to resemble it."""
+    bodies = bodies_of(source)
+    if holder.name in bodies:
+        return bodies[holder.name]
+    lookalikes = holder.lookalikes.split()
+    candidates = []
+    has_twin = False
+    for body in bodies.values():
+        if _name_hash(body.name) in lookalikes:
+            has_twin = has_twin or body.share_of_sketch(holder) == 1
+        elif _resembles(body, holder, code):
+            candidates.append(body)
+    if has_twin:  # one more copy of a body that had copies is no sign of a rename
+        candidates = [body for body in candidates if body.share_of_sketch(holder) < 1]
+    if not candidates:
+        return None
+    return max(candidates, key=lambda body: (body.share_of_sketch(holder), body.has_line_like(code)))
+
+
+def find_moved_holder(source: SourceFile, holder: Holder, code: str, occupied: Container[str]) -> Body | None:
+    """Returns the holder in another file. That takes more than a resemblance: two of name, body and code must agree."""
+    is_short = len(holder.sketch.split()) <= 3
+    candidates = []
+    for body in bodies_of(source).values():
+        share = body.share_of_sketch(holder)
+        if body.name == holder.name != TOP_LEVEL:
+            is_holder = share >= 0.5 or ((share > 0 or is_short) and body.has_line_like(code))
+        elif body.name == holder.name:  # the lines around top-level code need not have come along
+            is_holder = _holds_code(body, code) and (share > 0 or len(code) >= _DISTINCTIVE_CODE)
+        elif is_short:
+            is_holder = share >= 0.5 and _holds_code(body, code)
+        else:
+            is_holder = share >= 0.5 and body.has_line_like(code)
+        if is_holder and body.name not in occupied:
+            candidates.append(body)
+    if not candidates:
+        return None
+    return max(candidates, key=lambda body: (body.share_of_sketch(holder), body.name == holder.name))
+
+
+def _holds_code(body: Body, code: str) -> bool:
+    return any(body.source.line_at(start) in body.lines for start, _ in body.source.find(code))

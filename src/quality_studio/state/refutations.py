@@ -1,0 +1,45 @@
+"""Whether a refutation still holds in a tree."""
+
+from collections.abc import Iterable, Sequence
+
+from quality_studio.formats.finding import VerifiedCode
+from quality_studio.formats.layout import Unit
+from quality_studio.source.secrets import mask
+from quality_studio.source.tree import Tree
+from quality_studio.units.hierarchy import Hierarchy
+
+
+def refutation_holds(
+    hierarchy: Hierarchy, unit: Unit, own_hash: str, shown: Sequence[VerifiedCode], moved_to: str | None = None
+) -> bool:
+    """Whether all the code that the verifier was shown is unchanged. `unit` is under today's name.
+
+    A refutation that does not record that code holds for as long as the unit has the text that was reviewed.
+    """
+    if not shown:
+        return unit.is_aggregate or _text_hash(hierarchy, unit) == own_hash
+    for code in shown:
+        paths = [code.path or unit.path]
+        if moved_to:
+            paths.append(moved_to)
+        if not _is_unchanged(hierarchy.tree, code, paths):
+            return False
+    return True
+
+
+def _text_hash(hierarchy: Hierarchy, unit: Unit) -> str | None:
+    if not unit.symbol:
+        return hierarchy.tree.hash_of(unit.path)
+    function = hierarchy.function(unit)
+    return function.content_hash if function else None
+
+
+def _is_unchanged(tree: Tree, code: VerifiedCode, paths: Iterable[str]) -> bool:
+    missing = code.passages
+    for path in paths:
+        if tree.hash_of(path) == code.text_hash:
+            return True
+        from quality_studio.findings.refutations import missing_passages  # `quality status` rarely needs it
+
+        missing = missing_passages(missing, mask(tree.unmasked_text(path) or ""))
+    return not missing

@@ -1,0 +1,125 @@
+"""Sorts the findings of a review by where they are today: in its unit, in another, or nowhere."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from quality_studio.findings.placement import PlacedFinding
+from quality_studio.formats import layout
+from quality_studio.formats.layout import Unit
+from quality_studio.formats.review import Review
+from quality_studio.formats.words import Kind
+from quality_studio.state.copies import Copies
+from quality_studio.state.locator import FindingLocator
+from quality_studio.state.summaries import ReviewSummary, UnitKey, summary_of
+from quality_studio.state.tree_state import TreeState
+from quality_studio.state.working import WorkingState
+
+
+@dataclass(frozen=True)
+class Whereabouts:
+    """A finding that another review has taken over is in none of the lists."""
+
+    is_stale: bool
+    at_home: list[PlacedFinding] = field(default_factory=list)
+    strayed: list[PlacedFinding] = field(default_factory=list)  # into another unit, whose next review takes them over
+    deleted: list[PlacedFinding] = field(default_factory=list)
+    withdrawn: list[PlacedFinding] = field(default_factory=list)  # by a later review of another unit
+
+
+class FindingSorter:
+    def __init__(self, state: TreeState, locator: FindingLocator) -> None:
+        self._state = state
+        self.locator = locator
+        self.copies = Copies(state)
+
+    def sort(self, unit: Unit, review: Review, placed: list[PlacedFinding] | None = None) -> Whereabouts:
+        """`unit` is under today's name, and may be gone. `placed` are the review's findings, if the caller has them."""
+        exists = self._state.has(unit)
+        summary = summary_of(layout.sidecar_path(review.subject, review.kind), review)
+        result = Whereabouts(is_stale=not (exists and self._state.covers(unit, summary)))
+        if placed is None:
+            placed = self.locator.locate(unit, summary, review) if exists else self.locator.follow(unit, review)
+        for one in placed:
+            if one.finding.source:
+                if exists:
+                    result.at_home.append(one)
+            elif result.is_stale and self.copies.was_withdrawn_since(review, one):
+                result.withdrawn.append(one)
+            elif exists and one.placement != "gone" and (not one.mark.moved_from or holds_path(unit, one.path)):
+                result.at_home.append(one)
+            else:
+                self._sort_absent(review, one, result)
+        for one in self.locator.follow_moved(unit, review):
+            if self.copies.was_withdrawn_since(review, one):
+                result.withdrawn.append(one)
+            elif exists and one.placement != "gone" and holds_path(unit, one.path):
+                result.at_home.append(one)  # its code has come back
+            else:
+                self._sort_absent(review, one, result)
+        return result
+
+    def _sort_absent(self, review: Review, placed: PlacedFinding, result: Whereabouts) -> None:
+        if self.copies.is_adopted(review, placed):
+            return
+        stood_on_its_unit = placed.placement == "unknown" and placed.mark.holder is None
+        if placed.placement == "gone" or stood_on_its_unit:
+            result.deleted.append(PlacedFinding(placed.finding, placed.mark, "gone"))
+        else:
+            result.strayed.append(placed)
+
+    def sort_all(self, summaries: dict[UnitKey, ReviewSummary]) -> dict[UnitKey, list[Whereabouts]]:
+        """Sorts the findings of many sidecars. One that has merge markers has two reviews."""
+        state = self._state
+        state.hierarchy.load_functions({unit.path for unit, _ in summaries if unit.symbol})
+        state.tree.prefetch({unit.path for unit, _ in summaries})
+        reviews = {key: state.reviews_in(summary.file) for key, summary in summaries.items()}
+        every_review = []
+        for sides in reviews.values():
+            every_review += sides
+        self.locator.prefetch(every_review)
+        by_key = {}
+        for key, sides in reviews.items():
+            by_key[key] = [self.sort(key[0], review) for review in sides]
+        return by_key
+
+
+def holds_path(unit: Unit, path: str) -> bool:
+    """Whether a finding in this file is one for the review of this unit."""
+    if unit.level == "namespace":
+        return unit.path in (path, layout.folder_of(path))
+    return layout.is_within(path, unit.path)
+
+
+def summaries_with_findings(state: WorkingState, kinds: Collection[Kind]) -> dict[UnitKey, ReviewSummary]:
+    """Returns the reviews whose findings may count, by today's unit: a renamed file keeps its findings.
+
+    A unit that is gone is among them, since its code may be elsewhere. One that is only out of scope is not.
+    """
+    summaries = {}
+    for summary in state.reviews.with_conflict_sides():
+        if summary.kind in kinds and summary.fingerprints and not _is_out_of_sight(state, summary):
+            summaries[summary.unit, summary.kind] = summary
+    for kind in kinds:
+        if state.renames.may_hold_findings(kind):
+            for unit, summary in state.renames.of_kind(kind).items():
+                if summaries.pop((summary.unit, kind), None):
+                    summaries[unit, kind] = summary
+    return summaries
+
+
+def _is_out_of_sight(state: WorkingState, summary: ReviewSummary) -> bool:
+    """Whether the unit's code is still there, but is out of scope or not checked out."""
+    if summary.path in state.hierarchy.files:
+        return False
+    unit = summary.unit
+    if unit.is_aggregate:
+        return not state.has(unit) and state.tree.has_files_below(unit.path)
+    is_there = unit.path in state.tree.listed or unit.path in state.tree.not_checked_out
+    return is_there and not state.has(unit)
+
+
+def is_settled(state: TreeState, unit: Unit, summary: ReviewSummary) -> bool:
+    """Whether all the findings of a review are in its unit for certain, since it is of today's text."""
+    if summary.moved or (state.reviews.broken and summary.file in state.reviews.broken):
+        return False
+    return state.has(unit) and state.covers(unit, summary)
