@@ -36,7 +36,7 @@ EXPECTED = {
     "waived": Facts("waived.py:2", state="waived", counts=False, labels=("waived",)),
     "wrong": Facts("wrong.py:2", state="false-positive", counts=False, labels=("false-positive",)),
     "refuted": Facts("refuted.py:2", counts=False, labels=("refuted",)),
-    "unanchored": Facts("unanchored.py", counts=False, labels=("unanchored",)),
+    "unanchored": Facts("unanchored.py", labels=("unanchored",)),
     "shifted": Facts("shifted.py:5", labels=("stale",)),
     "fixed": Facts("fixed.py", counts=False, labels=("stale", "code gone")),
     "moved": Facts("new_name.py:2"),
@@ -44,7 +44,7 @@ EXPECTED = {
     "moved_project": Facts("new_name.py:4", labels=("stale",)),
 }
 COUNTING = {title: facts for title, facts in EXPECTED.items() if facts.counts}
-NOT_COUNTED = {"waived": 1, "false-positive": 1, "refuted": 1, "unanchored": 1, "code gone": 1}
+NOT_COUNTED = {"waived": 1, "false-positive": 1, "refuted": 1, "code gone": 1}
 FILES = ("open", "accepted", "waived", "wrong", "refuted", "unanchored", "shifted", "fixed", "moved")
 
 
@@ -139,7 +139,7 @@ def printed_findings(project, *flags):
     text = project.quality("findings", *flags).out
     for place, title, tags in re.findall(r"^(\S+)  \w+  (\w+)\n(?:.+\n)*?  ([0-9a-f]{12} · .*)", text, re.MULTILINE):
         short_id, _aspect, *rest = tags.split(" · ")
-        labels = tuple(tag.partition(":")[0] for tag in rest if not tag.endswith(" review"))
+        labels = tuple(tag.partition(":")[0] for tag in rest if not re.fullmatch(r"\w+ review", tag))
         printed[title] = {"place": place, "shortId": short_id, "labels": labels}
     return printed
 
@@ -223,7 +223,9 @@ def places_in_sarif(text):
     places = []
     for result in run["results"]:
         location = result["locations"][0]["physicalLocation"]
-        place = f"{location['artifactLocation']['uri']}:{location['region']['startLine']}"
+        place = location["artifactLocation"]["uri"]
+        if "region" in location:
+            place += f":{location['region']['startLine']}"
         places.append((result["message"]["text"].split()[0], place))
     return places
 
@@ -232,7 +234,10 @@ def places_in_gitlab(text):
     places = []
     for issue in json.loads(text):
         location = issue["location"]
-        places.append((issue["description"].split()[0], f"{location['path']}:{location['lines']['begin']}"))
+        place = location["path"]
+        if "at no known line" not in issue["description"]:
+            place += f":{location['lines']['begin']}"
+        places.append((issue["description"].split()[0], place))
     return places
 
 
@@ -266,7 +271,7 @@ def test_a_report_tells_a_fixed_finding_from_an_unanchored_one(project):
     assert json.loads(project.quality("report", "--format", "json").out)["notCounted"] == NOT_COUNTED
     for name in ("markdown", "html"):
         text = project.quality("report", "--format", name).out
-        assert "1 code gone" in text and "1 unanchored" in text
+        assert "1 code gone" in text and "Unanchored, with no known line: 1." in text
 
 
 def test_a_runs_page_counts_as_the_command_line_does(project, studio):
@@ -275,7 +280,9 @@ def test_a_runs_page_counts_as_the_command_line_does(project, studio):
     printed = project.quality("runs", "show", first).out
     for unit in units:
         [listed] = unit["findings"]
-        number = 0 if listed["title"] in ("refuted", "unanchored") else 1  # the rest came after the run
+        number = 0 if listed["title"] == "refuted" else 1  # the rest came after the run
         assert (listed["counts"], unit["findingCount"], unit["newCount"]) == (bool(number), number, number)
-        assert re.search(rf"^{unit['path']} +reviewed +\d+ +{number}\b", printed, re.MULTILINE), printed
+        assert re.search(
+            rf"^{unit['path']} +reviewed +\d+( \(\d+ as reviewed\))? +{number}\b", printed, re.MULTILINE
+        ), printed
     assert len(units) == len(FILES)

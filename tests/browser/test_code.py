@@ -1,9 +1,10 @@
+import json
 import re
 from urllib.parse import urlencode
 
 from playwright.sync_api import expect
 
-from tests.support.reviewer import marked, review
+from tests.support.reviewer import finding, marked, review
 
 LINES = [f"value_{number} = {number}" for number in range(1, 401)]
 LINES[249] = "ratio = 1 / 0  # BUG"
@@ -219,3 +220,32 @@ def test_a_renamed_file_shows_the_review_of_its_old_name_until_a_run_carries_it_
     expect(pane).to_contain_text("The review covers today's code.")
     expect(pane).not_to_contain_text("its old name")
     assert len(model.calls) == 1
+
+
+def test_findings_with_no_sure_line_are_shown_and_hold_the_grade_down(studio, project, model):
+    reported = [
+        finding("nowhere at all", title="Shell injection", severity="critical"),
+        finding("eval(text)", 2, title="Evaluates input", aspect="clarity"),
+    ]
+    model.answer = lambda call: review(
+        call, lambda unit: reported, score=95, aspects={"correctness": 95, "clarity": 60}
+    )
+    project.write({"a.py": "def run(name, text):\n    return eval(text)\n"})
+    project.review()
+    sidecar = project.sidecar("a.py")
+    edited = sidecar["findings"][0]
+    edited["evidence"] = "eval(name)"
+    sidecar["x-findings"][edited["fingerprint"]]["toRecheck"] = True
+    project.sidecar_files()[0].write_text(json.dumps(sidecar))
+
+    page = studio.open(code("file:a.py"))
+    pane = page.get_by_role("region", name="Review")
+    expect(pane).to_contain_text("59 held down by a critical finding, 95 as reviewed.")
+    expect(pane.get_by_role("list", name="Aspects")).to_contain_text("held down by a critical finding; 95 as reviewed")
+    expect(page.locator(".code-flagged")).to_have_text(["    return eval(text)"])
+    page.get_by_role("list", name="Findings without a line").get_by_role("button", name="Shell injection").click()
+    expect(pane.get_by_role("button", name="Shell injection", expanded=True)).to_contain_text("unanchored")
+    studio.check_accessibility()
+    pane.get_by_role("button", name="Evaluates input").click()
+    expect(pane.get_by_role("button", expanded=True)).to_contain_text("to be rechecked")
+    expect(pane).to_contain_text("The code before it was edited:eval(name)")

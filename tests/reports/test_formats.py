@@ -32,8 +32,8 @@ PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 @pytest.fixture
 def odd(project, model):
     def find(unit):
-        found = [finding("y = 2", 2, title=MARKUP, problem=MARKUP + "\n\n# H", fix="```"), finding("nowhere at all")]
-        return [*found, finding("z = 3", 3, severity="low")] if unit.path == ODD else []
+        loud = finding("y = 2", 2, title=MARKUP, problem=MARKUP + "\n\n# H", fix="```")
+        return [loud, finding("z = 3", 3, severity="low")] if unit.path == ODD else []
 
     model.answer = lambda call: review(call, find)
     project.write({ODD: f"# {MARKUP}\ny = 2\nz = 3\n", "lib/b.py": "b = 1\n"})
@@ -148,7 +148,7 @@ def test_sarif_is_valid(odd):
     assert (rule["id"], rule["properties"]["security-severity"]) == (security["results"][0]["ruleId"], "8.0")
 
 
-def test_sarif_reads_back_through_the_sensor_without_dismissed_and_unanchored_findings(odd):
+def test_sarif_reads_back_through_the_sensor_without_dismissed_findings(odd):
     odd.write({".quality/config.toml": '[sensors]\nsarif = ["out.sarif"]\n'})
     output(odd, "sarif", "--output", "out.sarif")
     [sensor] = odd.ask("sensors", "run", "sarif")["sensors"]

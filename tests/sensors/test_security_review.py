@@ -173,7 +173,7 @@ def test_the_verdict_caps_the_grade_until_a_run_renews_it(guarded, model):
     guarded.commit()
     guarded.git("mv", "src", "lib")
     assert guarded.ask("review", "--kind", "security")["operations"] == 0
-    assert scores(guarded) == {"lib/a.py": 88, "lib/clean.py": 95}
+    assert scores(guarded) == {"lib/a.py": 90, "lib/clean.py": 95}
     assert_valid_sidecars(guarded.sidecars())
     for file in guarded.root.glob(".quality/findings/*.json"):
         file.write_text(file.read_text().replace("2999", "2020"))

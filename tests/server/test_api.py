@@ -132,7 +132,7 @@ def test_edits_and_triage_show_at_once(studio):
     project = studio.project
     [finding] = studio.get("/unit", id=CART)["findings"]
     studio.post("/triage", {"fingerprints": [finding["fingerprint"]], "state": "waived", "reason": "Known"})
-    assert state_of(studio)["score"] == 85 and studio.get("/findings")["total"] == 0
+    assert state_of(studio)["score"] == 90 and studio.get("/findings")["total"] == 0
     with studio.client.stream("GET", "/events") as events:
         lines = events.iter_lines()
         next(lines)

@@ -20,7 +20,10 @@ def quoted(findings: Iterable[ListedFinding]) -> dict[str, Excerpt]:
     excerpts = {}
     for finding in worst:
         if finding.quote:
-            excerpts[finding.fingerprint] = _excerpt(finding.line, finding.quote.split("\n"))
+            first_line = finding.line
+            if finding.to_recheck:  # its quote is the earlier code, which is at no line of today's
+                first_line = None
+            excerpts[finding.fingerprint] = _excerpt(first_line, finding.quote.split("\n"))
     return excerpts
 
 
@@ -41,7 +44,7 @@ def in_context(state: WorkingState, findings: list[ListedFinding]) -> dict[str, 
         if finding.path in flagged or not state.hierarchy.is_reviewable(finding.path):
             continue
         source = locator.source(finding.path)
-        if source and finding.line and finding.quote:
+        if source and finding.line and finding.quote and not finding.to_recheck:
             first = max(1, finding.line - _LINES_AROUND)
             last = finding.end_line or finding.line
             if finding.quote in "\n".join(source.lines[finding.line - 1 : last]):

@@ -22,12 +22,14 @@ def render(report: Report) -> str:
 
 
 def _issue(alert: Alert) -> dict[str, object]:
+    # GitLab drops an issue that has no line. The description of one on a whole unit says that its line is not known.
+    lines = {"begin": alert.line or 1, "end": alert.end_line or 1}
     return {
         "description": alert.title,
         "check_name": alert.rule,
         "fingerprint": alert.identity,
         "severity": _SEVERITIES[alert.finding.severity],
-        "location": {"path": alert.finding.path, "lines": {"begin": alert.line, "end": alert.end_line}},
+        "location": {"path": alert.finding.path, "lines": lines},
     }
 
 

@@ -91,9 +91,7 @@ def _run(report: Report, kind: Kind, most_results: int) -> Json:
     findings = [finding for finding in report.findings if finding.kind == kind]
     all_alerts = alerts_of(findings)
     alerts = all_alerts[:most_results]
-    invocation = _invocation(
-        report, kind, without_line=len(findings) - len(all_alerts), over_limit=len(all_alerts) - len(alerts)
-    )
+    invocation = _invocation(report, kind, over_limit=len(all_alerts) - len(alerts))
 
     alert_by_rule = {_rule_id(alert): alert for alert in alerts}
     rules: list[Json] = []
@@ -118,8 +116,8 @@ def _run(report: Report, kind: Kind, most_results: int) -> Json:
     }
 
 
-def _invocation(report: Report, kind: Kind, *, without_line: int, over_limit: int) -> Json:
-    """Says whether the run is complete and what it lacks. The two numbers count findings that were left out."""
+def _invocation(report: Report, kind: Kind, *, over_limit: int) -> Json:
+    """Says whether the run is complete and what it lacks. `over_limit` counts the findings that were left out."""
     errors = _why_incomplete(report, kind)
     notifications = []
     for error in errors:
@@ -127,8 +125,6 @@ def _invocation(report: Report, kind: Kind, *, without_line: int, over_limit: in
     for note in (*wording.caveats(report, kind), *report.notes):
         if note not in errors:
             notifications.append(_notification("warning", note))
-    if without_line:
-        notifications.append(_notification("warning", f"Left out for no line: {count(without_line, 'finding')}."))
     if over_limit:
         notifications.append(_notification("warning", f"Left out for GitHub's limits: {count(over_limit, 'finding')}."))
     return {"executionSuccessful": not errors, "toolExecutionNotifications": notifications}
@@ -181,10 +177,9 @@ def _rule(alert: Alert) -> Json:
 
 def _result(alert: Alert, rule_index: int) -> Json:
     finding = alert.finding
-    location = {
-        "artifactLocation": {"uri": quote(finding.path)},
-        "region": {"startLine": alert.line, "endLine": alert.end_line},
-    }
+    location: Json = {"artifactLocation": {"uri": quote(finding.path)}}
+    if alert.line:  # in SARIF, a location with no region is the whole file
+        location["region"] = {"startLine": alert.line, "endLine": alert.end_line}
     return {
         "ruleId": _rule_id(alert),
         "ruleIndex": rule_index,
@@ -196,6 +191,8 @@ def _result(alert: Alert, rule_index: int) -> Json:
             "fingerprint": finding.fingerprint,
             "severity": finding.severity,
             "stale": finding.from_earlier_version,
+            "unanchored": finding.unverified,
+            "toRecheck": finding.to_recheck,
         },
     }
 

@@ -77,6 +77,12 @@ def findings_summary(report: Report) -> str:
     stale = [finding for finding in report.findings if finding.from_earlier_version]
     if stale:
         text += f" Stale, from an earlier version of the code: {len(stale):,}."
+    to_recheck = [finding for finding in report.findings if finding.to_recheck]
+    if to_recheck:
+        text += f" To be rechecked, as their code was edited: {len(to_recheck):,}."
+    unanchored = [finding for finding in report.findings if finding.unverified]
+    if unanchored:
+        text += f" Unanchored, with no known line: {len(unanchored):,}."
     if report.run:
         text += f" New in this run: {len(report.new):,}. Resolved: {len(report.resolved):,}."
     if report.not_counted:
@@ -89,6 +95,15 @@ def stale_note(finding: ListedFinding) -> str:
     if finding.from_earlier_version:
         return f" ({STALE})"
     return ""
+
+
+def quote_caption(finding: ListedFinding) -> str | None:
+    """Returns what a finding's quote is, where it is not the code at its line."""
+    if finding.to_recheck:
+        return "The code before it was edited"
+    if finding.unverified:
+        return "The reviewer's quote, which was not found in the code"
+    return None
 
 
 def unavailable(sensor: UnavailableSensor) -> str:

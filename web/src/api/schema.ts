@@ -848,8 +848,8 @@ export interface components {
             reason: string;
             author: string;
             decidedAt: string;
-            /** @enum {string} */
-            severity: "critical" | "high" | "medium" | "low" | "info";
+            /** @enum {null|string} */
+            severity: "critical" | "high" | "medium" | "low" | "info" | null;
             path: string;
             title: string;
             until?: string | null;

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from quality_studio.cli.output import Text, bold, dim, paragraph, say, table, word
-from quality_studio.findings.labels import labels_of
+from quality_studio.findings.labels import doubts_about, labels_of
 from quality_studio.findings.listed import ListedFinding
 from quality_studio.state.status import CoverageSummary
 from quality_studio.system.text import clip, count
@@ -44,6 +44,8 @@ def _tags(finding: ListedFinding) -> Iterator[str]:
     yield f"{finding.kind}/{finding.aspect}"
     if finding.sensor:
         yield f"reported by {finding.sensor}"
+    elif finding.symbol and not finding.line:
+        yield f"in {finding.symbol}"
     elif finding.level != "file":
         yield f"{finding.level} review"
     if finding.own_rule:
@@ -55,5 +57,8 @@ def _tags(finding: ListedFinding) -> Iterator[str]:
 def show_briefly(findings: Iterable[ListedFinding]) -> None:
     rows: list[list[Text]] = []
     for finding in findings:
-        rows.append(["", word(finding.severity), finding.place, clip(finding.title, 100)])
+        title = clip(finding.title, 100)
+        for doubt in doubts_about(finding):
+            title += f" ({doubt.name})"
+        rows.append(["", word(finding.severity), finding.place, title])
     table(["", "", "", ""], rows)

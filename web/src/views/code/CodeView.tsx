@@ -15,6 +15,7 @@ import { Pane } from "./Pane";
 import { Source, sourceQuery } from "./Source";
 import { Tree } from "./Tree";
 import { isBranch, listingOf, type Unit } from "./unit";
+import { WholeUnitFindings } from "./WholeUnitFindings";
 import "./code.css";
 
 export default function CodeView() {
@@ -34,6 +35,7 @@ export default function CodeView() {
   const listing = useMemo(() => listingOf(unit, kind), [unit, kind]);
   const findings = useMemo(() => [...listing.agent, ...listing.sensed, ...listing.evidence], [listing]);
   const chosen = findings.find(named);
+  const withoutLine = [...listing.agent, ...listing.sensed].filter(({ counts, line }) => counts && !line);
   // A file's text is asked for at once, without waiting for its reviews.
   const path = fileIn(id) ?? (node?.symbol && node.path);
   const comparable = node?.level === "file" && node.statuses[kind]?.state === "stale";
@@ -105,6 +107,7 @@ export default function CodeView() {
             <Shortcuts keys={keys} />
           </div>
         </header>
+        {path && <WholeUnitFindings findings={withoutLine} chosen={chosen} onFinding={choose} />}
         {path ? (
           <Source
             path={path}

@@ -37,6 +37,7 @@ export function FindingCard({ finding, node, choice, decidable }: FindingCardPro
     heading.current?.focus();
   }
 
+  const caption = quoteCaption(finding);
   const place = placeWithin(node, finding);
   const origin = finding.level !== node.level && `from the review of ${finding.symbol ?? `the ${finding.level}`}`;
   return (
@@ -58,7 +59,8 @@ export function FindingCard({ finding, node, choice, decidable }: FindingCardPro
       </button>
       {open && (
         <div className="stack wrap">
-          {finding.quote && (isBranch(node) || !finding.line) && <pre>{finding.quote}</pre>}
+          {finding.quote && caption && <p className="muted small">{caption}:</p>}
+          {finding.quote && (isBranch(node) || !finding.line || caption) && <pre>{finding.quote}</pre>}
           <Paragraph text={finding.description} />
           <Paragraph lead="Fix" text={finding.recommendation} />
           <Paragraph lead="Verification" text={finding.verdictReason} />
@@ -92,7 +94,15 @@ export function FindingCard({ finding, node, choice, decidable }: FindingCardPro
 /** Within a file or a function, the line is enough. */
 function placeWithin(node: Node, finding: Finding): string {
   if (isBranch(node)) return finding.place;
+  if (finding.line && finding.toRecheck) return `near line ${finding.line}`;
   return finding.line ? `line ${finding.line}` : "no line";
+}
+
+/** What the quote is, where it is not the code at the finding's line. */
+function quoteCaption(finding: Finding): string | undefined {
+  if (finding.toRecheck) return "The code before it was edited";
+  if (finding.unverified) return "The reviewer's quote, which was not found in the code";
+  return undefined;
 }
 
 function Paragraph({ lead, text }: { lead?: string; text: string | null | undefined }) {

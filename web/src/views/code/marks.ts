@@ -48,6 +48,7 @@ function lineMarks(doc: Text, { line, endLine }: Lines, attributes: Record<strin
 function findingMarks(doc: Text, finding: Finding, line: number): Range<Decoration>[] {
   const loudness = finding.counts ? "code-flagged" : "code-dismissed";
   const marks = lineMarks(doc, { ...finding, line }, { class: loudness, "data-severity": finding.severity });
+  if (finding.toRecheck) return marks; // its quote is the earlier code
   const quote = finding.quote?.trim().split("\n")[0];
   const { from, text } = doc.line(line);
   const column = quote ? text.indexOf(quote) : -1;

@@ -1,9 +1,11 @@
 import { Badge } from "@/ui";
 import type { Finding } from "./finding";
 
+const TONES: Partial<Record<string, "accent" | "warning">> = { accepted: "accent", "to be rechecked": "warning" };
+
 export function FindingBadges({ finding }: { finding: Finding }) {
   return finding.labels.map(({ name, detail }) => (
-    <Badge key={name} tone={name === "accepted" ? "accent" : undefined} title={detail ?? undefined}>
+    <Badge key={name} tone={TONES[name]} title={detail ?? undefined}>
       {name}
     </Badge>
   ));
