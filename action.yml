@@ -6,10 +6,18 @@ inputs:
     description: The states of a file that fail the job, with commas. Empty turns this gate off.
     default: stale,policyDrift,invalid
   fail-on-regression:
-    description: Whether a lower grade, a new finding or changed code with no fresh review fails the job.
+    description: >-
+      Whether a new high or critical finding, a worse sensor verdict, a route that lost its authentication or changed
+      code with no fresh review fails the job.
     default: "true"
+  fail-on-severity:
+    description: The least severity of a new finding that fails that gate, in place of high. It turns the gate on.
+    default: ""
   allow-unreviewed:
     description: Whether changed code with no fresh review passes that gate.
+    default: "false"
+  allow-lost-authentication:
+    description: Whether a route that lost its authentication passes that gate.
     default: "false"
   base:
     description: The revision to compare with. By default the base of the pull request, merge group or push.
@@ -58,15 +66,17 @@ runs:
         QUALITY: ${{ steps.install.outputs.quality }}
         FAIL_ON: ${{ inputs.fail-on }}
         FAIL_ON_REGRESSION: ${{ inputs.fail-on-regression }}
+        FAIL_ON_SEVERITY: ${{ inputs.fail-on-severity }}
         ALLOW_UNREVIEWED: ${{ inputs.allow-unreviewed }}
+        ALLOW_LOST_AUTHENTICATION: ${{ inputs.allow-lost-authentication }}
         BASE: ${{ inputs.base }}
         JUDGE: ${{ inputs.judge }}
         MERGE_GROUP_BASE: ${{ github.event.merge_group.base_sha }}
         BEFORE_PUSH: ${{ github.event.before }}
       run: |
-        for switch in "$FAIL_ON_REGRESSION" "$ALLOW_UNREVIEWED" "$JUDGE"; do
+        for switch in "$FAIL_ON_REGRESSION" "$ALLOW_UNREVIEWED" "$ALLOW_LOST_AUTHENTICATION" "$JUDGE"; do
           if [ "$switch" != true ] && [ "$switch" != false ]; then
-            echo "::error::fail-on-regression, allow-unreviewed and judge must be true or false."
+            echo "::error::fail-on-regression, allow-unreviewed, allow-lost-authentication and judge must be true or false."
             exit 2
           fi
         done
@@ -82,10 +92,11 @@ runs:
           fi
         fi
 
-        diff=(diff --no-write ${base:+"--base=$base"})
+        diff=(diff --no-write ${base:+"--base=$base"} ${FAIL_ON_SEVERITY:+"--fail-on=$FAIL_ON_SEVERITY"})
         if [ "$JUDGE" = true ]; then diff+=(--yes); else diff+=(--no-agent); fi
         if [ "$FAIL_ON_REGRESSION" = true ]; then diff+=(--fail-on-regression); fi
         if [ "$ALLOW_UNREVIEWED" = true ]; then diff+=(--allow-unreviewed); fi
+        if [ "$ALLOW_LOST_AUTHENTICATION" = true ]; then diff+=(--allow-lost-authentication); fi
 
         # Text from the repository must not be taken for commands to the runner.
         token="$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')"

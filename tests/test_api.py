@@ -43,3 +43,13 @@ def test_a_capped_run_returns_and_a_bad_option_raises(root, model):
     with pytest.raises(api.QualityError, match="style"):
         api.review(root, consent=True, kind="style")
     assert model.calls == []
+
+
+def test_diff_follows_the_threshold(project, root):
+    api.review(root, consent=True)
+    project.commit()
+    [change] = api.diff(root)
+    assert (change.verdict, change.causes) == ("regression", {"new-finding": 1})
+    assert api.diff(root, last=1, fail_on="critical")[0].verdict == "neutral"
+    with pytest.raises(api.QualityError, match="no severity"):
+        api.diff(root, fail_on="stale")

@@ -8,10 +8,13 @@ from collections.abc import Sequence
 from datetime import date
 from typing import TypedDict, Unpack
 
+from quality_studio.changes.review import review_change
+from quality_studio.changes.transitions import choose
 from quality_studio.errors import QualityError
 from quality_studio.findings.listed import ListedFinding
+from quality_studio.formats.change import DEFAULT_FAIL_ON, ChangeReview
 from quality_studio.formats.decision import Decision
-from quality_studio.formats.words import KINDS, AgentName, Kind, Level, TriageState
+from quality_studio.formats.words import KINDS, SEVERITIES, AgentName, Kind, Level, Severity, TriageState
 from quality_studio.runs.estimate import Estimate
 from quality_studio.runs.proposal import propose, propose_to_run, read_run_options
 from quality_studio.runs.review_run import run_review
@@ -22,7 +25,7 @@ from quality_studio.state.triage import decide
 from quality_studio.state.working import WorkingState
 from quality_studio.system.repository import locate
 
-__all__ = ["QualityError", "ReviewOptions", "estimate", "findings", "review", "status", "triage"]
+__all__ = ["QualityError", "ReviewOptions", "diff", "estimate", "findings", "review", "status", "triage"]
 
 StrPath = str | os.PathLike[str]
 
@@ -61,6 +64,23 @@ def findings(*paths: StrPath, kinds: Sequence[Kind] = KINDS, everything: bool = 
 
 def triage(path: StrPath, fingerprint: str, state: TriageState, *, reason: str, until: date | None = None) -> Decision:
     return decide(WorkingState(locate([path])[0]), [fingerprint], state, reason, until)[0]
+
+
+def diff(
+    path: StrPath = ".",
+    *,
+    base: str | None = None,
+    head: str | None = None,
+    last: int | None = None,
+    fail_on: Severity = DEFAULT_FAIL_ON,
+) -> list[ChangeReview]:
+    """Returns the changes, newest first, as `quality diff --no-agent --no-write` does. `path` names the repository."""
+    if fail_on not in SEVERITIES:
+        raise QualityError("bad-setting", f"`{fail_on}` is no severity.", f"Use one of: {', '.join(SEVERITIES)}.")
+    if last is not None and last < 1:
+        raise QualityError("bad-setting", f"`last` is {last}.", "Give 1 or more.")
+    repository, _ = locate([path])
+    return [review_change(repository, step, fail_on) for step in choose(repository.root, base, head, last)]
 
 
 def estimate(*paths: StrPath, **options: Unpack[ReviewOptions]) -> Estimate:

@@ -186,13 +186,13 @@ def test_a_guideline_makes_its_own_paths_drift(reviewed):
 def test_triage_shows_even_after_a_rename_and_is_no_improvement(reviewed):
     reviewed.ask("triage", reviewed.findings()[0]["fingerprint"], "waived", "--reason", "Never empty")
     verdict, delta = gate(reviewed, code=0)
-    assert (verdict, pick(delta["grades"], "after", "note")) == ("neutral", [(85, "by triage")])
+    assert (verdict, pick(delta["grades"], "after", "note")) == ("neutral", [(90, "by triage")])
     assert (pick(delta["policy"], "subject"), pick(delta["findings"]["persisting"], "note")) == (["triage"], ["waived"])
     reviewed.git("mv", "app/mean.py", "mean.py")
     reviewed.review()
     reviewed.commit()
     shutil.rmtree(reviewed.root / ".quality/findings")
-    assert pick(gate(reviewed, code=1)[1]["grades"], "unitPath", "after") == [("mean.py", 65)]
+    assert pick(gate(reviewed, code=0)[1]["grades"], "unitPath", "after") == [("mean.py", 65)]
 
 
 def test_newly_stale_agrees_with_status_at_every_level(written):

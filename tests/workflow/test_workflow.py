@@ -80,6 +80,16 @@ def test_the_action_follows_its_inputs_after_a_forced_push(branch, model):
 
 
 @needs_bash
+def test_the_action_takes_a_threshold(branch):
+    branch.write({"b.py": "y = 2  # BUG(medium)\n"})
+    branch.review()
+    branch.commit()
+    assert run_action(branch, base="main", allow_lost_authentication="true")[0] == 0
+    code, summary, _ = run_action(branch, base="main", fail_on_severity="medium")
+    assert code == 1 and "quality triage" in summary.partition("## This change")[2]
+
+
+@needs_bash
 def test_an_input_is_never_code(branch):
     assert run_action(branch, base='$(: > made)"; : > made; "', fail_on="`: > made`")[0] == 2
     assert run_action(branch, fail_on_regression="yes")[0] == 2

@@ -1,9 +1,9 @@
 """The boundaries that a change added, changed and removed."""
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from quality_studio.changes.commit_pair import CommitPair
-from quality_studio.formats.boundary import Boundary, BoundaryDelta
+from quality_studio.formats.boundary import Boundary, BoundaryDelta, ChangedBoundary
 from quality_studio.sensors.boundaries import Facts, compare, family_of
 from quality_studio.source.commit_tree import CommitTree
 from quality_studio.source.file_info import MAX_BYTES, FileInfo
@@ -39,6 +39,31 @@ def boundary_delta(change: CommitPair) -> BoundaryDelta:
 
     old_boundaries = boundaries_in(before, old_facts) if before else []
     return compare(old_boundaries, boundaries_in(after, new_facts))
+
+
+def lost_authentication(change: CommitPair, delta: BoundaryDelta) -> list[ChangedBoundary]:
+    """Returns the boundaries that required authentication before the change, and do not after it."""
+    lost = []
+    for boundary in (*delta.changed, *_renamed(change, delta)):
+        was_required = boundary.before is not None and boundary.before.authentication == "required"
+        if was_required and boundary.authentication != "required":
+            lost.append(boundary)
+    return lost
+
+
+def _renamed(change: CommitPair, delta: BoundaryDelta) -> list[ChangedBoundary]:
+    """Pairs each new boundary with a removed one that had the same handler, as when a route gets another address."""
+    removed = {}
+    for boundary in delta.removed:
+        key = (boundary.kind, change.new_path(boundary.path), boundary.handler)
+        # A handler that could be reached without authentication has none to lose.
+        if boundary.handler and (key not in removed or boundary.authentication != "required"):
+            removed[key] = boundary
+    renamed = []
+    for boundary in delta.new:
+        if earlier := removed.get((boundary.kind, boundary.path, boundary.handler)):
+            renamed.append(ChangedBoundary(**asdict(boundary), before=earlier))
+    return renamed
 
 
 def _without_lines(by_path: dict[str, Facts]) -> dict[str, Facts]:

@@ -3,15 +3,18 @@
 from msgspec.structs import replace
 
 from quality_studio.changes.commit_pair import CommitPair, ReviewPair
+from quality_studio.changes.earlier_findings import EarlierFinding, EarlierFindings
+from quality_studio.changes.origin import Origins
 from quality_studio.findings.listed import ListedFinding
-from quality_studio.formats import layout
 from quality_studio.formats.change import ChangedFinding
-from quality_studio.formats.layout import Unit
+from quality_studio.formats.words import Severity, at_least
 
 
 class Gating:
-    def __init__(self, change: CommitPair) -> None:
-        self._change = change
+    def __init__(self, change: CommitPair, earlier_findings: EarlierFindings, fail_on: Severity) -> None:
+        self._earlier_findings = earlier_findings
+        self._origins = Origins(change)
+        self._fail_on = fail_on
 
     def decide(
         self, pair: ReviewPair, stored: ChangedFinding, finding: ListedFinding, earlier: ListedFinding | None
@@ -20,20 +23,27 @@ class Gating:
 
         `finding` is at its place in the later commit. `earlier` is its form before the change, or None if it is new.
         """
+        is_serious = finding.counts and at_least(finding.severity, self._fail_on)
         if earlier:
-            return stored
-        is_baseline = pair.old is None and not self._is_changed(pair.unit, finding.path)
-        return replace(stored, baseline=is_baseline, gates=finding.counts and not is_baseline)
+            return replace(stored, gates=is_serious and self._got_worse(pair, finding, earlier))
+        origin = self._origins.of(pair, finding)
+        if origin == "unknown":
+            return replace(stored, note="this clone is too shallow to tell whether it was there before")
+        return replace(stored, baseline=origin == "older", gates=is_serious and origin == "change")
 
-    def _is_changed(self, unit: Unit, path: str) -> bool:
-        """Whether the change touched the code of a unit. For an aggregate, that is the file of the finding."""
-        change = self._change
-        if unit.is_aggregate:
-            return any(layout.is_within(changed, path) for changed in change.changed_code)
-        if unit.path not in change.changed_code:
-            return False
-        if not unit.symbol or not change.before:
+    def _got_worse(self, pair: ReviewPair, finding: ListedFinding, earlier: ListedFinding) -> bool:
+        """Whether a kept finding rose to the threshold or above its dismissal, or lost its refutation.
+
+        A decision that a person took back, or that expired, makes no code worse.
+        """
+        # A function and its file may each hold the finding, and `earlier` is only one of the two.
+        copies = [EarlierFinding(earlier.severity, earlier.counts)]
+        copies += self._earlier_findings.copies(pair.kind, finding.fingerprint)
+        for copy in copies:
+            if copy.counts and at_least(copy.severity, self._fail_on):
+                return False
+        if earlier.why_not_counted == "refuted":
             return True
-        old = change.before.hierarchy.functions(change.old_path(unit.path)).get(unit.symbol)
-        new = change.after.hierarchy.function(unit)
-        return old is None or new is None or old.content_hash != new.content_hash
+        if any(at_least(copy.severity, finding.severity) for copy in copies):
+            return False
+        return self._origins.reviews_edits(pair)

@@ -1,10 +1,10 @@
 """The touched files and the delta of a change, in words for the agent."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from quality_studio.changes.judgement_diff import heading
 from quality_studio.formats.boundary import Boundary
-from quality_studio.formats.change import ChangedFinding, ChangeReview, GradeMove, UnitDelta, UnitState
+from quality_studio.formats.change import ChangedFinding, ChangeReview, GradeMove, UnitDelta, UnitState, WorseVerdict
 from quality_studio.formats.judgement import LeftOut
 from quality_studio.formats.words import SEVERITIES
 from quality_studio.review.sizes import tokens_in
@@ -48,6 +48,8 @@ def _sections(review: ChangeReview, left_out: list[LeftOut]) -> dict[str, list[s
         "Findings that persist": _describe_findings(delta.findings.persisting),
         "Reviews that no longer hold": _describe_units(delta.newly_stale),
         "Changed code with no fresh review": _describe_units(delta.unreviewed),
+        "Worse sensor verdicts": _describe_verdicts(delta.worse_sensor_verdicts),
+        "Entry points that lost their login": _describe_boundaries(delta.lost_authentication),
         "New entry points": _describe_boundaries(delta.boundaries.new),
         "Changed entry points": _describe_boundaries(delta.boundaries.changed),
         "Removed entry points": _describe_boundaries(delta.boundaries.removed),
@@ -75,6 +77,10 @@ def _describe_moves(moves: list[GradeMove]) -> list[str]:
     return lines
 
 
+def _describe_verdicts(verdicts: list[WorseVerdict]) -> list[str]:
+    return [f"{_describe_unit(verdict)}: {verdict.before} -> {verdict.after}" for verdict in verdicts]
+
+
 def _describe_score(score: int | None) -> str:
     if score is None:
         return "no review"
@@ -92,5 +98,5 @@ def _describe_findings(findings: list[ChangedFinding]) -> list[str]:
     return lines
 
 
-def _describe_boundaries(boundaries: list[Boundary]) -> list[str]:
+def _describe_boundaries(boundaries: Sequence[Boundary]) -> list[str]:
     return [f"{boundary.name} in {boundary.path}, login {boundary.authentication}" for boundary in boundaries]

@@ -3,17 +3,20 @@
 from typing import Literal
 
 from quality_studio.changes import transitions, units
-from quality_studio.changes.boundaries import boundary_delta
+from quality_studio.changes.boundaries import boundary_delta, lost_authentication
 from quality_studio.changes.commit_pair import CommitPair, open_commits
+from quality_studio.changes.earlier_findings import EarlierFindings
 from quality_studio.changes.findings import findings_delta
 from quality_studio.changes.gating import Gating
 from quality_studio.changes.policy import policy_changes
+from quality_studio.changes.sensor_verdicts import worse_verdicts
 from quality_studio.changes.store import NOT_ASKED, with_stored
 from quality_studio.changes.transitions import Transition
-from quality_studio.changes.verdict import verdict_of
-from quality_studio.formats.change import FOLDER, VERSION, ChangeReview, ChangeSet, Delta, TouchedFile
+from quality_studio.changes.verdict import causes, verdict_of
+from quality_studio.formats.change import DEFAULT_FAIL_ON, FOLDER, VERSION, ChangeReview, ChangeSet, Delta, TouchedFile
 from quality_studio.formats.judgement import Economy
 from quality_studio.formats.layout import LEDGER, selects
+from quality_studio.formats.words import Severity
 from quality_studio.state.decisions import today
 from quality_studio.system import git
 from quality_studio.system.git_history import Difference
@@ -24,19 +27,24 @@ from quality_studio.system.text import printable
 _WRITTEN_BY_DIFF = (FOLDER, LEDGER, ".quality/.gitattributes", ".quality/.npmignore")
 
 
-def review_change(repository: Repository, transition: Transition) -> ChangeReview:
+def review_change(repository: Repository, transition: Transition, fail_on: Severity = DEFAULT_FAIL_ON) -> ChangeReview:
     """Returns the review of a change, with the judgement that is stored for the same commits, if there is one."""
     with open_commits(repository, transition) as change:
         files = [_touched_file(change, difference) for difference in change.files]
+        earlier_findings = EarlierFindings(change)
+        boundaries = boundary_delta(change)
         delta = Delta(
             grades=units.grade_moves(change),
-            findings=findings_delta(change, Gating(change)),
+            findings=findings_delta(change, Gating(change, earlier_findings, fail_on)),
             newly_stale=units.newly_stale(change),
             unreviewed=units.unreviewed(change),
-            boundaries=boundary_delta(change),
+            boundaries=boundaries,
             policy=policy_changes(change),
+            worse_sensor_verdicts=worse_verdicts(change, earlier_findings),
+            lost_authentication=lost_authentication(change, boundaries),
         )
         characters = sum(_characters(change, difference) for difference in change.files)
+    resolves_counted_finding = earlier_findings.any_counted(delta.findings.resolved)
     result = transition.result
     change_set = ChangeSet(
         base_commit=transition.base,
@@ -53,7 +61,9 @@ def review_change(repository: Repository, transition: Transition) -> ChangeRevie
         delta=delta,
         judgement=NOT_ASKED,
         economy=Economy(measured_on=today().isoformat(), characters_sent=0, touched_characters=characters),
-        verdict=verdict_of(files, delta),
+        verdict=verdict_of(files, delta, resolves_counted_finding=resolves_counted_finding),
+        fail_on=fail_on,
+        causes=causes(delta),
     )
     return with_stored(repository, review)
 

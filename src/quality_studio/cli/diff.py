@@ -6,6 +6,7 @@ import typer
 from typer import Option
 
 from quality_studio.cli import parameters as p
+from quality_studio.formats.words import Severity
 
 if TYPE_CHECKING:
     from quality_studio.formats.change import ChangeReview
@@ -24,11 +25,20 @@ def diff(
     fail_on_regression: Annotated[
         bool,
         Option(
-            "--fail-on-regression", help="Exit 1 on a lower grade, a new finding, or changed code that is not fresh."
+            "--fail-on-regression",
+            help="Exit 1 on a new high or critical finding, a worse sensor verdict, a route that lost its "
+            "authentication, or changed code with no fresh review.",
         ),
     ] = False,
+    fail_on: Annotated[
+        Severity | None,
+        Option(case_sensitive=False, help="Like --fail-on-regression, for new findings of at least this severity."),
+    ] = None,
     allow_unreviewed: Annotated[
         bool, Option("--allow-unreviewed", help="Let changed code with no fresh review pass the gate.")
+    ] = False,
+    allow_lost_authentication: Annotated[
+        bool, Option("--allow-lost-authentication", help="Let a route that lost its authentication pass the gate.")
     ] = False,
     fail_on_new_boundary: Annotated[
         bool, Option("--fail-on-new-boundary", help="Exit 1 on a new route, queue, schedule or command.")
@@ -49,33 +59,42 @@ def diff(
     json: p.Json = False,
 ) -> None:
     """Say what a branch or merge did to grades, findings and boundaries, and have an agent judge it."""
+    from quality_studio.changes.gate import GateOptions, failures_of
     from quality_studio.changes.store import write_change
-    from quality_studio.changes.verdict import causes
-    from quality_studio.cli.output import present
+    from quality_studio.cli.output import print_json
     from quality_studio.cli.views.changes import show_changes, show_failure
+    from quality_studio.formats.change import DEFAULT_FAIL_ON
     from quality_studio.system.repository import repository_at
 
     repository = repository_at(repo)
-    reviews = _review_changes(repository, base, head, last)
+    reviews = _review_changes(repository, base, head, last, fail_on or DEFAULT_FAIL_ON)
     exit_code = 0
     if not no_write:  # before any call, so that nothing is paid for that cannot be stored
         reviews = [write_change(repository, review) for review in reviews]
     if not no_agent and reviews:
         reviews, exit_code = _judge(repository, reviews, context.params)
-    present(reviews, show_changes, json=json, key="changes")
+    gate = GateOptions(
+        regressions=fail_on_regression or fail_on is not None,
+        allow_unreviewed=allow_unreviewed,
+        allow_lost_authentication=allow_lost_authentication,
+        new_boundaries=fail_on_new_boundary,
+    )
+    failures = []
     for review in reviews:
-        failures = causes(review.delta, allow_unreviewed=allow_unreviewed, new_boundaries=fail_on_new_boundary)
-        if not fail_on_regression:
-            failures = {cause: count for cause, count in failures.items() if cause == "new-boundary"}
-        if failures:
-            show_failure(review, failures)
-            if exit_code != 130:
-                exit_code = 1
+        failures += failures_of(review, gate)
+    if json:
+        print_json({"changes": reviews, "failures": failures})
+    else:
+        show_changes(reviews)
+    for failure in failures:
+        show_failure(failure)
+    if failures and exit_code != 130:
+        exit_code = 1
     raise typer.Exit(exit_code)
 
 
 def _review_changes(
-    repository: "Repository", base: str | None, head: str | None, last: int | None
+    repository: "Repository", base: str | None, head: str | None, last: int | None, fail_on: Severity
 ) -> list["ChangeReview"]:
     from concurrent.futures import ThreadPoolExecutor
 
@@ -87,7 +106,7 @@ def _review_changes(
         uncommitted = None
         if head in (None, "HEAD"):
             uncommitted = thread.submit(uncommitted_work, repository)
-        reviews = [review_change(repository, step) for step in choose(repository.root, base, head, last)]
+        reviews = [review_change(repository, step, fail_on) for step in choose(repository.root, base, head, last)]
         show_left_out(uncommitted.result() if uncommitted else [], compared=bool(reviews))
     return reviews
 

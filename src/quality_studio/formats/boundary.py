@@ -20,6 +20,12 @@ class Boundary(Record, frozen=True, kw_only=True):
     authentication_evidence: str | None = None  # the decorator, dependency or middleware that shows it
 
 
+class ChangedBoundary(Boundary, frozen=True, kw_only=True):
+    """A boundary in its later form."""
+
+    before: Boundary | None = None  # a stored change review may lack it
+
+
 class Inventory(Record, frozen=True):
     schema_version: int
     boundaries: list[Boundary]
@@ -27,5 +33,5 @@ class Inventory(Record, frozen=True):
 
 class BoundaryDelta(Record, frozen=True):
     new: list[Boundary]
-    changed: list[Boundary]  # in their later form
+    changed: list[ChangedBoundary]
     removed: list[Boundary]

@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from quality_studio.formats.boundary import BoundaryDelta
+from quality_studio.formats.boundary import BoundaryDelta, ChangedBoundary
+from quality_studio.formats.evidence import Verdict
 from quality_studio.formats.judgement import Economy, Judgement
 from quality_studio.formats.record import Record, SparseRecord
 from quality_studio.formats.words import Kind, Level, Severity, State
@@ -10,7 +11,10 @@ from quality_studio.formats.words import Kind, Level, Severity, State
 VERSION = 1
 FOLDER = ".quality/changes"
 ChangeVerdict = Literal["regression", "improvement", "neutral", "no-quality-delta"]
-Cause = Literal["lower-grade", "new-finding", "unreviewed", "new-boundary"]
+Cause = Literal[
+    "new-finding", "worse-finding", "worse-sensor-verdict", "lost-authentication", "unreviewed", "new-boundary"
+]
+DEFAULT_FAIL_ON: Severity = "high"
 
 
 class TouchedFile(Record, frozen=True, kw_only=True):
@@ -56,8 +60,17 @@ class GradeMove(UnitDelta, frozen=True, kw_only=True):
 
     before: int | None
     after: int | None
-    regression: bool
+    regression: bool  # the score fell, which alone fails no gate
     note: str | None = None
+
+
+class WorseVerdict(UnitDelta, frozen=True, kw_only=True):
+    """A unit's sensor verdict, after triage, before and after a change that made it worse."""
+
+    before: Verdict
+    after: Verdict
+    fingerprint: str | None  # of the worst finding behind it; null where a sensor is unavailable
+    reason: str
 
 
 class UnitState(UnitDelta, frozen=True, kw_only=True):
@@ -71,8 +84,8 @@ class ChangedFinding(UnitDelta, frozen=True, kw_only=True):
     line: int | None
     severity: Severity
     title: str
-    baseline: bool = False  # from the first review of code that this change left alone
-    gates: bool = False
+    baseline: bool = False  # it is new to the reviews, and was there before the change
+    gates: bool = False  # it makes the change a regression
     note: str | None = None
 
 
@@ -97,6 +110,8 @@ class Delta(Record, frozen=True, kw_only=True):
     unreviewed: list[UnitState]  # changed code with no fresh review
     boundaries: BoundaryDelta
     policy: list[PolicyChange]
+    worse_sensor_verdicts: list[WorseVerdict] = []
+    lost_authentication: list[ChangedBoundary] = []
 
 
 class ChangeReview(Record, frozen=True, kw_only=True):
@@ -107,6 +122,8 @@ class ChangeReview(Record, frozen=True, kw_only=True):
     judgement: Judgement
     economy: Economy
     verdict: ChangeVerdict
+    fail_on: Severity | None = None  # the threshold behind `verdict` and `gates`; a stored review may lack it
+    causes: dict[Cause, int] = {}  # of a regression
 
 
 def change_path(key: str) -> str:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from quality_studio.errors import QualityError
 from quality_studio.formats import layout
 from quality_studio.formats.record import timestamp
+from quality_studio.formats.words import Kind, Level
 from quality_studio.system import git
 from quality_studio.system.git_objects import GitEntry
 from quality_studio.system.text import decode
@@ -173,6 +174,25 @@ def _diff_tree(root: Path, *arguments: str) -> list[Difference]:
 def last_change(root: Path, commit: str, path: str) -> str | None:
     """Returns the latest commit, up to `commit`, that changed the file."""
     return git.answer(root, "rev-list", "--max-count=1", commit, "--", path) or None
+
+
+def first_with_reviews(root: Path, commit: str, level: Level, kind: Kind) -> str | None:
+    """Returns the oldest first parent that brought a review of this level and kind, or None if `commit` has none."""
+    sidecars = f":(glob)**/{layout.SIDECAR_FOLDERS[level]}/*.review-meta.{kind}.json"
+    empty_tree = git.output(root, "hash-object", "-t", "tree", "--stdin").decode().strip()
+    # This spares a first sweep the walk through a history that holds no review.
+    if not git.output(root, _WITH_PATTERNS, "diff-tree", "-r", "--name-only", empty_tree, commit, "--", sidecars):
+        return None
+    commits = git.output(root, _WITH_PATTERNS, "rev-list", "--first-parent", commit, "--", sidecars).split()
+    return commits[-1].decode()
+
+
+def shallow_ends(root: Path, commit: str) -> set[str]:
+    """Returns the ancestors of a commit whose parents this clone lacks."""
+    if git.fetch_advice(root) is None:
+        return set()
+    oldest = git.output(root, "rev-list", "--max-parents=0", commit, "--").decode().split()
+    return {ancestor for ancestor in oldest if _recorded_parents(root, ancestor)}
 
 
 def sidecars_holding(root: Path, commit: str, words: list[str]) -> list[str]:

@@ -746,7 +746,7 @@ export interface components {
         /** BoundaryDelta */
         BoundaryDelta: {
             new: components["schemas"]["Boundary"][];
-            changed: components["schemas"]["Boundary"][];
+            changed: components["schemas"]["ChangedBoundary"][];
             removed: components["schemas"]["Boundary"][];
         };
         /** Cap */
@@ -778,6 +778,24 @@ export interface components {
             title: string;
             committedAt: string;
             files: components["schemas"]["TouchedFile"][];
+        };
+        /** ChangedBoundary */
+        ChangedBoundary: {
+            id: string;
+            /** @enum {string} */
+            kind: "http" | "websocket" | "queue" | "schedule" | "command";
+            name: string;
+            framework: string;
+            path: string;
+            line: number;
+            handler?: string | null;
+            /**
+             * @default unknown
+             * @enum {string}
+             */
+            authentication?: "required" | "anonymous" | "unknown";
+            authenticationEvidence?: string | null;
+            before?: components["schemas"]["Boundary"] | null;
         };
         /** Chosen */
         Chosen: {
@@ -1368,6 +1386,11 @@ export interface components {
             economy: components["schemas"]["Economy"];
             /** @enum {string} */
             verdict: "regression" | "improvement" | "neutral" | "no-quality-delta";
+            /** @enum {null|string} */
+            failOn?: "critical" | "high" | "medium" | "low" | "info" | null;
+            causes?: {
+                [key: string]: number;
+            };
         };
         /** ShownChangedFinding */
         ShownChangedFinding: {
@@ -1410,6 +1433,8 @@ export interface components {
             unreviewed: components["schemas"]["UnitState"][];
             boundaries: components["schemas"]["BoundaryDelta"];
             policy: components["schemas"]["PolicyChange"][];
+            worseSensorVerdicts?: components["schemas"]["WorseVerdict"][];
+            lostAuthentication?: components["schemas"]["ChangedBoundary"][];
         };
         /** ShownFinding */
         ShownFinding: {
@@ -1652,6 +1677,21 @@ export interface components {
             cost: number | null;
             callsWithoutUsage: number;
             callsWithoutPrice: number;
+        };
+        /** WorseVerdict */
+        WorseVerdict: {
+            /** @enum {string} */
+            level: "project" | "module" | "namespace" | "file" | "function";
+            unitPath: string;
+            symbol: string | null;
+            /** @enum {string} */
+            kind: "code" | "security" | "performance";
+            /** @enum {string} */
+            before: "unavailable" | "block" | "warn" | "pass";
+            /** @enum {string} */
+            after: "unavailable" | "block" | "warn" | "pass";
+            fingerprint: string | null;
+            reason: string;
         };
     };
     responses: never;

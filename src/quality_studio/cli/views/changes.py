@@ -2,29 +2,25 @@
 
 from collections.abc import Sequence
 
+from quality_studio.changes.gate import GateFailure
 from quality_studio.cli.output import Styled, Text, bold, dim, say, table, word
 from quality_studio.findings.listed import place_of, short_id
-from quality_studio.formats.boundary import BoundaryDelta
+from quality_studio.formats.boundary import Boundary, ChangedBoundary
 from quality_studio.formats.change import (
-    Cause,
     ChangedFinding,
     ChangeReview,
     ChangeSet,
+    Delta,
     GradeMove,
     UnitDelta,
     UnitState,
+    WorseVerdict,
 )
 from quality_studio.formats.layout import Unit
 from quality_studio.system.text import clip, count
 
 _MOST_ROWS = 30
 _VERDICT_COLOURS = {"regression": "red", "improvement": "green"}
-_CAUSE_NOUNS: dict[Cause, str] = {
-    "lower-grade": "lower grade",
-    "new-finding": "new finding",
-    "unreviewed": "changed file",
-    "new-boundary": "new entry point",
-}
 
 
 def show_changes(reviews: list[ChangeReview]) -> None:
@@ -42,17 +38,9 @@ def show_left_out(uncommitted: list[str], *, compared: bool) -> None:
         say(f"Uncommitted work is no part of this: {files}.", err=True)
 
 
-def show_failure(review: ChangeReview, causes: dict[Cause, int]) -> None:
-    reasons = []
-    for cause, number in causes.items():
-        reason = count(number, _CAUSE_NOUNS[cause])
-        if cause == "unreviewed":
-            reason += " with no fresh review"
-        reasons.append(reason)
-    commit = review.change_set.result_commit[:12]
-    say(Styled("gate failed", "red", bold=True), f" at {commit}: {', '.join(reasons)}.", err=True)
-    if "unreviewed" in causes:
-        say("Run `quality review` and commit the sidecars, or pass --allow-unreviewed.", err=True)
+def show_failure(failure: GateFailure) -> None:
+    explanation = f" at {failure.commit[:12]}: {failure.message} {failure.next_step}"
+    say(Styled("gate failed", "red", bold=True), explanation, err=True)
 
 
 def _show_change(review: ChangeReview) -> None:
@@ -66,7 +54,8 @@ def _show_change(review: ChangeReview) -> None:
     _show_findings("Persisting findings", delta.findings.persisting)
     _show_states("Made stale", delta.newly_stale)
     _show_states("Changed code with no fresh review", delta.unreviewed)
-    _show_boundaries(delta.boundaries)
+    _show_verdicts(delta.worse_sensor_verdicts)
+    _show_boundaries(delta)
     _show_section("Rules", [[rule.subject, rule.path, rule.description] for rule in delta.policy])
     _show_judgement(review)
     say()
@@ -109,7 +98,7 @@ def _score_text(score: int | None) -> str:
 
 
 def _show_grades(moves: list[GradeMove]) -> None:
-    """Shows the regressions first, and the units that had no grade last."""
+    """Shows the lower grades first, and the units that had no grade last."""
     rows = []
     for move in sorted(moves, key=lambda move: (not move.regression, move.before is None)):
         note = move.note or ""
@@ -129,8 +118,10 @@ def _show_findings(title: str, findings: list[ChangedFinding]) -> None:
 def _finding_row(finding: ChangedFinding) -> list[Text]:
     place = place_of(finding.path, finding.line)
     notes = []
+    if finding.gates:
+        notes.append("fails the gate")
     if finding.baseline:
-        notes.append("baseline")
+        notes.append("was there before")
     if finding.note:
         notes.append(finding.note)
     text = clip(finding.title, 100)
@@ -146,13 +137,47 @@ def _show_states(title: str, units: list[UnitState]) -> None:
     _show_section(title, rows)
 
 
-def _show_boundaries(delta: BoundaryDelta) -> None:
+def _show_verdicts(verdicts: list[WorseVerdict]) -> None:
     rows = []
-    for change, boundaries in (("new", delta.new), ("changed", delta.changed), ("removed", delta.removed)):
-        for boundary in boundaries:
-            place = f"{boundary.path}:{boundary.line}"
-            rows.append([change, boundary.kind, boundary.name, place, f"authentication {boundary.authentication}"])
+    for verdict in verdicts:
+        rows.append([f"{verdict.before} → {verdict.after}", verdict.kind, _unit_label(verdict), verdict.reason])
+    _show_section("Worse sensor verdicts", rows)
+
+
+def _show_boundaries(delta: Delta) -> None:
+    """Shows first those that lost their authentication. Such a one is also among the changed or the new."""
+    rows = [_boundary_row("changed", boundary, _what_changed(boundary)) for boundary in delta.lost_authentication]
+    shown = {boundary.id for boundary in delta.lost_authentication}
+    for new in delta.boundaries.new:
+        if new.id not in shown:
+            rows.append(_boundary_row("new", new, f"authentication {new.authentication}"))
+    for changed in delta.boundaries.changed:
+        if changed.id not in shown:
+            rows.append(_boundary_row("changed", changed, _what_changed(changed)))
+    for removed in delta.boundaries.removed:
+        rows.append(_boundary_row("removed", removed, f"authentication {removed.authentication}"))
     _show_section("Boundaries", rows)
+
+
+def _boundary_row(change: str, boundary: Boundary, details: str) -> list[str]:
+    return [change, boundary.kind, boundary.name, place_of(boundary.path, boundary.line), details]
+
+
+def _what_changed(boundary: ChangedBoundary) -> str:
+    before = boundary.before
+    assert before  # the delta was computed just now
+    fields = (
+        ("authentication", before.authentication, boundary.authentication),
+        ("guard", before.authentication_evidence, boundary.authentication_evidence),
+        ("handler", before.handler, boundary.handler),
+        ("name", before.name, boundary.name),
+        ("file", before.path, boundary.path),
+    )
+    changes = []
+    for name, old, new in fields:
+        if old != new:
+            changes.append(f"{name} {old or 'none'} → {new or 'none'}")
+    return "; ".join(changes)
 
 
 def _show_judgement(review: ChangeReview) -> None:

@@ -5,9 +5,9 @@ import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
-from quality_studio.formats.boundary import Boundary, BoundaryDelta
+from quality_studio.formats.boundary import Boundary, BoundaryDelta, ChangedBoundary
 from quality_studio.sensors.boundaries.facts import MAIN
 
 # What tells namesakes in one service apart, the most lasting first.
@@ -52,7 +52,7 @@ def with_ids(boundaries: list[Boundary], service_of: Callable[[str], str]) -> li
 
 
 def compare(before: Iterable[Boundary], after: Iterable[Boundary]) -> BoundaryDelta:
-    """Returns what differs. `changed` holds the later form of each boundary whose authentication or handler does."""
+    """Returns what differs. `changed` holds each boundary whose authentication or handler does."""
     # All are keyed by position. A pair that matches leaves the first two.
     removed = dict(enumerate(before))
     new = dict(enumerate(after))
@@ -66,7 +66,7 @@ def compare(before: Iterable[Boundary], after: Iterable[Boundary]) -> BoundaryDe
                 earlier = removed.pop(positions.pop())
                 del new[position]
                 if _behaviour(earlier) != _behaviour(boundary):
-                    changed[position] = boundary
+                    changed[position] = ChangedBoundary(**asdict(boundary), before=earlier)
     return BoundaryDelta(
         new=list(new.values()),
         changed=[changed[position] for position in sorted(changed)],

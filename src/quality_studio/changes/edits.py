@@ -1,0 +1,71 @@
+"""Which lines of the later commit of a change were edited since some earlier commit."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+from quality_studio.formats import layout
+from quality_studio.source.commit_tree import CommitTree
+from quality_studio.source.file_info import MAX_BYTES
+from quality_studio.system.git_history import Difference, Version
+from quality_studio.system.text import decode
+
+
+@dataclass(frozen=True)
+class _FileEdit:
+    written: set[int]  # the lines that were added or replaced
+    removed_above: set[int]  # the lines above which others were removed
+
+
+class Edits:
+    """What differs between an earlier commit and `tree`. New line ends, a BOM or a new name are no edit."""
+
+    def __init__(self, tree: CommitTree, differences: Iterable[Difference]) -> None:
+        self._tree = tree
+        self._differences = {difference.path: difference for difference in differences if not difference.is_own}
+        self._file_edits: dict[str, _FileEdit] = {}
+
+    def touches(self, path: str, lines: range | None) -> bool:
+        """Whether one of the lines was written, or a line between them removed. With no lines, any edit counts."""
+        difference = self._differences.get(path)
+        if difference is None:
+            return lines is None and any(layout.is_within(edited, path) for edited in self._differences)
+        if difference.old is None or difference.new is None:
+            return True
+        if difference.old.entry.id == difference.new.entry.id:
+            return False
+        if path not in self._file_edits:
+            self._file_edits[path] = _compare_lines(self._lines_of(difference.old), self._lines_of(difference.new))
+        edit = self._file_edits[path]
+        if lines is None:
+            return bool(edit.written or edit.removed_above)
+        return not edit.written.isdisjoint(lines) or not edit.removed_above.isdisjoint(lines[1:])
+
+    def adds(self, path: str) -> bool:
+        difference = self._differences.get(path)
+        return difference is not None and difference.old is None
+
+    def _lines_of(self, version: Version) -> list[str]:
+        [data] = self._tree.git.objects.read([version.entry], MAX_BYTES)
+        if not isinstance(data, bytes):
+            return []
+        return decode(data).removesuffix("\n").split("\n")
+
+
+def _compare_lines(old: list[str], new: list[str]) -> _FileEdit:
+    # Most edits are small, and difflib is slow on long texts, so it gets only what lies between the common ends.
+    shorter = min(len(old), len(new))
+    head = 0
+    while head < shorter and old[head] == new[head]:
+        head += 1
+    tail = 0
+    while tail < shorter - head and old[-1 - tail] == new[-1 - tail]:
+        tail += 1
+    matcher = SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail])
+    edit = _FileEdit(written=set(), removed_above=set())
+    for tag, _, _, start, end in matcher.get_opcodes():
+        if tag == "delete":
+            edit.removed_above.add(head + start + 1)
+        elif tag != "equal":
+            edit.written.update(range(head + start + 1, head + end + 1))
+    return edit

@@ -1,0 +1,154 @@
+"""Whether a new finding is the change's, or was there before."""
+
+from functools import partial
+
+import pytest
+
+from tests.support.reviewer import marked, review
+
+FILLER = "".join(f"value_{number} = {number}\n" for number in range(12))
+MEAN = "\n\ndef mean(items):\n    check(items)\n    return sum(items) / len(items)  # BUG(critical)\n"
+FAULTY = FILLER + MEAN
+THE_CHANGES = ("regression", [(False, True)])
+OLDER = ("neutral", [(True, False)])
+
+
+def outcome(project):
+    """Returns the verdict on the last commit, and `baseline` and `gates` of its new findings."""
+    [change] = project.ask("diff", "--no-agent", "--no-write", "--last", 1)["changes"]
+    return change["verdict"], [(new["baseline"], new["gates"]) for new in change["delta"]["findings"]["new"]]
+
+
+def review_and_commit(project, *arguments):
+    project.review(*arguments)
+    project.commit()
+
+
+def reviewer_who_says(was_there_before):
+    def find(unit):
+        return [report | {"wasThereBefore": was_there_before} for report in marked(unit)]
+
+    return partial(review, find=find)
+
+
+def overlook(project, *arguments):
+    """Commits a review that finds nothing."""
+    project.model.answer = partial(review, find=lambda unit: [])
+    review_and_commit(project, *arguments)
+    project.model.answer = review
+
+
+@pytest.fixture
+def overlooked(project):
+    project.write({"app/mean.py": FAULTY, "app/other.py": "x = 1\n"})
+    overlook(project)
+    return project
+
+
+@pytest.fixture
+def partly_reviewed(project):
+    """`app/mean.py` is older than the reviews, and has none."""
+    project.write({"app/mean.py": FAULTY, "app/other.py": "x = 1\n"})
+    project.commit()
+    review_and_commit(project, "app/other.py")
+    return project
+
+
+@pytest.mark.parametrize("apart", [False, True], ids=["with its review", "before its review"])
+@pytest.mark.parametrize(
+    ("edit", "was_there_before", "expected"),
+    [
+        (("    check(items)\n", ""), False, THE_CHANGES),
+        (("value_0 = 0\n", "first = 1\nsecond = 2\n"), True, OLDER),
+        (("sum(items)", "max(items)"), True, THE_CHANGES),
+    ],
+    ids=["other line", "other line and the reviewer's word", "its line and the reviewer's word"],
+)
+def test_the_reviewer_is_believed_only_of_lines_that_were_left_alone(
+    overlooked, apart, edit, was_there_before, expected
+):
+    overlooked.edit("app/mean.py", *edit)
+    if apart:
+        overlooked.commit()
+    overlooked.model.answer = reviewer_who_says(was_there_before)
+    review_and_commit(overlooked, "--full")
+    assert outcome(overlooked) == expected
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_new_line_ends_touch_no_line(overlooked, encoding):
+    overlooked.write({"app/mean.py": ("first = 1\n" + FAULTY).replace("\n", "\r\n").encode(encoding)})
+    overlooked.model.answer = reviewer_who_says(was_there_before=True)
+    review_and_commit(overlooked, "--full")
+    assert outcome(overlooked) == OLDER
+
+
+def test_reading_the_same_code_again_finds_only_what_was_there(overlooked):
+    overlooked.write({"README.md": "Hello\n"})
+    review_and_commit(overlooked, "--force")
+    assert outcome(overlooked) == OLDER
+
+
+@pytest.mark.parametrize("apart", [False, True], ids=["with its review", "before its review"])
+def test_an_edit_to_one_file_answers_for_a_finding_in_another(overlooked, apart):
+    overlooked.write({"app/other.py": "x = mean([])\n"})
+    if apart:
+        overlooked.commit()
+    review_and_commit(overlooked, "--force")
+    assert outcome(overlooked) == THE_CHANGES
+
+
+@pytest.mark.parametrize(
+    ("path", "apart", "expected"),
+    [("app/other.py", False, THE_CHANGES), ("app/other.py", True, OLDER), ("app/mean.py", True, THE_CHANGES)],
+)
+def test_a_later_review_of_an_aggregate(overlooked, path, apart, expected):
+    overlook(overlooked, "--level", "project")
+    overlooked.write({path: overlooked.read(path).replace("x = 1", "x = 2").replace("check(", "log(")})
+    overlooked.model.answer = partial(review, find=lambda unit: [])
+    overlooked.review()
+    overlooked.model.answer = review
+    if apart:
+        overlooked.commit()
+    review_and_commit(overlooked, "--level", "project")
+    assert outcome(overlooked) == expected
+
+
+def test_a_defect_that_is_reviewed_in_its_own_commit_and_fast_forwarded_is_a_regression(partly_reviewed):
+    project = partly_reviewed
+    project.git("switch", "-qc", "topic")
+    project.write({"app/new.py": "eval(text)  # BUG(critical)\n"})
+    project.commit()
+    review_and_commit(project, "app/new.py")
+    project.git("switch", "-q", "main")
+    project.git("merge", "-q", "--ff-only", "topic")
+    assert outcome(project) == THE_CHANGES
+    assert project.quality("diff", "--no-agent", "--no-write", "--fail-on-regression").code == 1
+    assert outcome(project.clone("--depth", "3")) == THE_CHANGES
+
+    [change] = project.clone("--depth", "2").ask("diff", "--no-agent", "--last", 1)["changes"]
+    [new] = change["delta"]["findings"]["new"]
+    assert (new["baseline"], new["gates"]) == (False, False) and "shallow" in new["note"]
+
+
+@pytest.mark.parametrize(
+    ("edit", "expected"),
+    [(("", ""), OLDER), (("value_0 = 0", "first = 1"), OLDER), (("    check(items)\n", ""), THE_CHANGES)],
+    ids=["unchanged", "edited elsewhere", "its function edited"],
+)
+def test_coverage_extends_to_old_code_without_failing(partly_reviewed, edit, expected):
+    partly_reviewed.edit("app/mean.py", *edit)
+    partly_reviewed.git("mv", "app/mean.py", "app/average.py")
+    partly_reviewed.commit()
+    review_and_commit(partly_reviewed)
+    assert outcome(partly_reviewed) == expected
+
+
+@pytest.mark.parametrize("sweep", [("--kind", "performance"), ("--level", "function"), ("--level", "project")])
+def test_the_first_sweep_of_another_kind_or_level_passes(project, sweep):
+    project.write({"app/other.py": "x = 1\n"})
+    review_and_commit(project)
+    project.write({"app/mean.py": FAULTY})
+    overlook(project)
+    review_and_commit(project, *sweep)
+    assert outcome(project) == OLDER
