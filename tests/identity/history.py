@@ -178,7 +178,7 @@ class RandomHistory:
 
     def review(self):
         mood = self.random.choice(MOODS)
-        _, function = self._some_function()
+        file, function = self._some_function()
         if mood == "rewording":
             for defect in function.defects:
                 self._add_title(defect)
@@ -186,8 +186,9 @@ class RandomHistory:
         for flag in ("--force", "--verify"):
             if self.random.random() < 0.4:
                 arguments.append(flag)
+        if mood in ("rewording", "withdrawing") and "--force" not in arguments:
+            arguments.append("--force")  # so that the reviewer sees the chosen function
         if self.random.random() < 0.5:
-            file, _ = self._some_function()
             arguments.append(file.path)
         self._review(self.random.choice(LEVELS), MoodyReviewer(self.truth, mood, function.defects), *arguments)
 

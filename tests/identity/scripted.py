@@ -113,6 +113,9 @@ def line_of(project, path, code):
 
 
 def report_fails_on_high(project):
+    """Says whether a finding fails the gate. It also fails where no review is fresh, so this adds one that is."""
+    project.write({"spare/clean.py": "clean = True\n"})
+    review(project, "spare/clean.py")
     result = project.quality("report", "--fail-on", "high")
     assert result.code in (0, 1), result.err
     return result.code == 1

@@ -13,7 +13,7 @@ STEPS = 40
 
 
 def seeds():
-    first, dash, last = os.environ.get("IDENTITY_SEEDS", "4").partition("-")
+    first, dash, last = os.environ.get("IDENTITY_SEEDS", "8").partition("-")
     if dash:
         return range(int(first), int(last) + 1)
     return range(int(first))

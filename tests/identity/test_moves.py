@@ -127,6 +127,7 @@ def test_findings_follow_a_function_there_and_back(project, level):
     ids = reviewed(project, level)
     move(project)
     review(project, "--level", level)
+    assert_both_are_in(project, "new/target.py", ids)
     project.edit("new/target.py", FUNCTION, "")
     project.write({"old/source.py": FUNCTION + "\n\n" + padding(8)})
     assert_both_are_in(project, "old/source.py", ids)
