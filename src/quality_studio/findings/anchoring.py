@@ -35,7 +35,9 @@ def occurrences(source: SourceFile, quote: str, within: Span | None = None) -> l
     """
 
     def find(text: str) -> list[Span]:
-        return _inside(source.find(text), within) or _inside(_reformatted_matches(source, text), within)
+        return _inside(source.find(text), within) or _inside(
+            _reformatted_matches(source, text, may_be_cut=True), within
+        )
 
     without_prefix = _LINE_PREFIX.sub("", quote)
     bare = _LINE_PREFIX.sub("", _FENCE.sub("", quote))
@@ -226,7 +228,7 @@ def _unmasked_matches(source: SourceFile, code: str) -> list[Span]:
     return _pattern_matches(source, pattern)
 
 
-def _reformatted_matches(source: SourceFile, code: str) -> list[Span]:
+def _reformatted_matches(source: SourceFile, code: str, *, may_be_cut: bool = False) -> list[Span]:
     """Finds the code after a formatter changed its quotation marks, or its commas and semicolons at an end."""
     tokens = _TOKEN.findall(_TRAILING_SEPARATOR.sub("", code))
     if not tokens:
@@ -235,7 +237,7 @@ def _reformatted_matches(source: SourceFile, code: str) -> list[Span]:
     if tokens[0].isalnum():
         pattern = r"(?<!\w)" + pattern
     if tokens[-1].isalnum():
-        pattern += r"(?!\w)"
+        pattern += r"\w*" if may_be_cut else r"(?!\w)"
     return _pattern_matches(source, pattern)
 
 

@@ -82,7 +82,7 @@ def bodies_of(source: SourceFile) -> dict[str, Body]:
 
 
 def holder_at(source: SourceFile, line: int, code: str) -> Holder | None:
-    """Records the definition that holds a line, so that `find_holder` and `find_moved_holder` can find it again."""
+    """Records the definition that holds a line, so that it can be found under another name or in another file."""
     bodies = bodies_of(source).values()
     for body in bodies:
         if line in body.lines:
@@ -121,24 +121,19 @@ def _resembles(body: Body, holder: Holder, code: str) -> bool:
     return body.bare_name == holder.bare_name or body.share_of_sketch(holder) >= 0.5 or body.has_line_like(code)
 
 
-def find_holder(source: SourceFile, holder: Holder, code: str) -> Body | None:
-    """Returns the holder in its own file. If its name is gone, that is a definition that has come to resemble it."""
-    bodies = bodies_of(source)
-    if holder.name in bodies:
-        return bodies[holder.name]
+def find_renamed_holder(source: SourceFile, holder: Holder, code: str) -> Body | None:
+    """Returns a definition of the holder's own file that has come to resemble it."""
     lookalikes = holder.lookalikes.split()
     candidates = []
     has_twin = False
-    for body in bodies.values():
+    for body in bodies_of(source).values():
         if _name_hash(body.name) in lookalikes:
             has_twin = has_twin or body.share_of_sketch(holder) == 1
         elif _resembles(body, holder, code):
             candidates.append(body)
     if has_twin:  # one more copy of a body that had copies is no sign of a rename
         candidates = [body for body in candidates if body.share_of_sketch(holder) < 1]
-    if not candidates:
-        return None
-    return max(candidates, key=lambda body: (body.share_of_sketch(holder), body.has_line_like(code)))
+    return likeliest(candidates, holder, code)
 
 
 def find_moved_holder(source: SourceFile, holder: Holder, code: str, occupied: Container[str]) -> Body | None:
@@ -157,9 +152,21 @@ def find_moved_holder(source: SourceFile, holder: Holder, code: str, occupied: C
             is_holder = share >= 0.5 and body.has_line_like(code)
         if is_holder and body.name not in occupied:
             candidates.append(body)
-    if not candidates:
-        return None
-    return max(candidates, key=lambda body: (body.share_of_sketch(holder), body.name == holder.name))
+    return likeliest(candidates, holder, code)
+
+
+def likeliest(bodies: list[Body], holder: Holder, code: str) -> Body | None:
+    """Returns the body that has most of the holder's name, lines and code. Of equals, that is the first."""
+
+    def evidence(body: Body) -> tuple[float, bool]:
+        score = body.share_of_sketch(holder)
+        if body.name == holder.name:
+            score += 0.5
+        if _holds_code(body, code):
+            score += 0.5
+        return score, body.has_line_like(code)
+
+    return max(bodies, key=evidence, default=None)
 
 
 def _holds_code(body: Body, code: str) -> bool:

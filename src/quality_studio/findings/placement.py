@@ -108,18 +108,33 @@ def _without_its_code(
     finding: Finding, mark: Mark, source: SourceFile | None, within: Span | None, destinations: Destinations | None
 ) -> PlacedFinding:
     """Places a finding whose code is not in its file: it was edited, or moved, or deleted."""
-    code = finding.evidence or ""
-    if source and (lines := _lines_of_holder(source, mark.holder, code, within)):
+    holder = mark.holder
+    if source and (lines := _lines_of_holder(source, holder, within)):
         return _edited(finding, mark, source, lines)
-    if mark.holder and destinations:
-        for other, occupied in destinations(finding, mark.holder):
-            if body := holders.find_moved_holder(other, mark.holder, code, occupied):
-                moved = replace(mark, moved_from=mark.moved_from or finding.locations[0].path)
-                if span := anchoring.follow(other, code, body.lines[0], None, body.span):
-                    span = anchoring.follow(other, code, body.lines[0], mark.surroundings, body.span) or span
-                    return _found(finding, moved, other, span)
-                return _edited(finding, moved, other, body.lines)
-    return PlacedFinding(_at(finding, finding.locations[0].path), replace(mark, to_recheck=False), "gone")
+    body = _renamed_or_moved(finding, holder, source, destinations) if holder else None
+    if body is None:
+        return PlacedFinding(_at(finding, finding.locations[0].path), replace(mark, to_recheck=False), "gone")
+    if body.source is not source:
+        mark = replace(mark, moved_from=mark.moved_from or finding.locations[0].path)
+    code = finding.evidence or ""
+    for surroundings in (mark.surroundings, None):
+        if span := anchoring.follow(body.source, code, body.lines[0], surroundings, body.span):
+            return _found(finding, mark, body.source, span)
+    return _edited(finding, mark, body.source, body.lines)
+
+
+def _renamed_or_moved(
+    finding: Finding, holder: Holder, source: SourceFile | None, destinations: Destinations | None
+) -> holders.Body | None:
+    code = finding.evidence or ""
+    bodies = []
+    if source and (renamed := holders.find_renamed_holder(source, holder, code)):
+        bodies.append(renamed)
+    if destinations:
+        for other, occupied in destinations(finding, holder):
+            if moved := holders.find_moved_holder(other, holder, code, occupied):
+                bodies.append(moved)
+    return holders.likeliest(bodies, holder, code)
 
 
 def pin(finding: Finding, mark: Mark, source: SourceFile, span: Span) -> PlacedFinding:
@@ -179,21 +194,21 @@ def _find_code(finding: Finding, mark: Mark, source: SourceFile, within: Span | 
     code = finding.evidence or ""
     line = _recorded_line(finding, mark)
     if within is None and mark.holder and mark.holder.name != holders.TOP_LEVEL and len(source.find(code, 2)) > 1:
-        body = holders.find_holder(source, mark.holder, code)
+        body = holders.bodies_of(source).get(mark.holder.name)
         if body and (span := anchoring.follow(source, code, line, mark.surroundings, body.span)):
             return span
     return anchoring.follow(source, code, line, mark.surroundings, within)
 
 
-def _lines_of_holder(source: SourceFile, holder: Holder | None, code: str, within: Span | None) -> list[int]:
-    """Returns the lines of what held the code: none if that is deleted, and the whole file if it is not known."""
+def _lines_of_holder(source: SourceFile, holder: Holder | None, within: Span | None) -> list[int]:
+    """Returns the lines of what held the code: none if its name is gone, and the whole file if it is not known."""
     first = 1
     last = len(source.lines)
     if within:
         first = source.line_at(within[0])
         last = source.line_at(within[1] - 1)
     elif holder and holder.name != holders.TOP_LEVEL:
-        body = holders.find_holder(source, holder, code)
+        body = holders.bodies_of(source).get(holder.name)
         return body.lines if body else []
     return [number for number in range(first, last + 1) if source.lines[number - 1].strip()]
 
