@@ -57,6 +57,7 @@ def test_a_waiver_survives_a_shift_rewording_a_full_reading_and_a_rename(project
     assert only(project) == (waived, "waived", "lib/b.py", 485)
 
     project.edit("lib/b.py", "eval(data)  # BUG", "int(data)")
+    model.answer = review
     [unit] = project.review()["units"]
     assert [item["fingerprint"] for item in unit["resolved"]] == [waived]
     assert project.findings("--all") == [] and len(project.sidecars()) == 1

@@ -35,7 +35,10 @@ class _DeltaBuilder:
         persisting = []
         for change in self._changes():
             pair = self._pairs[change.holder.unit, change.holder.kind]
-            if change.fate == "new":
+            if self._is_deleted(pair, change):
+                if not self._placer.was_gone_already(pair, change.finding):
+                    resolved.append(self._stored(pair, change.finding, change.finding.line, None))
+            elif change.fate == "new":
                 new.append(self._new(pair, change.finding))
             elif change.fate == "kept":
                 if kept := self._kept(pair, change):
@@ -63,6 +66,13 @@ class _DeltaBuilder:
             if change.fate == "new" and earlier:
                 changes[index] = FindingChange("kept", change.holder, change.finding, earlier)
         return changes
+
+    def _is_deleted(self, pair: ReviewPair, change: FindingChange) -> bool:
+        """A finding ends in the change that deletes its code, whether or not a review has caught up with that."""
+        if change.fate == "kept":
+            is_touched = self._change.new_path(change.finding.path) in self._touched
+            return is_touched and self._placer.place_new(pair, change.finding).placement == "gone"
+        return change.fate == "resolved" and self._placer.is_code_gone(pair, change.finding)
 
     def _unit_findings(self, pair: ReviewPair) -> UnitFindings:
         after = self._change.after

@@ -119,6 +119,18 @@ class ChangePlacer:
         moved = self._locator.follow_moved(unit, committed.review)
         return {one.finding.fingerprint: one for one in (*placed, *moved)}
 
+    def was_gone_already(self, pair: ReviewPair, finding: ListedFinding) -> bool:
+        """Whether an earlier change had deleted the code of a finding that a stale review still held."""
+        old = pair.old
+        if old is None or finding.fingerprint not in old.summary.fingerprints:
+            return False
+        for placed in FindingLocator(old.side, reviewed_text=self._reviewed_text).locate(
+            old.summary.unit, old.summary, old.review
+        ):
+            if placed.finding.fingerprint == finding.fingerprint:
+                return placed.placement == "gone"
+        return False
+
     def is_code_gone(self, pair: ReviewPair, finding: ListedFinding) -> bool:
         placement = self.place_old(pair, finding).placement
         if placement != "unknown":

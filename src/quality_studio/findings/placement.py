@@ -2,27 +2,20 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from functools import partial
+from typing import Literal
 
 from msgspec.structs import replace
 
 from quality_studio.findings import anchoring, holders
+from quality_studio.findings.following import Destination, Place, Trace, follow_code, nearest_place
 from quality_studio.formats.finding import Finding, Holder, Location, Mark
 from quality_studio.formats.review import Review
 from quality_studio.units.source_file import SourceFile, Span
 
 MAX_QUOTE = 10_000
 ReadSource = Callable[[str], SourceFile | None]
-
-
-class Destination(NamedTuple):
-    """A file that the code of a finding may have moved to."""
-
-    source: SourceFile
-    occupied: set[str]  # the definitions that have such a finding of their own, and so are copies
-
-
-Destinations = Callable[[Finding, Holder], Iterable[Destination]]
+DestinationsOf = Callable[[Finding, Holder], Iterable[Destination]]
 
 
 @dataclass(frozen=True)
@@ -68,7 +61,7 @@ def place_findings(
     read_source: ReadSource,
     within: Span | None = None,
     reviewed: SourceFile | None = None,
-    destinations: Destinations | None = None,
+    destinations: DestinationsOf | None = None,
 ) -> list[PlacedFinding]:
     """Follows each finding of a review to today's text.
 
@@ -88,7 +81,7 @@ def place_findings(
             placed.append(follow(replace(finding, evidence=code), mark, source, within, destinations))
         else:
             placed.append(_follow_without_code(finding, mark, source, within, destinations))
-    return _one_copy_each(review, placed, read_source, within, destinations)
+    return _one_copy_each(review, placed, read_source)
 
 
 def follow(
@@ -96,45 +89,32 @@ def follow(
     mark: Mark,
     source: SourceFile | None,
     within: Span | None = None,
-    destinations: Destinations | None = None,
+    destinations: DestinationsOf | None = None,
 ) -> PlacedFinding:
-    """Follows a finding whose `evidence` is its code: in its file, if that still exists, and then to other files."""
-    if source and (span := _find_code(finding, mark, source, within)):
-        return _found(finding, mark, source, span)
-    return _without_its_code(finding, mark, source, within, destinations)
-
-
-def _without_its_code(
-    finding: Finding, mark: Mark, source: SourceFile | None, within: Span | None, destinations: Destinations | None
-) -> PlacedFinding:
-    """Places a finding whose code is not in its file: it was edited, or moved, or deleted."""
-    holder = mark.holder
-    if source and (lines := _lines_of_holder(source, holder, within)):
-        return _edited(finding, mark, source, lines)
-    body = _renamed_or_moved(finding, holder, source, destinations) if holder else None
-    if body is None:
-        return PlacedFinding(_at(finding, finding.locations[0].path), replace(mark, to_recheck=False), "gone")
-    if body.source is not source:
+    """Follows a finding whose `evidence` is its code. `source` is its file, if that still exists."""
+    of_finding = partial(destinations, finding) if destinations else None
+    place = follow_code(_trace_of(finding, mark), source, within, of_finding)
+    if place and place.source is not source:
         mark = replace(mark, moved_from=mark.moved_from or finding.locations[0].path)
-    code = finding.evidence or ""
-    for surroundings in (mark.surroundings, None):
-        if span := anchoring.follow(body.source, code, body.lines[0], surroundings, body.span):
-            return _found(finding, mark, body.source, span)
-    return _edited(finding, mark, body.source, body.lines)
+    return _placed_at(finding, mark, place)
 
 
-def _renamed_or_moved(
-    finding: Finding, holder: Holder, source: SourceFile | None, destinations: Destinations | None
-) -> holders.Body | None:
-    code = finding.evidence or ""
-    bodies = []
-    if source and (renamed := holders.find_renamed_holder(source, holder, code)):
-        bodies.append(renamed)
-    if destinations:
-        for other, occupied in destinations(finding, holder):
-            if moved := holders.find_moved_holder(other, holder, code, occupied):
-                bodies.append(moved)
-    return holders.likeliest(bodies, holder, code)
+def _trace_of(finding: Finding, mark: Mark) -> Trace:
+    line = as_recorded(finding, mark).line or 1
+    return Trace(code=finding.evidence or "", line=line, surroundings=mark.surroundings, holder=mark.holder)
+
+
+def _placed_at(finding: Finding, mark: Mark, place: Place | None) -> PlacedFinding:
+    if place is None:
+        return PlacedFinding(_at(finding, finding.locations[0].path), replace(mark, to_recheck=False), "gone")
+    if place.is_edited:
+        location = Location(place.source.path, place.source.range_of(place.span), finding.locations[0].symbol_id)
+        edited = replace(finding, locations=[location], anchors=None, evidence_items=None)
+        return PlacedFinding(edited, replace(mark, to_recheck=True), "edited")
+    placed = pin(finding, mark, place.source, place.span)
+    if "[MASKED]" in (finding.evidence or ""):  # the machine that stored the quote may have masked more than this one
+        return PlacedFinding(replace(placed.finding, evidence=finding.evidence), placed.mark, "found")
+    return placed
 
 
 def pin(finding: Finding, mark: Mark, source: SourceFile, span: Span) -> PlacedFinding:
@@ -185,51 +165,8 @@ def _unrecorded_holder(review: Review, finding: Finding, code: str, reviewed: So
     return None
 
 
-def _recorded_line(finding: Finding, mark: Mark) -> int:
-    return as_recorded(finding, mark).line or 1
-
-
-def _find_code(finding: Finding, mark: Mark, source: SourceFile, within: Span | None) -> Span | None:
-    """Looks for the code itself. Of several copies, one in the definition that held it comes first."""
-    code = finding.evidence or ""
-    line = _recorded_line(finding, mark)
-    if within is None and mark.holder and mark.holder.name != holders.TOP_LEVEL and len(source.find(code, 2)) > 1:
-        body = holders.bodies_of(source).get(mark.holder.name)
-        if body and (span := anchoring.follow(source, code, line, mark.surroundings, body.span)):
-            return span
-    return anchoring.follow(source, code, line, mark.surroundings, within)
-
-
-def _lines_of_holder(source: SourceFile, holder: Holder | None, within: Span | None) -> list[int]:
-    """Returns the lines of what held the code: none if its name is gone, and the whole file if it is not known."""
-    first = 1
-    last = len(source.lines)
-    if within:
-        first = source.line_at(within[0])
-        last = source.line_at(within[1] - 1)
-    elif holder and holder.name != holders.TOP_LEVEL:
-        body = holders.bodies_of(source).get(holder.name)
-        return body.lines if body else []
-    return [number for number in range(first, last + 1) if source.lines[number - 1].strip()]
-
-
-def _found(finding: Finding, mark: Mark, source: SourceFile, span: Span) -> PlacedFinding:
-    placed = pin(finding, mark, source, span)
-    if "[MASKED]" in (finding.evidence or ""):  # the machine that stored the quote may have masked more than this one
-        return PlacedFinding(replace(placed.finding, evidence=finding.evidence), placed.mark, "found")
-    return placed
-
-
-def _edited(finding: Finding, mark: Mark, source: SourceFile, lines: list[int]) -> PlacedFinding:
-    code = finding.evidence or ""
-    line = anchoring.nearest_line(source, lines, code, _recorded_line(finding, mark), mark.surroundings)
-    location = Location(source.path, source.range_of(source.span_of_line(line)), finding.locations[0].symbol_id)
-    edited = replace(finding, locations=[location], anchors=None, evidence_items=None)
-    return PlacedFinding(edited, replace(mark, to_recheck=True), "edited")
-
-
 def _follow_without_code(
-    finding: Finding, mark: Mark, source: SourceFile | None, within: Span | None, destinations: Destinations | None
+    finding: Finding, mark: Mark, source: SourceFile | None, within: Span | None, destinations: DestinationsOf | None
 ) -> PlacedFinding:
     """Such a finding stays on its unit. It has a holder only if that is a function, which it then follows."""
     path = source.path if source else finding.locations[0].path
@@ -259,13 +196,7 @@ def _bid_of(review: Review, placed: PlacedFinding) -> _Bid | None:
     return _Bid(anchoring.likeness(before, now), before.occurrence)
 
 
-def _one_copy_each(
-    review: Review,
-    placed: list[PlacedFinding],
-    read_source: ReadSource,
-    within: Span | None,
-    destinations: Destinations | None,
-) -> list[PlacedFinding]:
+def _one_copy_each(review: Review, placed: list[PlacedFinding], read_source: ReadSource) -> list[PlacedFinding]:
     """Findings on two copies of a line never end on one copy: the one that fits it less has lost its own."""
     bids = [_bid_of(review, one) for one in placed]
     best: dict[Location, _Bid] = {}
@@ -276,8 +207,19 @@ def _one_copy_each(
     settled = []
     for stored, one, bid in zip(review.all_findings, placed, bids, strict=True):
         if bid and bid.occurrence != best[one.finding.locations[0]].occurrence:
-            mark = replace(review.mark(stored), holder=one.mark.holder)
-            settled.append(_without_its_code(stored, mark, read_source(stored.locations[0].path), within, destinations))
-        else:
-            settled.append(one)
+            one = _without_its_copy(stored, review.mark(stored), read_source(stored.locations[0].path))
+        settled.append(one)
     return settled
+
+
+def _without_its_copy(finding: Finding, mark: Mark, source: SourceFile | None) -> PlacedFinding:
+    """It is to be rechecked, unless the definition that held it is deleted."""
+    if source is None:
+        return _placed_at(finding, mark, None)
+    within = None
+    if mark.holder and mark.holder.name != holders.TOP_LEVEL:
+        body = holders.bodies_of(source).get(mark.holder.name)
+        if body is None:
+            return _placed_at(finding, mark, None)
+        within = body.span
+    return _placed_at(finding, mark, nearest_place(_trace_of(finding, mark), source, within))

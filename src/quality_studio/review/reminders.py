@@ -4,6 +4,8 @@ A finding that the reviewer may have reason to withdraw comes with its problem, 
 enough for the others.
 """
 
+from collections.abc import Iterable
+
 from quality_studio.findings.identity import PriorFinding
 from quality_studio.findings.placement import PlacedFinding
 from quality_studio.formats.words import SEVERITIES
@@ -16,8 +18,8 @@ from quality_studio.units.source_file import GAP, SourceFile, Span
 _LONGEST_PROBLEM = 2000
 _LONGEST_QUOTE = 1000
 _LONGEST_LINE = 300
-_LINES_AROUND = 4
-_MOST_QUOTED_LINES = 20
+_LINES_AROUND = 6
+_WHOLE_FUNCTION = 40  # lines
 _TOKENS_PER_TITLE = 25
 
 
@@ -36,7 +38,7 @@ def reminders_for(subject: Subject, span: Span | None, limits: PromptLimits) -> 
     for related in subject.related:
         placed = related.placed
         if starts_within(subject.source, placed, span or subject.span) and (
-            related.dismissed or _is_shown(subject, placed)
+            related.dismissed or _shows_all(subject, [placed.line or 0])
         ):
             reminders.append(Reminder(related, is_related=True))
     return reminders
@@ -75,18 +77,18 @@ def _may_be_affected(subject: Subject, prior: PriorFinding) -> bool:
     """Only a reviewer who sees just a change has findings that it cannot bear on."""
     if subject.reading.mode != "incremental" or subject.change is None:
         return True
-    if prior.placed.placement != "found" or _is_shown(subject, prior.placed):
+    if prior.placed.placement != "found" or not subject.change.shown.isdisjoint(_context(subject.source, prior.placed)):
         return True
     finding = prior.finding
     names = NAME.findall(f"{finding.evidence} {finding.title} {finding.description} {finding.recommendation}")
     return not subject.change.names.isdisjoint(names)
 
 
-def _is_shown(subject: Subject, placed: PlacedFinding) -> bool:
-    """Whether the call shows the finding's line anyway."""
+def _shows_all(subject: Subject, lines: Iterable[int]) -> bool:
+    """Whether the call shows these lines anyway."""
     if subject.unit.is_aggregate:
         return False
-    return subject.change is None or placed.line in subject.change.shown
+    return subject.change is None or subject.change.shown.issuperset(lines)
 
 
 def _details(subject: Subject, placed: PlacedFinding) -> str:
@@ -95,18 +97,27 @@ def _details(subject: Subject, placed: PlacedFinding) -> str:
     if finding.evidence:
         lines.append(f"quoted then: {one_line(finding.evidence, _LONGEST_QUOTE)}")
     source = subject.sources.get(placed.path)
-    if source and placed.line and not _is_shown(subject, placed):
-        last = placed.line
-        if finding.range:
-            last = min(finding.range.end.line, placed.line + _MOST_QUOTED_LINES)
-        lines += ["code today:", *_excerpt(source, placed.line, last)]
+    if source and (context := _context(source, placed)) and not _shows_all(subject, context):
+        lines += ["code today:", *_excerpt(source, context)]
     return "\n".join(f"  {line}" for line in lines)
 
 
-def _excerpt(source: SourceFile, first: int, last: int) -> list[str]:
-    numbers = set(range(first - _LINES_AROUND, last + _LINES_AROUND + 1))
-    if first <= len(source.lines):
-        numbers.update(source.headers(first))
+def _context(source: SourceFile, placed: PlacedFinding) -> range:
+    """Returns the lines that a finding is judged by: its function if that is short, else those around it."""
+    first = placed.line
+    if first is None or first > len(source.lines):
+        return range(0)
+    for definition in source.enclosing(first):
+        if definition.role == "function" and definition.end_line - definition.line < _WHOLE_FUNCTION:
+            return range(definition.line, definition.end_line + 1)
+    last = first
+    if placed.finding.range:
+        last = min(placed.finding.range.end.line, first + _WHOLE_FUNCTION)
+    return range(max(1, first - _LINES_AROUND), min(len(source.lines), last + _LINES_AROUND) + 1)
+
+
+def _excerpt(source: SourceFile, context: range) -> list[str]:
+    numbers = {*context, *source.headers(context.start)}
     lines = []
     for number in source.with_gaps(numbers):
         if number:

@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from quality_studio.findings.following import Destination
 from quality_studio.findings.holders import line_hash
 from quality_studio.findings.likeness import titles_agree
-from quality_studio.findings.placement import Destination, ReadSource
+from quality_studio.findings.placement import ReadSource
 from quality_studio.formats.finding import Finding, Holder
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.review import Review
