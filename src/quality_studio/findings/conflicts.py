@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from quality_studio.findings.identity import with_fingerprint
 from quality_studio.findings.triage import Triage
+from quality_studio.formats.finding import Mark
 from quality_studio.formats.hashes import content_hash
 from quality_studio.formats.review import Review
 
@@ -14,6 +15,12 @@ def told_apart(sides: list[Review], triage: Triage) -> list[Review]:
     Two branches give one fingerprint to two findings on the same code. It stays with the one that has a decision, or
     else with the older one, so the result is the same whichever branch was merged into the other.
     """
+    # Git may have merged a finding into both sides, and left its mark on one.
+    all_marks: dict[str, Mark] = {}
+    for side in sides:
+        all_marks |= side.marks
+    sides = [replace(side, marks=all_marks | side.marks) for side in sides]
+
     keepers: dict[str, str] = {}  # the claim that keeps each fingerprint
     for side in sorted(sides, key=lambda review: review.reviewed_at):
         for finding in side.findings:
