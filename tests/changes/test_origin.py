@@ -83,10 +83,10 @@ def test_new_line_ends_touch_no_line(overlooked, encoding):
     assert outcome(overlooked) == OLDER
 
 
-def test_reading_the_same_code_again_finds_only_what_was_there(overlooked):
+def test_a_change_that_reads_the_same_code_again_answers_for_what_it_finds(overlooked):
     overlooked.write({"README.md": "Hello\n"})
     review_and_commit(overlooked, "--force")
-    assert outcome(overlooked) == OLDER
+    assert outcome(overlooked) == THE_CHANGES
 
 
 @pytest.mark.parametrize("apart", [False, True], ids=["with its review", "before its review"])

@@ -84,7 +84,8 @@ def test_a_move_passes_the_gate_when_the_reviewer_reports_the_findings_again(pro
     change = commit_and_diff(project)
     assert (ids_in(change, "new"), ids_in(change, "resolved")) == ([], [])
     assert_both_are_in(project, "new/target.py", ids)
-    assert project.quality("diff", "--last", 1, "--no-agent", "--no-write", "--fail-on-regression").code == 0
+    flags = ["--allow-unreviewed"] if level == "function" else []  # the gate asks for reviews of files
+    assert project.quality("diff", "--last", 1, "--no-agent", "--no-write", "--fail-on-regression", *flags).code == 0
 
 
 @pytest.mark.parametrize("level", ["file", "function"])

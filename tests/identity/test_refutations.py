@@ -53,6 +53,15 @@ def test_a_refutation_lapses_when_the_guard_is_removed(project, layout, level):
     assert counting(project.clone("--depth", "1")) == [fingerprint]
 
 
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_the_change_that_removes_the_guard_fails_the_gate(project, layout):
+    fingerprint = refuted(project, layout)
+    remove_guard(project, layout)
+    review(project)
+    change = commit_and_diff(project)
+    assert change["causes"] == {"worse-finding": 1} and ids_in(change, "persisting") == [fingerprint]
+
+
 @pytest.mark.parametrize("flags", [["--verify"], ["--force", "--verify"]], ids=" ".join)
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_a_lapsed_refutation_is_verified_again(project, layout, flags):

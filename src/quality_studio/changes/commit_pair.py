@@ -11,7 +11,14 @@ from quality_studio.formats.layout import Unit
 from quality_studio.formats.review import Review
 from quality_studio.formats.words import LEVELS, Kind
 from quality_studio.source.file_info import FileInfo
-from quality_studio.state.commit_edit import TouchedDocuments, affected_by_rules, touched_documents, touched_paths
+from quality_studio.source.paths import is_own
+from quality_studio.state.commit_edit import (
+    TouchedDocuments,
+    affected_by_rules,
+    resting_on,
+    touched_documents,
+    touched_paths,
+)
 from quality_studio.state.committed import CommitState
 from quality_studio.state.summaries import ReviewSummary, UnitKey
 from quality_studio.system import git_history
@@ -177,7 +184,9 @@ def open_commits(repository: Repository, transition: Transition) -> Iterator[Com
         if base:
             before = stack.enter_context(CommitState(repository, base, paths, old.reviews))
             decided = {decision.fingerprint for decision in (*old.decisions.values(), *new.decisions.values())}
-            if further := affected_by_rules(before, after, differences, decided) - paths:
+            reached = affected_by_rules(before, after, differences, decided)
+            reached |= resting_on(after.tree, {path for path in touched_paths(differences) if not is_own(path)})
+            if further := reached - paths:
                 before = stack.enter_context(CommitState(repository, base, paths | further, old.reviews))
                 after = stack.enter_context(CommitState(repository, result, paths | further, new.reviews))
         yield CommitPair(before=before, after=after, differences=differences, old_documents=old, new_documents=new)

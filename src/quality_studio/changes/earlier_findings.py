@@ -21,7 +21,7 @@ class EarlierFindings:
         for pair in change.pairs:
             if pair.old is None:
                 continue
-            findings = list(pair.old.summary.findings)
+            findings = list(pair.old.side.as_of_today(pair.old.summary).findings)
             if pair.old.summary.sensors:
                 findings += pair.old.summary.sensors.findings
             for finding in findings:

@@ -127,6 +127,8 @@ class _DeltaBuilder:
             finding = replace(_at_place(finding, placed), to_recheck=placed.mark.to_recheck)
             if finding.to_recheck:
                 note = "to be rechecked: its line was edited"
+            elif finding.unverified:
+                note = "unverified"  # the stored word for unanchored
         stored = self._stored(pair, finding, _line_of(placed), note)
         in_later_commit = replace(
             finding, path=self._change.new_path(finding.path), line=_line_of(placed), end_line=_end_line_of(placed)

@@ -44,6 +44,4 @@ class Gating:
                 return False
         if earlier.why_not_counted == "refuted":
             return True
-        if any(at_least(copy.severity, finding.severity) for copy in copies):
-            return False
-        return self._origins.reviews_edits(pair)
+        return not any(at_least(copy.severity, finding.severity) for copy in copies)

@@ -38,24 +38,11 @@ class Origins:
             return self._in_first_review(pair, finding)
         if pair.unit.is_aggregate:
             return self._in_aggregate_review(pair.old, finding)
-        if not self.reviews_edits(pair):
-            return "older"
         if not finding.was_there_before:
             return "change"  # an edit to one file can break another
         if _catches_up(pair):
             return _by_reviewer(finding, self._edits_since_review(pair.old))
         return "older"
-
-    def reviews_edits(self, pair: ReviewPair) -> bool:
-        """Whether an edit can be why the later review says more. If not, the same code was only read again."""
-        return _catches_up(pair) or self._has_edits
-
-    @cached_property
-    def _has_edits(self) -> bool:
-        """Whether the change edits source, or brings the review of an edit that was committed earlier."""
-        if self._edited_source:
-            return True
-        return any(_catches_up(pair) for pair in self._change.pairs if not pair.unit.is_aggregate)
 
     @cached_property
     def _edited_source(self) -> list[str]:

@@ -26,7 +26,7 @@ def grade_moves(change: CommitPair) -> list[GradeMove]:
         if change.before and pair.old:
             before = change.before.score(pair.old.summary).score
         if pair.new:
-            after = change.after.score(pair.new.summary).score
+            after = change.after.score(pair.new.summary, pair.unit).score
         if before == after:
             continue
         move = GradeMove(

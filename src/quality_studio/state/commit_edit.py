@@ -10,6 +10,7 @@ from quality_studio.state.affected import Edit, affected_paths, changed_guidelin
 from quality_studio.state.commit_sidecars import read_reviews
 from quality_studio.state.committed import CommitState
 from quality_studio.state.decisions import is_decision_file, prevailing_decisions, read_committed_decisions
+from quality_studio.state.summaries import summary_of
 from quality_studio.system import git_history
 from quality_studio.system.git_history import Difference
 from quality_studio.system.git_objects import GitEntry, GitObjects
@@ -98,6 +99,22 @@ def affected_by_rules(
         guidelines=changed_guidelines(before.guidelines, after.guidelines),
     )
     return affected_paths(edit, _CommitLookup(after.tree))
+
+
+def resting_on(tree: CommitTree, files: Collection[str]) -> set[str]:
+    """Returns the paths of the units with a refutation that rests on one of these files.
+
+    That takes a search of every sidecar, so it is made only if the ledger knows of a verification.
+    """
+    git = tree.git
+    if not files or not git.names_in(layout.LEDGER) or not git_history.has_verifications(git.objects.root, git.commit):
+        return set()
+    sidecars = git_history.sidecars_holding(git.objects.root, git.commit, ['"verifiedCode"'])
+    reviews = []
+    for file, review in read_reviews(git.objects, git.entries(sidecars)).items():
+        if any(path in files for path in summary_of(file, review).other_files):
+            reviews.append(review)
+    return set(_paths_of(reviews))
 
 
 class _CommitLookup:

@@ -231,13 +231,17 @@ class TreeState:
 
     def score(self, summary: ReviewSummary, unit: Unit | None = None) -> Scored:
         """`unit` is needed only if its file has been renamed."""
-        if summary.has_refutation:
-            findings = []
-            for finding in summary.findings:
-                holds = refutation_holds(self.hierarchy, unit or summary.unit, summary.own_hash, finding.verified_code)
-                findings.append(replace(finding, refuted=finding.refuted and holds))
-            summary = replace(summary, findings=tuple(findings))
-        return score_of(summary, self.triage)
+        return score_of(self.as_of_today(summary, unit), self.triage)
+
+    def as_of_today(self, summary: ReviewSummary, unit: Unit | None = None) -> ReviewSummary:
+        """Returns a summary without the refutations that have lapsed."""
+        if not summary.has_refutation:
+            return summary
+        findings = []
+        for finding in summary.findings:
+            holds = refutation_holds(self.hierarchy, unit or summary.unit, summary.own_hash, finding.verified_code)
+            findings.append(replace(finding, refuted=finding.refuted and holds))
+        return replace(summary, findings=tuple(findings))
 
     def without_lapsed_refutations(self, review: Review) -> Review:
         marks = dict(review.marks)

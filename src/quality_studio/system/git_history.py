@@ -195,6 +195,11 @@ def shallow_ends(root: Path, commit: str) -> set[str]:
     return {ancestor for ancestor in oldest if _recorded_parents(root, ancestor)}
 
 
+def has_verifications(root: Path, commit: str) -> bool:
+    """Whether the commit's ledger has a call that verified findings."""
+    return git.answer(root, "grep", "-qF", "-e", '"purpose":"verify"', commit, "--", layout.LEDGER) is not None
+
+
 def sidecars_holding(root: Path, commit: str, words: list[str]) -> list[str]:
     """Returns the paths of the commit's sidecars that contain any of `words`. Git reads every sidecar for this."""
     patterns = []
