@@ -38,14 +38,15 @@ EXPECTED = {
     "refuted": Facts("refuted.py:2", counts=False, labels=("refuted",)),
     "unanchored": Facts("unanchored.py", labels=("unanchored",)),
     "shifted": Facts("shifted.py:5", labels=("stale",)),
-    "fixed": Facts("fixed.py", counts=False, labels=("stale", "code gone")),
+    "edited": Facts("edited.py:2", labels=("stale", "to be rechecked")),
+    "deleted": Facts("deleted.py", counts=False, labels=("stale", "code gone")),
     "moved": Facts("new_name.py:2"),
     "moved_module": Facts("new_name.py:3", labels=("stale",)),
     "moved_project": Facts("new_name.py:4", labels=("stale",)),
 }
 COUNTING = {title: facts for title, facts in EXPECTED.items() if facts.counts}
 NOT_COUNTED = {"waived": 1, "false-positive": 1, "refuted": 1, "code gone": 1}
-FILES = ("open", "accepted", "waived", "wrong", "refuted", "unanchored", "shifted", "fixed", "moved")
+FILES = ("open", "accepted", "waived", "wrong", "refuted", "unanchored", "shifted", "edited", "deleted", "moved")
 
 
 def defect(title):
@@ -81,6 +82,8 @@ def project(tmp_path_factory):
             lines = [f"{title}_total = 1", defect(title)]
             if title == "moved":
                 lines += [defect("moved_module"), defect("moved_project")]
+            if title == "deleted":
+                lines = ["def ratio(deleted_total):", "    " + defect(title), "KEPT = 1"]
             project.write({f"{title}.py": "\n".join(lines) + "\n"})
         project.review("--verify")
         review_aggregate(project, "module", 3)
@@ -91,7 +94,9 @@ def project(tmp_path_factory):
                 project.ask("triage", listed["fingerprint"], state, "--reason", "We looked.")
         project.commit()
         project.write({"shifted.py": "import os\n\n\n" + project.read("shifted.py")})
-        project.edit("fixed.py", defect("fixed"), "print('done')")
+        project.edit("edited.py", "edited_total / 0", "edited_total / 0.0 + 1")
+        project.edit("edited.py", "edited_ratio", "share")
+        project.write({"deleted.py": "KEPT = 1\n"})
         project.git("mv", "moved.py", "new_name.py")
         yield project
 
@@ -267,7 +272,7 @@ def test_the_reports_that_show_states_show_the_same(project):
         assert tuple(re.findall(r"<span[^>]*>([^:<]*)", tags)) == expected.labels
 
 
-def test_a_report_tells_a_fixed_finding_from_an_unanchored_one(project):
+def test_a_report_tells_a_finding_on_deleted_code_from_an_unanchored_one(project):
     assert json.loads(project.quality("report", "--format", "json").out)["notCounted"] == NOT_COUNTED
     for name in ("markdown", "html"):
         text = project.quality("report", "--format", name).out

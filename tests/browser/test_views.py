@@ -107,3 +107,24 @@ def test_a_guideline_edit_says_what_drifts_and_is_never_lost(studio, project):
     save.click()
     expect(effect).to_have_text("Saved.")
     expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_a_change_says_why_it_fails_the_gate(studio, project):
+    guarded = 'from flask import Flask\napp = Flask(__name__)\n\n@app.route("/admin")\n@login_required\ndef admin():\n'
+    project.write({"app.py": guarded + "    return 1\n"})
+    project.review()
+    project.commit("Start")
+    project.edit("app.py", "@login_required\n", "")
+    project.edit("app.py", "return 1", "return 1 / 0  # BUG")
+    project.review()
+    project.commit("Open the route")
+
+    page = studio.open("/changes")
+    row = page.get_by_role("row").filter(has_text="Open the route")
+    expect(row).to_contain_text("1 new finding, 1 unguarded entry point")
+    row.get_by_role("link").click()
+    gate = page.get_by_role("region", name="Gate")
+    expect(gate).to_contain_text("from high severity up")
+    expect(gate).to_contain_text(re.compile("New high finding.*quality triage.*lost its authentication"))
+    expect(page.get_by_role("region", name="lost their authentication")).to_contain_text("required → unknown")
+    studio.check_accessibility()

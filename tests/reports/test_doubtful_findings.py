@@ -45,20 +45,21 @@ def test_an_unanchored_finding_stands_on_its_unit(project, model, level, path, w
     assert "Caution: unanchored" in task and "which was not found in the code:\n| nowhere at all" in task
 
 
-def test_a_finding_to_be_rechecked_keeps_its_alert_and_shows_its_quote_as_earlier_code(project, model):
-    project.write({"a.py": SOURCE.replace("eval(name)", "eval(text)")})
-    model.answer = lambda call: review(call, lambda unit: [finding("eval(text)", 2)])
+@pytest.mark.parametrize("is_reviewed_in_silence", [False, True])
+def test_a_finding_to_be_rechecked_keeps_its_alert_and_its_earlier_quote(project, model, is_reviewed_in_silence):
+    project.write({"a.py": SOURCE})
+    model.answer = lambda call: review(call, lambda unit: [finding("eval(name)", 2)])
     project.review()
     [before] = sarif_results(project)
     [issue_before] = json.loads(report(project, "gitlab"))
-    sidecar = project.sidecar("a.py")
-    [stored] = sidecar["findings"]
-    stored["evidence"] = "eval(name)"
-    sidecar["x-findings"][stored["fingerprint"]]["toRecheck"] = True
-    project.sidecar_files()[0].write_text(json.dumps(sidecar))
+    project.edit("a.py", "eval(name)", "eval(text)")
+    if is_reviewed_in_silence:
+        model.answer = lambda call: review(call, lambda unit: [])
+        project.review()
 
     gated = project.quality("report", "--fail-on", "high")
-    assert gated.code == 1 and "`a.py:2` **(to be rechecked)**" in gated.out and "To be rechecked" in gated.out
+    assert gated.code == 1 and "1 finding of severity high or worse" in gated.out
+    assert "**(to be rechecked)**" in gated.out and "To be rechecked" in gated.out
     [result] = sarif_results(project)
     for field in ("partialFingerprints", "ruleId", "locations"):
         assert result[field] == before[field]

@@ -8,6 +8,8 @@ from collections.abc import Iterable
 
 from msgspec.structs import asdict, replace
 
+from quality_studio.changes.gate import GateFailure, GateOptions, failures_of
+from quality_studio.changes.verdict import causes
 from quality_studio.findings.labels import STALE, Label, labels_of
 from quality_studio.findings.listed import ListedFinding, place_of, short_id
 from quality_studio.formats.change import ChangedFinding, ChangeReview, Delta, FindingsDelta
@@ -56,6 +58,7 @@ class ShownDelta(Delta, frozen=True, kw_only=True):
 
 class ShownChangeReview(ChangeReview, frozen=True, kw_only=True):
     delta: ShownDelta
+    failures: list[GateFailure]  # as `quality diff --fail-on-regression` would name them
 
 
 def shown_findings(findings: Iterable[ListedFinding]) -> list[ShownFinding]:
@@ -105,7 +108,9 @@ def shown_change_review(review: ChangeReview) -> ShownChangeReview:
     )
     fields = asdict(review)
     fields.update(delta=ShownDelta(**delta))
-    return ShownChangeReview(**fields)
+    # A stored review may lack its causes, so they are read from the delta.
+    failures = failures_of(replace(review, causes=causes(review.delta)), GateOptions(regressions=True))
+    return ShownChangeReview(**fields, failures=failures)
 
 
 def _shown_changed_findings(findings: list[ChangedFinding]) -> list[ShownChangedFinding]:

@@ -924,6 +924,16 @@ export interface components {
                 [key: string]: components["schemas"]["Coverage"];
             };
         };
+        /** GateFailure */
+        GateFailure: {
+            key: string;
+            commit: string;
+            /** @enum {string} */
+            cause: "new-finding" | "worse-finding" | "worse-sensor-verdict" | "lost-authentication" | "unreviewed" | "new-boundary";
+            count: number;
+            message: string;
+            nextStep: string;
+        };
         /** Grade */
         Grade: {
             score: number;
@@ -1391,6 +1401,7 @@ export interface components {
             causes?: {
                 [key: string]: number;
             };
+            failures: components["schemas"]["GateFailure"][];
         };
         /** ShownChangedFinding */
         ShownChangedFinding: {
@@ -1503,6 +1514,7 @@ export interface components {
             renamedFrom?: string | null;
             cap?: string | null;
             checkedBy?: string[] | null;
+            ended?: string[] | null;
             /** @default false */
             unreadable?: boolean;
             findings?: components["schemas"]["ShownFinding"][];

@@ -3,6 +3,7 @@ import { api, type Schemas } from "@/api/client";
 import { formatNumber, formatTime } from "@/lib/format";
 import { Badge, Card, Facts, Page, Prose, Query, StateMark, type Column } from "@/ui";
 import { BOUNDARY_COLUMNS, Figures, FindingList, GradeMoves, ListCard, UnitLink } from "@/views/parts";
+import { Gate } from "./Gate";
 import { Judgement } from "./Judgement";
 import { resultCommit, titleOf, Verdict } from "./Verdict";
 
@@ -63,6 +64,12 @@ const STATES: Column<Schemas["UnitState"]>[] = [
   { header: "Kind", width: "7rem", cell: (row) => row.kind },
 ];
 
+const SENSOR_VERDICTS: Column<Schemas["WorseVerdict"]>[] = [
+  { header: "Verdict", width: "11rem", cell: (row) => `${row.before} → ${row.after}` },
+  { header: "Unit", cell: (row) => <UnitLink unit={{ ...row, path: row.unitPath }} kind={row.kind} /> },
+  { header: "Why", cell: (row) => remark(row.reason) },
+];
+
 const RULES: Column<Schemas["PolicyChange"]>[] = [
   { header: "Subject", width: "7rem", cell: (row) => row.subject },
   { header: "Path", cell: (row) => path(row.path) },
@@ -88,17 +95,22 @@ function findingRemark({ gates, baseline, note }: Schemas["ShownChangedFinding"]
     <>
       {gates && <Badge tone="danger">fails the gate</Badge>}
       {baseline && (
-        <Badge title="From the first review of code that this change left alone">was there before</Badge>
+        <Badge title="It is new to the reviews, and this change did not bring it">was there before</Badge>
       )}{" "}
       {remark(note)}
     </>
   );
 }
 
-function Delta({ review: { delta, changeSet, judgement } }: { review: Schemas["ShownChangeReview"] }) {
-  const { findings, boundaries } = delta;
+function Delta({ review }: { review: Schemas["ShownChangeReview"] }) {
+  const { delta, changeSet, judgement } = review;
+  const { findings, boundaries, lostAuthentication = [], worseSensorVerdicts = [] } = delta;
+  // One that lost its authentication is also among the changed or, if it was renamed too, the new. It is shown once.
+  const isShownAbove = (id: string) => lostAuthentication.some((boundary) => boundary.id === id);
+  const others = <Row extends { id: string }>(rows: Row[]) => rows.filter(({ id }) => !isShownAbove(id));
   return (
     <div className="stack">
+      <Gate review={review} />
       <Card>
         <Figures
           figures={{
@@ -113,6 +125,18 @@ function Delta({ review: { delta, changeSet, judgement } }: { review: Schemas["S
       </Card>
       <FindingList title="New findings" rows={findings.new} remark={findingRemark} />
       <ListCard
+        title="Entry points that lost their authentication"
+        note="fails the gate"
+        columns={BOUNDARY_COLUMNS}
+        rows={lostAuthentication}
+      />
+      <ListCard
+        title="Worse sensor verdicts"
+        note="fails the gate"
+        columns={SENSOR_VERDICTS}
+        rows={worseSensorVerdicts}
+      />
+      <ListCard
         title="Changed code with no fresh review"
         note="fails the gate"
         columns={STATES}
@@ -122,8 +146,8 @@ function Delta({ review: { delta, changeSet, judgement } }: { review: Schemas["S
       <FindingList title="Resolved findings" rows={findings.resolved} remark={findingRemark} />
       <FindingList title="Persisting findings" rows={findings.persisting} remark={findingRemark} />
       <ListCard title="Made stale" columns={STATES} rows={delta.newlyStale} />
-      <ListCard title="New entry points" columns={BOUNDARY_COLUMNS} rows={boundaries.new} />
-      <ListCard title="Changed entry points" columns={BOUNDARY_COLUMNS} rows={boundaries.changed} />
+      <ListCard title="New entry points" columns={BOUNDARY_COLUMNS} rows={others(boundaries.new)} />
+      <ListCard title="Changed entry points" columns={BOUNDARY_COLUMNS} rows={others(boundaries.changed)} />
       <ListCard title="Removed entry points" columns={BOUNDARY_COLUMNS} rows={boundaries.removed} />
       <ListCard title="Changed rules" columns={RULES} rows={delta.policy} />
       <ListCard title="Touched files" columns={FILES} rows={changeSet.files} />

@@ -17,7 +17,13 @@ function count(header: string, field: "files" | "new" | "resolved" | "newlyStale
   };
 }
 
-const CAUSES = { "lower-grade": "lower grade", "new-finding": "new finding", unreviewed: "unreviewed file" };
+const CAUSES = {
+  "new-finding": "new finding",
+  "worse-finding": "worse finding",
+  "worse-sensor-verdict": "worse sensor verdict",
+  "lost-authentication": "unguarded entry point",
+  unreviewed: "unreviewed file",
+};
 
 const why = ({ causes }: Row) =>
   Object.entries(CAUSES)

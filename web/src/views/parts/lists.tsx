@@ -143,13 +143,16 @@ export function GradeMoves({ moves }: { moves: Move[] }) {
   return <ListCard title="Grade moves" columns={MOVE_COLUMNS} rows={rows} />;
 }
 
-export const BOUNDARY_COLUMNS: Column<Schemas["Boundary"]>[] = [
+export const BOUNDARY_COLUMNS: Column<Schemas["ChangedBoundary"]>[] = [
   { header: "Entry point", cell: (row) => <span className="mono wrap">{row.name}</span> },
   { header: "Type", cell: (row) => `${row.kind}, ${row.framework}` },
   {
     header: "Authentication",
-    cell: ({ authentication = "unknown", authenticationEvidence }) => (
+    cell: ({ authentication = "unknown", authenticationEvidence, before }) => (
       <span className="wrap">
+        {before &&
+          (before.authentication ?? "unknown") !== authentication &&
+          `${before.authentication ?? "unknown"} → `}
         <Badge tone={({ required: "accent", anonymous: "warning", unknown: "neutral" } as const)[authentication]}>
           {authentication}
         </Badge>{" "}
