@@ -44,11 +44,17 @@ DIFFERENCES = {
         (STATUS, "units", 27, "band"): "A",
     },
 }
+DELTA_DIFFERENCES = {
+    "an unanchored finding counts, so it has no note on why it does not": {
+        ("findings", "persisting", 0, "note"): None,
+        ("findings", "persisting", 1, "note"): None,
+    },
+}
 
 
-def with_differences(printed):
+def with_differences(printed, differences):
     printed = copy.deepcopy(printed)
-    for name, values in DIFFERENCES.items():
+    for name, values in differences.items():
         for (*way, field), value in values.items():
             record = printed
             for step in way:
@@ -82,7 +88,7 @@ def assert_read_whole(data, record):
 
 
 def test_every_command_prints_what_the_release_printed(released):
-    for command, expected in with_differences(PRINTED).items():
+    for command, expected in with_differences(PRINTED, DIFFERENCES).items():
         assert like(released.ask(*command.split()), expected) == expected, command
     assert released.git("status", "--porcelain") == ""
 
@@ -103,7 +109,8 @@ def test_a_stored_judgement_is_not_bought_again(released, model):
     [change] = released.ask("diff", "--yes", "--no-write", "--head", "HEAD~", "--last", "1")["changes"]
     assert model.calls == []
     assert like(change["judgement"], stored["judgement"]) == stored["judgement"]
-    assert like(change["delta"], stored["delta"]) == stored["delta"]
+    delta = with_differences(stored["delta"], DELTA_DIFFERENCES)
+    assert like(change["delta"], delta) == delta
 
 
 def test_a_review_pays_only_for_the_edit_and_keeps_fingerprints_and_decisions(released):
