@@ -44,17 +44,11 @@ DIFFERENCES = {
         (STATUS, "units", 27, "band"): "A",
     },
 }
-DELTA_DIFFERENCES = {
-    "an unanchored finding counts, so it has no note on why it does not": {
-        ("findings", "persisting", 0, "note"): None,
-        ("findings", "persisting", 1, "note"): None,
-    },
-}
 
 
-def with_differences(printed, differences):
+def with_differences(printed):
     printed = copy.deepcopy(printed)
-    for name, values in differences.items():
+    for name, values in DIFFERENCES.items():
         for (*way, field), value in values.items():
             record = printed
             for step in way:
@@ -88,7 +82,7 @@ def assert_read_whole(data, record):
 
 
 def test_every_command_prints_what_the_release_printed(released):
-    for command, expected in with_differences(PRINTED, DIFFERENCES).items():
+    for command, expected in with_differences(PRINTED).items():
         assert like(released.ask(*command.split()), expected) == expected, command
     assert released.git("status", "--porcelain") == ""
 
@@ -109,8 +103,7 @@ def test_a_stored_judgement_is_not_bought_again(released, model):
     [change] = released.ask("diff", "--yes", "--no-write", "--head", "HEAD~", "--last", "1")["changes"]
     assert model.calls == []
     assert like(change["judgement"], stored["judgement"]) == stored["judgement"]
-    delta = with_differences(stored["delta"], DELTA_DIFFERENCES)
-    assert like(change["delta"], delta) == delta
+    assert like(change["delta"], stored["delta"]) == stored["delta"]
 
 
 def test_a_review_pays_only_for_the_edit_and_keeps_fingerprints_and_decisions(released):

@@ -44,7 +44,7 @@ def test_a_stale_aggregate_names_what_changed(files, reason):
 
 @pytest.mark.parametrize(
     ("decision", "days_left", "expected"),
-    [("accepted", 1, (65, 1)), ("waived", 0, (85, 0)), ("waived", -1, (65, 1)), ("false-positive", 1, (85, 0))],
+    [("accepted", 1, (65, 1)), ("waived", 0, (90, 0)), ("waived", -1, (65, 1)), ("false-positive", 1, (90, 0))],
 )
 def test_a_decision_moves_the_score_while_it_holds(decision, days_left, expected):
     review = review_of(FILES, FILE, reported("x = 1 / 0"))
