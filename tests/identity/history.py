@@ -221,7 +221,10 @@ class RandomHistory:
         self.log.append("switch to main")
         self.project.git("switch", "-q", "main")
         file.functions.remove(theirs)
-        self._add_reviewed_function(file, level)
+        ours = self._add_reviewed_function(file, level)
+        if ours.defects[0].ids & theirs.defects[0].ids:  # both branches gave out one id, so one must change
+            ours.defects[0].ids = set()
+            theirs.defects[0].ids = set()
 
         self.log.append("merge the branch")
         self.project.git("merge", "--no-commit", "side", check=False)

@@ -137,7 +137,7 @@ def find_renamed_holder(source: SourceFile, holder: Holder, code: str) -> Body |
 
 
 def find_moved_holder(source: SourceFile, holder: Holder, code: str, occupied: Container[str]) -> Body | None:
-    """Returns the holder in another file. That takes more than a resemblance: two of name, body and code must agree."""
+    """Returns the holder in another file. That takes nearly all of its body, or two of name, body and code."""
     is_short = len(holder.sketch.split()) <= 3
     candidates = []
     for body in bodies_of(source).values():
@@ -149,7 +149,7 @@ def find_moved_holder(source: SourceFile, holder: Holder, code: str, occupied: C
         elif is_short:
             is_holder = share >= 0.5 and _holds_code(body, code)
         else:
-            is_holder = share >= 0.5 and body.has_line_like(code)
+            is_holder = share >= 0.75 or (share >= 0.5 and body.has_line_like(code))
         if is_holder and body.name not in occupied:
             candidates.append(body)
     return likeliest(candidates, holder, code)

@@ -3,7 +3,7 @@
 Two reports are one finding when the reviewer says so, or when code and wording nearly agree. In doubt they are two.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
@@ -64,6 +64,7 @@ class KnownFindings:
 
     prior: list[PriorFinding]  # of the unit's last review, and those whose code has moved into the unit
     related: list[PriorFinding]  # a file's from the reviews of its functions, or a function's from that of its file
+    departed: Collection[str] = ()  # the fingerprints of findings that the unit had, and that have left it
     owners_of: OwnersOf = no_owners
     is_first_review: bool = False
 
@@ -82,6 +83,7 @@ def reconcile(
     replaced = withdrawn | {prior.finding.fingerprint for prior in same_as.values()}
     findings = [prior.placed for prior in known.prior if prior.finding.fingerprint not in replaced]
     taken = {prior.finding.fingerprint for prior in (*known.prior, *known.related)}
+    taken.update(known.departed)
     for index, report in enumerate(reports):
         if index in same_as:
             findings.append(_reported_again(report.placed, same_as[index]))

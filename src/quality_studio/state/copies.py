@@ -24,6 +24,13 @@ class Copies:
         return by_fingerprint
 
     @cached_property
+    def _waiting(self) -> set[str]:
+        fingerprints: set[str] = set()
+        for summary in self._state.reviews.with_conflict_sides():
+            fingerprints.update(summary.moved)
+        return fingerprints
+
+    @cached_property
     def _endings(self) -> dict[str, list[tuple[ReviewSummary, Ending]]]:
         by_id: dict[str, list[tuple[ReviewSummary, Ending]]] = {}
         for summary in self._state.reviews.with_conflict_sides():
@@ -64,6 +71,8 @@ class Copies:
             owners.append(Owner(decision.title, decision.claim, is_decision=True))
         for summary, held in self._holders.get(fingerprint, ()):
             owners.append(Owner(self._title_in(summary, fingerprint), held.claim))
+        if fingerprint in self._waiting:
+            owners.append(Owner("", None))  # its code is in another file, so no finding on this code is it
         for _, ending in self._endings.get(short_id(fingerprint), ()):
             if ending.claim:
                 owners.append(Owner("", ending.claim))

@@ -45,7 +45,7 @@ class FindingSorter:
                     result.at_home.append(one)
             elif result.is_stale and self.copies.was_withdrawn_since(review, one):
                 result.withdrawn.append(one)
-            elif exists and one.placement != "gone" and (not one.mark.moved_from or holds_path(unit, one.path)):
+            elif exists and one.placement != "gone" and _has_stayed(unit, review, one):
                 result.at_home.append(one)
             else:
                 self._sort_absent(review, one, result)
@@ -79,8 +79,18 @@ class FindingSorter:
         self.locator.prefetch(every_review)
         by_key = {}
         for key, sides in reviews.items():
-            by_key[key] = [self.sort(key[0], review) for review in sides]
+            unit = key[0]
+            by_key[key] = []
+            for review in sides:
+                # Git blends the sides of a conflict, so a side's hash does not vouch for the lines of its findings.
+                placed = self.locator.follow(unit, review) if len(sides) > 1 else None
+                by_key[key].append(self.sort(unit, review, placed))
         return by_key
+
+
+def _has_stayed(unit: Unit, review: Review, placed: PlacedFinding) -> bool:
+    """Another tool's finding may point anywhere, and one that is placed as recorded has its file's old name."""
+    return not placed.mark.moved_from or holds_path(unit, placed.path) or placed.path == review.unit.path
 
 
 def holds_path(unit: Unit, path: str) -> bool:
