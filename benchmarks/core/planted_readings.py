@@ -9,6 +9,7 @@ import subprocess
 import sys
 
 from quality_studio.calls.ledger import read_ledger
+from quality_studio.findings.placement import place_as_recorded
 from quality_studio.formats.layout import Unit, sidecar_path
 from quality_studio.review.verification import findings_to_verify
 from quality_studio.state.working import WorkingState
@@ -56,7 +57,7 @@ class Readings:
             unit, kind = self._unit(twin), twin.case.kind
             if unit in state.hierarchy and state.status(unit, kind).state == "fresh":
                 review = state.review(unit, kind)
-                if self.mode != "verify" or not findings_to_verify(review, lambda _: False):
+                if self.mode != "verify" or not findings_to_verify(place_as_recorded(review), state.triage):
                     found[twin] = review
         return found
 

@@ -7,7 +7,7 @@ from quality_studio.formats.words import at_least
 
 @dataclass(frozen=True)
 class Score:
-    """Of one twin. Only anchored findings that were not refuted can flag or alarm, as in `quality findings`."""
+    """Of one twin. Only anchored findings that were not refuted can flag or alarm."""
 
     flagged: bool  # a finding touches the place
     exact: bool  # a finding lies wholly within it

@@ -113,7 +113,7 @@ def test_a_function_review_knows_what_was_dismissed_in_its_file(project, model, 
 
 def test_a_rise_in_severity_or_an_expiry_reopens(project, model, waived):
     [unit] = project.ask("status")["units"]
-    assert (unit["score"], unit["recordedScore"], unit["findings"]) == (85, 65, 0)
+    assert (unit["score"], unit["recordedScore"], unit["findings"]) == (90, 65, 0)
     model.answer = lambda call: review(call, lambda unit: [finding("eval(data)", severity="critical")])
     project.review("--force")
     assert only(project)[:2] == (waived, "open")

@@ -5,11 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from quality_studio.formats.layout import UPSTREAM_TRIAGE, Unit, triage_path
-from quality_studio.state.decisions import keep_judged_severities
-from quality_studio.state.working import WorkingState
-from quality_studio.system.repository import repository_at
-from tests.support.programs import use_environment
+from quality_studio.formats.layout import UPSTREAM_TRIAGE, triage_path
 from tests.support.project import wait_for
 from tests.support.reviewer import finding, review
 from tests.support.studio import Served
@@ -144,21 +140,15 @@ def test_the_server_follows_edits_to_it(project, findings):
         assert server.get("/unit", id="file:a.py")["node"]["statuses"]["code"]["score"] == 90
 
 
-def test_a_rise_in_severity_reopens_a_finding(project, model, findings, monkeypatch):
+def test_a_rise_in_severity_reopens_a_finding(project, model, findings):
     project.write({UPSTREAM_TRIAGE: state_file(*[entry(listed) for listed in findings])})
 
     def raise_the_first(unit):
         [(_, _, text), *_] = unit.lines
         return [finding(text, severity="critical" if unit.path == "a.py" else "high")]
 
-    use_environment(monkeypatch, project.env)
-    before = WorkingState(repository_at(project.root))
-    earlier = [before.review(Unit("file", path), "code") for path in ("a.py", "b.py")]
     model.answer = lambda call: review(call, raise_the_first)
     project.review("--force")
-    after = WorkingState(repository_at(project.root))
-    for old in earlier:
-        keep_judged_severities(after.repository, before.triage, [old], after.review(old.subject, "code"))
 
     raised, same = project.findings("--all")
     assert (raised["state"], raised["triageNote"]) == ("open", "reopened: it was waived when it was high")

@@ -48,9 +48,9 @@ def _grade_note(change: CommitPair, pair: ReviewPair) -> str | None:
         return "first review"
     if pair.new is None:
         return why_no_review(change, pair.unit, pair.kind)
-    if pair.old.summary.score == pair.new.summary.score:
+    if pair.old.summary.reviewed_at == pair.new.summary.reviewed_at and not pair.new.summary.has_refutation:
         return "by triage"
-    return None
+    return change.after.score(pair.new.summary, pair.unit).cause
 
 
 def why_no_review(change: CommitPair, unit: Unit, kind: Kind) -> str:

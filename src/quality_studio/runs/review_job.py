@@ -29,6 +29,7 @@ from quality_studio.runs.runner import JobFailure, JobHandler
 from quality_studio.runs.sidecar_writer import SidecarWriter, prepare_write
 from quality_studio.runs.snapshot import UnitOutcome
 from quality_studio.runs.verification_job import VerificationHandler
+from quality_studio.state.decisions import keep_judged_severities
 from quality_studio.state.summaries import ReviewSummary
 
 
@@ -163,6 +164,8 @@ class ReviewHandler(JobHandler):
         for pieces in answered_units:
             subject = pieces[0].piece.subject
             review = self._compose(pieces)
+            earlier = [prior.finding for prior in (*subject.prior, *subject.related)]
+            keep_judged_severities(self._state.repository, self._state.triage, earlier, review)
             outcome = reviewed_outcome(self._state, review, subject)
             reviews.append(review)
             writes.append(prepare_write(self._state, review, outcome, self._unfinished[subject.unit].last_sidecar))

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from quality_studio.findings.triage import Triage
 from quality_studio.formats import layout
 from quality_studio.formats.decision import VERSION, Decision
+from quality_studio.formats.finding import Finding
 from quality_studio.formats.record import Unreadable, conflict_sides, read_versioned, to_json
 from quality_studio.formats.review import Review
 from quality_studio.formats.upstream_triage import UpstreamTriage, read_upstream_triage
@@ -109,22 +110,21 @@ def prevailing_decisions(by_file: DecisionsByFile) -> list[Decision]:
     return list(decisions.values())
 
 
-def keep_judged_severities(repository: Repository, triage: Triage, earlier: Iterable[Review], later: Review) -> None:
+def keep_judged_severities(repository: Repository, triage: Triage, earlier: Iterable[Finding], later: Review) -> None:
     """Lets a rise in severity reopen a finding on which upstream decided. Call it before `later` is stored.
 
     Upstream's entry names no severity, so it is for the one in the sidecar. When a review raises that, the entry is
     copied to a decision of ours with the earlier severity, which then lapses like any other.
     """
     severities = {finding.fingerprint: finding.severity for finding in later.all_findings}
-    for review in earlier:
-        for finding in review.all_findings:
-            decision = triage.decisions.get(finding.fingerprint)
-            if decision is None or decision.severity is not None:
-                continue
-            if not at_least(finding.severity, severities.get(finding.fingerprint, finding.severity)):
-                own = replace(decision, severity=finding.severity, title=finding.title)
-                write_decision(repository, own)
-                triage.decisions[own.fingerprint] = own  # for the rest of the run
+    for finding in earlier:
+        decision = triage.decisions.get(finding.fingerprint)
+        if decision is None or decision.severity is not None:
+            continue
+        if not at_least(finding.severity, severities.get(finding.fingerprint, finding.severity)):
+            own = replace(decision, severity=finding.severity, title=finding.title)
+            write_decision(repository, own)
+            triage.decisions[own.fingerprint] = own  # for the rest of the run
 
 
 def write_decision(repository: Repository, decision: Decision) -> None:

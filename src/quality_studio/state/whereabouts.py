@@ -77,7 +77,7 @@ class FindingSorter:
         for sides in reviews.values():
             every_review += sides
         self.locator.prefetch(every_review)
-        by_key = {}
+        by_key: dict[UnitKey, list[Whereabouts]] = {}
         for key, sides in reviews.items():
             unit = key[0]
             by_key[key] = []
