@@ -105,6 +105,11 @@ def surroundings_of(source: SourceFile, span: Span) -> Surroundings:
     return Surroundings(lines=" ".join(hashes), occurrence=occurrence, occurrences=len(copies), rival=rival)
 
 
+def copies_of(source: SourceFile, code: str) -> list[Span]:
+    """Finds the code as it is, or else as a formatter may have left it."""
+    return _exact_matches(source, code) or _reformatted_matches(source, code)
+
+
 def follow(
     source: SourceFile, code: str, line: int, before: Surroundings | None, within: Span | None = None
 ) -> Span | None:
@@ -112,7 +117,7 @@ def follow(
 
     `line` and `before` are its line and its surroundings when it was last placed.
     """
-    copies = _exact_matches(source, code) or _reformatted_matches(source, code)
+    copies = copies_of(source, code)
     if not copies and before is None:  # another tool may have cut its quote inside a word
         copies = [source.whole_words(span) for span in _pattern_matches(source, re.escape(code))]
     candidates = _inside(copies, within)

@@ -1,20 +1,40 @@
 """Finds the definition that held a finding's code, once that code is no longer where it was."""
 
 import zlib
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from msgspec.structs import replace
 
+from quality_studio.findings import anchoring
 from quality_studio.findings.likeness import SIMILAR_CODE, code_similarity, tokens_of
 from quality_studio.formats.finding import Holder
 from quality_studio.units.source_file import SourceFile, Span
 
 TOP_LEVEL = ""  # the name of the holder of all that is outside any definition
 _SKETCH_LINES = 8
+_LONGEST_WRAP = 12  # lines
 _DISTINCTIVE_CODE = 20  # characters
 _NOT_CODE = str.maketrans("'", '"', " \t,;")
+
+
+def unwrapped(lines: Iterable[tuple[int, str]]) -> dict[int, str]:
+    """Joins the numbered lines that a formatter would wrap, under the number of the first."""
+    joined: dict[int, str] = {}
+    first = 0
+    for number, line in lines:
+        code = line.strip()
+        if (
+            first
+            and (joined[first].endswith(("(", "[", ",")) or code.startswith((")", "]")))
+            and number - first < _LONGEST_WRAP
+        ):
+            joined[first] += code
+        elif code:
+            first = number
+            joined[first] = code
+    return joined
 
 
 def line_hash(line: str) -> str | None:
@@ -39,12 +59,17 @@ class Body:
         return self.source.starts[self.lines[0] - 1], self.source.starts[self.lines[-1]]
 
     @cached_property
+    def statements(self) -> dict[int, str]:
+        return unwrapped((number, self.source.lines[number - 1]) for number in self.lines)
+
+    @cached_property
     def hashes(self) -> set[str | None]:
-        return {line_hash(self.source.lines[line - 1]) for line in self.lines}
+        return {line_hash(statement) for statement in self.statements.values()}
 
     @cached_property
     def _tokens(self) -> list[set[str]]:
-        return [tokens_of(self.source.lines[line - 1]) for line in self.lines]
+        texts = {self.source.lines[line - 1].strip() for line in self.lines}
+        return [tokens_of(text) for text in texts.union(self.statements.values())]
 
     def share_of_sketch(self, holder: Holder) -> float:
         """Returns how much of a holder's body is in this one. The sketch's first line, its header, is left out."""
@@ -55,12 +80,14 @@ class Body:
         return len(self.hashes.intersection(lines)) / len(lines)
 
     def has_line_like(self, code: str) -> bool:
-        wanted = tokens_of(first_line(code))
+        wanted = tokens_of(_first_statement(code))
         return any(code_similarity(wanted, tokens) >= SIMILAR_CODE for tokens in self._tokens)
 
 
-def first_line(code: str) -> str:
-    return code.strip().partition("\n")[0]
+def _first_statement(code: str) -> str:
+    for statement in unwrapped(enumerate(code.split("\n"), 1)).values():
+        return statement
+    return ""
 
 
 @lru_cache(maxsize=4)
@@ -99,11 +126,11 @@ def holder_at(source: SourceFile, line: int, code: str) -> Holder | None:
 
 def _sketch(body: Body, line: int) -> str:
     """Hashes the first line of a definition, and those nearest to the finding. At the top level its own line leads."""
-    first = line if body.name == TOP_LEVEL else body.lines[0]
-    nearest = sorted(body.lines, key=lambda number: abs(number - line))
+    nearest = sorted(body.statements, key=lambda number: abs(number - line))
+    first = nearest[0] if body.name == TOP_LEVEL else body.lines[0]
     hashes = []
     for number in (first, *nearest):
-        short_hash = line_hash(body.source.lines[number - 1])
+        short_hash = line_hash(body.statements[number])
         if short_hash and short_hash not in hashes:
             hashes.append(short_hash)
         if len(hashes) > _SKETCH_LINES:
@@ -170,4 +197,4 @@ def likeliest(bodies: list[Body], holder: Holder, code: str) -> Body | None:
 
 
 def _holds_code(body: Body, code: str) -> bool:
-    return any(body.source.line_at(start) in body.lines for start, _ in body.source.find(code))
+    return any(body.source.line_at(start) in body.lines for start, _ in anchoring.copies_of(body.source, code))

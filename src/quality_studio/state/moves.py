@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from quality_studio.findings.following import Destination
-from quality_studio.findings.holders import line_hash
+from quality_studio.findings.holders import line_hash, unwrapped
 from quality_studio.findings.likeness import titles_agree
 from quality_studio.findings.placement import ReadSource
 from quality_studio.formats.finding import Finding, Holder
@@ -77,7 +77,8 @@ class MoveFinder:
 
     def _line_hashes(self, path: str) -> str:
         hashes = set()
-        for line in (self._state.tree.unmasked_text(path) or "").split("\n"):
+        lines = (self._state.tree.unmasked_text(path) or "").split("\n")
+        for line in unwrapped(enumerate(lines, 1)).values():
             if short_hash := line_hash(line):
                 hashes.add(short_hash)
         return " ".join(hashes)

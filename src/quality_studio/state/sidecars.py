@@ -101,11 +101,25 @@ class WorkingSidecars:
         except Unreadable:
             return []
         if sides:
-            # Git blends the two sides outside the markers, so its own copies are better while it has them.
-            for number, blob in enumerate(git.read_blobs(self._repository.root, [f":2:{file}", f":3:{file}"])):
+            # Git blends the two sides outside the markers, so its own copies are better where it has them.
+            for number, blob in enumerate(self._sides_in_git(file)):
                 if blob:
                     sides[number] = decode(blob)
         return sides
+
+    def _sides_in_git(self, file: str) -> list[bytes | None]:
+        """They are in the index during the merge, and in its parents if the markers were committed."""
+        root = self._repository.root
+        ours, theirs, committed = git.read_blobs(root, [f":2:{file}", f":3:{file}", f"HEAD:{file}"])
+        if committed is None or decode(committed) != self._text(file):
+            return [ours, theirs]
+        from quality_studio.system import git_history  # `quality status` rarely needs it
+
+        merge = git_history.last_change(root, "HEAD", file)
+        ours, theirs = git.read_blobs(root, [f"{merge}^1:{file}", f"{merge}^2:{file}"])
+        if ours and theirs and not conflict_sides(decode(ours)) and not conflict_sides(decode(theirs)):
+            return [ours, theirs]
+        return []
 
     def encode(self, review: Review, earlier_file: str | None) -> bytes:
         """Returns the sidecar's bytes, with the extensions that other tools added to the one that it replaces."""
