@@ -111,3 +111,22 @@ def test_a_refuted_finding_can_be_withdrawn(project):
     review(project, "--force", withdraws=[EVAL])
     assert project.findings("--all") == []
     assert fingerprint not in ids_in(commit_and_diff(project), "persisting")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("        return eval(text)", "        log(text)\n    return eval(text)"),
+        ("';' in text", "',' in text"),
+        ("return text.isdigit()", "return text.isdigit() or text"),
+        ("return text.isdigit()\n", "return text.isdigit()\n    return True\n"),
+    ],
+    ids=["indentation", "a string", "the end of a line", "a line after the last"],
+)
+def test_the_smallest_edit_to_what_the_verifier_saw_ends_its_refutation(project, old, new):
+    guard = "def is_safe(text):\n    if ';' in text:\n        return False\n    return text.isdigit()\n\n\n"
+    project.write({"app.py": guard + "def run(text):\n    if is_safe(text):\n        return eval(text)\n"})
+    review(project, "--verify", reports=[EVAL], refutes=[EVAL])
+    assert counting(project) == []
+    project.edit("app.py", old, new)
+    assert counting(project) == [id_of(project, EVAL)]

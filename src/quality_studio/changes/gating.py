@@ -43,5 +43,12 @@ class Gating:
             if copy.counts and at_least(copy.severity, self._fail_on):
                 return False
         if earlier.why_not_counted == "refuted":
-            return True
+            return _knows_what_it_rested_on(pair, finding) or self._origins.edits_its_definition(finding)
         return not any(at_least(copy.severity, finding.severity) for copy in copies)
+
+
+def _knows_what_it_rested_on(pair: ReviewPair, finding: ListedFinding) -> bool:
+    """A refutation that does not record the verifier's code lapses with any edit to its unit, however harmless."""
+    if pair.old is None:
+        return True
+    return any(held.fingerprint == finding.fingerprint and held.verified_code for held in pair.old.summary.findings)

@@ -44,6 +44,9 @@ class Origins:
             return _by_reviewer(finding, self._edits_since_review(pair.old))
         return "older"
 
+    def edits_its_definition(self, finding: ListedFinding) -> bool:
+        return self._by_age(finding, self._own_edits) == "change"
+
     @cached_property
     def _edited_source(self) -> list[str]:
         change = self._change

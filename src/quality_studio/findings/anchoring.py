@@ -190,6 +190,12 @@ def _left_its_header(source: SourceFile, old_hashes: list[str], span: Span) -> b
     return any(_short_hash(_HEADER, line) in lost_headers for line in source.lines)
 
 
+def has_kept_neighbours(before: Surroundings, source: SourceFile, span: Span) -> bool:
+    """Whether code has its earlier line and two of the lines that were around it, or all if there were fewer."""
+    old_hashes = set(before.lines.split())
+    return len(old_hashes.intersection(_neighbourhood(source, span))) >= min(3, len(old_hashes))
+
+
 def likeness(before: Surroundings, now: Surroundings) -> int:
     """Returns how well two surroundings agree. Higher is better."""
     return _agreement(before.lines.split(), now.lines.split())

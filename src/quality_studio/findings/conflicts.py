@@ -2,10 +2,9 @@
 
 from msgspec.structs import replace
 
-from quality_studio.findings.identity import with_fingerprint
+from quality_studio.findings.identity import with_own_fingerprint
 from quality_studio.findings.triage import Triage
 from quality_studio.formats.finding import Mark
-from quality_studio.formats.hashes import content_hash
 from quality_studio.formats.review import Review
 
 
@@ -37,7 +36,7 @@ def _without_collisions(review: Review, keepers: dict[str, str]) -> Review:
     for finding in review.findings:
         mark = review.mark(finding)
         if mark.claim and mark.claim != keepers[finding.fingerprint]:
-            finding = with_fingerprint(finding, content_hash(finding.fingerprint + mark.claim))
+            finding = with_own_fingerprint(finding, mark.claim)
             marks[finding.fingerprint] = mark
         findings.append(finding)
     return replace(review, findings=findings, marks=marks)

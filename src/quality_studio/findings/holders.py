@@ -10,12 +10,13 @@ from msgspec.structs import replace
 from quality_studio.findings import anchoring
 from quality_studio.findings.likeness import SIMILAR_CODE, code_similarity, tokens_of
 from quality_studio.formats.finding import Holder
+from quality_studio.index.declared import KEYWORDS
 from quality_studio.units.source_file import SourceFile, Span
 
 TOP_LEVEL = ""  # the name of the holder of all that is outside any definition
 _SKETCH_LINES = 8
+_SHORT_SKETCH = 4
 _LONGEST_WRAP = 12  # lines
-_DISTINCTIVE_CODE = 20  # characters
 _NOT_CODE = str.maketrans("'", '"', " \t,;")
 
 
@@ -79,9 +80,25 @@ class Body:
             return 0
         return len(self.hashes.intersection(lines)) / len(lines)
 
+    def is_certainly(self, holder: Holder) -> bool:
+        """Whether it has the holder's body, but for the finding's own statement, which comes second in the sketch."""
+        sketch = holder.sketch.split()
+        has_its_name = self.bare_name == holder.bare_name
+        if len(sketch) <= _SHORT_SKETCH and len(self.hashes - {None}) > len(sketch) and not has_its_name:
+            return False  # a few lines are easily part of something else
+        others = sketch[2:]
+        if self.share_of_sketch(holder) == 1 or not others:
+            return self.share_of_sketch(holder) == 1
+        return len(self.hashes.intersection(others)) / len(others) >= (0.6 if has_its_name else 0.75)
+
     def has_line_like(self, code: str) -> bool:
         wanted = tokens_of(_first_statement(code))
         return any(code_similarity(wanted, tokens) >= SIMILAR_CODE for tokens in self._tokens)
+
+    def has_words_of(self, code: str) -> bool:
+        """Whether a line has half the words of the code, as after its variables were renamed or given types."""
+        words = {token for token in tokens_of(_first_statement(code)) if token.isidentifier()} - KEYWORDS
+        return bool(words) and any(2 * len(words & tokens) >= len(words) for tokens in self._tokens)
 
 
 def _first_statement(code: str) -> str:
@@ -165,21 +182,24 @@ def find_renamed_holder(source: SourceFile, holder: Holder, code: str) -> Body |
 
 def find_moved_holder(source: SourceFile, holder: Holder, code: str, occupied: Container[str]) -> Body | None:
     """Returns the holder in another file. That takes nearly all of its body, or two of name, body and code."""
-    is_short = len(holder.sketch.split()) <= 3
     candidates = []
     for body in bodies_of(source).values():
-        share = body.share_of_sketch(holder)
-        if body.name == holder.name != TOP_LEVEL:
-            is_holder = share >= 0.5 or ((share > 0 or is_short) and body.has_line_like(code))
-        elif body.name == holder.name:  # the lines around top-level code need not have come along
-            is_holder = _holds_code(body, code) and (share > 0 or len(code) >= _DISTINCTIVE_CODE)
-        elif is_short:
-            is_holder = share >= 0.5 and _holds_code(body, code)
-        else:
-            is_holder = share >= 0.75 or (share >= 0.5 and body.has_line_like(code))
-        if is_holder and body.name not in occupied:
+        if body.name not in occupied and _may_have_moved_to(body, holder, code):
             candidates.append(body)
     return likeliest(candidates, holder, code)
+
+
+def _may_have_moved_to(body: Body, holder: Holder, code: str) -> bool:
+    share = body.share_of_sketch(holder)
+    if body.name == TOP_LEVEL:
+        return False
+    if not holder.sketch:
+        return body.name == holder.name and holds_code(body, code)
+    if body.name == holder.name or body.bare_name == holder.bare_name == holder.name.partition("(")[0]:
+        return share >= 0.5 or body.has_words_of(code)
+    if len(holder.sketch.split()) < _SHORT_SKETCH:
+        return share >= 0.5 and holds_code(body, code)
+    return share >= 0.75 or (share >= 0.5 and body.has_line_like(code))
 
 
 def likeliest(bodies: list[Body], holder: Holder, code: str) -> Body | None:
@@ -189,12 +209,12 @@ def likeliest(bodies: list[Body], holder: Holder, code: str) -> Body | None:
         score = body.share_of_sketch(holder)
         if body.name == holder.name:
             score += 0.5
-        if _holds_code(body, code):
+        if holds_code(body, code):
             score += 0.5
         return score, body.has_line_like(code)
 
     return max(bodies, key=evidence, default=None)
 
 
-def _holds_code(body: Body, code: str) -> bool:
+def holds_code(body: Body, code: str) -> bool:
     return any(body.source.line_at(start) in body.lines for start, _ in anchoring.copies_of(body.source, code))

@@ -10,7 +10,15 @@ from difflib import SequenceMatcher
 from msgspec.structs import replace
 
 from quality_studio.findings import anchoring
-from quality_studio.findings.likeness import SIMILAR_CODE, claim_of, code_similarity, titles_agree, tokens_of
+from quality_studio.findings.likeness import (
+    SIMILAR_CODE,
+    are_of_one_definition,
+    claim_of,
+    code_similarity,
+    titles_agree,
+    tokens_of,
+    wordings_agree,
+)
 from quality_studio.findings.listed import short_id
 from quality_studio.findings.placement import PlacedFinding, as_recorded
 from quality_studio.formats import hashes
@@ -28,6 +36,9 @@ class PriorFinding:
     finding: Finding
     mark: Mark
     dismissed: str | None = None  # why it is dismissed or refuted, if it is
+    is_in_doubt: bool = (
+        False  # it may have been followed to other code, so only the reviewer can say that it is a report
+    )
 
     @property
     def placed(self) -> PlacedFinding:
@@ -88,7 +99,7 @@ def reconcile(
         if index in same_as:
             findings.append(_reported_again(report.placed, same_as[index]))
         else:
-            new = _new_finding(report.placed, taken, known)
+            new = _new_finding(report.placed, _claim_of_report(report.placed.finding, sources), taken, known)
             taken.add(new.finding.fingerprint)
             findings.append(new)
     return sorted(findings, key=text_order)
@@ -103,6 +114,11 @@ def text_order(placed: PlacedFinding) -> tuple[bool, str, int, str]:
 
 def with_fingerprint(finding: Finding, fingerprint: str) -> Finding:
     return replace(finding, id=f"finding-{short_id(fingerprint)}", fingerprint=fingerprint)
+
+
+def with_own_fingerprint(finding: Finding, claim: str) -> Finding:
+    """Gives a new fingerprint to a finding that shares its own with another, as two branches can bring about."""
+    return with_fingerprint(finding, hashes.content_hash(finding.fingerprint + claim))
 
 
 def _reported_again(report: PlacedFinding, prior: PriorFinding) -> PlacedFinding:
@@ -123,7 +139,14 @@ def _reported_again(report: PlacedFinding, prior: PriorFinding) -> PlacedFinding
     return as_recorded(finding, mark)
 
 
-def _new_finding(report: PlacedFinding, taken: set[str], known: KnownFindings) -> PlacedFinding:
+def _claim_of_report(finding: Finding, sources: Mapping[str, SourceFile]) -> str:
+    definition = ""
+    if finding.range and (enclosing := sources[finding.locations[0].path].enclosing(finding.range.start.line)):
+        definition = enclosing[-1].symbol_id
+    return claim_of(finding.title, definition)
+
+
+def _new_finding(report: PlacedFinding, claim: str, taken: set[str], known: KnownFindings) -> PlacedFinding:
     """Gives a report the first fingerprint for its code that nothing has, or that the same finding has elsewhere."""
     finding = report.finding
     location = finding.locations[0]
@@ -137,26 +160,21 @@ def _new_finding(report: PlacedFinding, taken: set[str], known: KnownFindings) -
         owners = known.owners_of(fingerprint)
         # An owner may mean another copy of the code. Only a first review, which numbers them as before, can tell.
         may_be_another_copy = has_copies and not (known.is_first_review and all(one.is_decision for one in owners))
-        if not owners or (not may_be_another_copy and _all_agree(owners, finding.title)):
+        if not owners or (not may_be_another_copy and _all_agree(owners, finding.title, claim)):
             break
         passed.add(fingerprint)
-    claim = _claim_among(owners, finding.title)
+    for owner in owners:  # a finding that is known elsewhere keeps the claim that it has there
+        claim = owner.claim or claim
     return PlacedFinding(with_fingerprint(finding, fingerprint), replace(report.mark, claim=claim), report.placement)
 
 
-def _claim_among(owners: list[Owner], title: str) -> str:
-    """A finding that is known elsewhere keeps the claim that it has there."""
-    for owner in owners:
-        if owner.claim:
-            return owner.claim
-    return claim_of(title)
-
-
-def _all_agree(owners: list[Owner], title: str) -> bool:
-    """Whether they all are the finding with this title. One that was reworded is known by its claim."""
-    claims = {claim_of(title)}
+def _all_agree(owners: list[Owner], title: str, claim: str) -> bool:
+    """Whether they all are this finding: in its definition, and with its title or, if reworded, with its claim."""
+    claims = {claim}
     others = []
     for owner in owners:
+        if owner.claim and not are_of_one_definition(owner.claim, claim):
+            return False
         if not titles_agree(owner.title, title):
             others.append(owner)
         elif owner.claim:
@@ -188,8 +206,10 @@ def _match(
     pairs = []
     for index, report in enumerate(reports):
         for position, candidate in enumerate(candidates):
+            if candidate.is_in_doubt:
+                continue
             finding = report.placed.finding
-            if finding.aspect == candidate.finding.aspect and titles_agree(finding.title, candidate.finding.title):
+            if finding.aspect == candidate.finding.aspect and wordings_agree(finding, candidate.finding):
                 distance = _code_distance(finding, candidate, sources)
                 if distance is not None:
                     pairs.append((distance, _title_distance(finding, candidate.finding), index, position))

@@ -2,11 +2,13 @@
 
 import re
 
+from quality_studio.formats.finding import Finding
 from quality_studio.formats.hashes import hex_of
 
 _WORD = re.compile(r"\w+")
 _TOKEN = re.compile(r"\w+|[^\w\s]")
 _FILLERS = frozenset({"a", "an", "the", "is", "are", "in", "on", "of", "to", "for", "and"})
+_TITLE_HASH = 8  # characters of a claim
 SIMILAR_CODE = 0.5  # an edit of a line usually leaves at least this `code_similarity`
 
 
@@ -14,22 +16,36 @@ def _words_of(title: str) -> set[str]:
     return set(_WORD.findall(title.casefold())) - _FILLERS
 
 
-def claim_of(title: str) -> str:
-    """Returns the short hash that a finding keeps of its first title."""
-    return hex_of(" ".join(sorted(_words_of(title))) or title)[:8]
+def claim_of(title: str, definition: str) -> str:
+    """Returns the short hash that a finding keeps of its first title, and of the definition that it was made in."""
+    return hex_of(" ".join(sorted(_words_of(title))) or title)[:_TITLE_HASH] + hex_of(definition)[:4]
+
+
+def are_of_one_definition(claim: str, other: str) -> bool:
+    return claim[_TITLE_HASH:] == other[_TITLE_HASH:]
+
+
+def _share_of_words(one: str, other: str) -> float:
+    ours = _words_of(one)
+    theirs = _words_of(other)
+    if not ours or not theirs:
+        return 1 if one == other else 0
+    return len(ours & theirs) / len(ours | theirs)
 
 
 def titles_agree(one: str, other: str) -> bool:
-    """Whether two titles have nearly the same words, or one only adds some. One word replaced can be another defect."""
-    ours = _words_of(one)
-    theirs = _words_of(other)
-    shared = ours & theirs
-    if not shared:
-        return one == other
-    share = len(shared) / len(ours | theirs)
-    if shared in (ours, theirs):
-        return share >= 0.5
-    return share >= 0.8
+    """Whether two titles have nearly the same words. One word more or less can be another defect."""
+    return _share_of_words(one, other) >= 0.8
+
+
+def wordings_agree(one: Finding, other: Finding) -> bool:
+    """Whether the titles agree, or one only adds words while severity and problem stay much the same."""
+    if titles_agree(one.title, other.title):
+        return True
+    ours = _words_of(one.title)
+    theirs = _words_of(other.title)
+    only_adds = (ours <= theirs or theirs <= ours) and _share_of_words(one.title, other.title) >= 0.5
+    return only_adds and one.severity == other.severity and _share_of_words(one.description, other.description) >= 0.6
 
 
 def tokens_of(code: str) -> set[str]:

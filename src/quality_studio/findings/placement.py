@@ -1,21 +1,20 @@
 """Where the findings of a review are in today's text."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Literal
 
 from msgspec.structs import replace
 
 from quality_studio.findings import anchoring, holders
-from quality_studio.findings.following import Destination, Place, Trace, follow_code, nearest_place
+from quality_studio.findings.following import Destinations, Place, Trace, follow_code, nearest_place, no_destinations
 from quality_studio.formats.finding import Finding, Holder, Location, Mark
 from quality_studio.formats.review import Review
 from quality_studio.units.source_file import SourceFile, Span
 
 MAX_QUOTE = 10_000
 ReadSource = Callable[[str], SourceFile | None]
-DestinationsOf = Callable[[Finding, Holder], Iterable[Destination]]
+DestinationsOf = Callable[[Finding], Destinations]
 
 
 @dataclass(frozen=True)
@@ -32,6 +31,7 @@ class PlacedFinding:
     finding: Finding
     mark: Mark
     placement: Literal["found", "edited", "gone", "unknown"]
+    is_in_doubt: bool = False  # it is `edited`, but its definition may as well have been deleted
 
     @property
     def path(self) -> str:
@@ -92,11 +92,15 @@ def follow(
     destinations: DestinationsOf | None = None,
 ) -> PlacedFinding:
     """Follows a finding whose `evidence` is its code. `source` is its file, if that still exists."""
-    of_finding = partial(destinations, finding) if destinations else None
+    of_finding = destinations(finding) if destinations else no_destinations
     place = follow_code(_trace_of(finding, mark), source, within, of_finding)
     if place and place.source is not source:
         mark = replace(mark, moved_from=mark.moved_from or finding.locations[0].path)
     return _placed_at(finding, mark, place)
+
+
+def gone(finding: Finding, mark: Mark) -> PlacedFinding:
+    return PlacedFinding(_at(finding, finding.locations[0].path), replace(mark, to_recheck=False), "gone")
 
 
 def _trace_of(finding: Finding, mark: Mark) -> Trace:
@@ -106,11 +110,11 @@ def _trace_of(finding: Finding, mark: Mark) -> Trace:
 
 def _placed_at(finding: Finding, mark: Mark, place: Place | None) -> PlacedFinding:
     if place is None:
-        return PlacedFinding(_at(finding, finding.locations[0].path), replace(mark, to_recheck=False), "gone")
+        return gone(finding, mark)
     if place.is_edited:
         location = Location(place.source.path, place.source.range_of(place.span), finding.locations[0].symbol_id)
         edited = replace(finding, locations=[location], anchors=None, evidence_items=None)
-        return PlacedFinding(edited, replace(mark, to_recheck=True), "edited")
+        return PlacedFinding(edited, replace(mark, to_recheck=True), "edited", place.is_in_doubt)
     placed = pin(finding, mark, place.source, place.span)
     if "[MASKED]" in (finding.evidence or ""):  # the machine that stored the quote may have masked more than this one
         return PlacedFinding(replace(placed.finding, evidence=finding.evidence), placed.mark, "found")
@@ -159,7 +163,8 @@ def _code_of(finding: Finding, mark: Mark, reviewed: SourceFile | None) -> str |
 
 def _unrecorded_holder(review: Review, finding: Finding, code: str, reviewed: SourceFile | None) -> Holder | None:
     if review.unit.symbol_id:
-        return Holder(review.unit.symbol_id)
+        bare_name = review.unit.symbol_id.partition("(")[0].rpartition(".")[2]
+        return Holder(review.unit.symbol_id, bare_name)
     if reviewed and finding.range:
         return holders.holder_at(reviewed, finding.range.start.line, code)
     return None
@@ -168,15 +173,18 @@ def _unrecorded_holder(review: Review, finding: Finding, code: str, reviewed: So
 def _follow_without_code(
     finding: Finding, mark: Mark, source: SourceFile | None, within: Span | None, destinations: DestinationsOf | None
 ) -> PlacedFinding:
-    """Such a finding stays on its unit. It has a holder only if that is a function, which it then follows."""
+    """Such a finding stays on its unit. Its holder serves only to find where a unit went that is gone."""
     path = source.path if source else finding.locations[0].path
     line = as_recorded(finding, mark).line
-    if mark.holder:
+    is_on_a_function = finding.locations[0].symbol_id is not None
+    if mark.holder and (source is None or is_on_a_function):
         followed = follow(finding, mark, source, within, destinations)
-        if followed.placement == "gone":
+        if followed.placement != "gone":
+            path = followed.path
+            line = followed.line
+            mark = replace(mark, moved_from=followed.mark.moved_from)
+        elif is_on_a_function:
             return followed
-        path = followed.path
-        line = followed.line
     return PlacedFinding(_at(finding, path), replace(mark, claimed_line=line), "unknown")
 
 

@@ -1,5 +1,6 @@
 """What a refutation rests on: it lapses when code that the verifier was shown changes."""
 
+import re
 from collections.abc import Iterable
 
 from quality_studio.formats.hashes import hex_of
@@ -7,43 +8,57 @@ from quality_studio.units.source_file import SourceFile
 
 _SHORT = 4
 _LONG = 12
-_LAYOUT = str.maketrans("'", '"', " \t\n,;")  # what a formatter changes
+_PASSAGE = re.compile(r"(?P<start>\w+):(?P<length>[1-9][0-9]{0,8}):(?P<digest>\w+)")
 
 
-def _code_of(text: str) -> str:
-    return text.translate(_LAYOUT)
+def _digest(lines: list[str], next_line: str) -> str:
+    """Indentation counts, relative to the first line. So does whether the code goes on below, as after an addition."""
+    margin = _indent_of(lines[0])
+    parts = [f"{_indent_of(line) - margin} {line.strip()}" for line in lines]
+    goes_on = _indent_of(next_line) > margin
+    return hex_of("\n".join([*parts, str(goes_on)]))[:_LONG]
+
+
+def _indent_of(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _start_hash(line: str) -> str:
+    return hex_of(line.strip())[:_SHORT]
 
 
 def passages_of(source: SourceFile, lines: Iterable[int]) -> list[str]:
-    """Returns a digest of each run of these lines: the hash of its start, its length, and its own hash."""
-    runs: list[str] = [""]
-    for number in source.with_gaps(lines):
-        if number:
-            runs[-1] += _code_of(source.lines[number - 1])
-        else:
-            runs.append("")
-    return [f"{hex_of(run[:_LONG])[:_SHORT]}:{len(run)}:{hex_of(run)[:_LONG]}" for run in runs if run]
+    """Returns a digest of each run of these lines: the hash of its first line, its length, and its own hash."""
+    shown = set(lines)
+    passages = []
+    run: list[str] = []
+    for number, line in enumerate([*source.lines, "end"], 1):
+        if not line.strip():
+            continue
+        if number in shown and number <= len(source.lines):
+            run.append(line)
+        elif run:
+            passages.append(f"{_start_hash(run[0])}:{len(run)}:{_digest(run, line)}")
+            run = []
+    return passages
 
 
 def missing_passages(passages: Iterable[str], text: str) -> list[str]:
-    """Returns the passages that a text does not have, whatever its layout."""
-    lines = [_code_of(line) for line in text.split("\n")]
-    code = "".join(lines)
+    """Returns the passages that a text does not have anywhere. Blank lines do not count."""
+    lines = [line for line in text.split("\n") if line.strip()]
     starts: dict[str, list[int]] = {}
-    every_start = []
-    offset = 0
-    for line in lines:
-        if line:
-            every_start.append(offset)
-            starts.setdefault(hex_of(code[offset : offset + _LONG])[:_SHORT], []).append(offset)
-        offset += len(line)
+    for index, line in enumerate(lines):
+        starts.setdefault(_start_hash(line), []).append(index)
+    lines.append("end")
 
-    missing = []
-    for passage in passages:
-        start_hash, _, rest = passage.partition(":")
-        length_text, _, digest = rest.partition(":")
-        length = int(length_text) if length_text.isdecimal() and len(length_text) < _LONG else 0
-        candidates = starts.get(start_hash, []) if length >= _LONG else every_start
-        if not any(hex_of(code[start : start + length])[:_LONG] == digest for start in candidates):
-            missing.append(passage)
-    return missing
+    def has(passage: str) -> bool:
+        match = _PASSAGE.fullmatch(passage)
+        if match is None:
+            return False
+        for start in starts.get(match["start"], ()):
+            end = start + int(match["length"])
+            if end < len(lines) and _digest(lines[start:end], lines[end]) == match["digest"]:
+                return True
+        return False
+
+    return [passage for passage in passages if not has(passage)]

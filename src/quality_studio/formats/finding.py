@@ -90,7 +90,7 @@ class Mark(SparseRecord, frozen=True):
 
     surroundings: Surroundings | None = None
     holder: Holder | None = None
-    claim: str | None = None  # a short hash of its first title, which tells two findings with one fingerprint apart
+    claim: str | None = None  # a short hash of its first title and definition, which tells apart two that share an id
     unverified: bool = False  # unanchored: its quote is nowhere in the unit
     claimed_line: int | None = None  # unanchored: the line that the reviewer named, which only prompts use
     to_recheck: bool = False  # its quote was edited away, and its range is the nearest line

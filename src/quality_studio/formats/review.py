@@ -12,7 +12,7 @@ from quality_studio.formats.evidence import Evidence, Security
 from quality_studio.formats.finding import Ending, Finding, Mark
 from quality_studio.formats.grades import Grade
 from quality_studio.formats.layout import Unit
-from quality_studio.formats.record import Record, SparseRecord, read_versioned
+from quality_studio.formats.record import Record, SparseRecord, Unreadable, read_versioned
 from quality_studio.formats.words import Kind, Level, Tier
 
 SCHEMA = "https://agent-orchestrator.dev/quality/schemas/review-meta.v3.schema.json"
@@ -225,7 +225,10 @@ def review_inputs(standards: list[Standard], prompt: PromptReference) -> ReviewI
 
 def read_review(text: str) -> Review:
     """Reads versions 1 to 3, and fills in what the older ones may lack. Raises `Unreadable`."""
-    review = read_versioned(text, Review, VERSION)
+    try:
+        review = read_versioned(text, Review, VERSION)
+    except Unreadable:
+        review = read_versioned(_without_our_extensions(text), Review, VERSION)
     if review.reading and all(finding.fingerprint for finding in review.findings):
         return review
     findings = []
@@ -243,6 +246,16 @@ def read_review(text: str) -> Review:
         aspects=[replace(aspect, id=_aspect_id(aspect.id)) for aspect in review.aspects],
         findings=findings,
     )
+
+
+def _without_our_extensions(text: str) -> str:
+    """The shared format allows anything in an `x-` property, so a bad value there must not cost the findings."""
+    try:
+        document = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
+    except (msgspec.DecodeError, RecursionError):
+        return text
+    ours = {known.encode_name for known in msgspec.structs.fields(Review) if known.encode_name.startswith("x-")}
+    return msgspec.json.encode({name: value for name, value in document.items() if name not in ours}).decode()
 
 
 def _aspect_id(name: str) -> str:

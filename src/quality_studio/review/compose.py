@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import msgspec
 
-from quality_studio.findings.holders import holder_at
+from quality_studio.findings.holders import bodies_of, holder_at
 from quality_studio.findings.identity import KnownFindings, reconcile
 from quality_studio.findings.listed import short_id
 from quality_studio.findings.placement import PlacedFinding
@@ -129,13 +129,17 @@ def _findings(subject: Subject, answers: list[UnitAnswer], kind: Kind) -> list[P
 
 
 def _as_stored(subject: Subject, placed: PlacedFinding) -> PlacedFinding:
-    """Adds the definition that holds the finding today. An unanchored one has a holder only if its unit is one."""
+    """Adds the definition that holds the finding today. For an unanchored one, that is any of its unit."""
     source = subject.sources.get(placed.path)
-    line = placed.finding.range.start.line if placed.finding.range else None
-    if source and subject.span and line is None:
-        line = source.line_at(subject.span[0])
-    if source is None or line is None:
+    if source is None or not source.text.strip():
         return placed
+    if placed.finding.range:
+        line = placed.finding.range.start.line
+    elif subject.span:
+        line = source.line_at(subject.span[0])
+    else:
+        largest = max(bodies_of(source).values(), key=lambda body: (bool(body.name), len(body.lines)))
+        line = largest.lines[0]
     holder = holder_at(source, line, placed.finding.evidence or "")
     return replace(placed, mark=msgspec.structs.replace(placed.mark, holder=holder))
 

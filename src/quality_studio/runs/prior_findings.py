@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 import msgspec
 
 from quality_studio.findings import placement
-from quality_studio.findings.identity import PriorFinding
+from quality_studio.findings.identity import PriorFinding, with_own_fingerprint
 from quality_studio.findings.placement import PlacedFinding
 from quality_studio.formats.decision import DISMISSED
 from quality_studio.formats.finding import Ending, Finding, Mark
@@ -68,11 +68,16 @@ class PriorFindings:
             subject,
             sources=sources,
             previous=_merged(reviews),
-            prior=[self._as_prior(placed) for placed in at_home.values()],
+            prior=[self._as_prior(self._with_own_id(placed)) for placed in at_home.values()],
             departed=[placed for fingerprint, placed in departed.items() if fingerprint not in at_home],
             related=[self._as_prior(placed) for placed in self._related(subject, at_home.keys())],
             owners_of=self._sorter.copies.owners_of,
         )
+
+    def _with_own_id(self, placed: PlacedFinding) -> PlacedFinding:
+        if placed.mark.claim and self._sorter.copies.must_yield_fingerprint(placed):
+            return replace(placed, finding=with_own_fingerprint(placed.finding, placed.mark.claim))
+        return placed
 
     def _as_prior(self, placed: PlacedFinding) -> PriorFinding:
         mark = placed.mark
@@ -80,7 +85,7 @@ class PriorFindings:
             mark = mark.without_verdict()  # nothing tells whether what it rests on still stands
         if placed.placement == "unknown" and mark.claimed_line:
             mark = msgspec.structs.replace(mark, unverified=True)
-        return as_prior(self._state, placed.finding, mark)
+        return replace(as_prior(self._state, placed.finding, mark), is_in_doubt=placed.is_in_doubt)
 
     def _findings_of(
         self, subject: Subject, reviews: list[Review]
@@ -115,13 +120,13 @@ class PriorFindings:
         if not self._strays:
             return []
         strays = []
-        for path in self._state.hierarchy.files_of(subject.unit):
+        for path in sorted({subject.unit.path, *self._state.hierarchy.files_of(subject.unit)}):
             strays += self._strays.get((level, path), [])
         if subject.unit.is_aggregate:
             return strays
         in_unit = []
         for placed in strays:
-            if placed.finding.range:  # the file may have changed since the plan was made
+            if placed.placement == "found":  # the file may have changed since the plan was made
                 placed = placement.follow(placed.finding, placed.mark, subject.source)
             if placed.placement != "gone" and starts_within(subject.source, placed, subject.span):
                 in_unit.append(placed)
@@ -174,7 +179,7 @@ def _adopted(placed: PlacedFinding, symbol: str | None) -> PlacedFinding:
     location = msgspec.structs.replace(placed.finding.locations[0], symbol_id=symbol)
     finding = msgspec.structs.replace(placed.finding, locations=[location])
     mark = msgspec.structs.replace(placed.mark, moved_from=placed.mark.moved_from or placed.path)
-    return PlacedFinding(finding, mark, placed.placement)
+    return replace(placed, finding=finding, mark=mark)
 
 
 def _merged(reviews: Iterable[Review]) -> Review | None:

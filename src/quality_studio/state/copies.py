@@ -64,6 +64,16 @@ class Copies:
             return False
         return self._state.covers(unit, summary) or (placed.placement != "gone" and placed.path == unit.path)
 
+    def must_yield_fingerprint(self, placed: PlacedFinding) -> bool:
+        """Whether another finding has the same fingerprint, and keeps it: by its decision, or else by its claim."""
+        ours = placed.mark.claim
+        if ours is None:
+            return False
+        decision = self._state.triage.decisions.get(placed.finding.fingerprint)
+        if decision and decision.claim:
+            return decision.claim != ours
+        return any(held.claim and held.claim < ours for _, held in self._holders.get(placed.finding.fingerprint, ()))
+
     def owners_of(self, fingerprint: str) -> list[Owner]:
         """Returns all that has this fingerprint already."""
         owners = []
@@ -74,8 +84,7 @@ class Copies:
         if fingerprint in self._waiting:
             owners.append(Owner("", None))  # its code is in another file, so no finding on this code is it
         for _, ending in self._endings.get(short_id(fingerprint), ()):
-            if ending.claim:
-                owners.append(Owner("", ending.claim))
+            owners.append(Owner("", ending.claim))
         return owners
 
     def _title_in(self, summary: ReviewSummary, fingerprint: str) -> str:

@@ -1,11 +1,13 @@
 """Gives `findings.placement` the texts of a tree. Lists, prompts, verification and `diff` all place findings here."""
 
+import dataclasses
 from collections.abc import Callable, Collection
 from functools import lru_cache, partial
 
 from msgspec.structs import replace
 
-from quality_studio.findings.placement import PlacedFinding, place_as_recorded, place_findings
+from quality_studio.findings.placement import PlacedFinding, gone, place_as_recorded, place_findings
+from quality_studio.formats.finding import Finding
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.review import Aggregate, Review
 from quality_studio.formats.words import Kind
@@ -18,6 +20,7 @@ from quality_studio.state.tree_state import TreeState
 from quality_studio.units.source_file import SourceFile, Span
 
 _MOST_RENAMES_COMPARED = 500
+_MOST_MEMBERS_TRIED = 5
 
 
 def _same_path(path: str) -> str:
@@ -52,7 +55,7 @@ class FindingLocator:
     def locate(self, unit: Unit, summary: ReviewSummary, review: Review) -> list[PlacedFinding]:
         """Returns the findings of a review at today's lines. `unit` is its unit under today's name."""
         if self.is_unmoved(unit, summary):
-            return self._without_lapsed_refutations(unit, review, place_as_recorded(review))
+            return self._as_of_today(unit, review, place_as_recorded(review))
         return self.follow(unit, review)
 
     def is_unmoved(self, unit: Unit, summary: ReviewSummary) -> bool:
@@ -75,7 +78,7 @@ class FindingLocator:
         within = function.span if function else None
         destinations = partial(self._moves.destinations, review)
         placed = place_findings(review, read_source, within, self._reviewed_source(review), destinations)
-        return self._without_lapsed_refutations(unit, review, placed)
+        return self._as_of_today(unit, review, placed)
 
     def follow_in(
         self, source: SourceFile, review: Review, *, within: Span | None = None, text_hash: str | None = None
@@ -83,9 +86,7 @@ class FindingLocator:
         """The same, starting from a file that the caller has read, and whose hash it may know."""
         reviewed = source if text_hash == review.own_hash else self._reviewed_source(review)
         placed = place_findings(review, lambda _: source, within, reviewed, partial(self._moves.destinations, review))
-        return self._without_lapsed_refutations(
-            Unit(review.unit.level, source.path, review.unit.symbol_id), review, placed
-        )
+        return self._as_of_today(Unit(review.unit.level, source.path, review.unit.symbol_id), review, placed)
 
     def follow_moved(self, unit: Unit, review: Review) -> list[PlacedFinding]:
         """Looks for the code of the findings that wait in a review for that of another file."""
@@ -94,17 +95,21 @@ class FindingLocator:
         waiting = replace(review, findings=review.moved, security=None)
         destinations = partial(self._moves.destinations, replace(review, reviewed_at=""))
         placed = place_findings(waiting, lambda path: self.source(self._new_path(path)), destinations=destinations)
-        return self._without_lapsed_refutations(unit, review, placed)
+        return self._as_of_today(unit, review, placed)
 
-    def _without_lapsed_refutations(
-        self, unit: Unit, review: Review, findings: list[PlacedFinding]
-    ) -> list[PlacedFinding]:
+    def _as_of_today(self, unit: Unit, review: Review, findings: list[PlacedFinding]) -> list[PlacedFinding]:
+        """Drops lapsed refutations. A dismissal must never reach other code, so in doubt its finding ends."""
         current = []
         for placed in findings:
+            finding = placed.finding
+            if placed.is_in_doubt and self._state.triage.dismisses(
+                finding.fingerprint, finding.severity, placed.mark.claim
+            ):
+                placed = gone(_stored_form(review, finding), review.mark(finding))
             if placed.mark.verdict == "refuted":
                 shown = placed.mark.verified_code
                 if not refutation_holds(self._state.hierarchy, unit, review.own_hash, shown, placed.path):
-                    placed = PlacedFinding(placed.finding, placed.mark.without_verdict(), placed.placement)
+                    placed = dataclasses.replace(placed, mark=placed.mark.without_verdict())
             current.append(placed)
         return current
 
@@ -124,11 +129,21 @@ class FindingLocator:
             self._renamed_members[key] = self._renamed_member(unit, review.aggregate, old_path) or path
         return self._renamed_members[key]
 
+    def renamed_folder(self, unit: Unit, review: Review) -> str | None:
+        """Returns today's name of an aggregate's folder, going by the first of its files that is found."""
+        for member in review.aggregate.members[:_MOST_MEMBERS_TRIED] if review.aggregate else ():
+            path = self._member_path(unit, review, member.path)
+            below_folder = member.path.removeprefix(unit.path)
+            if path != member.path and ("/" + path).endswith(below_folder):
+                return path.removesuffix(below_folder) if "/" in path else "."
+        return None
+
     def _renamed_member(self, unit: Unit, aggregate: Aggregate, old_path: str) -> str | None:
         members = {member.path: member for member in aggregate.members}
         if old_path not in members:
             return None
-        candidates = [path for path in self._state.hierarchy.files_of(unit) if path not in members]
+        hierarchy = self._state.hierarchy
+        candidates = [path for path in hierarchy.files_of(unit) or hierarchy.files if path not in members]
         if len(candidates) > _MOST_RENAMES_COMPARED:  # a folder has moved, and its files have kept their names
             name = old_path.rpartition("/")[2]
             candidates = [path for path in candidates if path.rpartition("/")[2] == name]
@@ -152,6 +167,13 @@ class FindingLocator:
         if review.own_hash not in self._found_texts:
             self.prefetch([review])
         return self._found_texts[review.own_hash]
+
+
+def _stored_form(review: Review, finding: Finding) -> Finding:
+    for stored in (*review.findings, *review.moved):
+        if stored.fingerprint == finding.fingerprint and stored.locations:
+            return stored
+    return finding
 
 
 def needs_reviewed_text(review: Review) -> bool:

@@ -1,10 +1,12 @@
 """Finds the files that a definition may have moved to, without parsing the others."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 
-from quality_studio.findings.following import Destination
-from quality_studio.findings.holders import line_hash, unwrapped
+from quality_studio.findings.following import Destination, Destinations, Trace
+from quality_studio.findings.holders import TOP_LEVEL, line_hash, unwrapped
 from quality_studio.findings.likeness import titles_agree
 from quality_studio.findings.placement import ReadSource
 from quality_studio.formats.finding import Finding, Holder
@@ -13,6 +15,7 @@ from quality_studio.formats.review import Review
 from quality_studio.formats.words import Kind
 from quality_studio.state.tree_state import TreeState
 
+_WORD = re.compile(r"\w{2,}")
 _MOST_CANDIDATES = 8
 _QUICKER_THAN_THE_CACHE = 100  # files
 _NOT_REVIEWED = "~"  # sorts after every time
@@ -25,31 +28,41 @@ class MoveFinder:
         self._review_times: dict[Kind, dict[str, str]] = {}
         self._indexed_since: dict[Kind, str] = {}
         self._indexed: set[str] = set()
-        self._files_by_line: dict[str, list[str]] = {}
+        self._files_with: dict[str, list[str]] = {}  # by the hash of a line or a word
 
-    def destinations(self, review: Review, finding: Finding, holder: Holder) -> Iterator[Destination]:
-        """Yields the files that have lines of the holder, likeliest first.
+    def destinations(self, review: Review, finding: Finding) -> Destinations:
+        return partial(self._destinations, review, finding)
 
-        Code cannot have moved to a file that had today's text before the review was made.
-        """
-        sketch = holder.sketch.split()
-        if not sketch:
-            return
-        since = "" if review.subject.is_aggregate else review.reviewed_at
+    def _destinations(
+        self, review: Review, finding: Finding, trace: Trace, *, only_newer: bool
+    ) -> Iterator[Destination]:
+        """Yields the files that have lines or the name of the holder, or the words of the code, likeliest first."""
+        reviewed_at = "" if review.subject.is_aggregate else review.reviewed_at
+        since = reviewed_at if only_newer else ""
         times = self._index(review.kind, since)
-        shared: Counter[str] = Counter()
-        for short_hash in sketch:
-            shared.update(self._files_by_line.get(short_hash, ()))
-        with_first_line = set(self._files_by_line.get(sketch[0], ()))
-        candidates = []
-        for path, count in sorted(shared.items(), key=lambda entry: (-entry[1], entry[0])):
-            has_enough = path in with_first_line or 2 * count >= len(sketch) - 1
-            if has_enough and times[path] >= since and path != finding.locations[0].path:
-                candidates.append(path)
-        self._state.tree.prefetch(candidates[:_MOST_CANDIDATES])
-        for path in candidates[:_MOST_CANDIDATES]:
+        ranked = []
+        for path, evidence in self._evidence(trace).items():
+            if times[path] >= since and path != finding.locations[0].path:
+                ranked.append((-evidence, times[path] < reviewed_at, path))
+        candidates = [path for _, _, path in sorted(ranked)[:_MOST_CANDIDATES]]
+        self._state.tree.prefetch(candidates)
+        for path in candidates:
             if source := self._read_source(path):
-                yield Destination(source, self._occupied(review, finding, holder, path))
+                occupied = self._occupied(review, finding, trace.holder or Holder(TOP_LEVEL), path)
+                yield Destination(source, occupied, is_newer=times[path] >= reviewed_at)
+
+    def _evidence(self, trace: Trace) -> Counter[str]:
+        evidence: Counter[str] = Counter()
+        if trace.holder:
+            for short_hash in trace.holder.sketch.split():
+                evidence.update(self._files_with.get(short_hash, ()))
+            evidence.update(self._files_with.get(line_hash(trace.holder.bare_name) or "", ()))
+        files_by_word = [
+            set(self._files_with.get(line_hash(word) or "", ())) for word in set(_WORD.findall(trace.code))
+        ]
+        if files_by_word:
+            evidence.update(set.intersection(*files_by_word))
+        return evidence
 
     def _index(self, kind: Kind, since: str) -> dict[str, str]:
         """Indexes the files whose text is not known to be older than `since`. Returns when each file was reviewed."""
@@ -60,10 +73,10 @@ class MoveFinder:
             self._indexed_since[kind] = since
             paths = [path for path, time in times.items() if time >= since and path not in self._indexed]
             self._indexed.update(paths)
-            by_path = self._state.tree.derive("lines", str, paths, self._line_hashes, few=_QUICKER_THAN_THE_CACHE)
+            by_path = self._state.tree.derive("words", str, paths, self._words_and_lines, few=_QUICKER_THAN_THE_CACHE)
             for path, hashes in by_path.items():
                 for short_hash in hashes.split():
-                    self._files_by_line.setdefault(short_hash, []).append(path)
+                    self._files_with.setdefault(short_hash, []).append(path)
         return times
 
     def _times_of_fresh_reviews(self, kind: Kind) -> dict[str, str]:
@@ -75,10 +88,11 @@ class MoveFinder:
                 times[path] = summary.reviewed_at if summary and is_fresh else _NOT_REVIEWED
         return times
 
-    def _line_hashes(self, path: str) -> str:
+    def _words_and_lines(self, path: str) -> str:
+        """Words are hashed too, since the cache must not hold a secret."""
+        text = self._state.tree.unmasked_text(path) or ""
         hashes = set()
-        lines = (self._state.tree.unmasked_text(path) or "").split("\n")
-        for line in unwrapped(enumerate(lines, 1)).values():
+        for line in (*unwrapped(enumerate(text.split("\n"), 1)).values(), *set(_WORD.findall(text))):
             if short_hash := line_hash(line):
                 hashes.add(short_hash)
         return " ".join(hashes)

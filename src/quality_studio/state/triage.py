@@ -13,6 +13,7 @@ from quality_studio.state.decisions import today, write_decision
 from quality_studio.state.working import WorkingState
 from quality_studio.system import git
 from quality_studio.system.cache_file import CacheFile
+from quality_studio.system.text import printable
 
 
 def decide(
@@ -93,4 +94,7 @@ def _only_match(candidates: list[ListedFinding], start: str) -> ListedFinding:
     if len(fingerprints) > 1:
         cause = f"{len(fingerprints)} fingerprints start with `{prefix}`."
         raise QualityError("ambiguous-finding", cause, "Give more of its characters.")
+    if len({finding.claim for finding in matches if finding.claim}) > 1:
+        cause = f"Two branches gave the id `{prefix}` to two findings in {printable(matches[0].path)}."
+        raise QualityError("ambiguous-finding", cause, "Review both again with --force, and one gets a new id.")
     return matches[0]

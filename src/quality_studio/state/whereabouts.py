@@ -3,8 +3,11 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from quality_studio.findings.placement import PlacedFinding
+from msgspec.structs import replace
+
+from quality_studio.findings.placement import PlacedFinding, gone
 from quality_studio.formats import layout
+from quality_studio.formats.finding import Location
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.review import Review
 from quality_studio.formats.words import Kind
@@ -61,9 +64,11 @@ class FindingSorter:
     def _sort_absent(self, review: Review, placed: PlacedFinding, result: Whereabouts) -> None:
         if self.copies.is_adopted(review, placed):
             return
-        stood_on_its_unit = placed.placement == "unknown" and placed.mark.holder is None
-        if placed.placement == "gone" or stood_on_its_unit:
-            result.deleted.append(PlacedFinding(placed.finding, placed.mark, "gone"))
+        if placed.placement == "unknown" and not self._state.tree.hash_of(placed.path):
+            folder = self.locator.renamed_folder(review.subject, review)
+            placed = _on_folder(placed, folder) if folder else gone(placed.finding, placed.mark)
+        if placed.placement == "gone":
+            result.deleted.append(placed)
         else:
             result.strayed.append(placed)
 
@@ -86,6 +91,10 @@ class FindingSorter:
                 placed = self.locator.follow(unit, review) if len(sides) > 1 else None
                 by_key[key].append(self.sort(unit, review, placed))
         return by_key
+
+
+def _on_folder(placed: PlacedFinding, folder: str) -> PlacedFinding:
+    return PlacedFinding(replace(placed.finding, locations=[Location(folder)]), placed.mark, "unknown")
 
 
 def _has_stayed(unit: Unit, review: Review, placed: PlacedFinding) -> bool:

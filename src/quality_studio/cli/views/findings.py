@@ -19,6 +19,8 @@ def show_findings(findings: list[ListedFinding], hidden: int, coverage: list[Cov
     for summary in reviewed or coverage[:1]:
         fresh.append(f"{summary.kind}: {summary.states['fresh']:,} of {count(summary.units, 'file')}")
     say(f"{count(len(findings), 'finding')}. Fresh reviews cover {'; '.join(fresh)}.")
+    if invalid := sum(summary.states["invalid"] for summary in coverage):
+        say(f"Findings may be missing: {count(invalid, 'sidecar')} cannot be read. `quality status` says why.")
     if hidden:
         say(dim(f"--all shows {hidden:,} more: dismissed, refuted, or about deleted code."))
     if coverage and coverage[0].units and not reviewed:
