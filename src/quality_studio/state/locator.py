@@ -131,7 +131,9 @@ class FindingLocator:
 
     def renamed_folder(self, unit: Unit, review: Review) -> str | None:
         """Returns today's name of an aggregate's folder, going by the first of its files that is found."""
-        for member in review.aggregate.members[:_MOST_MEMBERS_TRIED] if review.aggregate else ():
+        if review.aggregate is None:
+            return None
+        for member in review.aggregate.members[:_MOST_MEMBERS_TRIED]:
             path = self._member_path(unit, review, member.path)
             below_folder = member.path.removeprefix(unit.path)
             if path != member.path and ("/" + path).endswith(below_folder):

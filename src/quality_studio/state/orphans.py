@@ -42,9 +42,11 @@ def find_orphans(state: WorkingState, paths: Sequence[str] = ()) -> list[Orphan]
     for kind in KINDS:
         for unit, summary in state.renames.of_kind(kind).items():
             new_paths[summary.file] = unit.path
-    new_paths = _homes_of_strays(state) | new_paths
+    summaries = orphaned_reviews(state, LEVELS)
+    if any(summary.fingerprints for summary in summaries):
+        new_paths = _homes_of_strays(state) | new_paths
     orphans = []
-    for summary in sorted(orphaned_reviews(state, LEVELS), key=lambda summary: summary.file):
+    for summary in sorted(summaries, key=lambda summary: summary.file):
         if selects(paths, summary.file) or selects(paths, summary.path):
             orphan = Orphan(
                 sidecar=printable(summary.file),
