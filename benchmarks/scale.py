@@ -58,7 +58,7 @@ def _check(report, name, files, state, found):
     if files <= 5000 and "estimate" in found:
         report.check(f"{name}: estimate, seconds", found["estimate"].seconds, at_most=3)
     if files >= 20_000 and state == "reviewed":
-        report.check(f"{name}: {WARM}, times git", found[WARM].seconds / found["git status"].seconds, at_most=4)
+        report.check(f"{name}: {WARM}, times git", found[WARM].seconds / found["git status"].seconds, at_most=3.5)
 
 
 def _measure(files, everything, runs, report):
