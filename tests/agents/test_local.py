@@ -224,7 +224,16 @@ def test_the_fullest_answer_fits_its_budget_and_the_callers_schema():
 
 
 def test_the_problem_is_stated_before_the_quote_is_picked():
-    schema = contract.review_schema(1, ["clarity"], with_path=False, guidelines=[], earlier=[], quotes=["x = 1"])
+    schema = contract.review_schema(
+        1,
+        ["clarity"],
+        with_path=False,
+        guidelines=[],
+        earlier=[],
+        withdrawable=[],
+        shows_change=False,
+        quotes=["x = 1"],
+    )
     unit = bounded(schema, 4_000)["properties"]["u1"]["properties"]
     assert list(unit) == ["summary", "findings", "aspects", "score"]
     assert list(unit["findings"]["items"]["properties"])[:3] == ["problem", "fix", "quote"]

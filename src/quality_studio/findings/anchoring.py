@@ -5,16 +5,19 @@ import zlib
 from collections.abc import Container, Iterable
 
 from quality_studio.findings.likeness import SIMILAR_CODE, code_similarity, tokens_of
+from quality_studio.findings.matching import (
+    copies_of,
+    exact_matches,
+    pattern_matches,
+    reformatted_matches,
+    without_spaces,
+)
 from quality_studio.formats.finding import Surroundings
 from quality_studio.units.source_file import GAP, SourceFile, Span
 
 _LINE_PREFIX = re.compile(r"^[ \t]*(?:\+?L?\d+[ \t]*[|:→\t]|-\d*\||\+)", re.MULTILINE)
 _FENCE = re.compile(r"^\s*```\w*\n|^\s*`+|`+\s*$")
 _BREAKS = re.compile(rf"\.\.\.|…|{GAP}|\n")
-_MASK = re.compile(r"(\[MASKED\]\**)")
-_TOKEN = re.compile(r"[^\W_]+|\S")
-_TRAILING_SEPARATOR = re.compile(r"[,;](?=\s*(?:[)\]}]|$))")
-_QUOTATION_MARKS = "\"'`“”‘’"  # noqa: RUF001
 _LONGEST_STATEMENT = 8
 _SHORTEST_FRAGMENT = 6
 _MOST_NEIGHBOURS = 3  # on each side
@@ -35,9 +38,7 @@ def occurrences(source: SourceFile, quote: str, within: Span | None = None) -> l
     """
 
     def find(text: str) -> list[Span]:
-        return _inside(source.find(text), within) or _inside(
-            _reformatted_matches(source, text, may_be_cut=True), within
-        )
+        return _inside(source.find(text), within) or _inside(reformatted_matches(source, text, may_be_cut=True), within)
 
     without_prefix = _LINE_PREFIX.sub("", quote)
     bare = _LINE_PREFIX.sub("", _FENCE.sub("", quote))
@@ -75,7 +76,7 @@ def nearest(
     """
     claimed_first, _ = lines
     claimed_last = max(lines)
-    quote_length = len(_without_spaces(quote))
+    quote_length = len(without_spaces(quote))
 
     def drawbacks(span: Span) -> tuple[bool, bool, bool, bool, int]:
         """Lists what speaks against a match, the gravest first."""
@@ -84,7 +85,7 @@ def nearest(
         last = source.line_at(end)
         starts_elsewhere = first != claimed_first
         misses_claimed_lines = first > claimed_last or last < claimed_first
-        longer_than_quote = len(_without_spaces(source.text[start:end])) > quote_length
+        longer_than_quote = len(without_spaces(source.text[start:end])) > quote_length
         return starts_elsewhere, misses_claimed_lines, longer_than_quote, span in taken, abs(first - claimed_first)
 
     return min(spans, key=drawbacks)
@@ -93,7 +94,7 @@ def nearest(
 def surroundings_of(source: SourceFile, span: Span) -> Surroundings:
     """Records what tells the code in this span from its copies in the file, so that `follow` can find it again."""
     start, end = span
-    copies = _exact_matches(source, source.text[start:end])
+    copies = exact_matches(source, source.text[start:end])
     hashes = _neighbourhood(source, span)
     occurrence = 1
     rival = 0
@@ -105,11 +106,6 @@ def surroundings_of(source: SourceFile, span: Span) -> Surroundings:
     return Surroundings(lines=" ".join(hashes), occurrence=occurrence, occurrences=len(copies), rival=rival)
 
 
-def copies_of(source: SourceFile, code: str) -> list[Span]:
-    """Finds the code as it is, or else as a formatter may have left it."""
-    return _exact_matches(source, code) or _reformatted_matches(source, code)
-
-
 def follow(
     source: SourceFile, code: str, line: int, before: Surroundings | None, within: Span | None = None
 ) -> Span | None:
@@ -119,7 +115,7 @@ def follow(
     """
     copies = copies_of(source, code)
     if not copies and before is None:  # another tool may have cut its quote inside a word
-        copies = [source.whole_words(span) for span in _pattern_matches(source, re.escape(code))]
+        copies = [source.whole_words(span) for span in pattern_matches(source, re.escape(code))]
     candidates = _inside(copies, within)
     if not candidates:
         return None
@@ -152,7 +148,7 @@ def follow(
 def nearest_line(source: SourceFile, lines: list[int], code: str, line: int, before: Surroundings | None) -> int:
     """Returns the one of these lines that has most likely taken the place of code that was edited or removed."""
     wanted = tokens_of(code.strip().partition("\n")[0])
-    other_copies = {source.line_at(start) for start, _ in _exact_matches(source, code)}
+    other_copies = {source.line_at(start) for start, _ in exact_matches(source, code)}
     neighbours = set()
     if before:
         neighbours = {one for one in before.lines.split() if one.startswith((_LINE_BEFORE, _LINE_AFTER))}
@@ -209,59 +205,6 @@ def statement_around(source: SourceFile, line: int) -> int:
             break
         line = header
     return line
-
-
-def _without_spaces(text: str) -> str:
-    return "".join(text.split())
-
-
-def _exact_matches(source: SourceFile, code: str) -> list[Span]:
-    """Finds the code as it is, but for its spacing."""
-    wanted = _without_spaces(code)
-    spans = []
-    for start, end in source.find(code):
-        if _without_spaces(source.text[start:end]) == wanted:
-            spans.append((start, end))
-    return spans or _unmasked_matches(source, code)
-
-
-def _unmasked_matches(source: SourceFile, code: str) -> list[Span]:
-    """Finds code whose quote was masked where gitleaks is installed, in a text that was read without it."""
-    pieces = _MASK.split(code)  # code and masks in turn
-    if len(pieces) == 1 or not pieces[0].strip():
-        return []
-    pattern = ""
-    for piece in pieces:
-        if _MASK.fullmatch(piece):
-            pattern += f".{{{len(piece)}}}"
-        else:
-            pattern += re.escape(piece)
-    return _pattern_matches(source, pattern)
-
-
-def _reformatted_matches(source: SourceFile, code: str, *, may_be_cut: bool = False) -> list[Span]:
-    """Finds the code after a formatter changed its quotation marks, or its commas and semicolons at an end."""
-    tokens = _TOKEN.findall(_TRAILING_SEPARATOR.sub("", code))
-    if not tokens:
-        return []
-    pattern = r"\s*".join(_token_pattern(token) for token in tokens)
-    if tokens[0].isalnum():
-        pattern = r"(?<!\w)" + pattern
-    if tokens[-1].isalnum():
-        pattern += r"\w*" if may_be_cut else r"(?!\w)"
-    return _pattern_matches(source, pattern)
-
-
-def _pattern_matches(source: SourceFile, pattern: str) -> list[Span]:
-    return [match.span() for match in re.finditer(pattern, source.text)]
-
-
-def _token_pattern(token: str) -> str:
-    if token in _QUOTATION_MARKS:
-        return f"[{_QUOTATION_MARKS}]"
-    if token in (")", "]", "}"):
-        return r"(?:[,;]\s*)?" + re.escape(token)
-    return re.escape(token)
 
 
 def _neighbourhood(source: SourceFile, span: Span) -> list[str]:

@@ -7,8 +7,8 @@ from functools import cached_property, lru_cache
 
 from msgspec.structs import replace
 
-from quality_studio.findings import anchoring
 from quality_studio.findings.likeness import SIMILAR_CODE, code_similarity, tokens_of
+from quality_studio.findings.matching import copies_of
 from quality_studio.formats.finding import Holder
 from quality_studio.index.declared import KEYWORDS
 from quality_studio.units.source_file import SourceFile, Span
@@ -217,4 +217,4 @@ def likeliest(bodies: list[Body], holder: Holder, code: str) -> Body | None:
 
 
 def holds_code(body: Body, code: str) -> bool:
-    return any(body.source.line_at(start) in body.lines for start, _ in anchoring.copies_of(body.source, code))
+    return any(body.source.line_at(start) in body.lines for start, _ in copies_of(body.source, code))
