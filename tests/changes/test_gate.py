@@ -9,6 +9,8 @@ import pytest
 
 from tests.support.reviewer import finding, review
 
+pytestmark = pytest.mark.slow
+
 CLEAN = "def double(number):\n    return 2 * number\n"
 ROUTES = """\
 from flask import Flask

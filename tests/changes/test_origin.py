@@ -6,6 +6,8 @@ import pytest
 
 from tests.support.reviewer import marked, review
 
+pytestmark = pytest.mark.slow
+
 FILLER = "".join(f"value_{number} = {number}\n" for number in range(12))
 MEAN = "\n\ndef mean(items):\n    check(items)\n    return sum(items) / len(items)  # BUG(critical)\n"
 FAULTY = FILLER + MEAN

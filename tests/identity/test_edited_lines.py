@@ -19,6 +19,8 @@ from tests.identity.scripted import (
     shown_earlier,
 )
 
+pytestmark = pytest.mark.slow
+
 FUNCTION = """\
 def calculate(name, text):
     started = clock.now()

@@ -18,6 +18,8 @@ from tests.identity.scripted import (
     review,
 )
 
+pytestmark = pytest.mark.slow
+
 DANGER = Defect("danger(", "Arbitrary code is executed", "critical")
 RUN = "def run(text):\n    log(text)\n    value = danger(text)\n    result = value + 1\n    return result\n"
 ROUTE = "app.get('/run', (request, response) => {\n  log(request);\n  response.send(danger(request.query));\n});\n"

@@ -16,6 +16,8 @@ from tests.identity.scripted import (
     review,
 )
 
+pytestmark = pytest.mark.slow
+
 GUARD = "    if not name.isalnum():\n        raise ValueError(name)\n"
 FUNCTION = f"def show(name):\n    log(name)\n{GUARD}    os.system('ls ' + name)\n    return name\n"
 SHELL = Defect("os.system('ls ' + name)", "Shell command injection", "critical")

@@ -17,6 +17,8 @@ from tests.identity.scripted import (
     review,
 )
 
+pytestmark = pytest.mark.slow
+
 FUNCTION = """\
 def restore(path, owner):
     audit.record('restore', owner)

@@ -14,6 +14,8 @@ from tests.identity.scripted import (
     review,
 )
 
+pytestmark = pytest.mark.slow
+
 GUARD = "    if not text.isdigit():\n        raise ValueError(text)\n"
 CLEAN = f"def clean(text):\n{GUARD}    return text\n"
 CALLER = "def run(text):\n    log(text)\n    return eval(clean(text))\n"

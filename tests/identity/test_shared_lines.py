@@ -16,6 +16,8 @@ from tests.identity.scripted import (
     review,
 )
 
+pytestmark = pytest.mark.slow
+
 QUERY = "db.execute('SELECT * FROM users WHERE name = ' + name)[0]"
 SOURCE = f"def find_user(db, name):\n    db.connect()\n    row = {QUERY}\n    db.close()\n    return row\n"
 INJECTION = Defect(QUERY, "SQL injection through the name", "critical")

@@ -19,6 +19,8 @@ from tests.identity.scripted import (
     review,
 )
 
+pytestmark = pytest.mark.slow
+
 LINE = "    total = evaluate(expression)[0]"
 SOURCE = padding(30) + f"def calculate(expression):\n    log(expression)\n{LINE}\n    return total\n"
 EVAL = Defect("evaluate(expression)[0]", "Arbitrary code is executed")
