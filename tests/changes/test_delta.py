@@ -8,6 +8,8 @@ import pytest
 from quality_studio.formats.hashes import content_hash
 from tests.support.shared import shared_file
 
+pytestmark = pytest.mark.slow
+
 FILLER = "".join(f"value_{number} = {number}\n" for number in range(12))
 FAULTY = FILLER + "\n\ndef mean(items):\n    return sum(items) / len(items)  # BUG\n"
 CLEAN = "def double(number):\n    return 2 * number\n"

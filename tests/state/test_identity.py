@@ -7,6 +7,8 @@ import pytest
 from tests.support.reviewer import finding, review, units_in
 from tests.support.shared import assert_valid_sidecars, shared_file
 
+pytestmark = pytest.mark.slow
+
 FILLER = "".join(f"def step_{n}(value):\n    return value * {n}\n\n\n" for n in range(120))
 SOURCE = FILLER + "def risky(data):\n    total = eval(data)  # BUG\n    return total\n"
 TWINS = "def one(x):\n    run(x)  # BUG\n\n\ndef two(x):\n    run(x)  # BUG\n"

@@ -4,6 +4,8 @@ import pytest
 
 from tests.support.reviewer import finding, review
 
+pytestmark = pytest.mark.slow
+
 STEPS = "".join(f"def step_{n}(value):\n    return value * {n}\n\n\n" for n in range(4))
 RISKY = "def risky(data):\n    total = load(data, mode='raw')\n    return total\n"
 COPY = "def {}(x):\n    check(x)\n    run(x)  # BUG\n    return x\n\n\n"

@@ -13,6 +13,8 @@ from quality_studio.system import stat_cache
 from quality_studio.system.repository import Repository
 from tests.support.random_history import History
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def own_cache(tmp_path, monkeypatch):

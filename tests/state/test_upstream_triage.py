@@ -10,6 +10,8 @@ from tests.support.project import wait_for
 from tests.support.reviewer import finding, review
 from tests.support.studio import Served
 
+pytestmark = pytest.mark.slow
+
 
 def entry(listed, state="waived", **fields):
     return {
