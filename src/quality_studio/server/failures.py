@@ -19,6 +19,8 @@ def _status_code(error: QualityError) -> int:
         return 404
     if error.code.startswith("run-"):
         return 409
+    if error.code == "system":  # as from a child process
+        return 500
     return 400
 
 
