@@ -222,13 +222,16 @@ class RandomHistory:
         self.project.git("switch", "-q", "main")
         file.functions.remove(theirs)
         ours = self._add_reviewed_function(file, level)
-        if ours.defects[0].ids & theirs.defects[0].ids:  # both branches gave out one id, so one must change
-            ours.defects[0].ids = set()
-            theirs.defects[0].ids = set()
+        shared_id = ours.defects[0].ids & theirs.defects[0].ids
 
         self.log.append("merge the branch")
         self.project.git("merge", "--no-commit", "side", check=False)
         self._insert(theirs, file)
+        if shared_id:  # one of the two must change it, which in two sidecars takes a review
+            ours.defects[0].ids = set()
+            theirs.defects[0].ids = set()
+            if level == "function":
+                self._review(level, MoodyReviewer(self.truth, "silent"), "--force", file.path)
         self.check()
         self.commit()
 

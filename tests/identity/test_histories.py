@@ -10,10 +10,13 @@ import pytest
 from tests.identity.history import RandomHistory
 
 STEPS = 40
+HARD_SEEDS = (19, 85, 97, 113, 464, 516)  # with conflicts, ids that two branches share, and moves after renames
 
 
 def seeds():
-    first, dash, last = os.environ.get("IDENTITY_SEEDS", "8").partition("-")
+    if "IDENTITY_SEEDS" not in os.environ:
+        return [*range(6), *HARD_SEEDS]
+    first, dash, last = os.environ["IDENTITY_SEEDS"].partition("-")
     if dash:
         return range(int(first), int(last) + 1)
     return range(int(first))

@@ -181,7 +181,7 @@ def find_renamed_holder(source: SourceFile, holder: Holder, code: str) -> Body |
 
 
 def find_moved_holder(source: SourceFile, holder: Holder, code: str, occupied: Container[str]) -> Body | None:
-    """Returns the holder in another file. That takes nearly all of its body, or two of name, body and code."""
+    """Returns the holder in another file. That takes half of its body, or its name and words of the code."""
     candidates = []
     for body in bodies_of(source).values():
         if body.name not in occupied and _may_have_moved_to(body, holder, code):
@@ -197,9 +197,9 @@ def _may_have_moved_to(body: Body, holder: Holder, code: str) -> bool:
         return body.name == holder.name and holds_code(body, code)
     if body.name == holder.name or body.bare_name == holder.bare_name == holder.name.partition("(")[0]:
         return share >= 0.5 or body.has_words_of(code)
-    if len(holder.sketch.split()) < _SHORT_SKETCH:
+    if len(holder.sketch.split()) <= _SHORT_SKETCH:
         return share >= 0.5 and holds_code(body, code)
-    return share >= 0.75 or (share >= 0.5 and body.has_line_like(code))
+    return share >= 0.5
 
 
 def likeliest(bodies: list[Body], holder: Holder, code: str) -> Body | None:

@@ -72,7 +72,11 @@ class Copies:
         decision = self._state.triage.decisions.get(placed.finding.fingerprint)
         if decision and decision.claim:
             return decision.claim != ours
-        return any(held.claim and held.claim < ours for _, held in self._holders.get(placed.finding.fingerprint, ()))
+        for summary, held in self._holders.get(placed.finding.fingerprint, ()):
+            is_conflict_side = summary.file in self._state.reviews.broken  # those are told apart when they are read
+            if held.claim and held.claim < ours and not is_conflict_side:
+                return True
+        return False
 
     def owners_of(self, fingerprint: str) -> list[Owner]:
         """Returns all that has this fingerprint already."""
