@@ -1,6 +1,7 @@
 """The findings of the reviews on the two sides of a change, and where they are in its later commit."""
 
 from collections.abc import Collection
+from functools import cached_property
 
 from msgspec.structs import replace
 
@@ -26,6 +27,7 @@ class ChangePlacer:
         self._copies = {side.commit: Copies(side) for side in (change.before, change.after) if side}
         self._placed_old: dict[str, dict[str, PlacedFinding]] = {}  # by sidecar and fingerprint
         self._placed_new: dict[str, dict[str, PlacedFinding]] = {}
+        self._gone_before: dict[str, set[str]] = {}  # fingerprints, by sidecar
         self._prefetch()
 
     def _prefetch(self) -> None:
@@ -124,12 +126,16 @@ class ChangePlacer:
         old = pair.old
         if old is None or finding.fingerprint not in old.summary.fingerprints:
             return False
-        for placed in FindingLocator(old.side, reviewed_text=self._reviewed_text).locate(
-            old.summary.unit, old.summary, old.review
-        ):
-            if placed.finding.fingerprint == finding.fingerprint:
-                return placed.placement == "gone"
-        return False
+        file = old.summary.file
+        if file not in self._gone_before:
+            placed = self._earlier_locator.locate(old.summary.unit, old.summary, old.review)
+            self._gone_before[file] = {one.finding.fingerprint for one in placed if one.placement == "gone"}
+        return finding.fingerprint in self._gone_before[file]
+
+    @cached_property
+    def _earlier_locator(self) -> FindingLocator:
+        assert self._change.before
+        return FindingLocator(self._change.before, reviewed_text=self._reviewed_text)
 
     def is_code_gone(self, pair: ReviewPair, finding: ListedFinding) -> bool:
         placement = self.place_old(pair, finding).placement

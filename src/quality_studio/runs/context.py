@@ -58,10 +58,8 @@ class ContextBuilder:
         state.tree.prefetch(paths)
         if tasks:
             state.tree.mask_versions([(guideline.file, guideline.text) for guideline in state.guidelines])
-        earlier_reviews = self._earlier_file_reviews(tasks)
-        self._earlier_texts = self._reviewed_texts.find(earlier_reviews)
+        self._earlier_texts = self._reviewed_texts.find(self._earlier_file_reviews(tasks))
         self._locator = FindingLocator(state, remembered_files=_FILES_REMEMBERED_FOR_DIGESTS)
-        self._locator.prefetch(earlier_reviews)
         self._prior_findings = PriorFindings(state, kind, self._locator, {task.unit.level for task in tasks})
 
     def _earlier_file_reviews(self, tasks: list[ReviewTask]) -> list[Review]:
