@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from quality_studio.formats.hashes import hex_of
+from quality_studio.system.text import indent_of
 from quality_studio.units.source_file import SourceFile
 
 _SHORT = 4
@@ -13,14 +14,10 @@ _PASSAGE = re.compile(r"(?P<start>\w+):(?P<length>[1-9][0-9]{0,8}):(?P<digest>\w
 
 def _digest(lines: list[str], next_line: str) -> str:
     """Indentation counts, relative to the first line. So does whether the code goes on below, as after an addition."""
-    margin = _indent_of(lines[0])
-    parts = [f"{_indent_of(line) - margin} {line.strip()}" for line in lines]
-    goes_on = _indent_of(next_line) > margin
+    margin = indent_of(lines[0])
+    parts = [f"{indent_of(line) - margin} {line.strip()}" for line in lines]
+    goes_on = indent_of(next_line) > margin
     return hex_of("\n".join([*parts, str(goes_on)]))[:_LONG]
-
-
-def _indent_of(line: str) -> int:
-    return len(line) - len(line.lstrip())
 
 
 def _start_hash(line: str) -> str:

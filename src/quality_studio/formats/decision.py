@@ -2,6 +2,7 @@
 
 from datetime import date
 
+from quality_studio.formats.finding import claims_agree
 from quality_studio.formats.record import SparseRecord
 from quality_studio.formats.words import Severity, TriageState, at_least
 
@@ -24,7 +25,7 @@ class Decision(SparseRecord, frozen=True):
 
     def is_for(self, claim: str | None) -> bool:
         """Whether it is on the finding with this claim. Two branches may give two findings one fingerprint."""
-        return self.claim is None or claim is None or self.claim == claim
+        return claims_agree(self.claim, claim)
 
     def lapse(self, severity: Severity, today: date) -> str | None:
         """Returns why the decision has lapsed for a finding of this severity, or None if it still holds."""

@@ -104,6 +104,11 @@ class Mark(SparseRecord, frozen=True):
         return replace(self, verdict=None, verdict_reason=None, verified_code=[])
 
 
+def claims_agree(one: str | None, other: str | None) -> bool:
+    """Whether two things with one fingerprint are about the same finding. What has no claim cannot be told apart."""
+    return one is None or other is None or one == other
+
+
 class Ending(SparseRecord, frozen=True):
     """The record that a finding was withdrawn, or that its code was deleted."""
 

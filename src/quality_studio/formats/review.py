@@ -248,13 +248,17 @@ def read_review(text: str) -> Review:
     )
 
 
+def _our_extensions() -> set[str]:
+    return {known.encode_name for known in msgspec.structs.fields(Review) if known.encode_name.startswith("x-")}
+
+
 def _without_our_extensions(text: str) -> str:
     """The shared format allows anything in an `x-` property, so a bad value there must not cost the findings."""
     try:
         document = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
     except (msgspec.DecodeError, RecursionError):
         return text
-    ours = {known.encode_name for known in msgspec.structs.fields(Review) if known.encode_name.startswith("x-")}
+    ours = _our_extensions()
     return msgspec.json.encode({name: value for name, value in document.items() if name not in ours}).decode()
 
 
@@ -264,6 +268,6 @@ def _aspect_id(name: str) -> str:
 
 def foreign_extensions(text: str) -> dict[str, Any]:
     """Returns the `x-` properties that other tools added to a sidecar."""
-    ours = {known.encode_name for known in msgspec.structs.fields(Review)}
+    ours = _our_extensions()
     document = msgspec.json.decode(text, type=dict[str, Any])
     return {name: value for name, value in document.items() if name.startswith("x-") and name not in ours}

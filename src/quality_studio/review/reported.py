@@ -11,7 +11,7 @@ from quality_studio.formats.finding import Finding, Location, Mark
 from quality_studio.formats.words import Kind, at_least
 from quality_studio.review.answers import ReportedFinding
 from quality_studio.review.subject import Subject
-from quality_studio.system.text import clip, one_line
+from quality_studio.system.text import clip, indent_of, one_line
 from quality_studio.units.source_file import SourceFile, Span
 
 _MAX_TEXT = 10_000
@@ -83,7 +83,7 @@ def _find_removed_quote(subject: Subject, report: ReportedFinding) -> tuple[Sour
     for start, end in anchoring.occurrences(change.old, report.quote):
         for old_line in range(change.old.line_at(start), change.old.line_at(end) + 1):
             if line := change.place_of_removed(old_line):
-                indent = _indent_of(change.old.lines[old_line - 1])
+                indent = indent_of(change.old.lines[old_line - 1])
                 spans.append(source.span_of_line(_line_with_code(source, line, indent)))
                 break
     if not spans:
@@ -98,7 +98,7 @@ def _line_with_code(source: SourceFile, line: int, indent: int) -> int:
     after = [number for number in numbers if number >= line]
     if not after:
         return before[-1]
-    is_outside = _indent_of(source.lines[after[0] - 1]) < indent and _starts_definition(source, after[0])
+    is_outside = indent_of(source.lines[after[0] - 1]) < indent and _starts_definition(source, after[0])
     if before and is_outside:
         return before[-1]
     return after[0]
@@ -106,7 +106,3 @@ def _line_with_code(source: SourceFile, line: int, indent: int) -> int:
 
 def _starts_definition(source: SourceFile, line: int) -> bool:
     return any(definition.line == line for definition in source.definitions)
-
-
-def _indent_of(text: str) -> int:
-    return len(text) - len(text.lstrip())

@@ -5,7 +5,7 @@ from functools import cached_property
 from quality_studio.findings.identity import Owner
 from quality_studio.findings.listed import short_id
 from quality_studio.findings.placement import PlacedFinding
-from quality_studio.formats.finding import Ending
+from quality_studio.formats.finding import Ending, claims_agree
 from quality_studio.formats.review import Review
 from quality_studio.state.summaries import FindingSummary, ReviewSummary
 from quality_studio.state.tree_state import TreeState
@@ -41,7 +41,7 @@ class Copies:
     def was_withdrawn_since(self, review: Review, placed: PlacedFinding) -> bool:
         """Whether a reviewer has withdrawn the finding since this review was made."""
         for summary, ending in self._endings.get(short_id(placed.finding.fingerprint), ()):
-            is_same = summary.kind == review.kind and _claims_agree(ending.claim, placed.mark.claim)
+            is_same = summary.kind == review.kind and claims_agree(ending.claim, placed.mark.claim)
             is_later = ending.at > review.reviewed_at or placed.finding.fingerprint in _waiting_in(review)
             if is_same and ending.withdrawn and is_later:
                 return True
@@ -51,7 +51,7 @@ class Copies:
         """Whether the review of another unit at the same level has taken the finding over."""
         for summary, finding in self._holders.get(placed.finding.fingerprint, ()):
             is_peer = summary.kind == review.kind and summary.level == review.unit.level
-            if not is_peer or summary.unit == review.subject or not _claims_agree(finding.claim, placed.mark.claim):
+            if not is_peer or summary.unit == review.subject or not claims_agree(finding.claim, placed.mark.claim):
                 continue
             if summary.reviewed_at > review.reviewed_at or self._holds_it_today(summary, placed):
                 return True
@@ -102,7 +102,3 @@ class Copies:
 def _waiting_in(review: Review) -> list[str]:
     """A review has not looked at the findings that only wait in it, so any withdrawal is news to it."""
     return [finding.fingerprint for finding in review.moved]
-
-
-def _claims_agree(one: str | None, other: str | None) -> bool:
-    return one is None or other is None or one == other

@@ -11,6 +11,7 @@ from quality_studio.formats.finding import Finding
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.review import Aggregate, Review
 from quality_studio.formats.words import Kind
+from quality_studio.source.paths import file_name
 from quality_studio.state import freshness
 from quality_studio.state.moves import MoveFinder
 from quality_studio.state.refutations import refutation_holds
@@ -147,8 +148,8 @@ class FindingLocator:
         hierarchy = self._state.hierarchy
         candidates = [path for path in hierarchy.files_of(unit) or hierarchy.files if path not in members]
         if len(candidates) > _MOST_RENAMES_COMPARED:  # a folder has moved, and its files have kept their names
-            name = old_path.rpartition("/")[2]
-            candidates = [path for path in candidates if path.rpartition("/")[2] == name]
+            name = file_name(old_path)
+            candidates = [path for path in candidates if file_name(path) == name]
         for candidate in candidates:
             if freshness.has_text(members[old_path], self._state.tree.hash_of(candidate)):
                 return candidate

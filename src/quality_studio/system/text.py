@@ -29,6 +29,10 @@ def one_line(text: str, limit: int | None = None) -> str:
     return clip(" ".join(text.split()), limit)
 
 
+def indent_of(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
 def without_folders(text: str) -> str:
     """Cuts absolute paths down to their last part, so that a stored error message names no folder of this machine."""
     return _FOLDERS.sub("…", text)
