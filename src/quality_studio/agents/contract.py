@@ -35,7 +35,12 @@ FailureKind = Literal[
     "unreachable",  # nothing was sent; worth retrying
     "server",  # worth retrying
     "timeout",
-    "rejected",  # this request alone cannot succeed: too long, refused, or past the output limit
+    "rejected",  # this request alone cannot succeed; see `Rejection`
+]
+Rejection = Literal[
+    "refused",  # by the model, or by a filter of the provider
+    "answerCut",  # the answer reached the output limit
+    "promptTooLong",  # the prompt does not fit the model's context
 ]
 
 
@@ -47,6 +52,8 @@ class Failure(Record, frozen=True):
     usage: Usage = Usage()
     retry_after: float | None = None  # seconds
     resets_at: str | None = None  # when a spent quota returns, in the provider's words or as a UTC time
+    rejection: Rejection | None = None  # why it was rejected
+    context_tokens: int | None = None  # the model's real context, if the endpoint named it
 
 
 Ask = Callable[[Request], Awaitable[Reply | Failure]]
@@ -65,6 +72,7 @@ class Agent:
     destination: str  # where the code goes, for the user to consent to; holds no credential
     ask: Ask
     max_jobs: int | None = None
+    shares_login: bool = False  # its calls read one stored login, which the first of them may have to renew
     close: Callable[[], Awaitable[None]] = _close_nothing
 
 

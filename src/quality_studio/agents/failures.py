@@ -90,11 +90,11 @@ def timed_out(seconds: float) -> Failure:
 
 
 def cut_off(usage: Usage) -> Failure:
-    return Failure("rejected", "The answer was cut off at the model's output limit.", usage)
+    return Failure("rejected", "The answer was cut off at the model's output limit.", usage, rejection="answerCut")
 
 
 def refused(usage: Usage) -> Failure:
-    return Failure("rejected", "The model refused the request.", usage)
+    return Failure("rejected", "The model refused the request.", usage, rejection="refused")
 
 
 def without_credentials(text: str, env: Mapping[str, str]) -> str:
