@@ -1,29 +1,24 @@
 """Makes the plan of a review: it sorts the units by what they need, and packs those that need a call into jobs."""
 
-import math
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from itertools import groupby
 
 from quality_studio.catalog.routing import Route
-from quality_studio.findings.counting import is_excluded
-from quality_studio.formats.grades import WEIGHTS
 from quality_studio.formats.kinds import KIND_SPECS
 from quality_studio.formats.layout import Unit
-from quality_studio.formats.words import LEVELS, Kind, at_least
+from quality_studio.formats.words import LEVELS, Kind
 from quality_studio.runs.context import ContextBuilder
 from quality_studio.runs.needs import UnitNeeds
 from quality_studio.runs.options import Options
+from quality_studio.runs.ordering import can_wait, riskiest_first, severe_findings
 from quality_studio.runs.plan import Plan, ReviewJob, ReviewTask, VerificationJob
 from quality_studio.runs.prompt_builder import PromptBuilder
 from quality_studio.runs.router import ModelRouter
 from quality_studio.runs.sensor_results import SensorResults
-from quality_studio.state.summaries import FindingSummary
 from quality_studio.state.working import WorkingState
 from quality_studio.system import git
 from quality_studio.units.selection import select_units
-
-_RECENT_COMMITS = 200
 
 
 @dataclass(frozen=True)
@@ -81,7 +76,7 @@ def plan_review(
         standing = needs.fresh + [rewrite.review.subject for rewrite in needs.renewed]
         verifications = _verification_jobs(state, options.kind, standing, prompts, route_of)
     plan = Plan(
-        reviews=_riskiest_first(state, options.kind, jobs),
+        reviews=riskiest_first(state, options.kind, jobs),
         verifications=verifications,
         fresh=needs.fresh,
         carried=needs.carried,
@@ -116,11 +111,11 @@ def _review_jobs(
 ) -> tuple[list[ReviewJob], list[Unit]]:
     """Returns the jobs, and the units that could not be read."""
 
-    def sharing_key(task: ReviewTask) -> tuple[int, str, str]:
-        """The files of a folder may share a call, and so may the functions of a file, if their route is the same."""
+    def sharing_key(task: ReviewTask) -> tuple[int, str, bool, str]:
+        """The files of a folder may share a call, as may the functions of a file, if alike in urgency and route."""
         unit = task.unit
         place = unit.folder if unit.level == "file" else unit.path
-        return LEVELS.index(unit.level), place, route_of(unit).reason
+        return LEVELS.index(unit.level), place, can_wait(unit), route_of(unit).reason
 
     jobs = []
     vanished: list[Unit] = []
@@ -147,36 +142,9 @@ def _verification_jobs(
 ) -> list[VerificationJob]:
     jobs = []
     for unit in units:
-        review = state.review(unit, kind) if _severe_findings(state, unit, kind) else None
+        review = state.review(unit, kind) if severe_findings(state, unit, kind) else None
         if review is None:
             continue
         if job := prompts.verification_job(review, route_of(unit)):
             jobs.append(job)
     return jobs
-
-
-def _severe_findings(state: WorkingState, unit: Unit, kind: Kind) -> list[FindingSummary]:
-    summary = state.reviews.summaries.get((unit, kind))
-    if summary is None:
-        return []
-    return [finding for finding in summary.findings if at_least(finding.severity, "high")]
-
-
-def _riskiest_first(state: WorkingState, kind: Kind, jobs: list[ReviewJob]) -> list[ReviewJob]:
-    """Recent commits, size and open severe findings each raise a unit's risk."""
-    if len(jobs) < 2:
-        return jobs
-    churn = git.churn(state.repository.root, _RECENT_COMMITS)
-
-    def risk(unit: Unit) -> float:
-        paths = state.hierarchy.files_of(unit)
-        commits = sum(churn[path] for path in paths) / len(paths)
-        size = max(state.hierarchy.files[path].characters for path in paths)
-        severity = 0
-        for finding in _severe_findings(state, unit, kind):
-            triage_state = state.triage.state(finding.fingerprint, finding.severity, finding.claim)
-            if not is_excluded(triage_state, refuted=finding.refuted):
-                severity += WEIGHTS[finding.severity]
-        return math.log2(1 + size / 1000) + 2 * math.log2(1 + commits) + 2 * math.log2(1 + severity)
-
-    return sorted(jobs, key=lambda job: -max(risk(unit) for unit in job.units))
