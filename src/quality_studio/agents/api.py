@@ -13,6 +13,9 @@ from quality_studio.agents.failures import MAX_OUTPUT, TOO_MUCH_OUTPUT, classify
 from quality_studio.catalog.builtin import OPENAI_DEFAULTS
 from quality_studio.catalog.rules import ModelRules
 from quality_studio.errors import QualityError
+from quality_studio.system.network import CERTIFICATE_ADVICE, is_certificate_error, is_socks_error, transport_options
+from quality_studio.system.proxies import proxy_for, through
+from quality_studio.system.text import one_line, printable
 
 if TYPE_CHECKING:
     from httpx2 import AsyncClient
@@ -34,7 +37,7 @@ def connect(base_url: str | None) -> Agent:
     if not (key.isascii() and key.isprintable()):
         raise QualityError("agent-settings", "OPENAI_API_KEY holds characters that no key has.", "Copy it again.")
     endpoint = _ChatEndpoint(with_version(checked_url(url or _OPENAI, query_allowed=True)), key)
-    return Agent("api", redacted_url(endpoint.url), endpoint.ask, close=endpoint.close)
+    return Agent("api", endpoint.destination, endpoint.ask, close=endpoint.close)
 
 
 def inspect() -> Health:
@@ -49,6 +52,9 @@ class _ChatEndpoint:
 
     def __init__(self, url: str, key: str) -> None:
         self.url = url
+        proxy = proxy_for(url)
+        self.destination = through(redacted_url(url), proxy)
+        self._transport_options = transport_options(url, proxy)
         self._key = key
         self._client: AsyncClient | None = None
 
@@ -61,9 +67,21 @@ class _ChatEndpoint:
         except TimeoutError:
             return timed_out(request.timeout)
         except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
-            return classify_failure(f"Could not connect to {self.url}: {error}", None, LOGIN_ADVICE)
+            return self._not_connected(error)
         except httpx2.HTTPError as error:
-            return classify_failure(f"The connection to {self.url} broke: {error}", None, LOGIN_ADVICE)
+            return classify_failure(f"The connection to {self.destination} broke: {error}", None, LOGIN_ADVICE)
+        except Exception as error:
+            if not is_socks_error(error):
+                raise
+            return self._not_connected(error)
+
+    def _not_connected(self, error: Exception) -> Failure:
+        cause = one_line(printable(f"Could not connect to {self.destination}: {error}"), 500).rstrip(".:")
+        if is_certificate_error(error):
+            return Failure("setup", f"{cause}. The certificate is not trusted. {CERTIFICATE_ADVICE}")
+        if self._transport_options["proxy"]:
+            return Failure("unreachable", f"{cause}. Check the proxy's address and login, or use NO_PROXY.")
+        return Failure("unreachable", f"{cause}. Check the network and the endpoint's address.")
 
     async def close(self) -> None:
         if self._client:
@@ -88,10 +106,11 @@ class _ChatEndpoint:
     def _new_client(self) -> "AsyncClient":
         import httpx2
 
+        limits = httpx2.Limits(max_connections=None, max_keepalive_connections=None)
         return httpx2.AsyncClient(
             headers=_headers(self._key),
             timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
-            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
+            transport=httpx2.AsyncHTTPTransport(limits=limits, **self._transport_options),
         )
 
 

@@ -1,4 +1,4 @@
-"""Endpoint addresses: checked, completed, and shown without credentials."""
+"""Endpoint addresses: checked, completed, and shown without credentials. `system/proxies.py` finds their proxy."""
 
 import os
 import re

@@ -1,12 +1,9 @@
 """Imports the Token Economy catalogs from a folder or a URL."""
 
 import re
-from http.client import HTTPException
 from pathlib import Path
 from typing import TypeVar
-from urllib.error import HTTPError
 from urllib.parse import urlsplit
-from urllib.request import urlopen
 
 import msgspec
 
@@ -22,6 +19,7 @@ from quality_studio.catalog.token_economy import (
 )
 from quality_studio.errors import QualityError
 from quality_studio.formats.record import Record, timestamp
+from quality_studio.system.network import DownloadError, download
 from quality_studio.system.text import decode, one_line, printable
 
 MAX_BYTES = 16 * 2**20
@@ -87,7 +85,7 @@ def _read(source: str, name: str, shape: type[_Document]) -> _Document | None:
     """Returns one checked file of the source, or None if the source does not have it."""
     try:
         data = _download(source, name) if _URL.match(source) else _read_file(Path(source, name))
-    except (OSError, ValueError, HTTPException) as error:
+    except (OSError, ValueError) as error:
         raise QualityError(
             "catalog-unreachable",
             printable(f"Cannot read {name} from {_shown(source)}: {error}."),
@@ -115,10 +113,9 @@ def _download(source: str, name: str) -> bytes | None:
     if "@" in url.netloc:
         raise ValueError("a login in the address is not supported")
     try:
-        with urlopen(url._replace(path=f"{url.path.rstrip('/')}/{name}").geturl(), timeout=30) as response:
-            return bytes(response.read(MAX_BYTES + 1))
-    except HTTPError as error:
-        if error.code == 404:
+        return download(url._replace(path=f"{url.path.rstrip('/')}/{name}").geturl(), MAX_BYTES + 1)
+    except DownloadError as error:
+        if error.status == 404:
             return None
         raise
 
