@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from quality_studio.agents.api_output import LOGIN_ADVICE, read_failure, read_reply
+from quality_studio.agents.api_errors import LOGIN_ADVICE, read_failure
+from quality_studio.agents.api_output import read_reply
 from quality_studio.agents.contract import Agent, AgentSpec, Failure, Health, Reply, Request
 from quality_studio.agents.endpoints import checked_url, key_from, redacted_url, with_version
 from quality_studio.agents.failures import MAX_OUTPUT, TOO_MUCH_OUTPUT, classify_failure, timed_out
@@ -101,7 +102,7 @@ class _ChatEndpoint:
                     return TOO_MUCH_OUTPUT
         if response.is_success:
             return read_reply(bytes(body))
-        return read_failure(response, bytes(body))
+        return read_failure(response.status_code, response.headers, bytes(body))
 
     def _new_client(self) -> "AsyncClient":
         import httpx2

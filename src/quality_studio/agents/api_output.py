@@ -1,24 +1,18 @@
-"""Reads the responses of an endpoint that speaks OpenAI's chat completions."""
+"""Reads the successful responses of an endpoint that speaks OpenAI's chat completions."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
-from quality_studio.agents.contract import (
-    Failure,
-    Reply,
-)
-from quality_studio.agents.endpoints import (
-    key_advice,
-)
-from quality_studio.agents.failures import classify_failure, cut_off, refused, reset_time, seconds_to_wait
+from quality_studio.agents.api_errors import LOGIN_ADVICE, ProviderError
+from quality_studio.agents.contract import Failure, Reply
+from quality_studio.agents.failures import classify_failure, cut_off, refused
+from quality_studio.agents.rejections import rejection_in
 from quality_studio.formats.usage import Usage
 from quality_studio.system.text import decode
 
-if TYPE_CHECKING:
-    from httpx2 import Response
-
-LOGIN_ADVICE = key_advice("OPENAI_API_KEY")
+_CUT_REASONS = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
+_BROKEN_REASONS = ("error", "insufficient_system_resource")  # OpenRouter's and DeepSeek's, with half an answer
 
 
 class _TokenDetails(msgspec.Struct):
@@ -42,48 +36,72 @@ class _ContentPart(msgspec.Struct):
 class _ChatMessage(msgspec.Struct):
     content: str | list[_ContentPart] | None = None
     refusal: str | None = None
+    tool_calls: Any = None
+    function_call: Any = None
 
 
 class _ChatChoice(msgspec.Struct):
-    message: _ChatMessage
+    message: _ChatMessage | None = None
     finish_reason: str | None = None
+    native_finish_reason: str | None = None  # OpenRouter passes on the provider's own
+    error: Any = None
 
 
 class _ChatCompletion(msgspec.Struct):
     choices: list[_ChatChoice] | None = None
     model: str | None = None
     usage: _ChatUsage | None = None
-
-
-class _ChatError(msgspec.Struct):
-    message: Any
-    code: Any = None
-    type: Any = None
-
-
-class _ChatErrorBody(msgspec.Struct):
-    error: _ChatError
+    error: Any = None
 
 
 def read_reply(body: bytes) -> Reply | Failure:
-    """Reads the body of a successful response."""
+    """Reads the body of a successful response. It may still hold an error that arose while the model was writing."""
     try:
         completion = msgspec.json.decode(body, type=_ChatCompletion, strict=False)
-    except ValueError:
+    except (ValueError, RecursionError):
         completion = _ChatCompletion()
     usage = _usage(completion.usage)
-    if not completion.choices:
+    choice = completion.choices[0] if completion.choices else _ChatChoice()
+    if error := completion.error or choice.error:
+        return _error_in_success(ProviderError.of(error), usage)
+    if failure := _unfinished(choice, usage):
+        return failure
+    if choice.message is None:
         error = f"The endpoint sent no chat completion: {decode(body[:2000])}"
         return classify_failure(error, None, LOGIN_ADVICE, usage=usage, otherwise="server")
-    choice = completion.choices[0]
-    if choice.finish_reason == "length":
-        return cut_off(usage)
-    if choice.message.refusal or choice.finish_reason == "content_filter":
+    if choice.message.refusal:
         return refused(usage)
     content = choice.message.content or ""
     if isinstance(content, list):
         content = "".join(part.text for part in content)
+    if not content.strip() and (choice.message.tool_calls or choice.message.function_call):
+        return refused(usage, "it called a tool and gave no answer")
     return Reply(content, usage, completion.model)
+
+
+def _error_in_success(error: ProviderError, usage: Usage) -> Failure:
+    return classify_failure(
+        f"The endpoint reported an error: {error.message}",
+        error.status,
+        LOGIN_ADVICE,
+        usage=usage,
+        details=error.details,
+        otherwise="server",
+    )
+
+
+def _unfinished(choice: _ChatChoice, usage: Usage) -> Failure | None:
+    """Returns the failure that the finish reason stands for, if the model did not end its answer by itself."""
+    for reason in (choice.native_finish_reason, choice.finish_reason):
+        if not reason:
+            continue
+        if reason.lower() in _CUT_REASONS:
+            return cut_off(usage)
+        if reason == "refusal" or rejection_in(reason.upper(), None) == "refused":
+            return refused(usage, reason)
+    if choice.finish_reason in _BROKEN_REASONS:
+        return Failure("server", f"The endpoint broke off its answer ({choice.finish_reason}).", usage)
+    return None
 
 
 def _usage(tokens: _ChatUsage | None) -> Usage:
@@ -101,31 +119,3 @@ def _usage(tokens: _ChatUsage | None) -> Usage:
         cache_write_tokens=input_details.cache_write_tokens,
         reasoning_output_tokens=output_details.reasoning_tokens,
     )
-
-
-def read_failure(response: "Response", body: bytes) -> Failure:
-    """Reads a response whose status is an error or a redirect."""
-    text = decode(body)
-    if response.is_redirect:
-        error = f"The endpoint redirects to {response.headers.get('location')}, and no redirect is followed"
-    else:
-        error = _error_message(text)
-    return classify_failure(
-        f"HTTP {response.status_code}: {error}",
-        response.status_code,
-        LOGIN_ADVICE,
-        retry_after=seconds_to_wait(response.headers.get("retry-after")),
-        resets_at=reset_time(text),
-    )
-
-
-def _error_message(text: str) -> str:
-    """Returns the message in OpenAI's error format, or the start of a body in any other."""
-    try:
-        error = msgspec.json.decode(text, type=_ChatErrorBody).error
-    except ValueError:
-        return text[:2000]
-    code = error.code or error.type
-    if code:
-        return f"{error.message} ({code})"
-    return str(error.message)
