@@ -103,7 +103,8 @@ class Runner:
     def _has_room(self) -> bool:
         if self._pace.stop or len(self._active) >= self._pace.limit:
             return False
-        return not any(self._caller.must_run_alone(other.job.route, other.job.sizes[0]) for other in self._active)
+        paying = [other.job for other in self._active if other.job.sizes]  # the others have all their answers already
+        return not any(self._caller.must_run_alone(job.route, job.sizes[0]) for job in paying)
 
     async def _run_job(self, handler: JobHandler, account: Account) -> None:
         """Raises nothing, since that would end the calls of the other jobs, which are paid for."""
