@@ -87,6 +87,16 @@ def test_cache_follows_the_scope(cached, name, text):
     assert list(cached.states()) == ["a.py", "lib/b.py"]
 
 
+def test_cache_follows_evidence_that_comes_and_goes(cached):
+    cached.write({"vendor/x/c.py": "x = 1\n"})
+    assert "vendor/x/c.py" in cached.states()
+    cached.write({"vendor/x/LICENSE": "MIT\n"})
+    assert "vendor/x/c.py" not in cached.states()
+    cached.commit()
+    (cached.root / "vendor/x/LICENSE").unlink()
+    assert "vendor/x/c.py" in cached.states()
+
+
 def test_failed_read_is_not_remembered(cached, monkeypatch):
     def busy(path, *_, **__):
         raise OSError(5, "Input/output error")

@@ -34,7 +34,7 @@ def outcome(path, text="x = 1\n", scope=None, **attributes):
         ("prose", "README.md LICENSE notes.txt"),
         ("data", "package.json a.yml a.PNG lib/.quality/x.py"),
         ("lock", "yarn.lock package-lock.json go.sum"),
-        ("vendored", "node_modules/a/b.js a/Vendor/b.go third_party/a.c"),
+        ("vendored", "node_modules/a/b.js env/lib/site-packages/a.py"),
         ("minified", "a.min.js"),
         ("generated", "a_pb2.py Form.Designer.cs"),
         ("secret", ".env.py vendor/a.pem"),
@@ -70,7 +70,7 @@ def test_content(category, path, text):
 def test_attributes():
     assert outcome("a.py", generated="set") == "generated"
     assert outcome("a.py", documentation="true") == "prose"
-    assert outcome("vendor/a.py", vendored="false") == "source"
+    assert outcome("node_modules/a.py", vendored="false") == "source"
     assert outcome("a_pb2.py", "# @generated\nx", generated="unset") == "source"
     assert outcome("a.json", generated="unset") == "data"
 

@@ -124,7 +124,7 @@ def _self_excluded(change: CommitPair, paths: list[str]) -> set[str]:
     were_source = {path for path in excluded if is_source(change.info_before(path))}
     added = tree.git.entries(path for path in excluded if change.info_before(path) is None)
     if change.before and added:
-        by_old_rules = change.before.tree.classify_by_name(added)
+        by_old_rules = change.before.tree.classify_by_name(added, surroundings=tree.surroundings)
         by_new_rules = tree.classify_by_name(added)
         for path in added:
             if by_old_rules[path] in ("source", "forced") and isinstance(by_new_rules[path], FileInfo):

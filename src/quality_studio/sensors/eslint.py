@@ -12,7 +12,6 @@ from quality_studio.sensors.contract import Context, Hit, Scan, Sensor
 from quality_studio.sensors.positions import SCRIPT_BREAKS, PositionConverter
 from quality_studio.sensors.tool_paths import as_argument, parents_of, repository_path, title_and_detail
 from quality_studio.sensors.tools import require_trust, run_tool
-from quality_studio.source.scope import is_vendored
 from quality_studio.system.tools import failed, read_json
 
 _SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte", ".astro")
@@ -57,7 +56,7 @@ def _configured_folders(context: Context) -> dict[str, bool]:
     legacy_files = []
     for path in context.tree.listed:
         name = path.rpartition("/")[2]
-        if ("eslint" not in name and name != "package.json") or is_vendored(path):
+        if ("eslint" not in name and name != "package.json") or context.tree.scope.is_vendored(path):
             continue
         if _FLAT_CONFIG.fullmatch(name):
             flat_folders.add(layout.folder_of(path))

@@ -15,7 +15,6 @@ from quality_studio.sensors.sarif.reader import SarifReport, read_sarif
 from quality_studio.sensors.scans import merge, not_checked, restrict
 from quality_studio.sensors.tool_paths import repository_path
 from quality_studio.sensors.tools import run_tool
-from quality_studio.source.scope import is_vendored
 from quality_studio.system.process import Outcome
 from quality_studio.system.text import decode
 from quality_studio.system.tools import Unavailable, failed
@@ -59,7 +58,7 @@ _ANALYZER_CRASH_RULES = ("AD0001", "CS8032", "CS8034", "CS9057")
 def _projects_by_folder(context: Context) -> dict[str, list[str]]:
     projects = defaultdict(list)
     for path, source in context.tree.listed.items():
-        if path.lower().endswith(".csproj") and source.category != "link" and not is_vendored(path):
+        if path.lower().endswith(".csproj") and source.category != "link" and not context.tree.scope.is_vendored(path):
             projects[layout.folder_of(path)].append(path)
     return projects
 

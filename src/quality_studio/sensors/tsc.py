@@ -14,7 +14,6 @@ from quality_studio.sensors.scans import merge, not_checked
 from quality_studio.sensors.tool_paths import parents_of
 from quality_studio.sensors.tools import require_trust
 from quality_studio.sensors.tsc_project import TSCONFIG, TscProject
-from quality_studio.source.scope import is_vendored
 from quality_studio.system.tools import Unavailable
 
 _DECLARATION_FILE = re.compile(r"\.d\.[cm]?ts$")
@@ -23,7 +22,7 @@ _DECLARATION_FILE = re.compile(r"\.d\.[cm]?ts$")
 def _configured_folders(context: Context) -> set[str]:
     folders = set()
     for path in context.tree.listed:
-        if path.rpartition("/")[2] == TSCONFIG and not is_vendored(path):
+        if path.rpartition("/")[2] == TSCONFIG and not context.tree.scope.is_vendored(path):
             folders.add(layout.folder_of(path))
     return folders
 

@@ -15,6 +15,7 @@ from quality_studio.source.file_info import (
 from quality_studio.source.file_types import is_manifest
 from quality_studio.source.paths import folders_above, is_own
 from quality_studio.source.scope import ATTRIBUTES, Candidate, Scope, parse_scope
+from quality_studio.source.surroundings import Surroundings
 from quality_studio.source.tree import Tree
 from quality_studio.system import git
 from quality_studio.system.git_objects import SUBMODULE, GitEntry, GitObjects, GitTree
@@ -31,7 +32,14 @@ class CommitTree(Tree):
         self.repository = repository
         self.git = GitTree(objects, commit)
         self.scope = Scope()
+        self.surroundings = Surroundings(self._names_in)
         self.listed = {}
+
+    def _names_in(self, folder: str) -> set[str]:
+        names = set()
+        for name, entry in self.git.names_in(folder or ".").items():
+            names.add(name + "/" if entry.is_folder else name)
+        return names
 
     def _read(self, path: str) -> bytes | None:
         if is_own(path):
@@ -48,15 +56,22 @@ class CommitTree(Tree):
         return self.classify_by_content(entries, self.classify_by_name(entries))
 
     def classify_by_name(
-        self, entries: Mapping[str, GitEntry], attributes: Attributes | None = None
+        self,
+        entries: Mapping[str, GitEntry],
+        attributes: Attributes | None = None,
+        surroundings: Surroundings | None = None,
     ) -> dict[str, FileInfo | Candidate]:
-        """Returns what this commit's scope and attributes say of these files, which may be those of another commit."""
+        """Returns what this commit's scope and attributes say of these files, which may be those of another commit.
+
+        `surroundings` are that other commit's, to ask what the rules alone say.
+        """
         if attributes is None:
             attributes = self.attributes(entries)
+        scope = self.scope.within(surroundings or self.surroundings)
         by_name = {}
         for path, entry in entries.items():
             mode = stat.S_IFDIR if entry.mode == SUBMODULE else entry.mode  # as in a checkout
-            by_name[path] = classify_by_name(self.scope, path, mode, attributes.get(path, {}))
+            by_name[path] = classify_by_name(scope, path, mode, attributes.get(path, {}))
         return by_name
 
     def classify_by_content(
@@ -72,7 +87,7 @@ class CommitTree(Tree):
                 continue
             data = next(blobs)
             if isinstance(data, Unreadable):
-                files[path] = unreadable_file(str(data), known)
+                files[path] = unreadable_file(path, str(data), known)
             else:
                 files[path] = classify_by_content(path, data, known)
         return files

@@ -1,15 +1,19 @@
 """What a listed file is: source with a hash, source that cannot be reviewed, or out of scope."""
 
+import re
 import stat
 from collections.abc import Mapping
 
 import msgspec
 
 from quality_studio.formats.hashes import content_hash
-from quality_studio.source.scope import Candidate, Category, Exclusion, Scope, by_content
+from quality_studio.source.scope import Candidate, Category, Exclusion, Scope, by_content, by_type
 from quality_studio.system.text import decode, is_unicode
 
 MAX_BYTES = 2_000_000
+_LFS_POINTER = re.compile(
+    r"version https://(?:git-lfs|hawser)\.github\.com/spec/v1\s+(?:ext-.*\s+)*oid sha256:[0-9a-f]+\s+size \d+\s*"
+)
 
 
 class FileInfo(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -36,7 +40,9 @@ def classify_by_name(scope: Scope, path: str, mode: int, attributes: Mapping[str
 def classify_by_content(path: str, data: bytes, candidate: Candidate) -> FileInfo:
     text = decode(data)
     if "\0" in text:
-        return unreadable_file("is binary, or UTF-16 with no BOM", candidate)
+        return unreadable_file(path, "is binary, or UTF-16 with no BOM", candidate)
+    if _LFS_POINTER.fullmatch(text):
+        return unreadable_file(path, "is a Git LFS pointer, not the file's text", candidate)
     if exclusion := by_content(path, text, candidate):
         return FileInfo(category=exclusion.category, reason=exclusion.reason)
     if "\\" in path or not is_unicode(path):
@@ -44,8 +50,11 @@ def classify_by_content(path: str, data: bytes, candidate: Candidate) -> FileInf
     return FileInfo(content_hash(text), len(text))
 
 
-def unreadable_file(problem: str, candidate: Candidate) -> FileInfo:
+def unreadable_file(path: str, problem: str, candidate: Candidate) -> FileInfo:
     """Describes a file that cannot be read as text. Only one that is known to be source counts against coverage."""
     if candidate == "sniff":
-        return FileInfo(category="unknown", reason=f"it {problem}")
+        exclusion = by_type(path)
+        if exclusion.category == "unknown":
+            return FileInfo(category="unknown", reason=f"it {problem}")
+        return FileInfo(category=exclusion.category, reason=exclusion.reason)
     return FileInfo(reason=f"it {problem}")

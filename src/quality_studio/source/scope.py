@@ -1,22 +1,23 @@
 """Which files are reviewed, and why the others are not."""
 
 from collections.abc import Mapping
-from functools import lru_cache
-from itertools import pairwise
 from typing import Literal
 
 from quality_studio.formats.record import Record
 from quality_studio.source.file_types import file_type
 from quality_studio.source.machine_made import is_generated, is_minified
+from quality_studio.source.paths import is_own
 from quality_studio.source.scope_rules import ScopeRules, parse_rules
 from quality_studio.source.secrets import is_secret_file
+from quality_studio.source.surroundings import Surroundings, surroundings_of
+from quality_studio.system.text import printable
 
 Category = Literal[
     "secret", "prose", "data", "lock", "vendored", "minified", "generated", "empty", "unknown", "scope", "link",
     "submodule",
 ]  # fmt: skip
 # A file that its name does not exclude. It is "forced" when scope.json includes it or it is marked as not generated,
-# and "sniff" when only a shebang can make it source.
+# and "sniff" when only its text, such as a shebang, can make it source.
 Candidate = Literal["source", "forced", "sniff"]
 
 
@@ -45,15 +46,20 @@ _BY_ATTRIBUTE = {
 ATTRIBUTES = tuple(_BY_ATTRIBUTE)
 _TRUE = ("set", "true")
 _FALSE = ("unset", "false")
-_VENDOR_FOLDERS = frozenset(
-    {"node_modules", "bower_components", "jspm_packages", "site-packages", ".venv", ".yarn", "Pods", "Carthage"}
-    | {"vendor", "_vendor", "vendored", "_vendored", "third_party", "third-party", "thirdparty", "3rdparty"}
-)
 
 
 class Scope:
-    def __init__(self, rules: ScopeRules | None = None) -> None:
+    def __init__(self, rules: ScopeRules | None = None, surroundings: Surroundings | None = None) -> None:
         self._rules = rules
+        self._surroundings = surroundings or surroundings_of([])
+
+    def within(self, surroundings: Surroundings) -> "Scope":
+        """Returns the same rules for a tree with these files."""
+        return Scope(self._rules, surroundings)
+
+    def is_vendored(self, path: str) -> bool:
+        """Whether the files around a path show that it is third-party code, whatever the rules say of it."""
+        return self._surroundings.vendored.reason(path.rpartition("/")[0]) is not None
 
     def by_name(self, path: str, attributes: Mapping[str, str]) -> Exclusion | Candidate:
         """Decides what can be decided without reading the file. A candidate still has to pass `by_content`.
@@ -63,8 +69,7 @@ class Scope:
         folder, _, name = path.rpartition("/")
         if is_secret_file(name):
             return _SECRET
-        by_folder = _by_folder(folder)
-        if by_folder is _OWN:
+        if is_own(path):
             return _OWN
         if self._rules:
             rule = self._rules.last_match(path)
@@ -76,11 +81,14 @@ class Scope:
             by_attributes = _by_attributes(attributes)
             if by_attributes:
                 return by_attributes
-        if by_folder and attributes.get("linguist-vendored") not in _FALSE:
-            return by_folder
+        vendored = self._surroundings.vendored.reason(folder)
+        if vendored and attributes.get("linguist-vendored") not in _FALSE:
+            return Exclusion("vendored", printable(vendored))
         name_type = file_type(name)
         if name_type in ("source", "minified", "generated") and attributes.get("linguist-generated") in _FALSE:
             return "forced"  # The user says that it is hand-written, so its text gets no second guess either.
+        if name_type == "source" and name.endswith(".css") and (source := self._surroundings.source_of(path)):
+            return Exclusion("generated", f"compiled from {printable(source)}")
         if name_type == "source":
             return "source"
         if name_type == "unknown" or (name_type == "prose" and "." not in name):
@@ -102,8 +110,7 @@ def by_content(path: str, text: str, candidate: Candidate) -> Exclusion | None:
     if candidate == "forced":
         return None
     if candidate == "sniff" and not text.startswith("#!"):
-        name = path.rpartition("/")[2]
-        return _BY_TYPE[file_type(name)]
+        return by_type(path)
     if is_generated(text):
         return _GENERATOR_HEADER
     if is_minified(path, text):
@@ -111,26 +118,13 @@ def by_content(path: str, text: str, candidate: Candidate) -> Exclusion | None:
     return None
 
 
-def is_vendored(path: str) -> bool:
-    exclusion = _by_folder(path.rpartition("/")[0])
-    return exclusion is not None and exclusion.category == "vendored"
+def by_type(path: str) -> Exclusion:
+    """Returns why a "sniff" candidate is out of scope if its text does not make it source."""
+    return _BY_TYPE[file_type(path.rpartition("/")[2])]
 
 
 def _by_attributes(attributes: Mapping[str, str]) -> Exclusion | None:
     for name, exclusion in _BY_ATTRIBUTE.items():
         if attributes.get(name) in _TRUE:
             return exclusion
-    return None
-
-
-@lru_cache(maxsize=1024)
-def _by_folder(folder: str) -> Exclusion | None:
-    parts = folder.split("/")
-    if ".quality" in parts:
-        return _OWN
-    for parent, part in pairwise(["", *parts]):
-        if parent in ("main", "test") and part in ("java", "kotlin", "scala"):
-            break  # Below src/main/java, `vendor` is a package of the project's own.
-        if part in _VENDOR_FOLDERS or part.lower() in _VENDOR_FOLDERS:
-            return Exclusion("vendored", f"in a {part} folder")
     return None

@@ -1,5 +1,6 @@
 """The files of a working tree: which are source, with what hash, and why the others are not."""
 
+import os
 import stat
 from bisect import bisect
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -19,10 +20,13 @@ from quality_studio.source.file_info import (
     unreadable_file,
 )
 from quality_studio.source.scope import ATTRIBUTES, Candidate, parse_scope
+from quality_studio.source.surroundings import STYLE_ENDINGS, surroundings_of
 from quality_studio.source.tree import Tree
 from quality_studio.system import git
 from quality_studio.system.repository import Repository
 from quality_studio.system.stat_cache import FileStatuses, StatCache
+
+_DECIDING_ENDINGS = (".gitattributes", *STYLE_ENDINGS)
 
 
 class WorkingTree(Tree):
@@ -32,11 +36,15 @@ class WorkingTree(Tree):
         """`meanwhile` is called while git lists the files."""
         self.repository = repository
         self.review_homes: set[str] = set()  # the folders that have a `.quality` with listed files
+        self._folders: set[str] = set()
         self._paths = self._without_own_files(git.list_files(repository.root, meanwhile))
         scope_file = repository.read_input(layout.SCOPE, MAX_BYTES)
-        self.scope = parse_scope(scope_file)
-        self._attribute_files = self._linguist_attribute_files()
-        rules = sha256(repr((scope_file, self._attribute_files)).encode()).hexdigest()
+        surroundings = surroundings_of(self._paths, self._exists)
+        self.scope = parse_scope(scope_file).within(surroundings)
+        deciding = {path for path in self._paths if path.endswith(_DECIDING_ENDINGS)}
+        self._attribute_files = self._linguist_attribute_files(deciding)
+        evidence = surroundings.summary(self._folders, deciding)
+        rules = sha256(repr((scope_file, self._attribute_files, evidence)).encode()).hexdigest()
         self.listed = StatCache[FileInfo](repository, "sources", FileInfo, rules).look_up(self._paths, self._classify)
         submodules = [path for path, info in self.listed.items() if info.category == "submodule"]
         for path in submodules:
@@ -54,9 +62,22 @@ class WorkingTree(Tree):
             if marker:
                 self.review_homes.add(home[1:] or ".")
                 own_folder = (home + marker)[1:]
-            elif self.repository.is_real_folder(path.rpartition("/")[0] or "."):
+                continue
+            folder = path.rpartition("/")[0]
+            if folder in self._folders or self.repository.is_real_folder(folder or "."):
+                self._folders.add(folder)
                 paths[path.removesuffix("/")] = None
         return sorted(paths)
+
+    def _exists(self, path: str) -> bool:
+        """git also lists a file that was deleted, until that is staged."""
+        if os.path.lexists(self.repository.prefix + path):
+            return True
+        return any(layout.is_within(absent, path.removesuffix("/")) for absent in self._skipped_by_checkout)
+
+    @cached_property
+    def _skipped_by_checkout(self) -> set[str]:
+        return git.not_checked_out(self.repository.root)
 
     def refreshed(self, repository: Repository, paths: Sequence[str]) -> "WorkingTree | None":
         """Returns the tree after edits to these files, or None if they can change what is listed or in scope."""
@@ -86,7 +107,7 @@ class WorkingTree(Tree):
         if len(self.listed) == len(self._paths):
             return set()
         absent = set(self._paths) - self.listed.keys()
-        return absent & git.not_checked_out(self.repository.root)
+        return absent & self._skipped_by_checkout
 
     def _read(self, path: str) -> bytes | None:
         if path not in self.listed:
@@ -98,9 +119,9 @@ class WorkingTree(Tree):
     ) -> dict[str, T]:
         return StatCache[T](self.repository, name, value_type).look_up_each(paths, compute, few=few)
 
-    def _linguist_attribute_files(self) -> list[tuple[str, bytes]]:
+    def _linguist_attribute_files(self, listed: Iterable[str]) -> list[tuple[str, bytes]]:
         """Returns all attribute files with their content, or none if no linguist attribute is set anywhere."""
-        paths = {path for path in self._paths if path.endswith(".gitattributes")}
+        paths = {path for path in listed if path.endswith(".gitattributes")}
         files = []
         for path in paths | {".gitattributes"}:
             with suppress(Unreadable):
@@ -127,5 +148,5 @@ class WorkingTree(Tree):
         try:
             data = self.repository.read(path, MAX_BYTES) or b""
         except Unreadable as error:
-            return unreadable_file(str(error), candidate)
+            return unreadable_file(path, str(error), candidate)
         return classify_by_content(path, data, candidate)

@@ -6,6 +6,7 @@ from quality_studio.formats import layout
 from quality_studio.formats.review import Review
 from quality_studio.source.commit_tree import CommitTree
 from quality_studio.source.paths import file_name, is_own
+from quality_studio.source.surroundings import paths_decided_by
 from quality_studio.state.affected import Edit, affected_paths, changed_guidelines
 from quality_studio.state.commit_sidecars import read_reviews
 from quality_studio.state.committed import CommitState
@@ -86,19 +87,31 @@ def affected_by_rules(
 
     The two states list the touched paths. `decided` has the fingerprints of the touched decisions.
     """
-    rescoped = []
-    if scope_files(differences, [before.tree, after.tree]):
-        entries = dict(after.tree.all_entries())
-        earlier = before.tree.classify_by_name(entries)
-        later = after.tree.classify_by_name(entries)
-        rescoped = [path for path in entries if earlier[path] != later[path]]
     edit = Edit(
-        files=rescoped,
+        files=_rescoped(before.tree, after.tree, differences),
         # Most decisions name the path of their finding. The others are on a file that has since been renamed.
         decided=decided - before.reviews.fingerprints() - after.reviews.fingerprints(),
         guidelines=changed_guidelines(before.guidelines, after.guidelines),
     )
     return affected_paths(edit, _CommitLookup(after.tree))
+
+
+def _rescoped(before: CommitTree, after: CommitTree, differences: list[Difference]) -> list[str]:
+    """Returns the files of which the scope says something else after the change."""
+    if scope_files(differences, [before, after]):
+        entries = dict(after.all_entries())
+    else:
+        touched = touched_paths(differences)
+        in_both = before.git.entries(touched).keys() & after.git.entries(touched).keys()
+        decided = paths_decided_by(touched - in_both)
+        entries = after.git.entries(decided)
+        for folder in decided:
+            entries.update(after.all_entries(folder))
+    if not entries:
+        return []
+    earlier = before.classify_by_name(entries)
+    later = after.classify_by_name(entries)
+    return [path for path in entries if earlier[path] != later[path]]
 
 
 def resting_on(tree: CommitTree, files: Collection[str]) -> set[str]:

@@ -15,6 +15,7 @@ from quality_studio.source.commit_tree import CommitTree
 from quality_studio.source.file_info import FileInfo
 from quality_studio.source.paths import file_name, is_own
 from quality_studio.source.scope import Candidate, Scope
+from quality_studio.source.surroundings import paths_decided_by
 from quality_studio.state.affected import Dependents, Edit, affected_paths, changed_guidelines
 from quality_studio.state.commit_sidecars import CommitSidecars, read_sidecars
 from quality_studio.state.committed import problem_in_rules
@@ -149,6 +150,7 @@ class _WalkedFiles:
     def update(self, tree: CommitTree, changes: Changes, is_rescoped: bool) -> set[str]:
         """Returns the paths whose text or scope changed."""
         chosen = {path: entry for path, entry in changes.items() if layout.selects(self._paths, path)}
+        decided = paths_decided_by(path for path, entry in changes.items() if not entry or path not in self._entries)
         for path in chosen:
             self._entries.pop(path, None)
             self._by_name.pop(path, None)
@@ -160,12 +162,20 @@ class _WalkedFiles:
             is_rescoped = True
         if is_rescoped:
             to_classify = self._entries
+        else:
+            to_classify |= self._entries_at(tree, decided)
         self._read_attributes(tree, to_classify)
         by_name = tree.classify_by_name(to_classify, self._attributes)
         reclassified = {path: known for path, known in by_name.items() if known != self._by_name.get(path)}
         self._by_name |= reclassified
         self.listed |= tree.classify_by_content(self._entries, reclassified)
         return {*changes, *reclassified}
+
+    def _entries_at(self, tree: CommitTree, files_and_folders: Iterable[str]) -> dict[str, GitEntry]:
+        paths = set(files_and_folders)
+        for folder in list(paths):
+            paths.update(path for path, _ in tree.all_entries(folder))
+        return {path: self._entries[path] for path in paths & self._entries.keys()}
 
     def _read_attributes(self, tree: CommitTree, paths: Iterable[str]) -> None:
         """Asking costs two processes, so it takes in the files that the next commits will add."""

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from quality_studio.source.packaging.edits import PackagingEdit, read_manifest
 from quality_studio.source.packaging.python_builds import Unguarded, gaps_in
-from quality_studio.source.scope import is_vendored
+from quality_studio.source.scope import Scope
+from quality_studio.source.surroundings import surroundings_of
 
 
 def packaging_edits(root: Path, listed: Sequence[str]) -> list[PackagingEdit]:
@@ -19,8 +20,9 @@ def packaging_warnings(root: Path, listed: Sequence[str]) -> list[str]:
 
 
 def _gaps(root: Path, listed: Sequence[str]) -> Iterator[PackagingEdit | Unguarded]:
+    scope = Scope(surroundings=surroundings_of(sorted(listed)))
     for path in listed:
-        if not path.endswith(("pyproject.toml", "MANIFEST.in")) or is_vendored(path):
+        if not path.endswith(("pyproject.toml", "MANIFEST.in")) or scope.is_vendored(path):
             continue
         try:
             for gap in gaps_in(root, path):

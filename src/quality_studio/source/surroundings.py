@@ -1,0 +1,94 @@
+"""What the names of other files say about a file: that it is third-party code, or a compiled style sheet.
+
+Only names count, so the working tree and a commit decide alike, and an edit to one file never moves another.
+"""
+
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cache, partial
+
+from quality_studio.source.vendoring import VendoredFolders, folder_decided_by, may_be_vendored
+
+_STYLE_SOURCES = (".scss", ".sass", ".less", ".styl")
+_STYLE_FOLDERS = ("scss", "sass", "less", "stylus")
+STYLE_ENDINGS = (".css", *_STYLE_SOURCES)
+
+
+class Surroundings:
+    def __init__(
+        self, names_in: Callable[[str], Collection[str]], exists: Callable[[str], bool] = lambda _: True
+    ) -> None:
+        """`names_in` lists a folder, with a slash after each subfolder. The root is "".
+
+        `exists` confirms a listed path before it is taken as evidence.
+        """
+        self._names_in = cache(names_in)
+        self._exists = exists
+        self.vendored = VendoredFolders(self._names_in, exists)
+
+    def source_of(self, style_sheet: str) -> str | None:
+        """Returns the Sass, Less or Stylus file from which a `.css` file is compiled."""
+        folder, _, name = style_sheet.rpartition("/")
+        prefixes = [style_sheet.removesuffix(name)]
+        if folder == "css" or folder.endswith("/css"):
+            prefixes += [folder.removesuffix("css") + sibling + "/" for sibling in _STYLE_FOLDERS]
+        for prefix in prefixes:
+            names = self._names_in(prefix.removesuffix("/"))
+            for extension in _STYLE_SOURCES:
+                source = name.removesuffix(".css") + extension
+                if source in names and self._exists(prefix + source):
+                    return prefix + source
+        return None
+
+    def summary(self, folders: Iterable[str], styles: Collection[str]) -> list[str]:
+        """Returns all that is concluded about these folders and style files, for a cache to depend on."""
+        conclusions = set()
+        for folder in folders:
+            if may_be_vendored(folder):
+                conclusions.add(self.vendored.summary(folder))
+        for path in styles:
+            for style_sheet in _compiled_from(path):
+                if style_sheet in styles:
+                    conclusions.add(f"{style_sheet} from {self.source_of(style_sheet)}")
+        return sorted(conclusions - {""})
+
+
+def surroundings_of(paths: Sequence[str], exists: Callable[[str], bool] = lambda _: True) -> Surroundings:
+    """`paths` are all the files of a tree, sorted."""
+    return Surroundings(partial(_names_in, paths), exists)
+
+
+def _names_in(paths: Sequence[str], folder: str) -> set[str]:
+    prefix = f"{folder}/".lstrip("/")
+    names = set()
+    index = bisect_left(paths, prefix)
+    while index < len(paths) and paths[index].startswith(prefix):
+        name, slash, _ = paths[index].removeprefix(prefix).partition("/")
+        names.add(name + slash)
+        if slash:
+            index = bisect_left(paths, prefix + name + "0", index)  # "0" is the character after "/"
+        else:
+            index += 1
+    return names
+
+
+def paths_decided_by(added_or_deleted: Iterable[str]) -> set[str]:
+    """Returns the files and folders that may enter or leave the scope when these files come or go."""
+    paths = set()
+    for path in added_or_deleted:
+        paths.update(_compiled_from(path))
+        if folder := folder_decided_by(path):
+            paths.add(folder)
+    return paths
+
+
+def _compiled_from(path: str) -> list[str]:
+    """Returns the style sheets of which `source_of` could name this file."""
+    if not path.endswith(_STYLE_SOURCES):
+        return []
+    beside = path.rpartition(".")[0] + ".css"
+    folder, _, name = beside.rpartition("/")
+    folder_name = folder.rpartition("/")[2]
+    if folder_name in _STYLE_FOLDERS:
+        return [beside, f"{folder.removesuffix(folder_name)}css/{name}"]
+    return [beside]
