@@ -10,6 +10,7 @@ import msgspec
 
 from quality_studio.formats.grades import Score
 from quality_studio.formats.words import SEVERITIES, Severity
+from quality_studio.review.reasoning import without_reasoning
 from quality_studio.source.secrets import mask
 
 _OBJECT_START = re.compile(r"""\{\s*["']?[a-zA-Z]""")
@@ -50,8 +51,10 @@ class UnitAnswer:
 def read_object(text: str, keys: Sequence[str]) -> dict[str, Any]:
     """Returns the last JSON object in the text that has any of the keys, even in a fence or between sentences.
 
-    If there is none, it tries to repair the text. If that fails too, it returns an empty dict.
+    If there is none, it tries to repair the text. If that fails too, it returns an empty dict. A draft in the model's
+    reasoning is never the answer.
     """
+    text = without_reasoning(text)
     answer = None
     for candidate in _json_objects(text):
         if not candidate.keys().isdisjoint(keys):
