@@ -1,5 +1,6 @@
 """Reads the successful responses of an endpoint that speaks OpenAI's chat completions."""
 
+import re
 from typing import Any
 
 import msgspec
@@ -30,6 +31,7 @@ class _ChatUsage(msgspec.Struct):
 
 
 class _ContentPart(msgspec.Struct):
+    type: str = "text"
     text: str = ""
 
 
@@ -51,6 +53,7 @@ class _ChatCompletion(msgspec.Struct):
     choices: list[_ChatChoice] | None = None
     model: str | None = None
     usage: _ChatUsage | None = None
+    service_tier: str | None = None
     error: Any = None
 
 
@@ -60,6 +63,13 @@ def read_reply(body: bytes) -> Reply | Failure:
         completion = msgspec.json.decode(body, type=_ChatCompletion, strict=False)
     except (ValueError, RecursionError):
         completion = _ChatCompletion()
+    outcome = _outcome_of(completion, body)
+    if completion.service_tier and re.fullmatch(r"\w{1,30}", completion.service_tier):
+        return msgspec.structs.replace(outcome, service_tier=completion.service_tier)
+    return outcome
+
+
+def _outcome_of(completion: _ChatCompletion, body: bytes) -> Reply | Failure:
     usage = _usage(completion.usage)
     choice = completion.choices[0] if completion.choices else _ChatChoice()
     if error := completion.error or choice.error:
@@ -73,7 +83,7 @@ def read_reply(body: bytes) -> Reply | Failure:
         return refused(usage)
     content = choice.message.content or ""
     if isinstance(content, list):
-        content = "".join(part.text for part in content)
+        content = "".join(part.text for part in content if part.type not in ("thinking", "reasoning"))
     if not content.strip() and (choice.message.tool_calls or choice.message.function_call):
         return refused(usage, "it called a tool and gave no answer")
     return Reply(content, usage, completion.model)

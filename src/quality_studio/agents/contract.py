@@ -17,6 +17,7 @@ class Request(Record, frozen=True):
     model: str
     thinking: str | None = None
     timeout: float = 900
+    flex: bool = False  # asks for the slower, cheaper service tier
 
 
 class Reply(Record, frozen=True):
@@ -25,6 +26,7 @@ class Reply(Record, frozen=True):
     text: str
     usage: Usage
     model: str | None = None  # as the provider reported it
+    service_tier: str | None = None  # likewise; it decides the price
 
 
 FailureKind = Literal[
@@ -54,10 +56,11 @@ class Failure(Record, frozen=True):
     resets_at: str | None = None  # when a spent quota returns, in the provider's words or as a UTC time
     rejection: Rejection | None = None  # why it was rejected
     context_tokens: int | None = None  # the model's real context, if the endpoint named it
+    service_tier: str | None = None  # of a call that was paid for, as in `Reply`
 
 
 Ask = Callable[[Request], Awaitable[Reply | Failure]]
-"""Makes one call and never retries it. Cancelling it ends the call and every process that it started."""
+"""Makes at most one call that is billed. Cancelling it ends the call and every process that it started."""
 
 
 async def _close_nothing() -> None:
@@ -101,6 +104,10 @@ class Quota(Record, frozen=True):
     unavailable: str | None = None
 
 
+def _as_given(base_url: str | None) -> str | None:
+    return base_url
+
+
 @dataclass(frozen=True, kw_only=True)
 class AgentSpec:
     """All that sets one agent apart. The module `agents/NAME.py` defines it as `SPEC`; see `registry.spec`."""
@@ -116,6 +123,11 @@ class AgentSpec:
     needs_only_endpoint: bool = False  # --base-url is given
 
     overhead_tokens: int = 0  # the input that it adds to each request, beyond system text, prompt and schema
+    # Takes --base-url, and returns the address that the user chose, or None for the agent's own.
+    endpoint: Callable[[str | None], str | None] = _as_given
+    # Takes --base-url and a model, and returns how many times a request holds the schema. Without it, that is once.
+    schema_copies: Callable[[str | None, str], int] | None = None
+    has_flex: bool = False  # it can ask for the slower, cheaper service tier
     counts_schema_tokens: bool = True  # false where the schema only steers decoding, and the model never reads it
     quotes_from_list: bool = False  # the schema lists the code's lines, and the model picks each quote from them
 

@@ -9,6 +9,12 @@ from quality_studio.errors import QualityError
 _NO_KEY = "none"  # servers that need no key ignore it, and a client that has a key does not look for a login
 # An `@` after a slash is part of the path, unless what stands before that slash is no port but half a password.
 _USER = re.compile(r"^(?:[^/\[]*:(?!\d+/).*|[^/]*)@")
+_AZURE_HOST = re.compile(r"\.(openai|cognitiveservices|services\.ai)\.azure\.(com|us|cn)$")
+_PATH_BY_HOST = {
+    "api.groq.com": "/openai/v1",
+    "generativelanguage.googleapis.com": "/v1beta/openai",
+    "openrouter.ai": "/api/v1",
+}
 
 
 def checked_url(url: str, *, query_allowed: bool = False) -> str:
@@ -37,10 +43,14 @@ def _is_http_address(url: str) -> bool:
 
 
 def with_version(url: str) -> str:
-    """Adds `/v1`, as OpenAI clients want it. An address that names any version, in its path or its query, is kept."""
+    """Adds `/v1`, or a provider's own path to its OpenAI API. An address that names any version is kept."""
     parts = urlsplit(url)
     if parts.query or re.search(r"/v\d", parts.path):
         return url
+    if not parts.path and _AZURE_HOST.search(parts.hostname or ""):
+        return f"{url}/openai/v1"
+    if not parts.path and parts.hostname in _PATH_BY_HOST:
+        return url + _PATH_BY_HOST[parts.hostname]
     return f"{url}/v1"
 
 

@@ -73,7 +73,7 @@ def _first_usable(catalog: Catalog, rules: ModelRules, candidates: list[ModelCho
     for candidate in candidates:
         model = catalog.find(candidate.model)
         if model and model.cli_id in rules.cli_ids and _is_usable(model):
-            return ModelChoice(model.id, _supported_thinking(model, candidate.thinking), candidate.reason)
+            return ModelChoice(model.id, _supported_thinking(rules, model, candidate.thinking), candidate.reason)
     return None
 
 
@@ -85,7 +85,7 @@ def _own_model(catalog: Catalog, rules: ModelRules, tier: Tier, thinking: str | 
     for name in _models_from_tier_up(catalog, rules, tier):
         model = catalog.find(name)
         if model and _is_usable(model):
-            return ModelChoice(name, _supported_thinking(model, thinking), reason)
+            return ModelChoice(name, _supported_thinking(rules, model, thinking), reason)
     return ModelChoice(default, None, reason)
 
 
@@ -103,15 +103,16 @@ def _is_usable(model: Model) -> bool:
     return not model.retired and model.status not in ("restricted", "demo")
 
 
-def _supported_thinking(model: Model, wanted: str | None) -> str | None:
+def _supported_thinking(rules: ModelRules, model: Model, wanted: str | None) -> str | None:
     """Returns the wanted level, or the highest below it that the model has."""
-    if wanted is None or not model.thinking_levels:
+    levels = rules.levels_of(model)
+    if wanted is None or not model.thinking_levels or not levels:
         return None
     wanted = wanted.lower()
-    if wanted in model.thinking_levels:
+    if wanted in levels:
         return wanted
     if wanted in THINKING_LEVELS:
         for level in reversed(THINKING_LEVELS[: THINKING_LEVELS.index(wanted)]):
-            if level in model.thinking_levels:
+            if level in levels:
                 return level
     return None

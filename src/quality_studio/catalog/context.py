@@ -4,6 +4,7 @@ from pathlib import Path
 
 import msgspec
 
+from quality_studio.catalog.hosting import Hosting, listed_name
 from quality_studio.catalog.listed import listing_of
 from quality_studio.catalog.models import Catalog
 from quality_studio.catalog.names import model_folder
@@ -21,16 +22,20 @@ class FolderConfig(msgspec.Struct):
     text_config: "FolderConfig | None" = None  # where a model that also reads images describes its language part
 
 
-def context_of(catalog: Catalog, rules: ModelRules, model: str) -> int:
+def context_of(catalog: Catalog, rules: ModelRules, model: str, hosting: Hosting) -> int:
     """Returns the size of the model's context window in tokens, or a cautious guess for an unknown model."""
     if rules.runs_locally and (folder := model_folder(model)):
         return folder_config(folder).max_position_embeddings
     known = catalog.find(model)
-    if known and known.context_tokens:
-        return known.context_tokens
+    known_tokens = known.context_tokens if known else None
     if rules.runs_locally:
-        return _UNKNOWN_LOCAL_CONTEXT
-    listing = listing_of(model)
+        return known_tokens or _UNKNOWN_LOCAL_CONTEXT
+    name = listed_name(model, hosting)
+    if name is None:  # the server chooses the context, up to the model's own
+        return min(known_tokens or _UNKNOWN_CONTEXT, _UNKNOWN_CONTEXT)
+    if known_tokens:
+        return known_tokens
+    listing = listing_of(name)
     if listing and listing.context_tokens:
         return listing.context_tokens
     return _UNKNOWN_CONTEXT

@@ -1,6 +1,6 @@
 """List prices and context windows from genai-prices, which is slow to import and so is loaded on first use."""
 
-from datetime import datetime
+from datetime import date, datetime
 from decimal import Decimal
 from functools import cache
 from typing import TYPE_CHECKING
@@ -9,7 +9,7 @@ from quality_studio.catalog.names import key_of, split_provider, undated
 from quality_studio.catalog.rates import Price, Rates
 
 if TYPE_CHECKING:
-    from genai_prices.types import MatchLogic, ModelInfo, ModelPrice, TieredPrices
+    from genai_prices.types import MatchLogic, ModelInfo, ModelPrice, PriceContext, TieredPrices
 
 _RATE_NAMES = ("input_mtok", "output_mtok", "cache_read_mtok", "cache_write_mtok", "cache_write_1h_mtok")
 
@@ -17,17 +17,43 @@ _RATE_NAMES = ("input_mtok", "output_mtok", "cache_read_mtok", "cache_write_mtok
 class Listing:
     """One model of one provider."""
 
-    def __init__(self, info: "ModelInfo", source: str) -> None:
+    def __init__(self, info: "ModelInfo", provider: str, source: str) -> None:
         self.context_tokens = info.context_window
         self._info = info
+        self._provider = provider
         self._source = source
-        self._prices: dict[int, Price | None] = {}
+        self._prices: dict[tuple[int, date, str | None], Price | None] = {}
 
-    def price_at(self, at: datetime) -> Price | None:
-        listed = self._info.get_prices(at)  # one of the model's own objects, which cannot be hashed
-        if id(listed) not in self._prices:
-            self._prices[id(listed)] = _price(listed, self._source)
-        return self._prices[id(listed)]
+    def offers(self, service_tier: str) -> bool:
+        variants = self._info.price_variants or ()
+        return any(variant.when == {"service_tier": service_tier} for variant in variants)
+
+    def price_at(self, at: datetime, service_tier: str | None = None) -> Price | None:
+        """Returns the price at a service tier, or the standard price if none is listed for that tier."""
+        standard = self._info.get_prices(at)  # one of the model's own objects, which cannot be hashed
+        key = (id(standard), at.date(), service_tier)
+        if key not in self._prices:
+            self._prices[key] = _price(self._info.get_prices(at, self._price_context(service_tier)), self._source)
+        return self._prices[key]
+
+    def _price_context(self, service_tier: str | None) -> "PriceContext | None":
+        if service_tier is None:
+            return None
+        if service_tier == "flex" and self._provider == "openai" and not self.offers("flex"):
+            return {"processing": "batch"}  # OpenAI bills flex at its batch rates
+        return {"service_tier": service_tier}
+
+
+def provider_at(url: str) -> str | None:
+    """Returns the id of the provider whose API has this address."""
+    if not url.startswith("https://"):  # none has another, and a local server is spared the import
+        return None
+    from genai_prices.data_snapshot import get_snapshot
+
+    try:
+        return get_snapshot().find_provider(None, None, url).id
+    except LookupError:
+        return None
 
 
 @cache
@@ -39,12 +65,12 @@ def listing_of(model: str) -> Listing | None:
     provider, name = split_provider(model)
     for spelling in (name, undated(name)):
         try:
-            _, info = get_snapshot().find_provider_model(spelling, None, provider, None)
+            listed_provider, info = get_snapshot().find_provider_model(spelling, None, provider, None)
         except LookupError:
             continue
         # The library also matches by prefix and substring, which would price an unknown model as its look-alike.
         if key_of(spelling) == key_of(info.id) or spelling in _exact_names(info.match):
-            return Listing(info, f"genai-prices {genai_prices.__version__}")
+            return Listing(info, listed_provider.id, f"genai-prices {genai_prices.__version__}")
     return None
 
 

@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from quality_studio.catalog.builtin import Model
 from quality_studio.catalog.choice import ModelChoice, for_security_floor, for_tier
 from quality_studio.catalog.context import context_of
+from quality_studio.catalog.hosting import Hosting, hosting_of
 from quality_studio.catalog.models import Catalog
+from quality_studio.catalog.rates import Rates
 from quality_studio.catalog.rules import ModelRules
 from quality_studio.errors import QualityError
 from quality_studio.formats.kinds import KIND_SPECS
@@ -21,6 +23,9 @@ class Route(Record, frozen=True, kw_only=True):
     context_tokens: int
     reason: str
     is_free: bool  # its calls cost nothing, which is not the same as having no known price
+    hosting: Hosting = Hosting()
+    own_rates: Rates | None = None  # the price in the user's settings
+    flex: bool = False  # its calls ask for the slower, cheaper service tier
 
 
 class RouteOverride(Record, frozen=True, forbid_unknown_fields=True):
@@ -41,6 +46,7 @@ def route(
     thinking: str | None = None,
     overrides: Mapping[str, RouteOverride] = {},
     has_boundaries: bool = False,
+    endpoint: str | None = None,
 ) -> Route:
     """Chooses by the user's flags, then their settings, then the catalog. Refuses a route that cannot work."""
     settings = _settings_for(overrides, level, kind)
@@ -61,14 +67,16 @@ def route(
     _check_model(catalog, rules, choice.model, known)
     _check_thinking(rules, choice.model, thinking, known)
     name = _spelled_for_agent(choice.model, known)
+    hosting = hosting_of(endpoint)
     return Route(
         agent=rules.agent,
         model=name,
         thinking=thinking,
         tier=catalog.tier_of(choice.model),
-        context_tokens=context_of(catalog, rules, name),
+        context_tokens=context_of(catalog, rules, name, hosting),
         reason=choice.reason,
         is_free=rules.runs_locally,
+        hosting=hosting,
     )
 
 
@@ -147,11 +155,7 @@ def _replacements(catalog: Catalog, rules: ModelRules, retired: Model) -> list[s
 
 
 def _check_thinking(rules: ModelRules, model: str, thinking: str | None, known: Model | None) -> None:
-    levels: tuple[str, ...] | None = None  # unknown, so the provider has to decide
-    if not rules.can_think:
-        levels = ()
-    elif known:
-        levels = known.thinking_levels
+    levels = rules.levels_of(known)  # where they are unknown, the provider has to decide
     if not thinking or levels is None or thinking in levels:
         return
     next_step = "Leave the thinking level out."

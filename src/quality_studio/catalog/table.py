@@ -61,11 +61,15 @@ def list_models(
         default_for = defaults.get(model, [])
         if only_for and only_for != agent and only_for not in dict(default_for):
             continue
+        levels = model.thinking_levels
+        for rules in agents:
+            if rules.agent == only_for and rules.thinking_levels:
+                levels = rules.levels_of(model)
         row = ModelRow(
             model=model.id,
             agent=agent,
             tier=model.tier,
-            thinking_levels=model.thinking_levels,
+            thinking_levels=levels,
             status=model.status,
             lifecycle=model.lifecycle,
             retired=model.retired,

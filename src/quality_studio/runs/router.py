@@ -5,6 +5,7 @@ import msgspec
 from quality_studio.agents import registry
 from quality_studio.calls.forecast import CallSize
 from quality_studio.catalog.models import Catalog
+from quality_studio.catalog.rates import Rates
 from quality_studio.catalog.routing import Route, RouteOverride, route
 from quality_studio.errors import QualityError
 from quality_studio.formats.words import AgentName, Kind, Level
@@ -23,11 +24,16 @@ class ModelRouter:
         self._agent = registry.spec(agent)
         self._settings = settings
         self._routes: dict[tuple[Level, bool], Route] = {}
+        self._schema_copies: dict[str, int] = {}  # by model
+        if settings.flex and not self._agent.has_flex:
+            raise QualityError(
+                "flex-unsupported", f"The {agent} agent has no flex tier.", "Use --agent api, or --no-flex."
+            )
 
     def route(self, level: Level, *, has_boundaries: bool = False) -> Route:
         """Returns the model and the thinking level for a unit. Raises `QualityError` for one that cannot work."""
         if (level, has_boundaries) not in self._routes:
-            self._routes[level, has_boundaries] = route(
+            chosen = route(
                 self.catalog,
                 self._agent.models,
                 level,
@@ -36,8 +42,18 @@ class ModelRouter:
                 thinking=self._settings.thinking,
                 overrides=self._overrides(),
                 has_boundaries=has_boundaries,
+                endpoint=self._agent.endpoint(self._settings.base_url),
+            )
+            self._routes[level, has_boundaries] = msgspec.structs.replace(
+                chosen, own_rates=self._own_rates(chosen.model), flex=self._settings.flex
             )
         return self._routes[level, has_boundaries]
+
+    def _own_rates(self, model: str) -> Rates | None:
+        price = self._settings.prices.get(model)
+        if price is None:
+            return None
+        return Rates(input=price.input, output=price.output, cache_read=price.cached_input)
 
     def _overrides(self) -> dict[str, RouteOverride]:
         try:
@@ -57,5 +73,16 @@ class ModelRouter:
         )
 
     def size(self, prompt: Prompt, level: Level, *, units: int, purpose: str) -> CallSize:
-        tokens = prompt.tokens if self._agent.counts_schema_tokens else prompt.prompt_tokens
+        schema_tokens = prompt.tokens - prompt.prompt_tokens
+        tokens = prompt.prompt_tokens + schema_tokens * self._copies_of_schema(level)
         return CallSize(level=level, purpose=purpose, input_tokens=tokens + self._agent.overhead_tokens, units=units)
+
+    def _copies_of_schema(self, level: Level) -> int:
+        if not self._agent.counts_schema_tokens:
+            return 0
+        if self._agent.schema_copies is None:
+            return 1
+        model = self.route(level).model
+        if model not in self._schema_copies:  # asked once, so that a plan and its run agree on every size
+            self._schema_copies[model] = self._agent.schema_copies(self._settings.base_url, model)
+        return self._schema_copies[model]

@@ -23,6 +23,7 @@ _CAPS = ("max_tokens", "max_cost")
 # A reviewed repository is untrusted, so this is all that its own file can set.
 _OPEN_TO_REPOSITORY = ("language", *_CAPS, *(f"sensors.{name}" for name in OPEN_SENSOR_SETTINGS))
 _Name = Annotated[str, Meta(min_length=1, max_length=200)]
+_Dollars = Annotated[float, Meta(ge=0, le=1e6)]
 _EXPECTED = {
     "agent": f"one of {', '.join(get_args(AgentName))}",
     "base_url": "a URL that starts with http:// or https://",
@@ -32,7 +33,17 @@ _EXPECTED = {
     "jobs": "a whole number from 1 to 1024",
     "timeout": "seconds, more than 0 and at most 900",
     "language": "the English name of a language, such as German",
+    "flex": "true or false",
+    "prices": 'a table such as [prices."my-model"], with input and output in US dollars per million tokens',
 }
+
+
+class OwnPrice(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """What a model costs at the user's endpoint, in US dollars per million tokens."""
+
+    input: _Dollars
+    output: _Dollars
+    cached_input: _Dollars | None = None
 
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -47,6 +58,8 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     timeout: Annotated[float, Meta(gt=0, le=900)] = 900
     context_tokens: Annotated[int, Meta(ge=4096)] | None = None
     language: Annotated[str, Meta(pattern=r"^[\w ()-]{2,40}\Z")] | None = None
+    flex: bool = False
+    prices: dict[str, OwnPrice] = {}  # by model
     routes: dict[str, dict[str, str]] = {}
     sensors: SensorSettings = SensorSettings()
 
