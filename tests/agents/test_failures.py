@@ -151,6 +151,7 @@ def test_other_errors_keep_their_kind(status, body, kind):
         (error("Slow down"), {"x-ratelimit-reset-requests": "2m59.5s", "x-ratelimit-reset-tokens": "7.5s"}, 7.5),
         (error("Slow down"), {"x-ratelimit-reset-requests": "6m0s", "x-ratelimit-remaining-requests": "0"}, 360),
         (error("Please try again in 2s."), {"x-ratelimit-reset-tokens": "59s"}, 2),
+        (error("Flex does not have sufficient resources available."), {"x-ratelimit-reset-tokens": "6ms"}, None),
         (error("Please try again in a while."), {"x-ratelimit-reset-tokens": "soon"}, None),
     ],
 )

@@ -125,7 +125,7 @@ class _ChatEndpoint:
             if isinstance(outcome, Reply):
                 self._deliveries.learn(request, delivery, first_tried, outcome.text)
                 return outcome
-            if request.flex and outcome.kind == "setup" and _ABOUT_FLEX.search(error_text):
+            if request.service_tier and outcome.kind == "setup" and _ABOUT_FLEX.search(error_text):
                 return _no_flex(request.model)
             plainer = delivery_after(delivery, outcome, error_text)
             if plainer is None:
@@ -188,8 +188,8 @@ def _request_body(request: Request, delivery: SchemaDelivery) -> bytes:
         body["response_format"] = answer_format
     if request.thinking:
         body["reasoning_effort"] = request.thinking
-    if request.flex:
-        body["service_tier"] = "flex"
+    if request.service_tier:
+        body["service_tier"] = request.service_tier
     return msgspec.json.encode(body)
 
 

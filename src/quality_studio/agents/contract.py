@@ -4,6 +4,8 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from msgspec import UNSET, UnsetType
+
 from quality_studio.catalog.rules import ModelRules
 from quality_studio.formats.record import Record
 from quality_studio.formats.usage import Usage
@@ -17,7 +19,7 @@ class Request(Record, frozen=True):
     model: str
     thinking: str | None = None
     timeout: float = 900
-    flex: bool = False  # asks for the slower, cheaper service tier
+    service_tier: Literal["flex"] | UnsetType = UNSET  # the slower, cheaper one
 
 
 class Reply(Record, frozen=True):

@@ -45,7 +45,10 @@ def wait_for_allowance(headers: Mapping[str, str]) -> float | None:
     if spent:
         return max(spent)
     # With nothing at zero, the request needed more tokens than are left.
-    return others.get("x-ratelimit-reset-tokens", min(others.values(), default=None))
+    seconds = others.get("x-ratelimit-reset-tokens", min(others.values(), default=0))
+    if seconds < 1:  # the allowance is all but full, so it was not the cause
+        return None
+    return seconds
 
 
 def _seconds_until(reset: str) -> float | None:
