@@ -45,7 +45,7 @@ def test_paths(paths, inside, outside):
         ("enable: false", "`enabled`, not `enable`"),
         ("path: src", "`paths`, not `path`"),
         ("applyTo: src", "`paths`, not `applyto`"),
-        ("paths: '*.{js,ts}'", "list each"),
+        ("paths: [src/a.{js,ts}]", "braces needs quotes"),
         ("paths: [[a]]", "list of strings"),
         ("id: a b", "the id"),
         ("priority: high", "priority"),

@@ -14,6 +14,7 @@ from quality_studio.errors import QualityError
 from quality_studio.formats.hashes import content_hash, hex_of
 from quality_studio.formats.review import Standard
 from quality_studio.formats.words import KINDS, LEVELS, Kind, Level
+from quality_studio.source.braces import split_outside_braces
 from quality_studio.source.patterns import Patterns
 from quality_studio.source.secrets import mask
 
@@ -63,6 +64,11 @@ class Guideline:
         if index is None:
             return self.paths[0].startswith("!")
         return not self.paths[index].startswith("!")
+
+    def unmatched_patterns(self, paths: Iterable[str]) -> list[str]:
+        if not self.paths:
+            return []
+        return [self.paths[index] for index in self._patterns.unmatched(paths)]
 
     def why_not(self, kind: Kind, level: Level, files: Iterable[str]) -> str | None:
         """Returns why the guideline does not apply to a unit made of `files`, or None if it does."""
@@ -145,6 +151,8 @@ def _yaml_message(error: Exception, front_matter: str) -> str:
     message += f" ({problem})"
     if "*" in front_matter or "!" in front_matter:
         message += ". A pattern that starts with `*` or `!` needs quotes"
+    if "{" in front_matter:
+        message += ". A pattern with braces needs quotes"
     return message
 
 
@@ -179,7 +187,7 @@ def _intended_field(name: str) -> str | None:
 def _string_list(name: str, value: object) -> list[str]:
     """Returns the entries of a list, which may also be written as `code, security`."""
     if isinstance(value, str):
-        value = value.split(",")
+        value = split_outside_braces(value)
     if not isinstance(value, list) or not all(isinstance(entry, str) for entry in value):
         raise ValueError(f"`{name}` must be a list of strings")
     return [entry.strip() for entry in value if entry.strip()]
@@ -197,12 +205,8 @@ def _known_words(name: str, values: list[str]) -> list[str]:
 
 
 def _path_patterns(values: list[str]) -> list[str]:
-    patterns = []
-    for pattern in values:
-        if "{" in pattern:
-            raise ValueError("`paths` are gitignore patterns, which have no `{a,b}`; list each pattern")
-        patterns.append(re.sub(r"\\(?![][])", "/", pattern))  # Windows' separator, but `\[id\]` stays
-    return patterns
+    """Replaces Windows' separator. An escaped bracket or brace, as in `\\[id\\]`, stays."""
+    return [re.sub(r"\\(?![][{}])", "/", pattern) for pattern in values]
 
 
 def _slug(file: str) -> str:

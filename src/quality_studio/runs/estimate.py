@@ -15,8 +15,10 @@ from quality_studio.formats.record import Record
 from quality_studio.formats.run import Cap, Expected, Run, RunRoute
 from quality_studio.formats.words import AgentName, Kind, Level
 from quality_studio.runs.agent_choice import AgentChoice
+from quality_studio.runs.costliest import CostlyFile, costliest_files
 from quality_studio.runs.options import Options
 from quality_studio.runs.plan import Job, Plan
+from quality_studio.runs.unmatched import UnmatchedPattern
 from quality_studio.system.repository import Repository
 from quality_studio.system.settings import Settings
 
@@ -64,6 +66,8 @@ class Estimate(CallEstimate, frozen=True):
     kind: Kind
     units: PlannedUnits
     verifications: int  # of the calls; a guess, since they depend on what is found
+    costliest: list[CostlyFile]
+    unmatched_patterns: list[UnmatchedPattern]  # each also has a note
 
 
 def load_forecast(repository: Repository, catalog: Catalog) -> Forecast:
@@ -148,6 +152,7 @@ def estimate_review(
     verifications: list[Job] = list(plan.verifications)
     if options.verify:
         verifications += _likely_verifications(plan, forecast)
+    notes = notes + [pattern.note for pattern in plan.unmatched]
     calls = estimate_calls([*plan.reviews, *verifications], forecast, choice, options.settings, notes)
     units = PlannedUnits(
         to_review=sum(len(job.tasks) for job in plan.reviews),
@@ -159,7 +164,14 @@ def estimate_review(
         blocked=len(plan.blocked),
     )
     verification_calls = sum(len(job.sizes) for job in verifications)
-    return Estimate(**asdict(calls), kind=options.kind, units=units, verifications=verification_calls)
+    return Estimate(
+        **asdict(calls),
+        kind=options.kind,
+        units=units,
+        verifications=verification_calls,
+        costliest=costliest_files(plan.reviews, forecast),
+        unmatched_patterns=plan.unmatched,
+    )
 
 
 def _likely_verifications(plan: Plan, forecast: Forecast) -> list[Job]:

@@ -6,6 +6,7 @@ from quality_studio.calls.forecast import CallSize
 from quality_studio.catalog.routing import Route
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.review import Review
+from quality_studio.runs.unmatched import UnmatchedPattern
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +33,7 @@ class ReviewJob(Job):
 
     tasks: list[ReviewTask]
     incremental: int  # how many of the units are sent as their change
+    file_shares: dict[str, float]  # how much of its text each file has; empty above file level
 
     @property
     def units(self) -> list[Unit]:
@@ -66,6 +68,7 @@ class Plan:
     renewed: list[Rewrite]  # under a new sensor verdict, or with a secret masked
     unsupported: dict[Unit, str]  # each with its reason
     blocked: dict[Unit, str]  # their review could not be stored
+    unmatched: list[UnmatchedPattern]
 
     @property
     def jobs(self) -> list[Job]:

@@ -1,5 +1,6 @@
 """Makes the plan of a review: it sorts the units by what they need, and packs those that need a call into jobs."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from itertools import groupby
@@ -8,6 +9,7 @@ from quality_studio.catalog.routing import Route
 from quality_studio.formats.kinds import KIND_SPECS
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.words import LEVELS, Kind
+from quality_studio.review.packing import Batch
 from quality_studio.runs.context import ContextBuilder
 from quality_studio.runs.needs import UnitNeeds
 from quality_studio.runs.options import Options
@@ -16,6 +18,7 @@ from quality_studio.runs.plan import Plan, ReviewJob, ReviewTask, VerificationJo
 from quality_studio.runs.prompt_builder import PromptBuilder
 from quality_studio.runs.router import ModelRouter
 from quality_studio.runs.sensor_results import SensorResults
+from quality_studio.runs.unmatched import unmatched_patterns
 from quality_studio.state.working import WorkingState
 from quality_studio.system import git
 from quality_studio.units.selection import select_units
@@ -83,6 +86,7 @@ def plan_review(
         renewed=needs.renewed,
         unsupported=needs.unsupported,
         blocked=needs.blocked | dict.fromkeys(vanished, "it changed or vanished while the run was planned"),
+        unmatched=unmatched_patterns(state.tree, state.guidelines),
     )
     return PlannedReview(
         plan=plan, state=state, options=options, router=router, sensors=sensor_results, prompts=prompts
@@ -131,10 +135,19 @@ def _review_jobs(
                 characters=sum(one.prompt.characters for one in expected),
                 tasks=[unpacked.pop(subject.unit) for subject in batch.subjects],
                 incremental=[subject.reading.mode for subject in batch.subjects].count("incremental"),
+                file_shares=_file_shares(batch),
             )
             jobs.append(job)
         vanished += unpacked
     return jobs, vanished
+
+
+def _file_shares(batch: Batch) -> dict[str, float]:
+    lengths: Counter[str] = Counter()
+    for piece in batch.pieces:
+        if not piece.subject.unit.is_aggregate:
+            lengths[piece.subject.unit.path] += len(piece.body) + 1
+    return {path: length / lengths.total() for path, length in lengths.items()}
 
 
 def _verification_jobs(

@@ -15,7 +15,7 @@ from quality_studio.source.file_info import (
 from quality_studio.source.file_types import is_manifest
 from quality_studio.source.paths import folders_above, is_own
 from quality_studio.source.scope import ATTRIBUTES, Candidate, Scope, parse_scope
-from quality_studio.source.surroundings import Surroundings
+from quality_studio.source.surroundings import FileSurroundings
 from quality_studio.source.tree import Tree
 from quality_studio.system import git
 from quality_studio.system.git_objects import SUBMODULE, GitEntry, GitObjects, GitTree
@@ -32,7 +32,7 @@ class CommitTree(Tree):
         self.repository = repository
         self.git = GitTree(objects, commit)
         self.scope = Scope()
-        self.surroundings = Surroundings(self._names_in)
+        self.surroundings = FileSurroundings(self._names_in)
         self.listed = {}
 
     def _names_in(self, folder: str) -> set[str]:
@@ -59,7 +59,7 @@ class CommitTree(Tree):
         self,
         entries: Mapping[str, GitEntry],
         attributes: Attributes | None = None,
-        surroundings: Surroundings | None = None,
+        surroundings: FileSurroundings | None = None,
     ) -> dict[str, FileInfo | Candidate]:
         """Returns what this commit's scope and attributes say of these files, which may be those of another commit.
 

@@ -1,10 +1,12 @@
-"""Path patterns as in a `.gitignore` file at the repository's root."""
+"""Path patterns as in a `.gitignore` file at the repository's root, with `{a,b}` as in a shell."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from unicodedata import normalize
 
 import re2  # type: ignore[import-untyped]
+
+from quality_studio.source.braces import expand_braces
 
 
 class Patterns:
@@ -16,10 +18,11 @@ class Patterns:
         options.dot_nl = True
         options.log_errors = False
         options.max_mem = 64 * 2**20
+        self._count = len(patterns)
         self._set = re2.Set.SearchSet(options)
         for number, pattern in enumerate(patterns, 1):
             try:
-                self._set.Add(_regex(normalize("NFC", pattern)))
+                self._set.Add(_regex_with_braces(normalize("NFC", pattern)))
             except (ValueError, re2.error) as error:
                 raise ValueError(f"the pattern {pattern!r} of {noun} {number} cannot be used ({error})") from None
         try:
@@ -29,10 +32,28 @@ class Patterns:
 
     def last_match(self, path: str) -> int | None:
         """Returns the index of the last pattern that matches the path, or None if none does."""
-        matches: list[int] | None = self._set.Match(normalize("NFC", path).encode(errors="replace"))
-        if not matches:
-            return None
-        return max(matches)
+        return max(self._matches(path), default=None)
+
+    def unmatched(self, paths: Iterable[str]) -> list[int]:
+        """Returns the index of each pattern that matches none of the paths."""
+        indexes = set(range(self._count))
+        for path in paths:
+            if not indexes:
+                break
+            indexes.difference_update(self._matches(path))
+        return sorted(indexes)
+
+    def _matches(self, path: str) -> list[int]:
+        return self._set.Match(normalize("NFC", path).encode(errors="replace")) or []
+
+
+def _regex_with_braces(pattern: str) -> str:
+    """The pattern also matches as it is written, since a template's folder may be named `{{ name|join(a,b) }}`."""
+    regexes = [_regex(pattern)]
+    for alternative in expand_braces(pattern):
+        if alternative not in (pattern, ""):
+            regexes.append(_regex(re.sub("/{2,}", "/", alternative)))
+    return "|".join(f"(?:{regex})" for regex in regexes)
 
 
 def _regex(pattern: str) -> str:

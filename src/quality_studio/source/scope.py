@@ -1,6 +1,6 @@
 """Which files are reviewed, and why the others are not."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Literal
 
 from quality_studio.formats.record import Record
@@ -9,7 +9,7 @@ from quality_studio.source.machine_made import is_generated, is_minified
 from quality_studio.source.paths import is_own
 from quality_studio.source.scope_rules import ScopeRules, parse_rules
 from quality_studio.source.secrets import is_secret_file
-from quality_studio.source.surroundings import Surroundings, surroundings_of
+from quality_studio.source.surroundings import FileSurroundings, surroundings_of
 from quality_studio.system.text import printable
 
 Category = Literal[
@@ -49,13 +49,18 @@ _FALSE = ("unset", "false")
 
 
 class Scope:
-    def __init__(self, rules: ScopeRules | None = None, surroundings: Surroundings | None = None) -> None:
+    def __init__(self, rules: ScopeRules | None = None, surroundings: FileSurroundings | None = None) -> None:
         self._rules = rules
         self._surroundings = surroundings or surroundings_of([])
 
-    def within(self, surroundings: Surroundings) -> "Scope":
+    def within(self, surroundings: FileSurroundings) -> "Scope":
         """Returns the same rules for a tree with these files."""
         return Scope(self._rules, surroundings)
+
+    def unmatched_patterns(self, paths: Iterable[str]) -> list[str]:
+        if self._rules is None:
+            return []
+        return self._rules.unmatched_patterns(paths)
 
     def is_vendored(self, path: str) -> bool:
         """Whether the files around a path show that it is third-party code, whatever the rules say of it."""

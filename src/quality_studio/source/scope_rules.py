@@ -1,6 +1,6 @@
 """The user's rules in `.quality/scope.json`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Literal
 
 import msgspec
@@ -41,6 +41,9 @@ class ScopeRules:
         if index is None:
             return None
         return self._rules[index]
+
+    def unmatched_patterns(self, paths: Iterable[str]) -> list[str]:
+        return [self._rules[index].pattern for index in self._patterns.unmatched(paths)]
 
 
 def parse_rules(data: bytes) -> ScopeRules:

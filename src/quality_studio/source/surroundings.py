@@ -14,7 +14,7 @@ _STYLE_FOLDERS = ("scss", "sass", "less", "stylus")
 STYLE_ENDINGS = (".css", *_STYLE_SOURCES)
 
 
-class Surroundings:
+class FileSurroundings:
     def __init__(
         self, names_in: Callable[[str], Collection[str]], exists: Callable[[str], bool] = lambda _: True
     ) -> None:
@@ -53,9 +53,9 @@ class Surroundings:
         return sorted(conclusions - {""})
 
 
-def surroundings_of(paths: Sequence[str], exists: Callable[[str], bool] = lambda _: True) -> Surroundings:
+def surroundings_of(paths: Sequence[str], exists: Callable[[str], bool] = lambda _: True) -> FileSurroundings:
     """`paths` are all the files of a tree, sorted."""
-    return Surroundings(partial(_names_in, paths), exists)
+    return FileSurroundings(partial(_names_in, paths), exists)
 
 
 def _names_in(paths: Sequence[str], folder: str) -> set[str]:

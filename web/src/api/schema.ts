@@ -801,6 +801,13 @@ export interface components {
         Chosen: {
             fingerprints: string[];
         };
+        /** CostlyFile */
+        CostlyFile: {
+            path: string;
+            tokens: number;
+            cost: number | null;
+            share: number;
+        };
         /**
          * Counts
          * @default {
@@ -902,6 +909,8 @@ export interface components {
             kind: "code" | "security" | "performance";
             units: components["schemas"]["PlannedUnits"];
             verifications: number;
+            costliest: components["schemas"]["CostlyFile"][];
+            unmatchedPatterns: components["schemas"]["UnmatchedPattern"][];
         };
         /** Expected */
         Expected: {
@@ -1650,6 +1659,11 @@ export interface components {
                 [key: string]: components["schemas"]["ReviewView"];
             };
             findings: components["schemas"]["ShownFinding"][];
+        };
+        /** UnmatchedPattern */
+        UnmatchedPattern: {
+            file: string;
+            pattern: string;
         };
         /**
          * Usage

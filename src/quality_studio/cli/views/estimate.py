@@ -8,11 +8,13 @@ from quality_studio.cli.output import Text, bold, dim, print_json, say, table, v
 from quality_studio.cli.views.figures import duration, money
 from quality_studio.cli.views.terms import cap_text, route_text, spent_text
 from quality_studio.formats.run import Cap, Run
+from quality_studio.runs.costliest import CostlyFile
 from quality_studio.runs.estimate import CallEstimate, Estimate
 from quality_studio.runs.proposal import Proposal
 from quality_studio.source.packaging.edits import PackagingEdit
 from quality_studio.system.text import count
 
+_MOST_COSTLY_SHOWN = 3
 _Row = tuple[str, str]  # a name and its text
 
 
@@ -50,6 +52,7 @@ def show_estimate(
     rows += _call_rows(
         estimate, verifications=estimate.verifications, under_low_cap="the riskiest units go first", resumes=resumes
     )
+    rows += _costliest_rows(estimate.costliest)
     if resumes and resumes.operations:
         spent = spent_text(resumes)
         if estimate.cap != Cap():
@@ -93,6 +96,20 @@ def _units_text(estimate: Estimate) -> str:
         if number:
             parts.append(f"{number:,} {label}")
     return ", ".join(parts) or "none in scope"
+
+
+def _costliest_rows(files: list[CostlyFile]) -> list[_Row]:
+    if len(files) < 2:
+        return []
+    rows = []
+    name = "Costliest"
+    for file in files[:_MOST_COSTLY_SHOWN]:
+        amount = count(file.tokens, "token")
+        if file.cost:
+            amount = money(file.cost)
+        rows.append((name, f"{file.path}: about {amount}, {file.share:.0%} of the tokens"))
+        name = ""
+    return rows
 
 
 def _call_rows(
