@@ -1,6 +1,7 @@
 """A wheel made from the sdist, away from the checkout. Nothing is downloaded: its dependencies come from here."""
 
 import re
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -61,3 +62,15 @@ distribution("quality-studio").entry_points["quality"].load()()
             server.terminate()
     assert "__NONCE__" not in page
     assert {"text/javascript", "text/css"} <= {asset.headers.get_content_type() for asset in assets}
+
+
+def test_the_install_of_the_pre_commit_hook_builds_no_page(tmp_path):
+    clone = tmp_path / "clone"
+    for name in ("src", "tools"):  # without web/, a build of the page would fail
+        shutil.copytree(ROOT / name, clone / name, ignore=shutil.ignore_patterns("static", "__pycache__"))
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, clone)
+    (clone / "py_env-python3").mkdir()
+    with zipfile.ZipFile(build("wheel", clone, tmp_path / "wheel")) as wheel:
+        assert "quality_studio/cli/main.py" in wheel.namelist()
+        assert [name for name in wheel.namelist() if "/server/static/" in name] == []

@@ -1,8 +1,10 @@
 """Puts a new build of the browser UI into each wheel. An editable install serves the checkout's own.
 
-With QUALITY_WITHOUT_UI set, as in the GitHub Action, the wheel has everything but the page of `quality serve`.
+With QUALITY_WITHOUT_UI set, as in the GitHub Action, the wheel has everything but the page of `quality serve`. So has
+the one that pre-commit builds for the hook.
 """
 
+import glob
 import os
 import sys
 import tempfile
@@ -14,7 +16,9 @@ sys.path.insert(0, os.path.dirname(__file__))
 import environment
 import ui
 
-WANTED = not os.environ.get("QUALITY_WITHOUT_UI")
+# A hook cannot set a variable for its install. pre-commit makes the hook's environment inside its clone, by this name.
+_IS_FOR_HOOK = bool(glob.glob("py_env-*", root_dir=environment.ROOT))
+WANTED = not (_IS_FOR_HOOK or os.environ.get("QUALITY_WITHOUT_UI"))
 
 
 class BuildUi(BuildHookInterface):

@@ -5,12 +5,17 @@ import json
 import random
 import subprocess
 import sys
+import tomllib
+from importlib.metadata import version
 from importlib.util import find_spec
+from pathlib import Path
+from types import SimpleNamespace
 
 import jsonschema
 import psutil
 import pytest
 from msgspec.structs import replace
+from packaging.requirements import Requirement
 
 from quality_studio.agents import local
 from quality_studio.agents.contract import Reply, Request
@@ -191,6 +196,19 @@ def test_a_missing_extra_gives_the_install_step(monkeypatch):
     with pytest.raises(QualityError, match=r"pip install 'quality-studio\[local\]'"):
         local.connect(None)
     assert not local.inspect().found
+
+
+@pytest.mark.parametrize(("system", "machine"), [("darwin", "x86_64"), ("win32", "ARM64"), ("darwin", "arm64")])
+def test_where_the_extra_leaves_the_runtime_out_the_error_says_so(monkeypatch, system, machine):
+    manifest = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text(encoding="utf-8"))
+    runtime = Requirement(manifest["project"]["optional-dependencies"]["local"][-1])
+    is_installable = runtime.marker.evaluate({"sys_platform": system, "platform_machine": machine})
+    monkeypatch.setattr(local, "version", lambda name: version("not-installed"))
+    monkeypatch.setattr(local, "sys", SimpleNamespace(platform=system))
+    monkeypatch.setattr("platform.machine", lambda: machine)
+    health = local.inspect()
+    assert ("pip install" in health.fix) == is_installable == (machine == "arm64")
+    assert ("no embedded model" in health.problem) != is_installable
 
 
 def test_an_endpoint_is_refused():

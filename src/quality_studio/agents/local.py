@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import platform
 import sys
 import tempfile
 from importlib.metadata import PackageNotFoundError, version
@@ -20,6 +21,8 @@ from quality_studio.system.process_group import START_OPTIONS, ProcessGroup
 from quality_studio.system.text import decode, one_line, printable
 
 _LOG_TAIL_BYTES = 300
+# Where mistralrs has no wheel, so that the extra `local` leaves it out.
+_PLATFORMS_WITHOUT_RUNTIME = {("darwin", "x86_64"): "an Intel Mac", ("win32", "ARM64"): "Windows on ARM"}
 _QUIET_ENV = {"NO_COLOR": "1", "RUST_LOG": "error", "HF_HUB_DISABLE_TELEMETRY": "1"}
 
 
@@ -56,6 +59,12 @@ def _runtime_version() -> str:
         version("huggingface-hub")
         return version("mistralrs")
     except PackageNotFoundError as error:
+        if machine := _PLATFORMS_WITHOUT_RUNTIME.get((sys.platform, platform.machine())):
+            raise QualityError(
+                "agent-not-found",
+                f"There is no embedded model for {machine}: its runtime, mistralrs, is not built for it.",
+                "Serve a model with Ollama or llama.cpp, and use `--agent api --base-url URL --model NAME`.",
+            ) from error
         raise QualityError(
             "agent-not-found",
             "The local agent needs the extra `local`, which is not installed.",
