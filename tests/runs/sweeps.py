@@ -6,8 +6,10 @@ import threading
 
 import psutil
 
+from quality_studio.cli import session
 from tests.support.project import Project
 from tests.support.reviewer import review, units_in
+from tests.support.stand_in import Fault
 from tests.support.stand_in_agents import MODELS
 
 
@@ -72,3 +74,34 @@ def strays(project):
 
 def alive(processes):
     return [process for process in processes if process.is_running() and process.status() != psutil.STATUS_ZOMBIE]
+
+
+def during_call(model, number, action):
+    """Does `action` while the call with this number, counted from now, is in flight."""
+    numbers = itertools.count(1)
+
+    def answer(call):
+        if next(numbers) == number:
+            action()
+        return review(call)
+
+    model.answer = answer
+
+
+def paused_after(project, calls, *arguments):
+    """Returns a run that a spent quota has paused after this many answers."""
+    project.model.answer = scripted(*[None] * calls, Fault(quota=True))
+    run = project.review("--jobs", 1, *arguments, code=3)
+    assert run["state"] == "paused"
+    return run
+
+
+def at_the_question(monkeypatch, action):
+    """Does `action` once, between the next estimate and the consent to it."""
+
+    def ask(question, *, yes):
+        monkeypatch.setattr(session, "ask", original)
+        action()
+
+    original = session.ask
+    monkeypatch.setattr(session, "ask", ask)

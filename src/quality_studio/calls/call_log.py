@@ -1,15 +1,23 @@
 """The journal's calls: what each was charged, and its answer until a review has been made from it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec.structs import replace
 
 from quality_studio.calls.database import Change, Database
 from quality_studio.calls.forecast import Amount
+from quality_studio.catalog.routing import Route
+from quality_studio.formats.hashes import digest
+from quality_studio.formats.layout import Unit
 from quality_studio.formats.ledger import LedgerLine
-from quality_studio.formats.run import Run
+from quality_studio.formats.run import Run, RunRoute
 from quality_studio.formats.usage import Usage
+from quality_studio.formats.words import Kind
+
+if TYPE_CHECKING:
+    from quality_studio.review.prompts import Prompt
 
 _TOKEN_COLUMNS = Usage.__struct_fields__
 TABLES = f"""
@@ -26,6 +34,11 @@ CREATE INDEX IF NOT EXISTS calls_not_in_ledger ON calls (run) WHERE NOT in_ledge
 class PaidAnswer(msgspec.Struct, frozen=True):
     text: str
     line: LedgerLine
+
+
+def request_key(route: Route | RunRoute, prompt: "Prompt") -> str:
+    """Returns the name under which the journal keeps the answer to a request."""
+    return digest([route.agent, route.model, route.thinking, prompt.system, prompt.text, prompt.schema_text])
 
 
 class CallLog:
@@ -60,7 +73,13 @@ class CallLog:
         self.database.write(("UPDATE calls SET in_ledger = 1 WHERE id = ?", [(call_id,)]))
 
     def not_in_ledger(self, run_id: str) -> list[LedgerLine]:
-        rows = self.database.column("SELECT line FROM calls WHERE run = ? AND NOT in_ledger", run_id)
+        return self._lines("run = ? AND NOT in_ledger", run_id)
+
+    def all_not_in_ledger(self) -> list[LedgerLine]:
+        return self._lines("NOT in_ledger")
+
+    def _lines(self, condition: str, *values: str) -> list[LedgerLine]:
+        rows = self.database.column(f"SELECT line FROM calls WHERE {condition}", *values)
         return [msgspec.json.decode(row, type=LedgerLine) for row in rows]
 
     def paid_answer(self, request: str) -> PaidAnswer | None:
@@ -69,6 +88,19 @@ class CallLog:
         if not answers:
             return None
         return answers[0]
+
+    def units_with_answers(self, kind: Kind) -> set[Unit]:
+        """Returns the units of the answers that are paid for and not used up."""
+        units = set()
+        for line in self._lines("request IS NOT NULL"):
+            if line.kind == kind:
+                units.update(line.units)
+        return units
+
+    def reassign(self, requests: Mapping[str, str]) -> None:
+        """Lets the reply of each of these calls answer another request."""
+        sql = "UPDATE calls SET request = ?2 WHERE id = ?1 AND request IS NOT NULL"
+        self.database.write((sql, list(requests.items())))
 
     def unreadable_replies(self, run_id: str) -> list[PaidAnswer]:
         return self._answers("run = ? AND reply NOT NULL AND request IS NULL", run_id)
@@ -98,7 +130,7 @@ class CallLog:
         sums = ", ".join(f"sum({name})" for name in _TOKEN_COLUMNS)
         query = (
             f"SELECT count(*), count(input_tokens + output_tokens), count(usd), sum(usd), {sums} FROM calls "
-            "WHERE run = ? AND NOT refused AND (ended OR ?)"
+            "WHERE run = ? AND NOT refused AND (ended OR in_ledger OR ?)"
         )
         include_open_calls = run.state != "running"
         [row] = self.database.rows(query, run.run_id, include_open_calls)

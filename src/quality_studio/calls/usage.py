@@ -1,10 +1,14 @@
-"""Tokens and cost, summed from the ledger."""
+"""Tokens and cost, summed from the ledger and from the calls that have yet to reach it."""
 
 from collections.abc import Callable
+from contextlib import closing, suppress
 from datetime import date
 from typing import Literal
 
+from quality_studio.calls.call_log import TABLES, CallLog
+from quality_studio.calls.database import Database
 from quality_studio.calls.ledger import read_ledger
+from quality_studio.errors import QualityError
 from quality_studio.formats.ledger import LedgerLine
 from quality_studio.formats.record import Record
 from quality_studio.formats.usage import Usage
@@ -39,21 +43,28 @@ class UsageReport(Record, frozen=True):
     total: UsageRow
     refused_calls: int  # turned down by the provider, at no cost; they are in no row
     skipped_lines: int
+    calls_not_in_ledger: int  # in flight, or left by a run that stopped; they are in the rows
 
 
 def usage_report(repository: Repository, by: Grouping = "month", since: date | None = None) -> UsageReport:
+    journaled = _journaled_lines(repository)  # first, so that a call that ends meanwhile is not missed
     ledger = read_ledger(repository)
+    for line in ledger.lines:
+        journaled.pop(line.run_id, None)
     group_key = _KEYS[by]
     refused_calls = 0
+    not_in_ledger = 0
     billable = []
     groups: dict[str, list[LedgerLine]] = {}
-    for line in ledger.lines:
+    for line in (*ledger.lines, *journaled.values()):
         if since and line.timestamp < str(since):
             continue
         if line.was_refused:
             refused_calls += 1
         else:
             billable.append(line)
+            if line.run_id in journaled:
+                not_in_ledger += 1
             groups.setdefault(group_key(line), []).append(line)
     return UsageReport(
         by=by,
@@ -61,7 +72,15 @@ def usage_report(repository: Repository, by: Grouping = "month", since: date | N
         total=_row("total", billable),
         refused_calls=refused_calls,
         skipped_lines=ledger.skipped,
+        calls_not_in_ledger=not_in_ledger,
     )
+
+
+def _journaled_lines(repository: Repository) -> dict[str, LedgerLine]:
+    """Returns this machine's calls that have no ledger line yet, by id. One that has not ended has an unknown cost."""
+    with suppress(OSError, QualityError), closing(Database(repository.cache, TABLES)) as database:
+        return {line.run_id: line for line in CallLog(database).all_not_in_ledger()}
+    return {}
 
 
 def _row(key: str, lines: list[LedgerLine]) -> UsageRow:

@@ -6,6 +6,7 @@ import typer
 from typer import Argument, Option
 
 from quality_studio.cli import parameters as p
+from quality_studio.formats.words import AgentName
 
 app = typer.Typer(help="List, steer and compare runs.", no_args_is_help=True, rich_markup_mode=None)
 RunName = Annotated[
@@ -64,15 +65,25 @@ def pause(run: RunName = None, repo: p.Repo = None, json: p.Json = False) -> Non
 
 @app.command()
 def resume(
+    context: typer.Context,
     run: RunName = None,
+    agent: Annotated[AgentName | None, Option(case_sensitive=False, help="Another agent.")] = None,
+    model: Annotated[str | None, Option(metavar="NAME", help="Another model.")] = None,
+    thinking: p.Thinking = None,
+    base_url: p.BaseUrl = None,
+    broker: Annotated[str | None, Option(metavar="URL", help="Another broker.")] = None,
     max_tokens: p.MaxTokens = None,
     max_cost: p.MaxCost = None,
-    jobs: p.Jobs = None,
+    jobs: Annotated[int | None, Option("--jobs", "-j", metavar="N", help="Calls at once.")] = None,
+    timeout: Annotated[float | None, Option(metavar="SECONDS", help="The time limit of a call.")] = None,
     yes: p.Yes = False,
     repo: p.Repo = None,
     json: p.Json = False,
 ) -> None:
-    """Continue a paused, capped, failed or interrupted run. A cap covers the whole run."""
+    """Continue a paused, capped, failed or interrupted run. A cap covers the whole run.
+
+    It keeps the run's options, except those that you give here or have changed in your settings since.
+    """
     from quality_studio.cli.output import present, say
     from quality_studio.cli.session import run_with_consent
     from quality_studio.runs.proposal import propose_to_run
@@ -80,7 +91,7 @@ def resume(
     from quality_studio.system.repository import repository_at
 
     repository = repository_at(repo)
-    found, options = to_resume(repository, run, {"max_tokens": max_tokens, "max_cost": max_cost, "jobs": jobs})
+    found, options = to_resume(repository, run, context.params)
     if options:
         run_with_consent(propose_to_run(repository, options, resumes=found), yes=yes, json=json)
     else:

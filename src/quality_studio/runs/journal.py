@@ -1,11 +1,13 @@
 """The durable queue: runs, their units and their calls, in SQLite outside the working tree.
 
 Every process that works on a repository shares it. A run is alive for as long as a process holds its lock file.
+Each change of what is asked of a run checks and writes in one transaction, so that no request undoes another.
 A run that one version paused may be resumed by the next, so the stored records may only gain fields with defaults.
 """
 
+import os
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, Literal
 
 import msgspec
@@ -22,7 +24,9 @@ from quality_studio.runs.options import Options
 from quality_studio.runs.snapshot import UnitOutcome
 from quality_studio.system.repository import Repository
 
-Control = Literal["pause", "cancel"]
+# What is asked of a run. "accepted" is a pause that the run is ending for, so that it cannot be lifted any more.
+Control = Literal["pause", "accepted", "cancel"]
+ENDED = ("done", "cancelled")  # the states from which a run never goes on
 
 _TABLES = """
 CREATE TABLE IF NOT EXISTS runs (id TEXT PRIMARY KEY, run BLOB, options BLOB, control TEXT);
@@ -32,6 +36,7 @@ CREATE TABLE IF NOT EXISTS units (
 CREATE INDEX IF NOT EXISTS units_by_state ON units (run, state);
 CREATE INDEX IF NOT EXISTS units_claimed ON units (kind, label) WHERE claimed;
 CREATE INDEX IF NOT EXISTS units_unwritten ON units (run) WHERE unwritten IS NOT NULL;
+CREATE TABLE IF NOT EXISTS planned_files (run TEXT, path BLOB, hash TEXT, PRIMARY KEY (run, path));
 """
 
 
@@ -76,11 +81,11 @@ class Journal:
             return True
 
     def save(self, run: Run, options: Options, outcomes: Iterable[UnitOutcome] = ()) -> None:
-        """Stores the run, and drops its claims and any request to pause or cancel it."""
+        """Stores the run, and drops its claims."""
         self.database.write(
             (
                 "INSERT INTO runs (id, run, options) VALUES (?1, ?2, ?3) "
-                "ON CONFLICT DO UPDATE SET run = ?2, options = ?3, control = NULL",
+                "ON CONFLICT DO UPDATE SET run = ?2, options = ?3",
                 [(run.run_id, msgspec.json.encode(run), msgspec.json.encode(options))],
             ),
             ("UPDATE units SET claimed = 0 WHERE run = ? AND claimed", [(run.run_id,)]),
@@ -93,6 +98,7 @@ class Journal:
         self.database.write(
             ("DELETE FROM runs WHERE id = ?", rows),
             ("DELETE FROM units WHERE run = ?", rows),
+            ("DELETE FROM planned_files WHERE run = ?", rows),
             ("DELETE FROM calls WHERE run = ? AND request IS NULL", rows),
         )
 
@@ -131,6 +137,8 @@ class Journal:
             run = self._stored(run_id)  # it may have ended meanwhile
             if run.state == "running":
                 run = replace(run, state="interrupted")
+        if run.state not in ("running", *ENDED) and not own and self.control(run_id) == "cancel":
+            run = replace(run, state="cancelled", reason="It was cancelled.")  # whoever asked could not see it through
         run = self.totalled(run)
         if not self.holds(run_id):  # it was pruned while it was being summed, so the sums are short
             raise NotInJournal(run_id)
@@ -158,10 +166,38 @@ class Journal:
         control: Control | None = self._field(run_id, "control")
         return control
 
-    def steer(self, run_id: str, control: Control | None) -> None:
-        """Asks the run to pause or cancel, or with None to go on. A cancel cannot be taken back."""
-        self.database.write(
-            ("UPDATE runs SET control = ? WHERE id = ? AND control IS NOT 'cancel'", [(control, run_id)])
+    def steer(self, run_id: str, control: Control) -> None:
+        """Asks the run to pause or cancel. A cancel overrides a pause, and cannot be taken back."""
+        sql = "UPDATE runs SET control = ?1 WHERE id = ?2 AND (control IS NULL OR ?1 = 'cancel')"
+        self.database.write((sql, [(control, run_id)]))
+
+    def lift_pause(self, run_id: str) -> bool:
+        """Lets a run go on that was asked to pause. Returns False if it is too late for that."""
+        return self._replace_pause(run_id, None)
+
+    def accept_pause(self, run_id: str) -> bool:
+        """Called by a run that is about to end for a pause. Returns False if the pause was lifted just before."""
+        return self._replace_pause(run_id, "accepted") or self.control(run_id) is not None
+
+    def _replace_pause(self, run_id: str, control: Control | None) -> bool:
+        change = ("UPDATE runs SET control = ? WHERE id = ?", [(control, run_id)])
+        return self.database.write(change, unless=lambda: self.control(run_id) != "pause")
+
+    def restart(self, run: Run, options: Options, lock: BaseFileLock, finished_at: str | None) -> bool:
+        """Takes the run's lock and stores it as running, in one step. Raises `Timeout` if the lock is taken.
+
+        Returns False, and stores nothing, if the run was cancelled or has run again since it stopped at `finished_at`.
+        """
+
+        def is_overtaken() -> bool:
+            lock.acquire(timeout=0.05)  # not for long, since every other writer waits meanwhile
+            return self.control(run.run_id) == "cancel" or self._stored(run.run_id).finished_at != finished_at
+
+        row = (msgspec.json.encode(run), msgspec.json.encode(options), run.run_id)
+        return self.database.write(
+            ("UPDATE runs SET run = ?, options = ?, control = NULL WHERE id = ?", [row]),
+            ("UPDATE units SET claimed = 0 WHERE run = ? AND claimed", [(run.run_id,)]),
+            unless=is_overtaken,
         )
 
     # Units
@@ -176,6 +212,20 @@ class Journal:
 
     def record(self, run: Run, outcomes: Iterable[UnitOutcome]) -> None:
         self.database.write(self._store_outcomes(run.run_id, run.kind, outcomes))
+
+    def drop(self, run: Run, units: Iterable[Unit]) -> None:
+        """Removes units from the run, except those whose paid review is still to be written."""
+        rows = [(run.run_id, unit.label) for unit in units]
+        self.database.write(("DELETE FROM units WHERE run = ? AND label = ? AND unwritten IS NULL", rows))
+
+    def note_hashes(self, run: Run, hashes: Mapping[str, str]) -> None:
+        """Stores the content hashes of the files that the run is to read, so that it can find one that is renamed."""
+        rows = [(run.run_id, os.fsencode(path), text_hash) for path, text_hash in hashes.items()]
+        self.database.write(("INSERT OR REPLACE INTO planned_files VALUES (?, ?, ?)", rows))
+
+    def planned_hashes(self, run_id: str) -> dict[str, str]:
+        rows = self.database.rows("SELECT path, hash FROM planned_files WHERE run = ?", run_id)
+        return {os.fsdecode(path): text_hash for path, text_hash in rows}
 
     def outcomes(self, run_id: str, *states: str) -> list[UnitOutcome]:
         """Returns the outcomes of the run's units: all of them, or those in one of `states`."""

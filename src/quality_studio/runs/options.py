@@ -9,8 +9,18 @@ import msgspec
 from quality_studio.errors import QualityError
 from quality_studio.formats.record import Record
 from quality_studio.formats.words import Kind, Level
+from quality_studio.system.checkout import Checkout
 from quality_studio.system.repository import Repository, locate
 from quality_studio.system.settings import Settings, load_settings
+
+MOST_PARALLEL_CALLS = 1024
+
+
+class StandingSettings(Record, frozen=True):
+    """The settings that a run would have without its flags. A resume compares them, to see what the user changed."""
+
+    settings: Settings
+    of_session: tuple[str, ...]  # the names of those that a variable or a flag of `quality serve` sets
 
 
 class Options(Record, frozen=True, kw_only=True):
@@ -23,10 +33,12 @@ class Options(Record, frozen=True, kw_only=True):
     full: bool = False
     verify: bool = False
     settings: Settings = Settings()
+    standing: StandingSettings | None = None
+    checkout: Checkout | None = None  # on which it was planned
 
 
 def read_options(
-    paths: Sequence[str | os.PathLike[str]], flags: Mapping[str, Any]
+    paths: Sequence[str | os.PathLike[str]], flags: Mapping[str, Any], server_flags: Mapping[str, Any] = {}
 ) -> tuple[Repository, Options, list[str]]:
     """Returns the repository, the options with their settings, and notes on settings that were not followed."""
     repository, relative_paths = locate(paths)
@@ -40,4 +52,14 @@ def read_options(
         options = msgspec.convert(values, Options)
     except msgspec.ValidationError as error:
         raise QualityError("bad-setting", f"{error}.", "docs/command-line.md lists the options.") from None
-    return repository, msgspec.structs.replace(options, settings=settings), notes
+    standing = standing_settings(repository, server_flags)
+    return repository, msgspec.structs.replace(options, settings=settings, standing=standing), notes
+
+
+def standing_settings(repository: Repository, server_flags: Mapping[str, Any]) -> StandingSettings:
+    settings, _ = load_settings(repository, server_flags)
+    of_session = []
+    for name in Settings.__struct_fields__:
+        if os.environ.get(f"QUALITY_{name.upper()}") or server_flags.get(name) is not None:
+            of_session.append(name)
+    return StandingSettings(settings, tuple(of_session))

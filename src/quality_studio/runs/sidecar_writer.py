@@ -8,6 +8,7 @@ from hashlib import sha256
 from filelock import Timeout
 
 from quality_studio.calls import ledger
+from quality_studio.calls.pace import NotStarted
 from quality_studio.errors import QualityError
 from quality_studio.formats import layout
 from quality_studio.formats.layout import Unit
@@ -20,6 +21,7 @@ from quality_studio.runs.outcomes import bare_outcome
 from quality_studio.runs.snapshot import UnitOutcome
 from quality_studio.state.working import WorkingState
 from quality_studio.system.atomic import sweep_drafts
+from quality_studio.system.checkout import Checkout, CheckoutWatch, paths_between, pinned
 from quality_studio.system.repository import Repository
 
 
@@ -48,6 +50,7 @@ class SidecarWriter:
     repository: Repository
     journal: Journal
     run: Run
+    checkout: CheckoutWatch
 
     def record(self, outcomes: list[UnitOutcome]) -> None:
         """Notes in the journal what became of units that got no new sidecar."""
@@ -55,7 +58,12 @@ class SidecarWriter:
             self.journal.record(self.run, outcomes)
 
     def write(self, sidecars: list[Unwritten], call_ids: Iterable[str]) -> list[UnitOutcome]:
-        """Journals sidecars in place of the answers of these calls, and then writes them."""
+        """Journals sidecars in place of the answers of these calls, and then writes them.
+
+        Raises `NotStarted` on another branch. The answers then stay in the journal, for any later run to use.
+        """
+        if self.checkout.moved_to():
+            raise NotStarted
         self.journal.hold_for_writing(self.run, sidecars, call_ids)
         return self.write_journaled(sidecars)
 
@@ -79,22 +87,42 @@ class SidecarWriter:
 
 
 def recover(repository: Repository, journal: Journal) -> dict[Kind, dict[Unit, str]]:
-    """Finishes the writes of runs that died or could not write.
+    """Finishes the writes of runs that died or could not write. What belongs to another branch waits.
 
     Returns the units whose sidecar still cannot be written, each with the reason.
     """
     blocked: dict[Kind, dict[Unit, str]] = {}
     for run_id in journal.runs_with_leftovers():
         with suppress(Timeout), journal.lock(run_id).acquire(timeout=0.1):
-            _complete_ledger(repository, journal, run_id)
+            if not journal.holds(run_id):  # as after the judgement of a change, which has calls and is no run
+                _complete_ledger(repository, journal, run_id)
+                continue
+            checkout = pinned(repository).checkout
+            planned = journal.options(run_id).checkout
             unwritten = journal.unwritten(run_id)
-            if not unwritten:
-                continue  # as after the judgement of a change, which has calls and is no run
-            writer = SidecarWriter(repository, journal, journal.run(run_id, own=True))
+            if planned and checkout.planned.is_away_from(planned):
+                unwritten = _alike_in_both(repository, unwritten, planned, checkout.planned)
+            else:
+                _complete_ledger(repository, journal, run_id)
+            writer = SidecarWriter(repository, journal, journal.run(run_id, own=True), checkout)
             for outcome in _write_leftovers(writer, unwritten):
                 if outcome.outcome == "failed":
                     blocked.setdefault(writer.run.kind, {})[outcome.unit] = outcome.reason or ""
     return blocked
+
+
+def _alike_in_both(
+    repository: Repository, unwritten: list[Unwritten], planned: Checkout, now: Checkout
+) -> list[Unwritten]:
+    """Returns the reviews of units that are the same on this branch as on the one that they were planned on."""
+    if not planned.commit or not now.commit:
+        return unwritten
+    differing = paths_between(repository.root, planned.commit, now.commit) or set()
+    belonging = []
+    for sidecar in unwritten:
+        if not any(layout.is_within(path, sidecar.outcome.path) for path in differing):
+            belonging.append(sidecar)
+    return belonging
 
 
 def _write_leftovers(writer: SidecarWriter, unwritten: list[Unwritten]) -> list[UnitOutcome]:

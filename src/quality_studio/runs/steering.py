@@ -1,20 +1,19 @@
 """Pausing, resuming and cancelling a run from any process."""
 
-import time
 from collections.abc import Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any
 
-from msgspec.structs import replace
+from filelock import Timeout
 
 from quality_studio.errors import QualityError
 from quality_studio.formats.run import Run
 from quality_studio.runs.history import end_run, find_run
-from quality_studio.runs.journal import Journal, NotInJournal
+from quality_studio.runs.journal import ENDED, Journal, NotInJournal
 from quality_studio.runs.options import Options
-from quality_studio.runs.sidecar_writer import recover
+from quality_studio.runs.resume_options import corrected_options
+from quality_studio.runs.sidecar_writer import recover, recover_ledger
 from quality_studio.system.repository import Repository
-from quality_studio.system.settings import with_flags
 
 _LIVE = ("running",)
 _RESUMABLE = ("paused", "capped", "interrupted", "failed")
@@ -68,51 +67,65 @@ def cancel(repository: Repository, name: str | None) -> Run:
     with closing(Journal(repository)) as journal:
         run = _steerable(repository, journal, name, states, "cancel")
         journal.steer(run.run_id, "cancel")
-        deadline = time.monotonic() + _WAIT_FOR_END
-        while journal.is_alive(run.run_id):
-            if time.monotonic() > deadline:
-                return journal.run(run.run_id)
-        if journal.run(run.run_id).state in _RESUMABLE:
+        with suppress(Timeout):  # the request stands, so the run counts as cancelled once its process has ended
+            _wait_for_end(journal, run)
             recover(repository, journal)
-            with journal.lock(run.run_id):
-                end_run(repository, journal, run.run_id, "cancelled", "It was cancelled.")
+            recover_ledger(repository, journal)
+            with journal.lock(run.run_id).acquire(timeout=_WAIT_FOR_END):
+                if journal.run(run.run_id, own=True).state not in ENDED:
+                    end_run(repository, journal, run.run_id, "cancelled", "It was cancelled.")
         return journal.run(run.run_id)
 
 
-def to_resume(repository: Repository, name: str | None, flags: Mapping[str, Any]) -> tuple[Run, Options | None]:
-    """Returns a run and the options to resume it with.
+def _wait_for_end(journal: Journal, run: Run) -> None:
+    """Raises `Timeout` if a process still holds the run after a while."""
+    with journal.lock(run.run_id).acquire(timeout=_WAIT_FOR_END):
+        pass
+
+
+def to_resume(
+    repository: Repository,
+    name: str | None,
+    flags: Mapping[str, Any],
+    server_flags: Mapping[str, Any] = {},
+    *,
+    unchanged: bool = False,
+) -> tuple[Run, Options | None]:
+    """Returns a run and the options to resume it with. With `unchanged`, those are the stored ones.
 
     If the run is still finishing its calls after a pause, this only lifts the pause, and the options are None.
     """
     with closing(Journal(repository)) as journal:
         run = _steerable(repository, journal, name, _RESUMABLE + _LIVE, "resume")
+        stored = journal.options(run.run_id)
+        options = stored
+        if not unchanged:
+            options = corrected_options(repository, stored, flags, server_flags)
         if run.state in _LIVE:
-            has_flags = any(value is not None for value in flags.values())
-            if has_flags or journal.control(run.run_id) != "pause":
-                raise QualityError("run-active", f"{run.run_id} is still running.", "Pause it and let it end first.")
-            journal.steer(run.run_id, None)
-            time.sleep(0.2)  # it may have been just about to end
-            run = journal.run(run.run_id)
-            if run.state not in _RESUMABLE:
-                return run, None
-        return run, _options(journal, run, flags)
+            if options.settings == stored.settings and journal.lift_pause(run.run_id):
+                if journal.is_alive(run.run_id):
+                    return run, None
+            elif journal.control(run.run_id) == "accepted":
+                with suppress(Timeout):
+                    _wait_for_end(journal, run)
+            run = _steerable(repository, journal, run.run_id, _RESUMABLE + _LIVE, "resume")
+        if run.state in _LIVE:
+            raise QualityError("run-active", f"{run.run_id} is still running.", "Pause it and let it end first.")
+        return run, options
 
 
-def stored_options(repository: Repository, name: str, flags: Mapping[str, Any]) -> tuple[Run, Options]:
+def options_to_resume(
+    repository: Repository, name: str, flags: Mapping[str, Any], server_flags: Mapping[str, Any]
+) -> tuple[Run, Options]:
     """Returns a run and the options that it would be resumed with, and leaves the run as it is."""
     with closing(Journal(repository)) as journal:
         run = _steerable(repository, journal, name, _RESUMABLE + _LIVE, "resume")
-        return run, _options(journal, run, flags)
-
-
-def _options(journal: Journal, run: Run, flags: Mapping[str, Any]) -> Options:
-    options = journal.options(run.run_id)
-    return replace(options, settings=with_flags(options.settings, flags))
+        return run, corrected_options(repository, journal.options(run.run_id), flags, server_flags)
 
 
 def is_pausing(repository: Repository, run_id: str) -> bool:
     with closing(Journal(repository)) as journal:
         try:
-            return journal.control(run_id) == "pause"
+            return journal.control(run_id) in ("pause", "accepted") and journal.run(run_id).state in _LIVE
         except NotInJournal:
             return False

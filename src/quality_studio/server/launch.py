@@ -18,21 +18,24 @@ Name = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.:/@+-]*$", max_leng
 Printable = Annotated[str, Meta(pattern=r"^[^\x00]+$", max_length=4096)]
 
 
-class Limits(Record, frozen=True, forbid_unknown_fields=True):
+class ResumeRequest(Record, frozen=True, forbid_unknown_fields=True):
+    """The options of `quality runs resume` that name no endpoint."""
+
     max_tokens: Annotated[int, Meta(ge=0, le=10**15)] | None = None
     max_cost: Annotated[float, Meta(ge=0, le=10**9)] | None = None
     jobs: Annotated[int, Meta(ge=1, le=1024)] | None = None
+    timeout: Annotated[float, Meta(gt=0, le=900)] | None = None
+    agent: AgentName | None = None
+    model: Name | None = None
+    thinking: Name | None = None
 
 
-class RunRequest(Limits, frozen=True, forbid_unknown_fields=True):
+class RunRequest(ResumeRequest, frozen=True, forbid_unknown_fields=True):
     """The options of `quality review` that name no endpoint. What is left out comes from the settings."""
 
     paths: tuple[Printable, ...] = ()
     kind: Kind = "code"
     level: Level | Literal["all"] = "file"
-    agent: AgentName | None = None
-    model: Name | None = None
-    thinking: Name | None = None
     since: Printable | None = None
     force: bool = False
     upgrade: bool = False
@@ -59,6 +62,7 @@ class RunOrder(Record, frozen=True):
     flags: dict[str, Any]
     request: RunRequest
     resume: str | None = None  # the id of the run to go on with
+    unchanged: bool = False  # it goes on with its stored options, whatever the settings are by now
 
 
 def quote(repository: Repository, flags: Mapping[str, Any], request: RunRequest, resume: str | None = None) -> Quote:
@@ -67,7 +71,16 @@ def quote(repository: Repository, flags: Mapping[str, Any], request: RunRequest,
     return child_process.run_module(repository, _RUN_PROCESS, order, Quote)
 
 
-def start(repository: Repository, flags: Mapping[str, Any], request: RunRequest, resume: str | None = None) -> Run:
+def start(
+    repository: Repository,
+    flags: Mapping[str, Any],
+    request: RunRequest,
+    resume: str | None = None,
+    *,
+    unchanged: bool = False,
+) -> Run:
     """Starts or resumes a run, and returns once it is in the journal."""
-    order = RunOrder(root=str(repository.root), start=True, flags=dict(flags), request=request, resume=resume)
+    order = RunOrder(
+        root=str(repository.root), start=True, flags=dict(flags), request=request, resume=resume, unchanged=unchanged
+    )
     return child_process.run_module(repository, _RUN_PROCESS, order, Run)

@@ -13,7 +13,7 @@ from quality_studio.runs.proposal import Proposal, propose, propose_to_run, read
 from quality_studio.runs.review_run import run_review
 from quality_studio.runs.signals import end_like_ctrl_c
 from quality_studio.runs.snapshot import UnitOutcome
-from quality_studio.runs.steering import stored_options, to_resume
+from quality_studio.runs.steering import options_to_resume, to_resume
 from quality_studio.server import child_process
 from quality_studio.server.launch import Quote, RunOrder
 from quality_studio.system.repository import Repository
@@ -57,7 +57,7 @@ def _flags_of(order: RunOrder) -> dict[str, Any]:
 def _propose_new_run(order: RunOrder) -> Proposal:
     root = Path(order.root)
     paths = [root / path for path in order.request.paths]
-    repository, options, notes = read_run_options(paths or [root], _flags_of(order))
+    repository, options, notes = read_run_options(paths or [root], _flags_of(order), order.flags)
     if order.start:
         return propose_to_run(repository, options, notes)
     return with_packaging(propose(repository, options, notes))
@@ -66,15 +66,14 @@ def _propose_new_run(order: RunOrder) -> Proposal:
 def _propose_rest_of_run(order: RunOrder, run_id: str) -> Proposal | Run:
     """Proposes what is left of a run. If the run was still at work and only had its pause lifted, returns the run."""
     repository = Repository(Path(order.root))
-    request = order.request
-    limits = {"max_tokens": request.max_tokens, "max_cost": request.max_cost, "jobs": request.jobs}
+    flags = msgspec.structs.asdict(order.request)
     if not order.start:
-        run, options = stored_options(repository, run_id, limits)
+        run, options = options_to_resume(repository, run_id, flags, order.flags)
         return with_packaging(propose(repository, options, resumes=run))
-    run, options_to_resume = to_resume(repository, run_id, limits)
-    if options_to_resume is None:
+    run, options_if_stopped = to_resume(repository, run_id, flags, order.flags, unchanged=order.unchanged)
+    if options_if_stopped is None:
         return run
-    return propose_to_run(repository, options_to_resume, resumes=run)
+    return propose_to_run(repository, options_if_stopped, resumes=run)
 
 
 def _quote(proposal: Proposal) -> Quote:

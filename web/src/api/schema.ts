@@ -357,7 +357,7 @@ export interface paths {
         put?: never;
         /**
          * Resume
-         * @description Resumes a run with its stored options. A cap covers the whole run.
+         * @description Resumes a run. The request is consent to what its /estimate answers for the same body.
          */
         post: operations["ApiRunsRunIdResumeResume"];
         delete?: never;
@@ -1022,12 +1022,6 @@ export interface components {
             path: string;
             reason: string;
         };
-        /** Limits */
-        Limits: {
-            maxTokens?: number | null;
-            maxCost?: number | null;
-            jobs?: number | null;
-        };
         /** LineCoverage */
         LineCoverage: {
             run: number;
@@ -1193,6 +1187,17 @@ export interface components {
             title: string;
             purpose: string;
         };
+        /** ResumeRequest */
+        ResumeRequest: {
+            maxTokens?: number | null;
+            maxCost?: number | null;
+            jobs?: number | null;
+            timeout?: number | null;
+            /** @enum {null|string} */
+            agent?: "codex" | "claude" | "gemini" | "opencode" | "api" | "local" | null;
+            model?: string | null;
+            thinking?: string | null;
+        };
         /** ReviewView */
         ReviewView: {
             summary: string;
@@ -1266,6 +1271,11 @@ export interface components {
             maxTokens?: number | null;
             maxCost?: number | null;
             jobs?: number | null;
+            timeout?: number | null;
+            /** @enum {null|string} */
+            agent?: "codex" | "claude" | "gemini" | "opencode" | "api" | "local" | null;
+            model?: string | null;
+            thinking?: string | null;
             /** @default [] */
             paths?: string[];
             /**
@@ -1275,10 +1285,6 @@ export interface components {
             kind?: "code" | "security" | "performance";
             /** @default file */
             level?: ("project" | "module" | "namespace" | "file" | "function") | "all";
-            /** @enum {null|string} */
-            agent?: "codex" | "claude" | "gemini" | "opencode" | "api" | "local" | null;
-            model?: string | null;
-            thinking?: string | null;
             since?: string | null;
             /** @default false */
             force?: boolean;
@@ -1692,6 +1698,7 @@ export interface components {
             total: components["schemas"]["UsageRow"];
             refusedCalls: number;
             skippedLines: number;
+            callsNotInLedger: number;
         };
         /** UsageRow */
         UsageRow: {
@@ -2412,7 +2419,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["Limits"] | null;
+                "application/json": components["schemas"]["ResumeRequest"] | null;
             };
         };
         responses: {
@@ -2453,7 +2460,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["Limits"] | null;
+                "application/json": components["schemas"]["ResumeRequest"] | null;
             };
         };
         responses: {

@@ -3,7 +3,7 @@
 from contextlib import closing
 
 from litestar import get, post
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from quality_studio.formats.record import Record
 from quality_studio.formats.run import Run
@@ -12,7 +12,7 @@ from quality_studio.runs import comparison, history, steering
 from quality_studio.runs.journal import Journal
 from quality_studio.runs.snapshot import OutcomeName
 from quality_studio.server import launch
-from quality_studio.server.launch import Limits, Quote, RunRequest
+from quality_studio.server.launch import Quote, ResumeRequest, RunRequest
 from quality_studio.server.routes.parameters import Limit, Offset, checked_paths
 from quality_studio.server.shown import ShownComparison, ShownOutcome, shown_comparison, shown_outcome
 from quality_studio.server.studio import Studio
@@ -46,10 +46,8 @@ def _with_checked_paths(studio: Studio, request: RunRequest) -> RunRequest:
     return replace(request, paths=tuple(checked_paths(studio.cache.state, request.paths)))
 
 
-def _request_with(limits: Limits | None) -> RunRequest:
-    if limits is None:
-        return RunRequest()
-    return RunRequest(max_tokens=limits.max_tokens, max_cost=limits.max_cost, jobs=limits.jobs)
+def _request_with(changes: ResumeRequest | None) -> RunRequest:
+    return RunRequest(**asdict(changes or ResumeRequest()))
 
 
 @post("/estimate", status_code=200, sync_to_thread=True)
@@ -103,17 +101,20 @@ def cancel(studio: Studio, run_id: str) -> Run:
 
 
 @post("/runs/{run_id:str}/estimate", status_code=200, sync_to_thread=True)
-def estimate_rest(studio: Studio, run_id: str, data: Limits | None = None) -> Quote:
+def estimate_rest(studio: Studio, run_id: str, data: ResumeRequest | None = None) -> Quote:
     """Estimates what is left of a run."""
     full_id = history.find_run(studio.repository, run_id)
     return launch.quote(studio.repository, studio.flags, _request_with(data), resume=full_id)
 
 
 @post("/runs/{run_id:str}/resume", status_code=200, sync_to_thread=True)
-def resume(studio: Studio, run_id: str, data: Limits | None = None) -> Run:
-    """Resumes a run with its stored options. A cap covers the whole run."""
+def resume(studio: Studio, run_id: str, data: ResumeRequest | None = None) -> Run:
+    """Resumes a run. The request is consent to what its /estimate answers for the same body."""
     full_id = history.find_run(studio.repository, run_id)
-    return launch.start(studio.repository, studio.flags, _request_with(data), resume=full_id)
+    request = _request_with(data)
+    # Lifting a pause comes with no estimate, so it must not change where the code goes.
+    lifts_pause = request == RunRequest() and steering.is_pausing(studio.repository, full_id)
+    return launch.start(studio.repository, studio.flags, request, resume=full_id, unchanged=lifts_pause)
 
 
 @post("/runs/{run_id:str}/pin", status_code=200, sync_to_thread=True)
