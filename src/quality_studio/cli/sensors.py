@@ -52,11 +52,12 @@ def boundaries(repo: p.Repo = None, json: p.Json = False) -> None:
     from quality_studio.cli.output import present
     from quality_studio.cli.views.sensors import show_boundaries
     from quality_studio.state.boundaries import boundaries_of
+    from quality_studio.state.sensors import BoundaryListing, boundary_gaps
     from quality_studio.state.working import WorkingState
     from quality_studio.system.repository import repository_at
 
     state = WorkingState(repository_at(repo))
-    present(boundaries_of(state), show_boundaries, json=json, key="boundaries")
+    present(BoundaryListing(boundaries_of(state), boundary_gaps(state)), show_boundaries, json=json)
 
 
 @app.command()

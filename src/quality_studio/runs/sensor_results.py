@@ -63,12 +63,21 @@ class SensorResults:
             effect = f" It caps the {self._kind} grade of what it applies to at {CAPS['unavailable']}."
         notes = []
         for result in self.results:
-            if reason := result.unavailable:
+            if result.completeness == "partial":
+                notes.append(self._partial_note(result))
+            elif reason := result.unavailable:
                 notes.append(f"The sensor {result.id} is unavailable: {reason}{effect} {result.fix or ''}".rstrip())
         if self.waiting:
             names = ", ".join(result.id for result in self.waiting)
             notes.append(f"{names} will send dependency names to an advisory service. A new advisory costs a review.")
         return notes
+
+    def _partial_note(self, result: Result) -> str:
+        summary = result.summary(len(result.scan.hits))
+        note = f"The sensor {result.id} has a partial result ({summary}). {result.unavailable}".rstrip(".") + "."
+        if KIND_SPECS[self._kind].graded_by_sensors:
+            note += f" The {self._kind} grade of what it did not check is capped at {CAPS['unavailable']}."
+        return note
 
     def waits_for(self, unit: Unit) -> bool:
         """Whether a sensor that applies to the unit has not run yet."""

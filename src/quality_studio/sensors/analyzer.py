@@ -6,6 +6,7 @@ import shutil
 import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Container, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -23,6 +24,7 @@ from quality_studio.system.tools import MAX_REPORT_BYTES, Unavailable
 
 KINDS: tuple[Kind, ...] = ("code", "performance")
 ASPECT = "analysis"
+NODE_MANIFESTS = r"package\.json|package-lock\.json|yarn\.lock|pnpm-lock\.yaml|bun\.lockb?"
 
 # cmd.exe, which starts npm's launchers on Windows, takes 8,191 characters.
 _COMMAND_BYTES = 6_000 if os.name == "nt" else 100_000
@@ -88,6 +90,20 @@ def project_program(context: Context, name: str, folder: str, bin_folders: Itera
 
 def node_program(context: Context, name: str, folder: str) -> Path:
     return project_program(context, name, folder, ["node_modules/.bin"], "Run `npm install`.")
+
+
+def setup_files(context: Context, names: re.Pattern[str]) -> list[Path]:
+    """Returns the listed files whose name matches."""
+    return [context.root / path for path in context.tree.listed if names.fullmatch(path.rpartition("/")[2])]
+
+
+def programs_of(find: Callable[[str], Path], folders: Iterable[str]) -> list[Path]:
+    """Returns the program of each folder that has one."""
+    programs = []
+    for folder in folders:
+        with suppress(Unavailable):
+            programs.append(find(folder))
+    return programs
 
 
 def require_any(attempt: Callable[[str], object], paths: Iterable[str]) -> None:

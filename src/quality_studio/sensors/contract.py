@@ -41,6 +41,9 @@ class Scan(Record, frozen=True, kw_only=True):
     version: str  # of the tool
     covered: frozenset[str]  # a target that is not in here counts as not checked, whether or not `gaps` says why
     gaps: dict[str, str] = {}  # by path: why the file was not checked
+    lasting_gaps: frozenset[str] = frozenset()  # the tool saw these files and left them out, as it would again
+    partly_covered: frozenset[str] = frozenset()  # gaps that one of several reports does cover
+    reports: frozenset[str] = frozenset()  # the reports that were read; they are in `covered` without being checked
     hits: list[Hit] = []
     suppressed: dict[str, int] = {}  # by path: how many results the repository's own comments or files hide
     coverage: dict[str, FileCoverage] = {}
@@ -68,6 +71,11 @@ def _nothing_to_check(context: Context, targets: list[str]) -> None:
     """The check of a sensor that needs neither a program nor trust."""
 
 
+def _no_setup(context: Context, targets: list[str]) -> list[Path]:
+    """The setup of a sensor whose result depends on its targets alone."""
+    return []
+
+
 @dataclass(frozen=True, kw_only=True)
 class Sensor:
     """A deterministic tool. The runner calls `targets`, then `check`, then `scan`."""
@@ -83,6 +91,9 @@ class Sensor:
 
     check: Callable[[Context, list[str]], None] = _nothing_to_check
     """Raises `Unavailable` if the scan is sure to fail, as when the program is missing. It must start no program."""
+
+    setup: Callable[[Context, list[str]], list[Path]] = _no_setup
+    """Returns the programs, settings and reports behind its results. Fresh units are scanned again when one changes."""
 
     scan: Callable[[Context, list[str], Path], Awaitable[Scan]]
     """Scans the given targets, with an empty scratch folder to write to. It may raise `Unavailable`."""

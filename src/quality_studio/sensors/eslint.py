@@ -17,6 +17,7 @@ from quality_studio.system.tools import failed, read_json
 _SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte", ".astro")
 _FLAT_CONFIG = re.compile(r"eslint\.config\.[cm]?[jt]s")
 _LEGACY_CONFIG = re.compile(r"\.eslintrc(\.(c?js|json|ya?ml))?")
+_SETUP_FILES = re.compile(rf"\.?eslint.*|{analyzer.NODE_MANIFESTS}")
 _ERROR_LEVEL = 2
 
 
@@ -85,6 +86,11 @@ def _check(context: Context, targets: list[str]) -> None:
     analyzer.require_any(partial(analyzer.node_program, context, "eslint"), folders)
 
 
+def _setup(context: Context, targets: list[str]) -> list[Path]:
+    programs = analyzer.programs_of(partial(analyzer.node_program, context, "eslint"), _configured_folders(context))
+    return programs + analyzer.setup_files(context, _SETUP_FILES)
+
+
 async def _scan(context: Context, targets: list[str], scratch: Path) -> Scan:
     is_flat = _configured_folders(context)
     versions = analyzer.ProgramVersions(context)
@@ -136,7 +142,9 @@ def _scan_from_report(context: Context, version: str, report: _EslintReport) -> 
                 severity = _severity(message, report.metadata.rules_meta.get(rule) or _EslintRule())
                 hits.append(Hit(path=path, range=place, rule=rule, severity=severity, title=title, detail=detail))
     covered = frozenset(files).difference(gaps)
-    return Scan(version=version, covered=covered, gaps=gaps, hits=hits, suppressed=suppressed)
+    return Scan(
+        version=version, covered=covered, gaps=gaps, lasting_gaps=frozenset(gaps), hits=hits, suppressed=suppressed
+    )
 
 
 def _rule_name(message: _EslintMessage) -> str:
@@ -165,5 +173,6 @@ SENSOR = Sensor(
     applies_to="JavaScript and TypeScript below an ESLint configuration",
     targets=_targets,
     check=_check,
+    setup=_setup,
     scan=_scan,
 )

@@ -12,7 +12,7 @@ from quality_studio.sensors import analyzer
 from quality_studio.sensors.contract import Context, Scan, Sensor
 from quality_studio.sensors.dotnet_program import check_dotnet, dotnet_environment, require_dotnet
 from quality_studio.sensors.sarif.reader import SarifReport, read_sarif
-from quality_studio.sensors.scans import merge, not_checked, restrict
+from quality_studio.sensors.scans import left_out, merge, not_checked, restrict
 from quality_studio.sensors.tool_paths import repository_path
 from quality_studio.sensors.tools import run_tool
 from quality_studio.system.process import Outcome
@@ -51,6 +51,7 @@ _PROPERTIES = (
     "GeneratePackageOnBuild=false",
     "UseAppHost=false",
 )
+_SETUP_FILES = re.compile(r".*\.(csproj|props|targets|editorconfig|globalconfig|ruleset)|global\.json")
 _BUILD_ERROR = re.compile(rb"error [A-Z]+\d+:.*")
 _ANALYZER_CRASH_RULES = ("AD0001", "CS8032", "CS8034", "CS9057")
 
@@ -65,6 +66,10 @@ def _projects_by_folder(context: Context) -> dict[str, list[str]]:
 
 def _targets(context: Context) -> list[str]:
     return analyzer.sources_below(context, _projects_by_folder(context), ".cs")
+
+
+def _setup(context: Context, targets: list[str]) -> list[Path]:
+    return [require_dotnet(context), *analyzer.setup_files(context, _SETUP_FILES)]
 
 
 async def _scan(context: Context, targets: list[str], scratch: Path) -> Scan:
@@ -106,7 +111,7 @@ class _DotnetBuilder:
                 raise error
             return merge([scan, not_checked(paths, error.reason)])
         not_compiled = set(paths) - scan.covered
-        return merge([scan, not_checked(not_compiled, "the build did not compile it, or wrote no log")])
+        return merge([scan, left_out(not_compiled, "the build did not compile it, or wrote no log")])
 
     def _build_command(self, project: str) -> list[str | Path]:
         scratch = self._scratch
@@ -166,5 +171,6 @@ SENSOR = Sensor(
     applies_to="C# below a .csproj file",
     targets=_targets,
     check=check_dotnet,
+    setup=_setup,
     scan=_scan,
 )

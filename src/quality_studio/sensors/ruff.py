@@ -24,6 +24,7 @@ from quality_studio.system.tools import Unavailable, failed, read_json
 _BIN_FOLDERS = (".venv/bin", ".venv/Scripts", "venv/bin", "venv/Scripts")
 _FLAGS = ("--no-cache", "--no-fix", "--no-fix-only", "--force-exclude", "--output-format", "json")
 _SUPPRESSING_COMMENT = re.compile(r"noqa|ruff\s*:|isort\s*:", re.IGNORECASE)
+_SETUP_FILES = re.compile(r".*\.toml")  # `extend` can name any of them
 _DEBUG_LINE = re.compile(rb".*\[DEBUG\].*")
 
 
@@ -43,6 +44,11 @@ def _targets(context: Context) -> list[str]:
 def _check(context: Context, targets: list[str]) -> None:
     folders = [settings.folder for settings in _group_by_settings(context, targets)]
     analyzer.require_any(partial(_program, context), folders)
+
+
+def _setup(context: Context, targets: list[str]) -> list[Path]:
+    folders = [settings.folder for settings in _group_by_settings(context, targets)]
+    return analyzer.programs_of(partial(_program, context), folders) + analyzer.setup_files(context, _SETUP_FILES)
 
 
 async def _scan(context: Context, targets: list[str], scratch: Path) -> Scan:
@@ -104,7 +110,9 @@ class _RuffRunner:
             hits.extend(file.hits)
             suppressed[path] = file.suppressed
         covered = frozenset(paths).difference(gaps)
-        return Scan(version=version, covered=covered, gaps=gaps, hits=hits, suppressed=suppressed)
+        return Scan(
+            version=version, covered=covered, gaps=gaps, lasting_gaps=frozenset(gaps), hits=hits, suppressed=suppressed
+        )
 
     def save_cache(self) -> None:
         if self._cache_changed:
@@ -170,5 +178,6 @@ SENSOR = Sensor(
     applies_to="Python source",
     targets=_targets,
     check=_check,
+    setup=_setup,
     scan=_scan,
 )

@@ -4,6 +4,7 @@ import asyncio
 import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Literal
 
 from msgspec.structs import replace
 
@@ -11,8 +12,10 @@ from quality_studio.formats.record import Record, timestamp
 from quality_studio.sensors.contract import Context, Scan, Sensor
 from quality_studio.sensors.scans import name_first
 from quality_studio.source.secrets import mask
-from quality_studio.system.text import one_line, printable
+from quality_studio.system.text import count, one_line, printable
 from quality_studio.system.tools import Unavailable
+
+Completeness = Literal["complete", "partial", "unavailable"]
 
 _NO_SCAN = Scan(version="unknown", covered=frozenset())
 _REASON_LENGTH = 1000
@@ -27,6 +30,7 @@ class Result(Record, frozen=True):
     failure: str | None = None  # why nothing was checked
     fix: str | None = None  # what the user can do about the failure
     scanned_at: str = ""
+    applies: bool = True  # it has targets in the repository, if perhaps none of those that were wanted
 
     def why_not(self, path: str) -> str:
         """Returns the reason why the scan did not cover this target."""
@@ -46,6 +50,29 @@ class Result(Record, frozen=True):
         """The reason why some target was not checked, or None if all were."""
         return self.why_unchecked(self.targets)
 
+    @property
+    def completeness(self) -> Completeness:
+        if self.failure or not self.targets:
+            return "unavailable"
+        if self.targets <= self.scan.covered:
+            return "complete"
+        if self.scan.covered or self.scan.hits:
+            return "partial"
+        return "unavailable"
+
+    def summary(self, findings: int) -> str:
+        """Returns a phrase such as "5 findings in 8 files; 1 file not checked"."""
+        scan = self.scan
+        checked = (scan.covered | scan.partly_covered) - scan.reports
+        phrases = [f"{count(findings, 'finding')} in {count(len(checked), 'file')}"]
+        if findings and not checked:
+            phrases = [count(findings, "finding")]
+        if scan.partly_covered:
+            phrases.append(f"{count(len(scan.partly_covered), 'file')} checked only in part")
+        if unchecked := self.targets - scan.covered - scan.partly_covered:
+            phrases.append(f"{count(len(unchecked), 'file')} not checked")
+        return "; ".join(phrases)
+
 
 def _every_path(path: str) -> bool:
     return True
@@ -54,13 +81,14 @@ def _every_path(path: str) -> bool:
 def check_sensor(context: Context, sensor: Sensor, wanted: Callable[[str], bool] = _every_path) -> Result:
     """Finds the sensor's targets and checks that it can run, without scanning. `wanted` narrows the targets."""
     try:
-        targets = frozenset(filter(wanted, sensor.targets(context)))
+        every_target = sensor.targets(context)
     except Exception as error:
         # Its targets are unknown, so any file may be one.
         targets = frozenset(filter(wanted, context.tree.listed))
         return _with_failure(context, Result(sensor.id, targets, scanned_at=timestamp()), error)
 
-    result = Result(sensor.id, targets, scanned_at=timestamp())
+    targets = frozenset(filter(wanted, every_target))
+    result = Result(sensor.id, targets, scanned_at=timestamp(), applies=bool(every_target))
     if targets:
         try:
             sensor.check(context, sorted(targets))
@@ -74,7 +102,11 @@ def run_sensors(
 ) -> list[Result]:
     """Returns one result per sensor, in order. `wanted` narrows the targets. Call it outside an event loop."""
     sensors = list(sensors)
-    results = [check_sensor(context, sensor, wanted) for sensor in sensors]
+    return scan_checked(context, sensors, [check_sensor(context, sensor, wanted) for sensor in sensors])
+
+
+def scan_checked(context: Context, sensors: list[Sensor], results: list[Result]) -> list[Result]:
+    """Scans the targets that `check_sensor` gave for each of the sensors."""
     if not any(_needs_scan(result) for result in results):
         return results
     return asyncio.run(_scan_all(context, sensors, results))
@@ -98,7 +130,8 @@ async def _scan(context: Context, sensor: Sensor, result: Result) -> Result:
         except Exception as error:
             return _with_failure(context, result, error, scratch)
     gaps = {path: _storable(context, reason, scratch) for path, reason in scan.gaps.items()}
-    return replace(result, targets=result.targets - scan.not_applicable, scan=replace(scan, gaps=gaps))
+    targets = result.targets.difference(scan.not_applicable).union(gaps)  # a report that cannot be read is a gap too
+    return replace(result, targets=targets, scan=replace(scan, gaps=gaps))
 
 
 def _with_failure(context: Context, result: Result, error: Exception, scratch: str = "") -> Result:

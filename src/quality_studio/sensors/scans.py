@@ -10,6 +10,12 @@ def not_checked(paths: Iterable[str], reason: str) -> Scan:
     return Scan(version="", covered=frozenset(), gaps=dict.fromkeys(paths, reason))
 
 
+def left_out(paths: Iterable[str], reason: str) -> Scan:
+    """Returns a scan in which each of the paths is a lasting gap."""
+    gaps = dict.fromkeys(paths, reason)
+    return Scan(version="", covered=frozenset(), gaps=gaps, lasting_gaps=frozenset(gaps))
+
+
 def restrict(scan: Scan, paths: Iterable[str]) -> Scan:
     """Returns the part of the scan that is about these paths."""
     wanted = set(paths)
@@ -21,7 +27,14 @@ def restrict(scan: Scan, paths: Iterable[str]) -> Scan:
         if path in scan.suppressed:
             suppressed[path] = scan.suppressed[path]
     hits = [hit for hit in scan.hits if hit.path in wanted]
-    return Scan(version=scan.version, covered=scan.covered & wanted, gaps=gaps, hits=hits, suppressed=suppressed)
+    return Scan(
+        version=scan.version,
+        covered=scan.covered & wanted,
+        gaps=gaps,
+        lasting_gaps=scan.lasting_gaps & wanted,
+        hits=hits,
+        suppressed=suppressed,
+    )
 
 
 def merge(scans: list[Scan]) -> Scan:
@@ -32,12 +45,14 @@ def merge(scans: list[Scan]) -> Scan:
 
     versions = set()
     covered: set[str] = set()
+    lasting_gaps: set[str] = set()
     hits: list[Hit] = []
     suppressed: dict[str, int] = {}
     for scan in scans:
         if scan.version:
             versions.add(scan.version)
         covered.update(scan.covered)
+        lasting_gaps.update(scan.lasting_gaps)
         hits.extend(scan.hits)
         for path, count in scan.suppressed.items():
             if count > suppressed.get(path, 0):
@@ -46,6 +61,7 @@ def merge(scans: list[Scan]) -> Scan:
         version=", ".join(sorted(versions)) or "unknown",
         covered=frozenset(covered.difference(gaps)),
         gaps=gaps,
+        lasting_gaps=frozenset(lasting_gaps),
         hits=list(dict.fromkeys(hits)),
         suppressed=suppressed,
     )

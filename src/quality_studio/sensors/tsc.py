@@ -10,12 +10,13 @@ from msgspec.structs import replace
 from quality_studio.formats import layout
 from quality_studio.sensors import analyzer
 from quality_studio.sensors.contract import Context, Scan, Sensor
-from quality_studio.sensors.scans import merge, not_checked
+from quality_studio.sensors.scans import left_out, merge, not_checked
 from quality_studio.sensors.tool_paths import parents_of
 from quality_studio.sensors.tools import require_trust
 from quality_studio.sensors.tsc_project import TSCONFIG, TscProject
 from quality_studio.system.tools import Unavailable
 
+_SETUP_FILES = re.compile(rf"tsconfig.*\.json|{analyzer.NODE_MANIFESTS}")
 _DECLARATION_FILE = re.compile(r"\.d\.[cm]?ts$")
 
 
@@ -38,6 +39,11 @@ def _check(context: Context, targets: list[str]) -> None:
     analyzer.require_any(partial(analyzer.node_program, context, "tsc"), folders)
 
 
+def _setup(context: Context, targets: list[str]) -> list[Path]:
+    programs = analyzer.programs_of(partial(analyzer.node_program, context, "tsc"), _configured_folders(context))
+    return programs + analyzer.setup_files(context, _SETUP_FILES)
+
+
 async def _scan(context: Context, targets: list[str], scratch: Path) -> Scan:
     folders = _configured_folders(context)
     checker = _TypeChecker(context, folders, scratch)
@@ -57,7 +63,6 @@ class _TypeChecker:
     async def scan(self, folder: str, paths: list[str]) -> Scan:
         remaining = set(paths)
         scans = []
-        reason = "no tsconfig includes it"
         try:
             async for project in self._candidates(folder):
                 version = await self._versions.of(project.program, self._context.root)
@@ -69,8 +74,8 @@ class _TypeChecker:
         except Unavailable as error:
             if len(remaining) == len(paths):
                 raise
-            reason = error.reason
-        return merge([*scans, not_checked(remaining, reason)])
+            return merge([*scans, not_checked(remaining, error.reason)])
+        return merge([*scans, left_out(remaining, "no tsconfig includes it")])
 
     async def _candidates(self, folder: str) -> AsyncIterator[TscProject]:
         """Yields the folder's own project, then those that it references, then the same for each folder above."""
@@ -102,5 +107,6 @@ SENSOR = Sensor(
     applies_to="TypeScript below a tsconfig.json",
     targets=_targets,
     check=_check,
+    setup=_setup,
     scan=_scan,
 )

@@ -98,6 +98,7 @@ class TscProject:
         for path in included:
             if _NO_CHECK_COMMENT.search(self._text(path)):
                 gaps[path] = "it is marked @ts-nocheck"
+        marked = frozenset(gaps)
         by_path = defaultdict(list)
         for diagnostic in diagnostics:
             path = self._path_of(diagnostic.file)
@@ -115,7 +116,7 @@ class TscProject:
         hits = []
         for path in sorted(by_path):
             hits += self._hits(path, by_path[path], check_stopped=bool(blocking))
-        return Scan(version="", covered=frozenset(included).difference(gaps), gaps=gaps, hits=hits)
+        return Scan(version="", covered=frozenset(included).difference(gaps), gaps=gaps, lasting_gaps=marked, hits=hits)
 
     def _path_of(self, printed: str) -> str:
         return repository_path(self._context.root, printed) or ""

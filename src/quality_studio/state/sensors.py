@@ -3,13 +3,15 @@
 from collections.abc import Iterable
 
 from quality_studio.findings.listed import ListedFinding, list_finding, worst_first
+from quality_studio.formats.boundary import Boundary
 from quality_studio.formats.finding import Mark
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import Record
 from quality_studio.formats.words import KINDS, Kind
 from quality_studio.sensors import registry
+from quality_studio.sensors.boundaries.scan import has_readers, why_incomplete
 from quality_studio.sensors.contract import Context, Sensor
-from quality_studio.sensors.runner import Result, check_sensor, run_sensors
+from quality_studio.sensors.runner import Completeness, Result, check_sensor, run_sensors
 from quality_studio.state.sensor_findings import findings_of
 from quality_studio.state.triage import last_sensor_findings
 from quality_studio.state.working import WorkingState
@@ -41,7 +43,9 @@ class LineCoverage(Record, frozen=True):
 class SensorReport(Record, frozen=True):
     id: str
     applies: bool
-    available: bool
+    completeness: Completeness
+    summary: str  # such as "5 findings in 8 files; 1 file not checked"
+    available: bool  # it checked every file that it applies to
     unavailable_reason: str | None
     fix: str | None
     version: str
@@ -50,6 +54,30 @@ class SensorReport(Record, frozen=True):
     suppressed: int
     findings: list[ListedFinding]
     line_coverage: dict[str, LineCoverage]
+
+
+class BoundaryListing(Record, frozen=True):
+    boundaries: list[Boundary]
+    not_covered: dict[str, str]  # the files whose entry points may be missing, with the reason
+
+
+def boundary_gaps(state: WorkingState) -> dict[str, str]:
+    """Returns the files in a language of the inventory that cannot be read, or parsed to their end."""
+
+    def read_gap(path: str) -> str | None:
+        return why_incomplete(path, state.tree.unmasked_text(path) or "")
+
+    files = {path: info for path, info in state.hierarchy.files.items() if has_readers(path)}
+    readable = [path for path, info in files.items() if info.content_hash]
+    parse_gaps = state.tree.derive("boundary-gaps", str | None, readable, read_gap)
+    gaps = {}
+    for path, info in files.items():
+        reason = parse_gaps.get(path)
+        if not info.content_hash:
+            reason = info.reason
+        if reason:
+            gaps[printable(path)] = reason
+    return gaps
 
 
 def context_of(state: WorkingState, settings: SensorSettings) -> Context:
@@ -116,6 +144,8 @@ def _report(state: WorkingState, sensor: Sensor, result: Result) -> SensorReport
     return SensorReport(
         id=sensor.id,
         applies=bool(result.targets),
+        completeness=result.completeness,
+        summary=result.summary(len(findings)),
         available=not reason,
         unavailable_reason=reason,
         fix=result.fix,

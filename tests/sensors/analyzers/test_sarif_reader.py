@@ -27,7 +27,7 @@ def read(text, files=("a.py",), **options):
 
 RECORDED = {
     "bandit/findings": ("b/a b.py", "B404 low 1, B602 high 2, B102 medium 3", 0, {"b/s.py"}, False),
-    "eslint/findings": ("src/a b.js", "no-unused-vars high 1, no-undef high 2", 1, {"src/syn.js"}, True),
+    "eslint/findings": ("src/a b.js", "no-unused-vars high 1, no-undef high 2", 1, {"src/syn.js"}, False),
     "gitleaks/git-range": ("src/a b.py", "github-pat medium 2", 0, set(), False),
     "osv-scanner/findings": ("requirements.txt", "CVE-0000-0001 medium None", 0, set(), False),
     "roslyn/declaration-error": ("Lib/B.cs", "CS0246 high 1", 0, set(), False),
@@ -36,7 +36,7 @@ RECORDED = {
         "CS0168 low 3, CA1716 low 1, CA5351 medium 3, CA2200 medium 4, CA1822 low 4, CA1822 low 3, CA1822 low 6",
         1, set(), False,
     ),
-    "ruff/findings": ("a b.py", "I001 info 1, F401 low 1, F821 high 3", 0, set(), False),
+    "ruff/findings": ("a b.py", "I001 info 1, F401 low 1, F821 high 3", 0, {"syn.py"}, False),
 }  # fmt: skip
 
 

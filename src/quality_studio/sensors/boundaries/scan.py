@@ -94,6 +94,22 @@ def may_have_facts(path: str, text: str) -> bool:
     return family in _READERS and _any_marker(family).search(text.encode(errors="replace")) is not None
 
 
+def has_readers(path: str) -> bool:
+    return family_of(path) in _READERS
+
+
+def why_incomplete(path: str, text: str) -> str | None:
+    """Returns why entry points of a source file may have been missed, or None if it was read whole."""
+    if not may_have_facts(path, text):
+        return None
+    if is_minified(path, text):
+        return "it is minified"
+    tree = parse(path, text)
+    if tree and tree.root_node.has_error:
+        return "a part of it cannot be parsed"
+    return None
+
+
 def file_facts(path: str, text: str) -> Facts | None:
     """Returns what the file says about boundaries, or None if it says nothing."""
     if not may_have_facts(path, text):

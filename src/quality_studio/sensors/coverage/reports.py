@@ -37,7 +37,7 @@ _USUAL_PLACES = (
     "build/reports/jacoco/test/jacocoTestReport.xml",
     "build/reports/kover/report.xml",
 )
-_FORMAT_START = re.compile(r"\s*(?:(?P<xml><)|(?P<json>\{)|(?P<go>mode:)|(?P<lcov>TN:|SF:|#))")
+_FORMAT_START = re.compile(r"\s*(?:(?P<xml><)|(?P<json>\{)|(?P<go>mode:)|(?P<lcov>TN:|SF:|#|EOF))")
 _OUTSIDE_REPOSITORY = re.compile(r"/|[A-Za-z]:|\.\.(/|$)")
 COVERAGE_FIX = "Run the tests with coverage again, or name the right reports in `coverage` under [sensors]."
 

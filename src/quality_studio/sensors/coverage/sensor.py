@@ -2,8 +2,8 @@
 
 import asyncio
 import os
-from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from quality_studio.sensors import analyzer
@@ -26,6 +26,12 @@ class _ReportedLines:
     run: set[int]
 
 
+@dataclass
+class _Measurements:
+    entries: dict[str, _EntriesByReport] = field(default_factory=dict)  # by file
+    gaps: dict[str, str] = field(default_factory=dict)  # the reports that cannot be used, with the reason
+
+
 def _targets(context: Context) -> list[str]:
     if not context.settings.coverage and not find_reports(context):
         return []
@@ -33,9 +39,16 @@ def _targets(context: Context) -> list[str]:
 
 
 def _check(context: Context, targets: list[str]) -> None:
-    for report in find_reports(context):
-        if not os.path.lexists(context.repository.prefix + report):
-            raise Unavailable(f"The coverage report {report} does not exist.", COVERAGE_FIX)
+    analyzer.require_any(partial(_require_report, context), find_reports(context))
+
+
+def _require_report(context: Context, report: str) -> None:
+    if not os.path.lexists(context.repository.prefix + report):
+        raise Unavailable(f"The coverage report {report} does not exist.", COVERAGE_FIX)
+
+
+def _setup(context: Context, targets: list[str]) -> list[Path]:
+    return [context.root / report for report in find_reports(context)]
 
 
 async def _scan(context: Context, targets: list[str], scratch: Path) -> Scan:
@@ -43,29 +56,43 @@ async def _scan(context: Context, targets: list[str], scratch: Path) -> Scan:
 
 
 def _measure(context: Context, targets: list[str]) -> Scan:
-    entries = _entries_by_file(context)
+    measurements = _read_reports(context)
+    entries = measurements.entries
     shared_numbers: dict[int, int] = {}
     coverage = {}
     for path in targets:
         if path in entries:
             coverage[path] = _file_coverage(context, path, entries[path], shared_numbers)
     unmeasured = frozenset(targets).difference(coverage)  # tests and scripts are seldom measured; that is no failure
-    return Scan(version="1", covered=frozenset(coverage), coverage=coverage, not_applicable=unmeasured)
+    return Scan(
+        version="1", covered=frozenset(coverage), gaps=measurements.gaps, coverage=coverage, not_applicable=unmeasured
+    )
 
 
-def _entries_by_file(context: Context) -> dict[str, _EntriesByReport]:
+def _read_reports(context: Context) -> _Measurements:
+    """Reads every report that can be read. If none can, the first one's error is raised."""
     coverage_paths = CoveragePaths(context.tree)
-    report_paths = find_reports(context)
-    entries: dict[str, _EntriesByReport] = defaultdict(dict)
-    for report_path in report_paths:
-        report = read_report(context.repository, report_path)
-        file_by_name = coverage_paths.match(report, report_path)
-        for measured in report.files:
-            if file := file_by_name.get(measured.name):
-                entries[file].setdefault(report_path, []).append(measured)
-    if not entries:
-        raise Unavailable(f"No path in {', '.join(report_paths)} names one file of this repository.", COVERAGE_FIX)
-    return entries
+    measurements = _Measurements()
+    errors = []
+    for report_path in find_reports(context):
+        try:
+            _add_report(context, coverage_paths, report_path, measurements)
+        except Unavailable as error:
+            errors.append(error)
+            measurements.gaps[report_path] = f"{error.reason} {error.fix}"
+    if errors and not measurements.entries:
+        raise errors[0]
+    return measurements
+
+
+def _add_report(context: Context, coverage_paths: CoveragePaths, report_path: str, measurements: _Measurements) -> None:
+    report = read_report(context.repository, report_path)
+    file_by_name = coverage_paths.match(report, report_path)
+    if not file_by_name:
+        raise Unavailable(f"No path in {report_path} names one file of this repository.", COVERAGE_FIX)
+    for measured in report.files:
+        if file := file_by_name.get(measured.name):
+            measurements.entries.setdefault(file, {}).setdefault(report_path, []).append(measured)
 
 
 def _file_coverage(
@@ -124,5 +151,6 @@ SENSOR = Sensor(
     applies_to="source files, where a test run has left a coverage report",
     targets=_targets,
     check=_check,
+    setup=_setup,
     scan=_scan,
 )

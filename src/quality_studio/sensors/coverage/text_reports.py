@@ -42,6 +42,8 @@ def read_lcov(text: str) -> CoverageReport:
             if name:
                 files.append(MeasuredFile(name, run, not_run))
             name = ""
+        elif not name and line.rstrip() == "EOF":  # some tools end a report so, and joined reports repeat it
+            continue
         elif line.startswith(("DA:", "SF:")) or not _OTHER_LCOV_LINE.match(line):
             raise _damaged(match)
     if name:

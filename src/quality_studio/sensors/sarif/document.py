@@ -63,6 +63,7 @@ class ToolComponent(Record, frozen=True):
     version: str | None = None
     semantic_version: str | None = None
     rules: list[SarifRule] | None = None
+    notifications: list[SarifRule] | None = None
     global_message_strings: dict[str, SarifMessage] | None = None
 
 
@@ -85,6 +86,7 @@ class ConfigurationOverride(Record, frozen=True):
 
 
 class ToolNotification(Record, frozen=True):
+    descriptor: RuleReference = RuleReference()
     message: SarifMessage = SarifMessage()
     level: SarifLevel | None = None
     locations: list[SarifLocation] | None = None

@@ -92,6 +92,11 @@ class SarifPaths:
             return None
         return self._file_by_uri.get(uri)
 
+    def files_ending_in(self, uri: str) -> list[str]:
+        """Returns the files that a relative path may mean, if it starts in an unknown folder."""
+        ending = "/" + possible_paths(uri)[0]
+        return [path for path in self._files if path.endswith(ending)]
+
     def _find_producer_root(self, paths: list[str], local_root: str) -> str:
         """Returns where the repository was when the tool ran, with a closing slash, or "" if no path tells.
 

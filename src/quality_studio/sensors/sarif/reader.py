@@ -1,6 +1,7 @@
 """Turns a SARIF report into hits. It opens no file."""
 
 import posixpath
+import re
 from collections import Counter
 from collections.abc import Callable, Collection
 from functools import lru_cache
@@ -15,15 +16,19 @@ from quality_studio.sensors.sarif.document import (
     SarifRegion,
     SarifResult,
     SarifRun,
-    ToolNotification,
     read_runs,
 )
+from quality_studio.sensors.sarif.notifications import ToolRemark, remarks_of
 from quality_studio.sensors.sarif.paths import SarifPaths, possible_paths, uri_of
 from quality_studio.sensors.sarif.rules import SarifRules
 from quality_studio.sensors.tool_paths import title_and_detail, title_of
 
 _KINDS_WITHOUT_PROBLEM = ("pass", "notApplicable")
 _ANALYZED_ROLES = {"analysisTarget", "resultFile", "added", "modified", "unmodified", "renamed", "uncontrolled"}
+# ruff, flake8, pylint, cppcheck and others report a file that they cannot read as a result.
+_UNREAD_FILE_RULE = re.compile(
+    r"(\w+/)?(invalid-syntax|(syntax|parse|parsing)[_-]?error|E999|E902|E0001)", re.IGNORECASE
+)
 _LINE_BREAKS_BY_TOOL = {"ESLint": SCRIPT_BREAKS, "Microsoft (R) Visual C# Compiler": CSHARP_BREAKS}
 
 
@@ -41,9 +46,9 @@ class _LocatedResult(NamedTuple):
     uri: str | None
 
 
-class _ToolError(NamedTuple):
-    message: str
-    uri: str | None
+class _ToolProblem(NamedTuple):
+    remark: ToolRemark
+    mentions: list[list[str]]  # for each file that it names, the URIs or paths that may stand for it
 
 
 def read_sarif(
@@ -91,10 +96,14 @@ class _SarifRunReader:
 
         results = _located_results(run)
         self._problems = [located for located in results if _is_problem(located.result)]
-        self._errors = _tool_errors(run)
-        self._analyzed_uris = _analyzed_uris(run, results)
-        error_uris = {error.uri for error in self._errors if error.uri}
-        self._paths = SarifPaths(files, self._analyzed_uris | error_uris, root, path)
+        remarks = remarks_of(run)
+        self._tool_problems = _tool_problems(remarks, files)
+        self._analyzed_uris = _analyzed_uris(run, results, remarks)
+        uris = set(self._analyzed_uris)
+        for problem in self._tool_problems:
+            for readings in problem.mentions:
+                uris.update(readings)
+        self._paths = SarifPaths(files, uris, root, path)
         self._roots = [root, self._paths.producer_root]  # the folders that are taken out of messages
         self._positions = lru_cache(256)(self._position_converter)
 
@@ -118,28 +127,63 @@ class _SarifRunReader:
 
     def gaps(self) -> dict[str, str]:
         gaps = {}
-        for error in self._errors:
-            if file := self._paths.file_of(error.uri):
-                gaps[file] = self._describe_error(error)
+        for result, uri in self._problems:
+            file = self._paths.file_of(uri)
+            if file and _UNREAD_FILE_RULE.fullmatch(result.rule_id or ""):
+                gaps[file] = f"{self._tool_name} cannot parse it"
+        for problem in self._tool_problems:
+            for file in self._files_of(problem):
+                gaps[file] = self._describe(problem.remark)
         return gaps
+
+    def _files_of(self, problem: _ToolProblem) -> list[str]:
+        files = []
+        for readings in problem.mentions:
+            files += self._files_meant_by(readings)
+        return files
+
+    def _files_meant_by(self, readings: list[str]) -> list[str]:
+        for uri in readings:
+            if file := self._paths.file_of(uri):
+                return [file]
+        for uri in readings:
+            if files := self._paths.files_ending_in(uri):
+                return files
+        return []
 
     def failure(self) -> str | None:
         """Returns why the run vouches for no file, or None if it is complete."""
-        if not all(invocation.execution_successful for invocation in self._run.invocations or []):
+        errors = [problem for problem in self._tool_problems if problem.remark.level == "error"]
+        # ESLint calls its run failed if one file has a syntax error, although it goes on with the others.
+        goes_on = self._tool_name == "ESLint" and bool(errors)
+        if not goes_on and not all(invocation.execution_successful for invocation in self._run.invocations or []):
             reason = f"the run of {self._tool_name} failed"
-            if self._errors:
-                reason += f" ({self._describe_error(self._errors[0])})"
+            if errors:
+                reason += f" ({self._describe(errors[0].remark)})"
             return reason
         external_files = self._run.external_property_file_references or {}
         if self._run.results is None or external_files.get("results"):
             return f"the results of {self._tool_name} are not in it"
-        for error in self._errors:
-            if not self._paths.file_of(error.uri):
-                return self._describe_error(error)
+        for problem in self._tool_problems:
+            remark = problem.remark
+            if self._files_of(problem) or self._is_about_foreign_source(remark):
+                continue
+            if remark.level == "error" or remark.is_about_unnamed_files:
+                return self._describe(remark)
         return None
 
-    def _describe_error(self, error: _ToolError) -> str:
-        return f"{self._tool_name} reported an error: {title_of(error.message, *self._roots)}"
+    def _is_about_foreign_source(self, remark: ToolRemark) -> bool:
+        """Whether it points at source that is not ours, such as a library in `.venv`, rather than at settings."""
+        if not remark.uris:
+            return False
+        suffix = posixpath.splitext(remark.uris[0])[1]
+        return bool(suffix) and any(file.endswith(suffix) for file in self.named_files())
+
+    def _describe(self, remark: ToolRemark) -> str:
+        message = title_of(remark.message, *self._roots).removesuffix(":")
+        if remark.level == "error":
+            return f"{self._tool_name} reported an error: {message}"
+        return f"{self._tool_name} reported: {message}"
 
     def _position_converter(self, file: str) -> PositionConverter:
         tool = self._run.tool.driver.name
@@ -199,28 +243,34 @@ def _located_results(run: SarifRun) -> list[_LocatedResult]:
     return results
 
 
-def _analyzed_uris(run: SarifRun, results: list[_LocatedResult]) -> set[str]:
-    """Returns the URIs that have a result, or that `artifacts` lists as analyzed."""
+def _analyzed_uris(run: SarifRun, results: list[_LocatedResult], remarks: list[ToolRemark]) -> set[str]:
+    """Returns the URIs that have a result, or that `artifacts` or a notification lists as analyzed."""
     uris = {located.uri for located in results if located.uri}
+    expected = set()
+    for remark in remarks:
+        if remark.lists_extracted_files:
+            uris.update(remark.uris)
+        elif remark.lists_expected_files:
+            expected.update(remark.uris)
     for artifact in run.artifacts or []:
         if artifact.roles and _ANALYZED_ROLES.isdisjoint(artifact.roles):
             continue
-        if uri := uri_of(run, artifact.location):
+        uri = uri_of(run, artifact.location)
+        if uri and uri not in expected:
             uris.add(uri)
     return uris
 
 
-def _tool_errors(run: SarifRun) -> list[_ToolError]:
-    notifications: list[ToolNotification] = []
-    for invocation in run.invocations or []:
-        notifications += invocation.tool_execution_notifications or []
-        notifications += invocation.tool_configuration_notifications or []
-    errors = []
-    for notification in notifications:
-        if notification.level == "error":
-            uri = uri_of(run, _first_physical(notification.locations).artifact_location)
-            errors.append(_ToolError(notification.message.text or "no message", uri))
-    return errors
+def _tool_problems(remarks: list[ToolRemark], files: Collection[str]) -> list[_ToolProblem]:
+    remarks = [remark for remark in remarks if remark.is_problem]
+    if not remarks:
+        return []
+    file_names = {posixpath.basename(file).lower() for file in files}
+    problems = []
+    for remark in remarks:
+        mentions = [[uri] for uri in remark.uris]
+        problems.append(_ToolProblem(remark, mentions or remark.mentions(file_names)))
+    return problems
 
 
 def _is_problem(result: SarifResult) -> bool:

@@ -36,12 +36,13 @@ def sarif_sensor(sensor_id: str, *, kinds: tuple[Kind, ...], aspect: str, settin
         applies_to=f"the SARIF reports named by `{setting}` under [sensors]",
         targets=partial(_targets, setting),
         check=partial(_check, setting),
+        setup=partial(_setup, setting),
         scan=partial(_scan, setting),
     )
 
 
 def _targets(setting: str, context: Context) -> list[str]:
-    scan = _scan_reports(setting, context)
+    scan = merge(_scan_reports(setting, context))
     return sorted(scan.covered.union(scan.gaps))
 
 
@@ -49,8 +50,18 @@ def _check(setting: str, context: Context, targets: list[str]) -> None:
     analyzer.require_any(partial(_read_report, context), _report_paths(setting, context))
 
 
+def _setup(setting: str, context: Context, targets: list[str]) -> list[Path]:
+    return [context.root / path for path in _report_paths(setting, context)]
+
+
 async def _scan(setting: str, context: Context, targets: list[str], scratch: Path) -> Scan:
-    return restrict(_scan_reports(setting, context), [*targets, "."])
+    scans = _scan_reports(setting, context)
+    scan = restrict(merge(scans), [*targets, "."])
+    partly_covered: set[str] = set()
+    for of_one_report in scans:
+        partly_covered.update(of_one_report.covered.intersection(scan.gaps))
+    reports = scan.covered.intersection(_report_paths(setting, context))
+    return replace(scan, partly_covered=frozenset(partly_covered), reports=reports)
 
 
 def _report_paths(setting: str, context: Context) -> list[str]:
@@ -62,8 +73,8 @@ def _report_paths(setting: str, context: Context) -> list[str]:
     return paths
 
 
-def _scan_reports(setting: str, context: Context) -> Scan:
-    return merge([_scan_report(context, path) for path in _report_paths(setting, context)])
+def _scan_reports(setting: str, context: Context) -> list[Scan]:
+    return [_scan_report(context, path) for path in _report_paths(setting, context)]
 
 
 def _scan_report(context: Context, path: str) -> Scan:
@@ -92,6 +103,7 @@ def _scan_report(context: Context, path: str) -> Scan:
         version=", ".join(report.producers),
         covered=(report.named | {path}).difference(gaps),
         gaps=gaps,
+        lasting_gaps=frozenset(report.gaps).difference(newer_files),
         hits=hits,
         suppressed=report.suppressed,
     )

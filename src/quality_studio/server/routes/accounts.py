@@ -16,7 +16,7 @@ from quality_studio.formats.words import AGENT_NAMES, AgentName
 from quality_studio.server.shown import ShownSensorReport, shown_sensor_report
 from quality_studio.server.studio import Studio
 from quality_studio.state.boundaries import boundaries_of
-from quality_studio.state.sensors import SensorState, sensor_reports, sensor_states
+from quality_studio.state.sensors import SensorState, boundary_gaps, sensor_reports, sensor_states
 from quality_studio.system.settings import Settings, load_settings
 
 
@@ -85,4 +85,10 @@ def boundaries(studio: Studio) -> list[Boundary]:
     return boundaries_of(studio.cache.state)
 
 
-ROUTES = (usage, quota, models, agents, sensors, run_sensors, boundaries)
+@get("/boundaries/not-covered", sync_to_thread=True)
+def boundaries_not_covered(studio: Studio) -> dict[str, str]:
+    """The files whose entry points may be missing, with the reason."""
+    return boundary_gaps(studio.cache.state)
+
+
+ROUTES = (usage, quota, models, agents, sensors, run_sensors, boundaries, boundaries_not_covered)
