@@ -20,12 +20,13 @@ from quality_studio.runs.proposal import propose, propose_to_run, read_run_optio
 from quality_studio.runs.review_run import run_review
 from quality_studio.runs.snapshot import Snapshot
 from quality_studio.state.findings import current_findings
+from quality_studio.state.sensor_gaps import SensorGap, sensor_gaps
 from quality_studio.state.status import Status, status_of
 from quality_studio.state.triage import decide
 from quality_studio.state.working import WorkingState
 from quality_studio.system.repository import locate
 
-__all__ = ["QualityError", "ReviewOptions", "diff", "estimate", "findings", "review", "status", "triage"]
+__all__ = ["QualityError", "ReviewOptions", "diff", "estimate", "findings", "review", "status", "triage", "unchecked"]
 
 StrPath = str | os.PathLike[str]
 
@@ -60,6 +61,12 @@ def findings(*paths: StrPath, kinds: Sequence[Kind] = KINDS, everything: bool = 
     """Worst first. `everything` adds the dismissed and refuted ones, and those on deleted code."""
     repository, chosen = locate(paths)
     return [found for found in current_findings(WorkingState(repository), kinds, chosen) if everything or found.counts]
+
+
+def unchecked(*paths: StrPath, kinds: Sequence[Kind] = KINDS) -> list[SensorGap]:
+    """Returns what the sensors could not check. Where there is any, `findings` may lack some."""
+    repository, chosen = locate(paths)
+    return sensor_gaps(WorkingState(repository), kinds, chosen)
 
 
 def triage(path: StrPath, fingerprint: str, state: TriageState, *, reason: str, until: date | None = None) -> Decision:

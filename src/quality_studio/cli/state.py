@@ -70,9 +70,10 @@ def findings(
     json: p.Json = False,
 ) -> None:
     """List the findings, worst first, at today's lines."""
-    from quality_studio.cli.output import print_json, verbatim
-    from quality_studio.cli.views.findings import show_findings
+    from quality_studio.cli.output import print_json
+    from quality_studio.cli.views.findings import show_findings, show_task
     from quality_studio.state.findings import current_findings
+    from quality_studio.state.sensor_gaps import sensor_gaps
     from quality_studio.state.status import status_of
     from quality_studio.state.working import WorkingState
     from quality_studio.system.repository import locate
@@ -88,17 +89,16 @@ def findings(
     shown = matches
     if not everything and not prefixes:
         shown = [finding for finding in matches if finding.counts]
+    gaps = sensor_gaps(state, kinds, chosen)
     if form == "prompt":
-        from quality_studio.reports.task import as_task
-
-        verbatim(as_task(shown).rstrip())
+        show_task(shown, gaps)
         return
     coverage = status_of(state, chosen, kinds, ["file"]).summaries
     hidden = len(matches) - len(shown)
     if json or form == "json":
-        print_json({"findings": shown, "hidden": hidden, "coverage": coverage})
+        print_json({"findings": shown, "hidden": hidden, "coverage": coverage, "sensorGaps": gaps})
     else:
-        show_findings(shown, hidden, coverage)
+        show_findings(shown, hidden, coverage, gaps)
 
 
 def _with_ids(state: "WorkingState", findings: list["ListedFinding"], prefixes: list[str]) -> list["ListedFinding"]:

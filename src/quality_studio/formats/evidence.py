@@ -1,5 +1,6 @@
 """What sensors established about a unit, and the security verdict that follows from it."""
 
+import re
 from collections.abc import Callable, Iterable
 from typing import Literal
 
@@ -12,6 +13,7 @@ Verdict = Literal["unavailable", "block", "warn", "pass"]
 Dismissed = Callable[[str, Severity], bool]  # by fingerprint and severity
 # The highest security score that each verdict allows, from the worst verdict to the best.
 CAPS: dict[Verdict, int] = {"unavailable": 59, "block": 59, "warn": 79, "pass": 100}
+UNKNOWN_VERSION = "unknown"  # of a sensor that did not run
 
 
 class Provenance(Record, frozen=True):
@@ -36,6 +38,11 @@ class Evidence(SparseRecord, frozen=True):
     def result_hash(self) -> str:
         findings = sorted((finding.fingerprint, finding.severity) for finding in self.findings)
         return "sha256:" + digest([self.provenance.sensor_id, self.available, findings])
+
+    @property
+    def key(self) -> str:
+        """A short hash of what it says. Times, ports and process ids in a tool's error are left out."""
+        return digest([self.result_hash, re.sub(r"\d+", "", self.unavailable_reason or "")])[:16]
 
 
 class SensorVerdict(Record, frozen=True):

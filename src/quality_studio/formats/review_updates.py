@@ -8,8 +8,16 @@ from quality_studio.formats.grades import grade
 from quality_studio.formats.kinds import KIND_SPECS
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.review import Reading, Review, SubjectInput, subject_hash, unit_reference
+from quality_studio.formats.words import Kind
 
 _MOST_ANALYZER_FINDINGS = 100
+
+
+def as_stored(evidence: Evidence, kind: Kind) -> Evidence:
+    """Returns as much of a sensor's result as a review of this kind keeps."""
+    if KIND_SPECS[kind].graded_by_sensors or len(evidence.findings) <= _MOST_ANALYZER_FINDINGS:
+        return evidence
+    return replace(evidence, findings=evidence.findings[:_MOST_ANALYZER_FINDINGS])
 
 
 def with_evidence(review: Review, evidence: list[Evidence], dismissed: Dismissed) -> Review:
@@ -19,7 +27,7 @@ def with_evidence(review: Review, evidence: list[Evidence], dismissed: Dismissed
     if KIND_SPECS[review.kind].graded_by_sensors:
         security = security_of(evidence, dismissed)
     if security is None:
-        shortened = [replace(result, findings=result.findings[:_MOST_ANALYZER_FINDINGS]) for result in evidence]
+        shortened = [as_stored(result, review.kind) for result in evidence]
         return replace(
             review,
             reviewer=replace(review.reviewer, sensors=None),

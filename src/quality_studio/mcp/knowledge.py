@@ -14,6 +14,7 @@ from quality_studio.runs.options import Options
 from quality_studio.runs.proposal import propose
 from quality_studio.state.findings import current_findings
 from quality_studio.state.guidelines import GuidelineEntry, list_guidelines
+from quality_studio.state.sensor_gaps import SensorGap, sensor_gaps
 from quality_studio.state.status import CoverageSummary, status_of
 from quality_studio.state.tree_state import UnitStatus
 from quality_studio.state.working import WorkingState
@@ -34,6 +35,7 @@ class Findings(Record, frozen=True):
 class FindingList(Record, frozen=True):
     findings: Findings
     coverage: list[CoverageSummary]  # so that an empty list is not taken for clean code
+    sensor_gaps: list[SensorGap]
 
 
 class FileKnowledge(Record, frozen=True):
@@ -42,6 +44,7 @@ class FileKnowledge(Record, frozen=True):
     states: list[UnitStatus]  # of the file in each kind, and of those of its functions that have a review
     findings: Findings
     dismissed: Findings  # waived, false-positive and refuted ones, each with its reason
+    sensor_gaps: list[SensorGap]
     guidelines: list[GuidelineEntry]
 
 
@@ -68,6 +71,7 @@ def about_file(root: Path, path: str) -> FileKnowledge:
         states=states,
         findings=_page(counting),
         dismissed=_page(dismissed),
+        sensor_gaps=sensor_gaps(state, KINDS, [path]),
         guidelines=_guidelines_for(state, [path], _FILE_LEVELS),
     )
 
@@ -92,7 +96,9 @@ def list_findings(
         if at_least(finding.severity, severity) and (everything or finding.counts):
             findings.append(finding)
     coverage = status_of(state, paths, kinds, ["file"]).summaries
-    return FindingList(findings=_page(findings, limit, offset), coverage=coverage)
+    return FindingList(
+        findings=_page(findings, limit, offset), coverage=coverage, sensor_gaps=sensor_gaps(state, kinds, paths)
+    )
 
 
 def guidelines_at(root: Path, path: str) -> list[GuidelineEntry]:

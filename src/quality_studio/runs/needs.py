@@ -3,14 +3,13 @@
 from collections.abc import Callable, Collection, Mapping
 
 from quality_studio.catalog.routing import Route
-from quality_studio.formats.kinds import KIND_SPECS
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.review import Review
 from quality_studio.formats.review_updates import renamed
 from quality_studio.formats.words import TIERS
 from quality_studio.runs.options import Options
 from quality_studio.runs.plan import ReviewTask, Rewrite
-from quality_studio.runs.renewal import has_unseen_findings, may_need_renewal, renewed
+from quality_studio.runs.renewal import Renewal
 from quality_studio.runs.sensor_results import SensorResults
 from quality_studio.state.summaries import ReviewSummary
 from quality_studio.state.working import WorkingState
@@ -32,6 +31,7 @@ class UnitNeeds:
         self._options = options
         self._kind = options.kind
         self._sensors = sensors
+        self._renewal = Renewal(sensors, options.kind, state.triage)
         self._route_of = route_of
         self._begun_at = begun_at
         self.tasks: list[ReviewTask] = []
@@ -49,6 +49,9 @@ class UnitNeeds:
             else:
                 self._sort_unit(unit)
         self._carry_other_level(units)
+        for task in self.tasks:
+            self._sensors.scans.remember_evidence(task.unit, self._sensors.evidence(task.unit))
+        self._sensors.scans.save()
 
     def _sort_unit(self, unit: Unit) -> None:
         state = self._state
@@ -60,7 +63,7 @@ class UnitNeeds:
         usable = None
         if isinstance(sidecar, ReviewSummary) and self._is_usable(unit, sidecar):
             usable = sidecar
-        if usable and status.state == "fresh" and not self._may_need_renewal(unit, usable):
+        if usable and status.state == "fresh" and not self._renewal.may_be_needed(unit, usable):
             self.fresh.append(unit)
         elif obstacle := state.obstacle(unit, self._kind):
             self.blocked[unit] = obstacle
@@ -85,20 +88,13 @@ class UnitNeeds:
             return False
         return summary.tier is None or TIERS.index(summary.tier) < TIERS.index(wanted)
 
-    def _may_need_renewal(self, unit: Unit, summary: ReviewSummary) -> bool:
-        if not KIND_SPECS[self._kind].graded_by_sensors:
-            return False
-        return may_need_renewal(self._sensors, unit, summary, self._state.triage)
-
     def _keep_or_review(self, unit: Unit, summary: ReviewSummary) -> None:
-        """Lets a review of today's text stand, unless the sensors have found what its reviewer never saw."""
+        """Lets a review of today's text stand, unless the sensors have found what its reviewer must see."""
         review = self._review_for(unit, summary)
-        triage = self._state.triage
-        is_graded_by_sensors = KIND_SPECS[self._kind].graded_by_sensors
-        if review is None or (is_graded_by_sensors and has_unseen_findings(self._sensors, review, triage)):
+        renewal = self._renewal.renewed(review) if review else None
+        if review is None or (renewal and self._renewal.needs_reviewer(review, renewal)):
             self.tasks.append(ReviewTask(unit, summary.file))
             return
-        renewal = renewed(self._sensors, review, triage) if is_graded_by_sensors else None
         if summary.path != unit.path:
             self.carried.append(Rewrite(summary.file, renewal or review))
         elif renewal:

@@ -18,6 +18,7 @@ from quality_studio.runs.plan import Plan, ReviewJob, ReviewTask, VerificationJo
 from quality_studio.runs.prompt_builder import PromptBuilder
 from quality_studio.runs.router import ModelRouter
 from quality_studio.runs.sensor_results import SensorResults
+from quality_studio.runs.sensor_scans import SensorScans
 from quality_studio.runs.unmatched import unmatched_patterns
 from quality_studio.state.working import WorkingState
 from quality_studio.system import git
@@ -104,10 +105,17 @@ def _units_in_scope(state: WorkingState, options: Options, remainder: Remainder 
 
 
 def _run_sensors(state: WorkingState, options: Options, units: list[Unit], online: bool) -> SensorResults:
-    """Only a verdict is renewed, so a kind that sensors do not grade scans nothing that stays fresh."""
-    if not (KIND_SPECS[options.kind].graded_by_sensors or options.force or options.upgrade):
-        units = [unit for unit in units if state.status(unit, options.kind).state != "fresh"]
-    return SensorResults(state, options.settings.sensors, options.kind, units, online)
+    """A kind that sensors grade scans every unit. Another scans a fresh one only if a sensor may say something new."""
+    kind = options.kind
+    may_stand = not (KIND_SPECS[kind].graded_by_sensors or options.force or options.upgrade)
+    fresh = []
+    others = []
+    for unit in units:
+        if may_stand and state.status(unit, kind).state == "fresh":
+            fresh.append(unit)
+        else:
+            others.append(unit)
+    return SensorResults(state, kind, SensorScans(state, options.settings.sensors, kind, others, fresh, online=online))
 
 
 def _review_jobs(

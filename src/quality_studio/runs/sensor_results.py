@@ -4,57 +4,32 @@ from collections.abc import Collection
 from functools import cached_property
 
 from quality_studio.formats.boundary import Boundary
-from quality_studio.formats.evidence import CAPS, Evidence, Provenance
+from quality_studio.formats.evidence import CAPS, UNKNOWN_VERSION, Evidence, Provenance
 from quality_studio.formats.finding import Finding
 from quality_studio.formats.kinds import KIND_SPECS
-from quality_studio.formats.layout import Unit, folder_of
+from quality_studio.formats.layout import Unit
 from quality_studio.formats.review import SubjectInput
 from quality_studio.formats.words import SEVERITIES, Kind
 from quality_studio.review.facts import Fact, boundary_facts, coverage_facts, sensor_facts
-from quality_studio.sensors import registry
-from quality_studio.sensors.runner import Result, check_sensor, run_sensors
+from quality_studio.runs.sensor_scans import SensorScans
+from quality_studio.sensors.runner import Result
 from quality_studio.state.boundaries import boundaries_of
 from quality_studio.state.sensor_findings import findings_of
-from quality_studio.state.sensors import context_of
 from quality_studio.state.working import WorkingState
-from quality_studio.system.sensor_settings import SensorSettings
 
 
 class SensorResults:
-    def __init__(
-        self, state: WorkingState, settings: SensorSettings, kind: Kind, units: Collection[Unit], online: bool
-    ) -> None:
-        """Runs the sensors on these units. Without `online`, those that use the network wait for the user's consent."""
+    def __init__(self, state: WorkingState, kind: Kind, scans: SensorScans) -> None:
         self._state = state
         self._kind = kind
-        self.results: list[Result] = []
-        self.waiting: list[Result] = []
-        paths: set[str] = set()
-        for unit in units:
-            paths.update(self._paths(unit))
-        if paths:
-            self._scan(settings, paths, online)
+        self.scans = scans
+        self.results = list(scans.results.values())
+        self.waiting = scans.waiting
         self._findings: dict[str, dict[str, list[Finding]]] = {}  # by sensor and path
         for result in self.results:
             self._findings[result.id] = {}
             for finding in findings_of(state, result, kind):
                 self._findings[result.id].setdefault(finding.locations[0].path, []).append(finding)
-
-    def _scan(self, settings: SensorSettings, paths: set[str], online: bool) -> None:
-        context = context_of(self._state, settings)
-        to_run = []
-        known_to_fail = []
-        for sensor in registry.enabled(settings, [self._kind]):
-            if online or not sensor.uses_network:
-                to_run.append(sensor)
-                continue
-            checked = check_sensor(context, sensor, paths.__contains__)
-            if checked.failure:
-                known_to_fail.append(checked)
-            elif checked.targets:
-                self.waiting.append(checked)
-        results = run_sensors(context, to_run, paths.__contains__) + known_to_fail
-        self.results = [result for result in results if result.targets]
 
     def notes(self) -> list[str]:
         """Returns what the user should know of the sensors before consenting."""
@@ -78,27 +53,6 @@ class SensorResults:
         if KIND_SPECS[self._kind].graded_by_sensors:
             note += f" The {self._kind} grade of what it did not check is capped at {CAPS['unavailable']}."
         return note
-
-    def waits_for(self, unit: Unit) -> bool:
-        """Whether a sensor that applies to the unit has not run yet."""
-        return any(not result.targets.isdisjoint(self._paths(unit)) for result in self.waiting)
-
-    # What belongs to a unit
-
-    @cached_property
-    def _files_by_module(self) -> dict[str, list[str]]:
-        by_module: dict[str, list[str]] = {}
-        for path in self._state.tree.listed:
-            by_module.setdefault(self._state.hierarchy.module_of(folder_of(path)), []).append(path)
-        return by_module
-
-    def _paths(self, unit: Unit) -> Collection[str]:
-        """Modules and the project also answer for the files that are no units, such as lock files."""
-        if unit.level == "project":
-            return [*self._state.tree.listed, "."]
-        if unit.level == "module":
-            return self._files_by_module.get(unit.path, [])
-        return self._state.hierarchy.files_of(unit)
 
     def _lines(self, unit: Unit) -> range | None:
         """Returns the lines of a function, or None where every line belongs to the unit."""
@@ -126,7 +80,7 @@ class SensorResults:
             return []
         lines = self._lines(unit)
         boundaries = []
-        for path in self._paths(unit):
+        for path in self.scans.paths_of(unit):
             for boundary in self._boundaries_by_path.get(path, ()):
                 if lines is None or boundary.line in lines:
                     boundaries.append(boundary)
@@ -140,9 +94,12 @@ class SensorResults:
             return []
         hierarchy = self._state.hierarchy
         is_outdated = inputs is not None and (unit not in hierarchy or hierarchy.inputs(unit) != inputs)
-        paths = self._paths(unit)
+        paths = self.scans.paths_of(unit)
+        scanning = self.scans.scanning(unit)
         evidence = []
         for result in self.results:
+            if result.id not in scanning:
+                continue
             findings = self._findings_in(result, unit, paths)
             if findings or not result.targets.isdisjoint(paths):
                 evidence.append(self._evidence(result, unit, paths, findings, is_outdated))
@@ -161,7 +118,9 @@ class SensorResults:
         self, result: Result, unit: Unit, paths: Collection[str], findings: list[Finding], is_outdated: bool
     ) -> Evidence:
         reason = "The unit changed after the scan." if is_outdated else result.why_unchecked(paths)
-        version = result.scan.version[:200] or "unknown"
+        if reason and result.fix and not is_outdated:
+            reason += f" {result.fix}"
+        version = result.scan.version[:200] or UNKNOWN_VERSION
         suppressed = 0
         if self._lines(unit) is None:  # they are counted by file, so a function has no figure
             suppressed = sum(result.scan.suppressed.get(path, 0) for path in paths)
@@ -194,7 +153,7 @@ class SensorResults:
         run = []
         not_run = []
         is_outdated = False
-        for path in self._paths(unit):
+        for path in self.scans.paths_of(unit):
             if coverage := result.scan.coverage.get(path):
                 run += coverage.run
                 not_run += coverage.not_run

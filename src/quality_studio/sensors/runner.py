@@ -8,6 +8,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from quality_studio.formats.evidence import UNKNOWN_VERSION
 from quality_studio.formats.record import Record, timestamp
 from quality_studio.sensors.contract import Context, Scan, Sensor
 from quality_studio.sensors.scans import name_first
@@ -17,7 +18,7 @@ from quality_studio.system.tools import Unavailable
 
 Completeness = Literal["complete", "partial", "unavailable"]
 
-_NO_SCAN = Scan(version="unknown", covered=frozenset())
+_NO_SCAN = Scan(version=UNKNOWN_VERSION, covered=frozenset())
 _REASON_LENGTH = 1000
 
 

@@ -5,6 +5,7 @@ from itertools import groupby
 
 from quality_studio.formats import hashes
 from quality_studio.formats.finding import Finding, FindingSource, Location
+from quality_studio.formats.kinds import KIND_SPECS
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.words import Kind
 from quality_studio.sensors import registry
@@ -102,7 +103,8 @@ class _Identities:
     def _recorded_in(self, path: str) -> dict[str, str]:
         if path not in self._recorded:
             self._recorded[path] = {}
-            if sidecar := self._state.last_sidecar(Unit("file", path), self._kind):
+            sidecar = self._state.last_sidecar(Unit("file", path), self._kind)
+            if sidecar and KIND_SPECS[self._kind].graded_by_sensors:
                 for review in self._state.sidecars.unmasked_reviews(sidecar.file):
                     for finding in review.sensor_findings:
                         self._recorded[path][finding.id] = finding.fingerprint

@@ -194,6 +194,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/sensor-gaps": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Gaps
+         * @description What the sensors could not check for the standing reviews at or below `path`.
+         */
+        get: operations["ApiSensorGapsGaps"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/triage": {
         parameters: {
             query?: never;
@@ -517,6 +537,26 @@ export interface paths {
         };
         /** Boundaries */
         get: operations["ApiBoundariesBoundaries"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/boundaries/not-covered": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * BoundariesNotCovered
+         * @description The files whose entry points may be missing, with the reason.
+         */
+        get: operations["ApiBoundariesNotCoveredBoundariesNotCovered"];
         put?: never;
         post?: never;
         delete?: never;
@@ -932,6 +972,7 @@ export interface components {
             coverage: {
                 [key: string]: components["schemas"]["Coverage"];
             };
+            sensorGaps: components["schemas"]["SensorGap"][];
         };
         /** GateFailure */
         GateFailure: {
@@ -1353,6 +1394,17 @@ export interface components {
             combinationRule: string;
             sensors: components["schemas"]["SensorVerdict"][];
         };
+        /** SensorGap */
+        SensorGap: {
+            /** @enum {string} */
+            kind: "code" | "security" | "performance";
+            sensor: string;
+            files: number;
+            aggregates: number;
+            reason: string;
+            summary: string;
+            nextStep: string;
+        };
         /** SensorRequest */
         SensorRequest: {
             ids?: string[];
@@ -1541,6 +1593,9 @@ export interface components {
         ShownSensorReport: {
             id: string;
             applies: boolean;
+            /** @enum {string} */
+            completeness: "complete" | "partial" | "unavailable";
+            summary: string;
             available: boolean;
             unavailableReason: string | null;
             fix: string | null;
@@ -2082,6 +2137,44 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["FindingPage"];
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        status_code: number;
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                    };
+                };
+            };
+        };
+    };
+    ApiSensorGapsGaps: {
+        parameters: {
+            query?: {
+                kind?: "code" | "security" | "performance" | "all";
+                path?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SensorGap"][];
                 };
             };
             /** @description Bad request syntax or unsupported method */
@@ -2758,6 +2851,28 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Boundary"][];
+                };
+            };
+        };
+    };
+    ApiBoundariesNotCoveredBoundariesNotCovered: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: string;
+                    };
                 };
             };
         };

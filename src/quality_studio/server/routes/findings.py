@@ -15,6 +15,7 @@ from quality_studio.reports.task import as_task
 from quality_studio.server.routes.parameters import KindOrAll, Limit, Offset
 from quality_studio.server.shown import ShownFinding, shown_findings
 from quality_studio.server.studio import Studio
+from quality_studio.state.sensor_gaps import SensorGap, sensor_gaps
 from quality_studio.state.tree_state import Coverage
 from quality_studio.state.triage import decide
 
@@ -30,6 +31,7 @@ class FindingPage(Record, frozen=True):
     severities: dict[Severity, int]  # of all that the other filters let through
     findings: list[ShownFinding]
     coverage: dict[Kind, Coverage]  # of the files and kinds that were asked for
+    sensor_gaps: list[SensorGap]
 
 
 class Chosen(Record, frozen=True, forbid_unknown_fields=True):
@@ -78,7 +80,15 @@ def findings(
         severities=severities,
         findings=shown_findings(matches[offset : offset + limit]),
         coverage={one_kind: cache.coverage_within(path, one_kind) for one_kind in kinds},
+        sensor_gaps=sensor_gaps(cache.state, kinds, [path]),
     )
+
+
+@get("/sensor-gaps", sync_to_thread=True)
+def gaps(studio: Studio, kind: KindOrAll = "all", path: str = ".") -> list[SensorGap]:
+    """What the sensors could not check for the standing reviews at or below `path`."""
+    kinds = KINDS if kind == "all" else (kind,)
+    return sensor_gaps(studio.cache.state, kinds, [path])
 
 
 def _is_shown(finding: ListedFinding, show: Show) -> bool:
@@ -109,4 +119,4 @@ def task(studio: Studio, data: Chosen) -> Task:
     return Task(as_task([finding for finding in studio.cache.findings if finding.fingerprint in chosen]))
 
 
-ROUTES = (findings, triage, task)
+ROUTES = (findings, gaps, triage, task)

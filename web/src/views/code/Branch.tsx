@@ -5,6 +5,7 @@ import { capitalize, formatNumber } from "@/lib/format";
 import { codeUrl, url, useUrlQuery } from "@/lib/urls";
 import type { Kind } from "@/lib/words";
 import { CoverageBar, Grade, Mean, pageIn, Pager, Query, StateMark, Table, type Column } from "@/ui";
+import { SensorGapsWithin } from "@/views/parts";
 import { ReviewSummary } from "./ReviewSummary";
 import { isBranch, LEVEL_ICONS, type Node, type Unit } from "./unit";
 import { childrenQuery } from "./useRows";
@@ -34,6 +35,7 @@ export function Branch({ unit, kind }: { unit: Unit; kind: Kind }) {
             </Link>
           </div>
           <CoverageBar counts={coverage.states} legend />
+          <SensorGapsWithin path={node.path} kind={kind} />
         </section>
       )}
       <Query of={children}>

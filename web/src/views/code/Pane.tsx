@@ -97,7 +97,7 @@ function Sensors({ review: { sensors } }: { review: Review }) {
     <div key={id} className="wrap">
       <div className="row wrapping">
         <strong title={version}>{id}</strong>
-        {!available && <Badge tone="warning">unavailable</Badge>}
+        {!available && <Badge tone="warning">{findings.length > 0 ? "partial" : "unavailable"}</Badge>}
         <span className="muted">
           {(available || findings.length > 0) && `${plural(findings.length, "finding")}, `}
           {suppressed > 0 && `${suppressed} suppressed, `}

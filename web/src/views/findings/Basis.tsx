@@ -32,7 +32,14 @@ export function Basis({ coverage }: { coverage: Coverages }) {
   );
 }
 
-export function NoFindings({ coverage, path, narrowed }: { coverage: Coverages; path: string; narrowed: boolean }) {
+interface NoFindingsProps {
+  coverage: Coverages;
+  hasSensorGaps: boolean;
+  path: string;
+  narrowed: boolean;
+}
+
+export function NoFindings({ coverage, hasSensorGaps, path, narrowed }: NoFindingsProps) {
   const kinds = byKind(coverage);
   if (kinds.every(({ units }) => !units)) {
     return (
@@ -56,6 +63,7 @@ export function NoFindings({ coverage, path, narrowed }: { coverage: Coverages; 
       {gaps.length
         ? `That does not mean that the code is sound. Without a fresh review: ${lacking.join(", ")}.`
         : "Every file here has a fresh review."}
+      {hasSensorGaps && " Not every sensor could check the code, so findings may be missing."}
     </EmptyState>
   );
 }

@@ -21,6 +21,7 @@ import {
   Table,
   type Column,
 } from "@/ui";
+import { SensorGaps } from "@/views/parts";
 import { Basis, NoFindings } from "./Basis";
 import { CopyTask } from "./CopyTask";
 import { filterIn, Filters, type Filter } from "./Filters";
@@ -58,6 +59,7 @@ export default function FindingsView() {
       <Query of={list} loading="Reading the reviews">
         {(data) => (
           <>
+            <SensorGaps gaps={data.sensorGaps} />
             <List
               key={query.toString()}
               data={data}
@@ -92,7 +94,7 @@ interface ListProps {
   onPage: (page: number) => void;
 }
 
-function List({ data: { findings, total, coverage }, filter, page, onPage }: ListProps) {
+function List({ data: { findings, total, coverage, sensorGaps }, filter, page, onPage }: ListProps) {
   const [ticked, setTicked] = useState<ReadonlySet<string>>(new Set());
   const [triaging, setTriaging] = useState(false);
   const [outcome, setOutcome] = useState("");
@@ -160,7 +162,7 @@ function List({ data: { findings, total, coverage }, filter, page, onPage }: Lis
       {total ? (
         <Table label="Findings" columns={[tick, ...COLUMNS]} rows={findings} rowKey={keyOf} />
       ) : (
-        <NoFindings coverage={coverage} path={filter.path} narrowed={narrowed} />
+        <NoFindings coverage={coverage} hasSensorGaps={sensorGaps.length > 0} path={filter.path} narrowed={narrowed} />
       )}
       {triaging && (
         <Dialog title={`Triage ${plural(chosen.length, "finding")}`} onClose={() => setTriaging(false)}>

@@ -4,13 +4,13 @@ import { plural } from "@/lib/format";
 import { launcherUrl, PROJECT_ID, useUrlQuery } from "@/lib/urls";
 import { KINDS, noneReviewed, oneOf } from "@/lib/words";
 import { Card, EmptyState, LinkButton, Notice, Page, Prose, Query } from "@/ui";
+import { SensorGapsWithin } from "@/views/parts";
 import { ReportButton } from "../runs/ReportButton";
 import { FirstRun } from "./FirstRun";
 import { KindCards } from "./KindCards";
 import { ProjectReview } from "./ProjectReview";
 import { SizeMap } from "./SizeMap";
 import { Trend } from "./Trend";
-import { UnavailableSensors } from "./UnavailableSensors";
 import { WorstFindings } from "./WorstFindings";
 import "./overview.css";
 
@@ -68,9 +68,7 @@ function Dashboard({ overview }: { overview: Schemas["Overview"] }) {
       ))}
       {coverages.every(noneReviewed) && <FirstRun />}
       <KindCards coverage={overview.coverage} chosen={kind} onChoose={(kind) => update({ kind })} />
-      {(overview.coverage.security?.meanOfFresh ?? 100) <= overview.uncheckedCap && (
-        <UnavailableSensors cap={overview.uncheckedCap} />
-      )}
+      <SensorGapsWithin path="." cap={overview.uncheckedCap} />
       <div className="overview-panels">
         <div className="stack overview-wide">
           <SizeMap kind={kind} id={query.get("in") ?? PROJECT_ID} />

@@ -5,3 +5,4 @@ export * from "./Aspects";
 export * from "./figures";
 export * from "./lists";
 export * from "./useSettled";
+export { SensorGaps, SensorGapsWithin } from "./SensorGaps";

@@ -2,14 +2,16 @@ import { DoorOpen } from "lucide-react";
 import { api } from "@/api/client";
 import { useUrlQuery } from "@/lib/urls";
 import { oneOf } from "@/lib/words";
-import { Card, EmptyState, Query, Segmented } from "@/ui";
+import { Card, EmptyState, ErrorNotice, Query, Segmented } from "@/ui";
 import { BOUNDARY_COLUMNS, ListCard } from "@/views/parts";
+import { MISSED } from "./SensorReport";
 
 const FILTERS = ["all", "anonymous", "unknown", "required"] as const;
 
 export function Boundaries() {
   const [query, update] = useUrlQuery();
   const filter = oneOf(FILTERS, query.get("authentication")) ?? "all";
+  const notCovered = api.useQuery("get", "/api/boundaries/not-covered");
   return (
     <Query of={api.useQuery("get", "/api/boundaries")} loading="Reading the source">
       {(all) => {
@@ -39,6 +41,12 @@ export function Boundaries() {
                 </EmptyState>
               </Card>
             )}
+            <ErrorNotice error={notCovered.error} onRetry={notCovered.refetch} />
+            <ListCard
+              title="Not checked, or only in part"
+              columns={MISSED}
+              rows={Object.entries(notCovered.data ?? {})}
+            />
           </div>
         );
       }}

@@ -1,6 +1,6 @@
 import { sum } from "d3-array";
 import type { Schemas } from "@/api/client";
-import { formatNumber, formatPercent, plural } from "@/lib/format";
+import { formatNumber, formatPercent } from "@/lib/format";
 import { Prose, type Column } from "@/ui";
 import { FindingList, ListCard } from "@/views/parts";
 import { FindingBadges } from "../findings/FindingBadges";
@@ -8,12 +8,10 @@ import { FindingBadges } from "../findings/FindingBadges";
 type Report = Schemas["ShownSensorReport"];
 
 /** What a scan found always comes with what it covered. */
-export function summaryOf({ findings, covered, notCovered, suppressed, lineCoverage }: Report): string {
+export function summaryOf({ summary, suppressed, lineCoverage }: Report): string {
   const files = Object.values(lineCoverage);
-  const missed = Object.keys(notCovered).length;
   return [
-    `${plural(findings.length, "finding")} in ${plural(covered.length, "file")}`,
-    missed && `${plural(missed, "file")} not checked`,
+    summary,
     suppressed && `${formatNumber(suppressed)} suppressed`,
     files.length && `${formatPercent(sum(files, (file) => file.run) / sum(files, (file) => file.lines))} of lines run`,
   ]
@@ -21,7 +19,7 @@ export function summaryOf({ findings, covered, notCovered, suppressed, lineCover
     .join("; ");
 }
 
-const MISSED: Column<[string, string]>[] = [
+export const MISSED: Column<[string, string]>[] = [
   { header: "File", cell: ([path]) => <span className="mono wrap">{path}</span> },
   { header: "Why", cell: ([, why]) => <Prose text={why} /> },
 ];

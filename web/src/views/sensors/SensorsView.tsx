@@ -56,7 +56,11 @@ export default function SensorsView() {
         </>
       ),
     },
-    { header: "Availability", width: "9rem", cell: (sensor) => <Availability of={reports[sensor.id] ?? sensor} /> },
+    {
+      header: "Availability",
+      width: "9rem",
+      cell: (sensor) => <Availability sensor={sensor} report={reports[sensor.id]} />,
+    },
     { header: "Result", cell: (sensor) => <Result sensor={sensor} report={reports[sensor.id]} /> },
     {
       header: "Applies to",
@@ -123,23 +127,24 @@ export default function SensorsView() {
   );
 }
 
-function Availability({ of: { available } }: { of: Sensor | Report }) {
-  return available ? (
+function Availability({ sensor, report }: { sensor: Sensor; report?: Report }) {
+  return (report ?? sensor).available ? (
     <Badge>
       <Check aria-hidden /> available
     </Badge>
   ) : (
     <Badge tone="warning">
-      <TriangleAlert aria-hidden /> unavailable
+      <TriangleAlert aria-hidden /> {report?.completeness ?? "unavailable"}
     </Badge>
   );
 }
 
 function Result({ sensor, report }: { sensor: Sensor; report?: Report }) {
-  const { available, unavailableReason, fix } = report ?? sensor;
+  const { unavailableReason, fix } = report ?? sensor;
   return (
     <div className="wrap" aria-live="polite">
-      {available && (report ? summaryOf(report) : <span className="muted">Not run from this page yet.</span>)}
+      {report && report.completeness !== "unavailable" && <div>{summaryOf(report)}</div>}
+      {!report && sensor.available && <span className="muted">Not run from this page yet.</span>}
       <Prose text={unavailableReason ?? ""} />
       <div className="muted">
         <Prose text={fix ?? ""} />

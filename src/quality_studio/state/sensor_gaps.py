@@ -1,0 +1,79 @@
+"""Which sensors could not check the code behind the standing reviews."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+
+from quality_studio.formats.layout import Unit, selects
+from quality_studio.formats.record import Record
+from quality_studio.formats.words import KINDS, LEVELS, Kind, Level
+from quality_studio.source.secrets import mask
+from quality_studio.state.tree_state import TreeState
+from quality_studio.system.text import count, one_line, printable
+
+
+class SensorGap(Record, frozen=True, kw_only=True):
+    """What one sensor could not check for the reviews of one kind."""
+
+    kind: Kind
+    sensor: str
+    files: int  # of file and function reviews
+    aggregates: int  # the namespace, module and project reviews of which it could not check every file
+    reason: str  # the commonest
+    summary: str  # all of the above, in words
+    next_step: str
+
+
+def sensor_gaps(
+    state: TreeState, kinds: Collection[Kind], paths: Sequence[str] = (), levels: Collection[Level] = LEVELS
+) -> list[SensorGap]:
+    """Returns the gaps in the reviews of today's text at or below `paths`. Other code has no review to qualify."""
+    summaries = {}
+    for (unit, kind), summary in state.reviews.summaries.items():
+        if summary.unavailable and kind in kinds and unit.level in levels and selects(paths, unit.path):
+            summaries[unit, kind] = summary
+    state.hierarchy.load_functions({unit.path for unit, _ in summaries if unit.symbol})
+
+    reasons: dict[tuple[Kind, str], dict[Unit, str]] = defaultdict(dict)
+    for (unit, kind), summary in summaries.items():
+        if unit in state.hierarchy and state.covers(unit, summary):
+            for sensor, reason in summary.unavailable.items():
+                reasons[kind, sensor][unit] = reason
+    gaps = [_gap(kind, sensor, by_unit) for (kind, sensor), by_unit in reasons.items()]
+    return sorted(gaps, key=lambda gap: (KINDS.index(gap.kind), gap.sensor))
+
+
+def _gap(kind: Kind, stored_sensor: str, reasons: dict[Unit, str]) -> SensorGap:
+    sensor = printable(one_line(stored_sensor, 60))
+    files = len({unit.path for unit in reasons if not unit.is_aggregate})
+    aggregates = len([unit for unit in reasons if unit.is_aggregate])
+    counts = Counter(reasons.values())
+    commonest = min(counts, key=lambda reason: (-counts[reason], reason))
+    reason = printable(one_line(mask(commonest), 600))
+
+    if files:
+        summary = f"The sensor {sensor} could not check {count(files, 'file')} for {kind} reviews"
+    else:
+        reviews = count(aggregates, f"{kind} review")
+        summary = f"The sensor {sensor} could not check every file of {reviews} above file level"
+    if len(counts) > 1:
+        summary += ", for example"
+    return SensorGap(
+        kind=kind,
+        sensor=sensor,
+        files=files,
+        aggregates=aggregates,
+        reason=reason,
+        summary=f"{summary}: {reason.rstrip('.')}.",
+        next_step=_next_step(kind, {unit.level for unit in reasons}),
+    )
+
+
+def _next_step(kind: Kind, levels: Collection[Level]) -> str:
+    command = "quality review"
+    if kind != "code":
+        command += f" --kind {kind}"
+    commands = []
+    if "file" in levels:
+        commands.append(f"`{command}`")
+    commands += [f"`{command} --level {level}`" for level in LEVELS if level in levels and level != "file"]
+    return f"Mend that (`quality sensors run` has the details), then run {' and '.join(commands)}."
