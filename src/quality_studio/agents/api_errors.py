@@ -44,7 +44,8 @@ class ProviderError:
             return ProviderError(message=str(error)[:_MAX_CHARACTERS])
         message = str(error["message"])[:_MAX_CHARACTERS]
         code = error.get("code")
-        if label := code or error.get("type"):
+        label = code if isinstance(code, str) else error.get("type")  # a number only repeats the status
+        if label:
             message += f" ({label})"
         details = [f"{field}: {error[field]}" for field in _DETAIL_FIELDS if error.get(field)]
 

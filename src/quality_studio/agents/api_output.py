@@ -63,10 +63,10 @@ def read_reply(body: bytes) -> Reply | Failure:
         completion = msgspec.json.decode(body, type=_ChatCompletion, strict=False)
     except (ValueError, RecursionError):
         completion = _ChatCompletion()
-    outcome = _outcome_of(completion, body)
-    if completion.service_tier and re.fullmatch(r"\w{1,30}", completion.service_tier):
-        return msgspec.structs.replace(outcome, service_tier=completion.service_tier)
-    return outcome
+    service_tier = completion.service_tier
+    if service_tier and not re.fullmatch(r"\w{1,30}", service_tier):  # it is stored in the ledger
+        service_tier = None
+    return msgspec.structs.replace(_outcome_of(completion, body), model=completion.model, service_tier=service_tier)
 
 
 def _outcome_of(completion: _ChatCompletion, body: bytes) -> Reply | Failure:
@@ -86,7 +86,7 @@ def _outcome_of(completion: _ChatCompletion, body: bytes) -> Reply | Failure:
         content = "".join(part.text for part in content if part.type not in ("thinking", "reasoning"))
     if not content.strip() and (choice.message.tool_calls or choice.message.function_call):
         return refused(usage, "it called a tool and gave no answer")
-    return Reply(content, usage, completion.model)
+    return Reply(content, usage)
 
 
 def _error_in_success(error: ProviderError, usage: Usage) -> Failure:

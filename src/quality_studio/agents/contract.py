@@ -58,7 +58,8 @@ class Failure(Record, frozen=True):
     resets_at: str | None = None  # when a spent quota returns, in the provider's words or as a UTC time
     rejection: Rejection | None = None  # why it was rejected
     context_tokens: int | None = None  # the model's real context, if the endpoint named it
-    service_tier: str | None = None  # of a call that was paid for, as in `Reply`
+    model: str | None = None  # as in `Reply`, for the price of a call that was billed
+    service_tier: str | None = None  # likewise
 
 
 Ask = Callable[[Request], Awaitable[Reply | Failure]]
