@@ -16,6 +16,7 @@ class Account:
     waiting: list[CallSize]
     running: list[Amount] = field(default_factory=list)
     begun: bool = False  # an answer has been paid for, and is worth nothing without the rest
+    has_failed: bool = False  # one of its calls has failed for good, so no other may start
 
     def stop_waiting_for(self, size: CallSize) -> None:
         """Removes the expected call that is most like this one."""

@@ -1,52 +1,35 @@
 """Makes the calls of a run: under the cap, at the right pace, journaled, in the ledger, and again if that may help."""
 
-import asyncio
-import random
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Generic
 
 from msgspec.structs import replace
 
-from quality_studio.agents import registry
-from quality_studio.agents.contract import Agent, Failure, Reply, Request
+from quality_studio.agents.contract import Agent, Failure, Reply
 from quality_studio.calls import ledger
 from quality_studio.calls.billing import charge_for, closing_line, opening_line
 from quality_studio.calls.budget import Account, Budget, total
-from quality_studio.calls.call_log import CallLog
+from quality_studio.calls.call_errors import ServerFailed
+from quality_studio.calls.call_log import CallLog, request_key
+from quality_studio.calls.context_watch import ContextWatch
+from quality_studio.calls.cuts import find_cut
 from quality_studio.calls.forecast import Amount, CallSize, Forecast, Sort
+from quality_studio.calls.notices import Notices
 from quality_studio.calls.pace import NotStarted, Pace
+from quality_studio.calls.retries import Retries, message_of
+from quality_studio.calls.sender import Sender
 from quality_studio.catalog.routing import Route
 from quality_studio.errors import QualityError
-from quality_studio.formats.hashes import digest
 from quality_studio.formats.layout import Unit
-from quality_studio.formats.ledger import REFUSALS, LedgerLine
+from quality_studio.formats.ledger import LedgerLine
 from quality_studio.formats.record import T
 from quality_studio.formats.words import Kind
 from quality_studio.review.answers import storable
 from quality_studio.review.prompts import Prompt
-from quality_studio.source.secrets import mask
 from quality_studio.system.repository import Repository
-from quality_studio.system.text import one_line
-
-READ_ATTEMPTS = 2
-_ATTEMPTS = {"rateLimit": 6, "server": 4, "unreachable": 3}
-_LONGEST_WAIT = 120
-_WATCHDOG_MARGIN = 30
-
-
-class CallFailed(Exception):
-    """This call cannot succeed, and its units fail. The run goes on."""
-
-
-class Rejected(CallFailed):
-    """It failed for a reason that lies in this request alone, such as its length."""
-
-
-class UnreadableAnswer(CallFailed):
-    def __init__(self) -> None:
-        super().__init__("the answer could not be read, twice")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +40,7 @@ class Call(Generic[T]):
     size: CallSize
     units: list[Unit]
     read: Callable[[str], T | None]  # returns None for an answer that cannot be used
+    shared_tokens: int = 0  # at the start of the prompt's text, which other prompts have too
 
 
 @dataclass(frozen=True)
@@ -79,6 +63,13 @@ class Caller:
     reuses_answers: bool = True  # those that the journal holds for the same request
     _answered: set[Sort] = field(default_factory=set)
     _learning: set[Sort] = field(default_factory=set)
+    _login_works: bool = False
+    _contexts: dict[str, ContextWatch] = field(default_factory=dict)  # by model
+    _notices: Notices = field(default_factory=Notices)
+
+    @cached_property
+    def _sender(self) -> Sender:
+        return Sender(self.agent, self.timeout, self.pace.most)
 
     def must_run_alone(self, route: Route, size: CallSize) -> bool:
         """Under a cap, the first call of a sort runs alone, to learn how long its answers are."""
@@ -94,48 +85,45 @@ class Caller:
 
     async def ask(self, account: Account, call: Call[T]) -> AnsweredCall[T]:
         """Makes a call, unless its answer was paid for earlier and never used. Raises CallFailed and NotStarted."""
-        route = account.route
-        prompt = call.prompt
-        key = digest([route.agent, route.model, route.thinking, prompt.system, prompt.text, prompt.schema_text])
-        if paid := self.log.paid_answer(key):
-            value = call.read(paid.text) if self.reuses_answers else None
-            if value is not None:
-                account.stop_waiting_for(call.size)
-                account.begun = True
-                return AnsweredCall(value, paid.line)
-            self.log.set_aside(key)
+        key = request_key(account.route, call.prompt)
+        if paid := self._paid_answer(call, key):
+            account.stop_waiting_for(call.size)
+            account.begun = True
+            return paid
 
-        attempts = 0
+        retries = Retries(account.route, self.pace, self._notices)
         while True:
-            successes = self.pace.successes
-            result = await self._attempt(account, call, key)
+            try:
+                result = await self._attempt(account, call, key)
+            except NotStarted:
+                if retries.server_error and not self.pace.stop:  # the error is the cause, and not the cap
+                    raise ServerFailed(retries.server_error) from None
+                raise
             if isinstance(result, AnsweredCall):
                 return result
-            attempts += 1
-            if result.kind == "rateLimit" and self.pace.successes > successes:
-                attempts = 1  # while other calls get through, a rate limit is no reason to give up
-            self._give_up_if_hopeless(result, attempts)
+            await retries.wait_or_give_up(result)
             account.waiting.append(call.size)
-            await self.pace.rest(result.retry_after or 2 ** (attempts - 1) * random.uniform(0.4, 0.8))
 
-    def _give_up_if_hopeless(self, failure: Failure, attempts: int) -> None:
-        if attempts < _ATTEMPTS.get(failure.kind, 1) and (failure.retry_after or 0) <= _LONGEST_WAIT:
-            return
-        message = one_line(mask(failure.message), 600)
-        if failure.kind in ("quota", "rateLimit"):
-            self.pace.halt("paused", f"The limit resets {_reset_time(failure)}. {message}")
-            raise NotStarted
-        if failure.kind in REFUSALS:
-            self.pace.halt("failed", message)
-            raise NotStarted
-        if failure.kind == "rejected":
-            raise Rejected(message)
-        raise CallFailed(message)
+    def _paid_answer(self, call: Call[T], key: str) -> AnsweredCall[T] | None:
+        paid = self.log.paid_answer(key)
+        if paid is None:
+            return None
+        cut = find_cut(call.prompt, paid.line.tokens, shared_tokens=call.shared_tokens, largest_read=0)
+        if self.reuses_answers and not (cut and cut.is_certain):
+            value = call.read(paid.text)
+            if value is not None:
+                return AnsweredCall(value, paid.line)
+        self.log.set_aside(key)
+        return None
 
     async def _attempt(self, account: Account, call: Call[T], key: str) -> AnsweredCall[T] | Failure:
         route = account.route
         sort = self.forecast.sort_of(route, call.size)
-        async with self.pace.slot(lambda: sort not in self._learning and not self._waits_for_room(account)):
+        context = self._context_of(route)
+        async with self.pace.slot(lambda: account.has_failed or self._may_start(account, sort)):
+            if account.has_failed:
+                raise NotStarted
+            context.check_before_sending(route, call.prompt)
             reserved = self._start_spending(account, call.size)
             if self.must_run_alone(route, call.size):
                 self._learning.add(sort)
@@ -143,20 +131,48 @@ class Caller:
             self.log.begin(line, reserved)
             started = time.monotonic()
             outcome: Reply | Failure | None = None
+            cut = None
             try:
-                outcome = await self._send(route, call.prompt)
+                outcome = await self._sender.send(route, call.prompt)
+                cut = context.check_count(route, call.prompt, outcome.usage, call.shared_tokens)
             finally:  # a cancelled call may have cost something too
                 self._learning.discard(sort)
                 line = closing_line(line, outcome, time.monotonic() - started, route, self.forecast.catalog)
+                if cut:
+                    line = replace(line, outcome="promptCut")
                 result = self._record(account, call, key, line, outcome, reserved)
-            if isinstance(outcome, Failure):
-                if outcome.kind == "rateLimit":
-                    self.pace.limited(started)
-                return outcome
-            self._answered.add(sort)
-            account.begun = True
+
+            self._adjust_pace(result.line, started)
+            if cut:
+                raise cut
+            if isinstance(outcome, Reply):
+                self._answered.add(sort)
+                account.begun = True
+                return result
+            if outcome.rejection == "promptTooLong":
+                raise context.note_too_long(route, call.prompt, message_of(outcome), outcome.context_tokens)
+            return outcome
+
+    def _context_of(self, route: Route) -> ContextWatch:
+        if route.model not in self._contexts:
+            self._contexts[route.model] = ContextWatch(self.agent.destination, route, self._notices)
+        return self._contexts[route.model]
+
+    def _may_start(self, account: Account, sort: Sort) -> bool:
+        # A stored login may have to be renewed with a token that works only once, so one call goes first.
+        if self.agent.shares_login and not self._login_works and self.pace.running:
+            return False
+        return sort not in self._learning and not self._waits_for_room(account)
+
+    def _adjust_pace(self, line: LedgerLine, started: float) -> None:
+        if line.outcome in ("answered", "unreadable", "promptCut", "rejected"):
+            self._login_works = True
+        if line.outcome == "answered":
             self.pace.succeeded()
-            return result
+        elif line.outcome == "rateLimit":
+            self.pace.limited(started)
+        elif line.outcome in ("unreadable", "promptCut", "rejected", "setup"):
+            self.pace.wasted()
 
     def _waits_for_room(self, account: Account) -> bool:
         """Work that has begun is not given up while other work may yet leave room for it under the cap."""
@@ -174,24 +190,6 @@ class Caller:
             raise NotStarted
         return reserved
 
-    async def _send(self, route: Route, prompt: Prompt) -> Reply | Failure:
-        request = Request(
-            system=prompt.system,
-            prompt=prompt.text,
-            schema=prompt.schema,
-            model=route.model,
-            thinking=route.thinking,
-            timeout=self.timeout,
-        )
-        watchdog = None if registry.spec(self.agent.name).runs_locally else self.timeout + _WATCHDOG_MARGIN
-        try:
-            async with asyncio.timeout(watchdog):
-                return await self.agent.ask(request)
-        except TimeoutError:
-            return Failure("timeout", f"{self.agent.name} gave no answer within {self.timeout:.0f} s.")
-        except QualityError as error:
-            return Failure("setup", str(error))
-
     def _record(
         self,
         account: Account,
@@ -204,7 +202,7 @@ class Caller:
         """Journals the end of a call before anything else happens to its answer, then reads it and pays for it."""
         charged = charge_for(line, reserved)
         text = None
-        if isinstance(outcome, Reply):
+        if isinstance(outcome, Reply) and line.outcome == "answered":
             text = storable(outcome.text)
             self.log.end(line, charged, text, key)
         else:
@@ -234,11 +232,3 @@ class Caller:
             self.log.in_ledger(line.run_id)
         if self.log.database.disk_is_full:
             self.pace.halt("failed", "The disk is full. No answer is lost.")
-
-
-def _reset_time(failure: Failure) -> str:
-    if failure.resets_at:
-        return f"at {failure.resets_at}"
-    if failure.retry_after:
-        return f"in {failure.retry_after:.0f} s"
-    return "at a time that was not given"

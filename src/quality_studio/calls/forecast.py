@@ -10,9 +10,10 @@ from quality_studio.calls.usage_fit import ENOUGH_SAMPLES, UsageFit, fit_usage
 from quality_studio.catalog.models import Catalog
 from quality_studio.catalog.prices import price_of
 from quality_studio.catalog.routing import Route
+from quality_studio.formats.layout import Unit
 from quality_studio.formats.ledger import LedgerLine
 from quality_studio.formats.usage import Usage
-from quality_studio.formats.words import Level
+from quality_studio.formats.words import Kind, Level
 
 _REMEMBERED = 200  # calls of each sort
 _VERIFICATIONS_PER_UNIT = 0.2  # with no history
@@ -49,8 +50,21 @@ class Forecast:
         self._fits: dict[Sort | None, UsageFit] = {}
         self._reviewed_units: Counter[str | None] = Counter()  # by run
         self._verified_units: Counter[str | None] = Counter()
+        self._rejected: dict[tuple[str, Kind], set[Unit]] = {}  # by model and kind
         for line in history:
             self.learn(line)
+            self._note_rejection(line)
+
+    def _note_rejection(self, line: LedgerLine) -> None:
+        rejected = self._rejected.setdefault((line.requested_model or line.model, line.kind), set())
+        if line.outcome in ("rejected", "setup", "unreadable"):
+            rejected.update(line.units)
+        elif rejected and line.outcome == "answered":
+            rejected.difference_update(line.units)
+
+    def rejected_units(self, route: Route, kind: Kind) -> set[Unit]:
+        """Returns the units for which the last call to this model, before this run, brought nothing."""
+        return self._rejected.get((shown_model(route.model), kind), set())
 
     @staticmethod
     def sort_of(route: Route, size: CallSize) -> Sort:

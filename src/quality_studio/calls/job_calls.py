@@ -1,35 +1,76 @@
 """How a job makes its calls."""
 
 import asyncio
-from collections.abc import Awaitable, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 from quality_studio.calls.budget import Account
-from quality_studio.calls.caller import READ_ATTEMPTS, AnsweredCall, Call, Caller, UnreadableAnswer
+from quality_studio.calls.call_errors import CallFailed, UnreadableAnswer
+from quality_studio.calls.caller import Call, Caller
+from quality_studio.calls.forecast import CallSize
 from quality_studio.calls.pace import NotStarted
 from quality_studio.formats.ledger import LedgerLine
 from quality_studio.formats.record import T
 
+_READ_ATTEMPTS = 2
+Question = TypeVar("Question")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Attempt(Generic[Question, T]):
+    """One call that asked several things."""
+
+    questions: list[Question]
+    answers: Sequence[T | None]  # None where the answer to a question could not be read
+    line: LedgerLine
+
 
 class JobCalls:
-    """Makes calls on the account of one job. Asking raises CallFailed and NotStarted."""
+    """Makes calls on the account of one job. Asking raises CallFailed and NotStarted.
+
+    Once a call has failed, the job's calls that still wait for their turn are not made: they would be bought in vain.
+    """
 
     def __init__(self, caller: Caller, account: Account) -> None:
         self.run_id = caller.run_id
         self._caller = caller
         self._account = account
 
-    async def ask(self, call: Call[T]) -> AnsweredCall[T]:
-        return await self._caller.ask(self._account, call)
+    async def ask_each(
+        self, questions: list[Question], call_for: Callable[[list[Question]], Call[Sequence[T | None]]]
+    ) -> AsyncIterator[Attempt[Question, T]]:
+        """Asks the questions in one call, and once more those whose answers cannot be read. Yields after each call."""
+        try:
+            for _ in range(_READ_ATTEMPTS):
+                result = await self._caller.ask(self._account, call_for(questions))
+                answers = result.value or [None] * len(questions)
+                yield Attempt(questions=questions, answers=answers, line=result.line)
+                questions = [question for question, answer in zip(questions, answers, strict=True) if answer is None]
+                if not questions:
+                    return
+            raise UnreadableAnswer
+        except CallFailed:
+            self._account.has_failed = True
+            raise
 
     async def ask_until_readable(self, call: Call[T]) -> tuple[T, list[LedgerLine]]:
-        """Asks once more if the answer cannot be read. Returns its value, with the line of each call."""
-        lines = []
-        for _ in range(READ_ATTEMPTS):
-            result = await self.ask(call)
-            lines.append(result.line)
-            if result.value is not None:
-                return result.value, lines
-        raise UnreadableAnswer
+        """Asks one question. Returns the value of its answer, with the line of each call."""
+
+        def read(text: str) -> list[T] | None:
+            value = call.read(text)
+            return None if value is None else [value]
+
+        as_list: Call[Sequence[T | None]] = Call(prompt=call.prompt, size=call.size, units=call.units, read=read)
+        attempts = [attempt async for attempt in self.ask_each([call], lambda _: as_list)]
+        [value] = attempts[-1].answers
+        assert value is not None
+        return value, [attempt.line for attempt in attempts]
+
+    def go_on_with(self, sizes: list[CallSize]) -> None:
+        """Lets the job go on after a failed call, with these calls in its place."""
+        self._account.has_failed = False
+        self._account.waiting += sizes
 
     def are_in_ledger(self, lines: Iterable[LedgerLine]) -> bool:
         missing = {line.run_id for line in self._caller.log.not_in_ledger(self.run_id)}

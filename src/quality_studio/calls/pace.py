@@ -24,22 +24,28 @@ class NotStarted(Exception):
 
 
 class Pace:
-    """Halves the concurrency on a rate limit, and raises it again step by step as calls succeed."""
+    """Halves the concurrency on a rate limit, and raises it again step by step as calls succeed.
+
+    Each call that brings nothing lowers it by one until the next good answer, so that a run in which every answer is
+    useless pays for one wave of calls, and then for one call at a time.
+    """
 
     def __init__(self, most: int) -> None:
         self.stop: Stop | None = None
         self.successes = 0
         self.lifted_pauses = 0
-        self._most = most
+        self.most = most
         self._limit = float(most)
-        self._running = 0
+        self.running = 0
+        self._wasted = 0
+        self._hold: asyncio.TimerHandle | None = None
         self._lowered_at = 0.0
         self._last_start = 0.0
         self._changed = asyncio.Event()
 
     @property
     def limit(self) -> int:
-        return int(self._limit)
+        return max(1, int(self._limit) - self._wasted)
 
     def notify(self) -> None:
         """Wakes everything that waits in `until` or `next_change`."""
@@ -63,6 +69,23 @@ class Pace:
             async with asyncio.timeout(seconds):
                 await self.until(lambda: False)
 
+    def hold(self, seconds: float) -> bool:
+        """Lets no call start for this long. Returns False if a hold of about that length was in force already."""
+        loop = asyncio.get_running_loop()
+        until = loop.time() + seconds
+        if self._hold is None:
+            self._hold = loop.call_at(until, self._lift_hold)
+            return True
+        added_seconds = until - self._hold.when()
+        if added_seconds > 0:
+            self._hold.cancel()
+            self._hold = loop.call_at(until, self._lift_hold)
+        return added_seconds > 1
+
+    def _lift_hold(self) -> None:
+        self._hold = None
+        self.notify()
+
     def halt(self, state: RunState, reason: str) -> None:
         """Lets no further call start. The first reason stands, unless the run is cancelled."""
         if self.stop is None or state == "cancelled":
@@ -81,17 +104,21 @@ class Pace:
         now = time.monotonic()
         self._last_start = max(now, self._last_start + _START_GAP)
         await asyncio.sleep(self._last_start - now)
-        await self.until(lambda: self._running < self.limit and ready())
-        self._running += 1
+        await self.until(lambda: self._hold is None and self.running < self.limit and ready())
+        self.running += 1
         try:
             yield
         finally:
-            self._running -= 1
+            self.running -= 1
             self.notify()
 
     def succeeded(self) -> None:
         self.successes += 1
-        self._limit = min(self._most, self._limit + max(0.25, 1 / self._limit))
+        self._wasted = 0
+        self._limit = min(self.most, self._limit + max(0.25, 1 / self._limit))
+
+    def wasted(self) -> None:
+        self._wasted += 1
 
     def limited(self, started_at: float) -> None:
         """Halves the concurrency after a rate limit, unless the call started before it was last lowered."""

@@ -29,7 +29,7 @@ class LedgerLine(Record, frozen=True, kw_only=True):
     level: Level
     path: str
     purpose: str = "review"
-    outcome: str = "answered"  # or unreadable, interrupted, or the kind of failure
+    outcome: str = "answered"  # or unreadable, promptCut, interrupted, or the kind of failure
     requested_model: str | None = None
     thinking: str | None = None
     cost: Cost | None = None

@@ -22,6 +22,7 @@ class Batch:
     """Whole units in one call, or the parts of one unit in a call each and a closing call after them."""
 
     pieces: list[Piece]
+    spans: list[Span] = field(default_factory=list)  # of the parts
 
     @property
     def in_parts(self) -> bool:
@@ -53,7 +54,7 @@ def pack(subjects: Iterable[Subject], limits: PromptLimits) -> Iterator[Batch]:
         body = subject.view or _numbered_text(subject.source, subject.span)
         tokens = tokens_in(body)
         if tokens > limits.part and not subject.view:
-            yield Batch(_cut_into_parts(subject, tokens, limits))
+            yield _cut_into_parts(subject, tokens, limits)
             continue
 
         piece = Piece(subject=subject, body=body, reminders=reminders_for(subject, None, limits), facts=subject.facts)
@@ -100,7 +101,7 @@ def _check_guidelines(subject: Subject, limits: PromptLimits) -> None:
             "guidelines-too-long",
             f"The guidelines for {subject.unit.label} ({names}) take about {tokens:,} tokens, "
             f"and this model's prompt has room for {limits.guidelines:,}.",
-            "Shorten them, or narrow their kinds, levels or paths.",
+            "Shorten them, or narrow their kinds, levels or paths. For a larger context, set QUALITY_CONTEXT_TOKENS.",
         )
 
 
@@ -121,21 +122,41 @@ def _numbered_text(source: SourceFile, span: Span | None) -> str:
     return f"Inside: {' > '.join(signatures)}\n{text}"
 
 
-def _cut_into_parts(subject: Subject, tokens: int, limits: PromptLimits) -> list[Piece]:
+def _cut_into_parts(subject: Subject, tokens: int, limits: PromptLimits) -> Batch:
     source = subject.source
     whole = subject.span or (0, len(source.text))
     spans = list(pairwise(_cut_offsets(source, whole, tokens, limits.part)))
-    pieces = []
-    for number, span in enumerate(spans, 1):
-        piece = Piece(
-            subject=subject,
-            body=_numbered_text(source, span),
-            reminders=reminders_for(subject, span, limits),
-            facts=_facts_within(subject, span),
-            part=(number, len(spans)),
-        )
-        pieces.append(piece)
-    return pieces
+    pieces = [_part_of(subject, span, (number, len(spans)), limits) for number, span in enumerate(spans, 1)]
+    return Batch(pieces, spans)
+
+
+def halve_part(part: Piece, span: Span, limits: PromptLimits) -> Batch | None:
+    """Returns smaller parts that take the place and the number of one part, or None if it is too short to divide."""
+    source = part.subject.source
+    tokens = tokens_in(source.numbered(span))
+    halved = limits.for_half_of(tokens)
+    if halved is None:
+        return None
+    spans = list(pairwise(_cut_offsets(source, span, tokens, halved.part)))
+    return Batch([_part_of(part.subject, half, part.part, limits) for half in spans], spans)
+
+
+def limits_to_halve(batch: Batch, limits: PromptLimits) -> PromptLimits | None:
+    """Returns limits under which the one unit of a batch is read in smaller calls, or None if it is too short."""
+    subject = batch.subjects[0]
+    if subject.change:  # a change cannot be divided, so the file is read in its place
+        return limits.for_half_of(tokens_in(subject.source.numbered(None)))
+    return limits.for_half_of(max(tokens_in(piece.body) for piece in batch.pieces))
+
+
+def _part_of(subject: Subject, span: Span, place: tuple[int, int] | None, limits: PromptLimits) -> Piece:
+    return Piece(
+        subject=subject,
+        body=_numbered_text(subject.source, span),
+        reminders=reminders_for(subject, span, limits),
+        facts=_facts_within(subject, span),
+        part=place,
+    )
 
 
 def _facts_within(subject: Subject, span: Span) -> list[Fact]:

@@ -1,10 +1,13 @@
 """How long texts are, and how much one call may hold."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 # Source with line numbers, under current tokenizers. The ledger corrects it for each model.
 BYTES_PER_TOKEN = 3.85
 _BRIEF_AND_SCHEMA_TOKENS = 1000
+SMALLEST_CONTEXT = 2000  # in which the brief, some code and an answer fit
+MOST_HALVINGS = 3  # of a text whose prompt or answer was too large
+_SMALLEST_TEXT_TO_HALVE = 100  # tokens
 
 
 def tokens_in(text: str) -> int:
@@ -40,3 +43,10 @@ class PromptLimits:
             files=max(1, round(cls.files * scale)),
             functions=max(1, round(cls.functions * scale)),
         )
+
+    def for_half_of(self, tokens: int) -> "PromptLimits | None":
+        """Returns limits under which a text of this size takes two calls, or None if it is too short to divide."""
+        if tokens < _SMALLEST_TEXT_TO_HALVE:
+            return None
+        part = min(tokens, self.part) * 3 // 5  # leaves room to cut at a definition
+        return replace(self, part=part, shared=min(self.shared, part), digest=min(tokens, self.digest) // 2)

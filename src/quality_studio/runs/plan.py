@@ -6,6 +6,7 @@ from quality_studio.calls.forecast import CallSize
 from quality_studio.catalog.routing import Route
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.review import Review
+from quality_studio.review.sizes import PromptLimits
 from quality_studio.runs.unmatched import UnmatchedPattern
 
 
@@ -34,6 +35,8 @@ class ReviewJob(Job):
     tasks: list[ReviewTask]
     incremental: int  # how many of the units are sent as their change
     file_shares: dict[str, float]  # how much of its text each file has; empty above file level
+    limits: PromptLimits | None = None  # if they are less than the route's, since its unit was too large
+    halvings: int = 0  # how often it was
 
     @property
     def units(self) -> list[Unit]:
@@ -45,6 +48,7 @@ class VerificationJob(Job):
     """Has a second reviewer try to refute the severe findings of one review."""
 
     unit: Unit
+    only: list[str] | None = None  # the fingerprints of the findings to verify, if not all
 
     @property
     def units(self) -> list[Unit]:

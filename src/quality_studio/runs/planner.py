@@ -1,6 +1,5 @@
 """Makes the plan of a review: it sorts the units by what they need, and packs those that need a call into jobs."""
 
-from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from itertools import groupby
@@ -9,7 +8,6 @@ from quality_studio.catalog.routing import Route
 from quality_studio.formats.kinds import KIND_SPECS
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.words import LEVELS, Kind
-from quality_studio.review.packing import Batch
 from quality_studio.runs.context import ContextBuilder
 from quality_studio.runs.needs import UnitNeeds
 from quality_studio.runs.options import Options
@@ -133,29 +131,12 @@ def _review_jobs(
     vanished: list[Unit] = []
     for _, group in groupby(sorted(tasks, key=sharing_key), sharing_key):
         neighbours = list(group)
-        unpacked = {task.unit: task for task in neighbours}
-        route = route_of(neighbours[0].unit)
-        for batch in prompts.batches(neighbours, route):
-            expected = prompts.expected_prompts(batch, route)
-            job = ReviewJob(
-                route=route,
-                sizes=[one.size for one in expected],
-                characters=sum(one.prompt.characters for one in expected),
-                tasks=[unpacked.pop(subject.unit) for subject in batch.subjects],
-                incremental=[subject.reading.mode for subject in batch.subjects].count("incremental"),
-                file_shares=_file_shares(batch),
-            )
+        packed = set()
+        for job in prompts.review_jobs(neighbours, route_of(neighbours[0].unit)):
             jobs.append(job)
-        vanished += unpacked
+            packed.update(job.units)
+        vanished += [task.unit for task in neighbours if task.unit not in packed]
     return jobs, vanished
-
-
-def _file_shares(batch: Batch) -> dict[str, float]:
-    lengths: Counter[str] = Counter()
-    for piece in batch.pieces:
-        if not piece.subject.unit.is_aggregate:
-            lengths[piece.subject.unit.path] += len(piece.body) + 1
-    return {path: length / lengths.total() for path, length in lengths.items()}
 
 
 def _verification_jobs(

@@ -1,6 +1,8 @@
 """Renders the prompts of jobs. The estimate and the run both come here, so the estimate is of the real prompts."""
 
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from quality_studio.calls.forecast import CallSize
@@ -12,15 +14,17 @@ from quality_studio.review.answers import UnitAnswer
 from quality_studio.review.compose import closing_piece
 from quality_studio.review.packing import Batch, pack
 from quality_studio.review.prompts import Prompt, render
+from quality_studio.review.sizes import BYTES_PER_TOKEN, PromptLimits
 from quality_studio.review.subject import Piece, Subject
 from quality_studio.review.verification import choose_code, findings_to_verify, record_of_code, verification_prompt
 from quality_studio.runs.context import ContextBuilder
-from quality_studio.runs.plan import Plan, ReviewTask, VerificationJob
+from quality_studio.runs.plan import Plan, ReviewJob, ReviewTask, VerificationJob
 from quality_studio.runs.router import ModelRouter
 from quality_studio.state.locator import FindingLocator
 from quality_studio.state.working import WorkingState
 
 _TYPICAL_ANSWER = UnitAnswer(score=85, summary="x" * 150, aspects={}, findings=[], withdrawn=frozenset())
+_BYTES_BEFORE_NOTE = len("Part 100: 85. ")
 
 
 class SizedPrompt(NamedTuple):
@@ -44,10 +48,30 @@ class PromptBuilder:
 
     # Reviews
 
-    def batches(self, tasks: list[ReviewTask], route: Route, *, to_send: bool = False) -> Iterator[Batch]:
-        """Reads the units as they are now, and packs them into calls."""
-        limits = self._router.limits(route)
+    def batches(
+        self, tasks: list[ReviewTask], route: Route, limits: PromptLimits | None = None, *, to_send: bool = False
+    ) -> Iterator[Batch]:
+        """Reads the units as they are now, and packs them into calls. The route's own limits are the default."""
+        limits = limits or self._router.limits(route)
         return pack(self._context.subjects(tasks, limits, route.tier, to_send=to_send), limits)
+
+    def review_jobs(self, tasks: list[ReviewTask], route: Route, limits: PromptLimits | None = None) -> list[ReviewJob]:
+        """Returns a job for each batch of these units. A unit that cannot be read is in none."""
+        by_unit = {task.unit: task for task in tasks}
+        jobs = []
+        for batch in self.batches(tasks, route, limits):
+            expected = self.expected_prompts(batch, route)
+            job = ReviewJob(
+                route=route,
+                sizes=[one.size for one in expected],
+                characters=sum(one.prompt.characters for one in expected),
+                tasks=[by_unit[subject.unit] for subject in batch.subjects],
+                incremental=[subject.reading.mode for subject in batch.subjects].count("incremental"),
+                file_shares=_file_shares(batch),
+                limits=limits,
+            )
+            jobs.append(job)
+        return jobs
 
     def review_prompt(self, pieces: list[Piece]) -> SizedPrompt:
         prompt = render(pieces, self._style)
@@ -55,7 +79,11 @@ class PromptBuilder:
         return SizedPrompt(prompt, size)
 
     def closing_piece(self, subject: Subject, parts: list[UnitAnswer], route: Route) -> Piece:
-        return closing_piece(subject, parts, self._router.kind, self._router.limits(route))
+        """The more parts there are, the shorter is the note on each, so that all of them fit in one call."""
+        limits = self._router.limits(route)
+        longest_note = int(limits.part * BYTES_PER_TOKEN) // len(parts) - _BYTES_BEFORE_NOTE
+        parts = [replace(part, summary=part.summary[: max(0, longest_note)]) for part in parts]
+        return closing_piece(subject, parts, self._router.kind, limits)
 
     def expected_prompts(self, batch: Batch, route: Route) -> list[SizedPrompt]:
         """Returns the prompts of a batch. A closing one depends on answers, so typical answers stand in."""
@@ -66,14 +94,22 @@ class PromptBuilder:
 
     # Verifications
 
-    def verification_prompts(self, review: Review, route: Route) -> list[VerificationPrompt]:
-        """Returns the prompts that verify a fresh review. They show today's text, so its findings are placed there."""
+    def verification_prompts(
+        self, review: Review, route: Route, only: list[str] | None = None
+    ) -> list[VerificationPrompt]:
+        """Returns the prompts that verify a fresh review, or `only` the findings with these fingerprints.
+
+        They show today's text, so the findings are placed there.
+        """
         unit = review.subject
         locator = FindingLocator(self._state)
         review = self._state.tree.masker(review.quoted_paths).mask_review(review)
         limits = self._router.limits(route)
+        placed = locator.follow(unit, review)
+        if only is not None:
+            placed = [one for one in placed if one.finding.fingerprint in only]
         prompts = []
-        for findings in findings_to_verify(locator.follow(unit, review), self._state.triage):
+        for findings in findings_to_verify(placed, self._state.triage):
             shown = choose_code(findings, locator.source, self._context.neighbours, limits.part)
             code = record_of_code(review, shown, self._state.tree.hash_of)
             prompt = verification_prompt(findings, shown, self._style, limits)
@@ -81,9 +117,9 @@ class PromptBuilder:
             prompts.append(VerificationPrompt(findings=findings, code=code, prompt=prompt, size=size))
         return prompts
 
-    def verification_job(self, review: Review, route: Route) -> VerificationJob | None:
+    def verification_job(self, review: Review, route: Route, only: list[str] | None = None) -> VerificationJob | None:
         """Returns None for a review with nothing to verify."""
-        prompts = self.verification_prompts(review, route)
+        prompts = self.verification_prompts(review, route, only)
         if not prompts:
             return None
         return VerificationJob(
@@ -91,6 +127,7 @@ class PromptBuilder:
             sizes=[one.size for one in prompts],
             characters=sum(one.prompt.characters for one in prompts),
             unit=review.subject,
+            only=only,
         )
 
     # Both
@@ -105,3 +142,11 @@ class PromptBuilder:
             if review := self._state.review(verification.unit, self._router.kind):
                 for one in self.verification_prompts(review, verification.route):
                     yield [verification.unit], one.prompt
+
+
+def _file_shares(batch: Batch) -> dict[str, float]:
+    lengths: Counter[str] = Counter()
+    for piece in batch.pieces:
+        if not piece.subject.unit.is_aggregate:
+            lengths[piece.subject.unit.path] += len(piece.body) + 1
+    return {path: length / lengths.total() for path, length in lengths.items()}

@@ -1,51 +1,34 @@
 """The job that reviews: from its units, through one or more calls, to their sidecars."""
 
+import dataclasses
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import partial
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from quality_studio.calls.caller import READ_ATTEMPTS, Call, UnreadableAnswer
-from quality_studio.calls.job_calls import JobCalls, all_of
+from quality_studio.calls.call_errors import Rejected
+from quality_studio.calls.job_calls import JobCalls
 from quality_studio.formats import layout
 from quality_studio.formats.layout import Unit
-from quality_studio.formats.ledger import LedgerLine
 from quality_studio.formats.record import Unreadable
 from quality_studio.formats.review import Review, Reviewer, TokenUsage
 from quality_studio.formats.usage import Usage
-from quality_studio.formats.words import Kind
-from quality_studio.review.answers import UnitAnswer
-from quality_studio.review.compose import compose, read_unit_answers
+from quality_studio.review.compose import compose
 from quality_studio.review.packing import Batch
-from quality_studio.review.subject import Piece
 from quality_studio.runs.outcomes import bare_outcome, failed_outcome, reviewed_outcome
 from quality_studio.runs.plan import ReviewJob
 from quality_studio.runs.planner import PlannedReview
+from quality_studio.runs.review_calls import AskedPiece, CallShare, ReviewCalls
 from quality_studio.runs.run_findings import FindingsOfThisRun
 from quality_studio.runs.runner import JobFailure, JobHandler
 from quality_studio.runs.sidecar_writer import SidecarWriter, prepare_write
 from quality_studio.runs.snapshot import UnitOutcome
+from quality_studio.runs.splitting import smaller_jobs
 from quality_studio.runs.verification_job import VerificationHandler
 from quality_studio.state.decisions import keep_judged_severities
 from quality_studio.state.summaries import ReviewSummary
 
-
-class _CallShare(NamedTuple):
-    """The part of one call that is put down to one piece."""
-
-    line: LedgerLine
-    usage: Usage
-    fraction: float
-
-
-@dataclass
-class _AskedPiece:
-    piece: Piece
-    answer: UnitAnswer | None = None
-    shares: list[_CallShare] = field(default_factory=list)
+_VANISHED = JobFailure("it vanished, or is no longer readable source")
 
 
 class ReviewHandler(JobHandler):
@@ -67,6 +50,11 @@ class ReviewHandler(JobHandler):
         self._findings_of_run = findings_of_run
         self._on_outcome = on_outcome
         self._unfinished = {task.unit: task for task in job.tasks}
+        self._divisible: Batch | None = None  # the batch being asked, unless reading it anew would waste answers
+
+    @property
+    def units(self) -> list[Unit]:
+        return self.job.units
 
     def claim(self) -> bool:
         journal = self._writer.journal
@@ -94,7 +82,10 @@ class ReviewHandler(JobHandler):
             self._writer.journal.release(self._writer.run, self.job.units)
 
     def fail(self, failure: JobFailure) -> None:
-        outcomes = [failed_outcome(unit, failure) for unit in self._unfinished]
+        self._fail_units(list(self._unfinished), failure)
+
+    def _fail_units(self, units: list[Unit], failure: JobFailure) -> None:
+        outcomes = [failed_outcome(unit, failure) for unit in units]
         self._writer.record(outcomes)
         self._finish(outcomes)
 
@@ -106,57 +97,42 @@ class ReviewHandler(JobHandler):
 
     async def run(self, calls: JobCalls) -> AsyncIterator[list[JobHandler]]:
         self._writer.record([bare_outcome(unit, "running") for unit in self._unfinished])
-        for batch in self._planned.prompts.batches(self.job.tasks, self.job.route, to_send=True):
+        prompts = self._planned.prompts
+        route = self.job.route
+        limits = self.job.limits or self._planned.router.limits(route)
+        for batch in prompts.batches(self.job.tasks, route, limits, to_send=True):
+            self._divisible = batch
+            asking = ReviewCalls(
+                calls=calls, prompts=prompts, kind=self._kind, route=route, limits=limits, halvings=self.job.halvings
+            )
             if batch.in_parts:
-                yield self._store([await self._ask_in_parts(calls, batch)])
+                yield self._store([await self._ask_in_parts(asking, batch)])
             else:
-                async for answered in self._ask_until_readable(calls, batch.pieces):
+                async for answered in asking.ask_together([AskedPiece(piece) for piece in batch.pieces]):
                     yield self._store([[asked] for asked in answered])
-        self.fail(JobFailure("it vanished, or is no longer readable source"))  # for the units that were in no batch
+        self.fail(_VANISHED)  # for the units that were in no batch
 
-    # Asking
+    async def _ask_in_parts(self, asking: ReviewCalls, batch: Batch) -> list[AskedPiece]:
+        try:
+            return await asking.ask_in_parts(batch)
+        finally:
+            if asking.has_paid_parts:
+                self._divisible = None
 
-    async def _ask_in_parts(self, calls: JobCalls, batch: Batch) -> list[_AskedPiece]:
-        parts = await all_of(self._ask_alone(calls, piece) for piece in batch.pieces)
-        answers = [part.answer for part in parts if part.answer]
-        closing = self._planned.prompts.closing_piece(batch.subjects[0], answers, self.job.route)
-        return [*parts, await self._ask_alone(calls, closing)]
-
-    async def _ask_alone(self, calls: JobCalls, piece: Piece) -> _AskedPiece:
-        answered: list[_AskedPiece] = []
-        async for pieces in self._ask_until_readable(calls, [piece]):
-            answered += pieces
-        return answered[0]
-
-    async def _ask_until_readable(self, calls: JobCalls, pieces: list[Piece]) -> AsyncIterator[list[_AskedPiece]]:
-        """Yields the pieces that each call has answered, and asks once more for the others."""
-        unanswered = [_AskedPiece(piece) for piece in pieces]
-        for _ in range(READ_ATTEMPTS):
-            await self._ask(calls, unanswered)
-            if answered := [asked for asked in unanswered if asked.answer]:
-                yield answered
-            unanswered = [asked for asked in unanswered if not asked.answer]
-            if not unanswered:
-                return
-        raise UnreadableAnswer
-
-    async def _ask(self, calls: JobCalls, unanswered: list[_AskedPiece]) -> None:
-        """Makes one call, and gives each piece its answer and its share of the call."""
-        pieces = [asked.piece for asked in unanswered]
-        prompt, size = self._planned.prompts.review_prompt(pieces)
-        units = [piece.subject.unit for piece in pieces]
-        read = partial(_read_answers, pieces, self._kind)
-        result = await calls.ask(Call(prompt=prompt, size=size, units=units, read=read))
-        weights = [len(piece.body) + 1 for piece in pieces]
-        usages = result.line.tokens.shares(weights)
-        for index, asked in enumerate(unanswered):
-            asked.shares.append(_CallShare(result.line, usages[index], weights[index] / sum(weights)))
-            if result.value:
-                asked.answer = result.value[index]
+    def split(self, error: Rejected) -> list[JobHandler]:
+        rest = dataclasses.replace(self.job, tasks=list(self._unfinished.values()))
+        handlers: list[JobHandler] = []
+        left_over = set(self._unfinished)
+        for job in smaller_jobs(self._planned, rest, self._divisible, error):
+            handlers.append(ReviewHandler(job, self._planned, self._writer, self._findings_of_run, self._on_outcome))
+            left_over.difference_update(job.units)
+        if handlers and left_over:
+            self._fail_units(list(left_over), _VANISHED)
+        return handlers
 
     # Storing
 
-    def _store(self, answered_units: list[list[_AskedPiece]]) -> list[JobHandler]:
+    def _store(self, answered_units: list[list[AskedPiece]]) -> list[JobHandler]:
         """Makes a review from the pieces of each unit, and writes it. Returns the verifications that follow."""
         reviews = []
         writes = []
@@ -177,7 +153,7 @@ class ReviewHandler(JobHandler):
         written = {outcome.unit for outcome in outcomes if outcome.outcome != "failed"}
         return self._verifications([review for review in reviews if review.subject in written])
 
-    def _compose(self, pieces: list[_AskedPiece]) -> Review:
+    def _compose(self, pieces: list[AskedPiece]) -> Review:
         subject = pieces[0].piece.subject
         shares = _shares_of(pieces)
         reading = replace(subject.reading, parts=max(1, len(pieces) - 1), cost_usd=_cost_of(shares))
@@ -202,22 +178,14 @@ class ReviewHandler(JobHandler):
         return handlers
 
 
-def _read_answers(pieces: list[Piece], kind: Kind, text: str) -> list[UnitAnswer | None] | None:
-    """An answer can be used if any of its units can be read."""
-    answers = read_unit_answers(text, pieces, kind)
-    if any(answers):
-        return answers
-    return None
-
-
-def _shares_of(pieces: list[_AskedPiece]) -> list[_CallShare]:
+def _shares_of(pieces: list[AskedPiece]) -> list[CallShare]:
     shares = []
     for asked in pieces:
         shares += asked.shares
     return shares
 
 
-def _cost_of(shares: list[_CallShare]) -> float | None:
+def _cost_of(shares: list[CallShare]) -> float | None:
     cost = 0.0
     for share in shares:
         if share.line.cost is None:
@@ -226,7 +194,7 @@ def _cost_of(shares: list[_CallShare]) -> float | None:
     return round(cost, 6)
 
 
-def _reviewer_of(shares: list[_CallShare], run_id: str) -> Reviewer:
+def _reviewer_of(shares: list[CallShare], run_id: str) -> Reviewer:
     last = shares[-1].line
     usage = Usage.sum(share.usage for share in shares)
     token_usage = TokenUsage(

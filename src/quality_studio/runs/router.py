@@ -3,6 +3,7 @@
 import msgspec
 
 from quality_studio.agents import registry
+from quality_studio.calls.context_cache import has_learned_context, read_context
 from quality_studio.calls.forecast import CallSize
 from quality_studio.catalog.models import Catalog
 from quality_studio.catalog.rates import Rates
@@ -45,9 +46,26 @@ class ModelRouter:
                 endpoint=self._agent.endpoint(self._settings.base_url),
             )
             self._routes[level, has_boundaries] = msgspec.structs.replace(
-                chosen, own_rates=self._own_rates(chosen.model), flex=self._settings.flex
+                chosen,
+                context_tokens=self._context_of(chosen),
+                own_rates=self._own_rates(chosen.model),
+                flex=self._settings.flex,
             )
         return self._routes[level, has_boundaries]
+
+    def _context_of(self, route: Route) -> int:
+        """Returns the context that the user has set, or else the least that the catalog or an earlier run knows."""
+        if self._settings.context_tokens:
+            return self._settings.context_tokens
+        if self._settings.broker or not has_learned_context(route.model):
+            return route.context_tokens
+        try:
+            destination = self._agent.connect(self._settings.base_url).destination
+        except QualityError:  # the proposal reports it
+            return route.context_tokens
+        if learned := read_context(destination, route.model):
+            return min(learned.tokens, route.context_tokens)
+        return route.context_tokens
 
     def _own_rates(self, model: str) -> Rates | None:
         price = self._settings.prices.get(model)
@@ -62,7 +80,7 @@ class ModelRouter:
             raise QualityError("bad-route", f"Your routes: {error}.", "docs/models.md shows the form.") from None
 
     def limits(self, route: Route) -> PromptLimits:
-        return PromptLimits.for_context(self._settings.context_tokens or route.context_tokens)
+        return PromptLimits.for_context(route.context_tokens)
 
     def style(self, masker: Masker) -> Style:
         return Style(

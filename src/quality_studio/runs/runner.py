@@ -9,16 +9,25 @@ from pathlib import Path
 from typing import NamedTuple
 
 from quality_studio.calls.budget import Account
-from quality_studio.calls.caller import Caller, CallFailed, Rejected, UnreadableAnswer
+from quality_studio.calls.call_errors import (
+    BadRequest,
+    CallFailed,
+    PlannedTooLarge,
+    Rejected,
+    ServerFailed,
+    UnreadableAnswer,
+)
+from quality_studio.calls.caller import Caller
 from quality_studio.calls.job_calls import JobCalls
 from quality_studio.calls.pace import NotStarted
 from quality_studio.errors import QualityError
+from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import Unreadable
 from quality_studio.runs.plan import Job
+from quality_studio.runs.streak import FailureStreak
 from quality_studio.source.secrets import mask
 from quality_studio.system.text import one_line
 
-_MOST_FAILURES_IN_A_ROW = 12
 _SECONDS_TO_END = 0.5
 
 
@@ -32,6 +41,10 @@ class JobHandler(ABC):
 
     job: Job
 
+    @property
+    def units(self) -> list[Unit]:
+        return []
+
     def claim(self) -> bool:
         """Takes the job's units for this run. Returns False if another run has them."""
         return True
@@ -39,6 +52,10 @@ class JobHandler(ABC):
     @abstractmethod
     def run(self, calls: JobCalls) -> AsyncIterator[list["JobHandler"]]:
         """Makes the calls. After each result that it has stored, it yields the jobs that follow from that."""
+
+    def split(self, error: Rejected) -> list["JobHandler"]:
+        """Returns smaller jobs that take over the rest of this one, or none if that cannot help."""
+        return []
 
     @abstractmethod
     def fail(self, failure: JobFailure) -> None:
@@ -57,11 +74,12 @@ class Runner:
         self._queue: deque[JobHandler] = deque()
         self._active: dict[JobHandler, asyncio.Task[None]] = {}
         self._sent_back: set[JobHandler] = set()
-        self._failures_in_a_row = 0
+        self._streak = FailureStreak()
+        self._suspects: dict[JobHandler, JobFailure] = {}  # turned down, perhaps only because the settings are wrong
 
     async def run(self, handlers: Iterable[JobHandler]) -> None:
-        """Starts the jobs in the order given, as far as the cap allows."""
-        self._queue.extend(handlers)
+        """Starts the jobs in the order given, as far as the cap allows. Those that were rejected before go last."""
+        self._queue.extend(sorted(handlers, key=self._was_rejected_before))
         try:
             while True:
                 self._collect_ended()
@@ -76,6 +94,14 @@ class Runner:
             await _cancel(set(self._active.values()))
         if self._queue or self._active:
             self.left_undone = True
+        if self._streak.errors and not self._pace.stop:
+            self._name_the_cause()
+        if self._suspects:
+            self.left_undone = True
+
+    def _was_rejected_before(self, handler: JobHandler) -> bool:
+        rejected = self._caller.forecast.rejected_units(handler.job.route, self._caller.kind)
+        return bool(rejected) and not rejected.isdisjoint(handler.units)
 
     def _collect_ended(self) -> None:
         for handler, task in list(self._active.items()):
@@ -87,7 +113,9 @@ class Runner:
         """A job that does not fit under the cap now keeps its place, since it may fit when others have ended."""
         too_large = []
         while self._queue and self._has_room():
-            handler = self._queue.popleft()
+            place = self._streak.next_place(len(self._queue))
+            handler = self._queue[place]
+            del self._queue[place]
             account = Account(handler.job.route, list(handler.job.sizes))
             if not self._caller.reserve(account):
                 too_large.append(handler)
@@ -95,6 +123,7 @@ class Runner:
                 task = asyncio.create_task(self._run_job(handler, account))
                 task.add_done_callback(lambda _: self._pace.notify())
                 self._active[handler] = task
+                self._streak.started(handler)
             else:
                 self._caller.budget.release(account)
                 self.contested.append(handler)
@@ -120,15 +149,36 @@ class Runner:
     async def _make_calls(self, handler: JobHandler, account: Account) -> None:
         try:
             async for follow_ups in handler.run(JobCalls(self._caller, account)):
-                self._failures_in_a_row = 0
+                self._streak.succeeded()
+                self._fail_suspects()
                 self._queue.extendleft(follow_ups)
         except NotStarted:
             self._send_back(handler, account)
         except Exception as error:
-            failure = JobFailure(_describe(error), is_unreadable=isinstance(error, UnreadableAnswer))
-            if not isinstance(error, Rejected):
-                self._count_failure(failure)
+            self._count_failure(handler, error)
+            self._split_or_fail(handler, error)
+
+    def _split_or_fail(self, handler: JobHandler, error: Exception) -> None:
+        if isinstance(error, Rejected):
+            try:
+                smaller_jobs = handler.split(error)
+            except Exception as error_of_split:
+                handler.fail(JobFailure(f"{error} {_describe(error_of_split)}"))
+                return
+            if smaller_jobs:
+                self._queue.extendleft(reversed(smaller_jobs))
+                return
+        failure = JobFailure(_describe(error), is_unreadable=isinstance(error, UnreadableAnswer))
+        if isinstance(error, BadRequest) and not self._streak.has_ever_succeeded:
+            self._suspects[handler] = failure
+        else:
             handler.fail(failure)
+
+    def _fail_suspects(self) -> None:
+        """Called when the settings are known to work, so that the fault lies in these jobs."""
+        for handler, failure in self._suspects.items():
+            handler.fail(failure)
+        self._suspects.clear()
 
     def _send_back(self, handler: JobHandler, account: Account) -> None:
         """A job whose reservation grew while it waited for its turn gets back in line, once."""
@@ -138,11 +188,34 @@ class Runner:
             self._sent_back.add(handler)
             self._queue.appendleft(handler)
 
-    def _count_failure(self, failure: JobFailure) -> None:
+    def _count_failure(self, handler: JobHandler, error: Exception) -> None:
         """Stops a run in which nothing succeeds, before it has paid for everything."""
-        self._failures_in_a_row += 1
-        if self._failures_in_a_row >= _MOST_FAILURES_IN_A_ROW:
-            self._pace.halt("failed", f"{_MOST_FAILURES_IN_A_ROW} calls in a row failed. The last: {failure.reason}")
+        if isinstance(error, PlannedTooLarge):
+            return
+        self._streak.failed(handler, error)
+        if self._streak.is_hopeless:
+            self._halt_for_streak()
+
+    def _name_the_cause(self) -> None:
+        """Ends a run as failed if the last failures are the reason for its outcome, and not the cap or a few units."""
+        if any(self._has_worked_before(handler) for handler in self._suspects):
+            self._fail_suspects()
+        last = self._streak.errors[-1]
+        if self._suspects or self._streak.points_to_endpoint:
+            self._halt_for_streak()
+        elif self.left_undone and (isinstance(last, ServerFailed) or not self._streak.has_ever_succeeded):
+            self._pace.halt("failed", f"Failed calls left no room under the cap. The last: {_describe(last)}")
+
+    def _has_worked_before(self, handler: JobHandler) -> bool:
+        forecast = self._caller.forecast
+        return any(forecast.samples(forecast.sort_of(handler.job.route, size)) for size in handler.job.sizes)
+
+    def _halt_for_streak(self) -> None:
+        errors = self._streak.errors
+        reason = _describe(errors[-1])
+        if len(errors) > 1 and not isinstance(errors[-1], BadRequest):
+            reason = f"{len(errors)} calls in a row failed. The last: {reason}"
+        self._pace.halt("failed", reason)
 
 
 def _describe(error: Exception) -> str:

@@ -5,10 +5,12 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from quality_studio.calls.call_errors import Rejected
 from quality_studio.calls.caller import Call
 from quality_studio.calls.job_calls import JobCalls
 from quality_studio.formats import layout
 from quality_studio.formats.finding import Finding
+from quality_studio.formats.layout import Unit
 from quality_studio.review.verification import Verifications, read_verifications, with_verifications
 from quality_studio.runs.outcomes import outcome_of
 from quality_studio.runs.plan import VerificationJob
@@ -16,6 +18,7 @@ from quality_studio.runs.planner import PlannedReview
 from quality_studio.runs.runner import JobFailure, JobHandler
 from quality_studio.runs.sidecar_writer import SidecarWriter, prepare_write
 from quality_studio.runs.snapshot import UnitOutcome
+from quality_studio.runs.splitting import in_groups, route_after
 
 
 class VerificationHandler(JobHandler):
@@ -33,6 +36,10 @@ class VerificationHandler(JobHandler):
         self._writer = writer
         self._on_outcome = on_outcome
 
+    @property
+    def units(self) -> list[Unit]:
+        return self.job.units
+
     def claim(self) -> bool:
         return self._writer.journal.claim(self._writer.run, self.job.units)
 
@@ -44,15 +51,33 @@ class VerificationHandler(JobHandler):
         state = self._planned.state
         file = self._sidecar()
         review = state.sidecars.read_unmasked(file)
-        before = self._recorded_outcome()
-        for findings, code, prompt, size in self._planned.prompts.verification_prompts(review, self.job.route):
+        prompts = self._planned.prompts.verification_prompts(review, self.job.route, self.job.only)
+        for findings, code, prompt, size in prompts:
             call = Call(prompt=prompt, size=size, units=self.job.units, read=partial(_read_all, findings))
             verifications, lines = await calls.ask_until_readable(call)
-            review = with_verifications(review, verifications, code)
+            # Both are read anew, since the jobs that one was split into write them side by side.
+            review = with_verifications(state.sidecars.read_unmasked(file), verifications, code)
+            before = self._recorded_outcome()
             verified = outcome_of(state, review, before.outcome)
             outcome = replace(before, score=verified.score, findings=verified.findings)
             self._writer.write([prepare_write(state, review, outcome, file)], {lines[-1].run_id})
             yield []
+
+    def split(self, error: Rejected) -> list[JobHandler]:
+        """Divides the findings that are not verified yet. A single one is asked again only with less code."""
+        builder = self._planned.prompts
+        review = self._planned.state.sidecars.read_unmasked(self._sidecar())
+        route = route_after(self.job.route, error)
+        fingerprints = []
+        for prompt in builder.verification_prompts(review, route, self.job.only):
+            fingerprints += [finding.fingerprint for finding in prompt.findings]
+        if len(fingerprints) == 1 and route == self.job.route:
+            return []
+        handlers: list[JobHandler] = []
+        for group in in_groups(fingerprints):
+            if job := builder.verification_job(review, route, group):
+                handlers.append(VerificationHandler(job, self._planned, self._writer, self._on_outcome))
+        return handlers
 
     def fail(self, failure: JobFailure) -> None:
         outcome = replace(

@@ -1,10 +1,12 @@
 """A run's progress on stderr: a line for each finished unit, and in a terminal a live panel below them."""
 
+import logging
 import sys
 import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from quality_studio.calls.notices import LOGGER
 from quality_studio.cli.output import Text, dim, say, styled_line, word
 from quality_studio.cli.views.figures import bar, duration, money, number
 from quality_studio.formats.grades import band_of
@@ -18,14 +20,19 @@ if TYPE_CHECKING:
 _MOST_RUNNING_LINES = 8
 
 
-class Progress:
-    """Shows a run's progress. A closed pipe or terminal ends the display, not the run."""
+class Progress(logging.Handler):
+    """Shows a run's progress and its notices. A closed pipe or terminal ends the display, not the run."""
 
     def __init__(self) -> None:
+        super().__init__()
         self._live: Live | None = None
         self._announced = False
         self._started = time.monotonic()
         self._running_since: dict[str, float] = {}  # by the unit's label
+        LOGGER.addHandler(self)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._print(dim(record.getMessage()))
 
     def progress(self, run: Run, running: list[UnitOutcome]) -> None:
         if not self._announced:
@@ -91,6 +98,8 @@ class Progress:
         return lines
 
     def close(self) -> None:
+        LOGGER.removeHandler(self)
+        super().close()
         if self._live:
             with suppress(OSError):
                 self._live.stop()

@@ -1,0 +1,90 @@
+"""Decides what follows a failed attempt: another one after a wait, the end of the call, or the end of the run."""
+
+import math
+import random
+from typing import NoReturn
+
+from quality_studio.agents import registry
+from quality_studio.agents.contract import Failure
+from quality_studio.calls.call_errors import BadRequest, CallFailed, Rejected, ServerFailed, TooLarge
+from quality_studio.calls.notices import Notices, clock_time
+from quality_studio.calls.pace import NotStarted, Pace
+from quality_studio.catalog.routing import Route
+from quality_studio.source.secrets import mask
+from quality_studio.system.text import one_line
+
+_ATTEMPTS = {"rateLimit": 6, "server": 4, "unreachable": 3}
+_FLEX_ATTEMPTS = 14  # the slower tier is often full for minutes, and a call that it turns down costs nothing
+_LONGEST_WAIT = 120
+
+
+class Retries:
+    """The attempts of one call."""
+
+    def __init__(self, route: Route, pace: Pace, notices: Notices) -> None:
+        self.server_error: str | None = None  # of the last attempt
+        self._route = route
+        self._pace = pace
+        self._notices = notices
+        self._attempts = 0
+        self._successes = pace.successes
+
+    async def wait_or_give_up(self, failure: Failure) -> None:
+        """Returns when the next attempt may be made. Raises `CallFailed` or `NotStarted` if there is none."""
+        self._attempts += 1
+        if failure.kind == "rateLimit" and self._pace.successes > self._successes:
+            self._attempts = 1  # while other calls get through, a rate limit is no reason to give up
+        self._successes = self._pace.successes
+        message = message_of(failure)
+        if failure.kind in _ATTEMPTS and (failure.retry_after or 0) > _LONGEST_WAIT:
+            self._pause(failure, message)
+        if self._attempts >= self._most_attempts(failure):
+            self._give_up(failure, message)
+
+        self.server_error = message if failure.kind == "server" else None
+        if failure.retry_after:
+            if self._pace.hold(failure.retry_after):
+                wait = f"{math.ceil(failure.retry_after)} s, until {clock_time(failure.retry_after)}"
+                self._notices.tell(f"Waiting {wait}, as the provider asks. {message}")
+            return
+        if failure.kind == "server":
+            self._notices.tell(f"A call failed, and is tried again. {message}")
+        elif failure.kind == "rateLimit":
+            self._notices.tell("The provider limits the rate of calls, so the run slows down.")
+        await self._pace.rest(min(2 ** (self._attempts - 1), _LONGEST_WAIT) * random.uniform(0.4, 0.8))
+
+    def _most_attempts(self, failure: Failure) -> int:
+        if failure.kind == "rateLimit" and self._route.flex:
+            return _FLEX_ATTEMPTS
+        return _ATTEMPTS.get(failure.kind, 1)
+
+    def _give_up(self, failure: Failure, message: str) -> NoReturn:
+        if failure.kind in ("quota", "rateLimit"):
+            self._pause(failure, message)
+        if failure.kind == "server":
+            raise ServerFailed(message)
+        if failure.kind == "timeout":
+            raise CallFailed(message)
+        if failure.rejection == "answerCut":
+            raise TooLarge(message)
+        if failure.kind == "rejected":
+            raise Rejected(message)
+        if failure.kind == "setup" and not registry.spec(self._route.agent).runs_locally:
+            raise BadRequest(message)
+        self._pace.halt("failed", message)
+        raise NotStarted
+
+    def _pause(self, failure: Failure, message: str) -> NoReturn:
+        if failure.resets_at:
+            reason = f"The limit resets at {failure.resets_at}."
+        elif failure.retry_after:
+            reason = f"The limit resets at {clock_time(failure.retry_after)}."
+        else:
+            reason = "The provider did not say when its limit resets."
+        self._pace.halt("paused", f"{reason} {message}")
+        raise NotStarted
+
+
+def message_of(failure: Failure) -> str:
+    """Returns a failure's message as it may be shown and stored."""
+    return one_line(mask(failure.message), 600)

@@ -1,0 +1,134 @@
+"""The calls of a review job: for units that share a call, and for a long one that is read in parts."""
+
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
+
+from quality_studio.calls.call_errors import CallFailed, TooLarge
+from quality_studio.calls.caller import Call
+from quality_studio.calls.job_calls import JobCalls, all_of
+from quality_studio.catalog.routing import Route
+from quality_studio.formats.ledger import LedgerLine
+from quality_studio.formats.usage import Usage
+from quality_studio.formats.words import Kind
+from quality_studio.review.answers import UnitAnswer
+from quality_studio.review.compose import read_unit_answers
+from quality_studio.review.packing import Batch, halve_part
+from quality_studio.review.sizes import MOST_HALVINGS, PromptLimits, tokens_in
+from quality_studio.review.subject import Piece
+from quality_studio.runs.prompt_builder import PromptBuilder
+from quality_studio.units.source_file import Span
+
+
+class CallShare(NamedTuple):
+    """The part of one call that is put down to one piece."""
+
+    line: LedgerLine
+    usage: Usage
+    fraction: float
+
+
+@dataclass
+class AskedPiece:
+    piece: Piece
+    answer: UnitAnswer | None = None
+    shares: list[CallShare] = field(default_factory=list)
+
+
+@dataclass(kw_only=True)
+class _AskedPart:
+    asked: AskedPiece
+    span: Span
+    halvings: int
+    error: CallFailed | None = None
+
+
+@dataclass(kw_only=True)
+class ReviewCalls:
+    calls: JobCalls
+    prompts: PromptBuilder
+    kind: Kind
+    route: Route
+    limits: PromptLimits
+    halvings: int  # how often the job's unit has been too large
+    has_paid_parts: bool = False
+
+    async def ask_together(self, pieces: list[AskedPiece]) -> AsyncIterator[list[AskedPiece]]:
+        """Gives each piece its answer and its share of the calls. Yields the pieces that each call has answered."""
+        async for attempt in self.calls.ask_each(pieces, self._call_for):
+            weights = [len(asked.piece.body) + 1 for asked in attempt.questions]
+            usages = attempt.line.tokens.shares(weights)
+            for index, asked in enumerate(attempt.questions):
+                asked.shares.append(CallShare(attempt.line, usages[index], weights[index] / sum(weights)))
+                asked.answer = attempt.answers[index]
+            if answered := [asked for asked in attempt.questions if asked.answer]:
+                yield answered
+
+    async def ask_in_parts(self, batch: Batch) -> list[AskedPiece]:
+        """Returns the answered parts, and after them the closing piece."""
+        parts = []
+        for piece, span in zip(batch.pieces, batch.spans, strict=True):
+            parts.append(_AskedPart(asked=AskedPiece(piece), span=span, halvings=self.halvings))
+        if self.halvings:  # one call is enough to show that these parts are too large as well
+            await self._ask_part(parts[0])
+        while unanswered := [part for part in parts if not part.asked.answer]:
+            try:
+                await all_of(self._ask_part(part) for part in unanswered)
+            except TooLarge:
+                if not self.has_paid_parts:
+                    raise
+                parts = self._with_halves(parts)
+
+        answers = [part.asked.answer for part in parts if part.asked.answer]
+        closing = AskedPiece(self.prompts.closing_piece(batch.subjects[0], answers, self.route))
+        await self._ask_alone(closing)
+        return [*(part.asked for part in parts), closing]
+
+    async def _ask_part(self, part: _AskedPart) -> None:
+        try:
+            await self._ask_alone(part.asked)
+        except CallFailed as error:
+            part.error = error
+            raise
+        self.has_paid_parts = True
+
+    async def _ask_alone(self, asked: AskedPiece) -> None:
+        async for _ in self.ask_together([asked]):
+            pass
+
+    def _with_halves(self, parts: list[_AskedPart]) -> list[_AskedPart]:
+        """Halves the parts that were too large, and so keeps the answers to the others. Raises any other error."""
+        new_parts = []
+        for part in parts:
+            if part.error is None:
+                new_parts.append(part)
+                continue
+            if not isinstance(part.error, TooLarge) or part.error.context_tokens or part.halvings >= MOST_HALVINGS:
+                raise part.error
+            halves = halve_part(part.asked.piece, part.span, self.limits)
+            if halves is None:
+                raise part.error
+            self.calls.go_on_with([self.prompts.review_prompt([piece]).size for piece in halves.pieces])
+            for piece, span in zip(halves.pieces, halves.spans, strict=True):
+                new_parts.append(_AskedPart(asked=AskedPiece(piece), span=span, halvings=part.halvings + 1))
+        return new_parts
+
+    def _call_for(self, unanswered: list[AskedPiece]) -> Call[Sequence[UnitAnswer | None]]:
+        pieces = [asked.piece for asked in unanswered]
+        prompt, size = self.prompts.review_prompt(pieces)
+        return Call(
+            prompt=prompt,
+            size=size,
+            units=[piece.subject.unit for piece in pieces],
+            read=partial(_read_answers, pieces, self.kind),
+            shared_tokens=sum(tokens_in(guideline.text) for guideline in pieces[0].subject.guidelines),
+        )
+
+
+def _read_answers(pieces: list[Piece], kind: Kind, text: str) -> list[UnitAnswer | None] | None:
+    """An answer can be used if any of its units can be read."""
+    answers = read_unit_answers(text, pieces, kind)
+    if any(answers):
+        return answers
+    return None
