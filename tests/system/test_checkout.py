@@ -41,6 +41,8 @@ COMMIT = "commit --allow-empty -m more"
         ("status", "switch ahead", "the branch `ahead`"),
         ("status", "switch --detach ahead", "commit "),
         ("status", "reset --hard aside", "the branch `main`"),
+        ("status", "reset --hard ahead", "the branch `main`"),
+        ("status", "checkout -B main ahead", "the branch `main`"),
         ("status", "rebase aside", " in a rebase"),
         ("status", "rebase -Xours aside", "the branch `main`"),
         ("status", "bisect start", " in a bisect"),

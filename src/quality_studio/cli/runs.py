@@ -106,7 +106,10 @@ def cancel(run: RunName = None, repo: p.Repo = None, json: p.Json = False) -> No
     from quality_studio.system.repository import repository_at
 
     ended = steering.cancel(repository_at(repo), run)
-    present(ended, lambda _: say(f"{ended.run_id} is {ended.state}."), json=json)
+    message = f"{ended.run_id} is {ended.state}."
+    if ended.state == "running":
+        message = f"{ended.run_id} starts no further call, and cannot be resumed. Its process has not ended yet."
+    present(ended, lambda _: say(message), json=json)
 
 
 @app.command()

@@ -190,7 +190,7 @@ class Journal:
         """
 
         def is_overtaken() -> bool:
-            lock.acquire(timeout=0.05)  # not for long, since every other writer waits meanwhile
+            lock.acquire(timeout=0.5, poll_interval=0.005)  # not for long, since every other writer waits meanwhile
             return self.control(run.run_id) == "cancel" or self._stored(run.run_id).finished_at != finished_at
 
         row = (msgspec.json.encode(run), msgspec.json.encode(options), run.run_id)

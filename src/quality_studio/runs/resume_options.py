@@ -28,6 +28,8 @@ def corrected_options(
         # One agent's model means nothing to another, and its login must not go to the other's endpoint.
         of_new_agent = {name: getattr(today.settings, name) for name in _SETTINGS_OF_AN_AGENT}
         settings = with_flags(replace(settings, **of_new_agent), flags)
+    if settings.broker and not stored.settings.broker:  # the workers have endpoints of their own
+        settings = with_flags(replace(settings, base_url=today.settings.base_url), flags)
     if flags.get("jobs") is None and (settings.broker or stored.settings.broker):
         settings = replace(settings, jobs=_jobs_with_workers(stored.settings, settings, today))
     return replace(stored, settings=settings, standing=_remembered(stored.standing, today))

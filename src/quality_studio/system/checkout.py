@@ -60,7 +60,7 @@ class CheckoutMoved(QualityError):
     def __init__(self, planned: Checkout, now: Checkout) -> None:
         cause = f"The run was planned on {planned.name}, and git has checked out {now.name}."
         if now.branch and now.name == planned.name:
-            cause = f"The run was planned on {planned.name}, and git has reset that to another commit."
+            cause = f"The run was planned on {planned.name}, and git has moved that to another commit."
         super().__init__("checkout-moved", cause, f"{now.way_back_to(planned)}, then try again.")
 
 
@@ -140,30 +140,40 @@ class CheckoutWatch:
             return True
         if now.commit is None:
             return False
-        if _only_commits_lead(self._root, planned.commit, now.commit):
+        moves = _moves_between(self._root, planned.commit, now.commit)
+        if moves is not None and moves <= {"commit"}:
             return True
         if now.is_away_from(planned):
             return False
-        if planned.commit is None or _is_ancestor(self._root, planned.commit, now.commit):  # as after a pull
+        if planned.commit is None:
+            return True
+        was_replaced = moves is not None and not moves.isdisjoint({"reset", "checkout", "branch"})
+        if not was_replaced and _is_ancestor(self._root, planned.commit, now.commit):  # as after a pull or a merge
             return True
         # A reset that is not `--hard` leaves the files as they were, and so they differ from the new commit.
         paths = paths_between(self._root, planned.commit, now.commit)
         return paths is not None and paths <= set(git.uncommitted(self._root))
 
 
-def _only_commits_lead(root: Path, start: str | None, end: str) -> bool:
-    """Whether HEAD went from one commit to another by committing alone. Only the reflog tells that from a checkout."""
+def _moves_between(root: Path, start: str | None, end: str) -> set[str] | None:
+    """Returns the git commands that took HEAD from one commit to another, or None if the reflog does not say.
+
+    Nothing but the reflog tells a new commit from the checkout of a later one.
+    """
     options = ("--walk-reflogs", "--no-show-signature", "--format=%H %gs", f"--max-count={_REFLOG_ENTRIES}")
     entries = (git.answer(root, "log", *options, "HEAD", "--") or "").split("\n")
     if not entries[0].startswith(end):
-        return False
+        return None
+    commands: set[str] = set()
     for entry, earlier_entry in pairwise([*entries, ""]):
         commit, _, action = entry.partition(" ")
         if commit == start:
-            return True
-        if not action.startswith("commit") and not earlier_entry.startswith(commit):
-            return False
-    return start is None
+            return commands
+        if not earlier_entry.startswith(commit):
+            commands.add(action.partition(" ")[0].removesuffix(":"))  # of "commit (amend): ..." or "reset: ..."
+    if start is None:
+        return commands
+    return None
 
 
 def _is_ancestor(root: Path, commit: str, of: str) -> bool:
