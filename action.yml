@@ -31,8 +31,13 @@ inputs:
 
 outputs:
   sarif-file:
-    description: The findings as SARIF, in a file outside the checkout. It is set even when a gate fails.
+    description: >-
+      The findings as SARIF for code scanning, in a file outside the checkout. It leaves out a kind whose report is
+      incomplete, which code scanning would refuse, and is empty if no kind is left. It is set even when a gate fails.
     value: ${{ steps.check.outputs.sarif-file }}
+  full-sarif-file:
+    description: The findings of every kind as SARIF, complete or not.
+    value: ${{ steps.check.outputs.full-sarif-file }}
 
 runs:
   using: composite
@@ -92,6 +97,15 @@ runs:
           fi
         fi
 
+        # Until its first review is committed, a repository has nothing to keep fresh. Deleted reviews stay in its history.
+        warnings=()
+        reviewed="$(git rev-list -1 --full-history --end-of-options HEAD ${base:+"$base"} \
+          -- ':(top,glob)**/.quality/reviews/**' 2> /dev/null || echo unknown)"
+        if [ -z "$reviewed" ]; then
+          ALLOW_UNREVIEWED=true
+          warnings+=("No code was checked by a reviewer: this repository has no review yet. Run 'quality review' and commit the sidecars.")
+        fi
+
         diff=(diff --no-write ${base:+"--base=$base"} ${FAIL_ON_SEVERITY:+"--fail-on=$FAIL_ON_SEVERITY"})
         if [ "$JUDGE" = true ]; then diff+=(--yes); else diff+=(--no-agent); fi
         if [ "$FAIL_ON_REGRESSION" = true ]; then diff+=(--fail-on-regression); fi
@@ -101,7 +115,30 @@ runs:
         # Text from the repository must not be taken for commands to the runner.
         token="$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')"
         echo "::stop-commands::$token"
-        trap 'echo "::$token::"' EXIT
+        finish() {
+          echo "::$token::"
+          for warning in "${warnings[@]}"; do
+            echo "::warning title=Quality Studio::$warning"
+            printf '\n**Warning:** %s\n' "$warning" >> "$GITHUB_STEP_SUMMARY"
+          done
+        }
+        trap finish EXIT
+
+        # Writes the complete runs of one SARIF file to another, if there are any, and prints the kinds of the rest.
+        keep_complete_runs='
+        import json, pathlib, sys
+        log = json.loads(pathlib.Path(sys.argv[1]).read_bytes())
+        complete = []
+        left_out = []
+        for run in log["runs"]:
+            if run["invocations"][0]["executionSuccessful"]:
+                complete.append(run)
+            else:
+                left_out.append(run["automationDetails"]["id"].split("/")[1])
+        if complete:
+            pathlib.Path(sys.argv[2]).write_text(json.dumps(log | {"runs": complete}))
+        print(", ".join(left_out), end="")
+        '
 
         # Every check runs, and the first failure decides the exit code.
         code=0
@@ -114,8 +151,16 @@ runs:
           printf '\n## This change\n\n'
           sed -n -e '1,200s/^/    /p' -e '201s/.*/    The log has the rest./p' "$results/diff.txt"
         } >> "$GITHUB_STEP_SUMMARY"
-        if "$QUALITY" report --format sarif --output "$results/quality.sarif"; then
-          echo "sarif-file=$results/quality.sarif" >> "$GITHUB_OUTPUT"
+        if "$QUALITY" report --format sarif --output "$results/full.sarif"; then
+          echo "full-sarif-file=$results/full.sarif" >> "$GITHUB_OUTPUT"
+          # -I keeps the checkout off the import path.
+          incomplete="$("${QUALITY%/*}/python" -I -c "$keep_complete_runs" "$results/full.sarif" "$results/quality.sarif")" || failed $?
+          if [ -f "$results/quality.sarif" ]; then
+            echo "sarif-file=$results/quality.sarif" >> "$GITHUB_OUTPUT"
+          fi
+          if [ -n "$incomplete" ] && [ -n "$reviewed" ]; then
+            warnings+=("Left out of the SARIF for code scanning as incomplete: $incomplete. The job summary has the findings, and says what was not checked.")
+          fi
         else
           failed $?
         fi

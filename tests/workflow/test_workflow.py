@@ -34,9 +34,29 @@ def branch(project):
     project.git("switch", "-qc", "topic")
     project.write({"b.py": "y = 2\n"})
     project.commit()
-    for name in ("od", "tr", "mktemp", "tee", "sed"):
-        (Path(project.env["PATH"]) / name).symlink_to(shutil.which(name))
     return project
+
+
+@pytest.fixture
+def unreviewed(project):
+    """A repository that never had a review, on a branch with an edit."""
+    project.write({"a.py": "x = 1  # BUG\n"})
+    project.git("update-ref", "refs/remotes/origin/main", project.commit())
+    project.git("switch", "-qc", "topic")
+    project.write({"a.py": "x = 2  # BUG\n"})
+    project.commit()
+    return project
+
+
+def run_script(project, script, variables):
+    for program in (QUALITY, *map(shutil.which, ("od", "tr", "mktemp", "tee", "sed"))):
+        link = Path(project.env["PATH"]) / Path(program).name
+        if not link.exists():
+            link.symlink_to(program)
+    command = [BASH, "--noprofile", "--norc", "-eo", "pipefail", "-c", script]
+    done = subprocess.run(command, cwd=project.root, env=project.env | variables, capture_output=True, text=True)
+    print(done.stdout, done.stderr)
+    return done
 
 
 def run_action(project, context=None, variables=None, **inputs):
@@ -51,9 +71,7 @@ def run_action(project, context=None, variables=None, **inputs):
     output.write_text("")
     env = project.env | {name: known.get(value.strip("${} "), "") for name, value in step["env"].items()}
     env |= {"RUNNER_TEMP": env["TMPDIR"], "GITHUB_STEP_SUMMARY": str(summary), "GITHUB_OUTPUT": str(output)}
-    command = [BASH, "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]]
-    done = subprocess.run(command, cwd=project.root, env=env | (variables or {}), capture_output=True, text=True)
-    print(done.stdout, done.stderr)
+    done = run_script(project, step["run"], env | (variables or {}))
     outputs = dict(line.split("=", 1) for line in output.read_text().splitlines())
     return done.returncode, summary.read_text(encoding="utf-8"), outputs
 
@@ -87,6 +105,65 @@ def test_the_action_takes_a_threshold(branch):
     assert run_action(branch, base="main", allow_lost_authentication="true")[0] == 0
     code, summary, _ = run_action(branch, base="main", fail_on_severity="medium")
     assert code == 1 and "quality triage" in summary.partition("## This change")[2]
+
+
+@needs_bash
+def test_with_no_review_the_action_warns_and_uploads_nothing(unreviewed, capsys):
+    code, summary, outputs = run_action(unreviewed, base="main")
+    assert code == 0 and "sarif-file" not in outputs
+    assert "**Warning:** No code was checked" in summary
+    assert re.search(r"^::\w{32}::\n::warning title=Quality Studio::No code", capsys.readouterr().out, re.MULTILINE)
+
+
+@needs_bash
+def test_deleting_every_review_does_not_turn_the_gate_off(branch):
+    branch.git("rm", "-qr", ".quality")
+    branch.commit()
+    assert run_action(branch, base="main")[0] == 1
+
+
+@needs_bash
+def test_with_no_gitleaks_the_action_uploads_the_complete_kinds_and_warns_of_the_rest(branch):
+    branch.review()
+    branch.review("--kind", "security")
+    branch.commit()
+    code, summary, outputs = run_action(branch, base="HEAD")
+    assert code == 0 and "as incomplete: security." in summary and "gitleaks" in summary
+
+    def successes(output):
+        runs = json.loads(Path(outputs[output]).read_bytes())["runs"]
+        return {run["automationDetails"]["id"]: run["invocations"][0]["executionSuccessful"] for run in runs}
+
+    assert successes("sarif-file") == {"quality-studio/code/": True}
+    assert successes("full-sarif-file") == {"quality-studio/code/": True, "quality-studio/security/": False}
+
+
+def run_gitlab_job(project, **variables):
+    job = yaml.safe_load(EXAMPLES[1])["quality"]
+    _install, *script = job["script"]
+    code = run_script(project, "\n".join(script), variables).returncode
+    return code, json.loads(project.read(job["artifacts"]["reports"]["codequality"]))
+
+
+@needs_bash
+def test_the_gitlab_job_gates_a_merge_request_and_gives_the_default_branch_a_report(branch):
+    base = branch.git("rev-parse", "main")
+    branch.write({"b.py": "y = 2  # BUG\n"})
+    branch.review()
+    branch.commit()
+    code, report = run_gitlab_job(branch, CI_MERGE_REQUEST_DIFF_BASE_SHA=base)
+    assert (code, len(report)) == (1, 2)
+
+    assert {"if": "$CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH"} in yaml.safe_load(EXAMPLES[1])["quality"]["rules"]
+    branch.git("switch", "-q", "main")
+    code, report = run_gitlab_job(branch)
+    assert (code, len(report)) == (0, 1)
+
+
+@needs_bash
+def test_with_no_review_the_gitlab_job_ends_in_a_warning(unreviewed):
+    code, _ = run_gitlab_job(unreviewed, CI_MERGE_REQUEST_DIFF_BASE_SHA=unreviewed.git("rev-parse", "main"))
+    assert code == yaml.safe_load(EXAMPLES[1])["quality"]["allow_failure"]["exit_codes"]
 
 
 @needs_bash
