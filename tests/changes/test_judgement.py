@@ -72,7 +72,7 @@ def test_no_write_keeps_the_ledger_line_and_the_answer(edited, model):
 def test_text_that_looks_like_a_diff_stays_with_its_file(project, model):
     patch = "diff --git a/1 b/1\n--- a/1\n+++ b/1\n"
     many = {f"f{n}.py": f"x = {n}\n" for n in range(12)}
-    change(project, {"a.patch": patch}, {"a.patch": patch + "end", "empty.py": "", **many})
+    change(project, {"a.md": patch}, {"a.md": patch + "end", "empty.py": "", **many})
     judged(project)
     assert " +++ b/1\n+end\n" in sent(model)
     assert all(f"### added {name}\n@@ -0,0 +1 @@\n+{text}" in sent(model) for name, text in many.items())
@@ -105,6 +105,56 @@ def test_what_must_stay_put_is_named_and_not_sent(project, model):
     assert left_out == {*hidden, "local.json"}
     assert all(path in sent(model) for path in left_out)
     assert "hidden" not in sent(model) and TOKEN not in sent(model) and "-token = '[MASKED]" in sent(model)
+
+
+def test_configuration_is_sent_without_its_values_and_data_is_only_named(project, model):
+    filler = "".join(f"setting_{letter}: hidden\n" for letter in "abcdefghij")
+    before = {
+        "application.properties": "spring.datasource.password=hidden-old\n",
+        "database.yml": f"note: hidden heading\n{filler}production:\n  verify: true\n",
+        "renamed.yml": filler,
+        "gone.ini": "[db]\n; hidden comment\nlogin = hidden\n",
+    }
+    after = {
+        "application.properties": "spring.datasource.password=hidden-new\n",
+        "database.yml": f"note: hidden heading\n{filler}production:\n  verify: false\n  oddly_named: hidden\n",
+        "docker-compose.yml": "services:\n  db:\n    environment:\n      - MYSQL_PWD=hidden\n    command: [hidden]\n",
+        "appsettings.Production.json": '{\n  "Db": "Server=a;Password=hidden",\n  "hidden9x8y7z": 1\n}\n',
+        "k8s/db.yaml": "kind: Secret\ndata:\n  one: aGlkZGVu\n  two: |\n    hidden==\n    hidden:hidden\n",
+        "renamed.py": filler + "more = 1\n",
+        "signing.jwk": '{"kty": "oct", "k": "hidden"}\n',
+        "web.config": '<add key="Db" value="hidden"/>\n',
+        "users.csv": "ann,hidden\n",
+        "token.txt": "hidden\n",
+        "prod.settings": "login hidden\n",
+    }
+    change(project, before, after)
+
+    left_out = {item["path"] for item in judged(project)["leftOut"]}
+
+    assert left_out == {*after, "gone.ini"}
+    assert "hidden" not in sent(model) and "aGlkZGVu" not in sent(model)
+    assert "-spring.datasource.password=…\n+spring.datasource.password=…" in sent(model)
+    assert "-  verify: true\n+  verify: false\n+  oddly_named: …" in sent(model)
+
+
+def test_source_manifests_and_documents_are_sent_masked(project, model):
+    body = "".join(f"    step_{number}()\n" for number in range(9))
+    function = f'def connect(password="hidden-1"):\n{body}'
+    files = {
+        "a.py": function + "    done()\n",
+        "pom.xml": "<project><db.password>hidden-2</db.password></project>\n",
+        "package.json": '{"dependencies": {"a": "git+https://ci:hidden-3@git.example/a.git"}}\n',
+        "requirements.txt": "--index-url https://ci:hidden-4@packages.example/simple\n",
+        "README.md": "Run `PGPASSWORD=hidden-5 psql`.\n",
+        "deploy": "#!/bin/sh\npassword=hidden\n",
+    }
+    change(project, {"a.py": function, "old.php": "<?php define('DB_PASSWORD', 'hidden-6');\n"}, files)
+
+    assert judged(project)["leftOut"] == []
+
+    assert "hidden" not in sent(model) and sent(model).count("[MASKE") >= 7
+    assert '@@ def connect(password="[MASKED]"):' in sent(model)
 
 
 def test_a_huge_data_file_is_named_without_being_read(edited):

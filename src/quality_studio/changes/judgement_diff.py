@@ -7,21 +7,23 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from quality_studio.changes.judgement_files import SendablePart, keys_only, sendable_part
 from quality_studio.formats import layout
 from quality_studio.formats.change import ChangeSet, TouchedFile
 from quality_studio.formats.judgement import LeftOut
 from quality_studio.review.change_prompts import FileDiff
 from quality_studio.source.file_info import MAX_BYTES
 from quality_studio.source.masker import Masker
-from quality_studio.source.scope import ATTRIBUTES, Exclusion, by_content
+from quality_studio.source.scope import ATTRIBUTES, Candidate, Exclusion, by_content
 from quality_studio.source.working_tree import WorkingTree
 from quality_studio.system import git
 from quality_studio.system.git_objects import GitObjects
 from quality_studio.system.text import decode, one_line, printable
 
-# Prose, manifests and configuration get no review, but they are part of what a change does.
-_SENT_CATEGORIES = ("prose", "data", "unknown", "empty")
+# Such a file gets no review, but it is part of what a change does. `sendable_part` decides how much of it is sent.
+_UNREVIEWED_CATEGORIES = ("prose", "data", "unknown", "empty")
 _FILE_HEADER = re.compile(r"^diff --git .*\n(?:index .*\n)?--- .*\n\+\+\+ b/(\d+)\n", re.MULTILINE)
+_ScopeByName = dict[str, Exclusion | Candidate]
 
 
 @dataclass(frozen=True)
@@ -49,36 +51,74 @@ def _paths(file: TouchedFile) -> list[str]:
 def sendable_diff(tree: WorkingTree, change: ChangeSet) -> SendableDiff:
     """Returns the masked diff of a change, and the files that it leaves out. Today's scope decides which those are."""
     files = [file for file in change.files if file.text_changed]
-    reasons = _withheld_by_name(tree, change, files)
-    unmasked: dict[TouchedFile, _Versions] = {}
+    by_name = _scope_by_name(tree, files)
+    reasons = _withheld_by_name(tree, change, files, by_name)
+    texts: dict[TouchedFile, _Versions] = {}
+    configurations: dict[TouchedFile, _Versions] = {}
     for file, versions in _read_versions(tree, [file for file in files if file not in reasons]).items():
-        if isinstance(versions, _Versions):
-            unmasked[file] = versions
-        else:
+        if not isinstance(versions, _Versions):
             reasons[file] = versions
+            continue
+        parts = _sendable_parts(file, versions, by_name)
+        if "name" in parts:
+            reasons[file] = "data, or a file of unknown type"
+        elif "keys" in parts:
+            reasons[file] = "configuration, whose values are never sent"
+            configurations[file] = versions
+        else:
+            texts[file] = versions
 
-    texts = []
-    for file, versions in unmasked.items():
-        texts += [(file.path, versions.old), (file.path, versions.new)]
-    masked = tree.mask_versions(texts)
-    hunks = _hunks(masked[0::2], masked[1::2])
+    masked = _masked(tree, texts)
+    hunks = _hunks(masked | configurations)
     masker = tree.masker([])
     diffs = []
-    for number, (file, versions) in enumerate(unmasked.items()):
-        if lines := hunks.get(number):
-            diffs.append(FileDiff(masker.mask(f"### {heading(file)}"), lines))
-        elif versions.old or versions.new:
+    for file in files:
+        lines = hunks.get(file, [])
+        title = f"### {heading(file)}"
+        if file in configurations:
+            lines = [masker.mask(line) for line in keys_only(lines)]
+            title += " (keys only)"
+        if lines:
+            diffs.append(FileDiff(masker.mask(title), lines))
+        elif file in texts and any(texts[file]):
             reasons[file] = "only a masked secret changed"
 
-    unsent = [(file.path, reasons[file]) for file in files if file in reasons]
+    return SendableDiff(diffs, _left_out(tree, change, reasons), masker)
+
+
+def _left_out(tree: WorkingTree, change: ChangeSet, reasons: dict[TouchedFile, str]) -> list[LeftOut]:
+    masker = tree.masker([])
+    unsent = [(file.path, reasons[file]) for file in change.files if file in reasons]
     left_out = []
     for path, reason in unsent + _own_folders(tree, change):
         left_out.append(LeftOut(masker.mask(printable(path)), masker.mask(reason)))
-    return SendableDiff(diffs, left_out, masker)
+    return left_out
 
 
-def _hunks(old_texts: list[str], new_texts: list[str]) -> dict[int, list[str]]:
-    """Returns diff lines by each text's index. git compares them in a scratch repository: difflib can take minutes."""
+def _sendable_parts(file: TouchedFile, versions: _Versions, by_name: _ScopeByName) -> set[SendablePart]:
+    """Each version counts under its own name, so renaming a configuration file does not send its old values."""
+    parts = set()
+    for path, text in ((file.old_path, versions.old), (file.new_path, versions.new)):
+        if path and text.strip():
+            parts.add(sendable_part(path, text, by_name[path]))
+    return parts
+
+
+def _masked(tree: WorkingTree, files: dict[TouchedFile, _Versions]) -> dict[TouchedFile, _Versions]:
+    texts = []
+    for file, versions in files.items():
+        texts += [(file.path, versions.old), (file.path, versions.new)]
+    masked = iter(tree.mask_versions(texts))
+    return {file: _Versions(old=next(masked), new=next(masked)) for file in files}
+
+
+def _hunks(files: dict[TouchedFile, _Versions]) -> dict[TouchedFile, list[str]]:
+    """Returns the diff lines of each file. git compares them in a scratch repository: difflib can take minutes."""
+    old_texts = []
+    new_texts = []
+    for versions in files.values():
+        old_texts.append(versions.old)
+        new_texts.append(versions.new)
     stream = []
     for texts in (old_texts, new_texts):
         stream.append(b"commit refs/heads/masked\ncommitter q <> 0 +0000\ndata 0\n")
@@ -90,23 +130,33 @@ def _hunks(old_texts: list[str], new_texts: list[str]) -> dict[int, list[str]]:
         git.output(Path(folder), "fast-import", "--quiet", stdin=b"".join(stream))
         patch = git.output(Path(folder), "diff-tree", "--patch", "--text", "masked~", "masked", "--")
     pieces = _FILE_HEADER.split(decode(patch))
-    return {int(name): text.split("\n")[:-1] for name, text in zip(pieces[1::2], pieces[2::2], strict=True)}
+    in_order = list(files)
+    hunks = {}
+    for name, text in zip(pieces[1::2], pieces[2::2], strict=True):
+        hunks[in_order[int(name)]] = text.split("\n")[:-1]
+    return hunks
 
 
-def _withheld_by_name(tree: WorkingTree, change: ChangeSet, files: list[TouchedFile]) -> dict[TouchedFile, str]:
-    """Returns the files that are not sent, with the reason. Either name counts, so renaming `.env` does not send it."""
+def _scope_by_name(tree: WorkingTree, files: list[TouchedFile]) -> _ScopeByName:
     paths: set[str] = set()
     for file in files:
         paths.update(_paths(file))
     attributes = git.attributes(tree.repository.root, ATTRIBUTES, paths)
-    ignored = _ignored(tree, change, paths)
+    return {path: tree.scope.by_name(path, attributes.get(path, {})) for path in paths}
+
+
+def _withheld_by_name(
+    tree: WorkingTree, change: ChangeSet, files: list[TouchedFile], by_name: _ScopeByName
+) -> dict[TouchedFile, str]:
+    """Returns the files that are not sent, with the reason. Either name counts, so renaming `.env` does not send it."""
+    ignored = _ignored(tree, change, set(by_name))
     reasons = {}
     for file in files:
         exclusions = []
         for path in _paths(file):
-            by_name = tree.scope.by_name(path, attributes.get(path, {}))
-            if isinstance(by_name, Exclusion) and by_name.category not in _SENT_CATEGORIES:
-                exclusions.append(by_name)
+            exclusion = by_name[path]
+            if isinstance(exclusion, Exclusion) and exclusion.category not in _UNREVIEWED_CATEGORIES:
+                exclusions.append(exclusion)
         if file.type != "file":
             reasons[file] = f"a {file.type}"
         elif exclusions:

@@ -1,29 +1,35 @@
 """Masks what the built-in patterns know, and where gitleaks is installed, what it finds too."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any, Protocol
 
 from msgspec.structs import replace
 
 from quality_studio.formats.finding import Finding
 from quality_studio.formats.hashes import content_hash
+from quality_studio.formats.record import T
 from quality_studio.formats.review import Review
 from quality_studio.source.gitleaks.leaks import Content, Leak, Leaks
 from quality_studio.source.gitleaks.release import is_present
-from quality_studio.source.secrets import blank, mask
+from quality_studio.source.quoted_secrets import QuotedFile, mask_repeats, present_in
+from quality_studio.source.secrets import blank, mask, secrets_in
 from quality_studio.system.repository import Repository
 from quality_studio.system.sensor_settings import SensorSettings
 from quality_studio.system.tools import Unavailable
 
 _SHORTEST = 6  # masking anything shorter wherever it stands would hide code
+_QUICKER_THAN_THE_CACHE = 20  # files
 
 
 class _Files(Protocol):
     def hash_of(self, path: str) -> str | None: ...
     def unmasked_text(self, path: str) -> str | None: ...
+    def derive(
+        self, name: str, value_type: Any, paths: Collection[str], compute: Callable[[str], T], *, few: int = 0
+    ) -> dict[str, T]: ...
 
 
 class Masker:
@@ -33,51 +39,85 @@ class Masker:
         self._repository = repository
         self._scanned: set[Content] = set()
         self._secrets: set[str] = set()
+        self._files: _Files | None = None
+        self._paths: set[str] = set()
+        self._quoted_file = lru_cache(maxsize=16)(self._read_quoted_file)  # a file's functions have a review each
         self.failure: str | None = None
 
     @property
     def knows_secrets(self) -> bool:
-        """Whether it masks anything beyond the built-in patterns."""
-        return bool(self._secrets)
+        """Whether a scanned file holds a secret, which a stored review of it may then quote."""
+        if self._secrets:
+            return True
+        if self._files is None:
+            return False
+        holds_secrets = self._files.derive(
+            "holds-secrets", bool, self._paths.copy(), self._holds_secrets, few=_QUICKER_THAN_THE_CACHE
+        )
+        return any(holds_secrets.values())
 
     def mask(self, text: str) -> str:
         """Masks any text. Its length and its line ends stay."""
-        text = mask(text)
-        present = [secret for secret in self._secrets if secret in text]
-        for secret in sorted(present, key=lambda secret: (-len(secret), secret)):  # one may hold another
+        return self._mask_scanned(mask(text))
+
+    def _mask_scanned(self, text: str) -> str:
+        for secret in present_in(text, self._secrets):
             text = text.replace(secret, blank(secret))
         return text
 
     def mask_review(self, review: Review) -> Review:
-        """Masks a stored review, which may come from another tool, or from before gitleaks was installed."""
-        findings = [self._mask_finding(finding) for finding in review.findings]
-        moved = [self._mask_finding(finding) for finding in review.moved]
-        grade = replace(review.grade, rationale=self.mask(review.grade.rationale))
-        return replace(review, summary=self.mask(review.summary), grade=grade, findings=findings, moved=moved)
+        """Masks a stored review. Its reviewer may have seen a secret, under another tool or other masking rules.
 
-    def _mask_finding(self, finding: Finding) -> Finding:
+        Prose repeats a secret without the name that gave it away, so the review's quotes and files tell what to hide.
+        """
+        repeated: set[str] = set()
+        for finding in (*review.findings, *review.moved):
+            repeated |= self._file_of(finding, review).secrets_to_hide(finding.evidence or "")
+
+        def mask_prose(text: str) -> str:
+            return mask_repeats(self.mask(text), repeated)
+
+        findings = [self._mask_finding(finding, review, mask_prose) for finding in review.findings]
+        moved = [self._mask_finding(finding, review, mask_prose) for finding in review.moved]
+        grade = replace(review.grade, rationale=mask_prose(review.grade.rationale))
+        return replace(review, summary=mask_prose(review.summary), grade=grade, findings=findings, moved=moved)
+
+    def _mask_finding(self, finding: Finding, review: Review, mask_prose: Callable[[str], str]) -> Finding:
+        quote = finding.evidence
+        if quote:
+            quote = self._mask_scanned(self._file_of(finding, review).masked_quote(quote))
         return replace(
             finding,
-            title=self.mask(finding.title),
-            description=self.mask(finding.description),
-            recommendation=self.mask(finding.recommendation),
-            evidence=self._mask_json(finding.evidence),
-            anchors=self._mask_json(finding.anchors),
-            evidence_items=self._mask_json(finding.evidence_items),
-            reproduction=self._mask_json(finding.reproduction),
+            title=mask_prose(finding.title),
+            description=mask_prose(finding.description),
+            recommendation=mask_prose(finding.recommendation),
+            evidence=quote,
+            anchors=_mask_json(finding.anchors, mask_prose),
+            evidence_items=_mask_json(finding.evidence_items, mask_prose),
+            reproduction=_mask_json(finding.reproduction, mask_prose),
         )
 
-    def _mask_json(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: self._mask_json(inner) for key, inner in value.items()}
-        if isinstance(value, list):
-            return [self._mask_json(inner) for inner in value]
-        if isinstance(value, str):
-            return self.mask(value)
-        return value
+    def _file_of(self, finding: Finding, review: Review) -> QuotedFile:
+        if finding.locations:
+            return self._quoted_file(finding.locations[0].path)
+        return self._quoted_file(review.unit.path)
+
+    def _read_quoted_file(self, path: str) -> QuotedFile:
+        return QuotedFile(self._unmasked_text(path))
+
+    def _holds_secrets(self, path: str) -> bool:
+        return bool(secrets_in(self._unmasked_text(path)))
+
+    def _unmasked_text(self, path: str) -> str:
+        if self._files is None:
+            return ""
+        return self._files.unmasked_text(path) or ""
 
     def scan_files(self, paths: Iterable[str], files: _Files) -> None:
         """Learns the secrets in these files. One whose result is cached, and is clean, is not read."""
+        paths = list(paths)
+        self._files = files
+        self._paths.update(paths)
         if self._leaks is None:
             return
         readers: dict[Content, Callable[[], str | None]] = {}
@@ -113,8 +153,18 @@ class Masker:
                 text = read()
                 if text is None:
                     continue
-                self._secrets = self._secrets | _secrets_in(text, found)  # a new set, since other threads read it
+                self._secrets = self._secrets | _leaked_lines(text, found)  # a new set, since other threads read it
             self._scanned.add(content)
+
+
+def _mask_json(value: Any, mask_text: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _mask_json(inner, mask_text) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_mask_json(inner, mask_text) for inner in value]
+    if isinstance(value, str):
+        return mask_text(value)
+    return value
 
 
 def _text_if_unchanged(files: _Files, path: str, text_hash: str) -> str | None:
@@ -124,7 +174,7 @@ def _text_if_unchanged(files: _Files, path: str, text_hash: str) -> str | None:
     return text
 
 
-def _secrets_in(text: str, leaks: list[Leak]) -> set[str]:
+def _leaked_lines(text: str, leaks: list[Leak]) -> set[str]:
     secrets = set()
     for leak in leaks:
         for start, end in leak.spans:

@@ -1,7 +1,7 @@
 """Keeps secrets out of everything that is sent, stored or shown."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any
 
@@ -47,8 +47,10 @@ _TOKENS = (
 )
 _BOUNDARY = r"(?:\b|_|\\[nrt]|%[0-9A-F]{2})"
 _ASSIGNED = r"""["'\]\\]{0,3}(?:\s{0,40}:\s?\w{1,8})?[\s:=>,("'`\\]{1,80}"""
+_QUOTED = r"""(?:'([^'"\n]+)'|"([^'"\n]+)")"""
+_ARGUMENT = rf"""(?:{_QUOTED}|([^\s"'`;|&\\-][^\s"'`;|&\\]*))"""
 
-# The one group of each pattern is the secret.
+# The one group of each pattern that takes part in a match is the secret.
 _SHAPES = (
     rf"{_BOUNDARY}((?:{'|'.join(_TOKENS)})\w*)",
     rf"(?i:secret[_.-]?(?:access[_.-]?)?key|aws[_.-]?secret){_ASSIGNED}([A-Za-z0-9+/]{{40,}})(?:[^\w(.]|$)",
@@ -58,44 +60,88 @@ _SHAPES = (
     r"discord(?:app)?\.com/api/webhooks/[0-9]+/([\w-]{60,})",
     r"(?:\b|bot)[0-9]{8,10}:(AA[\w-]{33,})",  # Telegram
     r"""://[^\s/:"'`<>]*:([^\s/"'`<>{}\\]+)@[\w\[${%"'`]""",  # The password of a URL
+    r"https?://([A-Za-z0-9_-]{24,})(?::(?:x-oauth-basic)?)?@\w",  # A token as the user of a URL
+    r"""[\w}]:([^\s"'`{}]+)@(?:(?:tcp[46]?|unix)\(|/\w)""",  # Go's MySQL driver
+    r"""(?:jdbc:oracle:\w+:|\bsqlplus +(?:-\w+ +)*)\w+/([^\s"'`@{}]+)@""",
+    r"""(?:["'`]|[:=] ?)(?:Bearer|Basic|Token) +"""
+    r"""([\w.~+/-]*[0-9][\w.~+/=-]{4,}|[\w.~+/-]{7,}[0-9=]=?|[\w+/]{20,})(?:["'`\\\r\n]|$)""",
+    r"""(?i:authorization)["'\]]{0,2} ?[:=,]>? ?["']?(?:Bearer|Basic|Token) ([\w.~+/=-]{10,})["']""",
+    rf"\bIDENTIFIED\s+(?:WITH\s+\w+\s+)?BY\s+(?:PASSWORD\s+)?{_QUOTED}",
+    r"""(?i:\bidentified (?:with \w+ )?by |\bset password for \S+ ?= ?(?:password\()?)'([^'"\n]+)'""",
+    r"\bIDENTIFIED BY ([\w#$]+)(?:;| DEFAULT| ACCOUNT|\r?\n|$)",
+    rf"\b(?:mysql\w*|mariadb[\w-]*) (?:[^\n|;&]* )?-p{_ARGUMENT}",
+    rf"\b(?:sshpass|(?:docker|podman|az|oc|cf) login|mongo(?:sh|dump|restore)?) (?:[^\n|;&]*? )??-p ?{_ARGUMENT}",
+    rf"\b(?:redis-cli (?:[^\n|;&]* )?-a|(?:sqlcmd|bcp) (?:[^\n|;&]* )?-P) {_ARGUMENT}",
+    rf"\s-(?:store|key)pass {_ARGUMENT}",  # keytool
+    r"""\bcurl\b(?:[^\n]|\\\r?\n)*? (?:-u ?|--user[ =])["']?[^\s:"']*:([^\s"'`]+)""",
+    r"""\becho +["']?\w+:([^\s"'|]+)["']? *\| *(?:sudo +)?chpasswd""",
+    r"""ConvertTo-SecureString +(?:-String +)?["']([^\n"']+)["']""",
+    r"[?&;]sig=([\w%+/]{40,}=*)",  # A shared access signature of Azure
 )
+# The private members of a JSON Web Key. Names this short count only in a text that has a key type.
+_JWK_MEMBER = r"""\b(?:d|p|q|dp|dq|qi|k)\\?["']?\s{0,4}(?::|=>?)\s{0,40}\\?["']([\w-]{20,})\\?["']"""
 _PRIVATE_KEY_SHAPE = len(_SHAPES)  # `_all_shapes` has the start of a key after the others
 # A variable, a format field or a port where a password could stand: the reviewer needs to see those.
 _PLACEHOLDER = re.compile(
-    r"\$[A-Za-z_]+[0-9]?|\$[0-9]|\$\(.*\)|%(?:\(\w+\))?[sv]|%\w+%|\[.*\]|\(.*\)|[0-9]+[?#,;].*|[*.x]+"
+    r"\$[A-Za-z_]+[0-9]?|\$[0-9]|[$#]?\{.*|<.*>|\s*[+.|] ?[\w$].*[+.|]\s*|\?|"
+    r"\$\(.*\)|%(?:\(\w+\))?[sv]|%\w+%|\[.*\]|\(.*\)|[0-9]+[?#,;].*|[*.x]+"
     r"|(?:your_?|my_?)?(?:pass(?:word|wd)?|pwd?|secret|token)",
     re.IGNORECASE,
 )
 
 _SECRET_NAMES = frozenset(
     """.envrc .flaskenv .netrc _netrc .npmrc .pypirc .pgpass .htpasswd .git-credentials .dockercfg .s3cfg .boto .my.cnf
-    .vault-token .vault_pass .secrets .dev.vars credentials kubeconfig secring.gpg""".split()  # noqa: SIM905
+    .vault-token .vault_pass .secrets .dev.vars credentials kubeconfig secring.gpg .terraformrc terraform.rc .yarnrc.yml
+    .dockerconfigjson .mylogin.cnf .pg_service.conf .vault_password .authinfo auth.json local.settings.json""".split()  # noqa: SIM905
 )
 _SECRET_ENDINGS = (
     ".env", ".pem", ".key", ".p8", ".p12", ".pfx", ".ppk", ".jks", ".keystore", ".kdbx", ".keytab", ".snk",
     ".tfvars", ".tfvars.json", ".tfstate", ".tfstate.backup", ".ovpn", ".kubeconfig", ".publishsettings",
+    ".jwk", ".jwks", ".jwk.json", "jwks.json", ".pk8", ".pkcs8", ".pkcs12", ".jceks", ".bks", ".pvk", ".gpg", ".pgp",
 )  # fmt: skip
 _SECRET_STARTS = (".env.", ".env-", ".env_", ".envrc.")
 _SECRET_FILE = re.compile(
     r"id_(?:rsa|dsa|ecdsa|ed25519)[\w-]*(?:\.(?:bak|old|txt))?"
     r"|\.?(?:credentials|secrets?|client_secret|service[_-]?account)(?:[._-].*)?"
     r"\.(?:json|ya?ml|toml|ini|xml|csv|txt|properties|conf|cfg|enc)"
+    r"|(?:.*[._-])?(?:service[_-]?account(?:[_-]?key)?|firebase-adminsdk.*)\.json|kubeconfig(?:[._-].*)?\.ya?ml"
     r"|.*\.env\.(?:local|dev|development|prod|production|staging|test|bak)"
 )
 
 
 def mask(text: str) -> str:
-    """Blanks well-known token shapes and private keys. Lines and columns stay as they are.
+    """Blanks tokens, private keys, and values that a name or a connection string shows to be secret.
 
-    Mask a whole file before cutting or diffing it: a line from the middle of a key cannot be recognised.
+    Lines and columns stay as they are. Mask a whole file before cutting or diffing it: a line from the middle of a key
+    cannot be recognised.
     """
-    data = text.encode("ascii", "replace")  # One byte per character, so that offsets agree.
-    shapes = _all_shapes().Match(data)
-    if not shapes:
-        return text
+    return _blanked(text, _secret_spans(text))
+
+
+def secrets_in(text: str) -> set[str]:
+    """Returns the pieces of a text that `mask` hides."""
+    pieces = {text[start:end] for start, end in _secret_spans(text)}
+    return {piece for piece in pieces if piece != blank(piece)}
+
+
+def _secret_spans(text: str) -> list[tuple[int, int]]:
+    from quality_studio.source.named_secrets import named_spans  # `quality status` masks nothing, and spares the import
+
+    spans = list(_shaped_spans(text))
+    without_shapes = _blanked(text, spans)
+    spans += named_spans(without_shapes, _one_byte_each(without_shapes))
+    return spans
+
+
+def _one_byte_each(text: str) -> bytes:
+    """Returns the text for RE2, so that its offsets are those of the characters."""
+    return text.encode("ascii", "replace")
+
+
+def _blanked(text: str, spans: Iterable[tuple[int, int]]) -> str:
     pieces = []
     position = 0
-    for start, end in _merged(sorted(_secret_spans(text, data, shapes))):
+    for start, end in _merged(sorted(spans)):
         pieces.append(text[position:start])
         pieces.append(blank(text[start:end]))
         position = end
@@ -123,15 +169,22 @@ def is_secret_file(path: str) -> bool:
     )
 
 
-def _secret_spans(text: str, data: bytes, shapes: list[int]) -> Iterator[tuple[int, int]]:
-    for index in shapes:
+def _shaped_spans(text: str) -> Iterator[tuple[int, int]]:
+    data = _one_byte_each(text)
+    for index in _all_shapes().Match(data) or ():
         if index == _PRIVATE_KEY_SHAPE:
             yield from key_spans(text)
-            continue
-        for match in re2.finditer(_SHAPES[index].encode(), data):
-            start, end = match.span(1)
-            if not _PLACEHOLDER.fullmatch(text, start, end):
-                yield start, end
+        else:
+            yield from _spans_of(_SHAPES[index], text, data)
+    if "kty" in text:
+        yield from _spans_of(_JWK_MEMBER, text, data)
+
+
+def _spans_of(pattern: str, text: str, data: bytes) -> Iterator[tuple[int, int]]:
+    for match in re2.finditer(pattern.encode(), data):
+        start, end = match.span(match.lastindex)
+        if not _PLACEHOLDER.fullmatch(text, start, end):
+            yield start, end
 
 
 def _merged(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
