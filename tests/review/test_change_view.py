@@ -44,6 +44,7 @@ def test_a_distant_use_of_what_changed_is_shown(path, definition, use):
 
 
 @pytest.mark.parametrize("seed", range(20))
+@pytest.mark.git
 def test_every_changed_line_is_shown(seed):
     chance, old = random.Random(seed), [f"filler_{n}({n})" for n in range(900)]
     new = list(old)

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 
 from quality_studio.formats import layout
 from quality_studio.source.commit_tree import CommitTree
 from quality_studio.source.file_info import MAX_BYTES
 from quality_studio.system.git_history import Difference, Version
+from quality_studio.system.line_diff import line_edits
 from quality_studio.system.text import decode
 
 
@@ -53,19 +53,10 @@ class Edits:
 
 
 def _compare_lines(old: list[str], new: list[str]) -> _FileEdit:
-    # Most edits are small, and difflib is slow on long texts, so it gets only what lies between the common ends.
-    shorter = min(len(old), len(new))
-    head = 0
-    while head < shorter and old[head] == new[head]:
-        head += 1
-    tail = 0
-    while tail < shorter - head and old[-1 - tail] == new[-1 - tail]:
-        tail += 1
-    matcher = SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail])
-    edit = _FileEdit(written=set(), removed_above=set())
-    for tag, _, _, start, end in matcher.get_opcodes():
-        if tag == "delete":
-            edit.removed_above.add(head + start + 1)
-        elif tag != "equal":
-            edit.written.update(range(head + start + 1, head + end + 1))
-    return edit
+    file_edit = _FileEdit(written=set(), removed_above=set())
+    for edit in line_edits(old, new):
+        if edit.added:
+            file_edit.written.update(edit.added)
+        else:
+            file_edit.removed_above.add(edit.added.start)
+    return file_edit

@@ -2,7 +2,8 @@
 
 import re
 import zlib
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable
+from functools import cache, lru_cache
 
 from quality_studio.findings.likeness import SIMILAR_CODE, code_similarity, tokens_of
 from quality_studio.findings.matching import (
@@ -153,15 +154,33 @@ def nearest_line(source: SourceFile, lines: list[int], code: str, line: int, bef
     if before:
         neighbours = {one for one in before.lines.split() if one.startswith((_LINE_BEFORE, _LINE_AFTER))}
 
-    def fit(number: int) -> tuple[bool, float, int]:
-        similarity = code_similarity(wanted, tokens_of(source.lines[number - 1]))
+    neighbourhood_of = _neighbourhoods(source)
+
+    @cache
+    def similarity_to(text: str) -> float:
+        similarity = code_similarity(wanted, tokens_of(text))
         if similarity < SIMILAR_CODE / 2:
-            similarity = 0
-        start = source.starts[number - 1]
-        in_common = neighbours.intersection(_neighbourhood(source, (start, start)))
+            return 0
+        return similarity
+
+    def fit(number: int) -> tuple[bool, float, int]:
+        similarity = similarity_to(source.lines[number - 1])
+        in_common = neighbours.intersection(neighbourhood_of(number))
         return number not in other_copies, 2 * _MOST_NEIGHBOURS * similarity + len(in_common), -abs(number - line)
 
     return max(lines, key=fit)
+
+
+@lru_cache(maxsize=1)
+def _neighbourhoods(source: SourceFile) -> Callable[[int], list[str]]:
+    """Returns the neighbourhood of a line by its number. The findings of one file ask for the same lines in turn."""
+
+    @cache
+    def neighbourhood_of(number: int) -> list[str]:
+        start = source.starts[number - 1]
+        return _neighbourhood(source, (start, start))
+
+    return neighbourhood_of
 
 
 def _is_another_copy(agreement: int, before: Surroundings) -> bool:

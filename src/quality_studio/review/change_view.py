@@ -1,10 +1,8 @@
 """What a reviewer sees of a file that changed little: the changed definitions, the change, and who is affected."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from difflib import SequenceMatcher
-from typing import NamedTuple
 
 from quality_studio.index.declared import (
     KEYWORDS,
@@ -21,6 +19,7 @@ from quality_studio.index.definitions import Definition
 from quality_studio.index.languages import language_of
 from quality_studio.index.references import lines_mentioning
 from quality_studio.review.sizes import PromptLimits, tokens_in
+from quality_studio.system.line_diff import LineEdit, line_edits
 from quality_studio.units.source_file import GAP, SourceFile
 
 _WHOLE_DEFINITION = 150  # lines; of a longer one, only the surroundings of the change are shown
@@ -30,16 +29,6 @@ _LONGEST_STATEMENT = 8
 _WORTH_IT = 0.7  # of the whole file's length
 
 
-class _LineEdit(NamedTuple):
-    removed: range  # line numbers in the old text
-    added: range  # line numbers in the new text; for a removal it is empty, and starts where the lines were
-
-    @property
-    def edges(self) -> set[int]:
-        """The first and the last added line, or the two lines around a removal."""
-        return {self.added.start, self.added.stop - 1}
-
-
 @dataclass(frozen=True, kw_only=True)
 class ChangeView:
     text: str
@@ -47,7 +36,7 @@ class ChangeView:
     shown: set[int]
     names: set[str]  # whose meaning may have changed
     old: SourceFile
-    edits: list[_LineEdit]
+    edits: list[LineEdit]
 
     def place_of_removed(self, old_line: int) -> int | None:
         """Returns the line of the new text that stands where a removed line stood, or None if it was not removed."""
@@ -66,7 +55,7 @@ def view_change(old: SourceFile, new: SourceFile, changed_before: int, limits: P
     changed_at_least = max((Counter(new.lines) - Counter(old.lines)).total(), len(old.lines) - len(new.lines))
     if changed_at_least >= allowed:
         return None
-    edits = _edits(old.lines, new.lines)
+    edits = line_edits(old.lines, new.lines)
     if not edits or _changed_lines(edits) >= allowed:
         return None
     names: set[str] = set()
@@ -82,47 +71,23 @@ def view_all_with_change(old: SourceFile, new: SourceFile, limits: PromptLimits)
     """Returns the whole file with what changed marked, or None if nothing did or that takes more than one call."""
     if tokens_in(new.text) > limits.part:
         return None
-    edits = _edits(old.lines, new.lines)
+    edits = line_edits(old.lines, new.lines)
     view = _view(old, new, edits, set(range(1, len(new.lines) + 1)), set())
     if not edits or tokens_in(view.text) > limits.part:
         return None
     return view
 
 
-def _view(old: SourceFile, new: SourceFile, edits: list[_LineEdit], shown: set[int], names: set[str]) -> ChangeView:
+def _view(old: SourceFile, new: SourceFile, edits: list[LineEdit], shown: set[int], names: set[str]) -> ChangeView:
     text = "\n".join(_render(old, new, edits, shown))
     return ChangeView(text=text, changed_lines=_changed_lines(edits), shown=shown, names=names, old=old, edits=edits)
 
 
-def _changed_lines(edits: list[_LineEdit]) -> int:
+def _changed_lines(edits: list[LineEdit]) -> int:
     return sum(max(len(edit.removed), len(edit.added)) for edit in edits)
 
 
-def _edits(old: list[str], new: list[str]) -> list[_LineEdit]:
-    head = _common_length(old, new)
-    tail = _common_length(reversed(old[head:]), reversed(new[head:]))
-    matcher = SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail])
-    first = head + 1
-    edits = []
-    for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
-        if tag != "equal":
-            removed = range(first + old_start, first + old_end)
-            added = range(first + new_start, first + new_end)
-            edits.append(_LineEdit(removed, added))
-    return edits
-
-
-def _common_length(old: Iterable[str], new: Iterable[str]) -> int:
-    """Returns how many lines the two have in common before they first differ."""
-    length = 0
-    for old_line, new_line in zip(old, new, strict=False):
-        if old_line != new_line:
-            break
-        length += 1
-    return length
-
-
-def _lines_to_show(old: SourceFile, new: SourceFile, edits: list[_LineEdit], names: set[str]) -> set[int]:
+def _lines_to_show(old: SourceFile, new: SourceFile, edits: list[LineEdit], names: set[str]) -> set[int]:
     shown: set[int] = set()
     for edit in edits:
         shown.update(_surroundings(new, edit))
@@ -135,7 +100,7 @@ def _lines_to_show(old: SourceFile, new: SourceFile, edits: list[_LineEdit], nam
     return shown
 
 
-def _surroundings(source: SourceFile, edit: _LineEdit) -> Iterator[int]:
+def _surroundings(source: SourceFile, edit: LineEdit) -> Iterator[int]:
     """Yields the added lines, or the place of a removal, with the definitions that they are in."""
     yield from range(edit.added.start - _AROUND_ELSEWHERE, edit.added.stop + _AROUND_ELSEWHERE)
     for line in edit.edges:
@@ -159,7 +124,7 @@ def _lines_of(definition: Definition) -> range:
     return range(definition.line, definition.end_line + 1)
 
 
-def _changed_names(old: SourceFile, new: SourceFile, edit: _LineEdit) -> set[str]:
+def _changed_names(old: SourceFile, new: SourceFile, edit: LineEdit) -> set[str]:
     """Returns the names whose meaning the edit may have changed."""
     old_names, old_imports = _names_in(old, edit.removed)
     new_names, new_imports = _names_in(new, edit.added)
@@ -208,7 +173,7 @@ def _opens_a_block(source: SourceFile, line: int) -> bool:
     return any(line in source.headers(number) for number in following)
 
 
-def _uses_of_variables(old: SourceFile, new: SourceFile, edits: list[_LineEdit]) -> Iterator[int]:
+def _uses_of_variables(old: SourceFile, new: SourceFile, edits: list[LineEdit]) -> Iterator[int]:
     """Yields the uses of variables that an edit in a function assigns to.
 
     They are searched in the whole file if the file declares the variable, and in functions too long to be shown whole.
@@ -227,7 +192,7 @@ def _uses_of_variables(old: SourceFile, new: SourceFile, edits: list[_LineEdit])
                     yield line
 
 
-def _reassigned_variables(old: SourceFile, new: SourceFile, edits: list[_LineEdit]) -> dict[range, set[str]]:
+def _reassigned_variables(old: SourceFile, new: SourceFile, edits: list[LineEdit]) -> dict[range, set[str]]:
     """Returns the variables that edited lines assign to, by the lines of the function that they are in."""
     variables: dict[range, set[str]] = defaultdict(set)
     for edit in edits:
@@ -279,7 +244,7 @@ def _definition_header(source: SourceFile, line: int) -> int | None:
     return None
 
 
-def _render(old: SourceFile, new: SourceFile, edits: list[_LineEdit], shown: set[int]) -> Iterator[str]:
+def _render(old: SourceFile, new: SourceFile, edits: list[LineEdit], shown: set[int]) -> Iterator[str]:
     added: set[int] = set()
     removed_before = {}  # by line number in the new text
     for edit in edits:

@@ -3,7 +3,7 @@
 import os
 import subprocess
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from quality_studio.errors import QualityError
@@ -20,6 +20,7 @@ _DROPPED_VARIABLES = (
     "GIT_COMMON_DIR",
     "GIT_OBJECT_DIRECTORY",
     "GIT_PREFIX",
+    "GIT_DIFF_OPTS",
 )
 _OPTIONS = ("-c", "core.fsmonitor=false", "-c", f"core.attributesFile={os.devnull}", "--literal-pathspecs")
 # Writing an index would otherwise run a hook, and leave a shared half of it in `.git`.
@@ -67,9 +68,13 @@ def output(
     """Returns what the git command prints. Raises `QualityError` if it fails."""
     result = _run(root, *arguments, stdin=stdin, index=index, meanwhile=meanwhile)
     if result.returncode:
-        message = os.fsdecode(result.stderr).strip()
-        raise QualityError("git-failed", f"git {arguments[0]} failed: {message}", "Mend that, then try again.")
+        raise _failed(arguments[0], result)
     return result.stdout
+
+
+def _failed(command: str, result: subprocess.CompletedProcess[bytes]) -> QualityError:
+    message = os.fsdecode(result.stderr).strip()
+    return QualityError("git-failed", f"git {command} failed: {message}", "Mend that, then try again.")
 
 
 def answer(root: Path, *arguments: str) -> str | None:
@@ -203,6 +208,15 @@ def uncommitted(root: Path) -> list[str]:
     return [entry[3:] for entry in fields(listed)]  # after two status letters and a space
 
 
+def patch_between(folder: Path, old: str, new: str) -> bytes:
+    """Returns the patch between two files of a folder that need be in no repository, with no lines of context."""
+    options = ("--no-index", "--no-ext-diff", "--no-textconv", "--no-color", "--text", "--diff-algorithm=myers")
+    result = _run(folder, "diff", *options, "--unified=0", "--inter-hunk-context=0", "--", old, new)
+    if result.returncode > 1 or (result.returncode and not result.stdout):  # 1 also says that they differ
+        raise _failed("diff", result)
+    return result.stdout
+
+
 def churn(root: Path, commits: int) -> Counter[str]:
     """Counts how many of the latest `commits` touched each path."""
     options = ("-z", "--format=", "--name-only", "--no-renames", "--no-show-signature", f"--max-count={commits}")
@@ -232,7 +246,18 @@ def read_blobs(root: Path, names: Sequence[str]) -> list[bytes | None]:
     return [blobs.get(name) for name in names]
 
 
-def ignored(root: Path, paths: Iterable[str]) -> set[str]:
-    """Returns those of `paths` that git ignores."""
-    result = _run(root, "--no-literal-pathspecs", "check-ignore", "-z", "--stdin", stdin=_nul_terminated(paths))
-    return set(fields(result.stdout))
+def ignored(root: Path, paths: Collection[str]) -> set[str]:
+    """Returns those of `paths` that git ignores. A tracked file is never ignored."""
+    # git gives up at a path that it cannot check, such as one in a submodule, so it is asked again for the rest.
+    waiting = list(paths)
+    found = set()
+    while waiting:
+        names = _nul_terminated("./" + path for path in waiting)  # a leading colon would be read as an option
+        options = ("-z", "--stdin", "--verbose", "--non-matching")
+        listed = fields(_run(root, "--no-literal-pathspecs", "check-ignore", *options, stdin=names).stdout)
+        patterns = listed[2::4]
+        for path, pattern in zip(waiting, patterns, strict=False):
+            if pattern and not pattern.startswith("!"):
+                found.add(path)
+        waiting = waiting[len(patterns) + 1 :]
+    return found

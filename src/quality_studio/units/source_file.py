@@ -34,7 +34,15 @@ class SourceFile:
 
     def enclosing(self, line: int) -> list[Definition]:
         """Returns the definitions around a line, outermost first."""
-        return [definition for definition in self.definitions if definition.line <= line <= definition.end_line]
+        return self._definitions_by_line.get(line, [])
+
+    @cached_property
+    def _definitions_by_line(self) -> dict[int, list[Definition]]:
+        by_line: dict[int, list[Definition]] = {}
+        for definition in self.definitions:
+            for line in range(definition.line, definition.end_line + 1):
+                by_line.setdefault(line, []).append(definition)
+        return by_line
 
     def headers(self, line: int) -> Iterator[int]:
         """Yields the lines that a line is indented under, innermost first. It needs no grammar."""
