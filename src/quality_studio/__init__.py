@@ -1,3 +1,3 @@
 """A standing review of a whole repository. The Python API is in `quality_studio.api`."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"

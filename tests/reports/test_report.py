@@ -44,7 +44,8 @@ def test_a_runs_report_outlasts_edits_triage_and_reviews_and_is_the_same_in_a_cl
         return [project.quality("report", "--run", reviewed.run_id, "--format", name).out for name in FORMAT_NAMES]
 
     before = every_format(reviewed)
-    assert "y = 2  # BUG" in before[1] and len(json.loads(before[2])["new"]) == 2
+    assert "Planted defect" in before[1] and "y = 2" not in before[1]
+    assert len(json.loads(before[2])["new"]) == 2
     reviewed.ask("triage", reviewed.findings()[1]["fingerprint"], "waived", "--reason", "Known")
     reviewed.write({"a.py": "fixed = True\n"})
     second = reviewed.review()["runId"]

@@ -31,12 +31,20 @@ UPSTREAM = {
 }
 
 
+def as_stored(answer):
+    """A snapshot holds no quotes."""
+    for unit in answer.get("units", ()):
+        for finding in unit.get("findings", ()):
+            del finding["quote"]
+    return answer
+
+
 def test_a_fresh_clone_shows_runs_from_snapshots(project):
     project.write({"a.py": "BUG = 1\n"})
     run = project.review()
     project.commit()
     clone = project.clone()
-    assert clone.ask("runs", "show") == run
+    assert clone.ask("runs", "show") == as_stored(run)
     assert [item["runId"] for item in clone.ask("runs", "list")["runs"]] == [run["runId"]]
     assert "a.py" in clone.quality("runs", "show").out
     assert clone.ask("runs", "resume", run["runId"], code=2)["error"]["code"] == "run-elsewhere"
@@ -53,7 +61,7 @@ def test_the_journal_lets_go_of_old_runs_that_have_a_snapshot(project):
         kept = [{row[0] for row in journal.execute(f"SELECT run FROM {table}")} for table in ("units", "calls")]
     assert kept == [{run["runId"] for run in (capped, without_snapshot, *later)}, set()]
     assert len(project.ask("runs", "list")["runs"]) == 6
-    assert project.ask("runs", "show", first["runId"]) == first
+    assert project.ask("runs", "show", first["runId"]) == as_stored(first)
     assert project.ask("runs", "resume", "--max-tokens", 10_000, "--yes")["state"] == "done"
 
 
@@ -63,7 +71,7 @@ def test_the_journal_lets_go_of_old_runs_that_have_a_snapshot(project):
 def test_a_run_that_is_pruned_while_it_is_read_comes_from_its_snapshot(project, monkeypatch, command, pruned_before):
     project.write({"a.py": "BUG = 1\n"})
     run_id = project.review()["runId"]
-    expected = project.ask("runs", command)
+    expected = as_stored(project.ask("runs", command))
     read = getattr(Journal, pruned_before)
 
     def prune_then_read(journal, *arguments):

@@ -14,6 +14,7 @@ from quality_studio.findings.listed import ListedFinding
 from quality_studio.findings.placement import PlacedFinding
 from quality_studio.formats.change import ChangedFinding, FindingsDelta
 from quality_studio.formats.words import SEVERITIES
+from quality_studio.source.quotations import without_source
 from quality_studio.system.text import printable
 
 
@@ -164,7 +165,7 @@ class _DeltaBuilder:
             path=printable(self._change.new_path(finding.path)),
             line=line,
             severity=finding.severity,
-            title=storable_line(finding.title),
+            title=storable_line(without_source(finding.title, finding.quote)),
             note=note,
         )
 

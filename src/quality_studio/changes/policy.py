@@ -8,6 +8,7 @@ from quality_studio.findings.listed import short_id
 from quality_studio.formats import layout
 from quality_studio.formats.change import PolicyChange
 from quality_studio.formats.decision import Decision
+from quality_studio.source.quotations import without_source
 from quality_studio.state.commit_edit import scope_files
 from quality_studio.system.git_history import Difference
 from quality_studio.system.text import printable
@@ -73,11 +74,11 @@ def _triage(change: CommitPair) -> Iterator[PolicyChange]:
 def _title(change: CommitPair, decision: Decision) -> str:
     """Returns the title of the finding that a decision is on. Upstream's decisions have none of their own."""
     if decision.title:
-        return decision.title
+        return without_source(decision.title)
     for pair in change.pairs:
         committed = pair.new or pair.old
         if committed and decision.fingerprint in committed.summary.fingerprints:
             for finding in committed.review.all_findings:
                 if finding.fingerprint == decision.fingerprint:
-                    return finding.title
+                    return without_source(finding.title, finding.evidence)
     return short_id(decision.fingerprint)

@@ -5,9 +5,11 @@ import re
 from msgspec.structs import replace
 
 from quality_studio.errors import QualityError
-from quality_studio.formats.change import FOLDER, VERSION, ChangeReview, change_path
+from quality_studio.formats.boundary import BoundaryDelta, ChangedBoundary
+from quality_studio.formats.change import FOLDER, VERSION, ChangeReview, Delta, change_path
 from quality_studio.formats.judgement import Judgement
 from quality_studio.formats.record import Unreadable, read_versioned, to_json
+from quality_studio.state.boundaries import storable_boundary
 from quality_studio.system.repository import Repository
 from quality_studio.system.text import decode
 
@@ -83,15 +85,32 @@ def unjudged(review: ChangeReview) -> ChangeReview:
 
 
 def write_change(repository: Repository, review: ChangeReview) -> ChangeReview:
-    """Stores the review and returns what is then in the file. A judgement is never lost to one that did not run."""
+    """Stores the review and returns it, with a stored judgement, which is never lost to one that did not run."""
     review = with_stored(repository, review)
+    storable = replace(review, delta=_storable_delta(review.delta))
     path = change_path(review.key)
     repository.refuse_links(path)
     try:
-        if _read(repository, review.key) == review:
+        if _read(repository, review.key) == storable:
             return review
     except Unreadable as error:
         if not error.replaceable:
             raise QualityError("unreadable-change", f"{path} {error}.", "It was left alone; pass --no-write.") from None
-    repository.write(path, to_json(review))
+    repository.write(path, to_json(storable))
     return review
+
+
+def _storable_delta(delta: Delta) -> Delta:
+    boundaries = BoundaryDelta(
+        new=[storable_boundary(boundary) for boundary in delta.boundaries.new],
+        changed=[_storable_change(boundary) for boundary in delta.boundaries.changed],
+        removed=[storable_boundary(boundary) for boundary in delta.boundaries.removed],
+    )
+    lost = [_storable_change(boundary) for boundary in delta.lost_authentication]
+    return replace(delta, boundaries=boundaries, lost_authentication=lost)
+
+
+def _storable_change(boundary: ChangedBoundary) -> ChangedBoundary:
+    if boundary.before:
+        boundary = replace(boundary, before=storable_boundary(boundary.before))
+    return storable_boundary(boundary)

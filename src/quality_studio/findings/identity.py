@@ -24,6 +24,7 @@ from quality_studio.findings.placement import PlacedFinding, as_recorded
 from quality_studio.formats import hashes
 from quality_studio.formats.finding import Finding, Mark
 from quality_studio.formats.words import at_least
+from quality_studio.source.quotations import without_source
 from quality_studio.units.source_file import SourceFile
 
 _NEAR_AN_EDIT = 10  # lines
@@ -160,7 +161,7 @@ def _new_finding(report: PlacedFinding, claim: str, taken: set[str], known: Know
         owners = known.owners_of(fingerprint)
         # An owner may mean another copy of the code. Only a first review, which numbers them as before, can tell.
         may_be_another_copy = has_copies and not (known.is_first_review and all(one.is_decision for one in owners))
-        if not owners or (not may_be_another_copy and _all_agree(owners, finding.title, claim)):
+        if not owners or (not may_be_another_copy and _all_agree(owners, finding, claim)):
             break
         passed.add(fingerprint)
     for owner in owners:  # a finding that is known elsewhere keeps the claim that it has there
@@ -168,14 +169,15 @@ def _new_finding(report: PlacedFinding, claim: str, taken: set[str], known: Know
     return PlacedFinding(with_fingerprint(finding, fingerprint), replace(report.mark, claim=claim), report.placement)
 
 
-def _all_agree(owners: list[Owner], title: str, claim: str) -> bool:
+def _all_agree(owners: list[Owner], finding: Finding, claim: str) -> bool:
     """Whether they all are this finding: in its definition, and with its title or, if reworded, with its claim."""
+    titles = (finding.title, without_source(finding.title, finding.evidence))  # a decision stores the second
     claims = {claim}
     others = []
     for owner in owners:
         if owner.claim and not are_of_one_definition(owner.claim, claim):
             return False
-        if not titles_agree(owner.title, title):
+        if not any(titles_agree(owner.title, title) for title in titles):
             others.append(owner)
         elif owner.claim:
             claims.add(owner.claim)

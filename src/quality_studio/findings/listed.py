@@ -11,6 +11,7 @@ from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import SparseRecord
 from quality_studio.formats.review import Review
 from quality_studio.formats.words import LEVELS, SEVERITIES, Kind, Level, Severity, TriageState
+from quality_studio.source.quotations import without_source
 from quality_studio.source.secrets import mask
 
 _PROSE_FIELDS = ("title", "quote", "description", "recommendation", "verdict_reason", "triage_note")
@@ -139,6 +140,16 @@ def masked(finding: ListedFinding, mask: Callable[[str], str]) -> ListedFinding:
     for name in _PROSE_FIELDS:
         if text := getattr(finding, name):
             texts[name] = mask(text)
+    return replace(finding, **texts)
+
+
+def without_quote(finding: ListedFinding) -> ListedFinding:
+    """Returns the finding as it may be stored outside a sidecar: with no source text, in its quote or its prose."""
+    texts: dict[str, str | None] = {}
+    for name in _PROSE_FIELDS:
+        if text := getattr(finding, name):
+            texts[name] = without_source(text, finding.quote)
+    texts["quote"] = None
     return replace(finding, **texts)
 
 

@@ -6,6 +6,7 @@ from msgspec.structs import asdict, replace
 
 from quality_studio.calls.call_log import PaidAnswer
 from quality_studio.errors import QualityError
+from quality_studio.findings.listed import without_quote
 from quality_studio.formats import layout
 from quality_studio.formats.record import T, Unreadable, read_versioned, timestamp, to_json
 from quality_studio.formats.run import VERSION, Run, RunState
@@ -60,9 +61,12 @@ def _prune(repository: Repository, journal: Journal, keep: str) -> None:
 
 
 def _portable_snapshot(repository: Repository, snapshot: Snapshot) -> Snapshot:
-    """Returns the snapshot without this machine's folders, which programs and the system name in their errors."""
+    """Returns the snapshot without source text, and without the folders of this machine that errors name."""
     units = []
     for unit in snapshot.units:
+        if unit.findings or unit.resolved:
+            findings = [without_quote(finding) for finding in unit.findings]
+            unit = replace(unit, findings=findings, resolved=[without_quote(finding) for finding in unit.resolved])
         if unit.reason:
             unit = replace(unit, reason=_portable_text(repository, unit.reason))
         units.append(unit)

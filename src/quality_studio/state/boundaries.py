@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 from functools import partial
+from typing import TypeVar
+
+from msgspec.structs import replace
 
 from quality_studio.formats import layout
 from quality_studio.formats.boundary import VERSION, Boundary, Inventory
@@ -10,12 +13,15 @@ from quality_studio.sensors.boundaries import Facts, file_facts, inventory, may_
 from quality_studio.source.file_info import FileInfo
 from quality_studio.source.file_types import is_manifest
 from quality_studio.source.paths import file_name
+from quality_studio.source.quotations import without_strings
 from quality_studio.source.secrets import mask
 from quality_studio.source.tree import Tree
 from quality_studio.state.tree_state import TreeState
 from quality_studio.system.repository import Repository
 from quality_studio.system.text import decode
 from quality_studio.system.tools import MAX_REPORT_BYTES
+
+AnyBoundary = TypeVar("AnyBoundary", bound=Boundary)
 
 
 def boundaries_of(state: TreeState) -> list[Boundary]:
@@ -59,9 +65,16 @@ def _read_manifest(tree: Tree, path: str) -> str | None:
     return mask(text)
 
 
+def storable_boundary(boundary: AnyBoundary) -> AnyBoundary:
+    """Empties the strings in the evidence, since the arguments of a guard may be the credentials that it checks."""
+    if not boundary.authentication_evidence:
+        return boundary
+    return replace(boundary, authentication_evidence=without_strings(boundary.authentication_evidence))
+
+
 def write_inventory(repository: Repository, boundaries: list[Boundary]) -> None:
     """Stores the inventory, unless the stored one is the same or a newer version wrote it."""
-    data = to_json(Inventory(VERSION, boundaries))
+    data = to_json(Inventory(VERSION, [storable_boundary(boundary) for boundary in boundaries]))
     try:
         present = repository.read(layout.INVENTORY, MAX_REPORT_BYTES)
         read_versioned(decode(present or b""), Inventory, VERSION)

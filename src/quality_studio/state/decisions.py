@@ -17,6 +17,7 @@ from quality_studio.formats.record import Unreadable, conflict_sides, read_versi
 from quality_studio.formats.review import Review
 from quality_studio.formats.upstream_triage import UpstreamTriage, read_upstream_triage
 from quality_studio.formats.words import at_least
+from quality_studio.source.quotations import without_source
 from quality_studio.system.git_objects import GitEntry, GitObjects
 from quality_studio.system.repository import Repository
 from quality_studio.system.stat_cache import StatCache
@@ -122,7 +123,8 @@ def keep_judged_severities(repository: Repository, triage: Triage, earlier: Iter
         if decision is None or decision.severity is not None:
             continue
         if not at_least(finding.severity, severities.get(finding.fingerprint, finding.severity)):
-            own = replace(decision, severity=finding.severity, title=finding.title)
+            title = without_source(finding.title, finding.evidence)
+            own = replace(decision, severity=finding.severity, title=title)
             write_decision(repository, own)
             triage.decisions[own.fingerprint] = own  # for the rest of the run
 

@@ -9,6 +9,7 @@ from quality_studio.findings.listed import ListedFinding, fingerprint_start, lis
 from quality_studio.formats.decision import VERSION, Decision
 from quality_studio.formats.record import Unreadable, timestamp
 from quality_studio.formats.words import TriageState
+from quality_studio.source.quotations import without_source
 from quality_studio.state.decisions import today, write_decision
 from quality_studio.state.working import WorkingState
 from quality_studio.system import git
@@ -44,7 +45,7 @@ def decide(
             decided_at=now,
             severity=finding.severity,
             path=finding.path,
-            title=masker.mask(finding.title),
+            title=without_source(masker.mask(finding.title), finding.quote),
             until=until,
             claim=finding.claim,
         )

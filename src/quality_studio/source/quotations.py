@@ -1,0 +1,92 @@
+"""Takes source text out of prose that is stored for good.
+
+A sidecar loses a quote when its finding ends. Snapshots, decisions and change reviews are never rewritten, so a
+password that reached one would outlive its removal from the code. Names of functions, variables and files may stay.
+"""
+
+import re
+from collections.abc import Iterator
+
+_GAP = "…"
+_CODE_BLOCK = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
+_CODE_SPAN = re.compile(r"(`++)([^`]++)\1")
+# An apostrophe within or after a word opens nothing.
+_QUOTED = re.compile(r""""[^"\n]*+"|“[^“”\n]*+”|(?<!\w)'[^'\n]*+'(?!\w)|(?<!\w)\u2018[^\u2018\u2019\n]*+\u2019""")
+_NAME = re.compile(r"[@$.-]{0,2}[^\W\d]\w*+(?:(?:[./-]|::|->)[^\W\d]\w*+)*+(?:\(\))?")
+_STRING = re.compile(r"""(["'`])((?:(?!\1)[^\\\n]|\\.)*+)\1""")
+_SHELL_VALUE = re.compile(r"^\s*+(?:export |ENV |ARG )?\w++=([^\s\"'$]++)\s*+$", re.MULTILINE)
+_TOKEN = re.compile(r"\w+|[^\w\s]")
+_ECHO = 5  # so many tokens in a row are a copy, not chance
+_SHORTEST_VALUE = 6  # characters
+
+
+def without_source(prose: str, source: str | None = None) -> str:
+    """Returns the prose without its code and quoted values, and without whatever else it repeats of `source`."""
+    source = source or ""
+    prose = _CODE_BLOCK.sub(_GAP, prose)
+    prose = _CODE_SPAN.sub(_name_or_gap, prose)
+    prose = _QUOTED.sub(_GAP, without_echoes(prose, source))
+    for value in sorted(set(_values_in(source)), key=len, reverse=True):
+        if value in prose:
+            prose = re.sub(rf"(?<!\w){re.escape(value)}(?!\w)", _GAP, prose)
+    return prose
+
+
+def without_strings(code: str) -> str:
+    """Returns a piece of code with its string literals emptied. The last one may have been cut short."""
+    pieces = _STRING.split(code)[::3]  # what stands between the strings
+    pieces[-1] = re.sub(r"""["'`].*""", f'"{_GAP}"', pieces[-1], flags=re.DOTALL)
+    return f'"{_GAP}"'.join(pieces)
+
+
+def without_echoes(prose: str, source: str) -> str:
+    """Returns the prose without the passages that it has copied from `source`, however it spaces them."""
+    words = _TOKEN.findall(prose)
+    passages = _passages_of(source, set(words))
+    if not passages:
+        return prose
+    copied = set()
+    for length in {len(passage) for passage in passages}:
+        for start in range(len(words) - length + 1):
+            if tuple(words[start : start + length]) in passages:
+                copied.update(range(start, start + length))
+    tokens = list(_TOKEN.finditer(prose))
+    pieces = []
+    position = 0
+    for index in sorted(copied):
+        if index - 1 not in copied:
+            pieces += [prose[position : tokens[index].start()], _GAP]
+        position = tokens[index].end()
+    return "".join(pieces) + prose[position:]
+
+
+def _passages_of(source: str, wanted: set[str]) -> set[tuple[str, ...]]:
+    """Returns each run of tokens that would be an echo, and each shorter line, if all its tokens are `wanted`."""
+    passages = set()
+    for line in source.split("\n"):
+        tokens = _TOKEN.findall(line)
+        if len(tokens) < 3 or len(line.strip()) < 2 * _SHORTEST_VALUE:
+            continue  # as short as `return None`, which any prose may say
+        for start in range(max(1, len(tokens) - _ECHO + 1)):
+            if tokens[start] in wanted and wanted.issuperset(tokens[start : start + _ECHO]):
+                passages.add(tuple(tokens[start : start + _ECHO]))
+    return passages
+
+
+def _name_or_gap(span: re.Match[str]) -> str:
+    if _NAME.fullmatch(span[2]):
+        return span[0]
+    return _GAP
+
+
+def _values_in(source: str) -> Iterator[str]:
+    """Yields the literals that could be private. An ordinary word is one only where it is assigned."""
+    for string in _STRING.finditer(source):
+        value = string[2].strip()
+        is_assigned = source[max(0, string.start() - 3) : string.start()].rstrip().endswith(("=", ":", "=>"))
+        is_word = value.isalpha() and value.islower()
+        if len(value) >= _SHORTEST_VALUE and (is_assigned or not is_word):
+            yield value
+    for assignment in _SHELL_VALUE.finditer(source):
+        if len(assignment[1]) >= _SHORTEST_VALUE:
+            yield assignment[1]

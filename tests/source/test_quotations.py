@@ -1,0 +1,63 @@
+"""What is stored for good holds no source text."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from quality_studio.source.quotations import without_echoes, without_source, without_strings
+
+QUOTE = 'connect("db.internal", "admin", "tr0ub4dor-x")'
+
+
+@pytest.mark.parametrize(
+    "prose",
+    [
+        f"The line {QUOTE} logs in.",
+        "The line connect( 'db.internal' , 'admin' , 'tr0ub4dor-x' ) logs in.",
+        "It passes tr0ub4dor-x to the server.",
+        "It passes `tr0ub4dor-x`.",
+        'It passes "tr0ub4dor", or the like.',
+        "It passes “tr0ub4dor”.",
+        "Replace it:\n```python\nlogin(tr0ub4dor)\n```\nThen rotate it.",
+        "Cut short:\n```python\nlogin(tr0ub4dor)",
+        "Use `login(user, tr0ub4dor)` no more.",
+    ],
+)
+def test_a_value_is_taken_out_however_the_reviewer_repeats_it(prose):
+    assert "tr0ub4dor" not in without_source(prose, QUOTE)
+
+
+@pytest.mark.parametrize(
+    ("source", "value"),
+    [('key = "swordfish"', "swordfish"), ("export PIN=884213", "884213"), ("a: 'Mr Bell'", "Mr Bell")],
+)
+def test_an_assigned_value_is_taken_out(source, value):
+    assert without_source(f"Anyone can read {value} here.", source) == "Anyone can read … here."
+
+
+@pytest.mark.parametrize(
+    "prose",
+    [
+        "`parse_user()` ignores what `os.path.join` returns in `src/app.py`",
+        "The user's password isn't checked, and the admins' isn't either",
+        "It should return None for a missing password",
+    ],
+)
+def test_names_and_ordinary_words_stay(prose):
+    assert without_source(prose, 'if form["password"]:\n    return None') == prose
+
+
+def test_the_words_around_an_echo_stay():
+    assert without_echoes("Flagged: total = price * count, sorry", "x\n  total=price*count\n") == "Flagged: …, sorry"
+
+
+def test_strings_are_emptied_even_if_cut_short():
+    assert (
+        without_strings("basicAuth({users: {'admin': `pw`}, realm: \"lo") == 'basicAuth({users: {"…": "…"}, realm: "…"'
+    )
+    assert without_strings("login_required") == "login_required"
+
+
+@given(st.text(alphabet="ab1 \n`'\"=(\\", max_size=60), st.text(alphabet="ab1 \n'\"=(\\", max_size=60))
+def test_any_text_is_taken_and_none_grows(prose, source):
+    assert len(without_source(prose, source)) <= len(prose)
