@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from pathlib import Path
 
 import msgspec
 from filelock import FileLock
@@ -26,9 +27,14 @@ class Ledger:
 
 def append(repository: Repository, line: LedgerLine) -> None:
     month = line.timestamp[:7]
-    path = repository.writable(f"{layout.LEDGER}/{month}.jsonl")
-    path.parent.mkdir(exist_ok=True)
-    with FileLock(repository.cache / "ledger.lock"), path.open("a+b", buffering=0) as file:
+    with FileLock(repository.cache / "ledger.lock"):
+        path = repository.writable(f"{layout.LEDGER}/{month}.jsonl")
+        path.parent.mkdir(exist_ok=True)
+        _append_to(path, line)
+
+
+def _append_to(path: Path, line: LedgerLine) -> None:
+    with path.open("a+b", buffering=0) as file:
         size = file.seek(0, os.SEEK_END)
         file.seek(max(0, size - 1))
         data = msgspec.json.encode(line) + b"\n"

@@ -42,7 +42,7 @@ def trend(
     if head := git.commit_of(root, "HEAD"):
         commits = first_parent_line(root, head, last)[::-1]
     points: list[Point] = []
-    with GitObjects(root) as objects:
+    with GitObjects(root, fetches=False) as objects:
         walk = HistoryWalk(repository, objects, paths, kinds)
         for batch in steps(root, [commit.id for commit in commits]):
             walk.expect(batch)

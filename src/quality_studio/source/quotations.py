@@ -45,7 +45,7 @@ def without_echoes(prose: str, source: str) -> str:
     passages = _passages_of(source, set(words))
     if not passages:
         return prose
-    copied = set()
+    copied: set[int] = set()
     for length in {len(passage) for passage in passages}:
         for start in range(len(words) - length + 1):
             if tuple(words[start : start + length]) in passages:

@@ -6,6 +6,7 @@ from quality_studio.errors import QualityError, linked_path
 from quality_studio.system.atomic import write_atomically
 from quality_studio.system.text import decode
 
+GUARD_FILES = (".npmignore", ".gitattributes")
 _ATTRIBUTES = ("* export-ignore", "* text=auto eol=lf", "reviews/** linguist-generated")
 # Triage decisions, guidelines and scope.json are written by people, so forges keep showing their diffs.
 _ROOT_ATTRIBUTES = (

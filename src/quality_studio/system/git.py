@@ -22,27 +22,31 @@ _DROPPED_VARIABLES = (
     "GIT_PREFIX",
     "GIT_DIFF_OPTS",
 )
-_OPTIONS = ("-c", "core.fsmonitor=false", "-c", f"core.attributesFile={os.devnull}", "--literal-pathspecs")
-# Writing an index would otherwise run a hook, and leave a shared half of it in `.git`.
-_SCRATCH_INDEX_OPTIONS = (
-    "-c",
-    f"core.hooksPath={os.devnull}",
-    "-c",
-    "core.splitIndex=false",
-    "-c",
-    "core.sparseCheckout=false",
+_OPTIONS = (
+    *("-c", "core.fsmonitor=false"),
+    *("-c", f"core.hooksPath={os.devnull}"),
+    *("-c", f"core.attributesFile={os.devnull}"),
+    "--literal-pathspecs",
 )
+# Writing an index would otherwise leave a shared half of it in `.git`.
+_SCRATCH_INDEX_OPTIONS = ("-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false")
 
 
-def start(folder: Path, *arguments: str, index: Path | None = None) -> subprocess.Popen[bytes]:
-    """Starts git with its three streams piped. With `index`, git uses that file instead of the repository's index."""
+def start(folder: Path, *arguments: str, index: Path | None = None, fetches: bool = False) -> subprocess.Popen[bytes]:
+    """Starts git with its three streams piped.
+
+    With `index`, git uses that file instead of the repository's index. Only if it `fetches` does it download what a
+    partial clone lacks.
+    """
     program = find_program("git")
     if program is None:
         raise QualityError("git-missing", "git was not found on PATH.", "Install git.")
     environment = dict(os.environ)
     for name in _DROPPED_VARIABLES:
         environment.pop(name, None)
-    environment.update(GIT_OPTIONAL_LOCKS="0", GIT_NO_LAZY_FETCH="1", LC_ALL="C")
+    environment.update(GIT_OPTIONAL_LOCKS="0", GIT_TERMINAL_PROMPT="0", LC_ALL="C")
+    if not fetches:
+        environment["GIT_NO_LAZY_FETCH"] = "1"
     command = [str(program), "-C", str(folder), *_OPTIONS]
     if index:
         environment["GIT_INDEX_FILE"] = str(index)
@@ -53,9 +57,14 @@ def start(folder: Path, *arguments: str, index: Path | None = None) -> subproces
 
 
 def _run(
-    folder: Path, *arguments: str, stdin: bytes = b"", index: Path | None = None, meanwhile: Meanwhile = None
+    folder: Path,
+    *arguments: str,
+    stdin: bytes = b"",
+    index: Path | None = None,
+    meanwhile: Meanwhile = None,
+    fetches: bool = False,
 ) -> subprocess.CompletedProcess[bytes]:
-    with start(folder, *arguments, index=index) as process:
+    with start(folder, *arguments, index=index, fetches=fetches) as process:
         if meanwhile:
             meanwhile()
         stdout, stderr = process.communicate(stdin)
@@ -63,23 +72,28 @@ def _run(
 
 
 def output(
-    root: Path, *arguments: str, stdin: bytes = b"", index: Path | None = None, meanwhile: Meanwhile = None
+    root: Path,
+    *arguments: str,
+    stdin: bytes = b"",
+    index: Path | None = None,
+    meanwhile: Meanwhile = None,
+    fetches: bool = False,
 ) -> bytes:
     """Returns what the git command prints. Raises `QualityError` if it fails."""
-    result = _run(root, *arguments, stdin=stdin, index=index, meanwhile=meanwhile)
+    result = _run(root, *arguments, stdin=stdin, index=index, meanwhile=meanwhile, fetches=fetches)
     if result.returncode:
-        raise _failed(arguments[0], result)
+        raise _failed(result)
     return result.stdout
 
 
-def _failed(command: str, result: subprocess.CompletedProcess[bytes]) -> QualityError:
+def _failed(result: subprocess.CompletedProcess[bytes]) -> QualityError:
     message = os.fsdecode(result.stderr).strip()
-    return QualityError("git-failed", f"git {command} failed: {message}", "Mend that, then try again.")
+    return QualityError("git-failed", f"git failed: {message}", "Mend that, then try again.")
 
 
-def answer(root: Path, *arguments: str) -> str | None:
+def answer(root: Path, *arguments: str, fetches: bool = False) -> str | None:
     """Returns what the git command prints, without the last line end, or None if it fails."""
-    result = _run(root, *arguments)
+    result = _run(root, *arguments, fetches=fetches)
     if result.returncode:
         return None
     return os.fsdecode(result.stdout).removesuffix("\n")
@@ -198,7 +212,7 @@ def merge_base(root: Path, base: str, head: str) -> str:
 def changed_since(root: Path, revision: str) -> set[str]:
     """Returns the paths that changed since the merge base with `revision`, whether committed or not."""
     base = merge_base(root, revision, "HEAD")
-    committed = output(root, "diff-tree", "-r", "-z", "--name-only", "--no-renames", base, "HEAD", "--")
+    committed = output(root, "diff-tree", "-r", "-z", "--name-only", "--no-renames", base, "HEAD", "--", fetches=True)
     # `git diff` would do both in one, but it rewrites the index even where optional locks are off.
     return {*fields(committed), *uncommitted(root)}
 
@@ -213,7 +227,7 @@ def patch_between(folder: Path, old: str, new: str) -> bytes:
     options = ("--no-index", "--no-ext-diff", "--no-textconv", "--no-color", "--text", "--diff-algorithm=myers")
     result = _run(folder, "diff", *options, "--unified=0", "--inter-hunk-context=0", "--", old, new)
     if result.returncode > 1 or (result.returncode and not result.stdout):  # 1 also says that they differ
-        raise _failed("diff", result)
+        raise _failed(result)
     return result.stdout
 
 

@@ -10,7 +10,8 @@ from quality_studio.formats import layout
 from quality_studio.formats.record import timestamp
 from quality_studio.formats.words import Kind, Level
 from quality_studio.system import git
-from quality_studio.system.git_objects import GitEntry
+from quality_studio.system.git_objects import GitEntry, GitObjects
+from quality_studio.system.partial_clone import promisor_of
 from quality_studio.system.text import decode
 
 _USUAL_BRANCHES = ("refs/heads/main", "refs/heads/master", "refs/remotes/origin/main", "refs/remotes/origin/master")
@@ -132,11 +133,19 @@ def differences(root: Path, base: str | None, result: str, *, renames: bool = Tr
     """
     commits = (base, result) if base else ("--root", "--no-commit-id", result)
     unpaired = _diff_tree(root, "--no-renames", *commits, "--")
+    _fetch(root, unpaired)
     if not renames or not _may_hold_renames(unpaired):
         return unpaired
     without_own_files = f":(exclude,glob)**/{layout.FOLDER}/**"
     paired = _diff_tree(root, "-M", f"-l{_MOST_RENAMES}", *commits, "--", without_own_files)
     return paired + [difference for difference in unpaired if difference.is_own]
+
+
+def _fetch(root: Path, changed_files: list[Difference]) -> None:
+    entries = []
+    for difference in changed_files:
+        entries += [version.entry for version in difference.versions]
+    GitObjects(root).fetch(entries)
 
 
 def _may_hold_renames(unpaired: list[Difference]) -> bool:
@@ -154,7 +163,7 @@ def _may_hold_renames(unpaired: list[Difference]) -> bool:
 
 def _diff_tree(root: Path, *arguments: str) -> list[Difference]:
     options = ("-r", "-z", "--raw", "--no-abbrev", "--ignore-submodules=none")
-    fields = iter(git.fields(git.output(root, _WITH_PATTERNS, "diff-tree", *options, *arguments)))
+    fields = iter(git.fields(git.output(root, _WITH_PATTERNS, "diff-tree", *options, *arguments, fetches=True)))
     changed_files = []
     for header in fields:
         old_mode, new_mode, old_blob, new_blob, status = header.removeprefix(":").split()
@@ -173,18 +182,28 @@ def _diff_tree(root: Path, *arguments: str) -> list[Difference]:
 
 def last_change(root: Path, commit: str, path: str) -> str | None:
     """Returns the latest commit, up to `commit`, that changed the file."""
-    return git.answer(root, "rev-list", "--max-count=1", commit, "--", path) or None
+    return git.answer(root, "rev-list", "--max-count=1", commit, "--", path, fetches=True) or None
 
 
 def first_with_reviews(root: Path, commit: str, level: Level, kind: Kind) -> str | None:
     """Returns the oldest first parent that brought a review of this level and kind, or None if `commit` has none."""
     sidecars = f":(glob)**/{layout.SIDECAR_FOLDERS[level]}/*.review-meta.{kind}.json"
-    empty_tree = git.output(root, "hash-object", "-t", "tree", "--stdin").decode().strip()
     # This spares a first sweep the walk through a history that holds no review.
-    if not git.output(root, _WITH_PATTERNS, "diff-tree", "-r", "--name-only", empty_tree, commit, "--", sidecars):
+    if not _files_matching(root, commit, sidecars):
         return None
-    commits = git.output(root, _WITH_PATTERNS, "rev-list", "--first-parent", commit, "--", sidecars).split()
-    return commits[-1].decode()
+    commits = git.output(root, _WITH_PATTERNS, "rev-list", "--first-parent", commit, "--", sidecars, fetches=True)
+    return commits.split()[-1].decode()
+
+
+def _files_matching(root: Path, commit: str, pattern: str) -> list[Difference]:
+    empty_tree = git.output(root, "hash-object", "-t", "tree", "--stdin").decode().strip()
+    return _diff_tree(root, "--no-renames", empty_tree, commit, "--", pattern)
+
+
+def _fetch_matching(root: Path, commit: str, pattern: str) -> None:
+    """A search would skip what a partial clone lacks."""
+    if promisor_of(root):
+        _fetch(root, _files_matching(root, commit, pattern))
 
 
 def shallow_ends(root: Path, commit: str) -> set[str]:
@@ -197,6 +216,7 @@ def shallow_ends(root: Path, commit: str) -> set[str]:
 
 def has_verifications(root: Path, commit: str) -> bool:
     """Whether the commit's ledger has a call that verified findings."""
+    _fetch_matching(root, commit, layout.LEDGER)
     return git.answer(root, "grep", "-qF", "-e", '"purpose":"verify"', commit, "--", layout.LEDGER) is not None
 
 
@@ -206,6 +226,7 @@ def sidecars_holding(root: Path, commit: str, words: list[str]) -> list[str]:
     for word in words:
         patterns += ["-e", word]
     sidecars = f":(glob)**/{layout.SIDECAR_FOLDERS['project']}/**"
+    _fetch_matching(root, commit, sidecars)
     listed = git.answer(root, _WITH_PATTERNS, "grep", "-lzF", "--no-color", *patterns, commit, "--", sidecars)
     if listed is None:
         return []

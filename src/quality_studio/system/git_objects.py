@@ -5,6 +5,7 @@ import re
 import stat
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from subprocess import Popen
 from typing import NamedTuple, Self
@@ -12,8 +13,8 @@ from typing import NamedTuple, Self
 from quality_studio.errors import QualityError
 from quality_studio.formats import layout
 from quality_studio.formats.record import Unreadable
-from quality_studio.system import git
-from quality_studio.system.repository import not_regular, too_large, unreadable_input
+from quality_studio.system import git, partial_clone
+from quality_studio.system.unreadable import not_regular, too_large, unreadable_input
 
 SUBMODULE = 0o160000
 _AT_ONCE = 60  # so many ids fit the smallest pipe, so asking never blocks while git waits for us to read
@@ -36,8 +37,10 @@ class GitEntry(NamedTuple):
 class GitObjects:
     """One git process that hands out objects. It starts on demand, and again after it was closed."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, *, fetches: bool = True) -> None:
+        """If it `fetches`, what a partial clone lacks is downloaded."""
         self.root = root
+        self._fetches = fetches
         self._process: Popen[bytes] | None = None
 
     def __enter__(self) -> Self:
@@ -65,16 +68,30 @@ class GitObjects:
 
     def contents(self, names: Sequence[str], limit: int) -> Iterator[bytes | None]:
         """Yields the bytes of each object, or None for one above the limit."""
+        if len(names) > 1:
+            self._fetch(names)
         done = 0
         while done < len(names):
             found = self._ask(names[done : done + _AT_ONCE], limit)
             done += len(found)
             yield from found
 
+    def fetch(self, entries: Iterable[GitEntry]) -> None:
+        """Saves time before files are read one by one in a partial clone."""
+        self._fetch([entry.id for entry in entries if entry.is_file])
+
+    def _fetch(self, ids: Sequence[str]) -> None:
+        if ids and self._fetches and self._promisor:
+            partial_clone.fetch_objects(self.root, self._promisor, ids)
+
+    @cached_property
+    def _promisor(self) -> str | None:
+        return partial_clone.promisor_of(self.root)
+
     def _ask(self, names: Sequence[str], limit: int) -> list[bytes | None]:
         """Stops early at an object above the limit, since a new process costs less than reading past it."""
         if self._process is None:
-            self._process = git.start(self.root, "cat-file", "--batch")
+            self._process = git.start(self.root, "cat-file", "--batch", fetches=self._fetches)
         process = self._process
         assert process.stdin and process.stdout
         process.stdin.write("".join(name + "\n" for name in names).encode())
@@ -91,7 +108,7 @@ class GitObjects:
                 raise QualityError(
                     "missing-object",
                     f"git cannot read the object {name}.",
-                    "Use a clone that was made without `--filter`. If this is one, run `git fsck`.",
+                    "If this clone was made with `--filter`, use a whole one. Otherwise run `git fsck`.",
                 )
             found.append(data[:-1])
         return found

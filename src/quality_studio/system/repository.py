@@ -13,8 +13,11 @@ from quality_studio.formats import layout
 from quality_studio.formats.record import Unreadable
 from quality_studio.system import git, user_dirs
 from quality_studio.system.atomic import write_atomically
-from quality_studio.system.folder_guards import guard_folder
+from quality_studio.system.folder_guards import GUARD_FILES, guard_folder
+from quality_studio.system.sparse import SkippedFiles
+from quality_studio.system.unreadable import not_regular, too_large, unreadable_input
 
+_LARGEST_OWN_FILE = 2_000_000_000
 _JUNCTION = 0xA0000003  # the reparse tag of Windows' other kind of link to a folder
 
 
@@ -23,6 +26,7 @@ class Repository:
         self.root = root
         self.prefix = os.path.join(root, "")  # joining strings is many times faster than joining paths
         self._real_folders = {".": True}
+        self.skipped = SkippedFiles(root)  # by a sparse checkout
         self._guarded: set[str] = set()
         self.failed_reads: set[str] = set()  # these may succeed next time, with no change to the file
 
@@ -64,7 +68,7 @@ class Repository:
             with open(self.prefix + path, "rb", buffering=0) as file:
                 return file.readall()
         except FileNotFoundError:
-            return None
+            return self.skipped.read(path, limit)
         except OSError as error:
             self.failed_reads.add(path)
             raise Unreadable(f"cannot be read: {error.strerror}", replaceable=False) from None
@@ -89,9 +93,15 @@ class Repository:
         if not self.is_real_folder(folder):
             return []
         try:
-            return os.listdir(self.prefix + folder)
+            names = os.listdir(self.prefix + folder)
         except FileNotFoundError:
-            return []
+            names = []
+        if skipped := self.skipped.names_in(folder):
+            return list(skipped.union(names))
+        return names
+
+    def is_folder(self, path: str) -> bool:
+        return os.path.isdir(self.prefix + path) or bool(self.skipped.names_in(path))
 
     def refuse_links(self, path: str) -> None:
         """Raises `QualityError` if `path` is a link or lies behind one."""
@@ -107,9 +117,21 @@ class Repository:
         self.refuse_links(path)
         folder = path[: path.rindex(layout.FOLDER + "/") + len(layout.FOLDER)]
         if folder not in self._guarded:
+            for name in GUARD_FILES:
+                self._check_out(f"{folder}/{name}")
             guard_folder(self.root / folder, root=folder == layout.FOLDER)
             self._guarded.add(folder)
+        self._check_out(path)
         return self.root / path
+
+    def _check_out(self, path: str) -> None:
+        """Puts a file on the disk that a sparse checkout skips, so that adding to it does not replace it."""
+        if path not in self.skipped.entries or os.path.lexists(self.prefix + path):
+            return
+        try:
+            write_atomically(self.root / path, self.skipped.read(path, _LARGEST_OWN_FILE) or b"")
+        except Unreadable as error:
+            raise unreadable_input(path, error) from None
 
     def write(self, path: str, data: bytes) -> None:
         write_atomically(self.writable(path), data)
@@ -117,20 +139,6 @@ class Repository:
     def remove(self, path: str) -> None:
         if not self._is_behind_link(path):
             (self.root / path).unlink(missing_ok=True)
-
-
-def not_regular() -> Unreadable:
-    return Unreadable("is a link or a folder, not a regular file", replaceable=False)
-
-
-def too_large(limit: int) -> Unreadable:
-    if limit >= 1_000_000:
-        return Unreadable(f"is larger than the limit of {limit // 1_000_000} MB")
-    return Unreadable(f"is larger than the limit of {limit // 1000} kB")
-
-
-def unreadable_input(path: str, error: Unreadable) -> QualityError:
-    return QualityError("unreadable-input", f"{path} {error}.", "Mend or remove it.")
 
 
 def locate(paths: Sequence[str | os.PathLike[str]] = ()) -> tuple[Repository, list[str]]:

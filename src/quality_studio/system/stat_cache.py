@@ -67,7 +67,12 @@ class StatCache(Generic[T]):
 
         if len(paths) <= few and not self._pending:
             return {path: learn(path) for path in paths}
-        return self.look_up(paths, learn_all)
+        values = self.look_up(paths, learn_all)
+        if len(values) < len(paths):
+            for path in paths:
+                if path not in values and path in self._repository.skipped.entries:
+                    values[path] = learn(path)
+        return values
 
     def look_up(self, paths: Collection[str], learn: Callable[[FileStatuses], Iterable[T]]) -> dict[str, T]:
         """Returns a value for each path that exists, in the order given. `learn` gets all the unknown ones at once."""
