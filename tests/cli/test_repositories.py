@@ -114,7 +114,7 @@ def test_sparse_checkout_says_what_is_absent_and_prunes_none_of_it(project):
     project.git("sparse-checkout", "set", "app", ".quality")
     status = project.ask("status")
     assert [unit["path"] for unit in status["units"]] == ["app/a.py"]
-    assert (status["orphans"], "1 tracked file" in status["notes"][0]) == (0, True)
+    assert (status["orphans"], "1 source file" in status["notes"][0]) == (0, True)
     assert project.ask("prune", "--yes")["removed"] == 0
 
 

@@ -76,3 +76,19 @@ def test_a_change_review_and_the_inventory_hold_no_source(project):
     [stored] = project.root.glob(".quality/changes/*.json")
     assert "basicAuth" in stored.read_text() and "is hard-coded" in stored.read_text()
     assert all(".review-meta." in name for name in holding_the_secret(project))
+
+
+def test_the_reviews_of_a_file_that_is_ignored_later_are_not_left_to_commit(project):
+    project.review("--level", "all")
+    before = project.sidecar("src/db.py")
+    project.write({".gitignore": "db.py\n", "src/db.example.py": LEAKY.replace(SECRET, "").replace("BUG", "")})
+    assert any("git ignores" in note for note in project.ask("status")["notes"])
+    project.model.calls.clear()
+    project.review()
+    project.commit()
+    assert SECRET not in project.git("log", "-p", "--all")
+    assert not any(SECRET in call.prompt for call in project.model.calls)
+
+    project.write({".gitignore": ""})
+    assert project.review()["operations"] == 0
+    assert project.sidecar("src/db.py") == before

@@ -85,11 +85,11 @@ def test_a_file_that_comes_or_goes_moves_only_what_it_is_said_to_and_a_cache_not
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_a_git_lfs_pointer_is_unsupported(newline):
     pointer = newline.join(["version https://git-lfs.github.com/spec/v1", f"oid sha256:{'ab' * 32}", "size 12", ""])
-    info = classify_by_content("big.sql", pointer.encode(), "source")
+    info = classify_by_content("big.sql", pointer.encode(), "source", {})
     assert (info.category, info.content_hash) == (None, None)
     assert "Git LFS pointer" in info.reason
-    assert classify_by_content("weights.xyz", pointer.encode(), "sniff").category == "unknown"
-    assert classify_by_content("a.py", f'POINTER = """{pointer}"""'.encode(), "source").content_hash
+    assert classify_by_content("weights.xyz", pointer.encode(), "sniff", {}).category == "unknown"
+    assert classify_by_content("a.py", f'POINTER = """{pointer}"""'.encode(), "source", {}).content_hash
 
 
 def test_commits_follow_the_evidence_and_a_change_that_hides_code_says_so(project):

@@ -29,10 +29,13 @@ class MemoryTree(Tree):
         for path, text in files.items():
             known = classify_by_name(self.scope, path, _REGULAR_FILE, {})
             is_decided = isinstance(known, FileInfo)
-            self.listed[path] = known if is_decided else classify_by_content(path, text.encode(), known)
+            self.listed[path] = known if is_decided else classify_by_content(path, text.encode(), known, {})
 
     def _read(self, path):
         return self.files[path].encode() if path in self.files else None
+
+    def attributes_of(self, path):
+        return {}
 
     def mask_versions(self, versions):
         return [mask(text) for _, text in versions]

@@ -10,7 +10,6 @@ from quality_studio.source.file_info import MAX_BYTES, FileInfo
 from quality_studio.state.boundaries import facts_in, facts_of_text, inventory_of
 from quality_studio.state.committed import CommitState
 from quality_studio.system.git_objects import GitEntry
-from quality_studio.system.text import decode
 
 
 def boundary_delta(change: CommitPair) -> BoundaryDelta:
@@ -95,7 +94,7 @@ def _facts_of_entries(tree: CommitTree, entries: dict[str, GitEntry]) -> dict[st
     for path, data in zip(candidates, blobs, strict=True):
         if not isinstance(data, bytes):
             continue
-        if facts := facts_of_text(path, decode(data)):
+        if facts := facts_of_text(path, tree.unmasked_text_of_blob(path, data) or ""):
             by_path[path] = facts
     infos = tree.classify_by_content(entries, {path: by_name[path] for path in by_path})
     return {path: facts for path, facts in by_path.items() if infos[path].content_hash}

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 from quality_studio.formats import layout
 from quality_studio.source.commit_tree import CommitTree
-from quality_studio.source.file_info import MAX_BYTES
+from quality_studio.source.file_info import size_limit
 from quality_studio.system.git_history import Difference, Version
 from quality_studio.system.line_diff import line_edits
-from quality_studio.system.text import decode
 
 
 @dataclass(frozen=True)
@@ -46,10 +45,11 @@ class Edits:
         return difference is not None and difference.old is None
 
     def _lines_of(self, version: Version) -> list[str]:
-        [data] = self._tree.git.objects.read([version.entry], MAX_BYTES)
+        [data] = self._tree.git.objects.read([version.entry], size_limit(version.path))
         if not isinstance(data, bytes):
             return []
-        return decode(data).removesuffix("\n").split("\n")
+        text = self._tree.unmasked_text_of_blob(version.path, data) or ""
+        return text.removesuffix("\n").split("\n")
 
 
 def _compare_lines(old: list[str], new: list[str]) -> _FileEdit:

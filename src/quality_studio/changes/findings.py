@@ -167,6 +167,7 @@ class _DeltaBuilder:
             severity=finding.severity,
             title=storable_line(without_source(finding.title, finding.quote)),
             note=note,
+            cell=self._change.after.tree.cell_place(self._change.new_path(finding.path), line),
         )
 
 

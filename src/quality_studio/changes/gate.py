@@ -117,7 +117,7 @@ def _worst_gating(findings: list[ChangedFinding]) -> ChangedFinding:
 
 
 def _describe(finding: ChangedFinding) -> str:
-    place = place_of(finding.path, finding.line)
+    place = place_of(finding.path, finding.line, finding.cell)
     return f'{finding.severity} finding {short_id(finding.fingerprint)} "{clip(finding.title, 100)}" at {place}'
 
 

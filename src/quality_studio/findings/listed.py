@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from quality_studio.findings.counting import WhyNotCounted, is_excluded, why_not_counted
-from quality_studio.formats.finding import Finding, Mark
+from quality_studio.formats.finding import CellPlace, Finding, Mark
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import SparseRecord
 from quality_studio.formats.review import Review
@@ -24,6 +24,7 @@ class ListedFinding(SparseRecord, frozen=True, kw_only=True):
     path: str
     line: int | None  # in the text of the moment; None without an anchor
     end_line: int | None = None
+    cell: CellPlace | None = None  # in a notebook, whose `line` counts the lines of its code cells
     severity: Severity
     title: str
     state: TriageState
@@ -52,7 +53,7 @@ class ListedFinding(SparseRecord, frozen=True, kw_only=True):
 
     @property
     def place(self) -> str:
-        return place_of(self.path, self.line)
+        return place_of(self.path, self.line, self.cell)
 
     @property
     def own_rule(self) -> str | None:
@@ -79,7 +80,9 @@ def short_id(fingerprint: str) -> str:
     return fingerprint.removeprefix("sha256:")[:12]
 
 
-def place_of(path: str, line: int | None) -> str:
+def place_of(path: str, line: int | None, cell: CellPlace | None = None) -> str:
+    if cell:
+        return f"{path}:cell {cell.number}:{cell.line}"
     if line:
         return f"{path}:{line}"
     return path

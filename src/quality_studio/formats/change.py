@@ -4,6 +4,7 @@ from typing import Literal
 
 from quality_studio.formats.boundary import BoundaryDelta, ChangedBoundary
 from quality_studio.formats.evidence import Verdict
+from quality_studio.formats.finding import CellPlace
 from quality_studio.formats.judgement import Economy, Judgement
 from quality_studio.formats.record import Record, SparseRecord
 from quality_studio.formats.words import Kind, Level, Severity, State
@@ -87,6 +88,7 @@ class ChangedFinding(UnitDelta, frozen=True, kw_only=True):
     baseline: bool = False  # it is new to the reviews, and was there before the change
     gates: bool = False  # it makes the change a regression
     note: str | None = None
+    cell: CellPlace | None = None  # in a notebook
 
 
 class FindingsDelta(Record, frozen=True):

@@ -27,6 +27,14 @@ class Location(SparseRecord, frozen=True):
     symbol_id: str | None = None
 
 
+class CellPlace(Record, frozen=True, kw_only=True):
+    """Where a line of code stands in a Jupyter notebook."""
+
+    number: int  # of the cell, among those of all types, from 1
+    line: int  # in the cell
+    file_line: int  # in the JSON file, which is what a forge shows
+
+
 class FindingSource(SparseRecord, frozen=True):
     kind: Literal["deterministic"]
     sensor_id: str

@@ -60,7 +60,7 @@ def _markdown_below(repository: Repository, folder: str) -> Iterator[str]:
         raise linked_path(folder)
     for name in sorted(repository.names_in(folder)):
         path = f"{folder}/{name}"
-        if (repository.root / path).is_dir():
+        if repository.is_folder(path):
             yield from _markdown_below(repository, path)
         elif _is_guideline_name(name):
             yield path

@@ -41,7 +41,10 @@ def _alert(finding: ListedFinding, *, shares_fingerprint: bool) -> Alert:
     title += stale_note(finding)
 
     line = end_line = None
-    if finding.line:
+    if finding.cell:
+        title += f" (cell {finding.cell.number}, line {finding.cell.line})"
+        line = end_line = finding.cell.file_line
+    elif finding.line:
         line = max(1, finding.line)
         end_line = max(line, finding.end_line or 1)
     elif finding.sensor and finding.path != ".":

@@ -35,7 +35,7 @@ def as_task(findings: list[ListedFinding]) -> str:
 
 def _body(finding: ListedFinding) -> str:
     place = finding.place
-    if finding.line and finding.end_line and finding.end_line != finding.line:
+    if finding.line and finding.end_line and finding.end_line != finding.line and not finding.cell:
         place += f"-{finding.end_line}"
     if finding.symbol and not finding.line:
         place += f", in {finding.symbol}"

@@ -29,6 +29,8 @@ from quality_studio.runs.router import ModelRouter
 from quality_studio.runs.sidecar_writer import recover
 from quality_studio.source.packaging.edits import PackagingEdit
 from quality_studio.source.packaging.gaps import packaging_edits, packaging_warnings
+from quality_studio.state.ignored_reviews import bring_back
+from quality_studio.state.reading_notes import reading_notes
 from quality_studio.state.working import WorkingState
 from quality_studio.system.checkout import Checkout, CheckoutWatch, pinned
 from quality_studio.system.repository import Repository
@@ -117,6 +119,7 @@ def propose(
         notes.append(f"Paid for earlier, and not in this estimate: {count(paid.answers, 'answer')}.")
 
     notes += [*choice.notes, *planned.sensors.notes(), *state.tree.masking_notes]
+    notes += reading_notes(state, options.paths)
     estimate_notes = list(notes)
     forecast = Forecast(catalog, ())
     if planned.plan.jobs:
@@ -197,6 +200,7 @@ def propose_to_run(
     repository = pinned(repository)
     with closing(Journal(repository)) as journal:
         blocked = recover(repository, journal).get(options.kind, {})
+    bring_back(repository)
     proposal = propose(repository, options, notes, resumes, blocked=blocked, online=online)
     if proposal.spends:
         refuse_linked_ledger(repository)

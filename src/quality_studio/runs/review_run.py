@@ -25,6 +25,7 @@ from quality_studio.runs.snapshot import Snapshot
 from quality_studio.runs.steered_pace import stop_for_checkout
 from quality_studio.state.boundaries import write_inventory
 from quality_studio.state.decisions import mend_conflicts
+from quality_studio.state.ignored_reviews import set_aside_ignored
 from quality_studio.system.checkout import CheckoutMoved
 
 
@@ -115,6 +116,7 @@ def _run_locked(proposal: Proposal, journal: Journal, run: Run, observer: Observ
     for edit in proposal.packaging:
         edit.apply(repository.root)
     mend_conflicts(repository)
+    set_aside_ignored(planned.state)
     if KIND_SPECS[run.kind].uses_boundaries:
         write_inventory(repository, planned.sensors.boundaries)
     journal.save(run, _options_to_store(proposal), do_what_needs_no_call(planned, journal, run))

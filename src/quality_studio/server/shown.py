@@ -116,6 +116,6 @@ def shown_change_review(review: ChangeReview) -> ShownChangeReview:
 def _shown_changed_findings(findings: list[ChangedFinding]) -> list[ShownChangedFinding]:
     shown = []
     for finding in findings:
-        place = place_of(finding.path, finding.line)
+        place = place_of(finding.path, finding.line, finding.cell)
         shown.append(ShownChangedFinding(**asdict(finding), short_id=short_id(finding.fingerprint), place=place))
     return shown

@@ -2,6 +2,8 @@
 
 import stat
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from itertools import groupby
 
 from quality_studio.formats import layout
 from quality_studio.formats.record import Unreadable
@@ -10,8 +12,10 @@ from quality_studio.source.file_info import (
     FileInfo,
     classify_by_content,
     classify_by_name,
+    size_limit,
     unreadable_file,
 )
+from quality_studio.source.file_text import TEXT_ATTRIBUTES, FileAttributes, as_checked_out, bears_on_files
 from quality_studio.source.file_types import is_manifest
 from quality_studio.source.paths import folders_above, is_own
 from quality_studio.source.scope import ATTRIBUTES, Candidate, Scope, parse_scope
@@ -21,7 +25,7 @@ from quality_studio.system import git
 from quality_studio.system.git_objects import SUBMODULE, GitEntry, GitObjects, GitTree
 from quality_studio.system.repository import Repository
 
-Attributes = Mapping[str, Mapping[str, str]]  # by path and name
+Attributes = Mapping[str, FileAttributes]  # by path
 
 
 class CommitTree(Tree):
@@ -34,6 +38,7 @@ class CommitTree(Tree):
         self.scope = Scope()
         self.surroundings = FileSurroundings(self._names_in)
         self.listed = {}
+        self._attributes: dict[str, FileAttributes] = {}  # of the files that were asked about
 
     def _names_in(self, folder: str) -> set[str]:
         names = set()
@@ -44,7 +49,15 @@ class CommitTree(Tree):
     def _read(self, path: str) -> bytes | None:
         if is_own(path):
             return None
-        return self.git.read(path, MAX_BYTES)
+        blob = self.git.read(path, size_limit(path))
+        if blob is None:
+            return None
+        return as_checked_out(blob, self.attributes_of(path))
+
+    def attributes_of(self, path: str) -> FileAttributes:
+        if path not in self._attributes:
+            self.attributes([path])
+        return self._attributes[path]
 
     def read_scope(self) -> Scope:
         """Returns the commit's own scope. Raises `QualityError` where `quality status` would."""
@@ -75,33 +88,56 @@ class CommitTree(Tree):
         return by_name
 
     def classify_by_content(
-        self, entries: Mapping[str, GitEntry], by_name: Mapping[str, FileInfo | Candidate]
+        self,
+        entries: Mapping[str, GitEntry],
+        by_name: Mapping[str, FileInfo | Candidate],
+        attributes: Attributes | None = None,
     ) -> dict[str, FileInfo]:
         """Completes `by_name`, reading the candidates in it."""
-        candidates = [entries[path] for path, known in by_name.items() if not isinstance(known, FileInfo)]
-        blobs = self.git.objects.read(candidates, MAX_BYTES)
+        candidates = [path for path, known in by_name.items() if not isinstance(known, FileInfo)]
+        if attributes is None:
+            attributes = self.attributes(candidates)
+        blobs = self._blobs(entries, candidates)
         files = {}
         for path, known in by_name.items():
             if isinstance(known, FileInfo):
                 files[path] = known
                 continue
-            data = next(blobs)
-            if isinstance(data, Unreadable):
-                files[path] = unreadable_file(path, str(data), known)
+            blob = next(blobs)
+            if isinstance(blob, Unreadable):
+                files[path] = unreadable_file(path, str(blob), known)
             else:
-                files[path] = classify_by_content(path, data, known)
+                data = as_checked_out(blob, attributes[path])
+                files[path] = classify_by_content(path, data, known, attributes[path])
         return files
 
+    def _blobs(self, entries: Mapping[str, GitEntry], paths: list[str]) -> Iterator[bytes | Unreadable]:
+        for limit, neighbours in groupby(paths, size_limit):
+            yield from self.git.objects.read([entries[path] for path in neighbours], limit)
+
     def attributes(self, paths: Iterable[str]) -> Attributes:
-        """Returns the linguist attributes, by the commit's `.gitattributes` files and today's `info/attributes`."""
+        """Returns the attributes of each path, by the commit's `.gitattributes` files and today's `info/attributes`."""
         paths = list(paths)
-        root = self.repository.root
+        unknown = [path for path in paths if path not in self._attributes]
+        specified = self._specified_attributes(unknown)
+        for path in unknown:
+            self._attributes[path] = specified.get(path, {})
+        return {path: self._attributes[path] for path in paths}
+
+    def _specified_attributes(self, paths: list[str]) -> Attributes:
+        if not paths:
+            return {}
         entries = self.git.entries(layout.join(folder, ".gitattributes") for folder in folders_above(paths))
         files = {path: entry for path, entry in entries.items() if entry.is_file}
-        contents = [git.local_attributes(root), *self.git.objects.read(list(files.values()), MAX_BYTES)]
-        if not paths or not any(isinstance(data, bytes) and b"linguist-" in data for data in contents):
+        contents = [self._local_attributes, *self.git.objects.read(list(files.values()), MAX_BYTES)]
+        if not any(isinstance(data, bytes) and bears_on_files(data) for data in contents):
             return {}
-        return git.attributes_by_blobs(root, ATTRIBUTES, paths, {path: entry.id for path, entry in files.items()})
+        blobs = {path: entry.id for path, entry in files.items()}
+        return git.attributes_by_blobs(self.repository.root, (*ATTRIBUTES, *TEXT_ATTRIBUTES), paths, blobs)
+
+    @cached_property
+    def _local_attributes(self) -> bytes:
+        return git.local_attributes(self.repository.root)
 
     def manifests_above(self, paths: Iterable[str]) -> dict[str, FileInfo]:
         """Returns the manifests that decide which modules these paths belong to."""

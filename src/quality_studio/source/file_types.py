@@ -5,7 +5,7 @@ from typing import Literal
 FileType = Literal["source", "prose", "data", "lock", "minified", "generated", "unknown"]
 
 _SOURCE_EXTENSIONS = """
-    py pyi pyw pyx pxd pxi mojo js mjs cjs jsx ts mts cts tsx coffee vue svelte astro marko riot gjs gts
+    py ipynb pyi pyw pyx pxd pxi mojo js mjs cjs jsx ts mts cts tsx coffee vue svelte astro marko riot gjs gts
     c h cc cpp cxx c++ hh hpp hxx h++ inl ipp tpp tcc ixx cppm inc ino pde cu cuh hip m mm swift metal
     cs csx fs fsi fsx vb vbs bas frm cls razor cshtml vbhtml aspx ascx ashx asmx asp xaml axaml
     java kt kts scala sc sbt groovy gvy gradle clj cljs cljc bb jsp jspx aidl
@@ -26,7 +26,7 @@ _SOURCE_EXTENSIONS = """
 _PROSE_EXTENSIONS = "md markdown mdx rst txt text adoc asciidoc org tex bib rtf pod rdoc textile man pdf doc docx odt"
 _DATA_EXTENSIONS = """
     json jsonc json5 jsonl ndjson geojson yaml yml toml ini cfg conf config properties xml xsd dtd plist csv tsv
-    csproj fsproj vbproj vcxproj props targets sln slnx resx pbxproj storyboard xib mod work cabal ipynb
+    csproj fsproj vbproj vcxproj props targets sln slnx resx pbxproj storyboard xib mod work cabal
     po pot mo snap golden log diff patch map sarif lcov typed crt cer pub
     png jpg jpeg gif bmp ico icns webp avif tif tiff svg psd mp3 mp4 wav ogg flac webm mov avi ttf otf woff woff2 eot
     zip gz tgz bz2 xz zst 7z rar tar jar war whl egg nupkg exe dll so dylib a o lib pdb class pyc wasm bin dat

@@ -14,7 +14,7 @@ from quality_studio.system.text import printable
 
 Category = Literal[
     "secret", "prose", "data", "lock", "vendored", "minified", "generated", "empty", "unknown", "scope", "link",
-    "submodule",
+    "submodule", "absent",
 ]  # fmt: skip
 # A file that its name does not exclude. It is "forced" when scope.json includes it or it is marked as not generated,
 # and "sniff" when only its text, such as a shebang, can make it source.

@@ -7,13 +7,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from quality_studio.formats.finding import CellPlace
 from quality_studio.formats.hashes import content_hash
 from quality_studio.formats.record import T, Unreadable
 from quality_studio.source.file_info import FileInfo
+from quality_studio.source.file_text import FileAttributes, as_checked_out, document_of, is_encrypted, text_of
+from quality_studio.source.notebooks import is_notebook, places_in
 from quality_studio.source.scope import Scope
 from quality_studio.source.secrets import is_secret_file
 from quality_studio.system.repository import Repository
-from quality_studio.system.text import decode
 
 if TYPE_CHECKING:
     from quality_studio.source.masker import Masker
@@ -41,7 +43,11 @@ class Tree(ABC):
 
     @abstractmethod
     def _read(self, path: str) -> bytes | None:
-        """Returns the bytes of a file, or None if the tree has none at this path. Raises `Unreadable`."""
+        """Returns the bytes of a file as a checkout has them, or None if there is none. Raises `Unreadable`."""
+
+    @abstractmethod
+    def attributes_of(self, path: str) -> FileAttributes:
+        """Returns at least those of git's attributes that change how the file is read."""
 
     def text(self, path: str) -> str | None:
         content = self.content(path)
@@ -51,9 +57,9 @@ class Tree(ABC):
 
     def content(self, path: str) -> FileContent | None:
         data = self.unmasked_bytes(path)
-        if data is None:
+        text = self._text_of(path, data)
+        if data is None or text is None:
             return None
-        text = decode(data)
         [masked] = self.mask_versions([(path, text)])
         return FileContent(text=masked, unmasked_text=text, unmasked_bytes=data)
 
@@ -85,16 +91,41 @@ class Tree(ABC):
         return Masker(self.repository)
 
     def unmasked_bytes(self, path: str) -> bytes | None:
-        if not is_secret_file(path):
+        if not is_secret_file(path) and not is_encrypted(self.attributes_of(path)):
             with suppress(Unreadable):
                 return self._read(path)
         return None
 
     def unmasked_text(self, path: str) -> str | None:
-        data = self.unmasked_bytes(path)
-        if data is None:
+        return self._text_of(path, self.unmasked_bytes(path))
+
+    def unmasked_text_of_blob(self, path: str, blob: bytes) -> str | None:
+        """Returns the text that a file would have if git stored it as `blob`, as it did some other version."""
+        return self._text_of(path, as_checked_out(blob, self.attributes_of(path)))
+
+    def _text_of(self, path: str, data: bytes | None) -> str | None:
+        if data is not None:
+            with suppress(Unreadable):
+                return text_of(path, data, self.attributes_of(path))
+        return None
+
+    def cell_place(self, path: str, line: int | None) -> CellPlace | None:
+        """Returns where a line of a notebook's text stands in the notebook. Returns None for any other file."""
+        if not line or not is_notebook(path):
             return None
-        return decode(data)
+        if path not in self._cell_places:
+            self._cell_places[path] = []
+            with suppress(Unreadable):
+                document = document_of(path, self.unmasked_bytes(path) or b"", self.attributes_of(path))
+                self._cell_places[path] = places_in(document)
+        places = self._cell_places[path]
+        if line > len(places):
+            return None
+        return places[line - 1]
+
+    @cached_property
+    def _cell_places(self) -> dict[str, list[CellPlace]]:
+        return {}
 
     def hash_of(self, path: str) -> str | None:
         """Returns the content hash of any file, in scope or not."""

@@ -3,7 +3,7 @@
 import os
 import stat
 from bisect import bisect
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
 from functools import cached_property
@@ -17,14 +17,27 @@ from quality_studio.source.file_info import (
     FileInfo,
     classify_by_content,
     classify_by_name,
+    size_limit,
     unreadable_file,
 )
+from quality_studio.source.file_text import (
+    TEXT_ATTRIBUTES,
+    FileAttributes,
+    as_checked_out,
+    bears_on_files,
+    bears_on_text,
+    is_filtered,
+)
+from quality_studio.source.paths import folders_above
 from quality_studio.source.scope import ATTRIBUTES, Candidate, parse_scope
 from quality_studio.source.surroundings import STYLE_ENDINGS, surroundings_of
 from quality_studio.source.tree import Tree
 from quality_studio.system import git
+from quality_studio.system.git_objects import GitObjects
 from quality_studio.system.repository import Repository
+from quality_studio.system.staged import staged_blobs
 from quality_studio.system.stat_cache import FileStatuses, StatCache
+from quality_studio.system.unreadable import too_large
 
 _DECIDING_ENDINGS = (".gitattributes", *STYLE_ENDINGS)
 
@@ -42,7 +55,8 @@ class WorkingTree(Tree):
         surroundings = surroundings_of(self._paths, self._exists)
         self.scope = parse_scope(scope_file).within(surroundings)
         deciding = {path for path in self._paths if path.endswith(_DECIDING_ENDINGS)}
-        self._attribute_files = self._linguist_attribute_files(deciding)
+        self._attribute_files = self._read_attribute_files(deciding)
+        self._staged: dict[str, str] = {}  # the blobs that stand in for filtered files
         evidence = surroundings.summary(self._folders, deciding)
         rules = sha256(repr((scope_file, self._attribute_files, evidence)).encode()).hexdigest()
         self.listed = StatCache[FileInfo](repository, "sources", FileInfo, rules).look_up(self._paths, self._classify)
@@ -73,17 +87,16 @@ class WorkingTree(Tree):
         """git also lists a file that was deleted, until that is staged."""
         if os.path.lexists(self.repository.prefix + path):
             return True
-        return any(layout.is_within(absent, path.removesuffix("/")) for absent in self._skipped_by_checkout)
-
-    @cached_property
-    def _skipped_by_checkout(self) -> set[str]:
-        return git.not_checked_out(self.repository.root)
+        skipped = self.repository.skipped
+        return path in skipped.entries or bool(skipped.names_in(path.removesuffix("/")))
 
     def refreshed(self, repository: Repository, paths: Sequence[str]) -> "WorkingTree | None":
         """Returns the tree after edits to these files, or None if they can change what is listed or in scope."""
         for path in paths:
             if path not in self.listed or path.endswith((".gitignore", ".gitattributes")):
                 return None
+        if self._staged:  # `git add` changes their text, and no file
+            return None
         files = repository.statuses(paths)
         if len(files) < len(paths) or not all(stat.S_ISREG(status.st_mode) for _, status in files):
             return None
@@ -95,6 +108,7 @@ class WorkingTree(Tree):
         tree.repository = repository
         tree.listed = self.listed | edited
         vars(tree).pop("_masker", None)  # it may know secrets that are gone, or remember a failure
+        vars(tree).pop("_cell_places", None)
         return tree
 
     def has_files_below(self, folder: str) -> bool:
@@ -106,21 +120,57 @@ class WorkingTree(Tree):
         """The files that a sparse checkout leaves out. They are neither listed nor gone."""
         if len(self.listed) == len(self._paths):
             return set()
-        absent = set(self._paths) - self.listed.keys()
-        return absent & self._skipped_by_checkout
+        return {path for path in self._paths if path not in self.listed and path in self.repository.skipped.entries}
+
+    @cached_property
+    def absent_sources(self) -> list[str]:
+        """Those of `not_checked_out` that are source by their name."""
+        paths = sorted(self.not_checked_out)
+        attributes = self._look_up_attributes(paths)
+        sources = []
+        for path in paths:
+            mode = self.repository.skipped.entries[path].mode
+            if classify_by_name(self.scope, path, mode, attributes.get(path, {})) in ("source", "forced"):
+                sources.append(path)
+        return sources
+
+    def is_ignored(self, path: str) -> bool:
+        """Whether a file or folder is on the disk, and git ignores it."""
+        if path in self.listed or path == "." or not self.repository.statuses([path]) or self.has_files_below(path):
+            return False
+        return path in self._ignored or not self._ignored.isdisjoint(folders_above([path]))
+
+    @cached_property
+    def _ignored(self) -> set[str]:
+        return git.ignored_on_disk(self.repository.root)
+
+    def is_gone(self, path: str) -> bool:
+        """Whether a file was deleted or moved. One that is ignored, or not checked out, is only out of sight."""
+        return path not in self.listed and path not in self.not_checked_out and not self.is_ignored(path)
 
     def _read(self, path: str) -> bytes | None:
-        if path not in self.listed:
+        if path not in self.listed and path not in self.not_checked_out:
             return None
-        return self.repository.read(path, MAX_BYTES)
+        return self._bytes_of(path, self.attributes_of(path))
+
+    def _bytes_of(self, path: str, attributes: FileAttributes) -> bytes | None:
+        """A commit holds what a file's filter made of it. So once git has that, it is the file's text here too."""
+        if path not in self._staged:
+            return self.repository.read(path, size_limit(path))
+        with GitObjects(self.repository.root) as objects:
+            [blob] = objects.contents([self._staged[path]], size_limit(path))
+        if blob is None:
+            raise too_large(size_limit(path))
+        return as_checked_out(blob, attributes)
 
     def derive(
         self, name: str, value_type: Any, paths: Collection[str], compute: Callable[[str], T], *, few: int = 0
     ) -> dict[str, T]:
-        return StatCache[T](self.repository, name, value_type).look_up_each(paths, compute, few=few)
+        context = repr(self._attribute_files)
+        return StatCache[T](self.repository, name, value_type, context).look_up_each(paths, compute, few=few)
 
-    def _linguist_attribute_files(self, listed: Iterable[str]) -> list[tuple[str, bytes]]:
-        """Returns all attribute files with their content, or none if no linguist attribute is set anywhere."""
+    def _read_attribute_files(self, listed: Iterable[str]) -> list[tuple[str, bytes]]:
+        """Returns all attribute files with their content, or none if no attribute that matters is set anywhere."""
         paths = {path for path in listed if path.endswith(".gitattributes")}
         files = []
         for path in paths | {".gitattributes"}:
@@ -129,24 +179,43 @@ class WorkingTree(Tree):
                     files.append((path, data))
         if data := git.local_attributes(self.repository.root):
             files.append((".git", data))
-        if any(b"linguist-" in data for _, data in files):
+        if any(bears_on_files(data) or b"filter=" in data for _, data in files):
             return sorted(files)
         return []
 
-    def _classify(self, files: FileStatuses) -> Iterator[FileInfo]:
-        attributes = {}
-        if files and self._attribute_files:
-            attributes = git.attributes(self.repository.root, ATTRIBUTES, [path for path, _ in files])
-        for path, status in files:
-            by_name = classify_by_name(self.scope, path, status.st_mode, attributes.get(path, {}))
-            if isinstance(by_name, FileInfo):
-                yield by_name
-            else:
-                yield self._classify_candidate(path, by_name)
+    def _look_up_attributes(self, paths: list[str]) -> Mapping[str, FileAttributes]:
+        if not paths or not self._attribute_files:
+            return {}
+        return git.attributes(self.repository.root, (*ATTRIBUTES, *TEXT_ATTRIBUTES), paths)
 
-    def _classify_candidate(self, path: str, candidate: Candidate) -> FileInfo:
+    def attributes_of(self, path: str) -> FileAttributes:
+        return self._text_attributes.get(path, {})
+
+    @cached_property
+    def _text_attributes(self) -> Mapping[str, FileAttributes]:
+        if any(bears_on_text(data) for _, data in self._attribute_files):
+            return self._look_up_attributes(self._paths)
+        return {}
+
+    def _classify(self, files: FileStatuses) -> Iterator[FileInfo]:
+        attributes = self._look_up_attributes([path for path, _ in files])
+        by_name = {}
+        filtered = {}
+        for path, status in files:
+            by_name[path] = classify_by_name(self.scope, path, status.st_mode, attributes.get(path, {}))
+            if by_name[path] in ("source", "forced") and is_filtered(attributes.get(path, {})):
+                filtered[path] = status
+        self.repository.unsettled.update(filtered)
+        self._staged = self._staged | staged_blobs(self.repository.root, filtered)
+        for path, known in by_name.items():
+            if isinstance(known, FileInfo):
+                yield known
+            else:
+                yield self._classify_candidate(path, known, attributes.get(path, {}))
+
+    def _classify_candidate(self, path: str, candidate: Candidate, attributes: FileAttributes) -> FileInfo:
         try:
-            data = self.repository.read(path, MAX_BYTES) or b""
+            data = self._bytes_of(path, attributes) or b""
         except Unreadable as error:
             return unreadable_file(path, str(error), candidate)
-        return classify_by_content(path, data, candidate)
+        return classify_by_content(path, data, candidate, attributes)

@@ -12,7 +12,7 @@ from quality_studio.formats.record import Unreadable, read_versioned, to_json
 from quality_studio.sensors.boundaries import Facts, file_facts, inventory, may_have_facts
 from quality_studio.source.file_info import FileInfo
 from quality_studio.source.file_types import is_manifest
-from quality_studio.source.paths import file_name
+from quality_studio.source.paths import file_name, is_own
 from quality_studio.source.quotations import without_strings
 from quality_studio.source.secrets import mask
 from quality_studio.source.tree import Tree
@@ -73,7 +73,12 @@ def storable_boundary(boundary: AnyBoundary) -> AnyBoundary:
 
 
 def write_inventory(repository: Repository, boundaries: list[Boundary]) -> None:
-    """Stores the inventory, unless the stored one is the same or a newer version wrote it."""
+    """Stores the inventory, unless the stored one is the same or a newer version wrote it.
+
+    A sparse checkout stores none, since it would drop the boundaries in the files that it lacks.
+    """
+    if not all(is_own(path) for path in repository.skipped.entries):
+        return
     data = to_json(Inventory(VERSION, [storable_boundary(boundary) for boundary in boundaries]))
     try:
         present = repository.read(layout.INVENTORY, MAX_REPORT_BYTES)

@@ -87,11 +87,17 @@ def _all_for_readers(state: WorkingState, groups: dict[T, list[ListedFinding]]) 
 
 def for_readers(state: WorkingState, findings: Iterable[ListedFinding]) -> list[ListedFinding]:
     """Returns open findings with their decisions, and with the secrets that only gitleaks knows masked too."""
-    findings = [state.triage.apply(finding) for finding in findings]
+    findings = [_in_its_cell(state, state.triage.apply(finding)) for finding in findings]
     masker = state.tree.masker(finding.path for finding in findings)
     if masker.knows_secrets:
         return [masked(finding, masker.mask) for finding in findings]
     return findings
+
+
+def _in_its_cell(state: WorkingState, finding: ListedFinding) -> ListedFinding:
+    if cell := state.tree.cell_place(finding.path, finding.line):
+        return replace(finding, cell=cell)
+    return finding
 
 
 def _listed(state: WorkingState, key: UnitKey, summary: ReviewSummary, whereabouts: Whereabouts) -> list[ListedFinding]:

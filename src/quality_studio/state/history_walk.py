@@ -158,7 +158,7 @@ class _WalkedFiles:
         to_classify = _present(chosen)
         self._entries |= to_classify
         if any(file_name(path) == ".gitattributes" for path in changes):
-            self._attributes.clear()
+            self._forget_attributes(tree)
             is_rescoped = True
         if is_rescoped:
             to_classify = self._entries
@@ -168,8 +168,17 @@ class _WalkedFiles:
         by_name = tree.classify_by_name(to_classify, self._attributes)
         reclassified = {path: known for path, known in by_name.items() if known != self._by_name.get(path)}
         self._by_name |= reclassified
-        self.listed |= tree.classify_by_content(self._entries, reclassified)
+        self.listed |= tree.classify_by_content(self._entries, reclassified, self._attributes)
         return {*changes, *reclassified}
+
+    def _forget_attributes(self, tree: CommitTree) -> None:
+        """A file whose attributes have changed is read again, since its text may have changed with them."""
+        earlier = self._attributes
+        self._attributes = {}
+        self._read_attributes(tree, self._entries)
+        for path in self._entries:
+            if self._attributes[path] != earlier.get(path):
+                self._by_name.pop(path, None)
 
     def _entries_at(self, tree: CommitTree, files_and_folders: Iterable[str]) -> dict[str, GitEntry]:
         paths = set(files_and_folders)

@@ -1,6 +1,6 @@
 """Finds the reviews that files left behind when they were renamed."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 
 from quality_studio.formats.layout import Unit
@@ -19,10 +19,10 @@ _LeftBehind = Mapping[str, list[ReviewSummary]]  # by the path of a file that is
 
 
 class Renames:
-    def __init__(self, hierarchy: Hierarchy, sidecars: SidecarReader, not_checked_out: Collection[str]) -> None:
+    def __init__(self, hierarchy: Hierarchy, sidecars: SidecarReader, is_gone: Callable[[str], bool]) -> None:
         self._hierarchy = hierarchy
         self._sidecars = sidecars
-        self._not_checked_out = not_checked_out
+        self._is_gone = is_gone
         self._by_kind: dict[Kind, dict[Unit, ReviewSummary]] = {}
 
     def of_kind(self, kind: Kind) -> dict[Unit, ReviewSummary]:
@@ -56,8 +56,7 @@ class Renames:
     def _left_behind(self) -> dict[Kind, dict[str, list[ReviewSummary]]]:
         by_kind: dict[Kind, dict[str, list[ReviewSummary]]] = {}
         for (unit, kind), summary in self._sidecars.index.summaries.items():
-            is_gone = unit.path not in self._hierarchy.listed and unit.path not in self._not_checked_out
-            if is_gone and not unit.is_aggregate:
+            if not unit.is_aggregate and self._is_gone(unit.path):
                 by_kind.setdefault(kind, {}).setdefault(unit.path, []).append(summary)
         return by_kind
 

@@ -13,7 +13,6 @@ from quality_studio.source.secrets import mask
 from quality_studio.source.tree import FileContent, Tree
 from quality_studio.system import git
 from quality_studio.system.atomic import write_atomically
-from quality_studio.system.text import decode
 
 
 class ReviewedTexts:
@@ -43,15 +42,18 @@ class ReviewedTexts:
         """The same with no gitleaks scan, so these texts must not be sent, stored or shown."""
         texts = {}
         wanted = set()
-        git_names: list[str] = []
+        git_names: dict[str, str] = {}  # each with the path of its file
         for review in reviews:
             try:
                 texts[review.own_hash] = zlib.decompress(self._cache_file(review.own_hash).read_bytes()).decode()
             except (OSError, zlib.error):
                 wanted.add(review.own_hash)
-                git_names += _git_names(review)
-        for blob in git.read_blobs(self._repository.root, git_names):
-            text = decode(blob or b"")
+                git_names |= dict.fromkeys(_git_names(review), review.unit.path)
+        blobs = git.read_blobs(self._repository.root, list(git_names))
+        for path, blob in zip(git_names.values(), blobs, strict=True):
+            if blob is None:
+                continue
+            text = self._tree.unmasked_text_of_blob(path, blob) or ""
             text_hash = content_hash(text)
             if text_hash in wanted:
                 texts[text_hash] = mask(text)

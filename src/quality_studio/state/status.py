@@ -7,9 +7,10 @@ from quality_studio.formats.record import Record
 from quality_studio.formats.words import Kind, Level
 from quality_studio.source.scope import Category
 from quality_studio.state.orphans import orphaned_reviews
+from quality_studio.state.reading_notes import reading_notes
 from quality_studio.state.tree_state import Coverage, CoverageCounter, UnitStatus
 from quality_studio.state.working import WorkingState
-from quality_studio.system.text import count, printable
+from quality_studio.system.text import printable
 from quality_studio.units.selection import select_units
 
 
@@ -48,6 +49,9 @@ def status_of(state: WorkingState, paths: Sequence[str], kinds: Sequence[Kind], 
     for path, info in state.tree.listed.items():
         if info.category and selects(paths, path):
             out_of_scope.append(OutOfScope(printable(path), info.category, info.reason or ""))
+    for path in state.tree.absent_sources:
+        if selects(paths, path):
+            out_of_scope.append(OutOfScope(printable(path), "absent", "not in this sparse checkout"))
     orphans = 0
     for summary in orphaned_reviews(state, levels):
         if summary.kind in kinds and selects(paths, summary.path):
@@ -75,13 +79,14 @@ def _summary(coverage: Coverage, kind: Kind, level: Level) -> CoverageSummary:
 def status_notes(state: WorkingState, paths: Sequence[str]) -> list[str]:
     """Returns a sentence on each thing that the counts leave out."""
     tree = state.tree
-    notes = []
-    absent = [path for path in tree.not_checked_out if selects(paths, path)]
-    if absent:
-        notes.append(f"This sparse checkout leaves out {count(len(absent), 'tracked file')}, not counted here.")
+    notes = reading_notes(state, paths)
     for path in paths:
         if path != "." and path not in tree.listed and not tree.has_files_below(path):
             notes.append(
                 f"Nothing is listed at {printable(path)}: git ignores it, or it holds no file of this repository."
             )
+    if any(tree.is_ignored(summary.path) for summary in state.reviews.summaries.values()):
+        notes.append(
+            "Some reviews quote files that git ignores. `quality review` removes them: run it before a commit."
+        )
     return notes + state.triage.problems

@@ -127,14 +127,13 @@ def summaries_with_findings(state: WorkingState, kinds: Collection[Kind]) -> dic
 
 
 def _is_out_of_sight(state: WorkingState, summary: ReviewSummary) -> bool:
-    """Whether the unit's code is still there, but is out of scope or not checked out."""
+    """Whether the unit's code is still there, but is out of scope, ignored or not checked out."""
     if summary.path in state.hierarchy.files:
         return False
     unit = summary.unit
     if unit.is_aggregate:
         return not state.has(unit) and state.tree.has_files_below(unit.path)
-    is_there = unit.path in state.tree.listed or unit.path in state.tree.not_checked_out
-    return is_there and not state.has(unit)
+    return not state.tree.is_gone(unit.path) and not state.has(unit)
 
 
 def is_settled(state: TreeState, unit: Unit, summary: ReviewSummary) -> bool:

@@ -1,5 +1,6 @@
 """Everything that is known about a working tree at one moment. Looking changes no file there."""
 
+from collections import Counter
 from collections.abc import Collection
 from functools import cached_property
 
@@ -7,13 +8,14 @@ from quality_studio.formats import layout
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.words import Kind
 from quality_studio.guidelines.loading import load_guidelines
+from quality_studio.source.file_info import FileInfo
 from quality_studio.source.paths import folders_above, is_own
 from quality_studio.source.working_tree import WorkingTree
 from quality_studio.state.decisions import load_triage
 from quality_studio.state.renames import Renames
 from quality_studio.state.sidecars import WorkingSidecars
 from quality_studio.state.summaries import BrokenSidecar, ReviewSummary
-from quality_studio.state.tree_state import TreeState
+from quality_studio.state.tree_state import TreeState, UnitStatus
 from quality_studio.system.repository import Repository
 from quality_studio.units.hierarchy import Hierarchy
 
@@ -58,7 +60,25 @@ class WorkingState(TreeState):
     @cached_property
     def renames(self) -> Renames:
         """The reviews that renamed files have left behind."""
-        return Renames(self.hierarchy, self.sidecars, self.tree.not_checked_out)
+        return Renames(self.hierarchy, self.sidecars, self.tree.is_gone)
+
+    def status(self, unit: Unit, kind: Kind) -> UnitStatus:
+        if unit.is_aggregate and unit in self._incomplete:
+            reason = f"this sparse checkout lacks {self._incomplete[unit]:,} of its files"
+            return UnitStatus(unit.level, unit.path, None, kind, "unsupported", reason=reason)
+        return super().status(unit, kind)
+
+    @cached_property
+    def _incomplete(self) -> Counter[Unit]:
+        """The aggregates with source that is not checked out. A review of the rest would replace one of the whole."""
+        if not self.tree.absent_sources:
+            return Counter()
+        absent = dict.fromkeys(self.tree.not_checked_out, FileInfo())
+        whole = Hierarchy(self.tree, manifests=absent | self.tree.listed)
+        incomplete: Counter[Unit] = Counter()
+        for path in self.tree.absent_sources:
+            incomplete.update(whole.above(path))
+        return incomplete
 
     def last_sidecar(self, unit: Unit, kind: Kind) -> ReviewSummary | BrokenSidecar | None:
         """Returns the unit's sidecar, or the one that it had before its file was renamed."""
@@ -79,7 +99,10 @@ class WorkingState(TreeState):
 def _homes_in(tree: WorkingTree) -> set[str]:
     """Sidecars count even where git ignores them, so every folder with source is looked at, and those above."""
     in_scope = [path for path, info in tree.listed.items() if info.category is None]
-    return tree.review_homes | folders_above(in_scope)
+    homes = tree.review_homes
+    if tree.not_checked_out:  # the reviews of folders that are not on the disk would all have to come from git
+        homes = {home for home, _ in tree.repository.statuses(homes)}
+    return homes | folders_above(in_scope)
 
 
 def _needs_no_scan(path: str) -> bool:

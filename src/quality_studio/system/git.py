@@ -3,7 +3,7 @@
 import os
 import subprocess
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from quality_studio.errors import QualityError
@@ -123,12 +123,6 @@ def top_level(folder: Path) -> Path:
 def list_files(root: Path, meanwhile: Meanwhile = None) -> list[str]:
     """Lists tracked files, and untracked ones that are not ignored. An unmerged path comes once for each side."""
     return fields(output(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard", meanwhile=meanwhile))
-
-
-def not_checked_out(root: Path) -> set[str]:
-    """Returns the tracked files that a sparse checkout leaves out."""
-    entries = fields(output(root, "ls-files", "-z", "-t"))
-    return {entry.removeprefix("S ") for entry in entries if entry.startswith("S ")}
 
 
 def attributes(
@@ -260,18 +254,13 @@ def read_blobs(root: Path, names: Sequence[str]) -> list[bytes | None]:
     return [blobs.get(name) for name in names]
 
 
-def ignored(root: Path, paths: Collection[str]) -> set[str]:
-    """Returns those of `paths` that git ignores. A tracked file is never ignored."""
-    # git gives up at a path that it cannot check, such as one in a submodule, so it is asked again for the rest.
-    waiting = list(paths)
-    found = set()
-    while waiting:
-        names = _nul_terminated("./" + path for path in waiting)  # a leading colon would be read as an option
-        options = ("-z", "--stdin", "--verbose", "--non-matching")
-        listed = fields(_run(root, "--no-literal-pathspecs", "check-ignore", *options, stdin=names).stdout)
-        patterns = listed[2::4]
-        for path, pattern in zip(waiting, patterns, strict=False):
-            if pattern and not pattern.startswith("!"):
-                found.add(path)
-        waiting = waiting[len(patterns) + 1 :]
-    return found
+def ignored(root: Path, paths: Iterable[str]) -> set[str]:
+    """Returns those of `paths` that git ignores."""
+    result = _run(root, "--no-literal-pathspecs", "check-ignore", "-z", "--stdin", stdin=_nul_terminated(paths))
+    return set(fields(result.stdout))
+
+
+def ignored_on_disk(root: Path) -> set[str]:
+    """Returns the files that git ignores. A folder that holds nothing else stands for all that is in it."""
+    listed = output(root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    return {path.removesuffix("/") for path in fields(listed)}

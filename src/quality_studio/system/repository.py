@@ -28,7 +28,7 @@ class Repository:
         self._real_folders = {".": True}
         self.skipped = SkippedFiles(root)  # by a sparse checkout
         self._guarded: set[str] = set()
-        self.failed_reads: set[str] = set()  # these may succeed next time, with no change to the file
+        self.unsettled: set[str] = set()  # reading these may give something else next time, with no change to the file
 
     @cached_property
     def cache(self) -> Path:
@@ -70,7 +70,7 @@ class Repository:
         except FileNotFoundError:
             return self.skipped.read(path, limit)
         except OSError as error:
-            self.failed_reads.add(path)
+            self.unsettled.add(path)
             raise Unreadable(f"cannot be read: {error.strerror}", replaceable=False) from None
 
     def read_input(self, path: str, limit: int) -> bytes | None:

@@ -96,7 +96,7 @@ class StatCache(Generic[T]):
         for (path, status), value in zip(unknown, learn(unknown), strict=True):
             values[path] = value
             is_settled = max(status.st_mtime_ns, status.st_ctime_ns) < settled
-            if is_settled and path not in self._repository.failed_reads and is_unicode(path):
+            if is_settled and path not in self._repository.unsettled and is_unicode(path):
                 entries[path] = (signature_of(status), value)
                 learned += 1
         if learned > len(entries) * _CHEAPER_THAN_SAVING:

@@ -1,5 +1,6 @@
 """Bytes to text, and text that is fit to show."""
 
+import codecs
 import re
 
 import webencodings
@@ -8,9 +9,9 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2
 _FOLDERS = re.compile(r"""(?<![\w:/.~…-])(?:[A-Za-z]:)?(?:[/\\]+[^\s/\\'"`]+)+(?=[/\\][^\s/\\])""")
 
 
-def decode(data: bytes) -> str:
-    """Returns the text that is hashed and reviewed. The BOM decides the encoding, else UTF-8, and lines end in LF."""
-    text: str = webencodings.decode(data, webencodings.UTF8, errors="backslashreplace")[0]
+def decode(data: bytes, encoding: str = "utf-8", errors: str = "backslashreplace") -> str:
+    """Returns the text, with its lines ending in LF. A BOM outranks `encoding`, which is one of Python's."""
+    text: str = webencodings.decode(data, webencodings.Encoding(encoding, codecs.lookup(encoding)), errors)[0]
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -116,7 +116,7 @@ def _show_findings(title: str, findings: list[ChangedFinding]) -> None:
 
 
 def _finding_row(finding: ChangedFinding) -> list[Text]:
-    place = place_of(finding.path, finding.line)
+    place = place_of(finding.path, finding.line, finding.cell)
     notes = []
     if finding.gates:
         notes.append("fails the gate")

@@ -16,6 +16,7 @@ from quality_studio.formats.layout import Unit
 from quality_studio.formats.run import Cap, Counts, Run
 from quality_studio.runs.comparison import Comparison
 from quality_studio.runs.snapshot import Snapshot, UnitOutcome
+from quality_studio.system.sparse import SkippedFiles
 from quality_studio.system.text import count
 
 _MOST_FINDINGS = 8
@@ -68,6 +69,8 @@ def show_ending(run: Snapshot, root: Path | None = None) -> None:
     for step in _next_steps(run, _repository_argument(root)):
         say(lead, step)
         lead = "      "
+    if root and (run.counts.reviewed or run.counts.carried) and SkippedFiles(root).entries:
+        say(lead, "In this sparse checkout, that takes `git add --sparse`.")
 
 
 def _show_units_with_outcome(run: Snapshot, name: str) -> None:
