@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.reviewer import marked, review
+from tests.support.stand_in import Fault, instance_of
 
 pytestmark = pytest.mark.slow
 
@@ -92,3 +93,20 @@ def test_the_reviews_of_a_file_that_is_ignored_later_are_not_left_to_commit(proj
     project.write({".gitignore": ""})
     assert project.review()["operations"] == 0
     assert project.sidecar("src/db.py") == before
+
+
+def test_a_refusal_that_quotes_the_code_is_stored_without_it(project):
+    message = "Flagged by our content policy: " + LEAKY
+    project.model.answer = lambda call: Fault(400, message=message) if SECRET in call.prompt else review(call)
+    [failed] = [unit for unit in project.review(code=3)["units"] if unit["outcome"] == "failed"]
+    assert "content policy" in failed["reason"]
+    assert holding_the_secret(project) == []
+
+
+def test_a_judgement_is_stored_without_the_code_that_it_repeats(project):
+    project.git("commit", "--allow-empty", "-m", "Start")
+    project.commit()
+    project.model.answer = lambda call: instance_of(call.schema) | {"summary": f"It adds {SECRET} to src/db.py."}
+    judgement = project.ask("diff", "--last", "1", "--yes")["changes"][0]["judgement"]
+    assert judgement["summary"] == "It adds … to src/db.py."
+    assert holding_the_secret(project) == []

@@ -60,6 +60,9 @@ def test_code_cells_alone_are_sent_and_findings_stand_at_a_cell(project):
     assert not any("private rows" in call.prompt or "Prose" in call.prompt for call in project.model.calls)
     assert "a.ipynb:cell 4:2" in project.quality("findings").out
     project.commit()
+    project.model.answer = None
+    project.ask("diff", "--last", "1", "--yes")
+    assert "+b = a / 0" in project.model.calls[-1].prompt and "private rows" not in project.model.calls[-1].prompt
     assert "a.ipynb:cell 4:2" in project.quality("diff", "--last", "1", "--fail-on-regression").out
 
     project.write({"a.ipynb": notebook("## More prose", *CELLS, output="other rows")})

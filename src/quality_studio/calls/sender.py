@@ -3,6 +3,7 @@
 import asyncio
 
 from msgspec import UNSET
+from msgspec.structs import replace
 
 from quality_studio.agents import registry
 from quality_studio.agents.contract import Agent, Failure, Reply, Request
@@ -11,6 +12,7 @@ from quality_studio.calls.deadlines import Deadlines
 from quality_studio.catalog.routing import Route
 from quality_studio.errors import QualityError
 from quality_studio.review.prompts import Prompt
+from quality_studio.source.quotations import without_echoes
 
 _WATCHDOG_MARGIN = 30
 
@@ -24,6 +26,13 @@ class Sender:
         self._may_queue = parallel_calls > 1 and agent.max_jobs is None
 
     async def send(self, route: Route, prompt: Prompt) -> Reply | Failure:
+        outcome = await self._send(route, prompt)
+        if isinstance(outcome, Failure) and outcome.kind == "rejected":
+            # A refusal may quote what it objects to, and its message is stored in the run's snapshot.
+            return replace(outcome, message=without_echoes(outcome.message, prompt.text))
+        return outcome
+
+    async def _send(self, route: Route, prompt: Prompt) -> Reply | Failure:
         try:
             if self._may_queue:
                 return await self._send_in_line(route, prompt)

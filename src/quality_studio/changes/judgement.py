@@ -15,7 +15,7 @@ from quality_studio.calls.job_calls import JobCalls, all_of
 from quality_studio.calls.pace import NotStarted, Pace
 from quality_studio.changes.judgement_proposal import JudgementJob, JudgementProposal, Spending, not_run, size_of
 from quality_studio.formats.change import ChangeReview
-from quality_studio.formats.judgement import Judge, Judgement
+from quality_studio.formats.judgement import Judge, Judgement, Rated
 from quality_studio.formats.ledger import LedgerLine
 from quality_studio.formats.record import timestamp
 from quality_studio.formats.usage import Usage
@@ -25,6 +25,7 @@ from quality_studio.runs.journal import Journal
 from quality_studio.runs.router import ModelRouter
 from quality_studio.runs.runner import JobFailure, JobHandler, Runner
 from quality_studio.runs.sidecar_writer import recover_ledger
+from quality_studio.source.quotations import without_source
 from quality_studio.units.hierarchy import PROJECT
 
 
@@ -105,7 +106,9 @@ class _JudgementHandler(JobHandler):
         if not calls.are_in_ledger(self._lines):
             raise NotStarted  # the pace has the reason, and the next attempt gets the answers for free
         economy = replace(self._review.economy, measured_on=timestamp()[:10], characters_sent=self._characters)
-        self.result = replace(self._review, judgement=self._with_judge(answers[0], calls.run_id), economy=economy)
+        self.result = replace(
+            self._review, judgement=self._with_judge(self._storable(answers[0]), calls.run_id), economy=economy
+        )
         yield []
 
     def fail(self, failure: JobFailure) -> None:
@@ -117,6 +120,24 @@ class _JudgementHandler(JobHandler):
         self._lines += lines
         self._characters += prompt.characters * len(lines)
         return judgement
+
+    def _storable(self, judgement: Judgement) -> Judgement:
+        diff_lines = "\n".join(self.job.prompts.parts).split("\n")
+        source = "\n".join(line[1:] for line in diff_lines if line.startswith(("+", "-", " ")))
+
+        def cleared(rated: Rated | None) -> Rated | None:
+            if rated is None:
+                return None
+            return replace(rated, rationale=without_source(rated.rationale, source))
+
+        return replace(
+            judgement,
+            summary=without_source(judgement.summary or "", source),
+            risk=cleared(judgement.risk),
+            test_evidence=cleared(judgement.test_evidence),
+            scope_discipline=cleared(judgement.scope_discipline),
+            architecture_drift=cleared(judgement.architecture_drift),
+        )
 
     def _with_judge(self, judgement: Judgement, run_id: str) -> Judgement:
         last = self._lines[-1]

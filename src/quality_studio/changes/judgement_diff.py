@@ -12,7 +12,8 @@ from quality_studio.formats import layout
 from quality_studio.formats.change import ChangeSet, TouchedFile
 from quality_studio.formats.judgement import LeftOut
 from quality_studio.review.change_prompts import FileDiff
-from quality_studio.source.file_info import MAX_BYTES
+from quality_studio.source.file_info import ENCRYPTED, size_limit
+from quality_studio.source.file_text import is_encrypted
 from quality_studio.source.masker import Masker
 from quality_studio.source.scope import ATTRIBUTES, Candidate, Exclusion, by_content
 from quality_studio.source.working_tree import WorkingTree
@@ -161,6 +162,8 @@ def _withheld_by_name(
             reasons[file] = f"a {file.type}"
         elif exclusions:
             reasons[file] = exclusions[0].reason
+        elif any(is_encrypted(tree.attributes_of(path)) for path in _paths(file)):
+            reasons[file] = ENCRYPTED
         elif not ignored.isdisjoint(_paths(file)):
             reasons[file] = "git ignores it"
     return reasons
@@ -179,21 +182,26 @@ def _ignored(tree: WorkingTree, change: ChangeSet, paths: set[str]) -> set[str]:
 
 def _read_versions(tree: WorkingTree, files: list[TouchedFile]) -> dict[TouchedFile, _Versions | str]:
     """Returns the text of each file before and after, or the reason why it is not fit to send."""
-    ids = []
-    for file in files:
-        ids += [blob for blob in (file.old_blob, file.new_blob) if blob]
-    blobs: dict[str | None, bytes | None] = {None: b""}
     with GitObjects(tree.repository.root) as objects:
-        blobs.update(zip(ids, objects.contents(ids, MAX_BYTES), strict=True))
-    return {file: _versions_of(file, blobs[file.old_blob], blobs[file.new_blob]) for file in files}
+        return {file: _versions_of(tree, objects, file) for file in files}
 
 
-def _versions_of(file: TouchedFile, old: bytes | None, new: bytes | None) -> _Versions | str:
-    if old is None or new is None:
-        return f"larger than {MAX_BYTES // 1_000_000} MB"
-    versions = _Versions(decode(old), decode(new))
-    if "\0" in versions.old or "\0" in versions.new:
-        return "binary"
+def _versions_of(tree: WorkingTree, objects: GitObjects, file: TouchedFile) -> _Versions | str:
+    texts = []
+    for path, blob_id in ((file.old_path, file.old_blob), (file.new_path, file.new_blob)):
+        if path is None or blob_id is None:
+            texts.append("")
+            continue
+        [blob] = objects.contents([blob_id], size_limit(path))
+        if blob is None:
+            return f"larger than {size_limit(path) // 1_000_000} MB"
+        text = tree.unmasked_text_of_blob(path, blob)
+        if text is None:
+            return "not a valid notebook"
+        if "\0" in text:
+            return "binary"
+        texts.append(text)
+    versions = _Versions(old=texts[0], new=texts[1])
     return _why_machine_made(file, versions) or versions
 
 

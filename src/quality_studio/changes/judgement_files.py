@@ -27,8 +27,6 @@ _HARMLESS_VALUE = re.compile(r"(?i:true|false|null)?,?|[{\[]")
 def sendable_part(path: str, text: str, by_name: Exclusion | Candidate) -> SendablePart:
     """Decides for one version of a file that is not ignored, excluded or a key file."""
     name = path.rpartition("/")[2].lower()
-    if name.endswith(".ipynb"):  # its outputs are data
-        return "name"
     if not isinstance(by_name, Exclusion):
         exclusion = by_content(path, text, by_name)
         if exclusion is None:

@@ -13,6 +13,7 @@ from quality_studio.source.scope import Candidate, Category, Exclusion, Scope, b
 from quality_studio.system.text import is_unicode
 from quality_studio.system.unreadable import too_large
 
+ENCRYPTED = "git stores it encrypted"
 MAX_BYTES = 2_000_000
 _MAX_NOTEBOOK_BYTES = 100_000_000  # with its outputs; its code has the limit of any file
 _LFS_POINTER = re.compile(
@@ -43,7 +44,7 @@ def classify_by_name(scope: Scope, path: str, mode: int, attributes: FileAttribu
     if not stat.S_ISREG(mode):
         return FileInfo(category="link", reason="links are never followed")
     if attributes and is_encrypted(attributes):
-        return FileInfo(category="secret", reason="git stores it encrypted")
+        return FileInfo(category="secret", reason=ENCRYPTED)
     by_name = scope.by_name(path, attributes)
     if isinstance(by_name, Exclusion):
         return FileInfo(category=by_name.category, reason=by_name.reason)

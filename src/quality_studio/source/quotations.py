@@ -22,14 +22,9 @@ _SHORTEST_VALUE = 6  # characters
 
 def without_source(prose: str, source: str | None = None) -> str:
     """Returns the prose without its code and quoted values, and without whatever else it repeats of `source`."""
-    source = source or ""
     prose = _CODE_BLOCK.sub(_GAP, prose)
     prose = _CODE_SPAN.sub(_name_or_gap, prose)
-    prose = _QUOTED.sub(_GAP, without_echoes(prose, source))
-    for value in sorted(set(_values_in(source)), key=len, reverse=True):
-        if value in prose:
-            prose = re.sub(rf"(?<!\w){re.escape(value)}(?!\w)", _GAP, prose)
-    return prose
+    return _QUOTED.sub(_GAP, without_echoes(prose, source or ""))
 
 
 def without_strings(code: str) -> str:
@@ -40,7 +35,16 @@ def without_strings(code: str) -> str:
 
 
 def without_echoes(prose: str, source: str) -> str:
-    """Returns the prose without the passages that it has copied from `source`, however it spaces them."""
+    """Returns the prose without the passages and the values that it has copied from `source`."""
+    prose = _without_passages(prose, source)
+    for value in sorted(set(_values_in(source)), key=len, reverse=True):
+        if value in prose:
+            prose = re.sub(rf"(?<!\w){re.escape(value)}(?!\w)", _GAP, prose)
+    return prose
+
+
+def _without_passages(prose: str, source: str) -> str:
+    """Compares tokens, so that other spacing hides no copy."""
     words = _TOKEN.findall(prose)
     passages = _passages_of(source, set(words))
     if not passages:

@@ -11,6 +11,7 @@ from quality_studio.formats.words import Kind
 from quality_studio.sensors import registry
 from quality_studio.sensors.contract import Hit
 from quality_studio.sensors.runner import Result
+from quality_studio.source.quotations import without_source
 from quality_studio.state.working import WorkingState
 from quality_studio.system.text import clip, one_line, printable
 
@@ -75,8 +76,8 @@ class _Identities:
         # A lock file or YAML has no review that could tell of its rename, but a decision names its old path.
         self._gone_paths: dict[str, set[str]] = {}  # by the title of a decided finding
         for decision in state.triage.decisions.values():
-            if decision.path not in state.tree.listed and decision.path not in state.tree.not_checked_out:
-                self._gone_paths.setdefault(decision.title, set()).add(decision.path)
+            if state.tree.is_gone(decision.path):
+                self._gone_paths.setdefault(without_source(decision.title), set()).add(decision.path)
 
     def assign(self, hit: Hit, rule_id: str, code: str) -> tuple[str, str]:
         """Returns the id and the fingerprint of the next hit."""
@@ -93,7 +94,7 @@ class _Identities:
     def _decided_or_new(self, hit: Hit, rule_id: str, code: str, ordinal: int) -> str:
         paths = [printable(hit.path)]
         if hit.key:
-            paths += sorted(self._gone_paths.get(one_line(hit.title, 300), ()))
+            paths += sorted(self._gone_paths.get(without_source(one_line(hit.title, 300)), ()))
         fingerprints = [hashes.nth_fingerprint(path, code, rule_id, ordinal) for path in paths]
         for fingerprint in fingerprints:
             if fingerprint in self._state.triage.decisions and fingerprint not in self._given:
