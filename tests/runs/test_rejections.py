@@ -87,7 +87,7 @@ def test_a_wrong_model_name_stops_the_run_and_fails_no_unit(project, model, fold
         (neighbours(20), CUT_OFF, 13),
         (neighbours(20), CYBER_POLICY, 13),
         (one_per_folder(30), "Looks good to me.", 25),
-        ({f"big{n}.py": big_file()["big.py"] for n in range(10)}, CUT_OFF, 19),
+        ({f"big{n}.py": big_file()["big.py"] for n in range(10)}, CUT_OFF, 22),
     ],
 )
 def test_a_run_that_pays_for_nothing_stops_early(project, model, files, answer, most_calls):
@@ -113,6 +113,13 @@ def test_a_file_whose_answer_is_cut_off_is_read_in_smaller_parts(project, model)
     assert sorted(itertools.chain(*answered)) == list(range(1, 401))
     assert len(model.calls) - len(answered) == 2
     assert len(project.findings()) == 1
+
+
+def test_a_run_does_not_give_up_before_it_has_tried_small_parts(project, model):
+    text = "".join(f"value_{n} = {n}\n" for n in range(400))
+    project.write({f"d{n}/a.py": text for n in range(12)})
+    model.answer = lambda call: CUT_OFF if len(lines_in(call)) > 150 else review(call)
+    assert project.review()["counts"]["reviewed"] == 12
 
 
 def test_one_part_that_is_cut_off_costs_no_other_part_again(project, model):

@@ -5,6 +5,8 @@ import time
 import pytest
 
 from quality_studio.calls import context_cache
+from quality_studio.calls.context_watch import ContextWatch
+from quality_studio.runs import review_job
 from tests.runs.sweeps import big_file, one_per_folder
 from tests.support.reviewer import review, units_in
 from tests.support.stand_in import Fault
@@ -85,6 +87,18 @@ def test_later_jobs_and_runs_start_right_until_the_context_is_raised(project, mo
     assert project.review("--force")["operations"] == 2
     del project.env["QUALITY_CONTEXT_TOKENS"]
     assert estimated_calls() == 2
+
+
+def test_a_cut_answer_that_the_journal_holds_is_not_used(project, model, monkeypatch):
+    project.write(file_of(500))
+    model.count_tokens = cuts_to(4096)
+    model.answer = lambda call: review(call, score=90 if tokens(call.text) <= 4096 else 10)
+    with monkeypatch.context() as patch:  # leaves the journal as a version that did not check counts would
+        patch.setattr(ContextWatch, "check_count", lambda *_: None)
+        patch.setattr(review_job, "compose", lambda *_: 1 / 0)
+        project.review(code=3)
+    project.ask("runs", "resume", "--yes")
+    assert project.sidecar("a.py")["grade"]["score"] == 90
 
 
 def test_a_context_too_small_to_work_in_says_how_to_raise_it(project, model):

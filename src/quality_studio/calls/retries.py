@@ -48,7 +48,7 @@ class Retries:
                 self._notices.tell(f"Waiting {wait}, as the provider asks. {message}")
             return
         if failure.kind == "server":
-            self._notices.tell(f"A call failed, and is tried again. {message}")
+            self._notices.tell_server_error(message)
         elif failure.kind == "rateLimit":
             self._notices.tell("The provider limits the rate of calls, so the run slows down.")
         await self._pace.rest(min(2 ** (self._attempts - 1), _LONGEST_WAIT) * random.uniform(0.4, 0.8))

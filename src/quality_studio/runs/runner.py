@@ -132,6 +132,8 @@ class Runner:
     def _has_room(self) -> bool:
         if self._pace.stop or len(self._active) >= self._pace.limit:
             return False
+        if self._streak.is_hopeless:  # the run ends, unless a job that is under way still succeeds
+            return False
         paying = [other.job for other in self._active if other.job.sizes]  # the others have all their answers already
         return not any(self._caller.must_run_alone(job.route, job.sizes[0]) for job in paying)
 
@@ -155,24 +157,27 @@ class Runner:
         except NotStarted:
             self._send_back(handler, account)
         except Exception as error:
-            self._count_failure(handler, error)
-            self._split_or_fail(handler, error)
+            was_split = self._split_or_fail(handler, error)
+            if not isinstance(error, PlannedTooLarge):
+                self._streak.failed(handler, error, was_split=was_split)
 
-    def _split_or_fail(self, handler: JobHandler, error: Exception) -> None:
+    def _split_or_fail(self, handler: JobHandler, error: Exception) -> bool:
+        """Returns whether smaller jobs have taken the place of the failed one."""
         if isinstance(error, Rejected):
             try:
                 smaller_jobs = handler.split(error)
             except Exception as error_of_split:
                 handler.fail(JobFailure(f"{error} {_describe(error_of_split)}"))
-                return
+                return False
             if smaller_jobs:
                 self._queue.extendleft(reversed(smaller_jobs))
-                return
+                return True
         failure = JobFailure(_describe(error), is_unreadable=isinstance(error, UnreadableAnswer))
         if isinstance(error, BadRequest) and not self._streak.has_ever_succeeded:
             self._suspects[handler] = failure
         else:
             handler.fail(failure)
+        return False
 
     def _fail_suspects(self) -> None:
         """Called when the settings are known to work, so that the fault lies in these jobs."""
@@ -188,23 +193,17 @@ class Runner:
             self._sent_back.add(handler)
             self._queue.appendleft(handler)
 
-    def _count_failure(self, handler: JobHandler, error: Exception) -> None:
-        """Stops a run in which nothing succeeds, before it has paid for everything."""
-        if isinstance(error, PlannedTooLarge):
-            return
-        self._streak.failed(handler, error)
-        if self._streak.is_hopeless:
-            self._halt_for_streak()
-
     def _name_the_cause(self) -> None:
         """Ends a run as failed if the last failures are the reason for its outcome, and not the cap or a few units."""
         if any(self._has_worked_before(handler) for handler in self._suspects):
             self._fail_suspects()
         last = self._streak.errors[-1]
-        if self._suspects or self._streak.points_to_endpoint:
+        if self._suspects or self._streak.is_hopeless or self._streak.points_to_endpoint:
             self._halt_for_streak()
-        elif self.left_undone and (isinstance(last, ServerFailed) or not self._streak.has_ever_succeeded):
-            self._pace.halt("failed", f"Failed calls left no room under the cap. The last: {_describe(last)}")
+            return
+        is_capped = self.left_undone and self._caller.budget.limited
+        if is_capped and (isinstance(last, ServerFailed) or not self._streak.has_ever_succeeded):
+            self._pace.halt("failed", f"The last call failed, and the cap leaves no room for more. {_describe(last)}")
 
     def _has_worked_before(self, handler: JobHandler) -> bool:
         forecast = self._caller.forecast

@@ -9,7 +9,7 @@ from quality_studio.calls.call_errors import PlannedTooLarge, Rejected, TooLarge
 from quality_studio.catalog.routing import Route
 from quality_studio.formats.record import T
 from quality_studio.review.packing import Batch, limits_to_halve
-from quality_studio.review.sizes import MOST_HALVINGS
+from quality_studio.review.sizes import MOST_HALVINGS, SMALLEST_CONTEXT
 from quality_studio.runs.plan import ReviewJob
 from quality_studio.runs.planner import PlannedReview
 
@@ -50,6 +50,14 @@ def route_after(route: Route, error: Rejected) -> Route:
     if isinstance(error, TooLarge) and error.context_tokens:
         return replace(route, context_tokens=error.context_tokens)
     return route
+
+
+def route_for_shorter_prompt(route: Route, error: Rejected, prompt_tokens: int) -> Route:
+    """Returns a route under which a prompt that was too large gets shorter, or the same route if there is none."""
+    smaller = route_after(route, error)
+    if smaller == route and isinstance(error, TooLarge) and SMALLEST_CONTEXT < prompt_tokens < route.context_tokens:
+        return replace(route, context_tokens=prompt_tokens)
+    return smaller
 
 
 def in_groups(members: list[T]) -> list[list[T]]:

@@ -1,6 +1,6 @@
 """Tells a run in which nothing can succeed from one that has met a few bad units."""
 
-from quality_studio.calls.call_errors import BadRequest, ServerFailed
+from quality_studio.calls.call_errors import BadRequest, ServerFailed, TooLarge
 
 _MOST_FAILURES = 12
 _FEWEST_SAMPLES = 4
@@ -35,9 +35,11 @@ class FailureStreak:
         self._samples = []
         self._failed_samples = 0
 
-    def failed(self, job: object, error: Exception) -> None:
+    def failed(self, job: object, error: Exception, *, was_split: bool) -> None:
         self.errors.append(error)
-        if job in self._samples:
+        if was_split and isinstance(error, TooLarge) and self._samples == [job]:
+            self._samples = []  # its smaller jobs are at the front: one unit is followed down to its smallest parts
+        elif job in self._samples:
             self._failed_samples += 1
 
     @property

@@ -18,7 +18,7 @@ from quality_studio.runs.planner import PlannedReview
 from quality_studio.runs.runner import JobFailure, JobHandler
 from quality_studio.runs.sidecar_writer import SidecarWriter, prepare_write
 from quality_studio.runs.snapshot import UnitOutcome
-from quality_studio.runs.splitting import in_groups, route_after
+from quality_studio.runs.splitting import in_groups, route_after, route_for_shorter_prompt
 
 
 class VerificationHandler(JobHandler):
@@ -35,6 +35,7 @@ class VerificationHandler(JobHandler):
         self._planned = planned
         self._writer = writer
         self._on_outcome = on_outcome
+        self._last_prompt_tokens = 0
 
     @property
     def units(self) -> list[Unit]:
@@ -53,6 +54,7 @@ class VerificationHandler(JobHandler):
         review = state.sidecars.read_unmasked(file)
         prompts = self._planned.prompts.verification_prompts(review, self.job.route, self.job.only)
         for findings, code, prompt, size in prompts:
+            self._last_prompt_tokens = prompt.tokens
             call = Call(prompt=prompt, size=size, units=self.job.units, read=partial(_read_all, findings))
             verifications, lines = await calls.ask_until_readable(call)
             # Both are read anew, since the jobs that one was split into write them side by side.
@@ -71,8 +73,10 @@ class VerificationHandler(JobHandler):
         fingerprints = []
         for prompt in builder.verification_prompts(review, route, self.job.only):
             fingerprints += [finding.fingerprint for finding in prompt.findings]
-        if len(fingerprints) == 1 and route == self.job.route:
-            return []
+        if len(fingerprints) == 1:
+            route = route_for_shorter_prompt(self.job.route, error, self._last_prompt_tokens)
+            if route == self.job.route:
+                return []
         handlers: list[JobHandler] = []
         for group in in_groups(fingerprints):
             if job := builder.verification_job(review, route, group):
