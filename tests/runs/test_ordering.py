@@ -8,6 +8,7 @@ PATHS = {
         shop/views.py src/latest.py src/contest/Contest.java src/attestation.go lib/inspect.rb src/App.vue Dockerfile
         src/main/java/com/example/demo/AbTest.java src/commonMain/kotlin/org/sample/Api.kt api/v1/PodSpec.cs
         src/protests/list.ts src/AUDIT.java app/features/cart.ts src/documents/store.py db/migrate/1_add.rb
+        index/languages/go.py src/i18n/index.ts
     """,
     Role.TEMPLATE: "templates/a.html app/views/a.html.erb resources/views/a.blade.php Views/Home/Index.cshtml",
     Role.TOOLING: ".github/workflows/ci.yml .gitlab-ci.yml Makefile vite.config.ts build.gradle.kts",
@@ -20,6 +21,7 @@ PATHS = {
     """,
     Role.STYLE: "static/a.css src/a.module.scss",
     Role.EXAMPLE: "examples/a.py docs/conf.py benches/a.rs src/Button.stories.tsx samples/a/src/main/java/A.java",
+    Role.TRANSLATION: "program/localization/de_DE/labels.inc lang/en/auth.php src/i18n/fr.ts",
 }
 
 

@@ -31,6 +31,7 @@ def outcome(path, text="x = 1\n", scope=None, **attributes):
     [
         ("source", "a.PY build/a.go bin/a.sh docs/conf.py gen/a.c Dockerfile.dev Makefile CMakeLists.txt a.h.in"),
         ("source", "vendor.py src/main/java/shop/vendor/A.java license.rb a.tf a.vue"),
+        ("source", "show.json.jbuilder Tx.aj config.php.dist asgi.py-tpl"),
         ("prose", "README.md LICENSE notes.txt"),
         ("data", "package.json a.yml a.PNG lib/.quality/x.py"),
         ("lock", "yarn.lock package-lock.json go.sum"),
@@ -38,7 +39,7 @@ def outcome(path, text="x = 1\n", scope=None, **attributes):
         ("minified", "a.min.js"),
         ("generated", "a_pb2.py Form.Designer.cs"),
         ("secret", ".env.py vendor/a.pem"),
-        ("unknown", "a.xyz bin/tool"),
+        ("unknown", "a.xyz bin/tool database.yml.example"),
     ],
 )
 def test_defaults(category, paths):

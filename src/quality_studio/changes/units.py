@@ -127,7 +127,8 @@ def _self_excluded(change: CommitPair, paths: list[str]) -> set[str]:
         by_old_rules = change.before.tree.classify_by_name(added, surroundings=tree.surroundings)
         by_new_rules = tree.classify_by_name(added)
         for path in added:
-            if by_old_rules[path] in ("source", "forced") and isinstance(by_new_rules[path], FileInfo):
+            was_source = by_old_rules[path] != "sniff" and not isinstance(by_old_rules[path], FileInfo)
+            if was_source and isinstance(by_new_rules[path], FileInfo):
                 were_source.add(path)
     return were_source
 

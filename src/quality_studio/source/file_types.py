@@ -1,5 +1,6 @@
 """What a file's name says about it. Every name here is in lower case."""
 
+import re
 from typing import Literal
 
 FileType = Literal["source", "prose", "data", "lock", "minified", "generated", "unknown"]
@@ -22,6 +23,7 @@ _SOURCE_EXTENSIONS = """
     eex heex leex ftl vm mako tpl tmpl gotmpl gohtml templ xsl xslt xq xquery css scss sass less styl pcss
     tf hcl bicep nix dhall jsonnet libsonnet cue rego bzl bazel star cmake mk mak make just m4 ac am
     dockerfile containerfile y yy l g4 pest lalrpop robot
+    aj bsh gsp tag tagx g rsb builder jbuilder rabl arb prawn thor ctp theme latte volt cfm cfc sqlx ets brs wxml wxss
 """
 _PROSE_EXTENSIONS = "md markdown mdx rst txt text adoc asciidoc org tex bib rtf pod rdoc textile man pdf doc docx odt"
 _DATA_EXTENSIONS = """
@@ -35,6 +37,7 @@ _DATA_EXTENSIONS = """
 _SOURCE_NAMES = """
     dockerfile containerfile makefile gnumakefile justfile rakefile jenkinsfile vagrantfile fastfile earthfile tiltfile
     snakefile sconstruct sconscript pkgbuild cmakelists.txt meson.build .bashrc .bash_profile .zshrc .profile .vimrc
+    guardfile capfile dangerfile
 """
 _PROSE_NAMES = "readme license licence copying notice authors contributors changelog changes news history todo"
 _DATA_NAMES = """
@@ -51,6 +54,7 @@ _GENERATED_ENDINGS = (
     "_pb2.py", "_pb2.pyi", "_pb2_grpc.py", ".pb.go", ".pb.gw.go", ".pb.cc", ".pb.h", ".pb.swift", ".pb.dart",
     ".designer.cs", ".designer.vb", ".g.cs", ".g.i.cs", ".g.dart", ".freezed.dart",
 )  # fmt: skip
+_TEMPLATE_ENDINGS = (".dist", ".example", ".sample", ".template", ".tt", ".stub", "-tpl")
 _SOURCE_STEMS = frozenset({"dockerfile", "containerfile", "makefile", "jenkinsfile"})
 
 _MANIFEST_NAMES = """
@@ -100,6 +104,8 @@ def file_type(name: str) -> FileType:
         return by_extension
     if extension == "in":
         return _template_type(stem)
+    if name.endswith(_TEMPLATE_ENDINGS) and _template_type(re.sub(r"[.-]\w+$", "", name)) == "source":
+        return "source"
     if name.partition(".")[0] in _SOURCE_STEMS:  # such as Dockerfile.prod
         return "source"
     return "unknown"

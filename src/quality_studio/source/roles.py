@@ -14,6 +14,7 @@ class Role(IntEnum):
     TEST = 3
     STYLE = 4
     EXAMPLE = 5
+    TRANSLATION = 6
 
 
 _STYLE_EXTENSIONS = frozenset({"css", "scss", "sass", "less", "styl", "pcss"})
@@ -48,11 +49,17 @@ _TOOLING_NAME = re.compile(
     r"|(?:webpack|vite|vitest|rollup|jest|babel|eslint|prettier|postcss|tailwind|playwright|karma)\.conf(?:ig)?\..+",
     re.IGNORECASE,
 )
+_TRANSLATION = re.compile(
+    r"(?:^|/)(?:locales?|locali[sz]ations?|translations|i18n|l10n|langs?|languages?)/"
+    r"(?:[a-z]{2,3}[-_][A-Z]\w{1,3}|ar|bg|ca|da|de|el|en|es|fa|fi|fr|he|hu|it|ja|ko|nl|pt|ro|ru|sk|sv|th|tr|uk|vi|zh)[./]"
+)
 # Below these, folders spell a package, such as com/example/demo.
 _PACKAGE_ROOT = re.compile(r"(?:^|/)(?:main|\w+Main)/(?:java|kotlin|scala|groovy)/")
 
 
 def role_of(path: str) -> Role:
+    if _TRANSLATION.search(path):
+        return Role.TRANSLATION
     folder, _, name = path.rpartition("/")
     return max(_role_of_folder(folder), _role_of_name(name, folder))
 

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping
 from typing import Literal
 
 from quality_studio.formats.record import Record
+from quality_studio.source.built import why_built, why_library
+from quality_studio.source.declarative import MARKUP_ENDINGS, is_pipeline, is_program
 from quality_studio.source.file_types import file_type
 from quality_studio.source.machine_made import is_generated, is_minified
 from quality_studio.source.paths import is_own
@@ -17,8 +19,9 @@ Category = Literal[
     "submodule", "absent",
 ]  # fmt: skip
 # A file that its name does not exclude. It is "forced" when scope.json includes it or it is marked as not generated,
-# and "sniff" when only its text, such as a shebang, can make it source.
-Candidate = Literal["source", "forced", "sniff"]
+# and "sniff" when only its text, such as a shebang, can make it source. It is "own" when it is marked as not vendored,
+# and "suspect" in a vendor folder that has no evidence of its own.
+Candidate = Literal["source", "forced", "sniff", "own", "suspect"]
 
 
 class Exclusion(Record, frozen=True):
@@ -89,11 +92,23 @@ class Scope:
         vendored = self._surroundings.vendored.reason(folder)
         if vendored and attributes.get("linguist-vendored") not in _FALSE:
             return Exclusion("vendored", printable(vendored))
+        return self._by_file_name(path, attributes)
+
+    def _by_file_name(self, path: str, attributes: Mapping[str, str]) -> Exclusion | Candidate:
+        folder, _, name = path.rpartition("/")
         name_type = file_type(name)
+        if name_type == "data" and name.lower().endswith(MARKUP_ENDINGS):
+            if not is_pipeline(path):
+                return "sniff"
+            name_type = "source"
         if name_type in ("source", "minified", "generated") and attributes.get("linguist-generated") in _FALSE:
             return "forced"  # The user says that it is hand-written, so its text gets no second guess either.
         if name_type == "source" and name.endswith(".css") and (source := self._surroundings.source_of(path)):
             return Exclusion("generated", f"compiled from {printable(source)}")
+        if name_type == "source" and attributes.get("linguist-vendored") in _FALSE:
+            return "own"
+        if name_type == "source" and self._surroundings.vendored.expects_libraries(folder):
+            return "suspect"
         if name_type == "source":
             return "source"
         if name_type == "unknown" or (name_type == "prose" and "." not in name):
@@ -114,13 +129,23 @@ def by_content(path: str, text: str, candidate: Candidate) -> Exclusion | None:
         return _EMPTY
     if candidate == "forced":
         return None
-    if candidate == "sniff" and not text.startswith("#!"):
+    if candidate == "sniff" and not _reads_as_source(path, text):
         return by_type(path)
-    if is_generated(text):
+    if is_generated(path, text):
         return _GENERATOR_HEADER
     if is_minified(path, text):
         return _BY_TYPE["minified"]
+    if reason := why_built(path, text):
+        return Exclusion("generated", reason)
+    if candidate != "own" and (reason := why_library(path, text, in_vendor_folder=candidate == "suspect")):
+        return Exclusion("vendored", reason)
     return None
+
+
+def _reads_as_source(path: str, text: str) -> bool:
+    if path.lower().endswith(MARKUP_ENDINGS):
+        return is_program(path, text)
+    return text.startswith("#!")
 
 
 def by_type(path: str) -> Exclusion:

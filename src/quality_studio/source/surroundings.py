@@ -29,7 +29,8 @@ class FileSurroundings:
     def source_of(self, style_sheet: str) -> str | None:
         """Returns the Sass, Less or Stylus file from which a `.css` file is compiled."""
         folder, _, name = style_sheet.rpartition("/")
-        prefixes = [style_sheet.removesuffix(name)]
+        beside = style_sheet.removesuffix(name)
+        prefixes = [beside] + [f"{beside}{below}/" for below in _STYLE_FOLDERS]
         if folder == "css" or folder.endswith("/css"):
             prefixes += [folder.removesuffix("css") + sibling + "/" for sibling in _STYLE_FOLDERS]
         for prefix in prefixes:
@@ -90,5 +91,6 @@ def _compiled_from(path: str) -> list[str]:
     folder, _, name = beside.rpartition("/")
     folder_name = folder.rpartition("/")[2]
     if folder_name in _STYLE_FOLDERS:
-        return [beside, f"{folder.removesuffix(folder_name)}css/{name}"]
+        above = folder.removesuffix(folder_name)
+        return [beside, above + name, f"{above}css/{name}"]
     return [beside]
