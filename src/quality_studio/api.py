@@ -50,6 +50,7 @@ class ReviewOptions(TypedDict, total=False):
     max_cost: float
     jobs: int
     timeout: float
+    flex: bool
 
 
 def status(*paths: StrPath, kinds: Sequence[Kind] = ("code",), levels: Sequence[Level] = ("file",)) -> Status:

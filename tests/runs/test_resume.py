@@ -60,6 +60,13 @@ def test_flags_correct_the_endpoint_and_the_model_and_keep_the_paid_parts(projec
     assert project.ask("estimate", "--upgrade", "--model", "gpt-6.3-astra")["units"]["toReview"] == 1
 
 
+def test_a_resume_leaves_the_flex_tier(project, model):
+    project.write(one_per_folder(1))
+    paused_after(project, 0, "--flex")
+    project.ask("runs", "resume", "--yes", "--no-flex")
+    assert [call.body.get("service_tier") for call in model.calls] == ["flex", None]
+
+
 def test_only_a_setting_that_has_changed_since_replaces_a_stored_one(project, model):
     project.write(one_per_folder(2))
     paused_after(project, 1, "--model", "gpt-5-mini")

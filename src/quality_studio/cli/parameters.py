@@ -51,6 +51,7 @@ MaxTokens = Annotated[int | None, Option(metavar="N", help="Start no call that w
 MaxCost = Annotated[float | None, Option(metavar="USD", help="Start no call that would pass this cost.")]
 Jobs = Annotated[int | None, Option("--jobs", "-j", metavar="N", help="Calls at once. Default: 8.")]
 Timeout = Annotated[float | None, Option(metavar="SECONDS", help="The time limit of a call. Default and most: 900.")]
+Flex = Annotated[bool | None, Option("--flex/--no-flex", help="Ask for the slower tier at half price. Only for `api`.")]
 Since = Annotated[str | None, Option(metavar="REV", help="Only files changed since the merge base with REV.")]
 Force = Annotated[bool, Option("--force", help="Redo fresh units too.")]
 Upgrade = Annotated[bool, Option("--upgrade", help="Redo fresh units that a lower tier of model reviewed.")]

@@ -76,6 +76,7 @@ def resume(
     max_cost: p.MaxCost = None,
     jobs: Annotated[int | None, Option("--jobs", "-j", metavar="N", help="Calls at once.")] = None,
     timeout: Annotated[float | None, Option(metavar="SECONDS", help="The time limit of a call.")] = None,
+    flex: p.Flex = None,
     yes: p.Yes = False,
     repo: p.Repo = None,
     json: p.Json = False,
