@@ -19,6 +19,7 @@ _FLAT_CONFIG = re.compile(r"eslint\.config\.[cm]?[jt]s")
 _LEGACY_CONFIG = re.compile(r"\.eslintrc(\.(c?js|json|ya?ml))?")
 _SETUP_FILES = re.compile(rf"\.?eslint.*|{analyzer.NODE_MANIFESTS}")
 _ERROR_LEVEL = 2
+_FIRST_VERSION_WITH_STATS = 9
 
 
 class _EslintMessage(Record, frozen=True):
@@ -32,10 +33,27 @@ class _EslintMessage(Record, frozen=True):
     end_column: int | None = None
 
 
+class _EslintPass(Record, frozen=True):
+    rules: dict[str, object] = {}
+
+
+class _EslintTimes(Record, frozen=True):
+    passes: list[_EslintPass] = []
+
+
+class _EslintStats(Record, frozen=True):
+    times: _EslintTimes
+
+
 class _EslintFile(Record, frozen=True):
     file_path: str
     messages: list[_EslintMessage]
     suppressed_messages: list[_EslintMessage] = []
+    stats: _EslintStats | None = None
+
+    @property
+    def ran_no_rule(self) -> bool:
+        return self.stats is not None and not any(one.rules for one in self.stats.times.passes)
 
 
 class _EslintRule(Record, frozen=True):
@@ -105,6 +123,8 @@ async def _scan(context: Context, targets: list[str], scratch: Path) -> Scan:
         command += ["--cache-location", str(scratch / "cache")]
         if (cwd / "eslint-suppressions.json").exists():
             command.append("--pass-on-unpruned-suppressions")
+        if is_flat[folder] and int(version.partition(".")[0]) >= _FIRST_VERSION_WITH_STATS:
+            command.append("--stats")  # only its times tell which rules ran on a file
         command += [as_argument(path, folder) for path in paths]
         env = {"ESLINT_USE_FLAT_CONFIG": str(is_flat[folder]).lower(), "NO_COLOR": "1"}
         outcome = await run_tool(context, command, cwd=cwd, env=env)
@@ -128,6 +148,8 @@ def _scan_from_report(context: Context, version: str, report: _EslintReport) -> 
     suppressed = {}
     for path, file in files.items():
         suppressed[path] = len(file.suppressed_messages)
+        if file.ran_no_rule:
+            gaps[path] = "ESLint's configuration switches on no rule for it"
         if not file.messages:
             continue
         positions = PositionConverter(context.tree.unmasked_text(path), breaks=SCRIPT_BREAKS)

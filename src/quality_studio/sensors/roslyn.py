@@ -53,6 +53,10 @@ _PROPERTIES = (
 )
 _SETUP_FILES = re.compile(r".*\.(csproj|props|targets|editorconfig|globalconfig|ruleset)|global\.json")
 _BUILD_ERROR = re.compile(rb"error [A-Z]+\d+:.*")
+# What the compiler takes for generated code, which all but the security analyzers pass over.
+_GENERATED_NAME = re.compile(r"(\.(designer|generated|g|g\.i)|(^|/)TemporaryGeneratedFile_[^/]*)\.cs$", re.IGNORECASE)
+_LEADING_COMMENTS = re.compile(r"(?:\s++|//[^\n]*+|/\*.*?\*/)*+", re.DOTALL)
+_GENERATED_COMMENT = re.compile(r"<auto-?generated")
 _ANALYZER_CRASH_RULES = ("AD0001", "CS8032", "CS8034", "CS9057")
 
 
@@ -111,7 +115,18 @@ class _DotnetBuilder:
                 raise error
             return merge([scan, not_checked(paths, error.reason)])
         not_compiled = set(paths) - scan.covered
-        return merge([scan, left_out(not_compiled, "the build did not compile it, or wrote no log")])
+        generated = [path for path in scan.covered if self._looks_generated(path)]
+        gaps = [
+            left_out(not_compiled, "the build did not compile it, or wrote no log"),
+            left_out(generated, "most analyzers pass over it as generated code"),
+        ]
+        return merge([scan, *gaps])
+
+    def _looks_generated(self, path: str) -> bool:
+        if _GENERATED_NAME.search(path):
+            return True
+        comments = _LEADING_COMMENTS.match(self._context.tree.unmasked_text(path) or "")
+        return comments is not None and _GENERATED_COMMENT.search(comments[0]) is not None
 
     def _build_command(self, project: str) -> list[str | Path]:
         scratch = self._scratch

@@ -70,6 +70,12 @@ def _group_by_settings(context: Context, targets: list[str]) -> dict[RuffSetting
     return groups
 
 
+def _settings_flags(settings: RuffSettings) -> list[str]:
+    if settings.file:
+        return ["--config", as_argument(settings.file, settings.folder)]
+    return ["--isolated"]
+
+
 class _RuffRunner:
     """Runs ruff on the files that have changed, and answers for the others from the cache."""
 
@@ -136,6 +142,11 @@ class _RuffRunner:
         if commented:
             unsuppressed = await self._run_ruff(program, settings, commented, "--ignore-noqa")
 
+        blanket_gap = None
+        linted = output.linted.intersection(digests)
+        if linted and await self._has_no_rules(program, settings, min(linted)):
+            blanket_gap = "ruff's settings switch on no rule"
+
         files = {}
         for path, digest in digests.items():
             results = output.results_in(path)
@@ -143,21 +154,28 @@ class _RuffRunner:
                 digest=digest,
                 hits=hits_of(self._context.root, path, texts[path], results),
                 suppressed=count_suppressed(results, unsuppressed.results_in(path)),
-                gap=output.gap_in(path),
+                gap=output.gap_in(path) or blanket_gap,
             )
             if self._digest(path, setup) != digest:
                 file = replace(file, digest="", gap="it changed during the scan")
             files[path] = file
         return files
 
+    async def _has_no_rules(self, program: Path, settings: RuffSettings, path: str) -> bool:
+        command = [
+            str(program),
+            "check",
+            "--show-settings",
+            *_settings_flags(settings),
+            as_argument(path, settings.folder),
+        ]
+        outcome = await run_tool(self._context, command, cwd=self._context.root / settings.folder)
+        return b"linter.rules.enabled = []" in outcome.stdout
+
     async def _run_ruff(self, program: Path, settings: RuffSettings, paths: list[str], flag: str) -> RuffOutput:
         root = self._context.root
         report = self._scratch / "ruff.json"
-        command = [str(program), "check", *_FLAGS, flag]
-        if settings.file:
-            command += ["--config", as_argument(settings.file, settings.folder)]
-        else:
-            command.append("--isolated")
+        command = [str(program), "check", *_FLAGS, flag, *_settings_flags(settings)]
         command += ["--output-file", str(report)]
         command += [as_argument(path, settings.folder) for path in paths]
 

@@ -19,6 +19,7 @@ from quality_studio.system.tools import failed, read_json
 TSCONFIG = "tsconfig.json"
 _DIAGNOSTIC = re.compile(r"^(?:(\S.*?)\((\d+),(\d+)\): )?error (TS\d+): (.*(?:\n .*)*)", re.MULTILINE)
 _NO_CHECK_COMMENT = re.compile(r"^\s*///?\s*@ts-nocheck\b", re.MULTILINE | re.IGNORECASE)
+_SUPPRESSING_COMMENT = re.compile(r"(?://|/\*)[/* \t]{0,20}@ts-(?:ignore|expect-error)\b")
 _REFERENCE_NOT_BUILT = "TS6305"
 _UNUSED_OR_IMPLICIT_ANY = re.compile(r"TS(613[38]|619[2689]|6205|2578|70(0[568]|16|19|2[78]|3[14]))")
 
@@ -95,8 +96,12 @@ class TscProject:
             blocking = [diagnostic for diagnostic in diagnostics if diagnostic.is_about_configuration]
 
         gaps = {}
+        suppressed = {}
         for path in included:
-            if _NO_CHECK_COMMENT.search(self._text(path)):
+            text = self._text(path)
+            if comments := _SUPPRESSING_COMMENT.findall(text):
+                suppressed[path] = len(comments)
+            if _NO_CHECK_COMMENT.search(text):
                 gaps[path] = "it is marked @ts-nocheck"
         marked = frozenset(gaps)
         by_path = defaultdict(list)
@@ -116,7 +121,14 @@ class TscProject:
         hits = []
         for path in sorted(by_path):
             hits += self._hits(path, by_path[path], check_stopped=bool(blocking))
-        return Scan(version="", covered=frozenset(included).difference(gaps), gaps=gaps, lasting_gaps=marked, hits=hits)
+        return Scan(
+            version="",
+            covered=frozenset(included).difference(gaps),
+            gaps=gaps,
+            lasting_gaps=marked,
+            hits=hits,
+            suppressed=suppressed,
+        )
 
     def _path_of(self, printed: str) -> str:
         return repository_path(self._context.root, printed) or ""

@@ -76,4 +76,4 @@ def _next_step(kind: Kind, levels: Collection[Level]) -> str:
     if "file" in levels:
         commands.append(f"`{command}`")
     commands += [f"`{command} --level {level}`" for level in LEVELS if level in levels and level != "file"]
-    return f"Mend that (`quality sensors run` has the details), then run {' and '.join(commands)}."
+    return f"Once that is mended, run {' and '.join(commands)}. `quality sensors run` has the details."

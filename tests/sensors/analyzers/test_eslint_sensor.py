@@ -52,3 +52,13 @@ def test_the_configuration_runs_only_with_trust(project):
     assert not marker.exists()
     result = analyze(project, SENSOR, trusted=True)
     assert (start(result, "semi"), result.scan.suppressed, marker.exists()) == ((1, 7), {"a.js": 1}, True)
+
+
+def test_a_file_on_which_no_rule_runs_is_not_covered(project):
+    install(project, "eslint")
+    processor = "{preprocess: (text) => [text], postprocess: (lists) => lists.flat()}"
+    config = f'{{files: ["src/*.js", "*.vue"], rules: {{"no-undef": 2}}}}, {{files: ["*.vue"], processor: {processor}}}'
+    project.write({"eslint.config.js": f"module.exports = [{config}];", "src/a.js": "1;\n", "a.vue": "1;\n"})
+    project.write({"src/off.js": "/* eslint no-undef: off */ nope();\n", "other.js": "nope();\n"})
+    scan = analyze(project, SENSOR, trusted=True).scan
+    assert scan.covered == {"src/a.js", "a.vue"} and "no rule" in scan.gaps["other.js"]

@@ -50,6 +50,12 @@ def test_files_that_it_cannot_read_are_not_covered(project, rules):
     assert "UTF-8" in result.scan.gaps["wide.py"]
 
 
+def test_settings_with_no_rule_check_nothing(project):
+    install(project, "ruff")
+    project.write({"off/ruff.toml": "lint.select = []", "off/a.py": FAULT, "b.py": FAULT})
+    assert analyze(project, SENSOR).scan.gaps == {"off/a.py": "ruff's settings switch on no rule"}
+
+
 def test_noqa_is_counted(project):
     install(project, "ruff")
     project.write({"a.py": "print(a)  # noqa: F821\nprint(b)\n", "b.py": "# ruff: noqa\nprint(a, b)\n"})
@@ -88,7 +94,8 @@ def test_only_what_changed_is_linted_again(project):
     analyze(project, SENSOR)
     project.write({"b.py": FAULT})
     assert found(analyze(project, SENSOR)).keys() == {("a.py", "F821"), ("b.py", "F821")}
-    assert [calls.read_text().count(name) for name in ("./a.py", "./b.py")] == [1, 2]
+    linted = "".join(line for line in calls.read_text().splitlines() if "--show-settings" not in line)
+    assert [linted.count(name) for name in ("./a.py", "./b.py")] == [1, 2]
     project.write({"base.toml": 'lint.ignore = ["F821"]'})
     assert not found(analyze(project, SENSOR))
 

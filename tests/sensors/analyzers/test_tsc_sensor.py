@@ -25,7 +25,7 @@ def test_references_are_followed_and_unchecked_files_show(project, name):
             "tsconfig.app.json": config(
                 {"composite": True, "noCheck": True, "emitDeclarationOnly": True}, include=["src"]
             ),
-            "src/a (b).ts": "\ufeff" + FAULT,
+            "src/a (b).ts": "\ufeff" + FAULT + "// @ts-ignore\nnope();\n",
             "src/off.ts": "// @ts-nocheck\n" + FAULT,
             "stray.ts": FAULT,
         }
@@ -34,7 +34,7 @@ def test_references_are_followed_and_unchecked_files_show(project, name):
     result = analyze(project, SENSOR, trusted=True)
     assert found(result) == {("src/a (b).ts", "TS2322"): "medium"}
     assert start(result, "TS2322") == (1, 23)
-    assert result.scan.covered == {"src/a (b).ts"}
+    assert (result.scan.covered, result.scan.suppressed) == ({"src/a (b).ts"}, {"src/a (b).ts": 1})
     assert result.scan.gaps == {"src/off.ts": "it is marked @ts-nocheck", "stray.ts": "no tsconfig includes it"}
 
 
