@@ -20,8 +20,7 @@ from quality_studio.runs.proposal import propose, propose_to_run, read_run_optio
 from quality_studio.runs.review_run import run_review
 from quality_studio.runs.snapshot import Snapshot
 from quality_studio.state.findings import current_findings
-from quality_studio.state.sensor_gaps import SensorGap, sensor_gaps
-from quality_studio.state.status import Status, status_of
+from quality_studio.state.sensor_gaps import CheckedStatus, SensorGap, checked_status_of, sensor_gaps
 from quality_studio.state.triage import decide
 from quality_studio.state.working import WorkingState
 from quality_studio.system.repository import locate
@@ -53,9 +52,9 @@ class ReviewOptions(TypedDict, total=False):
     flex: bool
 
 
-def status(*paths: StrPath, kinds: Sequence[Kind] = ("code",), levels: Sequence[Level] = ("file",)) -> Status:
+def status(*paths: StrPath, kinds: Sequence[Kind] = ("code",), levels: Sequence[Level] = ("file",)) -> CheckedStatus:
     repository, chosen = locate(paths)
-    return status_of(WorkingState(repository), chosen, kinds, levels)
+    return checked_status_of(WorkingState(repository), chosen, kinds, levels)
 
 
 def findings(*paths: StrPath, kinds: Sequence[Kind] = KINDS, everything: bool = False) -> list[ListedFinding]:

@@ -68,6 +68,7 @@ def test_every_list_of_findings_says_what_was_not_checked(project):
         printed = project.quality("findings", "--kind", "security", "--format", form).out
         assert "gitleaks could not check 3 files" in printed and "quality sensors install" in printed, form
         assert "quality review --kind security" in printed, form
+    assert "gitleaks could not check 3 files" in project.quality("status", "--kind", "security").out
     assert project.ask("findings", "--kind", "code")["sensorGaps"] == []
 
     project.write({"lib/c.py": "x = 4\n"})  # its review is stale, which the coverage says
@@ -75,6 +76,7 @@ def test_every_list_of_findings_says_what_was_not_checked(project):
     with mock.patch.dict(os.environ, project.env, clear=True):
         [gap] = api.unchecked(root / "lib")
         assert (gap.kind, gap.sensor, gap.files) == ("security", "gitleaks", 1)
+        assert api.status(root / "lib", kinds=["security"]).sensor_gaps == [gap]
         assert knowledge.list_findings(root, "lib", None, "info", False, 20, 0).sensor_gaps == [gap]
         assert knowledge.about_file(root, "lib/b.py").sensor_gaps == [gap]
 

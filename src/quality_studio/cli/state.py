@@ -30,7 +30,8 @@ def status(
     """Show what is fresh, stale and missing."""
     from quality_studio.cli.output import print_json
     from quality_studio.cli.views import status as view
-    from quality_studio.state.status import status_of
+    from quality_studio.cli.views.sensor_gaps import show_sensor_gaps
+    from quality_studio.state.sensor_gaps import checked_status_of
     from quality_studio.state.working import WorkingState
     from quality_studio.system.repository import locate
 
@@ -39,13 +40,14 @@ def status(
     if "any" in failing_states:
         failing_states.update(not_fresh)
     repository, chosen = locate(paths or ())
-    result = status_of(WorkingState(repository), chosen, p.kinds_of(kind), p.levels_of(level))
+    result = checked_status_of(WorkingState(repository), chosen, p.kinds_of(kind), p.levels_of(level))
     if json:
         print_json(result)
     elif out_of_scope:
         view.show_out_of_scope(result)
     else:
         view.show_status(result, every_unit=files)
+        show_sensor_gaps(result.sensor_gaps)
     failing = [unit for unit in result.units if unit.state in failing_states]
     if failing:
         view.show_gate(failing)

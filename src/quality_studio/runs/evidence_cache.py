@@ -22,8 +22,8 @@ class EvidenceCache:
     def __init__(self, context: Context, kind: Kind, sensor: Sensor, checked: Result) -> None:
         """`checked` is what `check_sensor` says of the whole repository."""
         files = []
-        if not checked.failure:
-            files = sorted(set(sensor.setup(context, sorted(checked.targets))))
+        if checked.on_disk and not checked.failure:
+            files = sorted(set(sensor.setup(context, checked.on_disk)))
         setup = [context.settings, context.trusted, checked.failure, files, [_signature(file) for file in files]]
         self._file = CacheFile[str](context.repository, f"evidence-{kind}-{sensor.id}", str, ascii(setup))
         self._keys = self._file.load()

@@ -68,7 +68,7 @@ class SensorScans:
                 self.applying.add(sensor.id)
             if checked.failure:
                 self._cannot_start.add(sensor.id)
-            if checked.targets and sensor.uses_network and not online and not checked.failure:
+            if sensor.uses_network and not online and checked.on_disk and not checked.failure:
                 self.waiting.append(checked)
             elif checked.targets:
                 to_run.append(sensor)
@@ -138,14 +138,14 @@ class SensorScans:
     @cached_property
     def _files_by_module(self) -> dict[str, list[str]]:
         by_module: dict[str, list[str]] = {}
-        for path in self._state.tree.listed:
+        for path in [*self._state.tree.listed, *self._state.tree.not_checked_out]:
             by_module.setdefault(self._state.hierarchy.module_of(folder_of(path)), []).append(path)
         return by_module
 
     def paths_of(self, unit: Unit) -> Collection[str]:
         """Modules and the project also answer for the files that are no units, such as lock files."""
         if unit.level == "project":
-            return [*self._state.tree.listed, "."]
+            return [*self._state.tree.listed, *self._state.tree.not_checked_out, "."]
         if unit.level == "module":
             return self._files_by_module.get(unit.path, [])
         return self._state.hierarchy.files_of(unit)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from quality_studio.formats.layout import folder_of
 from quality_studio.formats.record import T
 from quality_studio.formats.words import Kind
 from quality_studio.sensors.contract import Context, Scan
@@ -55,6 +56,23 @@ def sources_below(context: Context, folders: Container[str], *suffixes: str) -> 
     for paths in group_by_nearest(source_files(context, *suffixes), folders).values():
         sources.extend(paths)
     return sources
+
+
+def absent_sources(context: Context, *suffixes: str) -> list[str]:
+    """Returns the source files with these suffixes that a sparse checkout leaves out."""
+    return [path for path in context.tree.absent_sources if path.lower().endswith(suffixes)]
+
+
+def absent_below(context: Context, configuration: re.Pattern[str], *suffixes: str) -> list[str]:
+    """Returns the `absent_sources` below a file whose name matches `configuration`, whether that is absent or not."""
+    absent = absent_sources(context, *suffixes)
+    if not absent:
+        return []
+    folders = set()
+    for path in [*context.tree.listed, *context.tree.not_checked_out]:
+        if configuration.fullmatch(path.rpartition("/")[2]):
+            folders.add(folder_of(path))
+    return [path for path in absent if not folders.isdisjoint(parents_of(path))]
 
 
 def batches(groups: dict[T, list[str]]) -> Iterator[tuple[T, list[str]]]:

@@ -71,6 +71,10 @@ def _nothing_to_check(context: Context, targets: list[str]) -> None:
     """The check of a sensor that needs neither a program nor trust."""
 
 
+def _none_absent(context: Context) -> list[str]:
+    return []
+
+
 def _no_setup(context: Context, targets: list[str]) -> list[Path]:
     """The setup of a sensor whose result depends on its targets alone."""
     return []
@@ -88,6 +92,9 @@ class Sensor:
 
     targets: Callable[[Context], list[str]]
     """Returns the files to check, or none if the sensor does not apply. It must be fast and start no program."""
+
+    absent: Callable[[Context], list[str]] = _none_absent
+    """Returns the files that would be targets, but that a sparse checkout leaves out. They count as not checked."""
 
     check: Callable[[Context, list[str]], None] = _nothing_to_check
     """Raises `Unavailable` if the scan is sure to fail, as when the program is missing. It must start no program."""

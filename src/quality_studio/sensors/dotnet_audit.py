@@ -17,7 +17,7 @@ from quality_studio.sensors.dependencies.audit import (
     find_mention,
     read_text,
 )
-from quality_studio.sensors.dependencies.ownership import DOTNET_AUDIT, files_audited_by
+from quality_studio.sensors.dependencies.ownership import DOTNET_AUDIT, absent_files_of, files_audited_by
 from quality_studio.sensors.dotnet_program import check_dotnet, dotnet_environment, require_dotnet
 from quality_studio.sensors.tools import run_tool
 from quality_studio.system.text import decode
@@ -178,6 +178,7 @@ SENSOR = Sensor(
     applies_to=".NET projects with package references",
     uses_network=True,
     targets=partial(files_audited_by, DOTNET_AUDIT),
+    absent=partial(absent_files_of, DOTNET_AUDIT),
     check=check_dotnet,
     scan=_scan,
 )

@@ -17,6 +17,7 @@ from quality_studio.system.tools import failed, read_json
 _SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte", ".astro")
 _FLAT_CONFIG = re.compile(r"eslint\.config\.[cm]?[jt]s")
 _LEGACY_CONFIG = re.compile(r"\.eslintrc(\.(c?js|json|ya?ml))?")
+_ANY_CONFIG = re.compile(f"{_FLAT_CONFIG.pattern}|{_LEGACY_CONFIG.pattern}")
 _SETUP_FILES = re.compile(rf"\.?eslint.*|{analyzer.NODE_MANIFESTS}")
 _ERROR_LEVEL = 2
 _FIRST_VERSION_WITH_STATS = 9
@@ -96,6 +97,10 @@ def _has_eslint_key(context: Context, manifest: str) -> bool:
 
 def _targets(context: Context) -> list[str]:
     return analyzer.sources_below(context, _configured_folders(context), *_SUFFIXES)
+
+
+def _absent(context: Context) -> list[str]:
+    return analyzer.absent_below(context, _ANY_CONFIG, *_SUFFIXES)
 
 
 def _check(context: Context, targets: list[str]) -> None:
@@ -194,6 +199,7 @@ SENSOR = Sensor(
     aspect=analyzer.ASPECT,
     applies_to="JavaScript and TypeScript below an ESLint configuration",
     targets=_targets,
+    absent=_absent,
     check=_check,
     setup=_setup,
     scan=_scan,

@@ -2,6 +2,7 @@
 
 import mimetypes
 import stat
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -10,21 +11,42 @@ from pathlib import Path
 from quality_studio.formats.hashes import content_hash
 from quality_studio.formats.record import Unreadable
 from quality_studio.sensors.contract import Context, Hit, Scan, Sensor
+from quality_studio.sensors.notebook_texts import whole_text
 from quality_studio.sensors.positions import range_of
+from quality_studio.source.file_info import size_limit
+from quality_studio.source.file_text import document_of
 from quality_studio.source.gitleaks.leaks import Leak, Leaks
 from quality_studio.source.gitleaks.release import VERSION, verified_program
+from quality_studio.source.notebooks import is_notebook
 from quality_studio.system.text import decode
 
 _MAX_BYTES = 32_000_000
-_SKIPPED_CATEGORIES = ("vendored", "lock", "minified", "link", "submodule", "empty")
+_SKIPPED_CATEGORIES = ("vendored", "link", "submodule", "empty")
+# These are full of hashes, which the rule that goes by a name and by entropy would take for keys.
+_MACHINE_CATEGORIES = ("lock", "minified")
+_GUESSING_RULE = "generic-api-key"
 _MEDIA_TYPES = ("image/", "audio/", "video/", "font/", "application/zip", "application/pdf", "application/x-tar")
 _KEY_STORE_SUFFIXES = (".p12", ".pfx", ".jks", ".keystore")
 _FIX = "Revoke it, since it stays in the history, and read it from the environment or a secret store."
 
 
+@dataclass(frozen=True, kw_only=True)
+class _ScannedText:
+    path: str
+    text_hash: str
+    read: Callable[[], str | None]
+    has_lines: bool = True  # its lines are those by which findings point into the file
+
+    def read_if_unchanged(self) -> str | None:
+        text = self.read()
+        if text is None or content_hash(text) != self.text_hash:
+            return None
+        return text
+
+
 @dataclass
 class _SortedTargets:
-    text_hashes: dict[str, str] = field(default_factory=dict)  # by path
+    texts: list[_ScannedText] = field(default_factory=list)
     binary: set[str] = field(default_factory=set)
     unreadable: dict[str, str] = field(default_factory=dict)  # the reason, by path
 
@@ -37,8 +59,16 @@ def _targets(context: Context) -> list[str]:
     return targets
 
 
+def _absent(context: Context) -> list[str]:
+    return [path for path in context.tree.not_checked_out if not _is_media(path)]
+
+
 def _is_media(path: str) -> bool:
-    return mimetypes.types_map.get(Path(path).suffix.lower(), "").startswith(_MEDIA_TYPES)
+    return not _is_svg(path) and mimetypes.types_map.get(Path(path).suffix.lower(), "").startswith(_MEDIA_TYPES)
+
+
+def _is_svg(path: str) -> bool:
+    return path.lower().endswith(".svg")
 
 
 def _check(context: Context, targets: list[str]) -> None:
@@ -47,24 +77,25 @@ def _check(context: Context, targets: list[str]) -> None:
 
 async def _scan(context: Context, targets: list[str], scratch: Path) -> Scan:
     files = _sort_targets(context, targets)
-    readers = {}
-    for path, text_hash in files.text_hashes.items():
-        readers[path, text_hash] = partial(_read_if_unchanged, context, path, text_hash)
     scanner = Leaks(context.repository, context.settings.timeout)
+    readers = {}
+    for text in files.texts:
+        readers[text.path, text.text_hash] = text.read_if_unchanged
     await scanner.scan(readers)
 
-    covered = set()
     gaps = dict(files.unreadable)
     hits = []
-    for path, text_hash in files.text_hashes.items():
-        leaks = scanner.known((path, text_hash))
+    placed = set()
+    for text in files.texts:
+        leaks = scanner.known((text.path, text.text_hash))
         if leaks is None:
-            gaps[path] = "it changed during the scan"
+            gaps[text.path] = "it changed during the scan"
             continue
-        covered.add(path)
-        if leaks:
-            text = _read(context, path)
-            hits += [_leak_hit(path, text, leak) for leak in leaks]
+        for hit in _hits_in(context, text, leaks):
+            if hit.range or (hit.path, hit.key) not in placed:  # a notebook's code is in both of its texts
+                hits.append(hit)
+                placed.add((hit.path, hit.key))
+    covered = {text.path for text in files.texts}.difference(gaps)
     for path in sorted(files.binary):
         if path.lower().endswith(_KEY_STORE_SUFFIXES):
             covered.add(path)
@@ -84,32 +115,36 @@ def _sort_targets(context: Context, targets: list[str]) -> _SortedTargets:
     for path in targets:
         known_hash = context.tree.listed[path].content_hash
         if known_hash:
-            files.text_hashes[path] = known_hash
+            files.texts.append(
+                _ScannedText(path=path, text_hash=known_hash, read=partial(context.tree.unmasked_text, path))
+            )
+        if known_hash and not is_notebook(path):
             continue
         try:
-            text = _read(context, path)
+            text = _read_whole(context, path)
         except Unreadable as error:
             if _starts_as_binary(context, path):
                 files.binary.add(path)
             else:
                 files.unreadable[path] = f"it {error}"
             continue
-        if "\0" in text:
+        if "\0" in text and not is_notebook(path):
             files.binary.add(path)
-        else:
-            files.text_hashes[path] = content_hash(text)
+            continue
+        read = partial(_read_whole, context, path)
+        files.texts.append(
+            _ScannedText(path=path, text_hash=content_hash(text), read=read, has_lines=not is_notebook(path))
+        )
     return files
 
 
-def _read(context: Context, path: str) -> str:
-    return decode(context.repository.read(path, _MAX_BYTES) or b"")
-
-
-def _read_if_unchanged(context: Context, path: str, expected_hash: str) -> str | None:
-    text = _read(context, path)
-    if content_hash(text) != expected_hash:
-        return None
-    return text
+def _read_whole(context: Context, path: str) -> str:
+    """Reads a file whatever its scope, as `.env` too must be scanned."""
+    data = context.repository.read(path, max(_MAX_BYTES, size_limit(path))) or b""
+    document = document_of(path, data, context.tree.attributes_of(path))
+    if is_notebook(path):
+        return whole_text(document)
+    return document
 
 
 def _starts_as_binary(context: Context, path: str) -> bool:
@@ -122,18 +157,31 @@ def _starts_as_binary(context: Context, path: str) -> bool:
     return False
 
 
-def _leak_hit(path: str, text: str, leak: Leak) -> Hit:
-    start, end = leak.spans[0]
-    return Hit(
-        path=path,
-        range=range_of(text, start, end),
-        rule=leak.rule,
-        severity="high",
-        title=f"A secret is in the repository ({leak.rule})",
-        detail=leak.description,
-        fix=_FIX,
-        key=leak.digest,
-    )
+def _hits_in(context: Context, text: _ScannedText, leaks: list[Leak]) -> list[Hit]:
+    if context.tree.listed[text.path].category in _MACHINE_CATEGORIES or _is_svg(text.path):
+        leaks = [leak for leak in leaks if leak.rule != _GUESSING_RULE]
+    if not leaks:
+        return []
+    content = text.read() or ""
+    hits = []
+    for leak in leaks:
+        place = None
+        detail = f"It is in the notebook's outputs, prose or metadata. {leak.description}"
+        if text.has_lines:
+            place = range_of(content, *leak.spans[0])
+            detail = leak.description
+        hit = Hit(
+            path=text.path,
+            range=place,
+            rule=leak.rule,
+            severity="high",
+            title=f"A secret is in the repository ({leak.rule})",
+            detail=detail,
+            fix=_FIX,
+            key=leak.digest,
+        )
+        hits.append(hit)
+    return hits
 
 
 def _key_store_hit(path: str) -> Hit:
@@ -144,8 +192,9 @@ SENSOR = Sensor(
     id="gitleaks",
     kinds=("security",),
     aspect="secrets",
-    applies_to="every text file but vendored, minified and lock files",
+    applies_to="every text file but vendored ones",
     targets=_targets,
+    absent=_absent,
     check=_check,
     scan=_scan,
 )

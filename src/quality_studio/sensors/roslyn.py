@@ -51,6 +51,7 @@ _PROPERTIES = (
     "GeneratePackageOnBuild=false",
     "UseAppHost=false",
 )
+_PROJECT_FILE = re.compile(r".*\.csproj", re.IGNORECASE)
 _SETUP_FILES = re.compile(r".*\.(csproj|props|targets|editorconfig|globalconfig|ruleset)|global\.json")
 _BUILD_ERROR = re.compile(rb"error [A-Z]+\d+:.*")
 # What the compiler takes for generated code, which all but the security analyzers pass over.
@@ -70,6 +71,10 @@ def _projects_by_folder(context: Context) -> dict[str, list[str]]:
 
 def _targets(context: Context) -> list[str]:
     return analyzer.sources_below(context, _projects_by_folder(context), ".cs")
+
+
+def _absent(context: Context) -> list[str]:
+    return analyzer.absent_below(context, _PROJECT_FILE, ".cs")
 
 
 def _setup(context: Context, targets: list[str]) -> list[Path]:
@@ -185,6 +190,7 @@ SENSOR = Sensor(
     aspect=analyzer.ASPECT,
     applies_to="C# below a .csproj file",
     targets=_targets,
+    absent=_absent,
     check=check_dotnet,
     setup=_setup,
     scan=_scan,

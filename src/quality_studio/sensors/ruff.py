@@ -13,6 +13,7 @@ from quality_studio.formats import layout
 from quality_studio.formats.record import Record
 from quality_studio.sensors import analyzer
 from quality_studio.sensors.contract import Context, Hit, Scan, Sensor
+from quality_studio.sensors.notebook_texts import cell_starts, is_python
 from quality_studio.sensors.ruff_output import RuffOutput, RuffResult, count_suppressed, hits_of
 from quality_studio.sensors.ruff_settings import RuffSettings, RuffSettingsFinder
 from quality_studio.sensors.tool_paths import as_argument
@@ -21,6 +22,7 @@ from quality_studio.system.cache_file import CacheFile
 from quality_studio.system.text import decode
 from quality_studio.system.tools import Unavailable, failed, read_json
 
+_SUFFIXES = (".py", ".pyi", ".pyw")
 _BIN_FOLDERS = (".venv/bin", ".venv/Scripts", "venv/bin", "venv/Scripts")
 _FLAGS = ("--no-cache", "--no-fix", "--no-fix-only", "--force-exclude", "--output-format", "json")
 _SUPPRESSING_COMMENT = re.compile(r"noqa|ruff\s*:|isort\s*:", re.IGNORECASE)
@@ -38,7 +40,15 @@ class _LintedFile(Record, frozen=True, array_like=True):
 
 
 def _targets(context: Context) -> list[str]:
-    return analyzer.source_files(context, ".py", ".pyi", ".pyw")
+    def read(path: str) -> bool:
+        return is_python(context.tree.unmasked_bytes(path) or b"")
+
+    in_python = context.tree.derive("python-notebooks", bool, analyzer.source_files(context, ".ipynb"), read)
+    return analyzer.source_files(context, *_SUFFIXES) + [path for path in in_python if in_python[path]]
+
+
+def _absent(context: Context) -> list[str]:
+    return analyzer.absent_sources(context, *_SUFFIXES)
 
 
 def _check(context: Context, targets: list[str]) -> None:
@@ -143,8 +153,8 @@ class _RuffRunner:
             unsuppressed = await self._run_ruff(program, settings, commented, "--ignore-noqa")
 
         blanket_gap = None
-        linted = output.linted.intersection(digests)
-        if linted and await self._has_no_rules(program, settings, min(linted)):
+        linted = [path for path in digests if path in output.linted]
+        if linted and await self._has_no_rules(program, settings, linted[0]):
             blanket_gap = "ruff's settings switch on no rule"
 
         files = {}
@@ -152,7 +162,7 @@ class _RuffRunner:
             results = output.results_in(path)
             file = _LintedFile(
                 digest=digest,
-                hits=hits_of(self._context.root, path, texts[path], results),
+                hits=hits_of(self._context.root, path, texts[path], results, cell_starts(self._context.tree, path)),
                 suppressed=count_suppressed(results, unsuppressed.results_in(path)),
                 gap=output.gap_in(path) or blanket_gap,
             )
@@ -193,8 +203,9 @@ SENSOR = Sensor(
     id="ruff",
     kinds=analyzer.KINDS,
     aspect=analyzer.ASPECT,
-    applies_to="Python source",
+    applies_to="Python source and notebooks",
     targets=_targets,
+    absent=_absent,
     check=_check,
     setup=_setup,
     scan=_scan,

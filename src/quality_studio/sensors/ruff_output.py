@@ -10,6 +10,7 @@ from quality_studio.sensors.contract import Hit
 from quality_studio.sensors.positions import PositionConverter
 from quality_studio.sensors.severities import ruff_severity
 from quality_studio.sensors.tool_paths import repository_path, title_and_detail, title_of
+from quality_studio.source.notebooks import is_notebook
 
 _SYNTAX_ERROR = "invalid-syntax"
 _READ_ERROR = "E902"
@@ -35,6 +36,7 @@ class RuffResult(msgspec.Struct):
     location: _RuffPosition
     end_location: _RuffPosition
     fix: _RuffFix | None = None
+    cell: int | None = None  # of a notebook; the rows are then the cell's
 
 
 class RuffOutput:
@@ -77,7 +79,8 @@ def _by_rule_and_line(results: list[RuffResult]) -> Counter[tuple[str | None, in
     return Counter((result.code, result.location.row) for result in results)
 
 
-def hits_of(root: Path, path: str, text: str, results: list[RuffResult]) -> list[Hit]:
+def hits_of(root: Path, path: str, text: str, results: list[RuffResult], cell_starts: dict[int, int]) -> list[Hit]:
+    """`cell_starts` gives the line before each code cell, if the file is a notebook."""
     if not results:
         return []
     positions = PositionConverter(text, utf16=False)
@@ -92,10 +95,14 @@ def hits_of(root: Path, path: str, text: str, results: list[RuffResult]) -> list
             fix = title_of(result.fix.message, root)
         start = result.location
         end = result.end_location
+        place = None
+        if not is_notebook(path) or result.cell in cell_starts:
+            before = cell_starts.get(result.cell or 0, 0)
+            place = positions.range(before + start.row, start.column, before + end.row, end.column)
         hits.append(
             Hit(
                 path=path,
-                range=positions.range(start.row, start.column, end.row, end.column),
+                range=place,
                 rule=rule,
                 severity=ruff_severity(rule),
                 title=title,

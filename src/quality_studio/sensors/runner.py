@@ -33,6 +33,11 @@ class Result(Record, frozen=True):
     scanned_at: str = ""
     applies: bool = True  # it has targets in the repository, if perhaps none of those that were wanted
 
+    @property
+    def on_disk(self) -> list[str]:
+        """Before the scan: the targets that it can be given."""
+        return sorted(self.targets.difference(self.scan.gaps))
+
     def why_not(self, path: str) -> str:
         """Returns the reason why the scan did not cover this target."""
         return self.scan.gaps.get(path, "the tool passed over it")
@@ -83,16 +88,23 @@ def check_sensor(context: Context, sensor: Sensor, wanted: Callable[[str], bool]
     """Finds the sensor's targets and checks that it can run, without scanning. `wanted` narrows the targets."""
     try:
         every_target = sensor.targets(context)
+        every_absent = sensor.absent(context)
     except Exception as error:
         # Its targets are unknown, so any file may be one.
         targets = frozenset(filter(wanted, context.tree.listed))
         return _with_failure(context, Result(sensor.id, targets, scanned_at=timestamp()), error)
 
-    targets = frozenset(filter(wanted, every_target))
-    result = Result(sensor.id, targets, scanned_at=timestamp(), applies=bool(every_target))
-    if targets:
+    absent = dict.fromkeys(filter(wanted, every_absent), "this sparse checkout leaves it out")
+    result = Result(
+        id=sensor.id,
+        targets=frozenset(filter(wanted, every_target)).union(absent),
+        scan=replace(_NO_SCAN, gaps=absent),
+        scanned_at=timestamp(),
+        applies=bool(every_target or every_absent),
+    )
+    if result.on_disk:
         try:
-            sensor.check(context, sorted(targets))
+            sensor.check(context, result.on_disk)
         except Exception as error:
             return _with_failure(context, result, error)
     return result
@@ -114,7 +126,7 @@ def scan_checked(context: Context, sensors: list[Sensor], results: list[Result])
 
 
 def _needs_scan(result: Result) -> bool:
-    return bool(result.targets) and not result.failure
+    return not result.failure and bool(result.on_disk)
 
 
 async def _scan_all(context: Context, sensors: list[Sensor], results: list[Result]) -> list[Result]:
@@ -127,10 +139,10 @@ async def _scan(context: Context, sensor: Sensor, result: Result) -> Result:
         return result
     with tempfile.TemporaryDirectory(prefix="quality-", ignore_cleanup_errors=True) as scratch:
         try:
-            scan = await sensor.scan(context, sorted(result.targets), Path(scratch))
+            scan = await sensor.scan(context, result.on_disk, Path(scratch))
         except Exception as error:
             return _with_failure(context, result, error, scratch)
-    gaps = {path: _storable(context, reason, scratch) for path, reason in scan.gaps.items()}
+    gaps = result.scan.gaps | {path: _storable(context, reason, scratch) for path, reason in scan.gaps.items()}
     targets = result.targets.difference(scan.not_applicable).union(gaps)  # a report that cannot be read is a gap too
     return replace(result, targets=targets, scan=replace(scan, gaps=gaps))
 

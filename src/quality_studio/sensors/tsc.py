@@ -13,7 +13,7 @@ from quality_studio.sensors.contract import Context, Scan, Sensor
 from quality_studio.sensors.scans import left_out, merge, not_checked
 from quality_studio.sensors.tool_paths import parents_of
 from quality_studio.sensors.tools import require_trust
-from quality_studio.sensors.tsc_project import TSCONFIG, TscProject
+from quality_studio.sensors.tsc_project import SUFFIXES, TSCONFIG, TscProject
 from quality_studio.system.tools import Unavailable
 
 _SETUP_FILES = re.compile(rf"tsconfig.*\.json|{analyzer.NODE_MANIFESTS}")
@@ -29,7 +29,12 @@ def _configured_folders(context: Context) -> set[str]:
 
 
 def _targets(context: Context) -> list[str]:
-    paths = analyzer.sources_below(context, _configured_folders(context), ".ts", ".tsx", ".mts", ".cts")
+    paths = analyzer.sources_below(context, _configured_folders(context), *SUFFIXES)
+    return [path for path in paths if not _DECLARATION_FILE.search(path)]
+
+
+def _absent(context: Context) -> list[str]:
+    paths = analyzer.absent_below(context, re.compile(re.escape(TSCONFIG)), *SUFFIXES)
     return [path for path in paths if not _DECLARATION_FILE.search(path)]
 
 
@@ -106,6 +111,7 @@ SENSOR = Sensor(
     aspect=analyzer.ASPECT,
     applies_to="TypeScript below a tsconfig.json",
     targets=_targets,
+    absent=_absent,
     check=_check,
     setup=_setup,
     scan=_scan,

@@ -17,10 +17,12 @@ from quality_studio.system.text import decode
 from quality_studio.system.tools import failed, read_json
 
 TSCONFIG = "tsconfig.json"
+SUFFIXES = (".ts", ".tsx", ".mts", ".cts")
 _DIAGNOSTIC = re.compile(r"^(?:(\S.*?)\((\d+),(\d+)\): )?error (TS\d+): (.*(?:\n .*)*)", re.MULTILINE)
 _NO_CHECK_COMMENT = re.compile(r"^\s*///?\s*@ts-nocheck\b", re.MULTILINE | re.IGNORECASE)
 _SUPPRESSING_COMMENT = re.compile(r"(?://|/\*)[/* \t]{0,20}@ts-(?:ignore|expect-error)\b")
 _REFERENCE_NOT_BUILT = "TS6305"
+_MODULE_NOT_FOUND = "TS2307"
 _UNUSED_OR_IMPLICIT_ANY = re.compile(r"TS(613[38]|619[2689]|6205|2578|70(0[568]|16|19|2[78]|3[14]))")
 
 
@@ -104,6 +106,7 @@ class TscProject:
             if _NO_CHECK_COMMENT.search(text):
                 gaps[path] = "it is marked @ts-nocheck"
         marked = frozenset(gaps)
+        lacks_sources = bool(analyzer.absent_sources(self._context, *SUFFIXES))
         by_path = defaultdict(list)
         for diagnostic in diagnostics:
             path = self._path_of(diagnostic.file)
@@ -111,6 +114,8 @@ class TscProject:
                 continue
             if diagnostic.code == _REFERENCE_NOT_BUILT:
                 gaps[path] = "it imports a referenced project that is not built: run `tsc --build`"
+            elif diagnostic.code == _MODULE_NOT_FOUND and lacks_sources:
+                gaps[path] = "it imports a module that this sparse checkout may leave out"
             else:
                 by_path[path].append(diagnostic)
         if blocking:

@@ -3,11 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 
+from msgspec.structs import asdict
+
 from quality_studio.formats.layout import Unit, selects
 from quality_studio.formats.record import Record
 from quality_studio.formats.words import KINDS, LEVELS, Kind, Level
 from quality_studio.source.secrets import mask
-from quality_studio.state.tree_state import TreeState
+from quality_studio.state.status import Status, status_of
+from quality_studio.state.working import WorkingState
 from quality_studio.system.text import count, one_line, printable
 
 
@@ -23,8 +26,20 @@ class SensorGap(Record, frozen=True, kw_only=True):
     next_step: str
 
 
+class CheckedStatus(Status, frozen=True):
+    sensor_gaps: list[SensorGap]
+
+
+def checked_status_of(
+    state: WorkingState, paths: Sequence[str], kinds: Sequence[Kind], levels: Sequence[Level]
+) -> CheckedStatus:
+    """Returns the status, with what the sensors could not check for it."""
+    status = status_of(state, paths, kinds, levels)
+    return CheckedStatus(**asdict(status), sensor_gaps=sensor_gaps(state, kinds, paths, levels))
+
+
 def sensor_gaps(
-    state: TreeState, kinds: Collection[Kind], paths: Sequence[str] = (), levels: Collection[Level] = LEVELS
+    state: WorkingState, kinds: Collection[Kind], paths: Sequence[str] = (), levels: Collection[Level] = LEVELS
 ) -> list[SensorGap]:
     """Returns the gaps in the reviews of today's text at or below `paths`. Other code has no review to qualify."""
     summaries = {}

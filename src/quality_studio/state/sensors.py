@@ -12,6 +12,7 @@ from quality_studio.sensors import registry
 from quality_studio.sensors.boundaries.scan import has_readers, why_incomplete
 from quality_studio.sensors.contract import Context, Sensor
 from quality_studio.sensors.runner import Completeness, Result, check_sensor, run_sensors
+from quality_studio.state.findings import for_readers
 from quality_studio.state.sensor_findings import findings_of
 from quality_studio.state.triage import last_sensor_findings
 from quality_studio.state.working import WorkingState
@@ -77,6 +78,9 @@ def boundary_gaps(state: WorkingState) -> dict[str, str]:
             reason = info.reason
         if reason:
             gaps[printable(path)] = reason
+    for path in state.tree.absent_sources:
+        if has_readers(path):
+            gaps[printable(path)] = "this sparse checkout leaves it out"
     return gaps
 
 
@@ -92,6 +96,8 @@ def sensor_states(state: WorkingState, settings: SensorSettings) -> list[SensorS
     for sensor in registry.SENSORS:
         result = check_sensor(context, sensor)
         reason = result.failure
+        if not result.on_disk:
+            reason = result.unavailable
         if sensor not in enabled:
             reason = "Your settings switch it off."
         sensor_state = SensorState(
@@ -130,9 +136,8 @@ def _report(state: WorkingState, sensor: Sensor, result: Result) -> SensorReport
         reason = result.unavailable
     else:
         reason = result.failure or f"It applies to {sensor.applies_to}."
-    findings = []
-    for finding in findings_of(state, result, kind):
-        findings.append(state.triage.apply(list_finding(finding, Mark(), Unit("file", "."), kind)))
+    listed = [list_finding(finding, Mark(), Unit("file", "."), kind) for finding in findings_of(state, result, kind)]
+    findings = for_readers(state, listed)
     not_covered = {}
     if not result.failure:
         for path in sorted(result.targets - scan.covered):

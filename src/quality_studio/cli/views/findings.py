@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from quality_studio.cli.output import Text, bold, dim, paragraph, say, table, verbatim, word
+from quality_studio.cli.views.sensor_gaps import show_sensor_gaps
 from quality_studio.findings.labels import doubts_about, labels_of
 from quality_studio.findings.listed import ListedFinding
 from quality_studio.state.sensor_gaps import SensorGap
@@ -32,12 +33,6 @@ def show_findings(
         say(dim("Next: `quality estimate` says what a review would cost."))
     if findings:
         say(dim('To dismiss one: quality triage ID waived|false-positive --reason "..."'))
-
-
-def show_sensor_gaps(gaps: list[SensorGap]) -> None:
-    for gap in gaps:
-        say(word("unavailable"), f": {gap.summary}")
-        say(f"  Next: {gap.next_step}")
 
 
 def show_task(findings: list[ListedFinding], gaps: list[SensorGap]) -> None:

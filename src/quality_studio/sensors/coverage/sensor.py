@@ -11,6 +11,7 @@ from quality_studio.sensors.contract import Context, FileCoverage, Scan, Sensor
 from quality_studio.sensors.coverage.measured import MeasuredFile
 from quality_studio.sensors.coverage.paths import CoveragePaths
 from quality_studio.sensors.coverage.reports import COVERAGE_FIX, find_reports, read_report
+from quality_studio.source.notebooks import is_notebook
 from quality_studio.system.tools import Unavailable
 
 _EntriesByReport = dict[str, list[MeasuredFile]]
@@ -35,7 +36,8 @@ class _Measurements:
 def _targets(context: Context) -> list[str]:
     if not context.settings.coverage and not find_reports(context):
         return []
-    return [path for path, source in context.tree.listed.items() if source.content_hash]
+    # No format says which lines of a notebook it means.
+    return [path for path in analyzer.source_files(context, "") if not is_notebook(path)]
 
 
 def _check(context: Context, targets: list[str]) -> None:

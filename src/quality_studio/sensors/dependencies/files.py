@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import lru_cache
+from itertools import chain
 
 from quality_studio.formats import layout
 from quality_studio.sensors.contract import Context
@@ -31,6 +32,8 @@ _LOCKS_BY_ECOSYSTEM = {
     "conan": ("conan.lock",),
     "r": ("renv.lock",),
 }
+LOCK_NAMES = {name.lower() for name in chain.from_iterable(_LOCKS_BY_ECOSYSTEM.values())}
+DOTNET_PROJECTS = (".csproj", ".fsproj", ".vbproj")
 _REQUIREMENT_FILE = re.compile(r"(?:^|[-_./])requirements(?:[-_./][^/]*)?\.txt$", re.IGNORECASE)
 _GO_REQUIRE = re.compile(r"^[ \t]*require\b", re.MULTILINE)
 _SHARED_MSBUILD_FILES = ("directory.build.props", "directory.build.targets", "directory.packages.props")
@@ -41,6 +44,10 @@ _WORD = re.compile(r"[a-z0-9_-]+(?:\.[a-z][a-z0-9_-]*)*")
 def name_of(path: str) -> str:
     """Returns the file's name in lower case."""
     return posixpath.basename(path).lower()
+
+
+def has_requirement_name(path: str) -> bool:
+    return bool(PYLOCK.search(path) or _REQUIREMENT_FILE.search(path))
 
 
 def usual_lock_name(lock: str) -> str:
@@ -112,7 +119,7 @@ class DependencyFiles:
             if self._may_reference_packages(path):
                 shared_folders.add(layout.folder_of(path))
         projects = []
-        for path in self._files_ending_in(".csproj", ".fsproj", ".vbproj"):
+        for path in self._files_ending_in(*DOTNET_PROJECTS):
             if shared_folders.intersection(parents_of(path)) or self._may_reference_packages(path):
                 projects.append(path)
         return projects

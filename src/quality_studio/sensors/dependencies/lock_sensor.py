@@ -6,7 +6,7 @@ from pathlib import Path
 from quality_studio.sensors.contract import Context, Scan, Sensor
 from quality_studio.sensors.dependencies.audit import Auditor, FileAudit, audit_each
 from quality_studio.sensors.dependencies.files import dependency_files
-from quality_studio.sensors.dependencies.ownership import files_audited_by
+from quality_studio.sensors.dependencies.ownership import absent_files_of, files_audited_by
 from quality_studio.sensors.scans import name_first
 from quality_studio.sensors.tools import require_program
 from quality_studio.system.tools import Unavailable
@@ -34,6 +34,7 @@ def lock_sensor(sensor_id: str, audit_lock: Auditor, *, program: str, install: s
         applies_to=applies_to,
         uses_network=True,
         targets=partial(files_audited_by, sensor_id),
+        absent=partial(absent_files_of, sensor_id),
         check=check,
         scan=scan,
     )

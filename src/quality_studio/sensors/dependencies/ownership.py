@@ -2,7 +2,16 @@
 
 from quality_studio.formats import layout
 from quality_studio.sensors.contract import Context
-from quality_studio.sensors.dependencies.files import NPM_LOCKS, NUGET_LOCK, dependency_files, ecosystem_of, name_of
+from quality_studio.sensors.dependencies.files import (
+    DOTNET_PROJECTS,
+    LOCK_NAMES,
+    NPM_LOCKS,
+    NUGET_LOCK,
+    dependency_files,
+    ecosystem_of,
+    has_requirement_name,
+    name_of,
+)
 from quality_studio.system.programs import find_program
 
 NPM_AUDIT = "npm-audit"
@@ -15,6 +24,34 @@ _PROGRAM_BY_AUDIT = {NPM_AUDIT: "npm", PIP_AUDIT: "pip-audit", DOTNET_AUDIT: "do
 
 def files_audited_by(sensor_id: str, context: Context) -> list[str]:
     return [path for path, owner in _owners(context).items() if owner == sensor_id]
+
+
+def absent_files_of(sensor_id: str, context: Context) -> list[str]:
+    """Returns the audit's locks and projects that a sparse checkout leaves out."""
+    absent = context.tree.not_checked_out
+    if not absent:
+        return []
+    replaced = _replaced_by_osv_scanner()
+    paths = []
+    for path in absent:
+        owner = _owner_by_name(path)
+        if owner in replaced:
+            owner = OSV_SCANNER
+        if owner == sensor_id and "/node_modules/" not in f"/{path}":
+            paths.append(path)
+    return paths
+
+
+def _owner_by_name(path: str) -> str | None:
+    if name_of(path) in NPM_LOCKS:
+        return NPM_AUDIT
+    if has_requirement_name(path):
+        return PIP_AUDIT
+    if name_of(path).endswith(DOTNET_PROJECTS):
+        return DOTNET_AUDIT
+    if name_of(path) in LOCK_NAMES:
+        return OSV_SCANNER
+    return None
 
 
 def _owners(context: Context) -> dict[str, str]:

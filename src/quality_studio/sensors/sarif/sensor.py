@@ -18,6 +18,7 @@ from quality_studio.sensors import analyzer
 from quality_studio.sensors.contract import Context, Hit, Scan, Sensor
 from quality_studio.sensors.sarif.reader import SarifReport, read_sarif
 from quality_studio.sensors.scans import merge, not_checked, restrict
+from quality_studio.source.notebooks import is_notebook
 from quality_studio.source.working_tree import WorkingTree
 from quality_studio.system.tools import MAX_REPORT_BYTES, Unavailable
 
@@ -114,16 +115,27 @@ def _read_report(context: Context, path: str) -> SarifReport:
     try:
         if path.startswith("/") or path.split("/")[0] == ".." or ":" in path or "\0" in path:
             raise Unreadable("is not a path inside the repository")
+        if path in tree.not_checked_out:  # git's index has it, but not its age
+            raise Unreadable("is left out by this sparse checkout")
         reports = _REPORTS.setdefault(tree, {})
         key = (path, _modified_at(context, path))
         if key not in reports:
             data = context.repository.read(path, MAX_REPORT_BYTES)
             if data is None:
                 raise Unreadable("does not exist")
-            reports[key] = read_sarif(data, tree.listed, tree.unmasked_text, root=context.root.as_posix(), path=path)
+            reports[key] = read_sarif(
+                data, tree.listed, partial(_text_with_lines, tree), root=context.root.as_posix(), path=path
+            )
         return reports[key]
     except Unreadable as error:
         raise Unavailable(f"The SARIF report {path} {error}.", _FIX) from None
+
+
+def _text_with_lines(tree: WorkingTree, path: str) -> str | None:
+    """A line in a notebook may be one of its JSON, of a cell or of an exported script, so none is taken over."""
+    if is_notebook(path):
+        return None
+    return tree.unmasked_text(path)
 
 
 def _modified_at(context: Context, path: str) -> float:
