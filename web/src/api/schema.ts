@@ -794,6 +794,12 @@ export interface components {
             maxTokens?: number | null;
             maxCost?: number | null;
         };
+        /** CellPlace */
+        CellPlace: {
+            number: number;
+            line: number;
+            fileLine: number;
+        };
         /** ChangeRow */
         ChangeRow: {
             key: string;
@@ -1115,7 +1121,7 @@ export interface components {
         OutOfScope: {
             path: string;
             /** @enum {string} */
-            category: "secret" | "prose" | "data" | "lock" | "vendored" | "minified" | "generated" | "empty" | "unknown" | "scope" | "link" | "submodule";
+            category: "secret" | "prose" | "data" | "lock" | "vendored" | "minified" | "generated" | "empty" | "unknown" | "scope" | "link" | "submodule" | "absent";
             reason: string;
         };
         /** Overview */
@@ -1489,6 +1495,7 @@ export interface components {
             /** @default false */
             gates?: boolean;
             note?: string | null;
+            cell?: components["schemas"]["CellPlace"] | null;
             shortId: string;
             place: string;
         };
@@ -1520,6 +1527,7 @@ export interface components {
             path: string;
             line: number | null;
             endLine?: number | null;
+            cell?: components["schemas"]["CellPlace"] | null;
             /** @enum {string} */
             severity: "critical" | "high" | "medium" | "low" | "info";
             title: string;
