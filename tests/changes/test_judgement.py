@@ -1,3 +1,4 @@
+import json
 import random
 import re
 import signal
@@ -155,6 +156,32 @@ def test_source_manifests_and_documents_are_sent_masked(project, model):
 
     assert "hidden" not in sent(model) and sent(model).count("[MASKE") >= 7
     assert '@@ def connect(password="[MASKED]"):' in sent(model)
+
+
+def test_files_are_read_as_a_review_reads_them(project, model):
+    def notebook(code, output):
+        return json.dumps({"cells": [{"cell_type": "code", "source": code, "outputs": [{"text": output}]}]})
+
+    before = {
+        ".gitattributes": "vault/* filter=git-crypt\n",
+        "vault/gone.py": "hidden = 1\n",
+        "a.ipynb": notebook("x = 1", "hidden"),
+        "rerun.ipynb": notebook("y = 1", "hidden"),
+    }
+    after = {
+        ".gitattributes": before[".gitattributes"],
+        "a.ipynb": notebook('connect(password="hidden")', "hidden again"),
+        "rerun.ipynb": notebook("y = 1", "hidden again"),
+        ".github/workflows/a.yml": "on: push\njobs:\n  a:\n    password: ${{ secrets.PW }}\n    api_key: hidden\n",
+        "gbk.py": "# coding: gbk\nname = '名字'\n".encode("gbk"),
+    }
+    change(project, before, after)
+
+    left_out = {item["path"] for item in judged(project)["leftOut"]}
+
+    assert "vault/gone.py" in left_out and "hidden" not in sent(model)
+    assert "+    password: ${{ secrets.PW }}" in sent(model)
+    assert "-x = 1\n+connect(password=" in sent(model) and "+name = '名字'" in sent(model)
 
 
 def test_a_huge_data_file_is_named_without_being_read(edited):

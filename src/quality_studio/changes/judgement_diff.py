@@ -151,6 +151,7 @@ def _withheld_by_name(
 ) -> dict[TouchedFile, str]:
     """Returns the files that are not sent, with the reason. Either name counts, so renaming `.env` does not send it."""
     ignored = _ignored(tree, change, set(by_name))
+    filters = git.attributes(tree.repository.root, ("filter",), by_name)  # the tree knows none of a deleted file
     reasons = {}
     for file in files:
         exclusions = []
@@ -162,7 +163,7 @@ def _withheld_by_name(
             reasons[file] = f"a {file.type}"
         elif exclusions:
             reasons[file] = exclusions[0].reason
-        elif any(is_encrypted(tree.attributes_of(path)) for path in _paths(file)):
+        elif any(is_encrypted(filters.get(path, {})) for path in _paths(file)):
             reasons[file] = ENCRYPTED
         elif not ignored.isdisjoint(_paths(file)):
             reasons[file] = "git ignores it"
