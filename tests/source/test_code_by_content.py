@@ -35,6 +35,7 @@ CASES = {
         "site.css": "@tailwind base;\n" + RULE,
         "grid.css": BOOTSTRAP + RULE,
         "maps.js": "const comment = `\n//# sourceMappingURL=${name}`\n",
+        "migrations/1-0ede59da8efb.js": "up();\n",
         "slider.js": LIBRARY,
         "vendor/payouts.js": "// Licensed under the Apache License, Version 2.0\npay();\n",
         "1700000000000000-20240101000000000.js": "up();\n",

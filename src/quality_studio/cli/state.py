@@ -74,6 +74,7 @@ def findings(
     """List the findings, worst first, at today's lines."""
     from quality_studio.cli.output import print_json
     from quality_studio.cli.views.findings import show_findings, show_task
+    from quality_studio.cli.views.status import show_scope_summary
     from quality_studio.state.findings import current_findings
     from quality_studio.state.sensor_gaps import sensor_gaps
     from quality_studio.state.status import status_of
@@ -95,12 +96,17 @@ def findings(
     if form == "prompt":
         show_task(shown, gaps)
         return
-    coverage = status_of(state, chosen, kinds, ["file"]).summaries
+    of_files = status_of(state, chosen, kinds, ["file"])
+    coverage = of_files.summaries
+    out_of_scope = of_files.out_of_scope_summary
     hidden = len(matches) - len(shown)
     if json or form == "json":
-        print_json({"findings": shown, "hidden": hidden, "coverage": coverage, "sensorGaps": gaps})
+        print_json(
+            {"findings": shown, "hidden": hidden, "coverage": coverage, "sensorGaps": gaps, "outOfScope": out_of_scope}
+        )
     else:
         show_findings(shown, hidden, coverage, gaps)
+        show_scope_summary(out_of_scope)
 
 
 def _with_ids(state: "WorkingState", findings: list["ListedFinding"], prefixes: list[str]) -> list["ListedFinding"]:

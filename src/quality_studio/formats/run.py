@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from quality_studio.formats.out_of_scope import OutOfScopeSummary
 from quality_studio.formats.record import Record
 from quality_studio.formats.usage import Usage
 from quality_studio.formats.words import AgentName, Kind, Level, Tier
@@ -65,6 +66,7 @@ class Run(Record, frozen=True, kw_only=True):
     commit: str | None = None
     kind: Kind
     scope: RunScope
+    out_of_scope: OutOfScopeSummary | None = None  # below its paths, when it began
     routes: list[RunRoute]
     cap: Cap
     estimate: Expected

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from quality_studio.errors import QualityError
 from quality_studio.findings.listed import ListedFinding
+from quality_studio.formats.out_of_scope import OutOfScopeSummary
 from quality_studio.formats.record import Record
 from quality_studio.formats.words import KINDS, LEVELS, Kind, Level, Severity, at_least
 from quality_studio.guidelines.guideline import Guideline
@@ -35,6 +36,7 @@ class Findings(Record, frozen=True):
 class FindingList(Record, frozen=True):
     findings: Findings
     coverage: list[CoverageSummary]  # so that an empty list is not taken for clean code
+    out_of_scope: OutOfScopeSummary
     sensor_gaps: list[SensorGap]
 
 
@@ -95,9 +97,12 @@ def list_findings(
     for finding in current_findings(state, kinds, paths):
         if at_least(finding.severity, severity) and (everything or finding.counts):
             findings.append(finding)
-    coverage = status_of(state, paths, kinds, ["file"]).summaries
+    status = status_of(state, paths, kinds, ["file"])
     return FindingList(
-        findings=_page(findings, limit, offset), coverage=coverage, sensor_gaps=sensor_gaps(state, kinds, paths)
+        findings=_page(findings, limit, offset),
+        coverage=status.summaries,
+        out_of_scope=status.out_of_scope_summary,
+        sensor_gaps=sensor_gaps(state, kinds, paths),
     )
 
 

@@ -12,6 +12,7 @@ from quality_studio.reports import excerpts
 from quality_studio.reports.report import Report, ReportedUnit, Selection
 from quality_studio.reports.tallies import LEVEL_ORDER, UnitGroups, assemble
 from quality_studio.reports.trend import trend
+from quality_studio.source.out_of_scope import summarize_out_of_scope
 from quality_studio.source.paths import file_name
 from quality_studio.source.secrets import mask
 from quality_studio.state.findings import current_findings
@@ -42,6 +43,7 @@ def report_of_today(state: WorkingState, selection: Selection) -> Report:
         repository=printable(state.repository.root.name),
         commit=git.commit_of(state.repository.root, "HEAD"),
         reviewed_at=max(times, default=None),
+        out_of_scope=summarize_out_of_scope(state.tree.listed, selection.paths),
         excerpts=excerpts.in_context(state, findings),
     )
 

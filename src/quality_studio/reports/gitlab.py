@@ -1,7 +1,7 @@
 """GitLab Code Quality: a list of findings, with no place for anything else."""
 
 from quality_studio.formats.record import to_json
-from quality_studio.formats.words import Severity
+from quality_studio.formats.words import Kind, Severity
 from quality_studio.reports import wording
 from quality_studio.reports.alerts import Alert, alerts_of
 from quality_studio.reports.contract import ReportFormat
@@ -19,6 +19,13 @@ _SEVERITIES: dict[Severity, str] = {
 def render(report: Report) -> str:
     issues = [_issue(alert) for alert in alerts_of(report.findings)]
     return to_json(issues).decode()
+
+
+def _notes(report: Report, kind: Kind) -> list[str]:
+    notes = list(wording.caveats(report, kind))
+    if kind == report.kinds[-1]:  # the scope is the same in every kind
+        notes += wording.out_of_scope(report)
+    return notes
 
 
 def _issue(alert: Alert) -> dict[str, object]:
@@ -39,5 +46,5 @@ FORMAT = ReportFormat(
     media_type="application/json",
     extension="json",
     render=render,
-    notes=wording.caveats,
+    notes=_notes,
 )

@@ -86,6 +86,8 @@ def _summary_blocks(report: Report) -> Iterator[str]:
     if report.gates:
         yield "\n".join(_gate_line(gate) for gate in report.gates)
     yield _score_table(report.sections)
+    if sentences := wording.out_of_scope(report):
+        yield " ".join(text(sentence, 700) for sentence in sentences)
 
     notes = [wording.unavailable(sensor) for sensor in report.unavailable_sensors] + report.notes
     if notes:

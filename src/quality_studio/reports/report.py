@@ -5,6 +5,7 @@ from typing import Literal
 from quality_studio.findings.listed import ListedFinding
 from quality_studio.formats.grades import Band
 from quality_studio.formats.layout import Unit
+from quality_studio.formats.out_of_scope import OutOfScopeSummary
 from quality_studio.formats.record import Record
 from quality_studio.formats.run import Run
 from quality_studio.formats.words import Kind, Level, Severity, State
@@ -101,6 +102,7 @@ class Report(Record, frozen=True, kw_only=True):
     selection: Selection
     gates: list[Gate] = []
     sections: list[Section]
+    out_of_scope: OutOfScopeSummary | None = None  # None where a run did not record it
     unavailable_sensors: list[UnavailableSensor]
     notes: list[str]
     severities: dict[Severity, int]

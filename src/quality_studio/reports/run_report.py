@@ -62,6 +62,7 @@ def report_of_run(repository: Repository, name: str, selection: Selection) -> Re
         commit=run.commit,
         reviewed_at=run.finished_at,
         run=run,
+        out_of_scope=run.out_of_scope,
         new=[finding.fingerprint for finding in findings if finding.fingerprint in new],
         resolved=_for_publishing(selection, resolved),
         excerpts=excerpts.quoted(findings),

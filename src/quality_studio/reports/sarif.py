@@ -111,6 +111,7 @@ def _run(report: Report, kind: Kind, most_results: int) -> Json:
         "results": results,
         "properties": {
             "scores": {section.level: wording.mean(section) for section in report.sections_of(kind)},
+            "outOfScope": report.out_of_scope,
             "gates": [gate for gate in report.gates if gate.kind == kind],
         },
     }
@@ -125,6 +126,8 @@ def _invocation(report: Report, kind: Kind, *, over_limit: int) -> Json:
     for note in (*wording.caveats(report, kind), *report.notes):
         if note not in errors:
             notifications.append(_notification("warning", note))
+    for sentence in wording.out_of_scope(report):
+        notifications.append(_notification("note", sentence))
     if over_limit:
         notifications.append(_notification("warning", f"Left out for GitHub's limits: {count(over_limit, 'finding')}."))
     return {"executionSuccessful": not errors, "toolExecutionNotifications": notifications}

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from quality_studio.formats.out_of_scope import OutOfScopeSummary
 from quality_studio.formats.record import Record
 from quality_studio.formats.words import KINDS, Kind
 from quality_studio.source.secrets import mask
@@ -23,6 +24,7 @@ class Point(Record, frozen=True):
     subject: str  # masked
     coverage: dict[Kind, Coverage]  # of the files; empty where there is a problem
     problem: str | None  # why `quality status` would refuse this commit
+    out_of_scope: dict[str, int] = {}  # how many files the coverage does not count, by category
 
 
 class Trend(Record, frozen=True):
@@ -31,6 +33,7 @@ class Trend(Record, frozen=True):
     points: list[Point]  # oldest first
     cut: bool  # a shallow clone lacks commits that were asked for
     notes: list[str]
+    out_of_scope: OutOfScopeSummary | None = None  # in the last commit
 
 
 def trend(
@@ -54,7 +57,14 @@ def trend(
     notes = []
     if is_cut:
         notes.append(f"The history is cut at {commits[0].id[:8]}. {git.fetch_advice(root) or ''}".strip())
-    return Trend(paths=[printable(path) for path in paths], kinds=list(kinds), points=points, cut=is_cut, notes=notes)
+    return Trend(
+        paths=[printable(path) for path in paths],
+        kinds=list(kinds),
+        points=points,
+        cut=is_cut,
+        notes=notes,
+        out_of_scope=None if walk.problem else walk.out_of_scope_summary(),
+    )
 
 
 def _point(commit: Commit, walk: HistoryWalk) -> Point:
@@ -62,4 +72,11 @@ def _point(commit: Commit, walk: HistoryWalk) -> Point:
     if walk.problem:
         problem = printable(mask(walk.problem))
         return Point(commit=commit.id, time=commit.time, subject=subject, coverage={}, problem=problem)
-    return Point(commit=commit.id, time=commit.time, subject=subject, coverage=walk.coverage(), problem=None)
+    return Point(
+        commit=commit.id,
+        time=commit.time,
+        subject=subject,
+        coverage=walk.coverage(),
+        problem=None,
+        out_of_scope=walk.out_of_scope_counts(),
+    )

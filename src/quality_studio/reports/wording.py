@@ -7,6 +7,7 @@ from quality_studio.findings.labels import STALE
 from quality_studio.findings.listed import ListedFinding
 from quality_studio.formats.words import Kind
 from quality_studio.reports.report import Report, Section, Tally, UnavailableSensor
+from quality_studio.source.out_of_scope import describe_out_of_scope
 from quality_studio.system.text import count, percent
 
 STATE_NAMES = {"policyDrift": "policy drift", "notStarted": "not started"}
@@ -67,6 +68,13 @@ def subject(report: Report) -> Iterator[str]:
         yield f"ended {report.reviewed_at[:10]}"
     elif report.reviewed_at:
         yield f"last reviewed {report.reviewed_at[:10]}"
+
+
+def out_of_scope(report: Report) -> list[str]:
+    """Returns the sentences on the files that the coverage does not count."""
+    if report.out_of_scope is None:
+        return ["This run did not record which files were out of scope."]
+    return list(describe_out_of_scope(report.out_of_scope))
 
 
 def findings_summary(report: Report) -> str:

@@ -30,9 +30,10 @@ def costliest_files(jobs: list[ReviewJob], forecast: Forecast) -> list[CostlyFil
             total += tokens
             for path, share in job.file_shares.items():
                 tokens_by_path[path] += tokens * share
-                cost_by_path[path] += (cost or 0) * share
                 if cost is None:
                     unpriced.add(path)
+                else:
+                    cost_by_path[path] += cost * share
 
     files = []
     for path in sorted(tokens_by_path, key=lambda path: (-tokens_by_path[path], path))[:_MOST_FILES]:

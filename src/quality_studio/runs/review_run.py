@@ -23,6 +23,7 @@ from quality_studio.runs.rounds import Observer, do_what_needs_no_call, hashes_t
 from quality_studio.runs.sidecar_writer import recover_ledger
 from quality_studio.runs.snapshot import Snapshot
 from quality_studio.runs.steered_pace import stop_for_checkout
+from quality_studio.source.out_of_scope import summarize_out_of_scope
 from quality_studio.state.boundaries import write_inventory
 from quality_studio.state.decisions import mend_conflicts
 from quality_studio.state.ignored_reviews import set_aside_ignored
@@ -76,6 +77,7 @@ def _open_run(proposal: Proposal) -> Run:
         commit=proposal.checkout.planned.commit,
         kind=options.kind,
         scope=RunScope(list(options.paths), list(options.levels), options.since),
+        out_of_scope=summarize_out_of_scope(proposal.planned.state.tree.listed, options.paths),
         routes=estimate.routes,
         cap=estimate.cap,
         estimate=estimate.expected,

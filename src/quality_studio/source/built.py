@@ -6,7 +6,7 @@ WEB_ENDINGS = (".js", ".mjs", ".cjs", ".css")
 
 _HEAD_LENGTH = 4000
 _SOURCE_MAP = re.compile(r"(?://|/\*)[#@] sourceMappingURL=[^\s`'\"]+(?: ?\*/)?")
-_HASHED_NAME = re.compile(r"[-.](?=\d*[a-f])[0-9a-f]{16,}(?:\.chunk)?\.\w+$")
+_HASHED_NAME = re.compile(r"[-.](?=\d*[a-f])[0-9a-f]{12,}(?:\.chunk)?\.\w+$")
 # Each has to start a line, so that a program that writes or looks for one is not taken for a bundle.
 _BUNDLER_MARKS = {
     "webpack": re.compile(
@@ -39,7 +39,7 @@ def why_built(path: str, text: str) -> str | None:
     """Returns what shows that a script or style sheet is the output of a build."""
     if not path.lower().endswith(WEB_ENDINGS):
         return None
-    if _HASHED_NAME.search(path):
+    if _HASHED_NAME.search(path) and "migrat" not in path.lower():  # there it is the id of a revision
         return "built: its name holds a hash of its content"
     last_line = text.rstrip().rpartition("\n")[2]
     if _SOURCE_MAP.fullmatch(last_line.lstrip("} \t")):

@@ -28,7 +28,9 @@ _MAINTAINED = re.compile(
     r"|(?:can|may|safe to) (?:be )?(?:edit|modif)\w*|gradle ['`]?init|rails generate|rspec --init)\b",
     re.IGNORECASE,
 )
-_HAND_WRITTEN_IN_DJANGO = re.compile(r"\bRun(?:Python|SQL)\b|^[ \t]*+(?:def|class (?!Migration\())\b", re.MULTILINE)
+_HAND_WRITTEN_IN_DJANGO = re.compile(
+    r"\b(?:RunPython|RunSQL|SeparateDatabaseAndState)\b|^[ \t]*+(?:def|class (?!Migration\())\b", re.MULTILINE
+)
 _MIGRATION_FOLDER = re.compile(r"(?:^|/)(?:migrations?|migrate|alembic)/", re.IGNORECASE)
 _REGENERATED = re.compile(r"@generated|<auto-?generated", re.IGNORECASE)  # as on a snapshot of the schema
 _RAW_STATEMENT = re.compile(r"\.(?:Sql|addSql|execute|raw)\(")

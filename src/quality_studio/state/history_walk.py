@@ -1,18 +1,20 @@
 """The states of a repository's files, carried from commit to commit by looking only at what each one affects."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from quality_studio.errors import QualityError
 from quality_studio.findings.triage import Triage
 from quality_studio.formats import layout
 from quality_studio.formats.layout import Unit
+from quality_studio.formats.out_of_scope import OutOfScopeSummary
 from quality_studio.formats.words import Kind
 from quality_studio.guidelines.guideline import Guideline
 from quality_studio.guidelines.loading import load_committed_guidelines
 from quality_studio.source.commit_tree import CommitTree
 from quality_studio.source.file_info import FileInfo
+from quality_studio.source.out_of_scope import summarize_out_of_scope
 from quality_studio.source.paths import file_name, is_own
 from quality_studio.source.scope import Candidate, Scope
 from quality_studio.source.surroundings import paths_decided_by
@@ -62,6 +64,12 @@ class HistoryWalk:
 
     def coverage(self) -> dict[Kind, Coverage]:
         return {kind: counter.coverage() for kind, counter in self._counters.items()}
+
+    def out_of_scope_counts(self) -> dict[str, int]:
+        return {category: files for category, files in self._files.categories.items() if category and files}
+
+    def out_of_scope_summary(self) -> OutOfScopeSummary:
+        return summarize_out_of_scope(self._files.listed, self._files.paths)
 
     def expect(self, batch: Iterable[Changes]) -> None:
         """Tells of the next steps, which spares time and changes no result."""
@@ -136,7 +144,8 @@ class _WalkedFiles:
 
     def __init__(self, paths: Sequence[str]) -> None:
         self.listed: dict[str, FileInfo] = {}
-        self._paths = paths
+        self.categories: Counter[str | None] = Counter()  # of the listed files
+        self.paths = paths
         self._entries: dict[str, GitEntry] = {}
         self._by_name: dict[str, FileInfo | Candidate] = {}
         self._attributes: dict[str, dict[str, str]] = {}
@@ -145,16 +154,16 @@ class _WalkedFiles:
     def expect(self, batch: Iterable[Changes]) -> None:
         self._coming = set()
         for changes in batch:
-            self._coming.update(path for path in changes if not is_own(path) and layout.selects(self._paths, path))
+            self._coming.update(path for path in changes if not is_own(path) and layout.selects(self.paths, path))
 
     def update(self, tree: CommitTree, changes: Changes, is_rescoped: bool) -> set[str]:
         """Returns the paths whose text or scope changed."""
-        chosen = {path: entry for path, entry in changes.items() if layout.selects(self._paths, path)}
+        chosen = {path: entry for path, entry in changes.items() if layout.selects(self.paths, path)}
         decided = paths_decided_by(path for path, entry in changes.items() if not entry or path not in self._entries)
         for path in chosen:
             self._entries.pop(path, None)
             self._by_name.pop(path, None)
-            self.listed.pop(path, None)
+            self._unlist(path)
         to_classify = _present(chosen)
         self._entries |= to_classify
         if any(file_name(path) == ".gitattributes" for path in changes):
@@ -168,7 +177,10 @@ class _WalkedFiles:
         by_name = tree.classify_by_name(to_classify, self._attributes)
         reclassified = {path: known for path, known in by_name.items() if known != self._by_name.get(path)}
         self._by_name |= reclassified
-        self.listed |= tree.classify_by_content(self._entries, reclassified, self._attributes)
+        for path, info in tree.classify_by_content(self._entries, reclassified, self._attributes).items():
+            self._unlist(path)
+            self.listed[path] = info
+            self.categories[info.category] += 1
         return {*changes, *reclassified}
 
     def _forget_attributes(self, tree: CommitTree) -> None:
@@ -179,6 +191,10 @@ class _WalkedFiles:
         for path in self._entries:
             if self._attributes[path] != earlier.get(path):
                 self._by_name.pop(path, None)
+
+    def _unlist(self, path: str) -> None:
+        if path in self.listed:
+            self.categories[self.listed.pop(path).category] -= 1
 
     def _entries_at(self, tree: CommitTree, files_and_folders: Iterable[str]) -> dict[str, GitEntry]:
         paths = set(files_and_folders)

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 
 from quality_studio.formats.layout import selects
+from quality_studio.formats.out_of_scope import OutOfScopeSummary
 from quality_studio.formats.record import Record
 from quality_studio.formats.words import Kind, Level
+from quality_studio.source.out_of_scope import summarize_out_of_scope
 from quality_studio.source.scope import Category
 from quality_studio.state.orphans import orphaned_reviews
 from quality_studio.state.reading_notes import reading_notes
@@ -29,6 +31,7 @@ class Status(Record, frozen=True):
     summaries: list[CoverageSummary]
     units: list[UnitStatus]
     out_of_scope: list[OutOfScope]
+    out_of_scope_summary: OutOfScopeSummary
     orphans: int
     notes: list[str]
 
@@ -60,6 +63,7 @@ def status_of(state: WorkingState, paths: Sequence[str], kinds: Sequence[Kind], 
         summaries=[_summary(counter.coverage(), kind, level) for (kind, level), counter in counters.items()],
         units=statuses,
         out_of_scope=out_of_scope,
+        out_of_scope_summary=summarize_out_of_scope(state.tree.listed, paths),
         orphans=orphans,
         notes=status_notes(state, paths),
     )

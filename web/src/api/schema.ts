@@ -1124,6 +1124,21 @@ export interface components {
             category: "secret" | "prose" | "data" | "lock" | "vendored" | "minified" | "generated" | "empty" | "unknown" | "scope" | "link" | "submodule" | "absent";
             reason: string;
         };
+        /** OutOfScopePlace */
+        OutOfScopePlace: {
+            path: string;
+            category: string;
+            files: number;
+        };
+        /** OutOfScopeSummary */
+        OutOfScopeSummary: {
+            files: number;
+            categories: {
+                [key: string]: number;
+            };
+            places: components["schemas"]["OutOfScopePlace"][];
+            morePlaces: number;
+        };
         /** Overview */
         Overview: {
             name: string;
@@ -1165,6 +1180,9 @@ export interface components {
                 [key: string]: components["schemas"]["Coverage"];
             };
             problem: string | null;
+            outOfScope?: {
+                [key: string]: number;
+            };
         };
         /** PolicyChange */
         PolicyChange: {
@@ -1292,6 +1310,7 @@ export interface components {
             /** @enum {string} */
             kind: "code" | "security" | "performance";
             scope: components["schemas"]["RunScope"];
+            outOfScope?: components["schemas"]["OutOfScopeSummary"] | null;
             routes: components["schemas"]["RunRoute"][];
             cap: components["schemas"]["Cap"];
             estimate: components["schemas"]["Expected"];
@@ -1629,6 +1648,7 @@ export interface components {
             summaries: components["schemas"]["CoverageSummary"][];
             units: components["schemas"]["UnitStatus"][];
             outOfScope: components["schemas"]["OutOfScope"][];
+            outOfScopeSummary: components["schemas"]["OutOfScopeSummary"];
             orphans: number;
             notes: string[];
         };
@@ -1680,6 +1700,7 @@ export interface components {
             points: components["schemas"]["Point"][];
             cut: boolean;
             notes: string[];
+            outOfScope?: components["schemas"]["OutOfScopeSummary"] | null;
         };
         /** TriageRequest */
         TriageRequest: {

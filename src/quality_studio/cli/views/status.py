@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from quality_studio.cli.output import Text, bold, dim, say, table, word
 from quality_studio.cli.views.figures import bar
 from quality_studio.formats.layout import Unit, folder_of, rolled_up
+from quality_studio.formats.out_of_scope import OutOfScopeSummary
 from quality_studio.formats.words import AGGREGATE_LEVELS, LEVELS, STATES
+from quality_studio.source.out_of_scope import describe_out_of_scope
 from quality_studio.source.paths import file_name
 from quality_studio.state.orphans import Orphan
 from quality_studio.state.status import CoverageSummary, Status
@@ -168,11 +170,16 @@ def _show_unlisted_reasons(units: list[UnitStatus], listed: list[UnitStatus]) ->
         say(dim(f"{len(lines) - _MOST_NAMED:,} more are invalid or unsupported; --files lists them."))
 
 
+def show_scope_summary(summary: OutOfScopeSummary, hint: str = "`quality status --out-of-scope` says why.") -> None:
+    sentences = list(describe_out_of_scope(summary))
+    if sentences:
+        say(dim(f"{sentences[0]} {hint}"))
+    for sentence in sentences[1:]:
+        say(dim(sentence))
+
+
 def _show_footer(status: Status) -> None:
-    if status.out_of_scope:
-        categories = Counter(file.category for file in status.out_of_scope).most_common()
-        listed = ", ".join(f"{number:,} {category}" for category, number in categories)
-        say(dim(f"Out of scope: {listed}. --out-of-scope says why."))
+    show_scope_summary(status.out_of_scope_summary, hint="--out-of-scope says why.")
     if status.orphans:
         say(f"{count(status.orphans, 'sidecar')} without a unit. Reviews follow renames; see `quality prune`.")
     for note in status.notes:

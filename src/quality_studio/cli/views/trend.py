@@ -8,6 +8,7 @@ from itertools import pairwise
 from quality_studio.cli.output import Text, bold, dim, say, table
 from quality_studio.formats.words import Kind
 from quality_studio.reports.trend import Point, Trend
+from quality_studio.source.out_of_scope import describe_out_of_scope
 from quality_studio.system.text import count
 
 _BLOCKS = " ▁▂▃▄▅▆▇█"  # by their height in eighths of a row
@@ -41,6 +42,8 @@ def show_trend(trend: Trend) -> None:
     if broken:
         latest = broken[-1]
         say(f"No figures for {len(broken):,} of {commits}. In {latest.commit[:8]}: {latest.problem}")
+    if trend.out_of_scope and trend.out_of_scope.files:
+        say(dim(f"As of {trend.points[-1].commit[:8]}. {' '.join(describe_out_of_scope(trend.out_of_scope))}"))
     for note in trend.notes:
         say(note)
 
