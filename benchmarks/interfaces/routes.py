@@ -22,6 +22,8 @@ LOOKS = {
     **{route: {} for route in ("/overview", "/treemap", "/findings", "/status", "/changes", "/trend", "/runs")},
     **{route: {} for route in ("/usage", "/quota", "/models", "/agents", "/sensors", "/boundaries", "/guidelines")},
     "/guidelines/files": {},
+    "/sensor-gaps": {},
+    "/boundaries/not-covered": {},
 }
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from quality_studio.sensors.roslyn import SENSOR
-from tests.sensors.analyzers.driver import analyze, found, install, start
+from tests.sensors.analyzers.driver import analyze, found, install
 
 pytestmark = pytest.mark.programs
 
@@ -54,7 +54,8 @@ def test_projects_are_built_only_with_trust_and_outside_the_tree(project):
         ("App/Edited.cs", "CA5351"): "medium",
         ("Bad/Bad.cs", "CS0246"): "high",
     }
-    assert start(result, "CA5351") == (3, 48)
+    [hit] = [hit for hit in result.scan.hits if hit.path == "Lib/My Ü.cs"]
+    assert (hit.range.start.line, hit.range.start.column) == (3, 48)
     assert result.scan.covered == {"Lib/My Ü.cs", "App/A.cs"}
     assert result.scan.suppressed == {"Lib/My Ü.cs": 1}
     assert "CS0246" in result.scan.gaps["Bad/Beside.cs"]

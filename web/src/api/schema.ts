@@ -843,6 +843,16 @@ export interface components {
             authenticationEvidence?: string | null;
             before?: components["schemas"]["Boundary"] | null;
         };
+        /** CheckedStatus */
+        CheckedStatus: {
+            summaries: components["schemas"]["CoverageSummary"][];
+            units: components["schemas"]["UnitStatus"][];
+            outOfScope: components["schemas"]["OutOfScope"][];
+            outOfScopeSummary: components["schemas"]["OutOfScopeSummary"];
+            orphans: number;
+            notes: string[];
+            sensorGaps: components["schemas"]["SensorGap"][];
+        };
         /** Chosen */
         Chosen: {
             fingerprints: string[];
@@ -1643,15 +1653,6 @@ export interface components {
             text: string | null;
             reason?: string | null;
         };
-        /** Status */
-        Status: {
-            summaries: components["schemas"]["CoverageSummary"][];
-            units: components["schemas"]["UnitStatus"][];
-            outOfScope: components["schemas"]["OutOfScope"][];
-            outOfScopeSummary: components["schemas"]["OutOfScopeSummary"];
-            orphans: number;
-            notes: string[];
-        };
         /** Step */
         Step: {
             id: string;
@@ -1838,7 +1839,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Status"];
+                    "application/json": components["schemas"]["CheckedStatus"];
                 };
             };
             /** @description Bad request syntax or unsupported method */

@@ -17,7 +17,7 @@ from quality_studio.server.outline import id_of, json_safe, no_such_unit, unit_o
 from quality_studio.server.routes.parameters import KindOrAll, LevelOrAll, Limit, Offset, checked_paths
 from quality_studio.server.state_cache import StateCache
 from quality_studio.server.studio import Studio
-from quality_studio.state.status import Status, status_of
+from quality_studio.state.sensor_gaps import CheckedStatus, checked_status_of
 from quality_studio.state.tree_state import Coverage, UnitStatus
 from quality_studio.state.working import WorkingState
 from quality_studio.system import git
@@ -142,13 +142,13 @@ def children_of(cache: StateCache, unit: Unit) -> list[Unit]:
 @get("/status", sync_to_thread=True)
 def status(
     studio: Studio, kind: KindOrAll = "code", level: LevelOrAll = "file", path: list[str] | None = None
-) -> Status:
+) -> CheckedStatus:
     """The document of `quality status --json`, from a new scan."""
     state = WorkingState(studio.repository)
     paths = checked_paths(state, path or [])
     kinds = KINDS if kind == "all" else (kind,)
     levels = LEVELS if level == "all" else (level,)
-    return status_of(state, paths, kinds, levels)
+    return checked_status_of(state, paths, kinds, levels)
 
 
 @get("/overview", sync_to_thread=True)
