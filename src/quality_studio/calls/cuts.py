@@ -54,10 +54,11 @@ def _cut_to_usual_size(prompt: Prompt, counted: int) -> PromptCut | None:
         if _is_usual_size(context) and estimated * _GREEDIEST_TOKENIZER > context and estimated > counted * 1.2:
             return PromptCut(context, is_certain=_is_power_of_two(context) or _is_well_over(prompt, counted, 1.5))
 
-    for context in range(counted, counted + 6):  # a server may keep a few tokens free for the answer
+    for kept_free in range(6):  # a server may keep a few tokens free for the answer
+        context = counted + kept_free
         if _is_power_of_two(context) and context >= _SMALLEST_USUAL_CONTEXT:
-            margin = 1 / _GREEDIEST_TOKENIZER if counted + 1 >= context else 1
-            if estimated > counted * margin:
+            may_be_longer = kept_free <= 1 and estimated * _GREEDIEST_TOKENIZER > counted
+            if may_be_longer or estimated > counted:
                 return PromptCut(context, is_certain=_is_well_over(prompt, counted, 1))
     for context in (counted, counted + 1):
         if _is_usual_size(context) and estimated > counted:

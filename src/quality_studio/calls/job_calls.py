@@ -59,18 +59,22 @@ class JobCalls:
 
         def read(text: str) -> list[T] | None:
             value = call.read(text)
-            return None if value is None else [value]
+            if value is None:
+                return None
+            return [value]
 
         as_list: Call[Sequence[T | None]] = Call(prompt=call.prompt, size=call.size, units=call.units, read=read)
-        attempts = [attempt async for attempt in self.ask_each([call], lambda _: as_list)]
-        [value] = attempts[-1].answers
-        assert value is not None
-        return value, [attempt.line for attempt in attempts]
+        lines = []
+        async for attempt in self.ask_each([call], lambda _: as_list):
+            lines.append(attempt.line)
+            [value] = attempt.answers
+        assert value is not None  # or `ask_each` would have raised
+        return value, lines
 
-    def go_on_with(self, sizes: list[CallSize]) -> None:
-        """Lets the job go on after a failed call, with these calls in its place."""
+    def go_on_with(self, size: CallSize) -> None:
+        """Lets the job go on after a failed call, and expects a call of this size in its place."""
         self._account.has_failed = False
-        self._account.waiting += sizes
+        self._account.waiting.append(size)
 
     def are_in_ledger(self, lines: Iterable[LedgerLine]) -> bool:
         missing = {line.run_id for line in self._caller.log.not_in_ledger(self.run_id)}

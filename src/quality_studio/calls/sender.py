@@ -50,7 +50,9 @@ class Sender:
         return outcome
 
     async def _send_with_watchdog(self, route: Route, prompt: Prompt) -> Reply | Failure:
-        watchdog = None if registry.spec(self._agent.name).runs_locally else self._timeout + _WATCHDOG_MARGIN
+        watchdog = None
+        if not registry.spec(self._agent.name).runs_locally:
+            watchdog = self._timeout + _WATCHDOG_MARGIN
         async with asyncio.timeout(watchdog):
             return await self._agent.ask(_request(route, prompt, self._timeout))
 

@@ -93,8 +93,12 @@ def _first_fit(batches: list[_OpenBatch], subject: Subject, most_tokens: int) ->
     return None
 
 
+def tokens_of_guidelines(subject: Subject) -> int:
+    return sum(tokens_in(guideline.text) for guideline in subject.guidelines)
+
+
 def _check_guidelines(subject: Subject, limits: PromptLimits) -> None:
-    tokens = sum(tokens_in(guideline.text) for guideline in subject.guidelines)
+    tokens = tokens_of_guidelines(subject)
     if tokens > limits.guidelines:
         names = ", ".join(guideline.id for guideline in subject.guidelines)
         raise QualityError(

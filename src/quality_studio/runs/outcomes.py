@@ -70,6 +70,12 @@ def _graded(
     state: WorkingState, summary: ReviewSummary, name: OutcomeName, findings: list[ListedFinding]
 ) -> UnitOutcome:
     scored = state.score(summary)
+    ended = None
+    if summary.ended is not None:
+        ended = [ending.id for ending in summary.ended]
+    checked_by = None
+    if KIND_SPECS[summary.kind].graded_by_sensors:
+        checked_by = summary.checked_by
     return UnitOutcome(
         level=summary.level,
         path=summary.path,
@@ -82,6 +88,6 @@ def _graded(
         unavailable=summary.unavailable,
         findings=findings,
         cap=scored.cap,
-        ended=None if summary.ended is None else [ending.id for ending in summary.ended],
-        checked_by=summary.checked_by if KIND_SPECS[summary.kind].graded_by_sensors else None,
+        ended=ended,
+        checked_by=checked_by,
     )

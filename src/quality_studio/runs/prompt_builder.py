@@ -61,12 +61,18 @@ class PromptBuilder:
         jobs = []
         for batch in self.batches(tasks, route, limits):
             expected = self.expected_prompts(batch, route)
+            packed_tasks = []
+            incremental = 0
+            for subject in batch.subjects:
+                packed_tasks.append(by_unit[subject.unit])
+                if subject.reading.mode == "incremental":
+                    incremental += 1
             job = ReviewJob(
                 route=route,
                 sizes=[one.size for one in expected],
                 characters=sum(one.prompt.characters for one in expected),
-                tasks=[by_unit[subject.unit] for subject in batch.subjects],
-                incremental=[subject.reading.mode for subject in batch.subjects].count("incremental"),
+                tasks=packed_tasks,
+                incremental=incremental,
                 file_shares=_file_shares(batch),
                 limits=limits,
             )

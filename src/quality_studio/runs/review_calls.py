@@ -14,8 +14,8 @@ from quality_studio.formats.usage import Usage
 from quality_studio.formats.words import Kind
 from quality_studio.review.answers import UnitAnswer
 from quality_studio.review.compose import read_unit_answers
-from quality_studio.review.packing import Batch, halve_part
-from quality_studio.review.sizes import MOST_HALVINGS, PromptLimits, tokens_in
+from quality_studio.review.packing import Batch, halve_part, tokens_of_guidelines
+from quality_studio.review.sizes import MOST_HALVINGS, PromptLimits
 from quality_studio.review.subject import Piece
 from quality_studio.runs.prompt_builder import PromptBuilder
 from quality_studio.units.source_file import Span
@@ -59,17 +59,18 @@ class ReviewCalls:
         async for attempt in self.calls.ask_each(pieces, self._call_for):
             weights = [len(asked.piece.body) + 1 for asked in attempt.questions]
             usages = attempt.line.tokens.shares(weights)
+            answered = []
             for index, asked in enumerate(attempt.questions):
                 asked.shares.append(CallShare(attempt.line, usages[index], weights[index] / sum(weights)))
                 asked.answer = attempt.answers[index]
-            if answered := [asked for asked in attempt.questions if asked.answer]:
+                if asked.answer:
+                    answered.append(asked)
+            if answered:
                 yield answered
 
     async def ask_in_parts(self, batch: Batch) -> list[AskedPiece]:
         """Returns the answered parts, and after them the closing piece."""
-        parts = []
-        for piece, span in zip(batch.pieces, batch.spans, strict=True):
-            parts.append(_AskedPart(asked=AskedPiece(piece), span=span, halvings=self.halvings))
+        parts = _parts_of(batch, self.halvings)
         if self.halvings:  # one call is enough to show that these parts are too large as well
             await self._ask_part(parts[0])
         while unanswered := [part for part in parts if not part.asked.answer]:
@@ -80,10 +81,10 @@ class ReviewCalls:
                     raise
                 parts = self._with_halves(parts)
 
-        answers = [part.asked.answer for part in parts if part.asked.answer]
-        closing = AskedPiece(self.prompts.closing_piece(batch.subjects[0], answers, self.route))
+        pieces = [part.asked for part in parts]
+        closing = AskedPiece(self.prompts.closing_piece(batch.subjects[0], answers_of(pieces), self.route))
         await self._ask_alone(closing)
-        return [*(part.asked for part in parts), closing]
+        return [*pieces, closing]
 
     async def _ask_part(self, part: _AskedPart) -> None:
         try:
@@ -109,21 +110,36 @@ class ReviewCalls:
             halves = halve_part(part.asked.piece, part.span, self.limits)
             if halves is None:
                 raise part.error
-            self.calls.go_on_with([self.prompts.review_prompt([piece]).size for piece in halves.pieces])
-            for piece, span in zip(halves.pieces, halves.spans, strict=True):
-                new_parts.append(_AskedPart(asked=AskedPiece(piece), span=span, halvings=part.halvings + 1))
+            for half in _parts_of(halves, part.halvings + 1):
+                self.calls.go_on_with(self.prompts.review_prompt([half.asked.piece]).size)
+                new_parts.append(half)
         return new_parts
 
     def _call_for(self, unanswered: list[AskedPiece]) -> Call[Sequence[UnitAnswer | None]]:
-        pieces = [asked.piece for asked in unanswered]
+        pieces = []
+        units = []
+        for asked in unanswered:
+            pieces.append(asked.piece)
+            units.append(asked.piece.subject.unit)
         prompt, size = self.prompts.review_prompt(pieces)
         return Call(
             prompt=prompt,
             size=size,
-            units=[piece.subject.unit for piece in pieces],
+            units=units,
             read=partial(_read_answers, pieces, self.kind),
-            shared_tokens=sum(tokens_in(guideline.text) for guideline in pieces[0].subject.guidelines),
+            shared_tokens=tokens_of_guidelines(pieces[0].subject),
         )
+
+
+def answers_of(pieces: list[AskedPiece]) -> list[UnitAnswer]:
+    return [asked.answer for asked in pieces if asked.answer]
+
+
+def _parts_of(batch: Batch, halvings: int) -> list[_AskedPart]:
+    parts = []
+    for piece, span in zip(batch.pieces, batch.spans, strict=True):
+        parts.append(_AskedPart(asked=AskedPiece(piece), span=span, halvings=halvings))
+    return parts
 
 
 def _read_answers(pieces: list[Piece], kind: Kind, text: str) -> list[UnitAnswer | None] | None:

@@ -18,11 +18,11 @@ from quality_studio.review.packing import Batch
 from quality_studio.runs.outcomes import bare_outcome, failed_outcome, reviewed_outcome
 from quality_studio.runs.plan import ReviewJob
 from quality_studio.runs.planner import PlannedReview
-from quality_studio.runs.review_calls import AskedPiece, CallShare, ReviewCalls
+from quality_studio.runs.review_calls import AskedPiece, CallShare, ReviewCalls, answers_of
 from quality_studio.runs.run_findings import FindingsOfThisRun
 from quality_studio.runs.runner import JobFailure, JobHandler
 from quality_studio.runs.sidecar_writer import SidecarWriter, prepare_write
-from quality_studio.runs.snapshot import UnitOutcome
+from quality_studio.runs.snapshot import OutcomeName, UnitOutcome
 from quality_studio.runs.splitting import smaller_jobs
 from quality_studio.runs.verification_job import VerificationHandler
 from quality_studio.state.decisions import keep_judged_severities
@@ -77,9 +77,12 @@ class ReviewHandler(JobHandler):
 
     def release(self) -> None:
         try:
-            self._writer.record([bare_outcome(unit, "notStarted") for unit in self._unfinished])
+            self._record_unfinished("notStarted")
         finally:
             self._writer.journal.release(self._writer.run, self.job.units)
+
+    def _record_unfinished(self, name: OutcomeName) -> None:
+        self._writer.record([bare_outcome(unit, name) for unit in self._unfinished])
 
     def fail(self, failure: JobFailure) -> None:
         self._fail_units(list(self._unfinished), failure)
@@ -96,7 +99,7 @@ class ReviewHandler(JobHandler):
             self._on_outcome(outcome)
 
     async def run(self, calls: JobCalls) -> AsyncIterator[list[JobHandler]]:
-        self._writer.record([bare_outcome(unit, "running") for unit in self._unfinished])
+        self._record_unfinished("running")
         prompts = self._planned.prompts
         route = self.job.route
         limits = self.job.limits or self._planned.router.limits(route)
@@ -145,13 +148,20 @@ class ReviewHandler(JobHandler):
             outcome = reviewed_outcome(self._state, review, subject)
             reviews.append(review)
             writes.append(prepare_write(self._state, review, outcome, self._unfinished[subject.unit].last_sidecar))
-            call_ids.update(share.line.run_id for share in _shares_of(pieces))
+            for share in _shares_of(pieces):
+                call_ids.add(share.line.run_id)
         outcomes = self._writer.write(writes, call_ids)
         self._finish(outcomes)
         if not self._planned.options.verify:
             return []
         written = {outcome.unit for outcome in outcomes if outcome.outcome != "failed"}
-        return self._verifications([review for review in reviews if review.subject in written])
+        verifications: list[JobHandler] = []
+        for review in reviews:
+            if review.subject not in written:
+                continue
+            if job := self._planned.prompts.verification_job(review, self.job.route):
+                verifications.append(VerificationHandler(job, self._planned, self._writer, self._on_outcome))
+        return verifications
 
     def _compose(self, pieces: list[AskedPiece]) -> Review:
         subject = pieces[0].piece.subject
@@ -161,7 +171,7 @@ class ReviewHandler(JobHandler):
             reading = replace(reading, renamed_from=subject.previous.unit.path)
         review = compose(
             self._findings_of_run.add_to(subject),
-            [asked.answer for asked in pieces if asked.answer],
+            answers_of(pieces),
             self._kind,
             _reviewer_of(shares, self._writer.run.run_id),
             reading,
@@ -169,13 +179,6 @@ class ReviewHandler(JobHandler):
         )
         self._findings_of_run.remember(subject, review)
         return review
-
-    def _verifications(self, reviews: list[Review]) -> list[JobHandler]:
-        handlers: list[JobHandler] = []
-        for review in reviews:
-            if job := self._planned.prompts.verification_job(review, self.job.route):
-                handlers.append(VerificationHandler(job, self._planned, self._writer, self._on_outcome))
-        return handlers
 
 
 def _shares_of(pieces: list[AskedPiece]) -> list[CallShare]:
@@ -196,6 +199,9 @@ def _cost_of(shares: list[CallShare]) -> float | None:
 
 def _reviewer_of(shares: list[CallShare], run_id: str) -> Reviewer:
     last = shares[-1].line
+    thinking = None
+    if last.thinking:
+        thinking = last.thinking[:100]
     usage = Usage.sum(share.usage for share in shares)
     token_usage = TokenUsage(
         cli_type=last.cli_type,
@@ -210,6 +216,6 @@ def _reviewer_of(shares: list[CallShare], run_id: str) -> Reviewer:
         model=last.model,
         run_id=run_id,
         requested_model=last.requested_model,
-        requested_thinking_level=last.thinking[:100] if last.thinking else None,
+        requested_thinking_level=thinking,
         usage=token_usage,
     )

@@ -42,7 +42,10 @@ def smaller_jobs(planned: PlannedReview, job: ReviewJob, batch: Batch | None, er
     if limits is None:
         return []
     task = dataclasses.replace(job.tasks[0], may_be_incremental=False)
-    return [dataclasses.replace(new, halvings=job.halvings + 1) for new in prompts.review_jobs([task], route, limits)]
+    jobs = []
+    for halved in prompts.review_jobs([task], route, limits):
+        jobs.append(dataclasses.replace(halved, halvings=job.halvings + 1))
+    return jobs
 
 
 def route_after(route: Route, error: Rejected) -> Route:
@@ -63,4 +66,7 @@ def route_for_shorter_prompt(route: Route, error: Rejected, prompt_tokens: int) 
 def in_groups(members: list[T]) -> list[list[T]]:
     """Returns each member by itself or, if they are many, in a few groups."""
     size = max(1, ceil(len(members) / _MOST_GROUPS))
-    return [members[start : start + size] for start in range(0, len(members), size)]
+    groups = []
+    for start in range(0, len(members), size):
+        groups.append(members[start : start + size])
+    return groups
