@@ -4,6 +4,8 @@ import pytest
 
 from quality_studio.calls.ledger import read_ledger
 
+pytestmark = pytest.mark.git
+
 
 def test_a_follow_up_goes_first_and_every_call_is_in_the_ledger(bench):
     first = bench.job("a", follow_ups=[bench.job("after a")])

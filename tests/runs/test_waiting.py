@@ -13,7 +13,7 @@ from tests.runs.sweeps import one_per_folder, scripted
 from tests.support.reviewer import review
 from tests.support.stand_in import Fault
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.git]
 
 ANSWER = Reply("fine", Usage(100, 900))
 
