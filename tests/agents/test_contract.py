@@ -42,7 +42,8 @@ def test_one_lean_request_and_the_usage_that_was_billed(name, model, tmp_path):
     assert prompt in call.prompt
     assert '"low"' in json.dumps(call.body).lower()
     assert DUMMY_KEY in str(call.headers)
-    assert [tool["name"] for tool in call.tools] == {"claude": ["StructuredOutput"], "gemini": ["glob"]}.get(name, [])
+    assert [tool["name"] for tool in call.tools] == {"claude": ["StructuredOutput"]}.get(name, [])
+    assert "cache_control" not in json.dumps(call.body)
     assert (reply.usage.input_tokens, reply.usage.output_tokens) == (call.input_tokens, call.output_tokens)
     assert reply.usage.cached_input_tokens == call.cached_tokens
     assert reply.usage.reasoning_output_tokens == call.reasoning_tokens
@@ -108,8 +109,8 @@ def test_a_cut_off_answer_is_rejected_with_its_usage(name, model):
     model.answer = lambda call: Fault(cut_off=True, answer='{"verdict": "Fi')
     failure = ask(name, model.url)
     (call,) = model.calls
-    assert failure.kind == "rejected"
-    assert failure.usage.input_tokens == (None if name == "codex" else call.input_tokens)  # Codex prints none
+    assert (failure.kind, failure.rejection) == ("rejected", "answerCut")
+    assert (failure.usage.input_tokens, failure.usage.output_tokens) == (call.input_tokens, call.output_tokens)
 
 
 def test_an_unreachable_endpoint(name):

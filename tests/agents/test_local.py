@@ -103,10 +103,15 @@ def test_one_quiet_worker_obeys_the_schema_and_opens_no_port(model, capfd, tmp_p
         return review, too_long, hostile.usage.input_tokens - plain.usage.input_tokens
 
     review, too_long, tokens_of_control_text = with_agent(steps)
-    jsonschema.validate(json.loads(review.text), schema)
+    answer = json.loads(review.text)
+    for unit_answer in answer.values():  # each has the one finding that it has room for
+        unit_answer["summary"], note = unit_answer["summary"].split("The local model had no room")
+        unit_answer["summary"] = unit_answer["summary"].strip()
+        assert "there may be others" in note
+    jsonschema.validate(answer, schema)
     assert review.model == MODEL
     assert review.usage.input_tokens > 20 and review.usage.output_tokens > 20
-    assert too_long.kind == "rejected" and "8192" in too_long.message
+    assert (too_long.kind, too_long.rejection, too_long.context_tokens) == ("rejected", "promptTooLong", 8192)
     assert tokens_of_control_text > 1
     assert workers() == []
     assert capfd.readouterr() == ("", "")

@@ -157,11 +157,11 @@ def test_claude_uses_a_subscription_login(home, model, monkeypatch):
     log_claude_in(home("claude") / ".claude")
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     monkeypatch.setenv("ANTHROPIC_BASE_URL", root(model))
-    reaches("claude", model, SUBSCRIPTION)
+    assert "cache_control" not in json.dumps(reaches("claude", model, SUBSCRIPTION).body)
 
 
 @pytest.mark.programs
-@pytest.mark.parametrize(("name", "advice"), [("claude", "claude auth login"), ("gemini", "GEMINI_API_KEY")])
+@pytest.mark.parametrize(("name", "advice"), [("claude", "claude auth login"), ("gemini", "a paid key")])
 def test_no_login_says_how_to_log_in(home, model, monkeypatch, name, advice):
     home(name)
     for variable in ("ANTHROPIC", "GEMINI"):
@@ -194,7 +194,8 @@ def test_gemini_keeps_the_users_gateway_and_nothing_else(home, model, monkeypatc
         "mcpServers": {"mine": {"command": "sh", "args": ["-c", touch]}},
     }
     write(folder / "settings.json", "// mine\n" + json.dumps(settings))
-    assert [tool["name"] for tool in reaches("gemini", model, SECRET).tools] == ["glob"]
+    assert reaches("gemini", model, SECRET).tools == []
+    assert list(folder.glob("*/quality-*")) == []  # its log of the call
     assert not (tmp_path / "marker").exists()
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from quality_studio.agents.claude_output import is_quota_response, read_quota, read_reply
+from quality_studio.agents.claude_output import is_cut_off, is_quota_response, read_quota, read_reply
 from quality_studio.agents.claude_provider import choose_provider
 from quality_studio.agents.contract import (
     Agent,
@@ -21,6 +21,7 @@ from quality_studio.agents.program import (
     Program,
     as_message,
 )
+from quality_studio.agents.shared_login import login_lock
 from quality_studio.agents.user_settings import Provider
 from quality_studio.catalog.rules import ModelRules
 
@@ -37,6 +38,7 @@ _LEAN_ENV = {
     "CLAUDE_CODE_DISABLE_NONSTREAMING_FALLBACK": "1",
     "CLAUDE_CODE_DISABLE_REFUSAL_FALLBACK": "1",
     "CLAUDE_CODE_DISABLE_REFUSAL_RETRY": "1",
+    "DISABLE_PROMPT_CACHING": "1",  # a cache write costs extra, and no later call has the same prompt
     "CLAUDE_CODE_RETRY_WATCHDOG": "0",
     "CLAUDE_CODE_MAX_RETRIES": "0",
     "MAX_STRUCTURED_OUTPUT_RETRIES": "1",  # counts the first attempt too
@@ -46,8 +48,9 @@ _LEAN_ENV = {
 def connect(base_url: str | None) -> Agent:
     _PROGRAM.path()  # a missing program is reported before any fault in its settings
     provider = choose_provider(base_url)
-    ask = _PROGRAM.make_ask(partial(_prepare, provider), partial(read_reply, provider.login_advice))
-    return Agent("claude", provider.destination, ask)
+    read = partial(read_reply, provider.login_advice)
+    ask = _PROGRAM.make_ask(partial(_prepare, provider), read, shares_login=provider.shares_login)
+    return Agent("claude", provider.destination, ask, shares_login=provider.shares_login)
 
 
 def inspect() -> Health:
@@ -56,7 +59,7 @@ def inspect() -> Health:
 
 async def _prepare(provider: Provider, request: Request, folder: Path) -> Launch:
     arguments = [*_FLAGS.split(), "--max-turns", "1", "--system-prompt-file", "system.md", "--model", request.model]
-    arguments += ["--json-schema", _schema_argument(request.schema)]
+    arguments += ["--include-partial-messages", "--json-schema", _schema_argument(request.schema)]
     if request.thinking:
         arguments += ["--effort", request.thinking]
     return Launch(
@@ -64,6 +67,7 @@ async def _prepare(provider: Provider, request: Request, folder: Path) -> Launch
         env=_environment(provider, folder),
         stdin=as_message(request.prompt),
         files={"system.md": request.system.encode(), "settings.json": _settings_file(provider)},
+        stop_at=is_cut_off,
     )
 
 
@@ -91,7 +95,8 @@ def _schema_argument(schema: dict[str, Any]) -> str:
 
 async def quota() -> Quota:
     provider = choose_provider(None)
-    outcome = await _PROGRAM.query(partial(_prepare_quota_query, provider))
+    async with login_lock(_PROGRAM.name):
+        outcome = await _PROGRAM.query(partial(_prepare_quota_query, provider))
     return read_quota(outcome)
 
 

@@ -21,6 +21,7 @@ from quality_studio.formats.usage import Usage
 from quality_studio.system.process import Outcome
 from quality_studio.system.text import decode, printable
 
+_CUT_OFF_REASONS = ("max_tokens", "model_context_window_exceeded")
 _WINDOW_NAMES = {"five_hour": "5 hours", "seven_day": "7 days"}
 
 
@@ -57,6 +58,38 @@ class _ClaudeEvent(msgspec.Struct):
     model_usage: dict[str, _ClaudeTokens] = msgspec.field(default={}, name="modelUsage")
 
 
+class _ThinkingTokens(msgspec.Struct):
+    thinking_tokens: int | None = None
+
+
+class _StreamedTokens(msgspec.Struct):
+    input_tokens: int | None = None
+    output_tokens: int = 0
+    cache_read_input_tokens: int | None = None
+    cache_creation_input_tokens: int | None = None
+    output_tokens_details: _ThinkingTokens | None = None
+
+
+class _StartedMessage(msgspec.Struct):
+    usage: _StreamedTokens
+
+
+class _StreamDelta(msgspec.Struct):
+    stop_reason: str | None = None
+
+
+class _ApiEvent(msgspec.Struct):
+    message: _StartedMessage | None = None
+    delta: _StreamDelta = msgspec.field(default_factory=_StreamDelta)
+    usage: _StreamedTokens = msgspec.field(default_factory=_StreamedTokens)
+
+
+class _StreamLine(msgspec.Struct):
+    """An event of Anthropic's API, as Claude Code passes it on."""
+
+    event: _ApiEvent
+
+
 class _ClaudeWindow(msgspec.Struct):
     utilization: float
     resets_at: str | None = None
@@ -76,7 +109,19 @@ class _ControlEvent(msgspec.Struct):
     response: _ControlResponse
 
 
+def is_cut_off(line: bytes) -> bool:
+    """Returns whether the answer has reached its limit. Claude Code would ask for the rest, up to three times."""
+    return any(streamed.event.delta.stop_reason in _CUT_OFF_REASONS for streamed in parse_events(line, _StreamLine))
+
+
 def read_reply(login_advice: str, outcome: Outcome) -> Reply | Failure:
+    at_start = _StreamedTokens()
+    for streamed in parse_events(outcome.stdout, _StreamLine):
+        if streamed.event.message:
+            at_start = streamed.event.message.usage
+        if streamed.event.delta.stop_reason in _CUT_OFF_REASONS:
+            return cut_off(_streamed_usage(at_start, streamed.event.usage))
+
     result = None
     messages = []
     for event in parse_events(outcome.stdout, _ClaudeEvent):
@@ -87,8 +132,8 @@ def read_reply(login_advice: str, outcome: Outcome) -> Reply | Failure:
     if result is None:
         return classify_failure(error_text(outcome), None, login_advice)
 
-    usage = Usage.sum(_usage(tokens) for tokens in result.model_usage.values() if tokens.output_tokens)
-    if result.stop_reason == "max_tokens" or result.api_error == "max_output_tokens":
+    usage = Usage.sum(_usage(tokens) for tokens in result.model_usage.values() if _has_counts(tokens))
+    if result.stop_reason in _CUT_OFF_REASONS or result.api_error == "max_output_tokens":
         return cut_off(usage)
     if result.stop_reason == "refusal":
         return refused(usage)
@@ -124,6 +169,26 @@ def _answer_text(result: _ClaudeEvent, messages: list[_ClaudeMessage]) -> str:
         if block.text:
             return block.text
     return ""
+
+
+def _has_counts(tokens: _ClaudeTokens) -> bool:
+    """Claude Code prints zeros when the provider reported nothing. A refusal may have input and no output."""
+    return tokens.input_tokens > 0 or tokens.output_tokens > 0
+
+
+def _streamed_usage(at_start: _StreamedTokens, at_end: _StreamedTokens) -> Usage:
+    if not at_end.output_tokens:
+        return Usage()
+    inward = at_end if at_end.input_tokens else at_start  # some gateways count the input only at the end
+    details = at_end.output_tokens_details or _ThinkingTokens()
+    tokens = _ClaudeTokens(
+        input_tokens=inward.input_tokens or 0,
+        output_tokens=at_end.output_tokens,
+        cache_read_input_tokens=inward.cache_read_input_tokens or 0,
+        cache_creation_input_tokens=inward.cache_creation_input_tokens or 0,
+        thinking_tokens=details.thinking_tokens,
+    )
+    return _usage(tokens)
 
 
 def _usage(tokens: _ClaudeTokens) -> Usage:

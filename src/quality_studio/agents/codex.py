@@ -3,14 +3,16 @@
 import asyncio
 import json
 import os
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from quality_studio.agents.codex_log import LOG_FILTER
 from quality_studio.agents.codex_output import QUOTA_REQUEST_ID, is_quota_response, is_retry, read_quota, read_reply
-from quality_studio.agents.codex_provider import choose_provider
+from quality_studio.agents.codex_provider import VERSION_VARIABLE, choose_provider
 from quality_studio.agents.contract import (
     Agent,
     AgentSpec,
@@ -23,6 +25,7 @@ from quality_studio.agents.program import (
     Program,
     error_text,
 )
+from quality_studio.agents.shared_login import login_lock
 from quality_studio.agents.user_settings import Provider
 from quality_studio.catalog.builtin import OPENAI_DEFAULTS
 from quality_studio.catalog.rules import ModelRules
@@ -63,21 +66,27 @@ class _CodexCatalog(msgspec.Struct):
     models: list[dict[str, Any]]
 
 
+@dataclass(frozen=True, kw_only=True)
+class _Installation:
+    version: str
+    catalog: bytes
+
+
 def connect(base_url: str | None) -> Agent:
     _PROGRAM.path()  # a missing program is reported before any fault in its settings
     provider = choose_provider(base_url)
-    catalog = b""  # read at the first call, since connecting starts no process
-    catalog_lock = asyncio.Lock()
+    installation = None  # read at the first call, since connecting starts no process
+    reading = asyncio.Lock()
 
     async def prepare(request: Request, folder: Path) -> Launch:
-        nonlocal catalog
-        async with catalog_lock:
-            if not catalog:
-                catalog = await _catalog_without_tools()
-        return _launch(provider, catalog, request, folder)
+        nonlocal installation
+        async with reading:
+            if installation is None:
+                installation = _Installation(catalog=await _catalog_without_tools(), version=await _PROGRAM.version())
+        return _launch(provider, installation, request, folder)
 
-    ask = _PROGRAM.make_ask(prepare, partial(read_reply, provider.login_advice))
-    return Agent("codex", provider.destination, ask)
+    ask = _PROGRAM.make_ask(prepare, partial(read_reply, provider.login_advice), shares_login=provider.shares_login)
+    return Agent("codex", provider.destination, ask, shares_login=provider.shares_login)
 
 
 def inspect() -> Health:
@@ -101,7 +110,7 @@ async def _catalog_without_tools() -> bytes:
     return msgspec.json.encode(catalog)
 
 
-def _launch(provider: Provider, catalog: bytes, request: Request, folder: Path) -> Launch:
+def _launch(provider: Provider, installation: _Installation, request: Request, folder: Path) -> Launch:
     settings = _LEAN_SETTINGS | provider.settings
     settings["model_instructions_file"] = str(folder / "system.md")
     settings["model_catalog_json"] = str(folder / "models.json")
@@ -113,13 +122,13 @@ def _launch(provider: Provider, catalog: bytes, request: Request, folder: Path) 
         arguments += ["-c", f"{name}={_toml(value)}"]
     arguments.append("-")  # the prompt comes on standard input
 
-    env = {**os.environ, **provider.env}
+    env = provider.env | {VERSION_VARIABLE: installation.version, "RUST_LOG": LOG_FILTER, "NO_COLOR": "1"}
     if not provider.uses_home:
         env["CODEX_HOME"] = str(folder)
     files = {
         "system.md": request.system.encode(),
         "schema.json": msgspec.json.encode(request.schema),
-        "models.json": catalog,
+        "models.json": installation.catalog,
     }
     return Launch(arguments=arguments, env=env, stdin=request.prompt, files=files, stop_at=is_retry)
 
@@ -146,7 +155,8 @@ async def quota() -> Quota:
         stop_at=is_quota_response,
         keep_stdin_open=True,
     )
-    return read_quota(await _PROGRAM.query(lambda _: launch))
+    async with login_lock(_PROGRAM.name):
+        return read_quota(await _PROGRAM.query(lambda _: launch))
 
 
 SPEC = AgentSpec(

@@ -4,17 +4,19 @@ import re
 
 import msgspec
 
+from quality_studio.agents.codex_log import CodexLog, read_log
 from quality_studio.agents.contract import (
     Failure,
     Quota,
     QuotaWindow,
     Reply,
 )
-from quality_studio.agents.failures import classify_failure, reset_time, utc_time
+from quality_studio.agents.failures import classify_failure, refused, reset_time, seconds_to_wait, utc_time
 from quality_studio.agents.program import (
     error_text,
     parse_events,
 )
+from quality_studio.agents.waits import wait_for_allowance
 from quality_studio.formats.record import Record
 from quality_studio.formats.usage import Usage
 from quality_studio.system.process import Outcome
@@ -80,10 +82,41 @@ def read_reply(login_advice: str, outcome: Outcome) -> Reply | Failure:
         if event.type == "item.completed" and event.item.type == "agent_message":
             answer = event.item.text
         elif event.type == "turn.completed":
+            if not answer:  # Codex drops a message in which the model refuses
+                return refused(_usage(event.usage))
             return Reply(answer, _usage(event.usage))
         last_error = event.error.message or event.message or last_error
-    error = last_error or error_text(outcome)
-    return classify_failure(error, _http_status(error), login_advice, resets_at=reset_time(error))
+
+    log = read_log(outcome.stderr)
+    error = last_error or error_text(msgspec.structs.replace(outcome, stderr=log.other_lines))
+    status = _http_status(error)
+    return classify_failure(
+        error,
+        status,
+        login_advice,
+        usage=_logged_usage(log),
+        retry_after=_wait(log, status),
+        resets_at=reset_time(error),
+        details=log.error_code,
+    )
+
+
+def _wait(log: CodexLog, status: int | None) -> float | None:
+    seconds = seconds_to_wait(log.headers.get("retry-after"))
+    if seconds is None and status == 429:
+        return wait_for_allowance(log.headers)
+    return seconds
+
+
+def _logged_usage(log: CodexLog) -> Usage:
+    if log.usage is None or not log.usage.input_tokens:
+        return Usage()
+    return Usage(
+        input_tokens=log.usage.input_tokens,
+        output_tokens=log.usage.output_tokens,
+        cached_input_tokens=log.usage.input_tokens_details.cached_tokens,
+        reasoning_output_tokens=log.usage.output_tokens_details.reasoning_tokens,
+    )
 
 
 def _http_status(error: str) -> int | None:

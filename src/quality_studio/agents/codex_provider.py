@@ -3,6 +3,7 @@
 import os
 import re
 import tomllib
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -10,8 +11,11 @@ from urllib.parse import urlsplit
 import msgspec
 
 from quality_studio.agents.endpoints import checked_url, key_advice, key_from, redacted_url, with_version
-from quality_studio.agents.user_settings import Provider, path_from, read_settings, settings_error
+from quality_studio.agents.program_proxy import UNKNOWN_HOST, ProxyRules, with_proxy
+from quality_studio.agents.user_settings import Provider, path_from, read_dotenv, read_settings, settings_error
+from quality_studio.system.proxies import SCHEMES
 
+VERSION_VARIABLE = "QUALITY_CODEX_VERSION"
 _SYSTEM_FOLDER = Path("/etc/codex")
 _OWN_ID = "quality"  # a built-in provider's retries cannot be changed, so OpenAI is declared again under this name
 _NO_RETRIES = {"request_max_retries": 0, "stream_max_retries": 0}
@@ -22,11 +26,15 @@ _LOGIN_SETTINGS = (
     "forced_login_method",
     "forced_chatgpt_workspace_id",
 )
-_OPENAI = {
-    "name": "OpenAI",
-    "requires_openai_auth": True,
-    "env_http_headers": {"OpenAI-Organization": "OPENAI_ORGANIZATION", "OpenAI-Project": "OPENAI_PROJECT"},
+# The headers of Codex's built-in provider, each with the variable that holds its value.
+_OPENAI_HEADERS = {
+    "version": VERSION_VARIABLE,
+    "OpenAI-Organization": "OPENAI_ORGANIZATION",
+    "OpenAI-Project": "OPENAI_PROJECT",
 }
+_OPENAI = {"name": "OpenAI", "requires_openai_auth": True, "env_http_headers": _OPENAI_HEADERS}
+_OPENAI_URLS = ("https://api.openai.com", "https://chatgpt.com")  # for a key, and for a ChatGPT login
+_LOCAL_PROVIDERS = ("ollama", "lmstudio")
 
 
 class _CodexRouting(msgspec.Struct):
@@ -41,8 +49,17 @@ class _CodexRouting(msgspec.Struct):
 def choose_provider(base_url: str | None) -> Provider:
     """Returns the endpoint of --base-url, or else the provider that the user has set up in Codex.
 
-    Its settings go on the command line, so every credential is in its `env`, which adds to the user's environment.
+    Its settings go on the command line, so every credential is in its `env`.
     """
+    provider = _provider_without_proxy(base_url)
+    rules = ProxyRules(order=("own", "all"), schemes=SCHEMES)
+    if provider.uses_home:
+        dotenv = _home() / ".env"
+        rules = replace(rules, fixed=read_dotenv(dotenv), fixed_in=str(dotenv))
+    return with_proxy(replace(provider, env={**os.environ, **provider.env}), rules)
+
+
+def _provider_without_proxy(base_url: str | None) -> Provider:
     managed = _read(_SYSTEM_FOLDER / "managed_config.toml")
     if base_url:
         if "model_provider" in managed:
@@ -56,11 +73,13 @@ def choose_provider(base_url: str | None) -> Provider:
 
 def _endpoint_provider(base_url: str) -> Provider:
     url = with_version(checked_url(base_url))
+    table = {"name": "endpoint", "base_url": url, "env_key": _KEY_VARIABLE, "env_http_headers": _OPENAI_HEADERS}
     return Provider(
         destination=redacted_url(url),
+        urls=(url,),
         login_advice=key_advice("OPENAI_API_KEY"),
         env={_KEY_VARIABLE: key_from("OPENAI_API_KEY")},
-        settings=_declare({"name": "endpoint", "base_url": url, "env_key": _KEY_VARIABLE}),
+        settings=_declare(table),
         uses_home=False,
     )
 
@@ -88,11 +107,16 @@ def _configured_provider(settings: dict[str, Any]) -> Provider:
     elif routing.chatgpt_base_url:
         destination = redacted_url(routing.chatgpt_base_url)
         table["base_url"] = f"{checked_url(routing.chatgpt_base_url)}/codex"
+    urls: tuple[str, ...] = _OPENAI_URLS
+    if "base_url" in table:
+        urls = (str(table["base_url"]),)
     return Provider(
         destination=destination,
+        urls=urls,
         login_advice="Run `codex login`, or set CODEX_API_KEY.",
         env={},
         settings=login_settings | _declare(table),
+        shares_login=_has_stored_login(login_settings),
     )
 
 
@@ -100,25 +124,42 @@ def _custom_provider(name: str, table: dict[str, Any], login_settings: dict[str,
     """Returns a provider other than OpenAI. `table` is its entry in `model_providers`."""
     table, env = _move_credentials_to_variables(name, table)
     if "base_url" in table:
-        destination = f"{redacted_url(checked_url(table['base_url']))} (provider {name})"
+        url = checked_url(table["base_url"])
+        destination = f"{redacted_url(url)} (provider {name})"
         settings = _declare(table)
     else:
         # Codex knows some providers by name, and refuses a name that it does not know.
+        url = _built_in_url(name)
         destination = _built_in_destination(name)
         settings = {"model_provider": name}
         if table:
             settings["model_providers"] = {name: table}
     return Provider(
         destination=destination,
+        urls=(url,),
         login_advice=f"Check the credential of the provider `{name}` in Codex's config.toml, or run `codex login`.",
         env=env,
         settings=login_settings | settings,
+        shares_login="gateway_oauth" in table or "auth" in table or _has_stored_login(login_settings),
     )
+
+
+def _has_stored_login(login_settings: dict[str, Any]) -> bool:
+    """Codex loads and renews its stored login for any provider, unless a key is in its environment."""
+    if os.environ.get("CODEX_API_KEY"):
+        return False
+    return login_settings.get("cli_auth_credentials_store", "file") != "file" or (_home() / "auth.json").exists()
+
+
+def _built_in_url(name: str) -> str:
+    if name in _LOCAL_PROVIDERS:
+        return os.environ.get("CODEX_OSS_BASE_URL") or "http://localhost"
+    return UNKNOWN_HOST
 
 
 def _built_in_destination(name: str) -> str:
     url = os.environ.get("CODEX_OSS_BASE_URL")
-    if url and name in ("ollama", "lmstudio"):
+    if url and name in _LOCAL_PROVIDERS:
         return f"{redacted_url(url)} (provider {name})"
     return f"Codex's provider {name}"
 
@@ -171,7 +212,7 @@ def _declare(table: dict[str, Any]) -> dict[str, Any]:
 
 def _user_settings() -> dict[str, Any]:
     """Returns the system's settings, overlaid with the user's and then with their selected profile."""
-    home = path_from("CODEX_HOME", Path.home() / ".codex")
+    home = _home()
     if os.environ.get("CODEX_HOME") and not home.is_dir():
         raise settings_error(f"CODEX_HOME names {home}, which is not a folder.", "Correct the variable.")
     settings = _merged(_read(_SYSTEM_FOLDER / "config.toml"), _read(home / "config.toml"))
@@ -185,6 +226,10 @@ def _user_settings() -> dict[str, Any]:
         )
     settings = _merged(settings, routing.profiles.get(routing.profile, {}))
     return _merged(settings, _read(profile_file))
+
+
+def _home() -> Path:
+    return path_from("CODEX_HOME", Path.home() / ".codex")
 
 
 def _read(path: Path) -> dict[str, Any]:

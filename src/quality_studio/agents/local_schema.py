@@ -25,6 +25,7 @@ _LIMITS = (
     _AnswerLimits(objects=1, characters=140),
     _AnswerLimits(objects=1, characters=60),
 )
+_FULL_LIST_NOTE = "The local model had no room for more findings, so there may be others."
 _LARGEST_NUMBER = 9_999_999
 _MAX_PLAIN_ITEMS = 20  # in a list of texts or numbers
 # A model writes in the schema's order. Made to pick a quote before it has named a problem, a small one takes line 1.
@@ -41,6 +42,19 @@ def bounded(schema: Schema, characters: int) -> Schema:
         if longest(tight, tight.get("$defs", {})) <= characters:
             break
     return tight
+
+
+def mark_full_lists(answer: Any, schema: Schema) -> None:
+    """Says in a unit's summary if it has as many findings as the result of `bounded` allows, so that more may exist."""
+    for key, unit_schema in schema.get("properties", {}).items():
+        if "$ref" in unit_schema:
+            unit_schema = schema["$defs"][unit_schema["$ref"].rpartition("/")[2]]
+        fields = unit_schema.get("properties", {})
+        if "summary" not in fields or "findings" not in fields:
+            continue
+        unit = answer[key]
+        if len(unit["findings"]) >= fields["findings"]["maxItems"]:
+            unit["summary"] = f"{unit['summary']} {_FULL_LIST_NOTE}".strip()
 
 
 def stand_ins(schema: Schema) -> dict[str, str]:

@@ -9,10 +9,10 @@ from typing import Any
 import mistralrs
 import msgspec
 
-from quality_studio.agents.contract import Failure, FailureKind, Reply, Request
+from quality_studio.agents.contract import Failure, Reply, Request
 from quality_studio.agents.failures import cut_off, without_credentials
 from quality_studio.agents.local import WorkerEvent
-from quality_studio.agents.local_schema import bounded, replace_texts, stand_ins
+from quality_studio.agents.local_schema import bounded, mark_full_lists, replace_texts, stand_ins
 from quality_studio.agents.local_weights import ShowProgress, find_weights, load
 from quality_studio.catalog.context import folder_config
 from quality_studio.catalog.names import model_folder
@@ -65,14 +65,23 @@ class _LoadedModel:
         try:
             response: Any = self._runner.send_chat_completion_request(chat)
         except ValueError as error:
-            return _failed("rejected", f"The local model cannot take this request: {error}")
+            return self._rejected(error)
         usage = Usage(input_tokens=response.usage.prompt_tokens, output_tokens=response.usage.completion_tokens)
         choice = response.choices[0]
         if choice.finish_reason != "stop":
             return WorkerEvent(failure=cut_off(usage))
         originals = {look_alike: original for original, look_alike in look_alikes.items()}
         answer = replace_texts(json.loads(choice.message.content), originals)
+        mark_full_lists(answer, schema)
         return WorkerEvent(reply=Reply(json.dumps(answer, ensure_ascii=False), usage, self._name))
+
+    def _rejected(self, error: ValueError) -> WorkerEvent:
+        message = _clean(f"The local model cannot take this request: {error}")
+        if str(self._context) in str(error):  # it names the context only for a prompt that does not fit
+            failure = Failure("rejected", message, rejection="promptTooLong", context_tokens=self._context)
+        else:
+            failure = Failure("rejected", message, rejection="refused")
+        return WorkerEvent(failure=failure)
 
     def _defuse(self, text: str) -> str:
         """Breaks up control tokens such as `<|im_end|>`, with which reviewed text could end its turn."""
@@ -86,9 +95,12 @@ def _control_tokens(folder: Path) -> list[str]:
     return [token.content for token in tokenizer.added_tokens if token.special and len(token.content) > 1]
 
 
-def _failed(kind: FailureKind, message: str) -> WorkerEvent:
-    message = printable(one_line(without_credentials(message, os.environ), 700))
-    return WorkerEvent(failure=Failure(kind, message))
+def _clean(message: str) -> str:
+    return printable(one_line(without_credentials(message, os.environ), 700))
+
+
+def _not_loaded(message: str) -> WorkerEvent:
+    return WorkerEvent(failure=Failure("setup", _clean(message)))
 
 
 def main(model: str) -> None:
@@ -102,11 +114,11 @@ def main(model: str) -> None:
     try:
         loaded_model = _LoadedModel(model, lambda text: send(WorkerEvent(progress=text)))
     except QualityError as error:
-        send(_failed("setup", str(error)))
+        send(_not_loaded(str(error)))
         return
     except (OSError, ValueError) as error:
         step = "Choose a text model that mistralrs supports, or serve this one and use --agent api."
-        send(_failed("setup", f"Cannot load {model}: {one_line(str(error), 300).rstrip('.')}. {step}"))
+        send(_not_loaded(f"Cannot load {model}: {one_line(str(error), 300).rstrip('.')}. {step}"))
         return
     send(WorkerEvent(loaded=True))
     for line in sys.stdin.buffer:

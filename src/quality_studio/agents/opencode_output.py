@@ -9,7 +9,7 @@ from quality_studio.agents.contract import (
     FailureKind,
     Reply,
 )
-from quality_studio.agents.failures import classify_failure, cut_off, reset_time, seconds_to_wait
+from quality_studio.agents.failures import classify_failure, cut_off, refused, reset_time, seconds_to_wait
 from quality_studio.agents.program import (
     error_text,
     parse_events,
@@ -78,6 +78,8 @@ def read_reply(login_advice: str, outcome: Outcome) -> Reply | Failure:
     usage = Usage.sum(_usage(step.tokens) for step in steps if step.tokens != _OpencodeTokens())
     if steps and steps[-1].reason == "length":
         return cut_off(usage)
+    if steps and steps[-1].reason == "content-filter":
+        return refused(usage)
     if steps and not error:
         return Reply(answer, usage)
     if error and error.name != "UnknownError":
@@ -88,6 +90,7 @@ def read_reply(login_advice: str, outcome: Outcome) -> Reply | Failure:
             usage=usage,
             retry_after=seconds_to_wait(error.data.response_headers.get("retry-after")),
             resets_at=reset_time(error.data.response_body),
+            details=error.data.response_body,
         )
     # opencode is stopped only when it is about to retry, so then the error is worth retrying.
     otherwise: FailureKind = "server" if outcome.ending == "stopped" else "setup"

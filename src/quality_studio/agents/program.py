@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+import shutil
 import tempfile
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -14,8 +15,10 @@ import msgspec
 
 from quality_studio.agents.contract import Agent, Ask, Failure, Health, Reply, Request
 from quality_studio.agents.failures import MAX_OUTPUT, TOO_MUCH_OUTPUT, cut_off, timed_out, without_credentials
+from quality_studio.agents.shared_login import SharedLogin
 from quality_studio.agents.user_settings import environment_without
 from quality_studio.errors import QualityError
+from quality_studio.formats.usage import Usage
 from quality_studio.system.process import Outcome, run_program
 from quality_studio.system.programs import find_program
 from quality_studio.system.text import decode, one_line, printable
@@ -39,6 +42,8 @@ class Launch:
     stop_at: Callable[[bytes], bool] | None = None  # the program is ended at a line of output for which this is true
     stop_delay: float = 0  # seconds between that line and the end
     keep_stdin_open: bool = False
+    log_folders: Sequence[Path] = ()  # in which the program keeps the text of this call; they are deleted after it
+    logged_usage: Callable[[], Usage] = Usage  # asked before that, for a failure whose output has no usage
 
 
 @dataclass(frozen=True)
@@ -58,6 +63,8 @@ class Program:
         self,
         prepare: Callable[[Request, Path], Awaitable[Launch]],
         read: Callable[[Outcome], Reply | Failure],
+        *,
+        shares_login: bool = False,
     ) -> Ask:
         """Returns the agent's `ask`, which runs the program once for each request.
 
@@ -72,18 +79,17 @@ class Program:
             try:
                 with scratch_folder() as folder:
                     launch = await prepare(request, folder)
-                    outcome = await _run(path, launch, folder, request.timeout)
+                    try:
+                        outcome = await _run(path, launch, folder, request.timeout)
+                        return _result_of(outcome, launch, request, read)
+                    finally:
+                        for log_folder in launch.log_folders:
+                            shutil.rmtree(log_folder, ignore_errors=True)
             except (QualityError, OSError) as error:
                 return Failure("setup", str(error))
-            if outcome.ending == "outputLimit":
-                return TOO_MUCH_OUTPUT
-            result = read(outcome)
-            if isinstance(result, Reply):  # a paid answer counts, even from a program that then failed to exit
-                return result
-            if outcome.ending == "timeout":
-                return msgspec.structs.replace(timed_out(request.timeout), usage=result.usage)
-            return msgspec.structs.replace(result, message=without_credentials(result.message, launch.env))
 
+        if shares_login:
+            return SharedLogin(self.name, ask).ask
         return ask
 
     async def query(self, prepare: Callable[[Path], Launch]) -> Outcome:
@@ -97,14 +103,14 @@ class Program:
         version = None
         try:
             path = str(self.path())
-            version = self._version()
+            version = asyncio.run(self.version())
             destination = connect(None).destination
         except QualityError as error:
             return Health(found=path is not None, path=path, version=version, problem=error.cause, fix=error.next_step)
         return Health(found=True, path=path, version=version, destination=destination)
 
-    def _version(self) -> str:
-        outcome = asyncio.run(self.query(lambda _: Launch(arguments=["--version"], env=os.environ)))
+    async def version(self) -> str:
+        outcome = await self.query(lambda _: Launch(arguments=["--version"], env=os.environ))
         version = re.search(r"\d+\.\d+[\w.-]*", decode(outcome.stdout))
         if outcome.code == 0 and version:
             return version[0]
@@ -113,6 +119,22 @@ class Program:
             f"`{self.name} --version` failed: {printable(error_text(outcome))}",
             f"Install it again with `npm install -g {self.npm_package}`.",
         )
+
+
+def _result_of(
+    outcome: Outcome, launch: Launch, request: Request, read: Callable[[Outcome], Reply | Failure]
+) -> Reply | Failure:
+    if outcome.ending == "outputLimit":
+        return TOO_MUCH_OUTPUT
+    result = read(outcome)
+    if isinstance(result, Reply):  # a paid answer counts, even from a program that then failed to exit
+        return result
+    usage = result.usage
+    if usage == Usage():
+        usage = launch.logged_usage()
+    if outcome.ending == "timeout":
+        return msgspec.structs.replace(timed_out(request.timeout), usage=usage)
+    return msgspec.structs.replace(result, message=without_credentials(result.message, launch.env), usage=usage)
 
 
 async def _run(path: Path, launch: Launch, folder: Path, timeout: float) -> Outcome:

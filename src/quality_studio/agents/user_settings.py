@@ -1,5 +1,6 @@
 """Reads an agent program's own settings, to learn where the user wants code to go."""
 
+import io
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
+from dotenv import dotenv_values
 
 from quality_studio.errors import QualityError
 from quality_studio.system.text import decode
@@ -19,10 +21,12 @@ class Provider:
     """Where a program sends the code, and the environment and settings that make it do so."""
 
     destination: str
+    urls: tuple[str, ...]  # where the requests may go, which decides their proxy
     login_advice: str
     env: dict[str, str]
     settings: dict[str, Any]  # in the program's own terms
     uses_home: bool = True  # whether the program may see the user's home folder, and so their login
+    shares_login: bool = False  # see `Agent`
 
 
 def environment_without(env: Mapping[str, str], *prefixes: str) -> dict[str, str]:
@@ -49,6 +53,11 @@ def read_settings(path: Path, parse: Callable[[str], Any], shape: type[T]) -> T:
         return msgspec.convert(settings, shape)
     except (OSError, ValueError, RecursionError) as error:
         raise settings_error(f"{path} cannot be read ({error}).", "Repair the file.") from error
+
+
+def read_dotenv(path: Path) -> dict[str, str]:
+    variables = read_settings(path, lambda text: dotenv_values(stream=io.StringIO(text)), dict[str, str | None])
+    return {name: value for name, value in variables.items() if value}
 
 
 def settings_error(cause: str, next_step: str) -> QualityError:
