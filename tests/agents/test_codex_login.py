@@ -5,7 +5,6 @@ import base64
 import json
 import subprocess
 import threading
-import time
 
 import pytest
 
@@ -90,6 +89,7 @@ class LoginServer(Replay):
         super().__init__(self._answer, self._serve_other)
         self.renewals = []
         self._lock = threading.Lock()
+        self._reused = threading.Event()
 
     def _answer(self, request):
         if CURRENT not in request.headers["authorization"]:
@@ -106,8 +106,10 @@ class LoginServer(Replay):
         with self._lock:
             self.renewals.append(request.data)
             is_first = len(self.renewals) == 1
-        time.sleep(0.3)  # as a real one takes, so that calls which start together do overlap
-        if not is_first:
+        if is_first:
+            self._reused.wait(1)  # any program that was started beside this one gets the time to ask too
+        else:
+            self._reused.set()
             return as_json(401, {"error": {"code": "refresh_token_reused", "message": "It was already used."}})
         return as_json(200, {"id_token": CURRENT, "access_token": CURRENT, "refresh_token": "second"})
 
