@@ -47,8 +47,10 @@ def test_one_lean_request_and_the_usage_that_was_billed(name, model, tmp_path):
     assert (reply.usage.input_tokens, reply.usage.output_tokens) == (call.input_tokens, call.output_tokens)
     assert reply.usage.cached_input_tokens == call.cached_tokens
     assert reply.usage.reasoning_output_tokens == call.reasoning_tokens
-    ours = len(SYSTEM + prompt + json.dumps(SCHEMA, separators=(",", ":")))
-    assert (call.characters - ours) / 4 == pytest.approx(registry.spec(name).overhead_tokens, abs=40)
+    spec = registry.spec(name)
+    copies = spec.schema_copies(model.url, MODELS[name]) if spec.schema_copies else 1
+    ours = len(SYSTEM + prompt + copies * json.dumps(SCHEMA, separators=(",", ":")))
+    assert (call.characters - ours) / 4 == pytest.approx(spec.overhead_tokens, abs=40)
     assert not list((tmp_path / "tmp").glob("quality-*"))
 
 
