@@ -1,7 +1,9 @@
 """The commands about agents, models and what they have cost."""
 
+from collections.abc import Mapping
 from datetime import UTC, date, datetime
-from typing import Annotated, Literal
+from pathlib import Path
+from typing import Annotated, Any, Literal, NoReturn
 
 import typer
 from typer import Argument, Option
@@ -47,13 +49,47 @@ def quota(agent: p.Agent = None, json: p.Json = False) -> None:
     present(asyncio.run(quotas(names)), show_quotas, json=json, key="quotas")
 
 
-def doctor(paths: p.Paths = None, json: p.Json = False) -> None:
+def doctor(
+    paths: p.Paths = None,
+    try_call: Annotated[
+        bool, Option("--try", help="Make one tiny real call, to check login, model, schema and usage.")
+    ] = False,
+    agent: p.Agent = None,
+    model: p.Model = None,
+    thinking: p.Thinking = None,
+    base_url: p.BaseUrl = None,
+    timeout: p.Timeout = None,
+    yes: p.Yes = False,
+    json: p.Json = False,
+) -> None:
     """Say which agents and tools are found, and what is wrong."""
     from quality_studio.cli.output import present
     from quality_studio.cli.views.accounts import show_checks
     from quality_studio.runs.doctor import examine
 
-    present(examine(paths or []), show_checks, json=json, key="checks")
+    flags = {"agent": agent, "model": model, "thinking": thinking, "timeout": timeout}
+    if try_call:
+        _try_call(paths or [], flags, base_url, yes=yes, json=json)
+    for name, value in flags.items():
+        if value is not None:
+            raise typer.BadParameter("It is for the trial call. Add --try.", param_hint=f"--{name}")
+    present(examine(paths or [], base_url), show_checks, json=json, key="checks")
+
+
+def _try_call(paths: list[Path], flags: Mapping[str, Any], base_url: str | None, *, yes: bool, json: bool) -> NoReturn:
+    from quality_studio.cli.output import present
+    from quality_studio.cli.session import ask
+    from quality_studio.cli.views.trial import show_trial, show_trial_estimate
+    from quality_studio.runs.signals import end_like_ctrl_c
+    from quality_studio.runs.trial import plan_trial, run_trial
+
+    plan = plan_trial(paths, {**flags, "base_url": base_url})
+    show_trial_estimate(plan)
+    ask("Make the call?", yes=yes)
+    end_like_ctrl_c()
+    trial = run_trial(plan)
+    present(trial, show_trial, json=json)
+    raise typer.Exit(0 if trial.works else 1)
 
 
 @models.callback(invoke_without_command=True)

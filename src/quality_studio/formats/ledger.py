@@ -7,6 +7,7 @@ from quality_studio.formats.words import Kind, Level
 
 SCHEMA = "quality-studio/usage-ledger"
 VERSION = 3
+TRIAL_PURPOSE = "doctor"  # of the call of `quality doctor --try`
 REFUSALS = ("login", "setup", "quota", "rateLimit", "unreachable")
 
 

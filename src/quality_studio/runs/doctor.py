@@ -22,7 +22,7 @@ from quality_studio.system.repository import locate
 from quality_studio.system.settings import Settings, load_settings
 from quality_studio.system.text import printable
 
-CheckResult = Literal["ok", "absent", "problem"]
+CheckResult = Literal["ok", "absent", "problem", "unknown"]  # only a trial call leaves something unknown
 
 _MAX_BROKEN_SIDECARS = 20
 
@@ -35,10 +35,10 @@ class Check(Record, frozen=True):
     fix: str | None = None
 
 
-def examine(paths: list[Path]) -> list[Check]:
+def examine(paths: list[Path], base_url: str | None = None) -> list[Check]:
     """Checks this tool, git, every agent, and the repository that the paths are in."""
     try:
-        settings, _ = load_settings(None, {})
+        settings, _ = load_settings(None, {"base_url": base_url})
     except QualityError as error:
         return [_problem("settings", error)]
     with ThreadPoolExecutor() as pool:

@@ -1,0 +1,64 @@
+"""One call outside any run: no second attempt, and a ledger line if there is a repository."""
+
+import time
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from quality_studio.agents.contract import Agent, Failure, Reply
+from quality_studio.calls import ledger
+from quality_studio.calls.billing import charge_for, closing_line, opening_line
+from quality_studio.calls.call_log import CallLog
+from quality_studio.calls.forecast import CallSize, Forecast
+from quality_studio.calls.sender import Sender
+from quality_studio.catalog.routing import Route
+from quality_studio.formats.layout import Unit
+from quality_studio.formats.ledger import LedgerLine
+from quality_studio.review.prompts import Prompt
+from quality_studio.system.repository import Repository
+
+
+@dataclass(frozen=True, kw_only=True)
+class SingleCall:
+    """A call that is about no unit of the repository."""
+
+    agent: Agent
+    route: Route
+    prompt: Prompt
+    size: CallSize
+    forecast: Forecast
+    timeout: float
+
+
+@dataclass(frozen=True)
+class CallBooks:
+    """Where a call is recorded."""
+
+    repository: Repository
+    log: CallLog
+
+
+@dataclass(frozen=True)
+class MadeCall:
+    outcome: Reply | Failure
+    line: LedgerLine
+
+
+async def make_call(call: SingleCall, run_id: str, books: CallBooks | None) -> MadeCall:
+    """Makes the call and closes its agent."""
+    line = replace(opening_line(run_id, "code", call.route, call.size, [Unit("project", ".")]), units=[])
+    reserved = call.forecast.reservation(call.route, call.size)
+    if books:
+        books.log.begin(line, reserved)
+    started = time.monotonic()
+    outcome: Reply | Failure | None = None
+    try:
+        outcome = await Sender(call.agent, call.timeout, 1).send(call.route, call.prompt)
+    finally:  # a cancelled call may have cost something too
+        line = closing_line(line, outcome, time.monotonic() - started, call.route, call.forecast.catalog)
+        if books:
+            books.log.end(line, charge_for(line, reserved), None, None)
+            ledger.append(books.repository, line)
+            books.log.in_ledger(line.run_id)
+        await call.agent.close()
+    return MadeCall(outcome, line)
