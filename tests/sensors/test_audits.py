@@ -243,7 +243,7 @@ def test_only_the_pins_of_requirement_files_reach_the_tool(project, service, nam
     assert {(hit.rule, hit.fix) for hit in result.scan.hits} == {(ADVISORY, "Upgrade demo to 2.0.0.")}
     assert result.scan.covered == {"requirements.txt", "pins/base.in", "pylock.toml"}
     assert "other" in result.scan.gaps["dev-requirements.txt"]
-    assert (result.completeness, result.summary(3)) == ("partial", "3 findings in 3 files; 1 file not checked")
+    assert (result.completeness, result.summary(3)) == ("partial", "3 findings in 3 files; 3 files not checked")
     assert "chosen" not in str(service.requests) and "outside" not in str(service.requests)
 
 
