@@ -52,7 +52,7 @@ def test_an_endpoint_on_this_machine_goes_direct(name, model, proxy, monkeypatch
     monkeypatch.setenv("NO_PROXY", "other.invalid")
     assert "proxy" not in registry.connect(name, model.url).destination
     assert isinstance(ask(name, model.url), Reply)
-    assert requests_for(proxy, "127.0.0.1") == []
+    assert proxy.requests == []
 
 
 @pytest.mark.parametrize("name", ["codex", "claude", "gemini"])
@@ -90,6 +90,14 @@ def test_the_proxy_that_is_named_gets_the_request(name, variable, proxy, monkeyp
     assert f"through the proxy {proxy.root} ({variable.upper()})" in destination
     assert "password" not in destination + ask(name, f"https://{REMOTE}").message
     assert requests_for(proxy, REMOTE)
+
+
+def test_a_socks_proxy_is_refused_by_a_program_that_would_speak_http_to_it(monkeypatch, tmp_path):
+    enter_empty_home(monkeypatch, tmp_path, "codex")
+    monkeypatch.setenv("ALL_PROXY", "socks5://proxy.invalid:1080")
+    with pytest.raises(QualityError, match="cannot be used here"):
+        registry.connect("codex")
+    assert registry.connect("codex", "http://localhost:1").destination == "http://localhost:1/v1"
 
 
 @pytest.mark.parametrize("name", PROGRAMS)

@@ -11,6 +11,7 @@ import pytest
 from quality_studio.agents import registry
 from quality_studio.agents.contract import QuotaWindow, Reply
 from quality_studio.errors import QualityError
+from tests.agents.replay import GOOD_ANSWER, Replay, as_events, as_json
 from tests.support.programs import DUMMY_KEY
 from tests.support.stand_in import Fault, StandIn
 from tests.support.stand_in_agents import SCHEMA, ask, enter_empty_home, request_for, write
@@ -205,6 +206,23 @@ def test_gemini_sends_the_schema_for_a_model_that_it_renames(home, model, alias)
     home("gemini")
     ask("gemini", model.url, model=alias)
     assert [call.schema for call in model.calls] == [SCHEMA]
+
+
+@pytest.mark.programs
+def test_with_a_google_login_geminis_one_tool_is_forbidden(home, monkeypatch):
+    home("gemini")
+    candidate = {"content": {"role": "model", "parts": [{"text": GOOD_ANSWER}]}, "finishReason": "STOP"}
+    account = {"currentTier": {"id": "standard-tier"}, "cloudaicompanionProject": "mine"}
+    with Replay(
+        respond=lambda request: as_events({"response": {"candidates": [candidate]}}),
+        respond_other=lambda request: as_json(200, account),
+    ) as service:
+        monkeypatch.setenv("GOOGLE_GENAI_USE_GCA", "true")
+        monkeypatch.setenv("GOOGLE_CLOUD_ACCESS_TOKEN", SUBSCRIPTION)
+        monkeypatch.setenv("CODE_ASSIST_ENDPOINT", service.root)
+        assert ask("gemini", model="gemini-3.8-flash").text == GOOD_ANSWER
+    (call,) = service.calls
+    assert call.body["request"]["toolConfig"] == {"functionCallingConfig": {"mode": "NONE"}}
 
 
 def test_gemini_refuses_a_login_that_would_pass_the_gateway_by(home, model, monkeypatch):

@@ -13,6 +13,7 @@ import pytest
 import yaml
 
 from tests.support.programs import TOOLS
+from tests.support.reviewer import review
 
 pytestmark = pytest.mark.programs
 
@@ -201,3 +202,22 @@ def test_the_hook_checks_the_files_that_it_is_given(branch):
     branch.env |= {"GIT_INDEX_FILE": os.path.join(".git", "next-index.lock"), "GIT_PREFIX": ""}
     assert branch.quality(*command, "a.py", "-new.py").code == 0
     assert branch.quality(*command, "a.py", "b.py").code == 1
+
+
+def test_the_upload_action_is_left_to_hash_a_line_unless_that_would_merge_two_findings(project, model):
+    def two_findings_on_the_first_line(call):
+        answer = review(call)
+        findings = answer["u1"]["findings"]
+        findings.append(findings[0] | {"title": "The divisor is never checked", "problem": "Zero raises an error."})
+        return answer
+
+    model.answer = two_findings_on_the_first_line
+    project.write({"a.py": "x = a[0] / b  # BUG\n\n\ny = open(c)  # BUG\n"})
+    project.review()
+    results = project.quality("report", "--format", "sarif").json["runs"][0]["results"]
+    lines_with_our_hash = []
+    for result in results:
+        if "primaryLocationLineHash" in result["partialFingerprints"]:
+            lines_with_our_hash.append(result["locations"][0]["physicalLocation"]["region"]["startLine"])
+    assert lines_with_our_hash == [1]
+    assert len({result["partialFingerprints"]["qualityStudioFinding/v1"] for result in results}) == 3

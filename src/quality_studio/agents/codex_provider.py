@@ -13,7 +13,6 @@ import msgspec
 from quality_studio.agents.endpoints import checked_url, key_advice, key_from, redacted_url, with_version
 from quality_studio.agents.program_proxy import UNKNOWN_HOST, ProxyRules, with_proxy
 from quality_studio.agents.user_settings import Provider, path_from, read_dotenv, read_settings, settings_error
-from quality_studio.system.proxies import SCHEMES
 
 VERSION_VARIABLE = "QUALITY_CODEX_VERSION"
 _SYSTEM_FOLDER = Path("/etc/codex")
@@ -52,7 +51,7 @@ def choose_provider(base_url: str | None) -> Provider:
     Its settings go on the command line, so every credential is in its `env`.
     """
     provider = _provider_without_proxy(base_url)
-    rules = ProxyRules(order=("own", "all"), schemes=SCHEMES)
+    rules = ProxyRules(order=("own", "all"), reads_system_settings=True)
     if provider.uses_home:
         dotenv = _home() / ".env"
         rules = replace(rules, fixed=read_dotenv(dotenv), fixed_in=str(dotenv))

@@ -65,6 +65,7 @@ def _endpoint(base_url: str) -> Provider:
     url = with_version(checked_url(base_url))
     env = environment_without(os.environ, "OPENCODE_")
     env[_KEY_VARIABLE] = key_from("OPENAI_API_KEY")
+    env["npm_config_offline"] = "true"  # in an empty home, it would download its package for plugins at each call
     provider = Provider(
         destination=redacted_url(url),
         urls=(url,),

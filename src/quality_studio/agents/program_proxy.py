@@ -18,6 +18,7 @@ class ProxyRules:
 
     order: tuple[Literal["own", "https", "http", "all"], ...]  # "own" is the variable of the endpoint's scheme
     schemes: tuple[str, ...] = ("http", "https")
+    reads_system_settings: bool = False  # of macOS and Windows, where no variable names a proxy
     # What the program reads from a file and lays over its environment, where we cannot change it.
     fixed: Mapping[str, str] = field(default_factory=dict)
     fixed_in: str = ""
@@ -50,6 +51,8 @@ def find_proxy(url: str, env: Mapping[str, str], rules: ProxyRules) -> Proxy | N
     """Returns the proxy for a request to `url`, given the result of `proxy_environment`."""
     variable = _deciding_variable(url, env, rules)
     if variable is None:
+        if rules.reads_system_settings and not _in_both_cases(env):
+            return proxy_for(url)
         return None
     scheme = variable.removesuffix("_proxy")
     if scheme != "all":  # some programs send every request to one scheme's proxy

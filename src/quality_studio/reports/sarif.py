@@ -101,8 +101,12 @@ def _run(report: Report, kind: Kind, most_results: int) -> Json:
         rules.append(_rule(alert_by_rule[rule_id]))
 
     results = []
+    places = set()
     for alert in alerts:
-        results.append(_result(alert, rule_indexes[_rule_id(alert)]))
+        rule_id = _rule_id(alert)
+        place = (rule_id, alert.finding.path, alert.line)
+        results.append(_result(alert, rule_indexes[rule_id], shares_line=place in places))
+        places.add(place)
 
     return {
         "tool": {"driver": {"name": "Quality Studio", "version": __version__, "rules": rules}},
@@ -178,7 +182,17 @@ def _rule(alert: Alert) -> Json:
     }
 
 
-def _result(alert: Alert, rule_index: int) -> Json:
+def _fingerprints(alert: Alert, *, shares_line: bool) -> Json:
+    """GitHub tells alerts apart by `primaryLocationLineHash`. Its upload action computes that from the line, and warns
+    of any other value. So ours goes there only if there is no line, or if the line's hash would merge two findings.
+    """
+    fingerprints = {"qualityStudioFinding/v1": alert.identity}
+    if shares_line or not alert.line:
+        fingerprints["primaryLocationLineHash"] = alert.identity
+    return fingerprints
+
+
+def _result(alert: Alert, rule_index: int, *, shares_line: bool) -> Json:
     finding = alert.finding
     location: Json = {"artifactLocation": {"uri": quote(finding.path)}}
     if alert.line:  # in SARIF, a location with no region is the whole file
@@ -189,7 +203,7 @@ def _result(alert: Alert, rule_index: int) -> Json:
         "level": _LEVELS[finding.severity],
         "message": {"text": _result_message(alert)},
         "locations": [{"physicalLocation": location}],
-        "partialFingerprints": {"primaryLocationLineHash": alert.identity},
+        "partialFingerprints": _fingerprints(alert, shares_line=shares_line),
         "properties": {
             "fingerprint": finding.fingerprint,
             "severity": finding.severity,
