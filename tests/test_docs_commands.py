@@ -94,7 +94,7 @@ def test_a_documented_command_runs(reviewed, line):
     if words[0] == "serve":
         serves_the_api(project, words)
         return
-    spends = line.startswith(("review", "runs resume", "demo", "diff")) and "--no-agent" not in words
+    spends = line.startswith(("review", "runs resume", "demo", "diff", "doctor --try")) and "--no-agent" not in words
     if line.startswith(("review", "runs resume")):
         project.edit("src/api/users.py", "strip", "title")
     if line.startswith("runs resume"):
