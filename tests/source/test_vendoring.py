@@ -34,7 +34,7 @@ def decisions(paths):
     ],
 )
 def test_a_file_is_left_out_only_with_the_evidence(path, evidence):
-    assert decisions([path])[path] in ("source", "suspect")
+    assert decisions([path])[path] == "source"
     assert isinstance(decisions([path, *evidence.split()])[path], Exclusion)
 
 
@@ -58,7 +58,7 @@ def test_a_file_is_left_out_only_with_the_evidence(path, evidence):
     ],
 )
 def test_in_doubt_it_is_the_projects_own(path, others):
-    assert decisions([path, *others.split()])[path] in ("source", "suspect")
+    assert decisions([path, *others.split()])[path] == "source"
 
 
 def test_a_file_that_comes_or_goes_moves_only_what_it_is_said_to_and_a_cache_notices():

@@ -2,6 +2,8 @@
 
 import re
 
+from quality_studio.source.vendoring import is_in_library_folder
+
 WEB_ENDINGS = (".js", ".mjs", ".cjs", ".css")
 
 _HEAD_LENGTH = 4000
@@ -63,7 +65,7 @@ def _why_compiled_style(text: str) -> str | None:
     return None
 
 
-def why_library(path: str, text: str, *, in_vendor_folder: bool) -> str | None:
+def why_library(path: str, text: str) -> str | None:
     """Returns what shows that a script or style sheet is a copy of a library.
 
     A project's own files may also open with a version and a licence, so those count only in a vendor folder.
@@ -75,6 +77,6 @@ def why_library(path: str, text: str, *, in_vendor_folder: bool) -> str | None:
         return None
     if library := _WELL_KNOWN_LIBRARY.search(comments[0]):
         return f"a copy of {library[1]}"
-    if in_vendor_folder and _VERSION.search(comments[0]):
+    if is_in_library_folder(path) and _VERSION.search(comments[0]):
         return "in a vendor folder, with a version and a licence of its own"
     return None

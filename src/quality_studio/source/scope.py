@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping
 from typing import Literal
 
 from quality_studio.formats.record import Record
-from quality_studio.source.built import why_built, why_library
+from quality_studio.source.built import WEB_ENDINGS, why_built, why_library
 from quality_studio.source.declarative import MARKUP_ENDINGS, is_pipeline, is_program
+from quality_studio.source.file_text import is_encrypted
 from quality_studio.source.file_types import file_type
 from quality_studio.source.machine_made import is_generated, is_minified
 from quality_studio.source.paths import is_own
@@ -19,9 +20,8 @@ Category = Literal[
     "submodule", "absent",
 ]  # fmt: skip
 # A file that its name does not exclude. It is "forced" when scope.json includes it or it is marked as not generated,
-# and "sniff" when only its text, such as a shebang, can make it source. It is "own" when it is marked as not vendored,
-# and "suspect" in a vendor folder that has no evidence of its own.
-Candidate = Literal["source", "forced", "sniff", "own", "suspect"]
+# and "sniff" when only its text, such as a shebang, can make it source.
+Candidate = Literal["source", "forced", "sniff"]
 
 
 class Exclusion(Record, frozen=True):
@@ -95,20 +95,19 @@ class Scope:
         return self._by_file_name(path, attributes)
 
     def _by_file_name(self, path: str, attributes: Mapping[str, str]) -> Exclusion | Candidate:
-        folder, _, name = path.rpartition("/")
+        name = path.rpartition("/")[2]
         name_type = file_type(name)
         if name_type == "data" and name.lower().endswith(MARKUP_ENDINGS):
-            if not is_pipeline(path):
+            if is_pipeline(path):
+                name_type = "source"
+            elif not is_encrypted(attributes) and attributes.get("filter") != "lfs":  # a commit lacks the text of these
                 return "sniff"
-            name_type = "source"
         if name_type in ("source", "minified", "generated") and attributes.get("linguist-generated") in _FALSE:
             return "forced"  # The user says that it is hand-written, so its text gets no second guess either.
         if name_type == "source" and name.endswith(".css") and (source := self._surroundings.source_of(path)):
             return Exclusion("generated", f"compiled from {printable(source)}")
-        if name_type == "source" and attributes.get("linguist-vendored") in _FALSE:
-            return "own"
-        if name_type == "source" and self._surroundings.vendored.expects_libraries(folder):
-            return "suspect"
+        if name_type == "source" and name.endswith(WEB_ENDINGS) and attributes.get("linguist-vendored") in _FALSE:
+            return "forced"  # whatever library its banner names
         if name_type == "source":
             return "source"
         if name_type == "unknown" or (name_type == "prose" and "." not in name):
@@ -137,7 +136,7 @@ def by_content(path: str, text: str, candidate: Candidate) -> Exclusion | None:
         return _BY_TYPE["minified"]
     if reason := why_built(path, text):
         return Exclusion("generated", reason)
-    if candidate != "own" and (reason := why_library(path, text, in_vendor_folder=candidate == "suspect")):
+    if reason := why_library(path, text):
         return Exclusion("vendored", reason)
     return None
 

@@ -7,7 +7,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache, partial
 
-from quality_studio.source.vendoring import VendoredFolders, folder_decided_by, may_be_vendored
+from quality_studio.source.vendoring import VendoredFolders, folder_decided_by
 
 _STYLE_SOURCES = (".scss", ".sass", ".less", ".styl")
 _STYLE_FOLDERS = ("scss", "sass", "less", "stylus")
@@ -45,13 +45,13 @@ class FileSurroundings:
         """Returns all that is concluded about these folders and style files, for a cache to depend on."""
         conclusions = set()
         for folder in folders:
-            if may_be_vendored(folder):
-                conclusions.add(self.vendored.summary(folder))
+            if reason := self.vendored.reason(folder):  # it names the folder that has the evidence
+                conclusions.add(reason)
         for path in styles:
             for style_sheet in _compiled_from(path):
                 if style_sheet in styles:
                     conclusions.add(f"{style_sheet} from {self.source_of(style_sheet)}")
-        return sorted(conclusions - {""})
+        return sorted(conclusions)
 
 
 def surroundings_of(paths: Sequence[str], exists: Callable[[str], bool] = lambda _: True) -> FileSurroundings:

@@ -37,7 +37,7 @@ _HINT = re.compile(r"vendor|party|extern|pods|carthage|node_modules|bower_c|jspm
 @dataclass(frozen=True)
 class _Ownership:
     reason: str | None = None  # why the folder is third-party
-    vendor_folder: str = ""  # the one that it lies in, if any
+    in_vendor_folder: bool = False
     licence_counts: bool = False
     manifest_counts: bool = False
 
@@ -54,20 +54,9 @@ class VendoredFolders:
 
     def reason(self, folder: str) -> str | None:
         """Returns why a folder holds third-party code, or None if nothing shows that. The root is ""."""
-        if not may_be_vendored(folder):
+        if not _may_be_vendored(folder):
             return None
         return self._ownership(folder).reason
-
-    def expects_libraries(self, folder: str) -> bool:
-        """Whether a folder is one in which a licence is taken as a sign of third-party code."""
-        return may_be_vendored(folder) and self._ownership(folder).licence_counts
-
-    def summary(self, folder: str) -> str:
-        """Returns a text that changes whenever one of the two answers above does. New subfolders add no new text."""
-        ownership = self._ownership(folder)
-        if ownership.licence_counts:
-            return ownership.vendor_folder
-        return ownership.reason or ""
 
     def _ownership(self, folder: str) -> _Ownership:
         unknown = []
@@ -88,7 +77,7 @@ class VendoredFolders:
         if name in _INSTALL_FOLDERS and not (name == "node_modules" and parent_name in ("src", "packages")):
             return _Ownership(reason=f"in {folder}, which a package manager fills")
         starts_here = _is_vendor_folder(parent_name, name)
-        if not starts_here and not above.vendor_folder:
+        if not starts_here and not above.in_vendor_folder:
             return _OWN
 
         names = self._telling_names(folder)
@@ -98,7 +87,7 @@ class VendoredFolders:
         if starts_here and not above.licence_counts:
             is_own_module = parent_name in _WORKSPACES or _first(names, _PACKAGE_MANIFEST, _BUILD_FILE) is not None
             ownership = _Ownership(
-                vendor_folder=folder,
+                in_vendor_folder=True,
                 licence_counts=not is_own_module,
                 manifest_counts=not is_own_module and bool(_VENDOR_FOLDER.fullmatch(name)),
             )
@@ -139,13 +128,22 @@ class VendoredFolders:
         return None
 
 
-def may_be_vendored(path: str) -> bool:
+def _may_be_vendored(path: str) -> bool:
     return _HINT.search(path.lower()) is not None
+
+
+def is_in_library_folder(path: str) -> bool:
+    """Whether a file lies where copies of libraries are expected. A capital, as in `Vendor`, suggests a namespace."""
+    folder = folder_decided_by(path)
+    if folder is None:
+        return False
+    parent, _, name = folder.rpartition("/")
+    return name.islower() and parent.rpartition("/")[2].lower() not in _WORKSPACES
 
 
 def folder_decided_by(path: str) -> str | None:
     """Returns the folder in which files can enter or leave the scope when this one is added or deleted."""
-    if not may_be_vendored(path):
+    if not _may_be_vendored(path):
         return None
     parts = path.split("/")
     parent_name = ""
