@@ -4,6 +4,7 @@ import os
 from collections import Counter, deque
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from statistics import fmean
 from typing import NamedTuple
 
 from quality_studio.calls.usage_fit import ENOUGH_SAMPLES, UsageFit, fit_usage
@@ -15,6 +16,7 @@ from quality_studio.formats.ledger import LedgerLine
 from quality_studio.formats.usage import Usage
 from quality_studio.formats.words import Kind, Level
 
+FOLLOW_UP = "follow-up"  # the purpose of the call that shows a reviewer what it asked for
 _REMEMBERED = 200  # calls of each sort
 _VERIFICATIONS_PER_UNIT = 0.2  # with no history
 
@@ -56,6 +58,8 @@ class Forecast:
             self._note_rejection(line)
 
     def _note_rejection(self, line: LedgerLine) -> None:
+        if line.purpose == FOLLOW_UP:
+            return
         rejected = self._rejected.setdefault((line.requested_model or line.model, line.kind), set())
         if line.outcome in ("rejected", "setup", "unreadable"):
             rejected.update(line.units)
@@ -79,11 +83,24 @@ class Forecast:
             self._fits.pop(key, None)
         if line.purpose == "verify":
             self._verified_units[line.review_run_id] += len(line.units)
-        else:
+        elif line.purpose != FOLLOW_UP:
             self._reviewed_units[line.review_run_id] += len(line.units)
 
     def samples(self, sort: Sort) -> int:
         return len(self._samples.get(sort, ()))
+
+    def follow_ups(self, route: Route, level: Level) -> tuple[float, CallSize] | None:
+        """Returns the share of this model's latest review calls that had a follow-up, and the usual size of one."""
+        model = shown_model(route.model)
+        reviews = self._samples.get((model, route.thinking, level, "review"))
+        follow_ups = self._samples.get((model, route.thinking, level, FOLLOW_UP), ())
+        if not reviews:
+            return None
+        since = [line for line in follow_ups if line.timestamp >= reviews[0].timestamp]
+        if not since:
+            return None
+        tokens = round(fmean(line.estimated_input_tokens or 0 for line in since))
+        return min(1, len(since) / len(reviews)), CallSize(level=level, purpose=FOLLOW_UP, input_tokens=tokens, units=1)
 
     def verifications_per_unit(self) -> float:
         """Returns the share of reviewed units that needed a verification, in the runs that did both."""

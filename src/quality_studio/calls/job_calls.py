@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 from quality_studio.calls.budget import Account
 from quality_studio.calls.call_errors import CallFailed, UnreadableAnswer
-from quality_studio.calls.caller import Call, Caller
+from quality_studio.calls.caller import AnsweredCall, Call, Caller
 from quality_studio.calls.forecast import CallSize
 from quality_studio.calls.pace import NotStarted
 from quality_studio.formats.ledger import LedgerLine
@@ -70,6 +70,20 @@ class JobCalls:
             [value] = attempt.answers
         assert value is not None  # or `ask_each` would have raised
         return value, lines
+
+    async def ask_if_possible(self, call: Call[T]) -> AnsweredCall[T] | None:
+        """Makes a call that the job can do without. Returns None if it fails, or if the cap has no room for it."""
+        waiting = list(self._account.waiting)
+        self._account.waiting.append(call.size)
+        try:
+            return await self._caller.ask(self._account, call)
+        except NotStarted:
+            if self._caller.pace.stop:
+                raise
+        except CallFailed:
+            pass
+        self._account.waiting = waiting
+        return None
 
     def go_on_with(self, size: CallSize) -> None:
         """Lets the job go on after a failed call, and expects a call of this size in its place."""

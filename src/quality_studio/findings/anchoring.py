@@ -18,7 +18,7 @@ from quality_studio.units.source_file import GAP, SourceFile, Span
 
 _LINE_PREFIX = re.compile(r"^[ \t]*(?:\+?L?\d+[ \t]*[|:→\t]|-\d*\||\+)", re.MULTILINE)
 _FENCE = re.compile(r"^\s*```\w*\n|^\s*`+|`+\s*$")
-_BREAKS = re.compile(rf"\.\.\.|…|{GAP}|\n")
+_BREAKS = re.compile(rf"\.\.\.|…|{GAP}|\n|\[MASKED\]\**")
 _LONGEST_STATEMENT = 8
 _SHORTEST_FRAGMENT = 6
 _MOST_NEIGHBOURS = 3  # on each side

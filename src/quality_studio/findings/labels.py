@@ -34,7 +34,9 @@ def doubts_about(finding: ListedFinding) -> list[Label]:
         labels.append(STALE)
     if finding.code_gone:
         labels.append(Label("code gone", "the definition or file that held it is deleted"))
-    if finding.to_recheck:
+    if finding.other_file_changed:
+        labels.append(Label("to be rechecked", f"code that it rests on has changed, in {', '.join(finding.rests_on)}"))
+    elif finding.to_recheck:
         labels.append(Label("to be rechecked", "the code that it quotes was edited, and this is the nearest line"))
     if finding.unverified:
         labels.append(Label("unanchored", "its quote was not found in the code, so it stands on the unit as a whole"))

@@ -39,6 +39,8 @@ class ListedFinding(SparseRecord, frozen=True, kw_only=True):
     from_earlier_version: bool = False  # its review is stale
     unverified: bool = False  # it is unanchored: its quote was nowhere in the unit
     to_recheck: bool = False  # its line was edited, so `line` is the nearest one and `quote` the earlier code
+    rests_on: list[str] = []  # the other files whose code it rests on
+    other_file_changed: bool = False  # it is to be rechecked for that reason, and its own line is as it was
     code_gone: bool = False  # the definition or file that held it was deleted
     was_there_before: bool = False  # so said a reviewer who was shown a change
     claim: str | None = None  # see `Mark.claim`
@@ -119,6 +121,7 @@ def list_finding(finding: Finding, mark: Mark, unit: Unit, kind: Kind) -> Listed
         recommendation=finding.recommendation,
         unverified=mark.unverified,
         to_recheck=mark.to_recheck,
+        rests_on=sorted({dependency.path for dependency in mark.rests_on}),
         was_there_before=mark.was_there_before,
         claim=mark.claim,
         verdict=mark.verdict,

@@ -93,6 +93,16 @@ class VerifiedCode(SparseRecord, frozen=True):
     path: str | None = None  # absent for the file of the unit
 
 
+class Dependency(SparseRecord, frozen=True, kw_only=True):
+    """Code in another file that the reviewer saw, and that a finding rests on."""
+
+    path: str
+    name: str  # of the definition that the code is, or is a use of
+    text_hash: str
+    passages: list[str]  # as in `VerifiedCode`
+    is_use: bool = False
+
+
 class Mark(SparseRecord, frozen=True):
     """What we know about a finding beyond the shared format. With a mark, the finding's `evidence` is its quote."""
 
@@ -104,6 +114,7 @@ class Mark(SparseRecord, frozen=True):
     to_recheck: bool = False  # its quote was edited away, and its range is the nearest line
     was_there_before: bool = False  # the reviewer who was shown a change said that the change did not bring it
     moved_from: str | None = None  # the file in which another unit held it before
+    rests_on: list[Dependency] = []
     verdict: Literal["upheld", "refuted"] | None = None  # of a second reviewer who tried to refute it
     verdict_reason: str | None = None
     verified_code: list[VerifiedCode] = []  # what a refutation rests on

@@ -119,6 +119,7 @@ class Reading(SparseRecord, frozen=True):
     blobs: list[str] = []  # the ids under which git may hold the reviewed text
     renamed_from: str | None = None
     cost_usd: float | None = None
+    unsettled: int = 0  # suspicions for which the follow-up call failed, or did not fit under the cap
 
 
 class Review(SparseRecord, frozen=True, kw_only=True):

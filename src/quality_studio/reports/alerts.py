@@ -36,7 +36,9 @@ def _alert(finding: ListedFinding, *, shares_fingerprint: bool) -> Alert:
     title = plain(finding.title, 300)
     if not finding.line:
         title += f" (in {_whole_unit(finding)}, at no known line)"
-    if finding.to_recheck:
+    if finding.other_file_changed:
+        title += " (to be rechecked: code that it rests on has changed)"
+    elif finding.to_recheck:
         title += " (to be rechecked: its code was edited, and this is the nearest line)"
     title += stale_note(finding)
 

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
@@ -15,6 +15,9 @@ from quality_studio.source.secrets import mask
 
 _OBJECT_START = re.compile(r"""\{\s*["']?[a-zA-Z]""")
 _ENDS_IN_TWO_CLOSED_OBJECTS = re.compile(r"\}[\s,]*\}[^{}]*\Z")
+_MOST_QUESTIONS = 3  # of one unit
+_MOST_WANTED = 4  # for one question
+_LONGEST_WANTED = 200  # characters
 _MOST_PARSE_ATTEMPTS = 50
 _LONGEST_TO_REPAIR = 200_000
 _SEVERITY_SYNONYMS: dict[str, Severity] = {"blocker": "critical", "major": "high", "error": "high", "minor": "low"}
@@ -37,6 +40,15 @@ class ReportedFinding:
     was_there_before: bool = False
 
 
+@dataclass(frozen=True, kw_only=True)
+class Question:
+    """A suspicion that the shown code does not settle."""
+
+    line: int
+    suspicion: str
+    wanted: list[str]  # the names and strings whose code would settle it
+
+
 @dataclass(frozen=True)
 class UnitAnswer:
     """What the reviewer said of one unit."""
@@ -46,6 +58,7 @@ class UnitAnswer:
     aspects: dict[str, int]
     findings: list[ReportedFinding]
     withdrawn: frozenset[str]  # ids within the call; fingerprints once it is known which those are
+    questions: list[Question] = field(default_factory=list)
 
 
 def read_object(text: str, keys: Sequence[str]) -> dict[str, Any]:
@@ -110,7 +123,22 @@ def read_unit_answer(value: object, aspects: Sequence[str]) -> UnitAnswer | None
         aspects=_read_aspect_scores(value.get("aspects"), aspects),
         findings=_read_findings(value["findings"], aspects),
         withdrawn=_read_ids(value.get("withdrawn")),
+        questions=_read_questions(value.get("ask")),
     )
+
+
+def _read_questions(entries: object) -> list[Question]:
+    if not isinstance(entries, list):
+        return []
+    questions = []
+    for entry in entries:
+        if not isinstance(entry, dict) or not isinstance(entry.get("see"), list):
+            continue
+        wanted = [read_text(name)[:_LONGEST_WANTED] for name in entry["see"][:_MOST_WANTED]]
+        suspicion = read_text(entry.get("suspicion"))
+        if suspicion and any(wanted):
+            questions.append(Question(line=_read_line_number(entry.get("line")), suspicion=suspicion, wanted=wanted))
+    return questions[:_MOST_QUESTIONS]
 
 
 def _read_aspect_scores(value: object, aspects: Sequence[str]) -> dict[str, int]:

@@ -1,7 +1,7 @@
 """What a reviewer sees of a file that changed little: the changed definitions, the change, and who is affected."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from quality_studio.index.declared import (
@@ -37,6 +37,13 @@ class ChangeView:
     names: set[str]  # whose meaning may have changed
     old: SourceFile
     edits: list[LineEdit]
+
+    @property
+    def added_lines(self) -> set[int]:
+        lines: set[int] = set()
+        for edit in self.edits:
+            lines.update(edit.added)
+        return lines
 
     def place_of_removed(self, old_line: int) -> int | None:
         """Returns the line of the new text that stands where a removed line stood, or None if it was not removed."""
@@ -74,6 +81,17 @@ def view_all_with_change(old: SourceFile, new: SourceFile, limits: PromptLimits)
     edits = line_edits(old.lines, new.lines)
     view = _view(old, new, edits, set(range(1, len(new.lines) + 1)), set())
     if not edits or tokens_in(view.text) > limits.part:
+        return None
+    return view
+
+
+def view_unchanged(source: SourceFile, lines: Iterable[int], limits: PromptLimits) -> ChangeView | None:
+    """Returns the definitions around these lines of a file that has not changed, or None if they are too long."""
+    shown = {1}
+    for line in lines:
+        shown.update(_surroundings(source, LineEdit(removed=range(0), added=range(line, line + 1))))
+    view = _view(source, source, [], shown, set())
+    if tokens_in(view.text) > limits.part:
         return None
     return view
 

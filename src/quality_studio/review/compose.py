@@ -31,6 +31,7 @@ from quality_studio.review.prompts import reminders_by_id
 from quality_studio.review.questions import aspect_title, aspects_of, prompt_reference
 from quality_studio.review.reported import anchor_reports
 from quality_studio.review.sizes import BYTES_PER_TOKEN, PromptLimits
+from quality_studio.review.snippets import lines_by_file
 from quality_studio.review.subject import Piece, Reminder, Subject
 from quality_studio.system.text import clip, one_line
 
@@ -75,6 +76,21 @@ def closing_piece(subject: Subject, parts: list[UnitAnswer], kind: Kind, limits:
     if len(findings) > most:
         notes.append(f"and {len(findings) - most} more findings, none above {findings[most].severity}")
     return Piece(subject, "\n".join(notes), reminders=[], facts=[], closing=True)
+
+
+def with_context(subject: Subject, pieces: list[Piece]) -> Subject:
+    """Lets a finding quote the code that its reviewer was shown of other files. An aggregate's must be its members."""
+    context = []
+    for piece in pieces:
+        context += piece.context
+    members = {member.path for member in subject.aggregate.members} if subject.aggregate else None
+    sources = dict(subject.sources)
+    shown_elsewhere = {}
+    for path, (source, lines) in lines_by_file(context).items():
+        if path not in sources and (members is None or path in members):
+            sources[path] = source
+            shown_elsewhere[path] = lines
+    return replace(subject, sources=sources, shown_elsewhere=shown_elsewhere)
 
 
 def compose(

@@ -48,6 +48,7 @@ def review_schema(
     earlier: Sequence[str],
     withdrawable: Sequence[str],
     shows_change: bool,
+    may_ask: bool,
     quotes: Sequence[str],
 ) -> Schema:
     """Returns the schema of the answer to a review call.
@@ -65,6 +66,8 @@ def review_schema(
     if withdrawable:
         unit["withdrawn"] = list_of(one_of(withdrawable))
     unit["findings"] = list_of(record(finding))
+    if may_ask:
+        unit["ask"] = list_of(record({"line": _INTEGER, "suspicion": TEXT, "see": list_of(TEXT)}))
     unit["summary"] = TEXT
     unit["aspects"] = record(dict.fromkeys(aspects, SCORE))
     unit["score"] = SCORE

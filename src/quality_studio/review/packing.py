@@ -1,7 +1,7 @@
 """Decides which units share a call, and where a long one is cut."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 from math import ceil
@@ -57,7 +57,13 @@ def pack(subjects: Iterable[Subject], limits: PromptLimits) -> Iterator[Batch]:
             yield _cut_into_parts(subject, tokens, limits)
             continue
 
-        piece = Piece(subject=subject, body=body, reminders=reminders_for(subject, None, limits), facts=subject.facts)
+        piece = Piece(
+            subject=subject,
+            body=body,
+            reminders=reminders_for(subject, None, limits),
+            facts=subject.facts,
+            lines=_lines_shown(subject, subject.span),
+        )
         tokens += tokens_of_reminders(piece.reminders) + _TOKENS_PER_FACT * len(piece.facts)
         if subject.unit.symbol:
             most_tokens = limits.part
@@ -160,7 +166,17 @@ def _part_of(subject: Subject, span: Span, place: tuple[int, int] | None, limits
         reminders=reminders_for(subject, span, limits),
         facts=_facts_within(subject, span),
         part=place,
+        lines=_lines_shown(subject, span),
     )
+
+
+def _lines_shown(subject: Subject, span: Span | None) -> Collection[int]:
+    if subject.unit.is_aggregate:
+        return ()
+    if subject.change:
+        return subject.change.shown
+    start, end = span or (0, len(subject.source.text))
+    return range(subject.source.line_at(start), subject.source.line_at(end - 1) + 1)
 
 
 def _facts_within(subject: Subject, span: Span) -> list[Fact]:

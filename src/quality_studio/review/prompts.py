@@ -11,10 +11,11 @@ import msgspec
 from quality_studio.formats.hashes import hex_of
 from quality_studio.formats.review import Review
 from quality_studio.formats.words import Kind
+from quality_studio.review import snippets
 from quality_studio.review.contract import Schema, review_schema, unit_keys
 from quality_studio.review.questions import aspects_of, brief
 from quality_studio.review.sizes import tokens_in
-from quality_studio.review.subject import Piece, Reminder
+from quality_studio.review.subject import Piece, Reminder, Subject
 from quality_studio.system.text import one_line
 from quality_studio.units.source_file import GAP
 
@@ -35,6 +36,26 @@ _DIGEST = (
 )
 _MARKED = (
     "A unit that shows all marks what changed since its last review (`+number|` added, `-|` removed). Review all of it."
+)
+_RECHECK = (
+    "A unit marked recheck has not changed, but code in another file that an earlier finding rests on has. Judge "
+    "those findings again; score and summarise the whole unit, starting from its last review."
+)
+_CONTEXT = (
+    "<context-…> has code from other files: what the units call, and some of their callers. Use it to confirm or rule "
+    "out defects of the units; it is not under review."
+)
+_CALLERS = (
+    "Check each shown caller against the change. For one that breaks, give the finding that caller's path and line. "
+    "Otherwise path is the unit's."
+)
+_ASK = (
+    "If you suspect a defect that code elsewhere in this repository would settle, put it in `ask`, with the exact "
+    "names or strings to `see`. You are then shown their definitions and uses, once."
+)
+_FOLLOW_UP = (
+    "You asked for more code to settle these suspicions. Report a suspicion as a finding only if the code now shown "
+    "proves it; drop any other. Score by these findings alone."
 )
 _BEFORE = "wasThereBefore: true if the defect was in the unit before the marked change."
 _EARLIER = (
@@ -118,6 +139,11 @@ def render(pieces: list[Piece], style: Style) -> Prompt:
     """Returns the prompt that has these pieces reviewed. They are of one level and have the same guidelines."""
     first = pieces[0].subject
     paragraphs = _instructions(pieces, style)
+    context = []
+    for piece in pieces:
+        context += piece.context
+    if context:
+        paragraphs += [_CONTEXT, fenced("context", style.mask(snippets.text_of(context)))]
     all_reminders: dict[str, Reminder] = {}
     for key, piece, reminders in zip(unit_keys(len(pieces)), pieces, reminders_by_id(pieces), strict=True):
         paragraphs.append(_unit_block(piece, key, reminders, style))
@@ -129,14 +155,26 @@ def render(pieces: list[Piece], style: Style) -> Prompt:
     schema = review_schema(
         len(pieces),
         aspects_of(style.kind, first.unit.level),
-        with_path=first.unit.is_aggregate,
+        with_path=first.unit.is_aggregate or any(_may_point_elsewhere(piece) for piece in pieces),
         guidelines=[guideline.id for guideline in first.guidelines],
         earlier=list(all_reminders),
         withdrawable=[finding_id for finding_id, reminder in all_reminders.items() if reminder.details],
         shows_change=any(piece.subject.change for piece in pieces),
+        may_ask=_may_ask(pieces[0], style),
         quotes=quotes,
     )
     return Prompt(brief(style.kind, first.unit.level), "\n".join(paragraphs), schema)
+
+
+def _may_ask(piece: Piece, style: Style) -> bool:
+    """A reviewer asks once. A model that needs its quotes listed is too small to ask well."""
+    return not (piece.closing or piece.suspicions or style.quotes_from_list)
+
+
+def _may_point_elsewhere(piece: Piece) -> bool:
+    if piece.subject.unit.level != "file":
+        return False
+    return bool(piece.callers_note) or any(one.prior.placed.path != piece.subject.unit.path for one in piece.reminders)
 
 
 def _instructions(pieces: list[Piece], style: Style) -> list[str]:
@@ -149,16 +187,22 @@ def _instructions(pieces: list[Piece], style: Style) -> list[str]:
             paragraphs.append(fenced("guideline", style.mask(guideline.text), id=guideline.id))
     if style.language:
         paragraphs.append(style.language_note)
+    if _may_ask(first, style):
+        paragraphs.append(_ASK)
     if first.subject.unit.is_aggregate:
         paragraphs.append(_DIGEST)
-    if first.closing:
+    if first.suspicions:
+        paragraphs.append(_FOLLOW_UP)
+    elif first.closing:
         paragraphs.append(_CLOSING)
     elif first.part:
         paragraphs.append(_PART)
-    if any(piece.subject.reading.mode == "incremental" for piece in pieces):
-        paragraphs.append(_CHANGE)
-    if any(piece.subject.change and piece.subject.reading.mode == "full" for piece in pieces):
-        paragraphs.append(_MARKED)
+    views = {_what_it_shows(piece) for piece in pieces}
+    for view, paragraph in (("change", _CHANGE), ("all", _MARKED), ("recheck", _RECHECK)):
+        if view in views:
+            paragraphs.append(paragraph)
+    if any(piece.callers_note for piece in pieces):
+        paragraphs.append(_CALLERS)
     if any(piece.subject.change for piece in pieces):
         paragraphs.append(_BEFORE)
     reminders = []
@@ -171,6 +215,20 @@ def _instructions(pieces: list[Piece], style: Style) -> list[str]:
     if any(piece.facts for piece in pieces):
         paragraphs.append(_FACTS)
     return paragraphs
+
+
+def _what_it_shows(piece: Piece) -> str | None:
+    """Returns the word that marks a piece which shows something else than plain code."""
+    change = piece.subject.change
+    if change is None:
+        return None
+    if not change.edits:
+        return "recheck"
+    if piece.subject.reading.mode == "incremental":
+        return "change"
+    if piece.suspicions:
+        return None
+    return "all"
 
 
 def _quotable_lines(pieces: list[Piece]) -> list[str]:
@@ -194,15 +252,17 @@ def _unit_block(piece: Piece, key: str, reminders: dict[str, Reminder], style: S
         attributes["part"] = f"{number} of {total}"
 
     remarks = []
+    if view := _what_it_shows(piece):
+        attributes["shows"] = view
     if subject.reading.mode == "incremental" and subject.previous:
-        attributes["shows"] = "change"
         remarks.append(_last_review_line(subject.previous))
-    elif subject.change:
-        attributes["shows"] = "all"
+    if piece.callers_note:
+        remarks.append(piece.callers_note)
+    remarks += piece.suspicions
     if reminders:
         remarks.append("Earlier findings:")
         for finding_id, reminder in reminders.items():
-            remarks.append(_reminder_text(finding_id, reminder, with_path=unit.is_aggregate))
+            remarks.append(_reminder_text(finding_id, reminder, subject))
     if piece.facts:
         remarks.append("Established by tools:")
         for fact in piece.facts:
@@ -222,11 +282,11 @@ def _last_review_line(review: Review) -> str:
     return f"Last review: {one_line(text, 500)}"
 
 
-def _reminder_text(finding_id: str, reminder: Reminder, *, with_path: bool) -> str:
+def _reminder_text(finding_id: str, reminder: Reminder, subject: Subject) -> str:
     prior = reminder.prior
     finding = prior.finding
     place = f"line {finding.range.start.line}" if finding.range else "no line"
-    if with_path:
+    if subject.unit.is_aggregate or prior.placed.path != subject.unit.path:
         place = f"{one_line(finding.locations[0].path)} {place}"
     facts = [finding_id]
     if reminder.is_related:
@@ -235,6 +295,8 @@ def _reminder_text(finding_id: str, reminder: Reminder, *, with_path: bool) -> s
         facts.append("dismissed")
     if prior.mark.to_recheck:
         facts.append("edited")
+    if finding.fingerprint in subject.rested_on:
+        facts.append("rests on changed code")
     lines = [f"- {', '.join(facts)}, {place}, {finding.severity} {finding.aspect}: {one_line(finding.title, 300)}"]
     if prior.dismissed:
         lines.append(f"  {one_line(prior.dismissed, 200)}")

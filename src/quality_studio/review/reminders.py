@@ -5,6 +5,7 @@ enough for the others.
 """
 
 from collections.abc import Iterable
+from functools import partial
 
 from quality_studio.findings.identity import PriorFinding
 from quality_studio.findings.placement import PlacedFinding
@@ -25,10 +26,14 @@ _TOKENS_PER_TITLE = 25
 
 def reminders_for(subject: Subject, span: Span | None, limits: PromptLimits) -> list[Reminder]:
     """Returns the reminders for a subject, or for the part of it in a span."""
-    priors = [prior for prior in subject.prior if _belongs_to_part(subject, prior.placed, span)]
+    priors = []
+    for prior in subject.prior:
+        may_be_shown = prior.placed.path in subject.sources or prior.placed.finding.range is None  # else out of scope
+        if may_be_shown and _belongs_to_part(subject, prior.placed, span):
+            priors.append(prior)
     details: dict[str, str] = {}
     tokens_left = limits.part // 2
-    for prior in sorted(priors, key=_most_in_doubt_first):
+    for prior in sorted(priors, key=partial(_most_in_doubt_first, subject)):
         if _may_be_affected(subject, prior):
             text = _details(subject, prior.placed)
             if not details or tokens_in(text) <= tokens_left:
@@ -64,18 +69,21 @@ def _belongs_to_part(subject: Subject, placed: PlacedFinding, part: Span | None)
     if part is None:
         return True
     whole = subject.span or (0, len(subject.source.text))
-    if starts_within(subject.source, placed, whole):
+    if placed.path == subject.unit.path and starts_within(subject.source, placed, whole):
         return starts_within(subject.source, placed, part)
     return part[0] == whole[0]
 
 
-def _most_in_doubt_first(prior: PriorFinding) -> tuple[bool, bool, int]:
-    return not prior.mark.to_recheck, prior.dismissed is not None, SEVERITIES.index(prior.finding.severity)
+def _most_in_doubt_first(subject: Subject, prior: PriorFinding) -> tuple[bool, bool, int]:
+    is_in_doubt = prior.mark.to_recheck or prior.finding.fingerprint in subject.rested_on
+    return not is_in_doubt, prior.dismissed is not None, SEVERITIES.index(prior.finding.severity)
 
 
 def _may_be_affected(subject: Subject, prior: PriorFinding) -> bool:
     """Only a reviewer who sees just a change has findings that it cannot bear on."""
     if subject.reading.mode != "incremental" or subject.change is None:
+        return True
+    if prior.finding.fingerprint in subject.rested_on or prior.placed.path != subject.unit.path:
         return True
     if prior.placed.placement != "found" or not subject.change.shown.isdisjoint(_context(subject.source, prior.placed)):
         return True
@@ -97,7 +105,8 @@ def _details(subject: Subject, placed: PlacedFinding) -> str:
     if finding.evidence:
         lines.append(f"quoted then: {one_line(finding.evidence, _LONGEST_QUOTE)}")
     source = subject.sources.get(placed.path)
-    if source and (context := _context(source, placed)) and not _shows_all(subject, context):
+    context = _context(source, placed) if source else range(0)
+    if source and context and not (placed.path == subject.unit.path and _shows_all(subject, context)):
         lines += ["code today:", *_excerpt(source, context)]
     return "\n".join(f"  {line}" for line in lines)
 

@@ -15,6 +15,7 @@ from quality_studio.system.text import clip, indent_of, one_line
 from quality_studio.units.source_file import SourceFile, Span
 
 _MAX_TEXT = 10_000
+_Match = tuple[SourceFile, list[Span]]  # a file that has a quote, and where
 
 
 def anchor_reports(subject: Subject, kind: Kind, reports: Iterable[ReportedFinding]) -> list[NewReport]:
@@ -24,7 +25,7 @@ def anchor_reports(subject: Subject, kind: Kind, reports: Iterable[ReportedFindi
     for report in reports:
         finding = _as_finding(subject, kind, report)
         mark = Mark(was_there_before=report.was_there_before and subject.change is not None)
-        if match := _find_quote(subject, report) or _find_removed_quote(subject, report):
+        if match := _find_anywhere(subject, report):
             source, spans = match
             used = used_spans.setdefault((source.path, report.aspect), set())
             span = anchoring.nearest(source, spans, report.quote, report.lines, used)
@@ -43,7 +44,9 @@ def _as_finding(subject: Subject, kind: Kind, report: ReportedFinding) -> Findin
     rule_id = f"built-in:{kind}"
     if any(guideline.id == report.guideline for guideline in subject.guidelines):
         rule_id = report.guideline
-    path = report.path if report.path in subject.sources else subject.unit.path
+    path = subject.unit.path
+    if subject.unit.is_aggregate and report.path in subject.sources:
+        path = report.path
     title = one_line(report.title or report.problem, 300) or "Untitled finding"
     return Finding(
         id="",
@@ -58,22 +61,43 @@ def _as_finding(subject: Subject, kind: Kind, report: ReportedFinding) -> Findin
     )
 
 
-def _find_quote(subject: Subject, report: ReportedFinding) -> tuple[SourceFile, list[Span]] | None:
-    """Returns the file that holds the quote, with its matches: the file that is named, else the only one with it."""
-    if named := subject.sources.get(report.path.removeprefix("./")):
-        spans = anchoring.occurrences(named, report.quote, subject.span)
-        if spans:
-            return named, spans
+def _find_anywhere(subject: Subject, report: ReportedFinding) -> _Match | None:
+    """Looks in the file that the report names, then in the unit, then in the only other file that has the quote."""
+    named = subject.sources.get(report.path.removeprefix("./"))
+    if named and (match := _find_in(subject, named, report)):
+        return match
+    if not subject.unit.is_aggregate:
+        match = _find_in(subject, subject.source, report) or _find_removed_quote(subject, report)
+        if match:
+            return match
     matches = []
     for source in subject.sources.values():
-        if spans := anchoring.occurrences(source, report.quote, subject.span):
-            matches.append((source, spans))
+        if match := _find_in(subject, source, report):
+            matches.append(match)
+    if len(matches) > 1 and not subject.unit.is_aggregate:  # many callers may have the same line
+        matches = [match for match in matches if _has_claimed_line(match, report)]
     if len(matches) == 1:
         return matches[0]
     return None
 
 
-def _find_removed_quote(subject: Subject, report: ReportedFinding) -> tuple[SourceFile, list[Span]] | None:
+def _find_in(subject: Subject, source: SourceFile, report: ReportedFinding) -> _Match | None:
+    if subject.unit.symbol and source.path != subject.unit.path:
+        return None  # a function's findings are followed within its file alone
+    spans = anchoring.occurrences(source, report.quote, subject.span)
+    if source.path in subject.shown_elsewhere:
+        spans = [span for span in spans if source.line_at(span[0]) in subject.shown_elsewhere[source.path]]
+    if not spans:
+        return None
+    return source, spans
+
+
+def _has_claimed_line(match: _Match, report: ReportedFinding) -> bool:
+    source, spans = match
+    return any(source.line_at(start) == report.lines[0] for start, _ in spans)
+
+
+def _find_removed_quote(subject: Subject, report: ReportedFinding) -> _Match | None:
     """Returns the lines that stand where the change removed the quoted code, such as a guard."""
     change = subject.change
     if change is None:

@@ -25,6 +25,9 @@ class PromptLimits:
     shared: int = 6_000  # tokens of the small files that share a call
     digest: int = 20_000  # tokens of the digest of a namespace, module or project
     guidelines: int = 32_000  # tokens of all guidelines together
+    context: int = 3_500  # tokens of what the units call, and of their callers
+    callers: int = 1_500  # tokens of the callers of what a change has altered
+    follow_up: int = 4_000  # tokens of what the reviewer of one unit has asked for
     files: int = 8  # in one call
     functions: int = 40  # in one call
 
@@ -40,6 +43,9 @@ class PromptLimits:
             shared=part // 2,
             digest=min(cls.digest, room),
             guidelines=min(cls.guidelines, room // 2),
+            context=round(cls.context * scale),
+            callers=round(cls.callers * scale),
+            follow_up=round(cls.follow_up * scale),
             files=max(1, round(cls.files * scale)),
             functions=max(1, round(cls.functions * scale)),
         )
@@ -49,4 +55,10 @@ class PromptLimits:
         if tokens < _SMALLEST_TEXT_TO_HALVE:
             return None
         part = min(tokens, self.part) * 3 // 5  # leaves room to cut at a definition
-        return replace(self, part=part, shared=min(self.shared, part), digest=min(tokens, self.digest) // 2)
+        return replace(
+            self,
+            part=part,
+            shared=min(self.shared, part),
+            digest=min(tokens, self.digest) // 2,
+            context=min(self.context, part // 4),
+        )

@@ -1,5 +1,6 @@
 """A unit as it is put before a reviewer."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from quality_studio.findings.identity import OwnersOf, PriorFinding, no_owners
@@ -10,6 +11,7 @@ from quality_studio.formats.review import Aggregate, Reading, Review, SubjectInp
 from quality_studio.guidelines.guideline import Guideline
 from quality_studio.review.change_view import ChangeView
 from quality_studio.review.facts import Fact
+from quality_studio.review.snippets import Snippet
 from quality_studio.units.source_file import SourceFile, Span
 
 
@@ -18,7 +20,7 @@ class Subject:
     unit: Unit
     unit_id: str
     inputs: list[SubjectInput]
-    sources: dict[str, SourceFile]  # where quotes may stand
+    sources: dict[str, SourceFile]  # where quotes may stand; the unit's own file comes first
     reading: Reading
     span: Span | None = None  # of a function
     view: str | None = None  # what is shown in place of the plain text: a change, or a digest
@@ -32,6 +34,9 @@ class Subject:
     departed: list[PlacedFinding] = field(default_factory=list)  # of its last review: gone, or now in another unit
     related: list[PriorFinding] = field(default_factory=list)  # in the same file, from its reviews at the other level
     owners_of: OwnersOf = no_owners
+    shown_elsewhere: dict[str, set[int]] = field(default_factory=dict)  # the lines of `sources` that were context
+    # By fingerprint, for the prior findings that rest on code that has changed: that code as it is today.
+    rested_on: dict[str, list[Snippet]] = field(default_factory=dict)
 
     @property
     def source(self) -> SourceFile:
@@ -58,3 +63,7 @@ class Piece:
     facts: list[Fact]
     part: tuple[int, int] | None = None  # which, of how many
     closing: bool = False
+    lines: Collection[int] = ()  # of its file, that the body shows
+    context: list[Snippet] = field(default_factory=list)
+    callers_note: str = ""  # on the callers of what its change has altered
+    suspicions: list[str] = field(default_factory=list)  # of a follow-up call: what it is to settle

@@ -10,10 +10,11 @@ from quality_studio.formats.layout import Unit
 from quality_studio.formats.review import Reading, Review
 from quality_studio.formats.words import Kind, Tier
 from quality_studio.index.imports import ImportGraph
-from quality_studio.review.change_view import view_all_with_change, view_change
+from quality_studio.review.change_view import ChangeView, view_all_with_change, view_change, view_unchanged
 from quality_studio.review.digest import build_digest
 from quality_studio.review.sizes import PromptLimits
 from quality_studio.review.subject import Subject
+from quality_studio.runs import rechecks
 from quality_studio.runs.plan import ReviewTask
 from quality_studio.runs.prior_findings import PriorFindings
 from quality_studio.runs.sensor_results import SensorResults
@@ -21,6 +22,7 @@ from quality_studio.source.tree import FileContent
 from quality_studio.state.locator import FindingLocator
 from quality_studio.state.reviewed_texts import ReviewedTexts
 from quality_studio.state.working import WorkingState
+from quality_studio.units.cross_references import CrossReferences
 from quality_studio.units.functions import Function, functions_in
 from quality_studio.units.hierarchy import own_input
 from quality_studio.units.imports import import_graph_of
@@ -61,6 +63,16 @@ class ContextBuilder:
         self._earlier_texts = self._reviewed_texts.find(self._earlier_file_reviews(tasks))
         self._locator = FindingLocator(state, remembered_files=_FILES_REMEMBERED_FOR_DIGESTS)
         self._prior_findings = PriorFindings(state, kind, self._locator, {task.unit.level for task in tasks})
+
+    @cached_property
+    def references(self) -> CrossReferences:
+        return CrossReferences(self._state.hierarchy)
+
+    def read_context(self, path: str) -> SourceFile | None:
+        """Returns a file from which code may be shown beside a unit, or None if it is out of scope or gone."""
+        if not self._state.hierarchy.is_reviewable(path):
+            return None
+        return self._locator.source(path)
 
     def _earlier_file_reviews(self, tasks: list[ReviewTask]) -> list[Review]:
         reviews = []
@@ -156,8 +168,10 @@ class ContextBuilder:
         """Adds prior findings, guidelines and what the sensors have established."""
         guidelines = self._state.guidelines_for(task.unit, self._kind)
         evidence = self._sensors.evidence(task.unit, subject.inputs)
+        subject = self._prior_findings.add_to(subject, task.last_sidecar)
         return replace(
-            self._prior_findings.add_to(subject, task.last_sidecar),
+            subject,
+            rested_on=rechecks.changed_code(self._state.tree, subject.prior, self.references, self.read_context),
             guidelines=[replace(guideline, text=self._mask(guideline.text)) for guideline in guidelines],
             evidence=evidence,
             facts=self._sensors.facts(task.unit, evidence),
@@ -166,8 +180,10 @@ class ContextBuilder:
     def _with_change(self, subject: Subject, task: ReviewTask, limits: PromptLimits) -> Subject:
         """Returns the subject as what changed since its last review where that is enough, else with that marked."""
         previous = subject.previous
-        if previous is None or previous.own_hash == subject.inputs[0].content_hash:
+        if previous is None:
             return subject
+        if previous.own_hash == subject.inputs[0].content_hash:
+            return self._as_recheck(subject, previous, task, limits)
         earlier_text = self._earlier_text(previous)
         if earlier_text is None:
             return subject
@@ -178,13 +194,25 @@ class ContextBuilder:
             return replace(subject, view=view.text, change=view)
         return subject
 
+    def _as_recheck(self, subject: Subject, previous: Review, task: ReviewTask, limits: PromptLimits) -> Subject:
+        """Returns an unchanged file as the code around its findings in doubt, if those are all that it is read for."""
+        if not task.may_be_incremental:
+            return subject
+        view = view_unchanged(subject.source, rechecks.lines_to_recheck(subject), limits)
+        return self._shown_as(view, subject, previous) or subject
+
     def _as_change(
         self, subject: Subject, previous: Review, earlier: SourceFile, limits: PromptLimits
     ) -> Subject | None:
         last_reading = previous.reading or Reading("full")
         view = view_change(earlier, subject.source, last_reading.changed_lines, limits)
+        return self._shown_as(view, subject, previous)
+
+    def _shown_as(self, view: ChangeView | None, subject: Subject, previous: Review) -> Subject | None:
+        """Returns the subject as an incremental reading, or None if the view is not enough."""
         if view is None:
             return None
+        last_reading = previous.reading or Reading("full")
         if KIND_SPECS[self._kind].graded_by_sensors and _hides_new_evidence(subject, previous, view.shown):
             return None
         reading = Reading(

@@ -1,5 +1,6 @@
 """What a plan should cost. It comes from the real prompts and calls no model."""
 
+from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean, median
 
@@ -66,6 +67,7 @@ class Estimate(CallEstimate, frozen=True):
     kind: Kind
     units: PlannedUnits
     verifications: int  # of the calls; a guess, since they depend on what is found
+    follow_ups: int  # of the calls; as many as this model asked for in earlier runs, and so none in the first
     costliest: list[CostlyFile]
     unmatched_patterns: list[UnmatchedPattern]  # each also has a note
 
@@ -153,7 +155,8 @@ def estimate_review(
     if options.verify:
         verifications += _likely_verifications(plan, forecast)
     notes = notes + [pattern.note for pattern in plan.unmatched]
-    calls = estimate_calls([*plan.reviews, *verifications], forecast, choice, options.settings, notes)
+    follow_ups = _likely_follow_ups(plan, forecast)
+    calls = estimate_calls([*plan.reviews, *follow_ups, *verifications], forecast, choice, options.settings, notes)
     units = PlannedUnits(
         to_review=sum(len(job.tasks) for job in plan.reviews),
         incremental=sum(job.incremental for job in plan.reviews),
@@ -169,9 +172,24 @@ def estimate_review(
         kind=options.kind,
         units=units,
         verifications=verification_calls,
+        follow_ups=sum(len(job.sizes) for job in follow_ups),
         costliest=costliest_files(plan.reviews, forecast),
         unmatched_patterns=plan.unmatched,
     )
+
+
+def _likely_follow_ups(plan: Plan, forecast: Forecast) -> list[Job]:
+    calls: Counter[tuple[Route, Level]] = Counter()
+    for job in plan.reviews:
+        calls.update((job.route, size.level) for size in job.sizes)
+    jobs = []
+    for (route, level), review_calls in calls.items():
+        if earlier := forecast.follow_ups(route, level):
+            share, size = earlier
+            jobs.append(
+                Job(route=route, sizes=[size] * min(len(plan.reviews), round(share * review_calls)), characters=0)
+            )
+    return jobs
 
 
 def _likely_verifications(plan: Plan, forecast: Forecast) -> list[Job]:

@@ -7,6 +7,7 @@ from quality_studio.formats.layout import Unit
 from quality_studio.formats.review import Review
 from quality_studio.formats.review_updates import renamed
 from quality_studio.formats.words import TIERS
+from quality_studio.runs import rechecks
 from quality_studio.runs.options import Options
 from quality_studio.runs.plan import ReviewTask, Rewrite
 from quality_studio.runs.renewal import Renewal
@@ -63,11 +64,12 @@ class UnitNeeds:
         usable = None
         if isinstance(sidecar, ReviewSummary) and self._is_usable(unit, sidecar):
             usable = sidecar
-        if usable and status.state == "fresh" and not self._renewal.may_be_needed(unit, usable):
+        needs_recheck = usable is not None and rechecks.is_due(state, usable)
+        if usable and status.state == "fresh" and not needs_recheck and not self._renewal.may_be_needed(unit, usable):
             self.fresh.append(unit)
         elif obstacle := state.obstacle(unit, self._kind):
             self.blocked[unit] = obstacle
-        elif usable and state.covers(unit, usable):
+        elif usable and state.covers(unit, usable) and not needs_recheck:
             self._keep_or_review(unit, usable)
         else:
             may_be_incremental = usable is not None and unit.level == "file" and not self._options.full

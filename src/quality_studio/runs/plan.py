@@ -25,7 +25,7 @@ class ReviewTask:
 
     unit: Unit
     last_sidecar: str | None = None  # perhaps under the old name of its file
-    may_be_incremental: bool = False
+    may_be_incremental: bool = False  # for a file that has not changed: only findings are to be rechecked
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,6 +8,7 @@ from quality_studio.catalog.routing import Route
 from quality_studio.formats.kinds import KIND_SPECS
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.words import LEVELS, Kind
+from quality_studio.runs import rechecks
 from quality_studio.runs.context import ContextBuilder
 from quality_studio.runs.needs import UnitNeeds
 from quality_studio.runs.options import Options
@@ -99,7 +100,10 @@ def _units_in_scope(state: WorkingState, options: Options, remainder: Remainder 
     changed = None
     if options.since:
         changed = git.changed_since(state.repository.root, options.since)
-    return select_units(state.hierarchy, options.levels, options.paths, changed)
+    units = select_units(state.hierarchy, options.levels, options.paths, changed)
+    if not options.paths and changed is None:
+        return units
+    return units + rechecks.resting_on(state, options.kind, units)
 
 
 def _run_sensors(state: WorkingState, options: Options, units: list[Unit], online: bool) -> SensorResults:
@@ -109,7 +113,8 @@ def _run_sensors(state: WorkingState, options: Options, units: list[Unit], onlin
     fresh = []
     others = []
     for unit in units:
-        if may_stand and state.status(unit, kind).state == "fresh":
+        is_fresh = may_stand and state.status(unit, kind).state == "fresh"
+        if is_fresh and not rechecks.is_due(state, state.reviews.summaries[unit, kind]):
             fresh.append(unit)
         else:
             others.append(unit)

@@ -62,8 +62,11 @@ class PriorFindings:
             at_home.setdefault(placed.finding.fingerprint, _adopted(placed, subject.unit.symbol))
         sources = dict(subject.sources)
         for placed in at_home.values():
-            if placed.path not in sources and (source := self._sorter.locator.source(placed.path)):
-                sources[placed.path] = source  # a digest does not show every file
+            # A digest does not show every file, and a finding may stand at a caller.
+            if placed.path in sources or not self._may_be_sent(placed.path):
+                continue
+            if source := self._sorter.locator.source(placed.path):
+                sources[placed.path] = source
         return replace(
             subject,
             sources=sources,
@@ -72,6 +75,12 @@ class PriorFindings:
             departed=[placed for fingerprint, placed in departed.items() if fingerprint not in at_home],
             related=[self._as_prior(placed) for placed in self._related(subject, at_home.keys())],
             owners_of=self._sorter.copies.owners_of,
+        )
+
+    def _may_be_sent(self, path: str) -> bool:
+        hierarchy = self._state.hierarchy
+        return hierarchy.is_reviewable(path) or (
+            hierarchy.is_manifest(path) and hierarchy.listed[path].category != "scope"
         )
 
     def _with_own_id(self, placed: PlacedFinding) -> PlacedFinding:

@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from quality_studio.calls.forecast import CallSize
+from quality_studio.calls.forecast import FOLLOW_UP, CallSize
 from quality_studio.catalog.routing import Route
 from quality_studio.formats.finding import Finding, VerifiedCode
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.review import Review
 from quality_studio.review.answers import UnitAnswer
 from quality_studio.review.compose import closing_piece
+from quality_studio.review.context_choice import ContextChooser
+from quality_studio.review.follow_up import Lookup
 from quality_studio.review.packing import Batch, pack
 from quality_studio.review.prompts import Prompt, render
 from quality_studio.review.sizes import BYTES_PER_TOKEN, PromptLimits
@@ -44,6 +46,7 @@ class PromptBuilder:
         self._state = state
         self._router = router
         self._context = context
+        self._chooser = ContextChooser(context.references, context.read_context)
         self._style = router.style(state.tree.masker([]))
 
     # Reviews
@@ -53,7 +56,22 @@ class PromptBuilder:
     ) -> Iterator[Batch]:
         """Reads the units as they are now, and packs them into calls. The route's own limits are the default."""
         limits = limits or self._router.limits(route)
-        return pack(self._context.subjects(tasks, limits, route.tier, to_send=to_send), limits)
+        for batch in pack(self._context.subjects(tasks, limits, route.tier, to_send=to_send), limits):
+            yield self.with_context(batch, limits)
+
+    def with_context(self, batch: Batch, limits: PromptLimits) -> Batch:
+        if batch.subjects[0].unit.is_aggregate:
+            return batch
+        if not batch.in_parts:
+            return replace(batch, pieces=self._chooser.add_to(batch.pieces, limits))
+        parts = []
+        for piece in batch.pieces:
+            parts += self._chooser.add_to([piece], limits)
+        return replace(batch, pieces=parts)
+
+    def follow_up_piece(self, piece: Piece, answer: UnitAnswer, limits: PromptLimits) -> Piece | None:
+        """Returns None if the reviewer asked for nothing, or for nothing that the repository has."""
+        return Lookup(self._context.references, self._context.read_context).follow_up(piece, answer, limits.follow_up)
 
     def review_jobs(self, tasks: list[ReviewTask], route: Route, limits: PromptLimits | None = None) -> list[ReviewJob]:
         """Returns a job for each batch of these units. A unit that cannot be read is in none."""
@@ -81,7 +99,8 @@ class PromptBuilder:
 
     def review_prompt(self, pieces: list[Piece]) -> SizedPrompt:
         prompt = render(pieces, self._style)
-        size = self._router.size(prompt, pieces[0].subject.unit.level, units=len(pieces), purpose="review")
+        purpose = FOLLOW_UP if pieces[0].suspicions else "review"
+        size = self._router.size(prompt, pieces[0].subject.unit.level, units=len(pieces), purpose=purpose)
         return SizedPrompt(prompt, size)
 
     def closing_piece(self, subject: Subject, parts: list[UnitAnswer], route: Route) -> Piece:

@@ -12,8 +12,9 @@ from quality_studio.catalog.routing import Route
 from quality_studio.formats.ledger import LedgerLine
 from quality_studio.formats.usage import Usage
 from quality_studio.formats.words import Kind
-from quality_studio.review.answers import UnitAnswer
+from quality_studio.review.answers import ReportedFinding, UnitAnswer
 from quality_studio.review.compose import read_unit_answers
+from quality_studio.review.follow_up import fits_in_call, with_follow_up
 from quality_studio.review.packing import Batch, halve_part, tokens_of_guidelines
 from quality_studio.review.sizes import MOST_HALVINGS, PromptLimits
 from quality_studio.review.subject import Piece
@@ -34,6 +35,9 @@ class AskedPiece:
     piece: Piece
     answer: UnitAnswer | None = None
     shares: list[CallShare] = field(default_factory=list)
+    follow_up: Piece | None = None  # what the reviewer was shown when it asked for more
+    settled: list[ReportedFinding] = field(default_factory=list)  # the findings of `answer` that came from that
+    unsettled: int = 0  # the suspicions that got no follow-up call, though the repository has code for them
 
 
 @dataclass(kw_only=True)
@@ -57,16 +61,37 @@ class ReviewCalls:
     async def ask_together(self, pieces: list[AskedPiece]) -> AsyncIterator[list[AskedPiece]]:
         """Gives each piece its answer and its share of the calls. Yields the pieces that each call has answered."""
         async for attempt in self.calls.ask_each(pieces, self._call_for):
-            weights = [len(asked.piece.body) + 1 for asked in attempt.questions]
-            usages = attempt.line.tokens.shares(weights)
+            _share_out(attempt.line, attempt.questions)
             answered = []
-            for index, asked in enumerate(attempt.questions):
-                asked.shares.append(CallShare(attempt.line, usages[index], weights[index] / sum(weights)))
-                asked.answer = attempt.answers[index]
-                if asked.answer:
+            for asked, answer in zip(attempt.questions, attempt.answers, strict=True):
+                asked.answer = answer
+                if answer:
                     answered.append(asked)
             if answered:
                 yield answered
+
+    async def follow_up(self, answered: list[AskedPiece]) -> None:
+        """Makes the one call that shows the reviewer what it has asked for, and adds its findings to the answers."""
+        asking = []
+        pieces: list[Piece] = []
+        for asked in answered:
+            if asked.answer and (piece := self.prompts.follow_up_piece(asked.piece, asked.answer, self.limits)):
+                asked.unsettled = len(asked.answer.questions)
+                if fits_in_call(piece, pieces, self.limits):
+                    asking.append(asked)
+                    pieces.append(piece)
+        if not pieces:
+            return
+        result = await self.calls.ask_if_possible(self._call_for([AskedPiece(piece) for piece in pieces]))
+        if result is None:
+            return
+        _share_out(result.line, asking)
+        for asked, piece, answer in zip(asking, pieces, result.value or (), strict=False):
+            if asked.answer and answer:
+                asked.answer = with_follow_up(asked.answer, answer)
+                asked.follow_up = piece
+                asked.settled = answer.findings
+                asked.unsettled = 0
 
     async def ask_in_parts(self, batch: Batch) -> list[AskedPiece]:
         """Returns the answered parts, and after them the closing piece."""
@@ -82,6 +107,7 @@ class ReviewCalls:
                 parts = self._with_halves(parts)
 
         pieces = [part.asked for part in parts]
+        await self.follow_up(pieces)
         closing = AskedPiece(self.prompts.closing_piece(batch.subjects[0], answers_of(pieces), self.route))
         await self._ask_alone(closing)
         return [*pieces, closing]
@@ -129,6 +155,12 @@ class ReviewCalls:
             read=partial(_read_answers, pieces, self.kind),
             shared_tokens=tokens_of_guidelines(pieces[0].subject),
         )
+
+
+def _share_out(line: LedgerLine, pieces: list[AskedPiece]) -> None:
+    weights = [len(asked.piece.body) + 1 for asked in pieces]
+    for asked, usage, weight in zip(pieces, line.tokens.shares(weights), weights, strict=True):
+        asked.shares.append(CallShare(line, usage, weight / sum(weights)))
 
 
 def answers_of(pieces: list[AskedPiece]) -> list[UnitAnswer]:

@@ -13,8 +13,10 @@ from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import Unreadable
 from quality_studio.formats.review import Review, Reviewer, TokenUsage
 from quality_studio.formats.usage import Usage
-from quality_studio.review.compose import compose
+from quality_studio.review.compose import compose, with_context
 from quality_studio.review.packing import Batch
+from quality_studio.review.subject import Piece
+from quality_studio.runs import rechecks
 from quality_studio.runs.outcomes import bare_outcome, failed_outcome, reviewed_outcome
 from quality_studio.runs.plan import ReviewJob
 from quality_studio.runs.planner import PlannedReview
@@ -112,6 +114,7 @@ class ReviewHandler(JobHandler):
                 yield self._store([await self._ask_in_parts(asking, batch)])
             else:
                 async for answered in asking.ask_together([AskedPiece(piece) for piece in batch.pieces]):
+                    await asking.follow_up(answered)
                     yield self._store([[asked] for asked in answered])
         self.fail(_VANISHED)  # for the units that were in no batch
 
@@ -166,17 +169,29 @@ class ReviewHandler(JobHandler):
     def _compose(self, pieces: list[AskedPiece]) -> Review:
         subject = pieces[0].piece.subject
         shares = _shares_of(pieces)
-        reading = replace(subject.reading, parts=max(1, len(pieces) - 1), cost_usd=_cost_of(shares))
+        shown = [asked.piece for asked in pieces]
+        settled: dict[str, Piece] = {}  # the follow-up that brought a finding, by its title
+        for asked in pieces:
+            if asked.follow_up:
+                shown.append(asked.follow_up)
+                settled |= dict.fromkeys((finding.title for finding in asked.settled), asked.follow_up)
+        reading = replace(
+            subject.reading,
+            parts=max(1, len(pieces) - 1),
+            cost_usd=_cost_of(shares),
+            unsettled=sum(asked.unsettled for asked in pieces),
+        )
         if subject.previous and subject.previous.unit.path != subject.unit.path:
             reading = replace(reading, renamed_from=subject.previous.unit.path)
         review = compose(
-            self._findings_of_run.add_to(subject),
+            with_context(self._findings_of_run.add_to(subject), shown),
             answers_of(pieces),
             self._kind,
             _reviewer_of(shares, self._writer.run.run_id),
             reading,
             self._state.triage.dismisses,
         )
+        review = rechecks.with_dependencies(review, shown, settled, self._state.tree)
         self._findings_of_run.remember(subject, review)
         return review
 

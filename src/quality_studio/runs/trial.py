@@ -41,6 +41,7 @@ _PROMPT = Prompt(
         earlier=(),
         withdrawable=(),
         shows_change=False,
+        may_ask=True,
         quotes=(),
     ),
 )

@@ -6,8 +6,9 @@ from msgspec.structs import replace
 
 from quality_studio.findings.listed import ListedFinding, distinct, list_as_recorded, list_finding, masked
 from quality_studio.formats.layout import selects
-from quality_studio.formats.record import T, Unreadable
+from quality_studio.formats.record import T
 from quality_studio.formats.words import Kind
+from quality_studio.state.dependencies import any_has_changed
 from quality_studio.state.locator import FindingLocator
 from quality_studio.state.summaries import ReviewSummary, UnitKey
 from quality_studio.state.whereabouts import FindingSorter, Whereabouts, is_settled, summaries_with_findings
@@ -22,7 +23,8 @@ def current_findings(state: WorkingState, kinds: Collection[Kind], paths: Sequen
     state.hierarchy.load_functions({unit.path for unit, _ in candidates if unit.symbol})
     summaries = {}
     for (unit, kind), summary in candidates.items():
-        if unit.is_aggregate or selects(paths, unit.path) or not is_settled(state, unit, summary):
+        may_stand_elsewhere = unit.is_aggregate or bool(summary.dependencies)
+        if may_stand_elsewhere or selects(paths, unit.path) or not is_settled(state, unit, summary):
             summaries[unit, kind] = summary
     findings = []
     for of_one_review in findings_by_review(state, summaries).values():
@@ -56,15 +58,15 @@ def findings_by_review(
 
 def recorded_findings(state: WorkingState, summaries: Mapping[T, ReviewSummary]) -> dict[T, list[ListedFinding]]:
     """Returns the findings of these reviews, at the lines of the reviewed text."""
+    state.tree.prefetch({summary.path for summary in summaries.values()})
     return _all_for_readers(state, _as_recorded(state, summaries))
 
 
 def _as_recorded(state: WorkingState, summaries: Mapping[T, ReviewSummary]) -> dict[T, list[ListedFinding]]:
     def read(file: str) -> list[ListedFinding]:
-        try:
-            return list_as_recorded(state.without_lapsed_refutations(state.sidecars.read_unmasked(file)))
-        except Unreadable:  # it has changed since the scan
-            return []
+        for review in state.reviews_in(file):
+            return list_as_recorded(state.without_lapsed_refutations(review))
+        return []  # it has changed since the scan
 
     files = {key: summary.file for key, summary in summaries.items()}
     # A refutation depends on more than its sidecar, so it cannot be cached.
@@ -106,6 +108,8 @@ def _listed(state: WorkingState, key: UnitKey, summary: ReviewSummary, whereabou
     for placed in whereabouts.at_home:
         finding = list_finding(placed.finding, placed.mark, unit, kind)
         path = unit.path if finding.path == summary.path else finding.path
+        if not finding.to_recheck and any_has_changed(state.tree, placed.mark.rests_on):
+            finding = replace(finding, to_recheck=True, other_file_changed=True)
         findings.append(replace(finding, path=path, from_earlier_version=whereabouts.is_stale))
     for placed in whereabouts.strayed:
         findings.append(replace(list_finding(placed.finding, placed.mark, unit, kind), from_earlier_version=True))

@@ -58,9 +58,9 @@ def bring_back(repository: Repository) -> None:
 
 
 def _drop_quotes_of_ignored(state: WorkingState) -> None:
-    """A namespace, module or project review quotes many files, and a finding may have moved to another one."""
+    """A namespace, module or project review quotes many files, and any finding may stand in another one."""
     for summary in state.reviews.summaries.values():
-        if not summary.moved and not (summary.findings and summary.unit.is_aggregate):
+        if not (summary.moved or summary.dependencies or (summary.findings and summary.unit.is_aggregate)):
             continue
         with suppress(Unreadable):
             review = state.sidecars.read_unmasked(summary.file)

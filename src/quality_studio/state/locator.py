@@ -13,6 +13,7 @@ from quality_studio.formats.review import Aggregate, Review
 from quality_studio.formats.words import Kind
 from quality_studio.source.paths import file_name
 from quality_studio.state import freshness
+from quality_studio.state.dependencies import is_untouched
 from quality_studio.state.moves import MoveFinder
 from quality_studio.state.refutations import refutation_holds
 from quality_studio.state.reviewed_texts import ReviewedTexts
@@ -63,7 +64,7 @@ class FindingLocator:
         """Whether the findings of a review are at the lines that it recorded."""
         if unit.symbol:
             return False  # a function keeps its hash when it moves within its file
-        return self._state.covers(unit, summary)
+        return self._state.covers(unit, summary) and is_untouched(self._state.tree, summary.dependencies)
 
     def follow(self, unit: Unit, review: Review) -> list[PlacedFinding]:
         """Looks for the code of each finding in the tree, even if the review is fresh."""
@@ -86,7 +87,13 @@ class FindingLocator:
     ) -> list[PlacedFinding]:
         """The same, starting from a file that the caller has read, and whose hash it may know."""
         reviewed = source if text_hash == review.own_hash else self._reviewed_source(review)
-        placed = place_findings(review, lambda _: source, within, reviewed, partial(self._moves.destinations, review))
+
+        def read_source(path: str) -> SourceFile | None:
+            if path in (review.unit.path, source.path):
+                return source
+            return self.source(self._new_path(path))  # a finding may stand at a caller
+
+        placed = place_findings(review, read_source, within, reviewed, partial(self._moves.destinations, review))
         return self._as_of_today(Unit(review.unit.level, source.path, review.unit.symbol_id), review, placed)
 
     def follow_moved(self, unit: Unit, review: Review) -> list[PlacedFinding]:

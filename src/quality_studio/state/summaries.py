@@ -6,7 +6,7 @@ import msgspec
 
 from quality_studio.formats import layout
 from quality_studio.formats.evidence import Verdict
-from quality_studio.formats.finding import Ending, VerifiedCode
+from quality_studio.formats.finding import Dependency, Ending, VerifiedCode
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import Unreadable
 from quality_studio.formats.review import Review, Standard, SubjectInput
@@ -22,6 +22,7 @@ class FindingSummary(msgspec.Struct, frozen=True, array_like=True, gc=False):
     refuted: bool = False
     claim: str | None = None
     verified_code: tuple[VerifiedCode, ...] = ()  # what its refutation rests on
+    rests_on: tuple[Dependency, ...] = ()
 
 
 class SensorSummary(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -78,11 +79,19 @@ class ReviewSummary(msgspec.Struct, frozen=True, array_like=True, gc=False, tag=
 
     @property
     def other_files(self) -> list[str]:
-        """The files beyond its own on which its state or its score depends."""
+        """The files beyond its own on which its state, its score or a finding depends."""
         paths = [covered.path for covered in self.inputs]
         for finding in self.findings:
             paths += [code.path for code in finding.verified_code if code.path]
-        return paths
+        return paths + [dependency.path for dependency in self.dependencies]
+
+    @property
+    def dependencies(self) -> list[Dependency]:
+        """The code in other files that its findings rest on."""
+        dependencies: list[Dependency] = []
+        for finding in self.findings:
+            dependencies += finding.rests_on
+        return dependencies
 
     @property
     def checked_by(self) -> list[str]:
@@ -128,6 +137,7 @@ def summary_of(file: str, review: Review) -> ReviewSummary:
                 refuted=mark.verdict == "refuted",
                 claim=mark.claim,
                 verified_code=tuple(mark.verified_code),
+                rests_on=tuple(mark.rests_on),
             )
         )
     unavailable = {}

@@ -12,6 +12,7 @@ from quality_studio.formats.layout import Unit
 from quality_studio.formats.review import Review
 from quality_studio.formats.words import Kind
 from quality_studio.state.copies import Copies
+from quality_studio.state.dependencies import is_untouched
 from quality_studio.state.locator import FindingLocator
 from quality_studio.state.summaries import ReviewSummary, UnitKey, summary_of
 from quality_studio.state.tree_state import TreeState
@@ -137,7 +138,7 @@ def _is_out_of_sight(state: WorkingState, summary: ReviewSummary) -> bool:
 
 
 def is_settled(state: TreeState, unit: Unit, summary: ReviewSummary) -> bool:
-    """Whether all the findings of a review are in its unit for certain, since it is of today's text."""
+    """Whether all the findings of a review are where it recorded them, since it is of today's text."""
     if summary.moved or (state.reviews.broken and summary.file in state.reviews.broken):
         return False
-    return state.has(unit) and state.covers(unit, summary)
+    return state.has(unit) and state.covers(unit, summary) and is_untouched(state.tree, summary.dependencies)

@@ -52,6 +52,7 @@ def show_estimate(
     rows += _call_rows(
         estimate, verifications=estimate.verifications, under_low_cap="the riskiest units go first", resumes=resumes
     )
+    rows += _follow_up_rows(estimate)
     rows += _costliest_rows(estimate.costliest)
     if resumes and resumes.operations:
         spent = spent_text(resumes)
@@ -96,6 +97,14 @@ def _units_text(estimate: Estimate) -> str:
         if number:
             parts.append(f"{number:,} {label}")
     return ", ".join(parts) or "none in scope"
+
+
+def _follow_up_rows(estimate: Estimate) -> list[_Row]:
+    if estimate.follow_ups:
+        return [("Follow-ups", f"about {estimate.follow_ups:,} of the calls, for code that the reviewer asks for")]
+    if estimate.units.to_review and not estimate.samples:
+        return [("Follow-ups", "not counted yet: after a call, the reviewer may ask once for more code")]
+    return []
 
 
 def _costliest_rows(files: list[CostlyFile]) -> list[_Row]:

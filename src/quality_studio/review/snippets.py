@@ -1,0 +1,140 @@
+"""Pieces of code that are shown beside a unit, to judge it by. They are not thereby reviewed."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from quality_studio.index.declared import NAME
+from quality_studio.review.sizes import tokens_in
+from quality_studio.system.text import clip
+from quality_studio.units.source_file import GAP, SourceFile
+
+EXIT = re.compile(r"\b(?:return|raise|throw|throws|yield|panic|reject)\b")
+_UNUSUAL_EXIT = re.compile(
+    r"\b(?:raise|throw|panic)\b|\breturn\b.*?\b(?:None|nil|null|undefined|[Ff]alse|err)\b|return;?$"
+)
+_DOCSTRING = re.compile(r"""[rRuU]?("{3}|'{3})""")
+_LONGEST_LINE = 200  # characters
+_MOST_HEADER_LINES = 12
+_MOST_DOC_LINES = 12
+_MOST_EXITS = 4
+_BEFORE_A_USE = 1  # lines
+_AFTER_A_USE = 4  # where its result is tested
+_TOKENS_PER_GAP = 1
+
+
+@dataclass(frozen=True)
+class Snippet:
+    source: SourceFile
+    lines: frozenset[int]
+    name: str  # of the definition that it shows, or that it shows a use of
+    is_use: bool = False
+
+    @property
+    def path(self) -> str:
+        return self.source.path
+
+
+def whole(source: SourceFile, name: str, lines: range) -> Snippet:
+    """Returns a definition, with the lines that it is indented under."""
+    return _snippet(source, name, [*lines, *source.headers(lines.start)])
+
+
+def outline(source: SourceFile, name: str, lines: range) -> Snippet:
+    """Returns what a definition promises: its doc, its signature, and where it fails or returns nothing."""
+    name_line = _name_line(source, name, lines)
+    body_starts = _signature_end(source, name_line, lines) + 1
+    doc = range(lines.start, name_line)[:_MOST_DOC_LINES]
+    shown = [*doc, *range(name_line, body_starts), *_docstring(source, range(body_starts, lines.stop))]
+    exits = [line for line in range(body_starts, lines.stop) if _UNUSUAL_EXIT.search(source.lines[line - 1])]
+    for line in exits[:_MOST_EXITS]:
+        shown += [line, *source.headers(line)]
+    return _snippet(source, name, [*shown, *source.headers(name_line)])
+
+
+def use_at(source: SourceFile, name: str, line: int) -> Snippet:
+    """Returns the lines around a use, within the definition that holds it, and those that they are indented under."""
+    headers = set(source.headers(line))
+    outermost = min(headers, default=0)
+    shown = [line, *headers]
+    for neighbours in (range(line - 1, line - _BEFORE_A_USE - 1, -1), range(line + 1, line + _AFTER_A_USE + 1)):
+        for number in neighbours:
+            if not 1 <= number <= len(source.lines) or min(source.headers(number), default=0) != outermost:
+                break
+            shown.append(number)
+    return _snippet(source, name, shown, is_use=True)
+
+
+def signature_lines(source: SourceFile, name: str, lines: range) -> range:
+    name_line = _name_line(source, name, lines)
+    return range(name_line, _signature_end(source, name_line, lines) + 1)
+
+
+def _snippet(source: SourceFile, name: str, lines: Iterable[int], *, is_use: bool = False) -> Snippet:
+    with_code = [line for line in lines if line <= len(source.lines) and source.lines[line - 1].strip()]
+    return Snippet(source, frozenset(with_code), name, is_use)
+
+
+def _name_line(source: SourceFile, name: str, lines: range) -> int:
+    """Returns the line that names a definition, after its doc comment and decorators."""
+    for line in lines:
+        text = source.lines[line - 1].lstrip()
+        if not text.startswith(("/", "*", "@", "#", "[")) and name in NAME.findall(text):
+            return line
+    return lines.start
+
+
+def _signature_end(source: SourceFile, name_line: int, lines: range) -> int:
+    depth = 0
+    last = min(lines.stop - 1, name_line + _MOST_HEADER_LINES)
+    for line in range(name_line, last):
+        text = source.lines[line - 1]
+        depth += text.count("(") - text.count(")")
+        if depth <= 0:
+            return line
+    return last
+
+
+def _docstring(source: SourceFile, body: range) -> list[int]:
+    opening = _DOCSTRING.match(source.lines[body.start - 1].strip()) if body else None
+    if opening is None:
+        return []
+    lines = []
+    quotes = 0
+    for line in body[:_MOST_DOC_LINES]:
+        lines.append(line)
+        quotes += source.lines[line - 1].count(opening[1])
+        if quotes >= 2:
+            break
+    return lines
+
+
+def tokens_of(source: SourceFile, lines: Iterable[int]) -> int:
+    """Returns what these lines add to a prompt."""
+    return sum(tokens_in(_numbered(source, line)) + _TOKENS_PER_GAP for line in lines)
+
+
+def lines_by_file(snippets: Iterable[Snippet]) -> dict[str, tuple[SourceFile, set[int]]]:
+    by_path: dict[str, tuple[SourceFile, set[int]]] = {}
+    for snippet in snippets:
+        _, lines = by_path.setdefault(snippet.path, (snippet.source, set()))
+        lines.update(snippet.lines)
+    return by_path
+
+
+def text_of(snippets: Iterable[Snippet]) -> str:
+    """Returns the snippets file by file, with each line once and a mark wherever code is left out between two."""
+    text = []
+    for path, (source, lines) in sorted(lines_by_file(snippets).items()):
+        text.append(f"### {path}")
+        previous = min(lines, default=0)
+        for line in sorted(lines):
+            if any(skipped.strip() for skipped in source.lines[previous : line - 1]):
+                text.append(GAP)
+            text.append(_numbered(source, line))
+            previous = line
+    return "\n".join(text)
+
+
+def _numbered(source: SourceFile, line: int) -> str:
+    return f"{line}|{clip(source.lines[line - 1], _LONGEST_LINE)}"

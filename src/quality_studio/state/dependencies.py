@@ -1,0 +1,29 @@
+"""The code in other files that a finding rests on. When that changes, the finding is to be rechecked."""
+
+from collections.abc import Iterable
+
+from quality_studio.formats.finding import Dependency
+from quality_studio.source.secrets import mask
+from quality_studio.source.tree import Tree
+
+
+def is_untouched(tree: Tree, dependencies: Iterable[Dependency]) -> bool:
+    """Whether the files have not changed at all, so that even their line numbers hold."""
+    return all(tree.hash_of(dependency.path) == dependency.text_hash for dependency in dependencies)
+
+
+def has_changed(tree: Tree, dependency: Dependency) -> bool:
+    """Whether the code itself has changed. An edit elsewhere in its file does not count.
+
+    Nor does one in a file that has left the scope, since no reviewer could be shown it.
+    """
+    info = tree.listed.get(dependency.path)
+    if (info and info.category not in (None, "empty")) or is_untouched(tree, [dependency]):
+        return False
+    from quality_studio.findings.refutations import missing_passages  # `quality status` spares the import
+
+    return bool(missing_passages(dependency.passages, mask(tree.unmasked_text(dependency.path) or "")))
+
+
+def any_has_changed(tree: Tree, dependencies: Iterable[Dependency]) -> bool:
+    return any(has_changed(tree, dependency) for dependency in dependencies)
