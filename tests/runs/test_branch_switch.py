@@ -47,6 +47,18 @@ def test_no_further_part_is_bought_and_a_resume_on_the_other_branch_says_so(proj
     assert "other_text" in model.calls[-1].prompt
 
 
+def test_a_run_with_every_answer_paid_still_says_where_a_further_call_would_go(project, model):
+    with_other_branch(project, one_per_folder(1))
+    during_call(model, 1, lambda: project.git("switch", "-q", "other"))
+    project.review(code=3)
+    project.git("switch", "-q", "main")
+    estimate = project.ask("estimate")
+    assert (estimate["operations"], estimate["units"]["toReview"]) == (0, 1)
+    assert any(model.url in note for note in estimate["notes"])
+    assert project.ask("estimate", "--verify")["verifications"] == 1
+    assert (project.ask("runs", "resume", "--yes")["state"], len(model.calls)) == ("done", 1)
+
+
 def test_a_switch_before_consent_starts_nothing(project, model, monkeypatch):
     with_other_branch(project, one_per_folder(1))
     at_the_question(monkeypatch, lambda: project.git("switch", "-q", "other"))

@@ -196,8 +196,10 @@ def _likely_verifications(plan: Plan, forecast: Forecast) -> list[Job]:
     """Guesses the verifications that will follow the reviews, from how many followed in earlier runs."""
     tokens_by_unit: dict[tuple[Route, Level], list[int]] = {}
     for job in plan.reviews:
-        first = job.sizes[0]
-        tokens_by_unit.setdefault((job.route, first.level), []).extend([first.input_tokens] * len(job.tasks))
+        input_tokens = _LARGEST_VERIFICATION
+        if job.sizes:  # else all its answers are paid for already
+            input_tokens = job.sizes[0].input_tokens
+        tokens_by_unit.setdefault((job.route, job.units[0].level), []).extend([input_tokens] * len(job.tasks))
     jobs = []
     for (route, level), tokens in tokens_by_unit.items():
         input_tokens = min(_LARGEST_VERIFICATION, round(median(tokens)))

@@ -18,7 +18,7 @@ from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import timestamp
 from quality_studio.formats.run import Run
 from quality_studio.formats.words import Kind
-from quality_studio.runs.agent_choice import AgentChoice, choose_agent
+from quality_studio.runs.agent_choice import choose_agent
 from quality_studio.runs.estimate import Estimate, estimate_review, load_forecast
 from quality_studio.runs.journal import Journal
 from quality_studio.runs.options import MOST_PARALLEL_CALLS, Options, read_options
@@ -117,6 +117,8 @@ def propose(
     planned = paid.planned
     if paid.answers:
         notes.append(f"Paid for earlier, and not in this estimate: {count(paid.answers, 'answer')}.")
+        if isinstance(choice.agent, Agent) and not any(job.sizes for job in planned.plan.jobs):
+            notes.append(f"Should another call be needed, it goes to {choice.agent.destination}.")
 
     notes += [*choice.notes, *planned.sensors.notes(), *state.tree.masking_notes]
     notes += reading_notes(state, options.paths)
@@ -129,7 +131,7 @@ def propose(
     return Proposal(
         planned=planned,
         forecast=forecast,
-        estimate=_estimate(planned, forecast, choice, estimate_notes),
+        estimate=estimate_review(planned.plan, options, forecast, choice, estimate_notes),
         agent=choice.agent,
         notes=notes,
         parallel_calls=choice.parallel_calls,
@@ -177,15 +179,6 @@ def _as_fresh(planned: PlannedReview, unwritten: set[Unit]) -> PlannedReview:
         del blocked[unit]
         fresh.append(unit)
     return replace(planned, plan=replace(planned.plan, blocked=blocked, fresh=fresh))
-
-
-def _estimate(planned: PlannedReview, forecast: Forecast, choice: AgentChoice, notes: list[str]) -> Estimate:
-    """A job whose answers are all paid for adds its units to the estimate, and no call."""
-    plan = planned.plan
-    unpaid = replace(plan, reviews=[job for job in plan.reviews if job.sizes])
-    estimate = estimate_review(unpaid, planned.options, forecast, choice, notes)
-    units = msgspec.structs.replace(estimate.units, to_review=sum(len(job.tasks) for job in plan.reviews))
-    return msgspec.structs.replace(estimate, units=units)
 
 
 def propose_to_run(
