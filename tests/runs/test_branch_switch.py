@@ -3,6 +3,7 @@
 import pytest
 
 from quality_studio.system.repository import Repository
+from tests.review.test_context import FILES, HIDDEN, asking_for
 from tests.runs.sweeps import at_the_question, big_file, during_call, one_per_folder
 
 pytestmark = pytest.mark.slow
@@ -57,6 +58,22 @@ def test_a_run_with_every_answer_paid_still_says_where_a_further_call_would_go(p
     assert any(model.url in note for note in estimate["notes"])
     assert project.ask("estimate", "--verify")["verifications"] == 1
     assert (project.ask("runs", "resume", "--yes")["state"], len(model.calls)) == ("done", 1)
+
+
+@pytest.mark.parametrize("paid", [1, 2])
+def test_a_follow_up_is_estimated_until_it_is_paid_for(project, model, paid):
+    def answer(call):
+        if len(model.calls) == paid:
+            project.git("switch", "-q", "other")
+        return asking_for("Member.rename")(call)
+
+    with_other_branch(project, FILES | HIDDEN)
+    model.answer = answer
+    project.review("app", code=3)
+    project.git("switch", "-q", "main")
+    assert project.ask("estimate", "app")["operations"] == 2 - paid
+    project.ask("runs", "resume", "--yes", "--model", "gpt-5-mini")
+    assert (len(model.calls), len(project.findings())) == (2, 1)
 
 
 def test_a_switch_before_consent_starts_nothing(project, model, monkeypatch):

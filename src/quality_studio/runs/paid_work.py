@@ -13,6 +13,7 @@ from quality_studio.formats.run import RunRoute
 from quality_studio.formats.words import TIERS, Kind, Tier
 from quality_studio.review.answers import UnitAnswer
 from quality_studio.review.compose import read_unit_answers
+from quality_studio.review.follow_up import fits_in_call, with_follow_up
 from quality_studio.review.packing import Batch
 from quality_studio.review.prompts import Prompt
 from quality_studio.review.subject import Piece
@@ -103,22 +104,42 @@ class _PaidAnswerFinder:
         return replace(job, sizes=sizes, characters=characters)
 
     def _unpaid_prompts(self, batch: Batch, route: Route) -> list[SizedPrompt]:
+        """Follows the calls of a batch for as long as their answers are paid for, since each shapes the next."""
         expected = self._prompts.expected_prompts(batch, route)
-        if not batch.in_parts:
-            if self._answers(batch.pieces, route):
-                return []
-            return expected
-        *parts, closing = expected
+        readings = [batch.pieces]
+        if batch.in_parts:
+            readings = [[piece] for piece in batch.pieces]
+        closing = expected[len(readings) :]
         unpaid = []
         answers = []
-        for piece, part in zip(batch.pieces, parts, strict=True):
-            if paid := self._answers([piece], route):
+        for pieces, prompt in zip(readings, expected, strict=False):
+            if paid := self._answers(pieces, route):
                 answers += paid
             else:
-                unpaid.append(part)
-        if unpaid or not self._answers([self._prompts.closing_piece(batch.subjects[0], answers, route)], route):
-            unpaid.append(closing)
-        return unpaid
+                unpaid.append(prompt)
+        if unpaid:
+            return unpaid + closing
+
+        if follow_ups := self._follow_ups(batch.pieces, answers, route):
+            pieces = list(follow_ups.values())
+            paid = self._answers(pieces, route)
+            if not paid:
+                return [self._prompts.review_prompt(pieces), *closing]
+            for index, answer in zip(follow_ups, paid, strict=True):
+                answers[index] = with_follow_up(answers[index], answer)
+        if closing and self._answers([self._prompts.closing_piece(batch.subjects[0], answers, route)], route):
+            return []
+        return closing
+
+    def _follow_ups(self, pieces: list[Piece], answers: list[UnitAnswer], route: Route) -> dict[int, Piece]:
+        """Returns what the follow-up call shows, by the index of the answer that asked for it."""
+        limits = self._planned.router.limits(route)
+        follow_ups: dict[int, Piece] = {}
+        for index, answer in enumerate(answers):
+            piece = self._prompts.follow_up_piece(pieces[index], answer, limits)
+            if piece and fits_in_call(piece, list(follow_ups.values()), limits):
+                follow_ups[index] = piece
+        return follow_ups
 
     def _answers(self, pieces: list[Piece], route: Route) -> list[UnitAnswer]:
         """Returns the paid answers for the pieces of one call, or none if any piece would be asked for again."""
