@@ -146,9 +146,11 @@ class _PaidAnswerFinder:
         paid = self._find(self._prompts.review_prompt(pieces).prompt, route)
         if paid is None:
             return []
-        answers = [answer for answer in read_unit_answers(paid.text, pieces, self._planned.options.kind) if answer]
-        if len(answers) < len(pieces):
-            return []
+        answers = []
+        for answer in read_unit_answers(paid.text, pieces, self._planned.options.kind):
+            if answer is None:
+                return []
+            answers.append(answer)
         self.lines.append(paid.line)
         return answers
 

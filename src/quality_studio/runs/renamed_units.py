@@ -52,9 +52,13 @@ def follow_renames(state: WorkingState, journal: Journal, run: Run, units: list[
         for unit in in_scope:
             if unit.level in levels_with_lost_work:
                 added.append(unit)
-    kept = [unit for unit in units if unit not in old_names]
-    new_units = [unit for unit in dict.fromkeys(added) if unit not in outcomes]
-    return UnitsToday(kept + new_units, list(old_names))
+    today = [unit for unit in units if unit not in old_names]
+    known = set(outcomes)
+    for unit in added:
+        if unit not in known:
+            known.add(unit)
+            today.append(unit)
+    return UnitsToday(today, list(old_names))
 
 
 def _successors(hierarchy: Hierarchy, unit: Unit, new_paths: Mapping[str, str]) -> list[Unit]:

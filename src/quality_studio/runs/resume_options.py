@@ -1,6 +1,6 @@
 """The options of a resume: those that the run had, corrected by the user's flags and changed settings."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from msgspec.structs import replace
@@ -26,7 +26,7 @@ def corrected_options(
 
     if stored.settings.agent and settings.agent != stored.settings.agent:
         # One agent's model means nothing to another, and its login must not go to the other's endpoint.
-        of_new_agent = {name: getattr(today.settings, name) for name in _SETTINGS_OF_AN_AGENT}
+        of_new_agent = _values_of(today.settings, _SETTINGS_OF_AN_AGENT)
         settings = with_flags(replace(settings, **of_new_agent), flags)
     if settings.broker and not stored.settings.broker:  # the workers have endpoints of their own
         settings = with_flags(replace(settings, base_url=today.settings.base_url), flags)
@@ -45,6 +45,10 @@ def _changed_settings(then: StandingSettings, today: StandingSettings) -> dict[s
     return changes
 
 
+def _values_of(settings: Settings, names: Iterable[str]) -> dict[str, Any]:
+    return {name: getattr(settings, name) for name in names}
+
+
 def _absent(then: StandingSettings, today: StandingSettings) -> list[str]:
     return [name for name in then.of_session if name not in today.of_session]
 
@@ -53,7 +57,7 @@ def _remembered(then: StandingSettings | None, today: StandingSettings) -> Stand
     """Returns what the next resume compares with: today's settings, and the variables that are absent today."""
     if then is None:
         return today
-    absent = {name: getattr(then.settings, name) for name in _absent(then, today)}
+    absent = _values_of(then.settings, _absent(then, today))
     return StandingSettings(replace(today.settings, **absent), (*today.of_session, *absent))
 
 

@@ -87,7 +87,11 @@ def _open_run(proposal: Proposal) -> Run:
 def _all_routes(new: list[RunRoute], earlier: list[RunRoute]) -> list[RunRoute]:
     """Returns the routes of a resumed run, with those first that it did not have before."""
     known = {(route.agent, route.model, route.thinking) for route in earlier}
-    return [route for route in new if (route.agent, route.model, route.thinking) not in known] + earlier
+    added = []
+    for route in new:
+        if (route.agent, route.model, route.thinking) not in known:
+            added.append(route)
+    return added + earlier
 
 
 def _options_to_store(proposal: Proposal) -> Options:

@@ -44,11 +44,12 @@ class Observer(Protocol):
 
 def hashes_to_read(planned: PlannedReview) -> dict[str, str]:
     hierarchy = planned.state.hierarchy
-    paths = set()
+    hashes = {}
     for job in planned.plan.reviews:
         for unit in job.units:
-            paths.update(hierarchy.files_of(unit))
-    return {path: hierarchy.files[path].content_hash or "" for path in paths}
+            for path in hierarchy.files_of(unit):
+                hashes[path] = hierarchy.files[path].content_hash or ""
+    return hashes
 
 
 def do_what_needs_no_call(planned: PlannedReview, journal: Journal, run: Run) -> list[UnitOutcome]:
