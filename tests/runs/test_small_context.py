@@ -161,3 +161,20 @@ def test_a_cut_verification_is_asked_again_with_less_code(project, model):
     project.review("--verify")
     assert outcomes(project) == ["answered", "promptCut", "answered", "answered"]
     assert [mark["verdict"] for mark in project.sidecar("a.py")["x-findings"].values()] == ["upheld", "upheld"]
+
+
+@pytest.mark.parametrize("is_answer_cut", [False, True])
+def test_a_change_is_judged_in_parts_that_fit(project, model, is_answer_cut):
+    project.commit()
+    project.write(file_of(600))
+    project.commit()
+    model.answer = None
+    if is_answer_cut:
+        model.answer = lambda call: Fault(cut_off=tokens(call.text) > 4096)
+    else:
+        model.count_tokens = cuts_to(4096)
+    judgement = project.ask("diff", "--yes")["changes"][0]["judgement"]
+    assert judgement["status"] == "judged"
+    assert judgement["parts"] == sum("<diff-" in call.prompt for call in model.calls[1:]) > 1
+    assert outcomes(project).count("answered") == len(model.calls) - 1
+    assert all(f"+total_{n} =" in "".join(call.prompt for call in model.calls[1:]) for n in range(600))

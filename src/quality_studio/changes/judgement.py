@@ -9,11 +9,19 @@ from uuid import uuid4
 from msgspec.structs import replace
 
 from quality_studio.calls.budget import Budget
+from quality_studio.calls.call_errors import Rejected
 from quality_studio.calls.caller import Call, Caller
 from quality_studio.calls.forecast import Amount
 from quality_studio.calls.job_calls import JobCalls, all_of
 from quality_studio.calls.pace import NotStarted, Pace
-from quality_studio.changes.judgement_proposal import JudgementJob, JudgementProposal, Spending, not_run, size_of
+from quality_studio.changes.judgement_proposal import (
+    JudgementJob,
+    JudgementProposal,
+    Spending,
+    judgement_job,
+    not_run,
+    size_of,
+)
 from quality_studio.formats.change import ChangeReview
 from quality_studio.formats.judgement import Judge, Judgement, Rated
 from quality_studio.formats.ledger import LedgerLine
@@ -25,6 +33,7 @@ from quality_studio.runs.journal import Journal
 from quality_studio.runs.router import ModelRouter
 from quality_studio.runs.runner import JobFailure, JobHandler, Runner
 from quality_studio.runs.sidecar_writer import recover_ledger
+from quality_studio.runs.splitting import route_for_shorter_prompt
 from quality_studio.source.quotations import without_source
 from quality_studio.units.hierarchy import PROJECT
 
@@ -111,6 +120,15 @@ class _JudgementHandler(JobHandler):
         )
         yield []
 
+    def split(self, error: Rejected) -> list[JobHandler]:
+        """Starts again in smaller parts if a call was too large. No part is left out: the change is judged whole."""
+        longest = max(prompt.tokens for prompt in self.job.prompts.readings())
+        route = route_for_shorter_prompt(self.job.route, error, longest)
+        if route == self.job.route:
+            return []
+        self.job = judgement_job(self.job.index, self._review, self.job.diff, self._router, route)
+        return [self]
+
     def fail(self, failure: JobFailure) -> None:
         self.result = not_run(self._review, f"The call failed: {failure.reason.removesuffix('.')}.")
 
@@ -152,4 +170,4 @@ class _JudgementHandler(JobHandler):
             usage=Usage.sum(line.tokens for line in self._lines),
             cost=round(sum(costs), 6) if len(costs) == len(self._lines) else None,
         )
-        return replace(judgement, parts=len(self.job.prompts.parts), left_out=self.job.left_out, judge=judge)
+        return replace(judgement, parts=len(self.job.prompts.parts), left_out=self.job.diff.left_out, judge=judge)

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from quality_studio.agents.contract import Agent
 from quality_studio.calls.forecast import CallSize, Forecast
 from quality_studio.catalog.models import load_catalog
+from quality_studio.catalog.routing import Route
 from quality_studio.changes.judgement_diff import SendableDiff, sendable_diff
 from quality_studio.changes.judgement_overview import overview_of
 from quality_studio.errors import QualityError
@@ -34,8 +35,8 @@ class JudgementJob(Job):
     """The calls that judge one change."""
 
     index: int  # of the change review in the proposal's list
+    diff: SendableDiff
     prompts: ChangePrompts
-    left_out: list[LeftOut]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,7 +114,7 @@ def _propose_calls(
     for index in due:
         diff = sendable_diff(tree, reviews[index].change_set)
         if diff.diffs:
-            jobs.append(_job(index, reviews[index], diff, router))
+            jobs.append(judgement_job(index, reviews[index], diff, router, router.route("file")))
         else:
             reviews[index] = not_run(reviews[index], "None of the changed text can be sent.", diff.left_out)
     if not jobs:
@@ -135,8 +136,9 @@ def _propose_calls(
     return JudgementProposal(reviews, spending)
 
 
-def _job(index: int, review: ChangeReview, diff: SendableDiff, router: ModelRouter) -> JudgementJob:
-    route = router.route("file")
+def judgement_job(
+    index: int, review: ChangeReview, diff: SendableDiff, router: ModelRouter, route: Route
+) -> JudgementJob:
     limits = router.limits(route)
     prompts = ChangePrompts(
         overview=overview_of(review, diff.left_out, diff.masker.mask, limits.shared // 2),
@@ -150,6 +152,6 @@ def _job(index: int, review: ChangeReview, diff: SendableDiff, router: ModelRout
         sizes=[size_of(router, prompt) for prompt in expected],
         characters=sum(prompt.characters for prompt in expected),
         index=index,
+        diff=diff,
         prompts=prompts,
-        left_out=diff.left_out,
     )
