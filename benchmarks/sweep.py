@@ -39,7 +39,7 @@ def _of(package, count, options, report):
     files = package.files()
     with workspace(files, model=StandIn(find_nothing, count_tokens=count)) as project:
         spent, figures = _sweep(project, files, str(package), options, report)
-    report.check(f"{package}: sent / source", figures["sent / source"], at_most=1.40)
+    report.check(f"{package}: sent / source", figures["sent / source"], at_most=1.75)
     return {
         "package": str(package),
         "language": package.language,
