@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 from quality_studio.index.declared import NAME
 from quality_studio.review.sizes import tokens_in
-from quality_studio.system.text import clip
+from quality_studio.system.text import clip, indent_of
 from quality_studio.units.source_file import GAP, SourceFile
 
 EXIT = re.compile(r"\b(?:return|raise|throw|throws|yield|panic|reject)\b")
 _UNUSUAL_EXIT = re.compile(
     r"\b(?:raise|throw|panic)\b|\breturn\b.*?\b(?:None|nil|null|undefined|[Ff]alse|err)\b|return;?$"
 )
+_HANDLER = re.compile(r"\b(?:catch|except|rescue|else)\b")
 _DOCSTRING = re.compile(r"""[rRuU]?("{3}|'{3})""")
 _LONGEST_LINE = 200  # characters
 _MOST_HEADER_LINES = 12
@@ -53,16 +54,19 @@ def outline(source: SourceFile, name: str, lines: range) -> Snippet:
 
 
 def use_at(source: SourceFile, name: str, line: int) -> Snippet:
-    """Returns the lines around a use, within the definition that holds it, and those that they are indented under."""
-    headers = set(source.headers(line))
-    outermost = min(headers, default=0)
-    shown = [line, *headers]
+    """Returns the lines around a use, as far as they are in its block, and those that they are indented under."""
+    indent = indent_of(source.lines[line - 1])
+    shown = [line, *source.headers(line)]
     for neighbours in (range(line - 1, line - _BEFORE_A_USE - 1, -1), range(line + 1, line + _AFTER_A_USE + 1)):
         for number in neighbours:
-            if not 1 <= number <= len(source.lines) or min(source.headers(number), default=0) != outermost:
+            if not 1 <= number <= len(source.lines) or _leaves_block(source.lines[number - 1], indent):
                 break
             shown.append(number)
     return _snippet(source, name, shown, is_use=True)
+
+
+def _leaves_block(text: str, indent: int) -> bool:
+    return bool(text.strip()) and indent_of(text) < indent and not _HANDLER.search(text)
 
 
 def signature_lines(source: SourceFile, name: str, lines: range) -> range:
