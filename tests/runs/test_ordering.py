@@ -44,3 +44,13 @@ def test_product_code_goes_first_and_shares_no_call_with_its_tests(project, mode
         ["shop/cart_test.go"],
         ["static/site.css"],
     ]
+
+
+def test_small_tests_do_not_take_the_room_that_product_code_waits_for(project, model):
+    for number in range(20):
+        text = "".join(f"value_{line} = compute({number}, {line})\n" for line in range(400))
+        project.write({f"shop{number}/m.py": text, f"tests/{number}/test_m.py": f"x = {number}\n"})
+    project.review("--max-tokens", 30_000, "--jobs", 8, code=3)
+    is_test = [paths_in(call)[0].startswith("tests/") for call in model.calls]
+    assert is_test == sorted(is_test)
+    assert is_test.count(False) > 4

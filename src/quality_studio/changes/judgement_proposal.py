@@ -21,6 +21,7 @@ from quality_studio.runs.estimate import CallEstimate, estimate_calls, load_fore
 from quality_studio.runs.plan import Job
 from quality_studio.runs.proposal import refuse_linked_ledger
 from quality_studio.runs.router import ModelRouter
+from quality_studio.runs.unmatched import unmatched_patterns
 from quality_studio.source.packaging.edits import PackagingEdit
 from quality_studio.source.packaging.gaps import packaging_edits
 from quality_studio.source.secrets import mask
@@ -122,6 +123,7 @@ def _propose_calls(
 
     refuse_linked_ledger(repository)
     forecast = load_forecast(repository, router.catalog)
+    notes = choice.notes + tree.masking_notes + [pattern.note for pattern in unmatched_patterns(tree)]
     spending = Spending(
         repository=repository,
         jobs=jobs,
@@ -130,7 +132,7 @@ def _propose_calls(
         parallel_calls=choice.parallel_calls,
         timeout=settings.timeout,
         forecast=forecast,
-        estimate=estimate_calls(jobs, forecast, choice, settings, choice.notes + tree.masking_notes),
+        estimate=estimate_calls(jobs, forecast, choice, settings, notes),
         packaging=packaging_edits(repository.root, list(tree.listed)) if write else [],
     )
     return JudgementProposal(reviews, spending)

@@ -23,6 +23,7 @@ from quality_studio.calls.pace import NotStarted
 from quality_studio.errors import QualityError
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import Unreadable
+from quality_studio.runs.ordering import can_wait
 from quality_studio.runs.plan import Job
 from quality_studio.runs.streak import FailureStreak
 from quality_studio.source.secrets import mask
@@ -110,15 +111,23 @@ class Runner:
                 task.result()
 
     def _start_what_fits(self) -> None:
-        """A job that does not fit under the cap now keeps its place, since it may fit when others have ended."""
+        """A job that does not fit under the cap now keeps its place, since it may fit when others have ended.
+
+        Until they have, no test or style sheet takes the room that product code is waiting for.
+        """
         too_large = []
+        product_waits = False
         while self._queue and self._has_room():
             place = self._streak.next_place(len(self._queue))
             handler = self._queue[place]
             del self._queue[place]
             account = Account(handler.job.route, list(handler.job.sizes))
-            if not self._caller.reserve(account):
+            if product_waits and _can_wait(handler):
                 too_large.append(handler)
+            elif not self._caller.reserve(account):
+                too_large.append(handler)
+                if not product_waits and not _can_wait(handler):
+                    product_waits = not all(_can_wait(other) for other in self._active)
             elif handler.claim():
                 task = asyncio.create_task(self._run_job(handler, account))
                 task.add_done_callback(lambda _: self._pace.notify())
@@ -215,6 +224,10 @@ class Runner:
         if len(errors) > 1 and not isinstance(errors[-1], BadRequest):
             reason = f"{len(errors)} calls in a row failed. The last: {reason}"
         self._pace.halt("failed", reason)
+
+
+def _can_wait(handler: JobHandler) -> bool:
+    return bool(handler.units) and all(can_wait(unit) for unit in handler.units)
 
 
 def _describe(error: Exception) -> str:
