@@ -43,7 +43,7 @@ def report_of_today(state: WorkingState, selection: Selection) -> Report:
         repository=printable(state.repository.root.name),
         commit=git.commit_of(state.repository.root, "HEAD"),
         reviewed_at=max(times, default=None),
-        out_of_scope=summarize_out_of_scope(state.tree.listed, selection.paths),
+        out_of_scope=summarize_out_of_scope(state.tree.with_absent, selection.paths),
         excerpts=excerpts.in_context(state, findings),
     )
 

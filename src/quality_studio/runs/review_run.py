@@ -77,7 +77,7 @@ def _open_run(proposal: Proposal) -> Run:
         commit=proposal.checkout.planned.commit,
         kind=options.kind,
         scope=RunScope(list(options.paths), list(options.levels), options.since),
-        out_of_scope=summarize_out_of_scope(proposal.planned.state.tree.listed, options.paths),
+        out_of_scope=summarize_out_of_scope(proposal.planned.state.tree.with_absent, options.paths),
         routes=estimate.routes,
         cap=estimate.cap,
         estimate=estimate.expected,

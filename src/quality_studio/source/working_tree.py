@@ -40,6 +40,7 @@ from quality_studio.system.stat_cache import FileStatuses, StatCache
 from quality_studio.system.unreadable import too_large
 
 _DECIDING_ENDINGS = (".gitattributes", *STYLE_ENDINGS)
+_ABSENT = FileInfo(category="absent", reason="not in this sparse checkout")
 
 
 class WorkingTree(Tree):
@@ -133,6 +134,13 @@ class WorkingTree(Tree):
             if classify_by_name(self.scope, path, mode, attributes.get(path, {})) in ("source", "forced"):
                 sources.append(path)
         return sources
+
+    @property
+    def with_absent(self) -> dict[str, FileInfo]:
+        """All that coverage speaks of: the listed files, and the source that a sparse checkout lacks."""
+        if not self.absent_sources:
+            return self.listed
+        return self.listed | dict.fromkeys(self.absent_sources, _ABSENT)
 
     def is_ignored(self, path: str) -> bool:
         """Whether a file or folder is on the disk, and git ignores it."""

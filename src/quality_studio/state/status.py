@@ -49,12 +49,9 @@ def status_of(state: WorkingState, paths: Sequence[str], kinds: Sequence[Kind], 
             counters[kind, unit.level].add(status)
 
     out_of_scope = []
-    for path, info in state.tree.listed.items():
+    for path, info in state.tree.with_absent.items():
         if info.category and selects(paths, path):
             out_of_scope.append(OutOfScope(printable(path), info.category, info.reason or ""))
-    for path in state.tree.absent_sources:
-        if selects(paths, path):
-            out_of_scope.append(OutOfScope(printable(path), "absent", "not in this sparse checkout"))
     orphans = 0
     for summary in orphaned_reviews(state, levels):
         if summary.kind in kinds and selects(paths, summary.path):
@@ -63,7 +60,7 @@ def status_of(state: WorkingState, paths: Sequence[str], kinds: Sequence[Kind], 
         summaries=[_summary(counter.coverage(), kind, level) for (kind, level), counter in counters.items()],
         units=statuses,
         out_of_scope=out_of_scope,
-        out_of_scope_summary=summarize_out_of_scope(state.tree.listed, paths),
+        out_of_scope_summary=summarize_out_of_scope(state.tree.with_absent, paths),
         orphans=orphans,
         notes=status_notes(state, paths),
     )
@@ -89,7 +86,8 @@ def status_notes(state: WorkingState, paths: Sequence[str]) -> list[str]:
             notes.append(
                 f"Nothing is listed at {printable(path)}: git ignores it, or it holds no file of this repository."
             )
-    if any(tree.is_ignored(summary.path) for summary in state.reviews.summaries.values()):
+    unlisted = {unit.path for unit, _ in state.reviews.summaries} - tree.listed.keys()
+    if any(tree.is_ignored(path) for path in unlisted):
         notes.append(
             "Some reviews quote files that git ignores. `quality review` removes them: run it before a commit."
         )

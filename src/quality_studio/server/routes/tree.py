@@ -17,6 +17,7 @@ from quality_studio.server.outline import id_of, json_safe, no_such_unit, unit_o
 from quality_studio.server.routes.parameters import KindOrAll, LevelOrAll, Limit, Offset, checked_paths
 from quality_studio.server.state_cache import StateCache
 from quality_studio.server.studio import Studio
+from quality_studio.state.reading_notes import reading_notes
 from quality_studio.state.sensor_gaps import CheckedStatus, checked_status_of
 from quality_studio.state.tree_state import Coverage, UnitStatus
 from quality_studio.state.working import WorkingState
@@ -161,8 +162,8 @@ def overview(studio: Studio) -> Overview:
         branch=json_safe(branch) if branch else None,
         version=__version__,
         coverage={kind: cache.coverage(PROJECT, kind) for kind in KINDS},
-        out_of_scope=len(state.tree.listed) - len(state.hierarchy.files),
-        notes=state.triage.problems,
+        out_of_scope=len(state.tree.with_absent) - len(state.hierarchy.files),
+        notes=reading_notes(state, ()) + state.triage.problems,
         unchecked_cap=CAPS["unavailable"],
     )
 
