@@ -7,8 +7,7 @@ from msgspec.structs import asdict
 
 from quality_studio.formats.layout import Unit, selects
 from quality_studio.formats.record import Record
-from quality_studio.formats.words import KINDS, LEVELS, Kind, Level
-from quality_studio.source.secrets import mask
+from quality_studio.formats.words import AGGREGATE_LEVELS, KINDS, LEVELS, Kind, Level
 from quality_studio.state.status import Status, status_of
 from quality_studio.state.working import WorkingState
 from quality_studio.system.text import count, one_line, printable
@@ -42,28 +41,35 @@ def sensor_gaps(
     state: WorkingState, kinds: Collection[Kind], paths: Sequence[str] = (), levels: Collection[Level] = LEVELS
 ) -> list[SensorGap]:
     """Returns the gaps in the reviews of today's text at or below `paths`. Other code has no review to qualify."""
-    summaries = {}
+    files = state.hierarchy.files
+    reasons: dict[tuple[Kind, str], list[tuple[Unit, str]]] = defaultdict(list)
+    others = []
     for (unit, kind), summary in state.reviews.summaries.items():
-        if summary.unavailable and kind in kinds and unit.level in levels and selects(paths, unit.path):
-            summaries[unit, kind] = summary
-    state.hierarchy.load_functions({unit.path for unit, _ in summaries if unit.symbol})
-
-    reasons: dict[tuple[Kind, str], dict[Unit, str]] = defaultdict(dict)
-    for (unit, kind), summary in summaries.items():
-        if unit in state.hierarchy and state.covers(unit, summary):
+        if not summary.unavailable or kind not in kinds or unit.level not in levels or not selects(paths, unit.path):
+            continue
+        info = files.get(unit.path)
+        if info and info.content_hash == summary.own_hash and not summary.inputs:  # nearly all, and much quicker
             for sensor, reason in summary.unavailable.items():
-                reasons[kind, sensor][unit] = reason
+                reasons[kind, sensor].append((unit, reason))
+        else:
+            others.append(summary)
+    state.hierarchy.load_functions({summary.path for summary in others if summary.symbol})
+    for summary in others:
+        if summary.unit in state.hierarchy and state.covers(summary.unit, summary):
+            for sensor, reason in summary.unavailable.items():
+                reasons[summary.kind, sensor].append((summary.unit, reason))
     gaps = [_gap(kind, sensor, by_unit) for (kind, sensor), by_unit in reasons.items()]
     return sorted(gaps, key=lambda gap: (KINDS.index(gap.kind), gap.sensor))
 
 
-def _gap(kind: Kind, stored_sensor: str, reasons: dict[Unit, str]) -> SensorGap:
+def _gap(kind: Kind, stored_sensor: str, reasons: list[tuple[Unit, str]]) -> SensorGap:
     sensor = printable(one_line(stored_sensor, 60))
-    files = len({unit.path for unit in reasons if not unit.is_aggregate})
-    aggregates = len([unit for unit in reasons if unit.is_aggregate])
-    counts = Counter(reasons.values())
+    levels = Counter(unit.level for unit, _ in reasons)
+    aggregates = sum(levels[level] for level in AGGREGATE_LEVELS)
+    files = len({unit.path for unit, _ in reasons if unit.level not in AGGREGATE_LEVELS})
+    counts = Counter(reason for _, reason in reasons)
     commonest = min(counts, key=lambda reason: (-counts[reason], reason))
-    reason = printable(one_line(mask(commonest), 600))
+    reason = printable(one_line(commonest, 600))
 
     if files:
         summary = f"The sensor {sensor} could not check {count(files, 'file')} for {kind} reviews"
@@ -79,7 +85,7 @@ def _gap(kind: Kind, stored_sensor: str, reasons: dict[Unit, str]) -> SensorGap:
         aggregates=aggregates,
         reason=reason,
         summary=f"{summary}: {reason.rstrip('.')}.",
-        next_step=_next_step(kind, {unit.level for unit in reasons}),
+        next_step=_next_step(kind, levels.keys()),
     )
 
 

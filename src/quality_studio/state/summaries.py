@@ -1,6 +1,7 @@
 """As much of each review as its state needs, and which sidecar speaks for which unit."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 import msgspec
 
@@ -11,9 +12,11 @@ from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import Unreadable
 from quality_studio.formats.review import Review, Standard, SubjectInput
 from quality_studio.formats.words import Kind, Level, Severity, Tier
+from quality_studio.source.secrets import mask
 from quality_studio.units.hierarchy import own_input
 
 UnitKey = tuple[Unit, Kind]
+_masked_reason = lru_cache(maxsize=64)(mask)  # thousands of sidecars give the same one
 
 
 class FindingSummary(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -53,7 +56,7 @@ class ReviewSummary(msgspec.Struct, frozen=True, array_like=True, gc=False, tag=
     reviewed_at: str
     stray_file: str | None  # its sidecar, if that has another name or folder than we would give it
     sensors: SensorSummary | None
-    unavailable: dict[str, str]  # the sensors that could not check the unit, with the reason
+    unavailable: dict[str, str]  # the sensors that could not check the unit, with the masked reason
     moved: tuple[str, ...]  # the fingerprints that wait for the review of another file
     ended: tuple[Ending, ...] | None
     has_refutation: bool
@@ -143,7 +146,8 @@ def summary_of(file: str, review: Review) -> ReviewSummary:
     unavailable = {}
     for evidence in review.deterministic_evidence or ():
         if not evidence.available:
-            unavailable[evidence.provenance.sensor_id] = evidence.unavailable_reason or "no reason was recorded"
+            reason = evidence.unavailable_reason or "no reason was recorded"
+            unavailable[evidence.provenance.sensor_id] = _masked_reason(reason)
     return ReviewSummary(
         level=unit.level,
         path=unit.path,
