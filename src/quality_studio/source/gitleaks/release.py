@@ -9,6 +9,7 @@ from pathlib import Path
 from quality_studio.errors import QualityError
 from quality_studio.system import user_dirs
 from quality_studio.system.atomic import write_atomically
+from quality_studio.system.network import DownloadError, download
 from quality_studio.system.programs import find_program
 from quality_studio.system.tools import Unavailable
 
@@ -116,19 +117,14 @@ def _fetch(source: str) -> bytes:
 
 
 def _download(url: str) -> bytes:
-    from http.client import HTTPException
-    from urllib.request import urlopen
-
     try:
-        with urlopen(url, timeout=30) as response:
-            data: bytes = response.read(_MAX_BYTES)
-    except (OSError, HTTPException) as error:
+        return download(url, _MAX_BYTES)
+    except DownloadError as error:
         raise QualityError(
             "install-failed",
             f"The download failed: {error}.",
             f"Get {release_url()} another way, and pass --from FILE.",
         ) from None
-    return data
 
 
 def _unpack(archive: bytes) -> bytes:
