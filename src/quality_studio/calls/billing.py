@@ -1,6 +1,5 @@
 """The ledger line of a call, and what the call counts against the cap."""
 
-from datetime import UTC, datetime
 from uuid import uuid4
 
 from msgspec.structs import asdict, replace
@@ -8,12 +7,12 @@ from msgspec.structs import asdict, replace
 from quality_studio.agents.contract import Failure, Reply
 from quality_studio.calls.forecast import Amount, CallSize, shown_model
 from quality_studio.catalog.models import Catalog
-from quality_studio.catalog.prices import price_of
+from quality_studio.catalog.route_prices import cost_on_route
 from quality_studio.catalog.routing import Route
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.ledger import SCHEMA, VERSION, LedgerLine, Tokens
 from quality_studio.formats.record import timestamp
-from quality_studio.formats.usage import Cost, Usage
+from quality_studio.formats.usage import Usage
 from quality_studio.formats.words import Kind
 
 
@@ -49,25 +48,18 @@ def closing_line(
     """Returns the line of a call that has ended. One that was cancelled has no result."""
     usage = Usage()
     reported_model = None
-    if isinstance(result, Reply):
+    service_tier = None
+    if result is not None:
         usage = result.usage
         reported_model = result.model
+        service_tier = result.service_tier
+    if isinstance(result, Reply):
         line = replace(line, outcome="answered", model=shown_model(result.model or line.model))
     elif isinstance(result, Failure):
-        usage = result.usage
         line = replace(line, outcome=result.kind)
     tokens = Tokens(**asdict(usage), duration_ms=round(seconds * 1000))
-    return replace(line, tokens=tokens, cost=_cost(catalog, route, reported_model, usage))
-
-
-def _cost(catalog: Catalog, route: Route, reported_model: str | None, usage: Usage) -> Cost | None:
-    now = datetime.now(UTC)
-    if route.is_free:
-        return Cost(0.0, now.date().isoformat(), "runs on this machine")
-    cost = None
-    if reported_model:
-        cost = price_of(catalog, reported_model, usage, now)
-    return cost or price_of(catalog, route.model, usage, now)
+    cost = cost_on_route(catalog, route, usage, reported_model=reported_model, service_tier=service_tier)
+    return replace(line, tokens=tokens, cost=cost, service_tier=service_tier)
 
 
 def charge_for(line: LedgerLine, reserved: Amount) -> Amount:

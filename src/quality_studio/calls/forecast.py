@@ -3,13 +3,14 @@
 import os
 from collections import Counter, deque
 from collections.abc import Iterable
-from datetime import UTC, datetime
 from statistics import fmean
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from quality_studio.calls.usage_fit import ENOUGH_SAMPLES, UsageFit, fit_usage
 from quality_studio.catalog.models import Catalog
-from quality_studio.catalog.prices import price_of
+from quality_studio.catalog.route_prices import FLEX, cost_on_route
 from quality_studio.catalog.routing import Route
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.ledger import LedgerLine
@@ -135,10 +136,9 @@ class Forecast:
         return self._fit(self.sort_of(route, size)).seconds
 
     def cost(self, route: Route, usage: Usage) -> float | None:
-        """Returns the list price in US dollars, or None where it is unknown."""
-        if route.is_free:
-            return 0.0
-        cost = price_of(self.catalog, route.model, usage, datetime.now(UTC))
+        """Returns the price in US dollars at the service tier that the route asks for, or None where it is unknown."""
+        service_tier = FLEX if route.flex else None
+        cost = cost_on_route(self.catalog, route, usage, service_tier=service_tier)
         if cost is None:
             return None
         return cost.usd
@@ -146,4 +146,5 @@ class Forecast:
     def reservation(self, route: Route, size: CallSize) -> Amount:
         """Returns what to set aside under the cap before the call starts."""
         usage = self.usage(route, size, careful=True)
-        return Amount(usage.total or 0, self.cost(route, usage) or 0.0)
+        full_price = self.cost(replace(route, flex=False), usage)  # the endpoint decides at which tier it serves a call
+        return Amount(usage.total or 0, full_price or 0.0)

@@ -16,6 +16,7 @@ from quality_studio.system.text import one_line
 _ATTEMPTS = {"rateLimit": 6, "server": 4, "unreachable": 3}
 _FLEX_ATTEMPTS = 14  # the slower tier is often full for minutes, and a call that it turns down costs nothing
 _LONGEST_WAIT = 120
+_LONGEST_FLEX_WAIT = 600  # a full tier is reported to ask for five minutes
 
 
 class Retries:
@@ -36,7 +37,7 @@ class Retries:
             self._attempts = 1  # while other calls get through, a rate limit is no reason to give up
         self._successes = self._pace.successes
         message = message_of(failure)
-        if failure.kind in _ATTEMPTS and (failure.retry_after or 0) > _LONGEST_WAIT:
+        if failure.kind in _ATTEMPTS and (failure.retry_after or 0) > self._longest_wait():
             self._pause(failure, message)
         if self._attempts >= self._most_attempts(failure):
             self._give_up(failure, message)
@@ -52,6 +53,9 @@ class Retries:
         elif failure.kind == "rateLimit":
             self._notices.tell("The provider limits the rate of calls, so the run slows down.")
         await self._pace.rest(min(2 ** (self._attempts - 1), _LONGEST_WAIT) * random.uniform(0.4, 0.8))
+
+    def _longest_wait(self) -> float:
+        return _LONGEST_FLEX_WAIT if self._route.flex else _LONGEST_WAIT
 
     def _most_attempts(self, failure: Failure) -> int:
         if failure.kind == "rateLimit" and self._route.flex:

@@ -130,7 +130,7 @@ def _propose_calls(
         agent=choice.agent,
         router=router,
         parallel_calls=choice.parallel_calls,
-        timeout=settings.timeout,
+        timeout=settings.call_timeout,
         forecast=forecast,
         estimate=estimate_calls(jobs, forecast, choice, settings, notes),
         packaging=packaging_edits(repository.root, list(tree.listed)) if write else [],

@@ -54,6 +54,7 @@ def diff(
     max_cost: p.MaxCost = None,
     jobs: p.Jobs = None,
     timeout: p.Timeout = None,
+    flex: p.Flex = None,
     yes: p.Yes = False,
     repo: p.Repo = None,
     json: p.Json = False,

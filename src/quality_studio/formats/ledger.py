@@ -33,6 +33,7 @@ class LedgerLine(Record, frozen=True, kw_only=True):
     outcome: str = "answered"  # or unreadable, promptCut, interrupted, or the kind of failure
     requested_model: str | None = None
     thinking: str | None = None
+    service_tier: str | None = None  # as the provider reported it
     cost: Cost | None = None
     estimated_input_tokens: int | None = None  # from the prompt's length alone, before any calibration
     units: list[Unit] = []

@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean, median
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
+from quality_studio.agents import registry
 from quality_studio.agents.contract import Agent
 from quality_studio.calls.forecast import CallSize, Forecast, shown_model
 from quality_studio.calls.ledger import read_ledger
 from quality_studio.catalog.models import Catalog
+from quality_studio.catalog.route_prices import has_flex_price
 from quality_studio.catalog.routing import Route
 from quality_studio.errors import QualityError
 from quality_studio.formats.record import Record
@@ -45,6 +47,8 @@ class CallEstimate(Expected, frozen=True):
     routes: list[RunRoute]
     characters: int  # of the prompts that are known now
     cap: Cap
+    flex: bool  # the calls ask for the slower, cheaper service tier
+    cost_with_flex: float | None  # where they do not, and the model is known to have that tier
     notes: list[str]
 
     @property
@@ -98,7 +102,9 @@ def estimate_calls(
     if settings.max_cost is not None and cost is None:
         models = ", ".join(sorted({route.model for route in routes}))
         cause = f"No price is known for {models}, so a cost cap cannot hold."
-        raise QualityError("no-price", cause, "Use --max-tokens instead.")
+        raise QualityError(
+            "no-price", cause, "Use --max-tokens, or state a price in your settings: see docs/models.md."
+        )
     return CallEstimate(
         operations=len(costs),
         input_tokens=input_tokens,
@@ -111,8 +117,38 @@ def estimate_calls(
         routes=routes,
         characters=sum(job.characters for job in jobs),
         cap=Cap(settings.max_tokens, settings.max_cost),
-        notes=notes,
+        flex=settings.flex,
+        cost_with_flex=_cost_with_flex(jobs, forecast),
+        notes=notes + _flex_notes(jobs),
     )
+
+
+def _cost_with_flex(jobs: Sequence[Job], forecast: Forecast) -> float | None:
+    routes = {job.route for job in jobs}
+    if not routes or not all(_would_gain_by_flex(route) for route in routes):
+        return None
+    costs = []
+    for job in jobs:
+        flex_route = replace(job.route, flex=True)
+        for size in job.sizes:
+            costs.append(forecast.cost(flex_route, forecast.usage(job.route, size)))
+    return _total_cost(costs)
+
+
+def _would_gain_by_flex(route: Route) -> bool:
+    if route.flex or route.own_rates or not registry.spec(route.agent).has_flex:
+        return False
+    return has_flex_price(route)
+
+
+def _flex_notes(jobs: Sequence[Job]) -> list[str]:
+    models = set()
+    for route in {job.route for job in jobs}:
+        if route.flex and not has_flex_price(route):
+            models.add(shown_model(route.model))
+    if not models:
+        return []
+    return [f"No flex price is published for {', '.join(sorted(models))}, so the endpoint may refuse that tier."]
 
 
 def _total_cost(costs: list[float | None]) -> float | None:

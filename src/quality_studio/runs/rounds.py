@@ -94,7 +94,7 @@ async def make_calls(
         pace=pace,
         run_id=run.run_id,
         kind=run.kind,
-        timeout=proposal.planned.options.settings.timeout,
+        timeout=proposal.planned.options.settings.call_timeout,
     )
     watcher = asyncio.create_task(_watch(pace, journal, run.run_id, observer))
     try:

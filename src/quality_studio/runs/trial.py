@@ -82,7 +82,7 @@ def plan_trial(paths: list[Path], flags: Mapping[str, Any]) -> TrialPlan:
     size = router.size(_PROMPT, "file", units=1, purpose=TRIAL_PURPOSE)
     forecast = Forecast(catalog, ())
     call = SingleCall(
-        agent=choice.agent, route=route, prompt=_PROMPT, size=size, forecast=forecast, timeout=settings.timeout
+        agent=choice.agent, route=route, prompt=_PROMPT, size=size, forecast=forecast, timeout=settings.call_timeout
     )
     usage = forecast.usage(route, size)
     cost = forecast.cost(route, usage)

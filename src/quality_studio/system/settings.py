@@ -19,6 +19,8 @@ from quality_studio.system.sensor_settings import SensorSettings
 from quality_studio.system.text import decode
 
 _MAX_BYTES = 1_000_000
+_LONGEST_TIMEOUT = 900
+FLEX_TIMEOUT = 1800
 _CAPS = ("max_tokens", "max_cost")
 # A reviewed repository is untrusted, so this is all that its own file can set.
 _OPEN_TO_REPOSITORY = ("language", *_CAPS, *(f"sensors.{name}" for name in OPEN_SENSOR_SETTINGS))
@@ -55,13 +57,20 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     max_tokens: Annotated[int, Meta(ge=0)] | None = None
     max_cost: Annotated[float, Meta(ge=0, le=1e9)] | None = None
     jobs: Annotated[int, Meta(ge=1, le=1024)] = 8
-    timeout: Annotated[float, Meta(gt=0, le=900)] = 900
+    timeout: Annotated[float, Meta(gt=0, le=_LONGEST_TIMEOUT)] = _LONGEST_TIMEOUT
     context_tokens: Annotated[int, Meta(ge=4096)] | None = None
     language: Annotated[str, Meta(pattern=r"^[\w ()-]{2,40}\Z")] | None = None
     flex: bool = False
     prices: dict[str, OwnPrice] = {}  # by model
     routes: dict[str, dict[str, str]] = {}
     sensors: SensorSettings = SensorSettings()
+
+    @property
+    def call_timeout(self) -> float:
+        """The seconds that a call gets. One at the flex tier gets more, unless the user has shortened `timeout`."""
+        if self.flex and self.timeout == _LONGEST_TIMEOUT:
+            return FLEX_TIMEOUT
+        return self.timeout
 
 
 def load_settings(repository: Repository | None, flags: Mapping[str, Any]) -> tuple[Settings, list[str]]:

@@ -960,11 +960,14 @@ export interface components {
             routes: components["schemas"]["RunRoute"][];
             characters: number;
             cap: components["schemas"]["Cap"];
+            flex: boolean;
+            costWithFlex: number | null;
             notes: string[];
             /** @enum {string} */
             kind: "code" | "security" | "performance";
             units: components["schemas"]["PlannedUnits"];
             verifications: number;
+            followUps: number;
             costliest: components["schemas"]["CostlyFile"][];
             unmatchedPatterns: components["schemas"]["UnmatchedPattern"][];
         };
@@ -1254,6 +1257,8 @@ export interface components {
             blobs?: string[];
             renamedFrom?: string | null;
             costUsd?: number | null;
+            /** @default 0 */
+            unsettled?: number;
         };
         /** ReportFormatRow */
         ReportFormatRow: {
@@ -1578,6 +1583,9 @@ export interface components {
             unverified?: boolean;
             /** @default false */
             toRecheck?: boolean;
+            restsOn?: string[];
+            /** @default false */
+            otherFileChanged?: boolean;
             /** @default false */
             codeGone?: boolean;
             /** @default false */

@@ -8,13 +8,14 @@ A subscription is a sign of life, because the broker drops it the moment that it
 while it subscribes to its own name, and a call is wanted while someone subscribes to its answer.
 """
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from msgspec import Meta
+from msgspec import UNSET, Meta, UnsetType
 
 from quality_studio.agents.contract import Failure, Reply
 from quality_studio.formats.record import Record
 from quality_studio.formats.words import AgentName
+from quality_studio.system.settings import FLEX_TIMEOUT
 
 TASK = "quality.call"
 # The prefixes of keys and channels. They hold the version of these messages, so that other versions never meet.
@@ -46,7 +47,8 @@ class CallOrder(Record, frozen=True, forbid_unknown_fields=True):
     schema: dict[str, Any]
     model: _NoFlag
     thinking: _NoFlag | None
-    timeout: Annotated[float, Meta(gt=0, le=900)]
+    timeout: Annotated[float, Meta(gt=0, le=FLEX_TIMEOUT)]
+    service_tier: Literal["flex"] | UnsetType = UNSET
 
 
 class CallResult(Record, frozen=True, forbid_unknown_fields=True):

@@ -163,4 +163,9 @@ def _tokens_text(estimate: CallEstimate) -> str:
 def _cost_text(estimate: CallEstimate) -> str:
     if estimate.cost is None:
         return "unknown: the model has no known price"
-    return f"about {money(estimate.cost)} at list price"
+    text = f"about {money(estimate.cost)} at list price"
+    if estimate.flex:
+        text += ", with --flex"
+    elif estimate.cost_with_flex is not None:
+        text += f"; about {money(estimate.cost_with_flex)} with --flex, which is slower"
+    return text
