@@ -63,6 +63,8 @@ def filled_in(line, project):
         "path/to/token-economy": samples.write(project.folder / "catalog", samples.documents()),
         "$CI_MERGE_REQUEST_DIFF_BASE_SHA": project.git("rev-parse", "main"),
         "http://localhost:11434": project.model.url,
+        "http://localhost:8080": project.model.url,
+        "https://api.deepseek.com": project.model.url,
         "codex": "api",
         "2030-06-30": str(date.today() + timedelta(days=30)),
     }
