@@ -58,10 +58,13 @@ def test_a_run_is_estimated_started_watched_paused_resumed_and_cancelled(studio,
     page.get_by_label("Token cap").fill(str(rest + spent // 2))
     expect(estimate).to_contain_text("The cap is below the estimate.")
     page.get_by_label("Token cap").fill("")
+    page.get_by_label("Model", exact=True).fill("gpt-5-mini")
+    expect(estimate).to_contain_text("gpt-5-mini")
     button(page, "Resume run").click()
     gate.release()
     expect(units(page, "reviewed")).to_have_count(2)
     wait_for(lambda: len(model.calls) == 3)
+    assert model.calls[-1].model == "gpt-5-mini"
     studio.check_accessibility()
     button(page, "Cancel").click()
     button(page, "Cancel run").click()

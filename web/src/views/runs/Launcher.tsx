@@ -1,11 +1,12 @@
 import { Play } from "lucide-react";
-import { useId, useState, type ChangeEvent } from "react";
+import { useState, type ChangeEvent } from "react";
 import { useLocation } from "wouter";
 import { api, type Schemas } from "@/api/client";
 import { runUrl } from "@/lib/urls";
 import { KINDS, LEVELS, type Kind, type Level } from "@/lib/words";
 import { Button, Checkbox, Dialog, ErrorNotice, SelectField, TextArea, TextField } from "@/ui";
 import { useSettled } from "@/views/parts";
+import { AgentFields, NO_CHOICE, Options, readAgent } from "./AgentFields";
 import { CapFields, readCap } from "./caps";
 import { Estimate, FORGETFUL } from "./Estimate";
 
@@ -30,7 +31,7 @@ function formOf({ paths, kind, level, since, cap }: Scope) {
   const capText = { tokens: String(cap?.maxTokens ?? ""), cost: String(cap?.maxCost ?? "") };
   return {
     ...{ kind, level, paths: paths.filter((path) => path !== ".").join("\n"), since: since ?? "" },
-    ...{ agent: "" as Schemas["AgentRow"]["name"] | "", model: "", thinking: "", cap: capText },
+    ...{ ...NO_CHOICE, cap: capText },
     ...{ force: false, upgrade: false, full: false, verify: false },
   };
 }
@@ -45,9 +46,7 @@ function requestOf({ paths, since, agent, model, thinking, cap, ...rest }: Form)
       ...limits,
       paths: paths.split("\n").flatMap((path) => path.trim() || []),
       since: since.trim() || null,
-      agent: agent || null,
-      model: model.trim() || null,
-      thinking: thinking.trim() || null,
+      ...readAgent({ agent, model, thinking }),
     }
   );
 }
@@ -91,16 +90,7 @@ export function Launcher({ scope, onClose }: { scope: Scope; onClose: () => void
 }
 
 function Fields({ form, change }: { form: Form; change: (changes: Partial<Form>) => void }) {
-  const id = useId();
-  const agents = api.useQuery("get", "/api/agents");
-  const models = api.useQuery("get", "/api/models");
-  const usual = agents.data?.find((agent) => agent.isDefault)?.name;
-  const agent = form.agent || usual;
-  const ofAgent = api.useQuery("get", "/api/models", { params: { query: { agent } } }, { enabled: Boolean(agent) });
-  const offered = (ofAgent.data ?? []).filter((row) => !row.retired);
-  const named = models.data?.find((row) => row.model === form.model);
-  const thinking = new Set((named ? [named] : offered).flatMap((row) => row.thinkingLevels ?? []));
-  const bind = (name: "paths" | "kind" | "level" | "model" | "thinking" | "since") => ({
+  const bind = (name: "paths" | "kind" | "level" | "since") => ({
     value: form[name],
     onChange: (event: ChangeEvent<{ value: string }>) => change({ [name]: event.target.value }),
   });
@@ -123,28 +113,7 @@ function Fields({ form, change }: { form: Form; change: (changes: Partial<Form>)
           <Options values={LEVEL_CHOICES} />
         </SelectField>
       </div>
-      <SelectField
-        label="Agent"
-        value={form.agent}
-        onChange={(event) => change({ agent: event.target.value as Form["agent"], model: "", thinking: "" })}
-      >
-        <option value="">{usual ? `Default (${usual})` : "Default"}</option>
-        {agents.data?.map(({ name, obstacle }) => (
-          <option key={name} value={name}>
-            {obstacle ? `${name} (unavailable)` : name}
-          </option>
-        ))}
-      </SelectField>
-      <div className="runs-pair">
-        <TextField label="Model" placeholder="Default" spellCheck={false} list={`${id}-models`} {...bind("model")} />
-        <TextField label="Thinking level" placeholder="Default" list={`${id}-thinking`} {...bind("thinking")} />
-        <datalist id={`${id}-models`}>
-          <Options values={offered.map((row) => row.model)} />
-        </datalist>
-        <datalist id={`${id}-thinking`}>
-          <Options values={[...thinking]} />
-        </datalist>
-      </div>
+      <AgentFields value={form} onChange={change} placeholder="Default" />
       <CapFields value={form.cap} onChange={(cap) => change({ cap })} placeholder="From the settings" />
       <details className="runs-more">
         <summary>More options</summary>
@@ -155,11 +124,6 @@ function Fields({ form, change }: { form: Form; change: (changes: Partial<Form>)
           <TextField label="Only files changed since" placeholder="A branch, tag or commit" {...bind("since")} />
         </div>
       </details>
-      <ErrorNotice error={agents.error ?? models.error ?? ofAgent.error} />
     </div>
   );
-}
-
-function Options({ values }: { values: readonly string[] }) {
-  return values.map((value) => <option key={value}>{value}</option>);
 }

@@ -4,6 +4,7 @@ import { api } from "@/api/client";
 import { formatCompact, formatMoney } from "@/lib/format";
 import { Button, Dialog, ErrorNotice } from "@/ui";
 import { costSum, tokensOf, tokenSum, useSettled } from "@/views/parts";
+import { AgentFields, NO_CHOICE, readAgent } from "./AgentFields";
 import { CapFields, readCap } from "./caps";
 import { Estimate, FORGETFUL } from "./Estimate";
 import type { Run } from "./progress";
@@ -11,7 +12,8 @@ import type { Run } from "./progress";
 export function ResumeDialog({ run, onClose }: { run: Run; onClose: () => void }) {
   const [text, setText] = useState({ tokens: "", cost: "" });
   const cap = readCap(text);
-  const [body, current] = useSettled(cap);
+  const [choice, setChoice] = useState(NO_CHOICE);
+  const [body, current] = useSettled(cap && { ...cap, ...readAgent(choice) });
   const request = { params: { path: { run_id: run.runId } }, body: body ?? {} };
   const resume = api.useMutation("post", "/api/runs/{run_id}/resume");
   const options = { ...FORGETFUL, enabled: body != null && !resume.isPending };
@@ -52,6 +54,7 @@ export function ResumeDialog({ run, onClose }: { run: Run; onClose: () => void }
           Spent so far: {tokenSum(tokensOf(run.usage), run.operationsWithoutUsage)} tokens, cost{" "}
           {costSum(run.cost, run.operationsWithoutPrice)}. A cap covers that too.
         </p>
+        <AgentFields value={choice} onChange={setChoice} placeholder="Unchanged" current={run.routes[0]?.agent} />
         <CapFields value={text} onChange={setText} placeholder="Unchanged" />
         <p className="muted small" aria-live="polite">
           {whole && current ? `The whole run should take about ${whole}.` : "A cap is for the whole run."}
