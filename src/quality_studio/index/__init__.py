@@ -8,6 +8,9 @@
 | Which files import each other?                      | `cycles`      |
 | Which names does it call, and where is a name used? | `references`  |
 | Which names does one line declare?                  | `declared`    |
+| What does a file declare and refer to?              | `symbols`     |
+| Which definition in which file is that?             | `linking`     |
+| Which files may use or declare a name?              | `words`       |
 | What does a name or expression stand for?           | `values`      |
 
 `language.Language` is the record that describes a language, and `languages/` has one module for each.

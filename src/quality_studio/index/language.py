@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 # A scope, such as a namespace, is no definition. It only qualifies the names inside it.
 HeadRole = Literal["function", "type", "scope"]
+# Finds the name of a function that follows its result type, as in C and Java.
+METHOD_HEADER = r"\n[ \t]*+(?!return |new |else |await |throw )(?:[\w<>\[\],.?*&:]++ ){1,12}[*&]?(?:\w+::)?(\w++)[(<]"
 
 
 class Grammar(Struct, frozen=True):
@@ -96,6 +98,9 @@ class Language(Struct, frozen=True, kw_only=True):
     constructors: tuple[str, ...] = ()  # the names of methods that run when their class is called
     member_of: str = ""  # the family of languages whose files can import each other
     fallback_grammars: Mapping[str, Grammar] = {}  # by extension: what to try on a file with syntax errors
+
+    reader: str = "by_name"  # the module in `readers` that finds what a file declares and refers to
+    function_header: str = r"\b(?:def|fn|fun|function)[ \t]+(?:self\.)?(\w+)"  # finds names without parsing
 
     name_before_type: re.Pattern[str] | None = None  # finds the name in a declaration such as `count int`
     block_scopes: Container[str] = ()  # the node types, besides functions and classes, that have their own variables

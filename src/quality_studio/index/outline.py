@@ -32,6 +32,7 @@ class OutlineEntry(Struct, frozen=True):
     end_byte: int
     signature: str
     public: bool
+    node: Node
 
 
 class _Enclosing(Struct, frozen=True):
@@ -89,6 +90,7 @@ def outline(root: Node, source: bytes, rules: DefinitionRules) -> Iterator[Outli
                 end_byte=_end_without_space(visit.outer, source),
                 signature=_signature(visit.outer, head, source),
                 public=public,
+                node=node,
             )
         if head.role != "function":
             if head.name:

@@ -42,3 +42,28 @@ def nearest(path: str, candidates: Sequence[str]) -> Sequence[str]:
         if first < end:
             return candidates[first:end]
     return candidates
+
+
+def below(folder: str, paths: Sequence[str]) -> Sequence[str]:
+    """Returns those of the sorted paths that lie in the folder or deeper."""
+    if not folder:
+        return paths
+    return paths[bisect_left(paths, folder + "/") : bisect_left(paths, folder + "0")]
+
+
+def nearest_first(path: str, candidates: Sequence[str]) -> Iterator[str]:
+    """Yields the sorted candidates, starting with those that share the deepest folder with `path`."""
+    first = bisect_left(candidates, path)
+    end = first
+    for folder in ancestors(path or "."):
+        prefix = folder + "/" if folder else ""
+        while end < len(candidates) and candidates[end].startswith(prefix):
+            yield candidates[end]
+            end += 1
+        while first > 0 and candidates[first - 1].startswith(prefix):
+            first -= 1
+            yield candidates[first]
+
+
+def parent_of(path: str) -> str:
+    return path.rpartition("/")[0]

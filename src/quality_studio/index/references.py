@@ -33,7 +33,7 @@ def called_names(path: str, text: str, first_line: int, last_line: int) -> list[
     while pending:
         node = pending.pop()
         if node.type in language.calls:
-            callee = _callee_name(node, language.calls)
+            callee = callee_name(node, language.calls)
             if callee and start <= callee.start_byte < end:
                 callees.append((callee.start_byte, text_of(callee)))
         for child in node.named_children:
@@ -68,7 +68,7 @@ def _offset_after(lines: list[bytes], count: int) -> int:
     return sum(len(line) + 1 for line in lines[: max(count, 0)])
 
 
-def _callee_name(call: Node, call_types: Container[str]) -> Node | None:
+def callee_name(call: Node, call_types: Container[str]) -> Node | None:
     """Returns the last name of what is called: `c` in `a.b.c()`."""
     node = call.child_by_field_name("receiver")
     is_ruby_new = node is not None and field_text(call, "method") == "new"

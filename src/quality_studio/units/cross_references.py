@@ -1,122 +1,153 @@
 """Resolves a use to its definition, and a definition to its uses, across the files of a tree."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
-from typing import Literal, NamedTuple
+from threading import RLock
 
-from quality_studio.index.declared import NAME, is_import
-from quality_studio.index.definitions import Definition, definitions
-from quality_studio.index.imports import ImportGraph
-from quality_studio.index.languages import family_of, language_of
-from quality_studio.index.references import called_names, lines_mentioning
+from quality_studio.index.chains import last_step
+from quality_studio.index.definitions import Definition
+from quality_studio.index.languages import all_languages, family_of
+from quality_studio.index.linking.links import FamilyLinks
+from quality_studio.index.linking.meaning import Located
+from quality_studio.index.linking.modules import is_entry_module, module_name
+from quality_studio.index.symbols import FileSymbols, owner_in
+from quality_studio.index.words import words_in
+from quality_studio.units.earlier_definitions import RestoredSources
+from quality_studio.units.family_sources import FamilySources
 from quality_studio.units.hierarchy import Hierarchy
-from quality_studio.units.imports import import_graph_of
+from quality_studio.units.shortlist import files_without
+from quality_studio.units.targets import Target, declared_by_name, named_targets, reached_by_name, targets_of
+from quality_studio.units.use_search import Use, UseSearch
 
+__all__ = ["CrossReferences", "Target", "Use"]
 
-class Target(NamedTuple):
-    """A definition that a file leads to."""
-
-    path: str
-    line: int  # the first, with decorators and doc comment
-    end_line: int
-    name: str
-    role: Literal["function", "type", "value"]  # a value is a module-level constant, variable or type alias
-    relation: Literal["called", "base", "overridden", "override", "mentioned"]
-    used_at: tuple[int, ...]  # the lines of the asking file that lead to it
-    is_certain: bool
-
-
-class Use(NamedTuple):
-    """A line that uses a definition of another file."""
-
-    path: str
-    line: int
-    name: str  # of the definition, whatever alias the use has
-    is_call: bool
-    is_certain: bool
+_DOTTED_NAME = re.compile(r"#?[\w$]+(?:\.#?[\w$]+){0,9}[?!]?")
+_MASKED_AT_ONCE = 20  # files
 
 
 class CrossReferences:
+    """Results name only reviewable files. They and their order depend on the files alone, never on the cache."""
+
     def __init__(self, hierarchy: Hierarchy) -> None:
         self._hierarchy = hierarchy
+        self._families: dict[str, tuple[FamilySources, FamilyLinks]] = {}
+        self._lock = RLock()
 
     def targets(self, path: str) -> list[Target]:
         """Returns the definitions in other files that this file uses."""
-        text = self._text(path)
-        names = set(NAME.findall(text))
-        called = set(called_names(path, text, 1, text.count("\n") + 1))
-        targets = []
-        for other in sorted(self._graph.imports.get(path, ())):
-            for definition in definitions(other, self._text(other)):
-                if definition.name in names and (lines := lines_mentioning(path, text, [definition.name])):
-                    target = _target(other, definition)._replace(used_at=tuple(lines))
-                    if definition.name in called:
-                        targets.append(target._replace(relation="called"))
-                    elif definition.role == "type":
-                        targets.append(target)
-        return targets
+        if not family_of(path) or not self._hierarchy.is_reviewable(path):
+            return []
+        with self._family(family_of(path)) as (_, links):
+            return targets_of(links, path)
 
     def uses(self, path: str, definitions: Sequence[Definition]) -> list[Use]:
-        """Returns the uses of these definitions of `path` in other files."""
-        others = set(self._graph.importers.get(path, ()))
-        if family_of(path) not in ("python", "javascript"):
-            others = {other for other in self._paths if family_of(other) == family_of(path)} - {path}
-        uses = []
-        for other in sorted(others):
-            text = self._text(other)
-            lines = text.split("\n")
-            for name in {definition.name for definition in definitions if definition.name in text}:
-                for line in lines_mentioning(other, text, [name]):
-                    if not is_import(lines[line - 1]):
-                        is_call = name + "(" in lines[line - 1]
-                        uses.append(Use(path=other, line=line, name=name, is_call=is_call, is_certain=False))
-        return sorted(uses)
+        """Returns the uses of these definitions of `path` in other files, also through a base or an interface.
+
+        A definition may be from an earlier text of the file. Where a name has too many uses to resolve, the far ones
+        are found by their text and are not certain.
+        """
+        if not family_of(path) or not definitions:
+            return []
+        with self._family(family_of(path)) as (sources, links):
+            if sources.is_only_in(path, _words_of(path, definitions, sources.symbols(path))):
+                return []
+            today = {located.symbol.symbol_id: located for located in links.linker.symbols_in(path)}
+            symbols = [today[entry.symbol_id] for entry in definitions if entry.symbol_id in today]
+            if lost := [entry for entry in definitions if entry.symbol_id not in today]:
+                restored = RestoredSources(sources, path, lost)
+                links = FamilyLinks(sources.family, restored)
+                symbols += [Located(path, symbol) for symbol in restored.restored]
+            return UseSearch(links, sources, path).uses_of(symbols)
 
     def named(self, name: str, near: str) -> list[Target]:
-        """Returns the definitions of `name` or `Type.name`. Those that the file `near` can reach come first."""
-        last_name = name.rpartition(".")[2]
-        targets = []
-        for path in self._paths:
-            text = self._text(path)
-            if last_name in text:
-                targets += [_target(path, entry) for entry in definitions(path, text) if entry.name == last_name]
-        reached = {near, *self._graph.imports.get(near, ())}
-        return sorted(targets, key=lambda target: target.path not in reached)
+        """Returns the definitions of `name` or `Type.name`, and their overrides. What `near` reaches is first."""
+        name = name.strip().removesuffix("()").replace("::", ".").removeprefix("self.").removeprefix("this.")
+        if not _DOTTED_NAME.fullmatch(name):
+            return []
+        definitions = []
+        with self._lock:
+            for family in sorted(self._paths, key=lambda family: (family != family_of(near), family)):
+                with self._family(family) as (_, links):
+                    symbols = declared_by_name(links, name, near)
+                    if family == family_of(near):
+                        symbols.sort(key=lambda located: not links.linker.is_connected(near, located))
+                        symbols = reached_by_name(links, name, near) + symbols
+                    definitions += [(links, located) for located in symbols]
+            return named_targets(definitions)
 
     def lines_with(self, text: str, limit: int) -> list[tuple[str, int]]:
-        """Returns the path and line of the first `limit` lines that hold `text` once secrets are masked."""
-        places = []
+        """Returns the path and line of the first `limit` lines on which `text` starts, once secrets are masked."""
+        places: list[tuple[str, int]] = []
+        if not text.strip() or limit < 1:
+            return places
+        for path in self._files_with_text(text):
+            masked = self._hierarchy.tree.text(path) or ""
+            line = 1
+            counted_up_to = 0
+            while (start := masked.find(text, counted_up_to)) >= 0:
+                line += masked.count("\n", counted_up_to, start)
+                places.append((path, line))
+                if len(places) == limit:
+                    return places
+                counted_up_to = masked.find("\n", start)
+                if counted_up_to < 0:
+                    break
+                counted_up_to += 1
+                line += 1
+        return places
+
+    def _files_with_text(self, text: str) -> Iterator[str]:
+        """Yields the files whose unmasked text holds it, in order."""
+        tree = self._hierarchy.tree
+        paths = sorted(path for path, info in self._hierarchy.files.items() if info.content_hash)
+        without: set[str] = set()
+        if pieces := words_in(text):  # a whole text may be escaped or encoded otherwise on the disk
+            without = files_without(tree, paths, ["-F", "-e", max(pieces, key=len).decode()[:200]])
+        batch = []
+        for path in paths:
+            if path not in without and text in (tree.unmasked_text(path) or ""):
+                batch.append(path)
+            if len(batch) == _MASKED_AT_ONCE or (batch and path == paths[-1]):
+                if tree.repository:
+                    tree.prefetch(batch)
+                yield from batch
+                batch = []
+
+    @contextmanager
+    def _family(self, family: str) -> Iterator[tuple[FamilySources, FamilyLinks]]:
+        with self._lock:
+            if family not in self._families:
+                sources = FamilySources(self._hierarchy, family, self._paths.get(family, []))
+                self._families[family] = (sources, FamilyLinks(family, sources))
+            sources, links = self._families[family]
+            yield sources, links
+            sources.save()
+
+    @cached_property
+    def _paths(self) -> dict[str, list[str]]:
+        """The sorted files that the index can read, by their family of languages."""
+        families = {}
+        for language in all_languages():
+            for extension in language.extensions:
+                families[extension] = language.family
+        paths: dict[str, list[str]] = {}
         for path in sorted(self._hierarchy.files):
-            if text and text in self._text(path):
-                for number, line in enumerate((self._hierarchy.tree.text(path) or "").split("\n"), 1):
-                    if text in line:
-                        places.append((path, number))
-            if len(places) >= limit:
-                break
-        return places[:limit]
-
-    @cached_property
-    def _paths(self) -> list[str]:
-        return sorted(path for path in self._hierarchy.files if language_of(path))
-
-    @cached_property
-    def _graph(self) -> ImportGraph:
-        return import_graph_of(self._hierarchy)
-
-    def _text(self, path: str) -> str:
-        if not self._hierarchy.is_reviewable(path):
-            return ""
-        return self._hierarchy.tree.unmasked_text(path) or ""
+            family = families.get(path[path.rfind(".") :].lower())  # `family_of` takes five times as long
+            if family and self._hierarchy.is_reviewable(path):
+                paths.setdefault(family, []).append(path)
+        return paths
 
 
-def _target(path: str, definition: Definition) -> Target:
-    return Target(
-        path=path,
-        line=definition.line,
-        end_line=definition.end_line,
-        name=definition.name,
-        role=definition.role,
-        relation="mentioned",
-        used_at=(),
-        is_certain=False,
-    )
+def _words_of(path: str, definitions: Sequence[Definition], today: FileSymbols) -> list[bytes]:
+    """Returns words of which every use has one. A constructor goes by its type, and a default export by its file."""
+    names: set[str] = set()
+    for definition in definitions:
+        names.update((definition.name, owner_in(definition.symbol_id).rpartition(".")[2]))
+    for alias, chain in (today.aliases | today.exports).items():
+        if last_step(chain) in names:
+            names.add(alias)
+    if family_of(path) == "javascript":
+        names.update(("require", "from") if is_entry_module(path) else (module_name(path),))
+    return sorted(set(words_in(" ".join(names))))

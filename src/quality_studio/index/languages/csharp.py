@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from quality_studio.index.imports import FileImports, sorted_names
 from quality_studio.index.language import (
+    METHOD_HEADER,
     DefinitionRules,
     Grammar,
     Head,
@@ -172,5 +173,7 @@ LANGUAGE = Language(
     ),
     imports=ImportRules(read=_read_imports, resolver=NamespaceResolver, cycles_are_normal_in=(".cs",)),
     calls={"invocation_expression", "object_creation_expression"},
+    reader="csharp",
+    function_header=METHOD_HEADER,
     block_scopes={"block"},
 )

@@ -101,7 +101,7 @@ def _exported_names(root: Node) -> Iterator[str]:
                 yield text_of(name)
 
 
-def _import_bindings(spec: Node) -> Iterator[ImportBinding]:
+def import_bindings(spec: Node) -> Iterator[ImportBinding]:
     """Yields the name of an imported package. Without an alias, it is guessed from the import path."""
     alias, package = _alias_and_package(spec)
     package = _MAJOR_VERSION.sub("", package)
@@ -166,10 +166,12 @@ LANGUAGE = Language(
     imports=ImportRules(
         read=_read_imports,
         resolver=_GoResolver,
-        bindings={"import_spec": _import_bindings},
+        bindings={"import_spec": import_bindings},
         cycles_are_normal_in=(".go",),
     ),
     calls={"call_expression", "composite_literal"},
+    reader="go",
+    function_header=r"\n(?:func (?:\([^)\n]{0,200}\) ?)?|\t(?=[A-Z]\w{0,200}\())(\w+)",  # or in an interface
     name_before_type=re.compile(r"\s*(?:(?:var|const)\s+)?(\w+)\s+[\w*\[]"),
     block_scopes={"block"},
 )

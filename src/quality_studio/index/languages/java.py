@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from quality_studio.index.imports import FileImports, sorted_names
 from quality_studio.index.language import (
+    METHOD_HEADER,
     DefinitionRules,
     Grammar,
     Head,
@@ -114,4 +115,6 @@ LANGUAGE = Language(
     imports=ImportRules(read=read_jvm_imports, resolver=NamespaceResolver, cycles_are_normal_in=(".java",)),
     member_of="jvm",
     calls={"method_invocation", "object_creation_expression"},
+    reader="java",
+    function_header=METHOD_HEADER,
 )

@@ -245,4 +245,9 @@ LANGUAGE = Language(
     ),
     calls={"call_expression", "new_expression", "jsx_opening_element", "jsx_self_closing_element"},
     constructors=("constructor",),
+    reader="javascript",
+    function_header=(
+        r"\n[ \t]*+(?:(?:export|default|function|const|var|async|static|abstract|public|private|protected|override) )*+"
+        r"(?:\w++\.){0,3}(\w++)(?: ?[(<][^\n;]{0,300}[{(]\n|\([^\n;]{0,300}\): |(?: =|:) (?:async|function|\())"
+    ),
 )

@@ -194,6 +194,8 @@ LANGUAGE = Language(
         bindings={"import_statement": _import_bindings, "import_from_statement": _import_bindings},
     ),
     calls={"call"},
+    reader="python",
+    function_header=r"def (\w+)",
     constructors=("__init__", "__new__"),
     self_name="self",
 )

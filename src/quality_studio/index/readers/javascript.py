@@ -1,0 +1,312 @@
+"""Reads JavaScript and TypeScript."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from quality_studio.index import chains
+from quality_studio.index.chains import CALL, ELEMENT, EXTERNAL, MODULE, SUPER, THIS, UNKNOWN, step
+from quality_studio.index.nodes import child_of, children_of, first_part, last_part, parts_of, words
+from quality_studio.index.readers.base import collection_of, first_known, generic_type, handles, named_type, one_of
+from quality_studio.index.readers.javascript_modules import ModuleReader
+from quality_studio.index.symbols import Symbol, Usage
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_NAMES = words("identifier type_identifier shorthand_property_identifier")
+_NO_OWNER = "<local>"
+
+
+class _JavaScriptReader(ModuleReader):
+    literals = words("template_string number array regex")
+    skipped = words("type_parameters jsx_closing_element jsx_text literal_type")
+    blocks = words("for_statement")
+    transparent = words(
+        "parenthesized_expression await_expression non_null_expression satisfies_expression type_annotation "
+        "parenthesized_type readonly_type type_query"
+    )
+
+    _first_base = UNKNOWN  # of the class whose code is being read
+
+    # Declarations
+
+    @handles("class_declaration abstract_class_declaration class interface_declaration")
+    def _class(self, node: Node) -> None:
+        symbol = self.defined_by(node) or self.pending
+        self.pending = None
+        bases = []
+        for heritage in children_of(node, "class_heritage", "extends_type_clause"):
+            for clause in children_of(heritage, "extends_clause", "implements_clause") or [heritage]:
+                bases += [self._used_as(base, "base") for base in parts_of(clause)]
+        self.visit_all(children_of(node, "decorator"))
+        outer_base = self._first_base
+        self._first_base = first_known(*bases)
+        if symbol:
+            symbol.bases = tuple(base for base in bases if base != UNKNOWN)
+        else:
+            self.bind(node.child_by_field_name("name"), first_known(*bases, EXTERNAL))
+        with self.in_type(symbol.qualified if symbol else _NO_OWNER):
+            self._read_members(node.child_by_field_name("body"))
+        self._first_base = outer_base
+
+    @handles("type_alias_declaration")
+    def _type_alias(self, node: Node) -> None:
+        symbol = self.defined_by(node)
+        value = node.child_by_field_name("value")
+        if symbol is None:
+            self.visit(value)
+            return
+        symbol.role = "value"
+        if value and value.type == "object_type":
+            with self.in_type(symbol.qualified):
+                self._read_members(value)
+        else:
+            symbol.type = self.visit(value)
+
+    def _read_members(self, body: Node | None) -> None:
+        for member in parts_of(body):
+            name = self.text(member.child_by_field_name("name") or member.child_by_field_name("property"))
+            if member.type in ("method_signature", "abstract_method_signature"):
+                self._declare_signature(member, self.owner, name)
+            elif member.type in ("property_signature", "public_field_definition", "field_definition"):
+                self.visit_all(children_of(member, "decorator"))
+                declared = self.visit_field(member, "type")
+                value = self.value_of(member, member.child_by_field_name("value"))
+                self.assign(self.owner, name, first_known(declared, value), member)
+            else:
+                self.visit(member)
+
+    @handles("function_signature")
+    def _function_signature(self, node: Node) -> None:
+        self._declare_signature(node, "", self.field_text(node, "name"))
+
+    def _declare_signature(self, node: Node, owner: str, name: str) -> None:
+        self._read_function(node, self.declare(owner, name, "function", node))
+
+    @handles(
+        "function_declaration generator_function_declaration function_expression generator_function arrow_function "
+        "method_definition"
+    )
+    def _function(self, node: Node) -> None:
+        symbol = self.defined_by(node) or self.pending
+        self.pending = None
+        owner = self.owner
+        if symbol:
+            symbol.is_property = child_of(node, "get", "set") is not None
+            owner = symbol.owner or symbol.name  # before classes, a constructor was a plain function
+        elif node.type != "arrow_function":
+            owner = _NO_OWNER
+            if node.type != "method_definition":
+                self.bind(node.child_by_field_name("name"), UNKNOWN)
+        with self.in_type(owner):
+            self._read_function(node, symbol)
+
+    @handles("function_type")
+    def _function_type(self, node: Node) -> None:
+        self._read_function(node, None)
+
+    def _read_function(self, node: Node, symbol: Symbol | None) -> None:
+        with self.in_function(symbol):
+            self.note_result(self.visit_field(node, "return_type"))
+            self.bind(node.child_by_field_name("parameter"), UNKNOWN)
+            for parameter in parts_of(node.child_by_field_name("parameters")):
+                self.visit_all(children_of(parameter, "decorator"))
+                chain = self.visit_field(parameter, "type")
+                self.visit_field(parameter, "value")
+                pattern = parameter.child_by_field_name("pattern") or parameter
+                self._store(pattern, chain, parameter)
+                if child_of(parameter, "accessibility_modifier", "readonly"):
+                    self.assign(self.owner, self.text(pattern), chain, parameter)
+            self.note_result(self.visit_field(node, "body"))
+
+    @handles("statement_block")
+    def _statements(self, node: Node) -> None:
+        is_top_level = not self.scopes
+        if not is_top_level:
+            self.scopes.append({})
+        for declaration in children_of(node, "function_declaration"):  # they are hoisted
+            if not self.defined_by(declaration):
+                self.bind(declaration.child_by_field_name("name"), UNKNOWN)
+        self.visit_all(node.named_children)
+        if not is_top_level:
+            self.scopes.pop()
+
+    @handles("return_statement")
+    def _return(self, node: Node) -> None:
+        self.note_result(self.visit(first_part(node)))
+
+    # Variables
+
+    @handles("variable_declarator")
+    def _variable(self, node: Node) -> None:
+        declared = self.visit_field(node, "type")
+        value = node.child_by_field_name("value")
+        name = node.child_by_field_name("name")
+        chain = first_known(declared, self.value_of(node, value))
+        if self.defined_by(node):
+            return
+        if chain == "exports" and not self.scopes:  # as in `const app = module.exports = {}`
+            self.file.exports["default"] = self.text(name)
+        self._store(name, chain, node)
+
+    def _store(self, pattern: Node | None, chain: str, statement: Node) -> None:
+        """Declares the names in a pattern."""
+        pending = [(pattern, chain)]
+        while pending:
+            pattern, chain = pending.pop()
+            if pattern is None:
+                continue
+            if pattern.type in ("identifier", "shorthand_property_identifier_pattern"):
+                self._declare_name(pattern, chain, statement)
+            elif pattern.type in ("assignment_pattern", "object_assignment_pattern"):
+                self.visit_field(pattern, "right")
+                pending.append((pattern.child_by_field_name("left"), chain))
+            elif pattern.type == "pair_pattern":
+                pending.append((pattern.child_by_field_name("value"), chain))
+            else:
+                for part in parts_of(pattern):
+                    is_member = pattern.type == "object_pattern" and part.type != "rest_pattern"
+                    key = self.text(first_part(part) or part)
+                    pending.append((part, step(chain, key) if is_member else UNKNOWN))
+
+    def _declare_name(self, name: Node, chain: str, statement: Node) -> None:
+        if self.scopes:
+            self.bind(name, chain)
+        elif chain.startswith(MODULE) and chains.is_plain_name(chain):
+            self.file.aliases[self.text(name)] = chain
+        else:
+            self.assign("", self.text(name), chain, statement)
+            value = statement.child_by_field_name("value")
+            if (
+                value
+                and value.type in ("identifier", "member_expression")
+                and not child_of(statement, "type_annotation")
+            ):
+                self.file.aliases[self.text(name)] = chain
+
+    @handles("assignment_expression")
+    def _assignment(self, node: Node) -> str:
+        if exported := self.read_commonjs_export(node):
+            return exported
+        left = node.child_by_field_name("left")
+        chain = self.value_of(node, node.child_by_field_name("right"))
+        if left and left.type == "identifier":
+            for scope in reversed(self.scopes):
+                if self.text(left) in scope:
+                    scope[self.text(left)] = first_known(scope[self.text(left)], chain)
+                    return chain
+        target = self.visit(left)
+        if left and target.rpartition(chains.SEPARATOR)[0] == THIS + self.owner and self.owner:
+            self.assign(self.owner, chains.last_step(target), chain, node)
+        return chain
+
+    @handles("pair")
+    def _pair(self, node: Node) -> None:
+        self.visit(child_of(node, "computed_property_name"))
+        self.value_of(node, node.child_by_field_name("value"))
+
+    @handles("for_in_statement catch_clause")
+    def _loop(self, node: Node) -> None:
+        element = step(self.visit_field(node, "right"), ELEMENT)
+        self.scopes.append({})
+        pattern = node.child_by_field_name("left") or node.child_by_field_name("parameter")
+        self._store(pattern, element if child_of(node, "of") else UNKNOWN, node)
+        self.visit_field(node, "body")
+        self.scopes.pop()
+
+    # Expressions and types
+
+    @handles("identifier shorthand_property_identifier member_expression")
+    def _name(self, node: Node) -> str:
+        return self._used_as(node, "mention")
+
+    @handles("type_identifier nested_type_identifier generic_type")
+    def _type(self, node: Node) -> str:
+        return named_type(self._used_as(node, "mention"))
+
+    def _used_as(self, node: Node | None, usage: Usage) -> str:
+        if node is None:
+            return UNKNOWN
+        if node.type in _NAMES:
+            return self.variable(node, usage)
+        if node.type in ("member_expression", "nested_type_identifier"):
+            receiver = self.visit(first_part(node))
+            if self.text(last_part(node)) == "prototype":
+                return receiver
+            return self.member(receiver, last_part(node), usage)
+        if node.type == "generic_type":
+            chain = self._used_as(first_part(node), usage)
+            arguments = self.visit_all(parts_of(child_of(node, "type_arguments")))
+            return chain if usage == "base" else generic_type(chain, arguments)
+        return self.visit(node)
+
+    @handles("this this_type")
+    def _this(self, node: Node) -> str:
+        if self.owner in ("", _NO_OWNER):
+            return UNKNOWN
+        return THIS + self.owner
+
+    @handles("super")
+    def _super(self, node: Node) -> str:
+        return SUPER + self.owner
+
+    @handles("call_expression new_expression")
+    def _call(self, node: Node) -> str:
+        function = first_part(node)
+        arguments = node.child_by_field_name("arguments")
+        if function and function.type in ("identifier", "import") and self.text(function) in ("require", "import"):
+            return self.module_named_by(first_part(arguments))
+        if function and function.type == "super" and self._first_base != UNKNOWN:
+            self.refer(self._first_base, node, "call")
+        if function and self.field_text(function, "property") in ("call", "apply"):
+            function = first_part(function)
+        pending = self.pending  # a function in the arguments, as in `memo(() => ...)`
+        self.pending = None
+        callee = self._used_as(function, "call")
+        self.visit_field(node, "type_arguments")
+        self.pending = pending
+        values = self.visit_all(parts_of(arguments))
+        if callee.startswith(("_interopRequire", "__import")) and values:  # what compilers put around `require`
+            return values[0]
+        return step(callee, chains.NEW if node.type == "new_expression" else CALL)
+
+    @handles("jsx_opening_element jsx_self_closing_element decorator")
+    def _element(self, node: Node) -> None:
+        name = first_part(node)
+        if node.type == "decorator" or not self.text(name).islower():
+            self._used_as(name, "call")
+        self.visit_except(node, name)
+
+    @handles("subscript_expression")
+    def _index(self, node: Node) -> str:
+        self.visit_field(node, "index")
+        return step(self.visit_field(node, "object"), ELEMENT)
+
+    @handles("as_expression")
+    def _cast(self, node: Node) -> str:
+        return first_known(*self.visit_all(parts_of(node))[-1:])
+
+    @handles("union_type")
+    def _union(self, node: Node) -> str:
+        return one_of(self.visit_all(parts_of(node)))
+
+    @handles("ternary_expression")
+    def _choice(self, node: Node) -> str:
+        return one_of(self.visit_all(parts_of(node))[1:])
+
+    @handles("binary_expression")
+    def _binary(self, node: Node) -> str | None:
+        operands = self.visit_all(parts_of(node))
+        return one_of(operands) if child_of(node, "||", "??") else None
+
+    @handles("array_type")
+    def _array_type(self, node: Node) -> str:
+        return collection_of(self.visit(first_part(node)))
+
+    @handles("string predefined_type")
+    def _built_in(self, node: Node) -> str:
+        return UNKNOWN if self.text(node) in ("any", "unknown", "object") else EXTERNAL
+
+
+READER = _JavaScriptReader
