@@ -107,7 +107,8 @@ class _DeltaBuilder:
         now = finding.why_not_counted
         is_rewritten = pair.new.summary.file in self._change.new_documents.sidecars
         is_touched = self._change.new_path(finding.path) in self._touched
-        if was == now and not is_rewritten and not is_touched:
+        is_as_before = was == now and change.before.severity == finding.severity
+        if is_as_before and not is_rewritten and not is_touched:
             return None
         stored = self._standing(pair, finding, earlier=change.before)
         if now:

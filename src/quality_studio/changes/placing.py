@@ -15,6 +15,7 @@ from quality_studio.state.commit_sidecars import read_reviews
 from quality_studio.state.committed import CommitState
 from quality_studio.state.copies import Copies
 from quality_studio.state.locator import FindingLocator
+from quality_studio.state.refutations import without_verdicts
 from quality_studio.state.summaries import ReviewSummary
 from quality_studio.system import git_history
 
@@ -64,7 +65,8 @@ class ChangePlacer:
         review = pair.new.review
         if pair.new.summary.has_refutation:  # it still holds for code that has only moved, which placing tells
             marks = {fingerprint: placed.mark for fingerprint, placed in self._place_all_new(pair).items()}
-            review = replace(review, marks=marks)
+            lapsed = [one for one, mark in marks.items() if one in review.marks and not mark.verdict]
+            review = replace(without_verdicts(review, lapsed), marks=marks)
         return self._standing(self._change.after, pair.unit, pair.new.summary, review)
 
     def _standing(self, side: CommitState, unit: Unit, summary: ReviewSummary, review: Review) -> list[ListedFinding]:

@@ -22,7 +22,7 @@ from quality_studio.findings.likeness import (
 from quality_studio.findings.listed import short_id
 from quality_studio.findings.placement import PlacedFinding, as_recorded
 from quality_studio.formats import hashes
-from quality_studio.formats.finding import Finding, Mark
+from quality_studio.formats.finding import Finding, Mark, as_reviewed
 from quality_studio.formats.words import at_least
 from quality_studio.source.quotations import without_source
 from quality_studio.units.source_file import SourceFile
@@ -132,11 +132,15 @@ def _reported_again(report: PlacedFinding, prior: PriorFinding) -> PlacedFinding
     mark = replace(
         mark, claim=prior.mark.claim, moved_from=prior.mark.moved_from, was_there_before=prior.mark.was_there_before
     )
-    if at_least(prior.finding.severity, finding.severity):
-        earlier = prior.mark
-        mark = replace(
-            mark, verdict=earlier.verdict, verdict_reason=earlier.verdict_reason, verified_code=earlier.verified_code
-        )
+    earlier = prior.mark
+    if not at_least(as_reviewed(prior.finding, earlier).severity, finding.severity):
+        return as_recorded(finding, mark)  # it is worse than what a verifier may have judged
+    mark = replace(mark, verdict=earlier.verdict, verdict_reason=earlier.verdict_reason)
+    if earlier.reviewer_severity and at_least(finding.severity, prior.finding.severity):
+        finding = replace(finding, severity=prior.finding.severity)
+        mark = replace(mark, reviewer_severity=earlier.reviewer_severity)
+    if mark.can_lapse:
+        mark = replace(mark, verified_code=earlier.verified_code)
     return as_recorded(finding, mark)
 
 
@@ -211,7 +215,8 @@ def _match(
             if candidate.is_in_doubt:
                 continue
             finding = report.placed.finding
-            if finding.aspect == candidate.finding.aspect and wordings_agree(finding, candidate.finding):
+            reviewed = as_reviewed(candidate.finding, candidate.mark)
+            if finding.aspect == reviewed.aspect and wordings_agree(finding, reviewed):
                 distance = _code_distance(finding, candidate, sources)
                 if distance is not None:
                     pairs.append((distance, _title_distance(finding, candidate.finding), index, position))

@@ -20,7 +20,9 @@ STALE = Label("stale", "from an earlier version of the code")
 def labels_of(finding: ListedFinding) -> list[Label]:
     """Returns all that qualifies a finding. An open, anchored one from a fresh review has no label."""
     labels = doubts_about(finding)
-    if finding.verdict == "upheld":
+    if finding.reviewer_severity:
+        labels.append(Label(f"lowered from {finding.reviewer_severity}", finding.verdict_reason))
+    elif finding.verdict == "upheld":
         labels.append(Label("upheld", finding.verdict_reason))
     if finding.state != "open" or finding.triage_note:
         labels.append(Label(finding.state, finding.triage_note))

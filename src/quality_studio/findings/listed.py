@@ -46,6 +46,7 @@ class ListedFinding(SparseRecord, frozen=True, kw_only=True):
     claim: str | None = None  # see `Mark.claim`
     verdict: Literal["upheld", "refuted"] | None = None  # of its verification
     verdict_reason: str | None = None
+    reviewer_severity: Severity | None = None  # if its verification lowered `severity`
     triage_note: str | None = None
     sensor: str | None = None  # the tool that reported it, if no agent did
 
@@ -126,6 +127,7 @@ def list_finding(finding: Finding, mark: Mark, unit: Unit, kind: Kind) -> Listed
         claim=mark.claim,
         verdict=mark.verdict,
         verdict_reason=mark.verdict_reason,
+        reviewer_severity=mark.reviewer_severity,
         sensor=sensor,
     )
     return masked(listed, mask)  # a sidecar may come from another tool, which may have masked nothing

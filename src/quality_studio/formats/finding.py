@@ -117,10 +117,23 @@ class Mark(SparseRecord, frozen=True):
     rests_on: list[Dependency] = []
     verdict: Literal["upheld", "refuted"] | None = None  # of a second reviewer who tried to refute it
     verdict_reason: str | None = None
-    verified_code: list[VerifiedCode] = []  # what a refutation rests on
+    reviewer_severity: Severity | None = None  # if the second reviewer lowered it. The finding has the lower one.
+    verified_code: list[VerifiedCode] = []  # what a refutation or a lowered severity rests on
+
+    @property
+    def can_lapse(self) -> bool:
+        """Whether it records a refutation. A lowered severity is one in part, and lapses like any other."""
+        return self.verdict == "refuted" or self.reviewer_severity is not None
 
     def without_verdict(self) -> "Mark":
-        return replace(self, verdict=None, verdict_reason=None, verified_code=[])
+        return replace(self, verdict=None, verdict_reason=None, reviewer_severity=None, verified_code=[])
+
+
+def as_reviewed(finding: Finding, mark: Mark) -> Finding:
+    """Returns the finding with the severity that it had before a second reviewer lowered it."""
+    if mark.reviewer_severity is None:
+        return finding
+    return replace(finding, severity=mark.reviewer_severity)
 
 
 def claims_agree(one: str | None, other: str | None) -> bool:

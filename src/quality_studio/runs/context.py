@@ -28,7 +28,6 @@ from quality_studio.units.hierarchy import own_input
 from quality_studio.units.imports import import_graph_of
 from quality_studio.units.source_file import SourceFile
 
-_MOST_NEIGHBOURS = 40
 _FILES_REMEMBERED_FOR_DIGESTS = 400
 
 
@@ -94,16 +93,6 @@ class ContextBuilder:
     @cached_property
     def _graph(self) -> ImportGraph:
         return import_graph_of(self._state.hierarchy)
-
-    def neighbours(self, path: str) -> list[str]:
-        """Returns the files that a file imports, and those that they import in turn."""
-        direct = sorted(self._graph.imports.get(path, ()))
-        reached = list(direct)
-        for imported in direct:
-            reached += sorted(self._graph.imports.get(imported, ()))
-        neighbours = [other for other in dict.fromkeys(reached) if other != path][:_MOST_NEIGHBOURS]
-        self._state.tree.prefetch(neighbours)
-        return neighbours
 
     def subjects(
         self, tasks: Iterable[ReviewTask], limits: PromptLimits, tier: Tier | None, *, to_send: bool

@@ -37,7 +37,7 @@ def severe_findings(state: WorkingState, unit: Unit, kind: Kind) -> list[Finding
     summary = state.reviews.summaries.get((unit, kind))
     if summary is None:
         return []
-    return [finding for finding in summary.findings if at_least(finding.severity, "high")]
+    return [finding for finding in state.as_of_today(summary).findings if at_least(finding.severity, "high")]
 
 
 def _role_of_unit(state: WorkingState, unit: Unit) -> Role:

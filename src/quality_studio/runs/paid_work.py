@@ -95,7 +95,7 @@ class _PaidAnswerFinder:
             return job
         sizes = []
         characters = 0
-        for one in self._prompts.verification_prompts(review, job.route):
+        for one in self._prompts.verifications.prompts(review, job.route):
             if paid := self._find(one.prompt, job.route):
                 self.lines.append(paid.line)
             else:

@@ -152,6 +152,6 @@ def _verification_jobs(
         review = state.review(unit, kind) if severe_findings(state, unit, kind) else None
         if review is None:
             continue
-        if job := prompts.verification_job(review, route_of(unit)):
+        if job := prompts.verifications.job(review, route_of(unit)):
             jobs.append(job)
     return jobs

@@ -20,6 +20,7 @@ from quality_studio.state.locator import FindingLocator
 from quality_studio.state.summaries import ReviewSummary, UnitKey
 from quality_studio.state.whereabouts import FindingSorter, Whereabouts, is_settled, summaries_with_findings
 from quality_studio.state.working import WorkingState
+from quality_studio.units.hierarchy import Hierarchy
 from quality_studio.units.source_file import SourceFile
 
 OTHER_LEVEL: dict[Level, Level] = {"file": "function", "function": "file"}
@@ -63,7 +64,7 @@ class PriorFindings:
         sources = dict(subject.sources)
         for placed in at_home.values():
             # A digest does not show every file, and a finding may stand at a caller.
-            if placed.path in sources or not self._may_be_sent(placed.path):
+            if placed.path in sources or not may_be_sent(self._state.hierarchy, placed.path):
                 continue
             if source := self._sorter.locator.source(placed.path):
                 sources[placed.path] = source
@@ -75,12 +76,6 @@ class PriorFindings:
             departed=[placed for fingerprint, placed in departed.items() if fingerprint not in at_home],
             related=[self._as_prior(placed) for placed in self._related(subject, at_home.keys())],
             owners_of=self._sorter.copies.owners_of,
-        )
-
-    def _may_be_sent(self, path: str) -> bool:
-        hierarchy = self._state.hierarchy
-        return hierarchy.is_reviewable(path) or (
-            hierarchy.is_manifest(path) and hierarchy.listed[path].category != "scope"
         )
 
     def _with_own_id(self, placed: PlacedFinding) -> PlacedFinding:
@@ -167,6 +162,11 @@ class PriorFindings:
                 placed = self._sorter.locator.follow_in(source, review)
                 findings += self._sorter.sort(unit, review, placed).at_home
         return [placed for placed in findings if placed.path == source.path]
+
+
+def may_be_sent(hierarchy: Hierarchy, path: str) -> bool:
+    """Whether a file in which a finding stands is still in scope."""
+    return hierarchy.is_reviewable(path) or (hierarchy.is_manifest(path) and hierarchy.listed[path].category != "scope")
 
 
 def as_prior(state: WorkingState, finding: Finding, mark: Mark) -> PriorFinding:

@@ -7,9 +7,7 @@ from typing import NamedTuple
 
 from quality_studio.calls.forecast import FOLLOW_UP, CallSize
 from quality_studio.catalog.routing import Route
-from quality_studio.formats.finding import Finding, VerifiedCode
 from quality_studio.formats.layout import Unit
-from quality_studio.formats.review import Review
 from quality_studio.review.answers import UnitAnswer
 from quality_studio.review.compose import closing_piece
 from quality_studio.review.context_choice import ContextChooser
@@ -18,11 +16,10 @@ from quality_studio.review.packing import Batch, pack
 from quality_studio.review.prompts import Prompt, render
 from quality_studio.review.sizes import BYTES_PER_TOKEN, PromptLimits
 from quality_studio.review.subject import Piece, Subject
-from quality_studio.review.verification import choose_code, findings_to_verify, record_of_code, verification_prompt
 from quality_studio.runs.context import ContextBuilder
-from quality_studio.runs.plan import Plan, ReviewJob, ReviewTask, VerificationJob
+from quality_studio.runs.plan import Plan, ReviewJob, ReviewTask
 from quality_studio.runs.router import ModelRouter
-from quality_studio.state.locator import FindingLocator
+from quality_studio.runs.verification_prompts import VerificationBuilder
 from quality_studio.state.working import WorkingState
 
 _TYPICAL_ANSWER = UnitAnswer(score=85, summary="x" * 150, aspects={}, findings=[], withdrawn=frozenset())
@@ -34,13 +31,6 @@ class SizedPrompt(NamedTuple):
     size: CallSize
 
 
-class VerificationPrompt(NamedTuple):
-    findings: list[Finding]
-    code: list[VerifiedCode]
-    prompt: Prompt
-    size: CallSize
-
-
 class PromptBuilder:
     def __init__(self, state: WorkingState, router: ModelRouter, context: ContextBuilder) -> None:
         self._state = state
@@ -48,8 +38,7 @@ class PromptBuilder:
         self._context = context
         self._chooser = ContextChooser(context.references, context.read_context)
         self._style = router.style(state.tree.masker([]))
-
-    # Reviews
+        self.verifications = VerificationBuilder(state, router, context, self._style)
 
     def batches(
         self, tasks: list[ReviewTask], route: Route, limits: PromptLimits | None = None, *, to_send: bool = False
@@ -117,46 +106,6 @@ class PromptBuilder:
         closing = self.closing_piece(batch.subjects[0], [_TYPICAL_ANSWER] * len(batch.pieces), route)
         return [self.review_prompt([piece]) for piece in (*batch.pieces, closing)]
 
-    # Verifications
-
-    def verification_prompts(
-        self, review: Review, route: Route, only: list[str] | None = None
-    ) -> list[VerificationPrompt]:
-        """Returns the prompts that verify a fresh review, or `only` the findings with these fingerprints.
-
-        They show today's text, so the findings are placed there.
-        """
-        unit = review.subject
-        locator = FindingLocator(self._state)
-        review = self._state.tree.masker(review.quoted_paths).mask_review(review)
-        limits = self._router.limits(route)
-        placed = locator.follow(unit, review)
-        if only is not None:
-            placed = [one for one in placed if one.finding.fingerprint in only]
-        prompts = []
-        for findings in findings_to_verify(placed, self._state.triage):
-            shown = choose_code(findings, locator.source, self._context.neighbours, limits.part)
-            code = record_of_code(review, shown, self._state.tree.hash_of)
-            prompt = verification_prompt(findings, shown, self._style, limits)
-            size = self._router.size(prompt, unit.level, units=1, purpose="verify")
-            prompts.append(VerificationPrompt(findings=findings, code=code, prompt=prompt, size=size))
-        return prompts
-
-    def verification_job(self, review: Review, route: Route, only: list[str] | None = None) -> VerificationJob | None:
-        """Returns None for a review with nothing to verify."""
-        prompts = self.verification_prompts(review, route, only)
-        if not prompts:
-            return None
-        return VerificationJob(
-            route=route,
-            sizes=[one.size for one in prompts],
-            characters=sum(one.prompt.characters for one in prompts),
-            unit=review.subject,
-            only=only,
-        )
-
-    # Both
-
     def all_prompts(self, plan: Plan) -> Iterator[tuple[list[Unit], Prompt]]:
         """Yields every prompt of a plan, with the units of its job."""
         for job in plan.reviews:
@@ -165,7 +114,7 @@ class PromptBuilder:
                     yield job.units, expected.prompt
         for verification in plan.verifications:
             if review := self._state.review(verification.unit, self._router.kind):
-                for one in self.verification_prompts(review, verification.route):
+                for one in self.verifications.prompts(review, verification.route):
                     yield [verification.unit], one.prompt
 
 

@@ -64,12 +64,13 @@ def changed_code(
         if changed:
             shown: list[Snippet] = []
             for dependency in changed:
-                shown += _today(dependency, references, read_source)[:_MOST_SHOWN]
+                shown += code_today(dependency, references, read_source)[:_MOST_SHOWN]
             by_fingerprint[prior.finding.fingerprint] = shown
     return by_fingerprint
 
 
-def _today(dependency: Dependency, references: CrossReferences, read_source: ReadSource) -> list[Snippet]:
+def code_today(dependency: Dependency, references: CrossReferences, read_source: ReadSource) -> list[Snippet]:
+    """Returns today's form of the code that a finding rests on."""
     name = dependency.name
     if dependency.is_use:
         source = read_source(dependency.path)

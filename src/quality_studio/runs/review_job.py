@@ -162,7 +162,7 @@ class ReviewHandler(JobHandler):
         for review in reviews:
             if review.subject not in written:
                 continue
-            if job := self._planned.prompts.verification_job(review, self.job.route):
+            if job := self._planned.prompts.verifications.job(review, self.job.route):
                 verifications.append(VerificationHandler(job, self._planned, self._writer, self._on_outcome))
         return verifications
 

@@ -52,7 +52,7 @@ class VerificationHandler(JobHandler):
         state = self._planned.state
         file = self._sidecar()
         review = state.sidecars.read_unmasked(file)
-        prompts = self._planned.prompts.verification_prompts(review, self.job.route, self.job.only)
+        prompts = self._planned.prompts.verifications.prompts(review, self.job.route, self.job.only)
         for findings, code, prompt, size in prompts:
             self._last_prompt_tokens = prompt.tokens
             call = Call(prompt=prompt, size=size, units=self.job.units, read=partial(_read_all, findings))
@@ -71,7 +71,7 @@ class VerificationHandler(JobHandler):
         review = self._planned.state.sidecars.read_unmasked(self._sidecar())
         route = route_after(self.job.route, error)
         fingerprints = []
-        for prompt in builder.verification_prompts(review, route, self.job.only):
+        for prompt in builder.verifications.prompts(review, route, self.job.only):
             fingerprints += [finding.fingerprint for finding in prompt.findings]
         if len(fingerprints) == 1:
             route = route_for_shorter_prompt(self.job.route, error, self._last_prompt_tokens)
@@ -79,7 +79,7 @@ class VerificationHandler(JobHandler):
                 return []
         handlers: list[JobHandler] = []
         for group in in_groups(fingerprints):
-            if job := builder.verification_job(review, route, group):
+            if job := builder.verifications.job(review, route, group):
                 handlers.append(VerificationHandler(job, self._planned, self._writer, self._on_outcome))
         return handlers
 

@@ -63,8 +63,12 @@ def _findings_under(aspect: Aspect, review: Review, findings: list[Finding]) -> 
     for finding in findings:
         if aspect.id in (_OVERALL, finding.aspect):
             mark = review.mark(finding)
-            is_refuted = mark.verdict == "refuted"
-            summaries.append(
-                FindingSummary(finding.fingerprint, finding.severity, refuted=is_refuted, claim=mark.claim)
+            summary = FindingSummary(
+                fingerprint=finding.fingerprint,
+                severity=finding.severity,
+                refuted=mark.verdict == "refuted",
+                claim=mark.claim,
+                reviewer_severity=mark.reviewer_severity,
             )
+            summaries.append(summary)
     return summaries

@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 from msgspec.structs import replace
 
 from quality_studio.findings.placement import PlacedFinding, gone, place_as_recorded, place_findings
-from quality_studio.formats.finding import Finding
+from quality_studio.formats.finding import Finding, as_reviewed
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.review import Aggregate, Review
 from quality_studio.formats.words import Kind
@@ -114,10 +114,11 @@ class FindingLocator:
                 finding.fingerprint, finding.severity, placed.mark.claim
             ):
                 placed = gone(_stored_form(review, finding), review.mark(finding))
-            if placed.mark.verdict == "refuted":
+            if placed.mark.can_lapse:
                 shown = placed.mark.verified_code
                 if not refutation_holds(self._state.hierarchy, unit, review.own_hash, shown, placed.path):
-                    placed = dataclasses.replace(placed, mark=placed.mark.without_verdict())
+                    restored = as_reviewed(placed.finding, placed.mark)
+                    placed = dataclasses.replace(placed, finding=restored, mark=placed.mark.without_verdict())
             current.append(placed)
         return current
 

@@ -1,9 +1,12 @@
-"""Whether a refutation still holds in a tree."""
+"""Whether a refutation, or a severity that a verifier lowered, still holds in a tree."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
-from quality_studio.formats.finding import VerifiedCode
+from msgspec.structs import replace
+
+from quality_studio.formats.finding import Finding, VerifiedCode, as_reviewed
 from quality_studio.formats.layout import Unit
+from quality_studio.formats.review import Review
 from quality_studio.source.secrets import mask
 from quality_studio.source.tree import Tree
 from quality_studio.units.hierarchy import Hierarchy
@@ -25,6 +28,22 @@ def refutation_holds(
         if not _is_unchanged(hierarchy.tree, code, paths):
             return False
     return True
+
+
+def without_verdicts(review: Review, lapsed: Collection[str]) -> Review:
+    """Returns the review as if no verifier had seen the findings with these fingerprints."""
+
+    def restored(finding: Finding) -> Finding:
+        if finding.fingerprint in lapsed:
+            return as_reviewed(finding, review.mark(finding))
+        return finding
+
+    marks = dict(review.marks)
+    for fingerprint in lapsed:
+        marks[fingerprint] = marks[fingerprint].without_verdict()
+    findings = [restored(finding) for finding in review.findings]
+    moved = [restored(finding) for finding in review.moved]
+    return replace(review, findings=findings, moved=moved, marks=marks)
 
 
 def _text_hash(hierarchy: Hierarchy, unit: Unit) -> str | None:

@@ -35,8 +35,10 @@ def held_to_findings(agent_score: int, findings: Iterable[FindingSummary], triag
     for finding in findings:
         state = triage.state(finding.fingerprint, finding.severity, finding.claim)
         excluded = is_excluded(state, refuted=finding.refuted)
-        weighed.append((finding.severity, excluded))
+        if excluded or finding.reviewer_severity:  # the reviewer took off points for something that does not count
+            weighed.append((finding.reviewer_severity or finding.severity, True))
         if not excluded:
+            weighed.append((finding.severity, False))
             counting.append(finding.severity)
         elif not finding.refuted:
             is_any_dismissed = True

@@ -26,6 +26,7 @@ class FindingSummary(msgspec.Struct, frozen=True, array_like=True, gc=False):
     claim: str | None = None
     verified_code: tuple[VerifiedCode, ...] = ()  # what its refutation rests on
     rests_on: tuple[Dependency, ...] = ()
+    reviewer_severity: Severity | None = None  # if a verifier lowered it
 
 
 class SensorSummary(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -59,7 +60,7 @@ class ReviewSummary(msgspec.Struct, frozen=True, array_like=True, gc=False, tag=
     unavailable: dict[str, str]  # the sensors that could not check the unit, with the masked reason
     moved: tuple[str, ...]  # the fingerprints that wait for the review of another file
     ended: tuple[Ending, ...] | None
-    has_refutation: bool
+    has_refutation: bool  # or a lowered severity
 
     @property
     def unit(self) -> Unit:
@@ -141,6 +142,7 @@ def summary_of(file: str, review: Review) -> ReviewSummary:
                 claim=mark.claim,
                 verified_code=tuple(mark.verified_code),
                 rests_on=tuple(mark.rests_on),
+                reviewer_severity=mark.reviewer_severity,
             )
         )
     unavailable = {}
@@ -166,7 +168,7 @@ def summary_of(file: str, review: Review) -> ReviewSummary:
         unavailable=unavailable,
         moved=tuple(finding.fingerprint for finding in review.moved),
         ended=None if review.ended is None else tuple(review.ended),
-        has_refutation=any(finding.refuted for finding in findings),
+        has_refutation=any(review.mark(finding).can_lapse for finding in review.findings),
     )
 
 

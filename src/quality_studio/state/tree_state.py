@@ -14,7 +14,7 @@ from quality_studio.formats.review import Review
 from quality_studio.formats.words import STATES, Kind, Level, State
 from quality_studio.guidelines.guideline import Guideline
 from quality_studio.state import freshness
-from quality_studio.state.refutations import refutation_holds
+from quality_studio.state.refutations import refutation_holds, without_verdicts
 from quality_studio.state.scores import Scored, score_of
 from quality_studio.state.summaries import BrokenSidecar, ReviewIndex, ReviewSummary, policy_of
 from quality_studio.system.text import percent, printable
@@ -239,15 +239,18 @@ class TreeState:
             return summary
         findings = []
         for finding in summary.findings:
-            holds = refutation_holds(self.hierarchy, unit or summary.unit, summary.own_hash, finding.verified_code)
-            findings.append(replace(finding, refuted=finding.refuted and holds))
+            if refutation_holds(self.hierarchy, unit or summary.unit, summary.own_hash, finding.verified_code):
+                findings.append(finding)
+            else:
+                severity = finding.reviewer_severity or finding.severity
+                findings.append(replace(finding, refuted=False, severity=severity, reviewer_severity=None))
         return replace(summary, findings=tuple(findings))
 
     def without_lapsed_refutations(self, review: Review) -> Review:
-        marks = dict(review.marks)
+        lapsed = []
         for fingerprint, mark in review.marks.items():
-            if mark.verdict != "refuted":
+            if not mark.can_lapse:
                 continue
             if not refutation_holds(self.hierarchy, review.subject, review.own_hash, mark.verified_code):
-                marks[fingerprint] = mark.without_verdict()
-        return replace(review, marks=marks)
+                lapsed.append(fingerprint)
+        return without_verdicts(review, lapsed)

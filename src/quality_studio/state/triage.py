@@ -77,7 +77,8 @@ def _findings_starting_with(state: WorkingState, starts: tuple[str, ...]) -> lis
             files.append(summary.file)
     findings: list[ListedFinding] = []
     for file in [*files, *state.reviews.broken]:
-        for review in state.reviews_in(file):
+        for stored in state.reviews_in(file):
+            review = state.without_lapsed_refutations(stored)  # a decision is for the severity that counts
             findings += list_as_recorded(review) + list_moved(review)
     for of_one_sensor in last_sensor_findings(state).load().values():
         findings += of_one_sensor

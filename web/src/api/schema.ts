@@ -1594,6 +1594,8 @@ export interface components {
             /** @enum {null|string} */
             verdict?: "upheld" | "refuted" | null;
             verdictReason?: string | null;
+            /** @enum {null|string} */
+            reviewerSeverity?: "critical" | "high" | "medium" | "low" | "info" | null;
             triageNote?: string | null;
             sensor?: string | null;
             counts: boolean;

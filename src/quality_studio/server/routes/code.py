@@ -91,7 +91,7 @@ def _review_view(cache: StateCache, unit: Unit, summary: ReviewSummary, review: 
         summary=review.summary,
         rationale=review.grade.rationale,
         agent_score=review.agent_grade.score if review.agent_grade else None,
-        aspects=shown_aspects(review, state.triage),
+        aspects=shown_aspects(state.without_lapsed_refutations(review), state.triage),
         reviewed_at=review.reviewed_at,
         reviewer=review.reviewer,
         reading=review.reading,
