@@ -24,9 +24,9 @@ ReadSource = Callable[[str], SourceFile | None]
 
 _SHARE_OF_THE_CODE = 0.4  # of the tokens of the units that are read in full
 _FIXED_COST = 500  # tokens of that share, which the brief and the schema have used up
-_LEAST_TOKENS = 300
+_LEAST_TOKENS = 250
 _SHARE_FOR_CALLEES = 0.55  # at first; what the callers leave goes to their bodies
-_SHORT_BODY = 14  # lines
+_SHORT_BODY = 16  # lines
 _LONGEST_BODY = 60
 _USES_OF_EACH = 3  # in a first reading
 _MOST_TRIED = 60  # candidates of one sort for one call, each of which is a file to read
@@ -146,8 +146,9 @@ class ContextChooser:
         for index, target in waiting:
             choice.add(index, self._first_view(target), before + budget)
         for index, target in sorted(targets, key=lambda pair: not _RISKY.search(pair[1].name)):
-            if target.role == "function" and target.end_line - target.line < _LONGEST_BODY:
-                choice.add(index, self._body(target), before + budget)
+            body = self._body(target) if target.role != "type" else None
+            if body and len(body.lines) <= _LONGEST_BODY:
+                choice.add(index, body, before + budget)
         for index, use in uses:
             choice.add(index, self._use(use), before + budget)
 
@@ -179,15 +180,13 @@ class ContextChooser:
         return uses
 
     def _first_view(self, target: Target) -> Snippet | None:
-        if target.end_line - target.line < _SHORT_BODY:
-            return self._body(target)
-        source = self._source_of(target.path, target.end_line)
-        if source is None:
-            return None
+        body = self._body(target)
+        if body is None or len(body.lines) <= _SHORT_BODY:
+            return body
         lines = range(target.line, target.end_line + 1)
         if target.role == "function":
-            return snippets.outline(source, target.name, lines)
-        return snippets.whole(source, target.name, lines[:_SHORT_BODY])
+            return snippets.outline(body.source, target.name, lines)
+        return snippets.heading(body.source, target.name, lines)
 
     def _body(self, target: Target) -> Snippet | None:
         source = self._source_of(target.path, target.end_line)

@@ -18,13 +18,14 @@ _QUESTIONS: dict[Level, str] = {
 }
 
 SEVERITY_SCALE = """\
-Severity: critical = data loss, breach or outage in normal use; high = wrong on realistic input; medium = fails in an \
-edge case, or will cause bugs; low = minor; info = no harm."""
+Severity: critical = data loss, breach or outage in normal use; high = a wrong result or crash that ordinary use will \
+meet; medium = the same on an unusual but legitimate input, option or failure; low = needs misuse or a case that no \
+caller produces, or only misleads; info = no harm. In doubt take the lower."""
 
 _RULES = f"""\
 Rules:
-- Report only what the shown code proves. Never guess about code you cannot see. No style remarks, nothing a linter \
-would say, no praise. An empty findings list is a good answer.
+- Report only what the shown code proves, and all of that. No style remarks, nothing a linter would say, no \
+praise. An empty findings list is a good answer.
 - problem: the input or situation that triggers it, and what then goes wrong. fix: the smallest change. Two sentences \
 each at most; summary: one.
 - quote: the offending line, copied exactly, without its number.

@@ -17,7 +17,7 @@ _HANDLER = re.compile(r"\b(?:catch|except|rescue|else)\b")
 _DOCSTRING = re.compile(r"""[rRuU]?("{3}|'{3})""")
 _LONGEST_LINE = 200  # characters
 _MOST_HEADER_LINES = 12
-_MOST_DOC_LINES = 12
+_MOST_DOC_LINES = 6
 _MOST_EXITS = 4
 _BEFORE_A_USE = 1  # lines
 _AFTER_A_USE = 4  # where its result is tested
@@ -37,20 +37,27 @@ class Snippet:
 
 
 def whole(source: SourceFile, name: str, lines: range) -> Snippet:
-    """Returns a definition, with the lines that it is indented under."""
-    return _snippet(source, name, [*lines, *source.headers(lines.start)])
+    """Returns a definition, with the lines that it is indented under. A long doc is cut short."""
+    left_out = set(_doc_lines(source, name, lines)[_MOST_DOC_LINES:])
+    shown = [line for line in lines if line not in left_out]
+    return _snippet(source, name, [*shown, *source.headers(lines.start)])
+
+
+def heading(source: SourceFile, name: str, lines: range) -> Snippet:
+    """Returns a definition's signature and the start of its doc."""
+    signature = signature_lines(source, name, lines)
+    doc = _doc_lines(source, name, lines)[:_MOST_DOC_LINES]
+    return _snippet(source, name, [*doc, *signature, *source.headers(signature.start)])
 
 
 def outline(source: SourceFile, name: str, lines: range) -> Snippet:
-    """Returns what a definition promises: its doc, its signature, and where it fails or returns nothing."""
-    name_line = _name_line(source, name, lines)
-    body_starts = _signature_end(source, name_line, lines) + 1
-    doc = range(lines.start, name_line)[:_MOST_DOC_LINES]
-    shown = [*doc, *range(name_line, body_starts), *_docstring(source, range(body_starts, lines.stop))]
-    exits = [line for line in range(body_starts, lines.stop) if _UNUSUAL_EXIT.search(source.lines[line - 1])]
+    """Returns what a function promises: its heading, and where it fails or returns nothing."""
+    shown = list(heading(source, name, lines).lines)
+    doc = set(_doc_lines(source, name, lines))
+    exits = [line for line in lines if line not in doc and _UNUSUAL_EXIT.search(source.lines[line - 1])]
     for line in exits[:_MOST_EXITS]:
         shown += [line, *source.headers(line)]
-    return _snippet(source, name, [*shown, *source.headers(name_line)])
+    return _snippet(source, name, shown)
 
 
 def use_at(source: SourceFile, name: str, line: int) -> Snippet:
@@ -99,18 +106,27 @@ def _signature_end(source: SourceFile, name_line: int, lines: range) -> int:
     return last
 
 
-def _docstring(source: SourceFile, body: range) -> list[int]:
+def _doc_lines(source: SourceFile, name: str, lines: range) -> list[int]:
+    """Returns the comment above a definition and its docstring, without the lines that hold no word."""
+    signature = signature_lines(source, name, lines)
+    doc = []
+    for line in range(lines.start, signature.start):
+        if source.lines[line - 1].lstrip().startswith(("/", "*", "# ")):
+            doc.append(line)
+    doc += _docstring(source, range(signature.stop, lines.stop))
+    return [line for line in doc if NAME.search(source.lines[line - 1])]
+
+
+def _docstring(source: SourceFile, body: range) -> range:
     opening = _DOCSTRING.match(source.lines[body.start - 1].strip()) if body else None
     if opening is None:
-        return []
-    lines = []
+        return range(0)
     quotes = 0
-    for line in body[:_MOST_DOC_LINES]:
-        lines.append(line)
+    for line in body:
         quotes += source.lines[line - 1].count(opening[1])
         if quotes >= 2:
-            break
-    return lines
+            return range(body.start, line + 1)
+    return body
 
 
 def tokens_of(source: SourceFile, lines: Iterable[int]) -> int:
