@@ -8,6 +8,8 @@ import pytest
 
 from quality_studio.agents import opencode
 from quality_studio.agents.opencode_settings import database_holds_login
+from quality_studio.catalog.models import load_catalog
+from quality_studio.catalog.routing import route
 from tests.support.project import Project
 from tests.support.stand_in_agents import enter_empty_home, write
 
@@ -36,6 +38,11 @@ def test_the_default_follows_opencodes_own_order(files, expected, monkeypatch, t
     for path, content in files.items():
         write(home / path, json.dumps(content), "utf-8-sig")
     assert opencode.SPEC.models.defaults["balanced"] == expected
+
+
+def test_another_endpoints_model_needs_no_provider():
+    chosen = route(load_catalog(), opencode.SPEC.models, "file", "code", model="mine", endpoint="http://localhost:1")
+    assert chosen.model == "mine"
 
 
 @pytest.mark.programs

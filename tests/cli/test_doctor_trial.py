@@ -1,7 +1,15 @@
 """`quality doctor --try`."""
 
 import pytest
+from msgspec.structs import replace
 
+from quality_studio.agents import registry
+from quality_studio.calls.forecast import CallSize, Forecast
+from quality_studio.calls.ledger import read_ledger
+from quality_studio.catalog.models import load_catalog
+from quality_studio.catalog.routing import route
+from quality_studio.system.repository import Repository
+from tests.support.project import MODEL
 from tests.support.stand_in import Fault
 
 pytestmark = pytest.mark.slow
@@ -20,7 +28,6 @@ def plain_answers(model):
 
 def test_it_makes_one_call_with_no_repository_text_and_enters_it_in_the_ledger(project, model):
     project.write({"private_name.py": "private_text = 1\n", ".quality/inputs/rules.md": "private_rule\n"})
-    estimate = project.ask("estimate", "--max-tokens", "100000")
     trial = project.ask(*TRY, "--model", "gpt-5-mini")
 
     (call,) = model.calls
@@ -29,8 +36,18 @@ def test_it_makes_one_call_with_no_repository_text_and_enters_it_in_the_ledger(p
     (line,) = project.ledger()
     assert (line["purpose"], line["tokens"]["inputTokens"]) == ("doctor", call.input_tokens)
     assert line["cost"] == trial["cost"] and trial["cost"]["usd"] > 0
-    assert project.ask("estimate", "--max-tokens", "100000") == estimate
     assert project.sidecars() == []
+
+
+def test_it_does_not_change_what_a_review_reserves(project):
+    project.ask(*TRY)
+    lines = read_ledger(Repository(project.root)).lines
+    catalog = load_catalog()
+    review_route = route(catalog, registry.spec("api").models, "file", "code", model=MODEL)
+    size = CallSize(level="file", purpose="review", input_tokens=50_000, units=1)
+    talkative = [replace(line, tokens=replace(line.tokens, output_tokens=2000)) for line in lines]
+    before = Forecast(catalog, ()).reservation(review_route, size)
+    assert talkative and Forecast(catalog, talkative).reservation(review_route, size) == before
 
 
 def test_with_no_terminal_it_shows_the_estimate_and_sends_nothing(project, model):

@@ -13,7 +13,7 @@ from quality_studio.catalog.models import Catalog
 from quality_studio.catalog.route_prices import FLEX, cost_on_route
 from quality_studio.catalog.routing import Route
 from quality_studio.formats.layout import Unit
-from quality_studio.formats.ledger import LedgerLine
+from quality_studio.formats.ledger import TRIAL_PURPOSE, LedgerLine
 from quality_studio.formats.usage import Usage
 from quality_studio.formats.words import Kind, Level
 
@@ -77,6 +77,8 @@ class Forecast:
 
     def learn(self, line: LedgerLine) -> None:
         if line.outcome not in ("answered", "unreadable", "rejected") or not line.tokens.total:
+            return
+        if line.purpose == TRIAL_PURPOSE:  # scaled up to the length of a review, its answer would be far too long
             return
         sort = (line.requested_model or line.model, line.thinking, line.level, line.purpose)
         for key in (sort, None):

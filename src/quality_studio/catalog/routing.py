@@ -65,6 +65,8 @@ def route(
 
     known = catalog.find(choice.model)
     _check_model(catalog, rules, choice.model, known)
+    if rules.check_model_name and not endpoint:  # another endpoint has its own names
+        rules.check_model_name(choice.model)
     _check_thinking(rules, choice.model, thinking, known)
     name = _spelled_for_agent(choice.model, known)
     hosting = hosting_of(endpoint)
@@ -138,8 +140,6 @@ def _check_model(catalog: Catalog, rules: ModelRules, model: str, known: Model |
     if known and known.retired:
         others = ", ".join(_replacements(catalog, rules, known))
         raise QualityError("model-retired", f"{model} is retired.", f"Use --model with one of: {others}.")
-    if rules.check_model_name:
-        rules.check_model_name(model)
 
 
 def _replacements(catalog: Catalog, rules: ModelRules, retired: Model) -> list[str]:
