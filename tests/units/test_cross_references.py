@@ -63,8 +63,8 @@ class Special(shop.Shop):
 TYPESCRIPT = {
     "lib/api.ts": "export interface Finder { findOrder(key: string): void }\n",
     "lib/store.ts": "import {Finder} from './api'\nexport default class Store implements Finder { findOrder(k) {} }\n",
-    "lib/archive.ts": "export class Archive { findOrder() {} }\n",
-    "lib/index.ts": "export * from './api'\nexport * from './archive'\nexport {default as Shop} from './store'\n",
+    "lib/archive.ts": "import {Finder} from '.'\nexport class Archive { findOrder() {} }\n",
+    "lib/index.ts": "export * from './archive'\nexport * from './api'\nexport {default as Shop} from './store'\n",
     "app.ts": """import * as lib from './lib'
 import {Shop as S, Finder, Archive} from './lib'
 class Page {
@@ -113,6 +113,7 @@ class Page extends Store {
     opened.findOrder(1, 2);
     other.findOrder(1);
   }
+  <T extends Store> void bounded(T store) { store.findOrder(1); } // USE
   private Store store;
 }
 """,
@@ -143,7 +144,7 @@ GO_IMPORT = 'package api\nimport db "example.com/shop/store"\n'
 GO = {
     "go.mod": "module example.com/shop\n",
     "store/store.go": GO_STORE,
-    "store/order.go": "package store\ntype Order struct{}\nfunc Open() (*Store, error) { return nil, nil }\n",
+    "store/order.go": "package store\ntype Order struct{}\nfunc Open() (*Cache, *Store) { return nil, nil }\n",
     "store/cache.go": """package store
 type Cache struct{}
 func (c *Cache) Find(id int) (*Order, error) { return nil, nil }
@@ -151,7 +152,7 @@ func (c *Cache) warm() { c.Find(1) }
 """,
     "store/sync.go": "package store\nfunc (s *Store) sync() {\n\ts.Find(1) // USE\n\ts.Find(2) // USE\n}\n",
     "api/a.go": GO_IMPORT + "func a(s *db.Store, c *db.Cache) {\n\ts.Find(1) // USE\n\tc.Find(1)\n}\n",
-    "api/b.go": GO_IMPORT + "func b() {\n\ts, err := db.Open()\n\ts.Find(1) // USE\n}\n",
+    "api/b.go": GO_IMPORT + "func b() {\n\tc, s := db.Open()\n\tc.Find(1)\n\ts.Find(1) // USE\n}\n",
     "api/c.go": GO_IMPORT + "func c() {\n\ts := &db.Store{}\n\ts.Find(1) // USE\n}\n",
     "api/types.go": GO_IMPORT + "type Server struct {\n\torders *db.Store\n\tcache db.Cache\n}\nvar shared db.Store\n",
     "api/d.go": "package api\nfunc (s *Server) d() {\n\ts.orders.Find(1) // USE\n\ts.cache.Find(1)\n}\n",

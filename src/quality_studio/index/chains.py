@@ -20,6 +20,7 @@ TYPE_SCOPE = "^"  # the same, where only a type can stand
 # A step is the name of a member, or one of these.
 CALL = "()"
 NEW = "new()"  # a call that makes an instance, also of a plain function
+RESULT = "#"  # with a position after it: one of several results of the call before it
 ELEMENT = "[]"
 COLLECTION = "*"  # a list or map of what came before
 

@@ -29,11 +29,13 @@ class Symbol(Struct, array_like=True, gc=False):
     end_line: int
     symbol_id: str = ""  # of its `Definition`, if it is one
     type: str = UNKNOWN  # the chain of its value, or of its result
+    more_results: tuple[str, ...] = ()  # in Go, the chains of the results after the first
     bases: tuple[str, ...] = ()  # chains
     fewest_arguments: int = 0
     most_arguments: int = ANY_NUMBER
     shape: str = ""  # in Go, the parameter and result types, by which a method fits an interface
     extends: str = ""  # in C#, the name of the type that an extension method is called on
+    is_public: bool = True
     is_property: bool = False
     is_partial: bool = False  # in C#, whether other files may add to the type
     is_interface: bool = False  # in Go, where nothing names the interfaces that it implements

@@ -145,6 +145,8 @@ class UseSearch:
         """Returns whether the link is certain to be a use of the definition, or None if it is none."""
         if not link.symbols:
             return None
+        if all(located.path != self._path for located in link.symbols) and not self._overridden_by(wanted):
+            return None
         linked = {located.identity for located in link.symbols}
         if wanted.identity in linked:
             return link.is_certain
@@ -155,6 +157,8 @@ class UseSearch:
         return None
 
     def _overridden_by(self, method: Located) -> list[Located]:
+        if not method.symbol.owner:
+            return []
         if method.identity not in self._overridden:
             self._overridden[method.identity] = self._links.overrides.overridden_by(method)
         return self._overridden[method.identity]
@@ -169,6 +173,8 @@ class UseSearch:
         """Yields the other names under which a file passes the definitions on, each with the file."""
         symbols = self._links.sources.symbols(path)
         names = _local_names(symbols, word)
+        if len(names) == 1 and not symbols.exports and word != DEFAULT:
+            return
         passed_on = dict(symbols.exports)
         if self._links.family != "javascript":  # there, an import is not passed on unless it is exported
             passed_on.update(symbols.aliases)

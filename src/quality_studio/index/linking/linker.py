@@ -18,7 +18,7 @@ from quality_studio.index.symbols import Symbol, qualify
 from quality_studio.index.words import words_in
 
 FEW_FILES = 12  # so few are all read, which also finds what the hints of `file_words` miss
-_DEEPEST = 100
+_DEEPEST = 60  # chains that wait for one another
 _MOST_HOPS = 6  # from a variable to the one that it was assigned from
 _MOST_BASES = 40
 _MOST_REMEMBERED = 100_000
@@ -98,6 +98,8 @@ class Linker:
             return self._any_root(path, chain)
         if before.startswith((chains.SCOPE, chains.TYPE_SCOPE)) and chains.SEPARATOR not in before:
             return self.in_scope(path, before, last)
+        if last.startswith(chains.RESULT) and last[1:].isdecimal():
+            return self._later_result(self.evaluate(path, before.rpartition(chains.SEPARATOR)[0]), int(last[1:]))
         meaning = self.evaluate(path, before)
         if last in (chains.CALL, chains.NEW):
             return self._result(meaning, makes_instance=last == chains.NEW)
@@ -166,6 +168,12 @@ class Linker:
             if symbol.role == "function" and symbol.type != chains.UNKNOWN:
                 return self.evaluate(path, symbol.type)
         return UNKNOWN_MEANING
+
+    def _later_result(self, callee: Meaning, position: int) -> Meaning:
+        for path, symbol in callee.symbols:
+            if 0 < position <= len(symbol.more_results):
+                return self.evaluate(path, symbol.more_results[position - 1])
+        return EXTERNAL_MEANING if callee.kind == "external" else UNKNOWN_MEANING
 
     def _element(self, collection: Meaning) -> Meaning:
         collection = self.type_of(collection)

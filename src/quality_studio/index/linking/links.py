@@ -25,6 +25,7 @@ _LINKERS: dict[str, type[Linker]] = {
 # A name is rare if so few files declare it, and so few types that do not have it from a common base.
 _MOST_FILES = 12
 _MOST_UNRELATED = 2
+_MOST_REMEMBERED = 50_000
 
 
 class Link(NamedTuple):
@@ -41,10 +42,19 @@ class FamilyLinks:
         self.sources = sources
         self.linker = _LINKERS.get(family, Linker)(sources)
         self.overrides = GoOverrides(self.linker) if family == "go" else Overrides(self.linker)
+        self._links: dict[tuple[str, str, str, int | None], Link] = {}
 
     def link(self, path: str, reference: Reference) -> Link:
         """A call of a type is linked to the type and to its constructor."""
-        if is_read_by_name(path):
+        key = (path, reference.chain, reference.usage, reference.arguments)
+        if key not in self._links:
+            if len(self._links) > _MOST_REMEMBERED:
+                self._links.clear()
+            self._links[key] = self._link(path, reference)
+        return self._links[key]
+
+    def _link(self, path: str, reference: Reference) -> Link:
+        if _is_read_by_name(path):
             return Link(self._by_name(path, reference), is_certain=False)
         meaning = self.linker.as_value(self.linker.evaluate(path, reference.chain))
         if meaning.kind == "symbols" and not meaning.depth:
@@ -126,7 +136,7 @@ class FamilyLinks:
         return Link(methods, is_certain=False)
 
 
-def is_read_by_name(path: str) -> bool:
+def _is_read_by_name(path: str) -> bool:
     language = find_language(path)
     return language is None or language.reader == "by_name"
 

@@ -60,9 +60,13 @@ class ModuleLinker(Linker):
                 file = self.file_of(opener, chain[1:]) if chain.startswith(chains.MODULE) else None
                 if file and file not in files and len(files) < _MOST_OPENED:
                     files.append(file)
-                    if meaning := self.exported(file, name):
+                    meaning = self.exported(file, name) if self.is_in_star(file, name) else None
+                    if meaning and meaning.kind != "unknown":  # it may have imported the name from here
                         return meaning
         return None
+
+    def is_in_star(self, path: str, name: str) -> bool:
+        return not name.startswith("_")
 
     def imports(self, path: str, other: Located) -> bool:
         imported = self._imported_files(path)
@@ -119,6 +123,10 @@ class JavaScriptLinker(ModuleLinker):
         if meaning := self.exported(file, name) or self._opened(file, name):
             return meaning
         return self._in_default_export(file, name)
+
+    def is_in_star(self, path: str, name: str) -> bool:
+        symbols = self.sources.symbols(path)
+        return name in symbols.exports or any(symbol.is_public for symbol in symbols.symbols.get(name, ()))
 
     def _in_default_export(self, file: str, name: str) -> Meaning:
         """With `module.exports = shop`, the members of `shop` are the module's."""

@@ -133,9 +133,16 @@ class GoOverrides(Overrides):
         return overrides
 
     def can_be(self, receiver: Sequence[Located], method: Located) -> bool:
-        if receiver and receiver[0].symbol.is_interface:
-            return self._implements(self.linker.owner_of(method), receiver)
-        return bool(receiver)
+        if not receiver or not receiver[0].symbol.is_interface:
+            return bool(receiver)
+        if self._implements(self.linker.owner_of(method), receiver):
+            return True
+        for other in self.linker.symbols_in(method.path):  # a type that embeds it may add the other methods
+            if other.symbol.bases and not other.symbol.is_interface:
+                has_method = method in self.linker.members(self.linker.lineage([other]), method.symbol.name)
+                if has_method and self._implements([other], receiver):
+                    return True
+        return False
 
     def is_certain(self, interface_method: Located) -> bool:
         """A type can fit an interface such as `interface { Close() }` by chance."""

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 Handler = Callable[[Any, "Node"], str | None]
 
-_DEEPEST = 120  # nodes; what lies deeper is not read, so that Python's stack is always enough
+_DEEPEST = 100  # nodes; what lies deeper is not read, so that Python's stack is always enough
 _COMMENT_LINE = re.compile(rb"\s*(?://|/\*|\*[ /]|\*$|#[ :])")
 _OPEN_TYPES = words("Any any unknown object Object dynamic var")
 # Generic types that stand for their first argument, and those that hold many of their last.
@@ -102,6 +102,7 @@ class SymbolReader:
                 line=line_of(entry.node) - self._source.count(b"\n", entry.start_byte, entry.node.start_byte),
                 end_line=line_of(entry.node) + self._source.count(b"\n", entry.node.start_byte, entry.end_byte),
                 symbol_id=entry.symbol_id,
+                is_public=entry.public,
             )
             occurrences[entry.symbol_id] += 1
             if occurrences[entry.symbol_id] > 1:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from quality_studio.index.chains import CALL, ELEMENT, EXTERNAL, MODULE, UNKNOWN, step
+from quality_studio.index.chains import CALL, ELEMENT, EXTERNAL, MODULE, RESULT, UNKNOWN, last_step, step
 from quality_studio.index.languages.go import import_bindings, package_name
 from quality_studio.index.nodes import child_of, compact, first_part, parts_of, words
 from quality_studio.index.readers.base import SymbolReader, collection_of, first_known, handles, named_type
@@ -55,8 +55,9 @@ class _GoReader(SymbolReader):
                 self.bind(name, chain)
             if symbol:
                 symbol.shape = self._shape(node.child_by_field_name("parameters")) + " " + self._shape(result)
-                for _, chain in results[:1]:
-                    symbol.type = chain
+                types = [chain for _, chain in results]
+                symbol.type = first_known(*types[:1])
+                symbol.more_results = tuple(types[1:])
             self.visit_field(node, "body")
 
     def _parameters(self, node: Node | None) -> list[tuple[Node | None, str]]:
@@ -146,7 +147,10 @@ class _GoReader(SymbolReader):
             values = self.visit_all(parts_of(right))
         else:
             values = [self.visit(right)]
-        for position, name in enumerate(parts_of(node.child_by_field_name("left"))):
+        names = parts_of(node.child_by_field_name("left"))
+        if len(values) == 1 and last_step(values[0]) == CALL:
+            values += [step(values[0], f"{RESULT}{position}") for position in range(1, len(names))]
+        for position, name in enumerate(names):
             if self.scopes and self.text(name) not in self.scopes[-1]:
                 self.bind(name, first_known(*values[position : position + 1]))
 

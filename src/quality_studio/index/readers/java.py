@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from quality_studio.index.chains import CALL, ELEMENT, EXTERNAL, GLOBAL, SCOPE, THIS, UNKNOWN, last_step, step, steps
@@ -54,6 +55,16 @@ class _JavaReader(ClassReader):
         if symbol and parameters:
             symbol.fewest_arguments = len(children_of(parameters, "formal_parameter"))
             symbol.most_arguments = ANY_NUMBER if child_of(parameters, "spread_parameter") else symbol.fewest_arguments
+
+    @handles("type_parameter")
+    def _type_parameter(self, node: Node) -> None:
+        bounds = self.visit_all(parts_of(child_of(node, "type_bound")))
+        self._bounds[self.text(child_of(node, "type_identifier"))] = first_known(*bounds, EXTERNAL)
+
+    @cached_property
+    def _bounds(self) -> dict[str, str]:
+        """What each type parameter extends, as it was last declared."""
+        return {}
 
     @handles("formal_parameter catch_formal_parameter")
     def _parameter(self, node: Node) -> None:
@@ -188,7 +199,7 @@ class _JavaReader(ClassReader):
         if node is None:
             return UNKNOWN
         if node.type in ("type_identifier", "identifier"):
-            return self.type_name(node, usage, arguments)
+            return self._bounds.get(self.text(node)) or self.type_name(node, usage, arguments)
         if node.type == "scoped_type_identifier":
             return self.member(self.visit(first_part(node)), last_part(node), usage, arguments)
         if node.type != "generic_type":
