@@ -75,6 +75,11 @@ class Page {
     finder.findOrder('a') // USE
     for (const shop of await load) shop?.findOrder('a') // USE
     this.archive.findOrder()
+    this.each((archive, shop) => shop.findOrder('a')) // USE
+    this.each(archive => archive.findOrder())
+  }
+  each(visit: (archive: Archive, shop: S) => void, all: S[]) {
+    all.forEach(shop => shop.findOrder('a')) // USE
   }
 }
 """,

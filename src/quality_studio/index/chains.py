@@ -21,6 +21,7 @@ TYPE_SCOPE = "^"  # the same, where only a type can stand
 CALL = "()"
 NEW = "new()"  # a call that makes an instance, also of a plain function
 RESULT = "#"  # with a position after it: one of several results of the call before it
+CALLBACK = ">"  # see `callback_parameter`
 ELEMENT = "[]"
 COLLECTION = "*"  # a list or map of what came before
 
@@ -41,10 +42,17 @@ def steps(chain: str, dotted_name: str) -> str:
     return chain
 
 
+def callback_parameter(argument: int, position: int) -> str:
+    """Returns the step from a function to a parameter of the callback that it takes as that argument."""
+    return f"{CALLBACK}{argument},{position}"
+
+
 def last_step(chain: str) -> str:
     return chain.rpartition(SEPARATOR)[2]
 
 
 def is_plain_name(chain: str) -> bool:
     """Tells whether the chain only names something, as an import or an alias does."""
-    return not chain.startswith((UNKNOWN, EXTERNAL, THIS, SUPER)) and CALL not in chain and ELEMENT not in chain
+    if chain.startswith((UNKNOWN, EXTERNAL, THIS, SUPER)):
+        return False
+    return CALL not in chain and ELEMENT not in chain and CALLBACK not in chain

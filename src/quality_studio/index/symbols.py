@@ -30,6 +30,7 @@ class Symbol(Struct, array_like=True, gc=False):
     symbol_id: str = ""  # of its `Definition`, if it is one
     type: str = UNKNOWN  # the chain of its value, or of its result
     more_results: tuple[str, ...] = ()  # in Go, the chains of the results after the first
+    callbacks: tuple[tuple[str, str], ...] = ()  # the step to each parameter of a callback, and its chain
     bases: tuple[str, ...] = ()  # chains
     fewest_arguments: int = 0
     most_arguments: int = ANY_NUMBER

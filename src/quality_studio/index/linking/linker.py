@@ -103,6 +103,8 @@ class Linker:
         meaning = self.evaluate(path, before)
         if last in (chains.CALL, chains.NEW):
             return self._result(meaning, makes_instance=last == chains.NEW)
+        if last.startswith(chains.CALLBACK):
+            return self._callback_parameter(self.as_value(meaning), last)
         if last == chains.ELEMENT:
             return self._element(meaning)
         if last != chains.COLLECTION:
@@ -174,6 +176,14 @@ class Linker:
             if 0 < position <= len(symbol.more_results):
                 return self.evaluate(path, symbol.more_results[position - 1])
         return EXTERNAL_MEANING if callee.kind == "external" else UNKNOWN_MEANING
+
+    def _callback_parameter(self, callee: Meaning, wanted: str) -> Meaning:
+        for path, symbol in (*callee.symbols, *self.constructors_of(callee.symbols)):
+            if chain := dict(symbol.callbacks).get(wanted):
+                meaning = self.evaluate(path, chain)
+                if meaning.symbols:  # any other may be a type parameter
+                    return meaning
+        return UNKNOWN_MEANING
 
     def _element(self, collection: Meaning) -> Meaning:
         collection = self.type_of(collection)

@@ -5,20 +5,17 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from quality_studio.index import chains
-from quality_studio.index.chains import CALL, ELEMENT, EXTERNAL, MODULE, SUPER, THIS, UNKNOWN, step
-from quality_studio.index.nodes import child_of, children_of, first_part, last_part, parts_of, words
-from quality_studio.index.readers.base import collection_of, first_known, generic_type, handles, named_type, one_of
-from quality_studio.index.readers.javascript_modules import ModuleReader
-from quality_studio.index.symbols import Symbol, Usage
+from quality_studio.index.chains import ELEMENT, EXTERNAL, MODULE, THIS, UNKNOWN, step
+from quality_studio.index.nodes import child_of, children_of, first_part, parts_of, words
+from quality_studio.index.readers.base import first_known, handles
+from quality_studio.index.readers.javascript_expressions import NO_OWNER, ExpressionReader
+from quality_studio.index.symbols import Symbol
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_NAMES = words("identifier type_identifier shorthand_property_identifier")
-_NO_OWNER = "<local>"
 
-
-class _JavaScriptReader(ModuleReader):
+class _JavaScriptReader(ExpressionReader):
     literals = words("template_string number array regex")
     skipped = words("type_parameters jsx_closing_element jsx_text literal_type")
     blocks = words("for_statement")
@@ -26,8 +23,6 @@ class _JavaScriptReader(ModuleReader):
         "parenthesized_expression await_expression non_null_expression satisfies_expression type_annotation "
         "parenthesized_type readonly_type type_query"
     )
-
-    _first_base = UNKNOWN  # of the class whose code is being read
 
     # Declarations
 
@@ -46,7 +41,7 @@ class _JavaScriptReader(ModuleReader):
             symbol.bases = tuple(base for base in bases if base != UNKNOWN)
         else:
             self.bind(node.child_by_field_name("name"), first_known(*bases, EXTERNAL))
-        with self.in_type(symbol.qualified if symbol else _NO_OWNER):
+        with self.in_type(symbol.qualified if symbol else NO_OWNER):
             self._read_members(node.child_by_field_name("body"))
         self._first_base = outer_base
 
@@ -96,7 +91,7 @@ class _JavaScriptReader(ModuleReader):
             symbol.is_property = child_of(node, "get", "set") is not None
             owner = symbol.owner or symbol.name  # before classes, a constructor was a plain function
         elif node.type != "arrow_function":
-            owner = _NO_OWNER
+            owner = NO_OWNER
             if node.type != "method_definition":
                 self.bind(node.child_by_field_name("name"), UNKNOWN)
         with self.in_type(owner):
@@ -109,16 +104,25 @@ class _JavaScriptReader(ModuleReader):
     def _read_function(self, node: Node, symbol: Symbol | None) -> None:
         with self.in_function(symbol):
             self.note_result(self.visit_field(node, "return_type"))
-            self.bind(node.child_by_field_name("parameter"), UNKNOWN)
-            for parameter in parts_of(node.child_by_field_name("parameters")):
+            self.bind(node.child_by_field_name("parameter"), self.parameter_of_callback(node, 0))
+            for position, parameter in enumerate(_parameters_of(node)):
                 self.visit_all(children_of(parameter, "decorator"))
-                chain = self.visit_field(parameter, "type")
+                chain = first_known(self.visit_field(parameter, "type"), self.parameter_of_callback(node, position))
+                if symbol:
+                    self._note_callback(symbol, position, first_part(parameter.child_by_field_name("type")))
                 self.visit_field(parameter, "value")
                 pattern = parameter.child_by_field_name("pattern") or parameter
                 self._store(pattern, chain, parameter)
                 if child_of(parameter, "accessibility_modifier", "readonly"):
                     self.assign(self.owner, self.text(pattern), chain, parameter)
             self.note_result(self.visit_field(node, "body"))
+
+    def _note_callback(self, function: Symbol, argument: int, type_node: Node | None) -> None:
+        if type_node and type_node.type == "function_type":
+            for position, parameter in enumerate(_parameters_of(type_node)):
+                annotation = parameter.child_by_field_name("type")
+                if annotation and annotation.descendant_count < 20:  # it is read a second time
+                    function.callbacks += ((chains.callback_parameter(argument, position), self.visit(annotation)),)
 
     @handles("statement_block")
     def _statements(self, node: Node) -> None:
@@ -215,98 +219,13 @@ class _JavaScriptReader(ModuleReader):
         self.visit_field(node, "body")
         self.scopes.pop()
 
-    # Expressions and types
 
-    @handles("identifier shorthand_property_identifier member_expression")
-    def _name(self, node: Node) -> str:
-        return self._used_as(node, "mention")
-
-    @handles("type_identifier nested_type_identifier generic_type")
-    def _type(self, node: Node) -> str:
-        return named_type(self._used_as(node, "mention"))
-
-    def _used_as(self, node: Node | None, usage: Usage) -> str:
-        if node is None:
-            return UNKNOWN
-        if node.type in _NAMES:
-            return self.variable(node, usage)
-        if node.type in ("member_expression", "nested_type_identifier"):
-            receiver = self.visit(first_part(node))
-            if self.text(last_part(node)) == "prototype":
-                return receiver
-            return self.member(receiver, last_part(node), usage)
-        if node.type == "generic_type":
-            chain = self._used_as(first_part(node), usage)
-            arguments = self.visit_all(parts_of(child_of(node, "type_arguments")))
-            return chain if usage == "base" else generic_type(chain, arguments)
-        return self.visit(node)
-
-    @handles("this this_type")
-    def _this(self, node: Node) -> str:
-        if self.owner in ("", _NO_OWNER):
-            return UNKNOWN
-        return THIS + self.owner
-
-    @handles("super")
-    def _super(self, node: Node) -> str:
-        return SUPER + self.owner
-
-    @handles("call_expression new_expression")
-    def _call(self, node: Node) -> str:
-        function = first_part(node)
-        arguments = node.child_by_field_name("arguments")
-        if function and function.type in ("identifier", "import") and self.text(function) in ("require", "import"):
-            return self.module_named_by(first_part(arguments))
-        if function and function.type == "super" and self._first_base != UNKNOWN:
-            self.refer(self._first_base, node, "call")
-        if function and self.field_text(function, "property") in ("call", "apply"):
-            function = first_part(function)
-        pending = self.pending  # a function in the arguments, as in `memo(() => ...)`
-        self.pending = None
-        callee = self._used_as(function, "call")
-        self.visit_field(node, "type_arguments")
-        self.pending = pending
-        values = self.visit_all(parts_of(arguments))
-        if callee.startswith(("_interopRequire", "__import")) and values:  # what compilers put around `require`
-            return values[0]
-        return step(callee, chains.NEW if node.type == "new_expression" else CALL)
-
-    @handles("jsx_opening_element jsx_self_closing_element decorator")
-    def _element(self, node: Node) -> None:
-        name = first_part(node)
-        if node.type == "decorator" or not self.text(name).islower():
-            self._used_as(name, "call")
-        self.visit_except(node, name)
-
-    @handles("subscript_expression")
-    def _index(self, node: Node) -> str:
-        self.visit_field(node, "index")
-        return step(self.visit_field(node, "object"), ELEMENT)
-
-    @handles("as_expression")
-    def _cast(self, node: Node) -> str:
-        return first_known(*self.visit_all(parts_of(node))[-1:])
-
-    @handles("union_type")
-    def _union(self, node: Node) -> str:
-        return one_of(self.visit_all(parts_of(node)))
-
-    @handles("ternary_expression")
-    def _choice(self, node: Node) -> str:
-        return one_of(self.visit_all(parts_of(node))[1:])
-
-    @handles("binary_expression")
-    def _binary(self, node: Node) -> str | None:
-        operands = self.visit_all(parts_of(node))
-        return one_of(operands) if child_of(node, "||", "??") else None
-
-    @handles("array_type")
-    def _array_type(self, node: Node) -> str:
-        return collection_of(self.visit(first_part(node)))
-
-    @handles("string predefined_type")
-    def _built_in(self, node: Node) -> str:
-        return UNKNOWN if self.text(node) in ("any", "unknown", "object") else EXTERNAL
+def _parameters_of(function: Node) -> list[Node]:
+    """Leaves out TypeScript's `this`, which no caller passes."""
+    parameters = parts_of(function.child_by_field_name("parameters"))
+    if parameters and child_of(parameters[0], "this"):
+        return parameters[1:]
+    return parameters
 
 
 READER = _JavaScriptReader
