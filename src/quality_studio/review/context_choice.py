@@ -23,8 +23,8 @@ from quality_studio.units.source_file import SourceFile
 ReadSource = Callable[[str], SourceFile | None]
 
 _SHARE_OF_THE_CODE = 0.4  # of the tokens of the units that are read in full
-_FIXED_COST = 500  # tokens of that share, which the brief and the schema have used up
-_LEAST_TOKENS = 250
+_FIXED_COST = 620  # tokens of that share, which the brief and the schema have used up
+_LEAST_TOKENS = 300
 _SHARE_FOR_CALLEES = 0.55  # at first; what the callers leave goes to their bodies
 _SHORT_BODY = 16  # lines
 _LONGEST_BODY = 60
