@@ -13,6 +13,7 @@ pytestmark = pytest.mark.slow
 CYBER_POLICY = Fault(400, code="cyber_policy", message="This request has been flagged for possible cybersecurity risk.")
 MODERATION = Fault(403, message='gpt-5 requires moderation on OpenAI. Your input was flagged for "harassment".')
 UNRECOGNISED = Fault(400, message="The gateway does not like this.")
+FIREWALL = Fault(403, message="Sorry, you have been blocked.")
 CUT_OFF = Fault(cut_off=True)
 
 
@@ -36,7 +37,7 @@ def lines_in(call):
     return [number for _, number, _ in units_in(call)[0].lines]
 
 
-@pytest.mark.parametrize("fault", [CYBER_POLICY, MODERATION, UNRECOGNISED, CUT_OFF])
+@pytest.mark.parametrize("fault", [CYBER_POLICY, MODERATION, UNRECOGNISED, FIREWALL, CUT_OFF])
 def test_only_the_file_at_fault_fails_in_a_shared_call(project, model, fault):
     project.write(neighbours() | {"d000/m0.py": "POISON = 1\n"})
     model.answer = fails_on("POISON", fault)
@@ -70,10 +71,12 @@ def test_a_resumed_run_starts_with_what_was_never_refused(project, model):
     assert not {paths_in(call)[0] for call in model.calls[:4]} & set(refused)
 
 
-@pytest.mark.parametrize(("folders", "jobs", "calls"), [(30, 1, 5), (30, 8, 12), (1, 8, 1)])
-def test_a_wrong_model_name_stops_the_run_and_fails_no_unit(project, model, folders, jobs, calls):
+@pytest.mark.parametrize(
+    ("status", "folders", "jobs", "calls"), [(404, 30, 1, 1), (400, 30, 1, 5), (400, 30, 8, 12), (400, 1, 8, 1)]
+)
+def test_a_wrong_model_name_stops_the_run_and_fails_no_unit(project, model, status, folders, jobs, calls):
     project.write(one_per_folder(folders))
-    model.answer = lambda call: Fault(404, message="The model `gpt-5` does not exist.")
+    model.answer = lambda call: Fault(status, message="The model `gpt-5` does not exist.")
     run = project.review("--jobs", jobs, code=3)
     assert (run["state"], run["counts"]["notStarted"]) == ("failed", folders)
     assert "does not exist" in run["reason"]

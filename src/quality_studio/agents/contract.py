@@ -56,6 +56,7 @@ class Failure(Record, frozen=True):
     usage: Usage = Usage()
     retry_after: float | None = None  # seconds
     resets_at: str | None = None  # when a spent quota returns, in the provider's words or as a UTC time
+    status: int | None = None  # of the HTTP response, if the provider sent one
     rejection: Rejection | None = None  # why it was rejected
     context_tokens: int | None = None  # the model's real context, if the endpoint named it
     model: str | None = None  # as in `Reply`, for the price of a call that was billed

@@ -72,7 +72,9 @@ def classify_failure(
     cause = printable(one_line(without_credentials(error_text, os.environ), 500)).rstrip(".")
     if rejection := rejection_in(words, status):
         context_tokens = context_tokens_in(words) if rejection == "promptTooLong" else None
-        return Failure("rejected", f"{cause}.", usage=usage, rejection=rejection, context_tokens=context_tokens)
+        return Failure(
+            "rejected", f"{cause}.", usage=usage, rejection=rejection, context_tokens=context_tokens, status=status
+        )
 
     if retry_after is None:
         retry_after = wait_in_text(words)
@@ -84,7 +86,9 @@ def classify_failure(
     elif retry_after and not resets_at:
         resets_at = utc_time(time.time() + retry_after)
     next_step = login_advice if kind == "login" else _NEXT_STEPS.get(kind, "")
-    return Failure(kind, f"{cause}. {next_step}".strip(), usage=usage, retry_after=retry_after, resets_at=resets_at)
+    return Failure(
+        kind, f"{cause}. {next_step}".strip(), usage=usage, retry_after=retry_after, resets_at=resets_at, status=status
+    )
 
 
 def _kind_of(words: str, status: int | None, *, names_wait: bool) -> FailureKind | None:

@@ -19,7 +19,7 @@ from quality_studio.calls.cuts import find_cut
 from quality_studio.calls.forecast import Amount, CallSize, Forecast, Sort
 from quality_studio.calls.notices import Notices
 from quality_studio.calls.pace import NotStarted, Pace
-from quality_studio.calls.retries import Retries, message_of
+from quality_studio.calls.retries import Retries, is_overload, message_of
 from quality_studio.calls.sender import Sender
 from quality_studio.catalog.routing import Route
 from quality_studio.errors import QualityError
@@ -142,7 +142,7 @@ class Caller:
                     line = replace(line, outcome="promptCut")
                 result = self._record(account, call, key, line, outcome, reserved)
 
-            self._adjust_pace(result.line, started)
+            self._adjust_pace(result.line, outcome, started)
             if cut:
                 raise cut
             if isinstance(outcome, Reply):
@@ -164,12 +164,12 @@ class Caller:
             return False
         return sort not in self._learning and not self._waits_for_room(account)
 
-    def _adjust_pace(self, line: LedgerLine, started: float) -> None:
+    def _adjust_pace(self, line: LedgerLine, outcome: Reply | Failure, started: float) -> None:
         if line.outcome in ("answered", "unreadable", "promptCut", "rejected"):
             self._login_works = True
         if line.outcome == "answered":
             self.pace.succeeded()
-        elif line.outcome == "rateLimit":
+        elif isinstance(outcome, Failure) and is_overload(outcome):
             self.pace.limited(started)
         elif line.outcome in ("unreadable", "promptCut", "rejected", "setup"):
             self.pace.wasted()
@@ -201,6 +201,8 @@ class Caller:
     ) -> AnsweredCall[T]:
         """Journals the end of a call before anything else happens to its answer, then reads it and pays for it."""
         charged = charge_for(line, reserved)
+        if _was_turned_down(outcome):
+            charged = Amount()
         text = None
         if isinstance(outcome, Reply) and line.outcome == "answered":
             text = storable(outcome.text)
@@ -232,3 +234,8 @@ class Caller:
             self.log.in_ledger(line.run_id)
         if self.log.database.disk_is_full:
             self.pace.halt("failed", "The disk is full. No answer is lost.")
+
+
+def _was_turned_down(outcome: Reply | Failure | None) -> bool:
+    """Whether the provider answered with an error and named no usage. A call that got no response may be billed."""
+    return isinstance(outcome, Failure) and (outcome.status or 0) >= 400 and not outcome.usage.total

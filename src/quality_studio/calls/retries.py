@@ -2,6 +2,7 @@
 
 import math
 import random
+from http import HTTPStatus
 from typing import NoReturn
 
 from quality_studio.agents import registry
@@ -33,8 +34,8 @@ class Retries:
     async def wait_or_give_up(self, failure: Failure) -> None:
         """Returns when the next attempt may be made. Raises `CallFailed` or `NotStarted` if there is none."""
         self._attempts += 1
-        if failure.kind == "rateLimit" and self._pace.successes > self._successes:
-            self._attempts = 1  # while other calls get through, a rate limit is no reason to give up
+        if is_overload(failure) and self._pace.successes > self._successes:
+            self._attempts = 1  # while other calls get through, a busy provider is no reason to give up
         self._successes = self._pace.successes
         message = message_of(failure)
         if failure.kind in _ATTEMPTS and (failure.retry_after or 0) > self._longest_wait():
@@ -73,10 +74,17 @@ class Retries:
             raise TooLarge(message)
         if failure.kind == "rejected":
             raise Rejected(message)
-        if failure.kind == "setup" and not registry.spec(self._route.agent).runs_locally:
+        if self._may_lie_in_request(failure):
             raise BadRequest(message)
         self._pace.halt("failed", message)
         raise NotStarted
+
+    def _may_lie_in_request(self, failure: Failure) -> bool:
+        if failure.kind == "login":
+            return failure.status == HTTPStatus.FORBIDDEN  # a firewall says so of code that looks like an attack
+        if registry.spec(self._route.agent).runs_locally:
+            return False
+        return failure.kind == "setup" and failure.status != HTTPStatus.NOT_FOUND
 
     def _pause(self, failure: Failure, message: str) -> NoReturn:
         if failure.resets_at:
@@ -87,6 +95,13 @@ class Retries:
             reason = "The provider did not say when its limit resets."
         self._pace.halt("paused", f"{reason} {message}")
         raise NotStarted
+
+
+def is_overload(failure: Failure) -> bool:
+    """Whether fewer calls at once may help. A server that takes one request at a time may answer the others 503."""
+    return failure.kind == "rateLimit" or (
+        failure.kind == "server" and failure.status == HTTPStatus.SERVICE_UNAVAILABLE
+    )
 
 
 def message_of(failure: Failure) -> str:
