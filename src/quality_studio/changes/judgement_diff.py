@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from quality_studio.changes.judgement_files import SendablePart, keys_only, sendable_part
+from quality_studio.changes.judgement_messages import commit_messages
 from quality_studio.formats import layout
 from quality_studio.formats.change import ChangeSet, TouchedFile
 from quality_studio.formats.judgement import LeftOut
@@ -31,6 +32,7 @@ _ScopeByName = dict[str, Exclusion | Candidate]
 class SendableDiff:
     diffs: list[FileDiff]
     left_out: list[LeftOut]
+    messages: list[str]  # of its commits, newest first
     masker: Masker  # for whatever else is said of the change
 
 
@@ -69,6 +71,7 @@ def sendable_diff(tree: WorkingTree, change: ChangeSet) -> SendableDiff:
         else:
             texts[file] = versions
 
+    messages = commit_messages(tree, change)  # first, since a secret that is found in one is masked in the diff too
     masked = _masked(tree, texts)
     hunks = _hunks(masked | configurations)
     masker = tree.masker([])
@@ -84,7 +87,12 @@ def sendable_diff(tree: WorkingTree, change: ChangeSet) -> SendableDiff:
         elif file in texts and any(texts[file]):
             reasons[file] = "only a masked secret changed"
 
-    return SendableDiff(diffs, _left_out(tree, change, reasons), masker)
+    return SendableDiff(
+        diffs=diffs,
+        left_out=_left_out(tree, change, reasons),
+        messages=[masker.mask(message) for message in messages],
+        masker=masker,
+    )
 
 
 def _left_out(tree: WorkingTree, change: ChangeSet, reasons: dict[TouchedFile, str]) -> list[LeftOut]:

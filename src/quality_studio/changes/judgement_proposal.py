@@ -14,7 +14,7 @@ from quality_studio.changes.judgement_overview import overview_of
 from quality_studio.errors import QualityError
 from quality_studio.formats.change import ChangeReview
 from quality_studio.formats.judgement import Judgement, LeftOut
-from quality_studio.review.change_prompts import ChangePrompts, in_parts
+from quality_studio.review.change_prompts import ChangePrompts, in_parts, messages_within
 from quality_studio.review.prompts import Prompt
 from quality_studio.runs.agent_choice import choose_agent
 from quality_studio.runs.estimate import CallEstimate, estimate_calls, load_forecast
@@ -144,6 +144,7 @@ def judgement_job(
     limits = router.limits(route)
     prompts = ChangePrompts(
         overview=overview_of(review, diff.left_out, diff.masker.mask, limits.shared // 2),
+        messages=messages_within(diff.messages, limits.shared // 4),
         parts=in_parts(diff.diffs, limits.part),
         style=router.style(diff.masker),
         limits=limits,
