@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from quality_studio.formats.finding import Finding
-from quality_studio.index.declared import is_import
+from quality_studio.index.declared import is_constructor, is_import
 from quality_studio.index.definitions import Definition
 from quality_studio.index.references import called_names, lines_mentioning
 from quality_studio.review import snippets
@@ -27,7 +27,6 @@ _MOST_CALLERS = 10
 _MOST_TESTS = 2
 _MOST_CALLEES = 30
 _TOKENS_PER_FILE = 25
-_CONSTRUCTORS = ("__init__", "__new__", "__post_init__", "constructor", "initialize", "__construct")
 
 
 class ShownCode:
@@ -109,14 +108,21 @@ class CodeChooser:
 
     def _site(self, fingerprint: str, source: SourceFile, line: int) -> _Site:
         called = _called_definition(source, line)
-        uses = self._uses(source, called) if called else []
+        callers = []
+        tests = []
+        if called:
+            for use in self._uses(source, called):
+                if role_of(use.path) == Role.TEST:
+                    tests.append(use)
+                else:
+                    callers.append(use)
         return _Site(
             fingerprint=fingerprint,
             source=source,
             lines=_lines_around(source, line),
             called=called,
-            callers=[use for use in uses if role_of(use.path) != Role.TEST],
-            tests=[use for use in uses if role_of(use.path) == Role.TEST],
+            callers=callers,
+            tests=tests,
         )
 
     def _uses(self, source: SourceFile, definition: Definition) -> list[Use]:
@@ -191,7 +197,7 @@ def _called_definition(source: SourceFile, line: int) -> Definition | None:
     holder = None
     for definition in source.enclosing(line):
         if definition.role == "function":
-            if holder and definition.name in _CONSTRUCTORS:
+            if holder and is_constructor(definition.name):
                 return holder
             return definition
         holder = definition
@@ -212,11 +218,11 @@ def _uses_in_own_file(source: SourceFile, definition: Definition) -> Iterator[Us
 
 def _lines_of_caller(source: SourceFile, line: int) -> range:
     """Returns all of a short function that holds a call, and of a longer one the lines that lead up to the call."""
-    functions = [definition for definition in source.enclosing(line) if definition.role == "function"]
-    for function in functions:
-        if function.end_line - function.line < _SHORT_CALLER:
-            return range(function.line, function.end_line + 1)
-    first = functions[-1].line if functions else 1
+    first = 1
+    for definition in source.enclosing(line):
+        if definition.role == "function" and definition.end_line - definition.line < _SHORT_CALLER:
+            return range(definition.line, definition.end_line + 1)
+        first = definition.line
     return range(max(first, line - _BEFORE_A_CALL), line)
 
 

@@ -9,12 +9,11 @@ from quality_studio.formats.kinds import KIND_SPECS
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.review import Reading, Review
 from quality_studio.formats.words import Kind, Tier
-from quality_studio.index.imports import ImportGraph
 from quality_studio.review.change_view import ChangeView, view_all_with_change, view_change, view_unchanged
-from quality_studio.review.digest import build_digest
 from quality_studio.review.sizes import PromptLimits
 from quality_studio.review.subject import Subject
 from quality_studio.runs import rechecks
+from quality_studio.runs.digests import DigestBuilder
 from quality_studio.runs.plan import ReviewTask
 from quality_studio.runs.prior_findings import PriorFindings
 from quality_studio.runs.sensor_results import SensorResults
@@ -25,7 +24,6 @@ from quality_studio.state.working import WorkingState
 from quality_studio.units.cross_references import CrossReferences
 from quality_studio.units.functions import Function, functions_in
 from quality_studio.units.hierarchy import own_input
-from quality_studio.units.imports import import_graph_of
 from quality_studio.units.source_file import SourceFile
 
 _FILES_REMEMBERED_FOR_DIGESTS = 400
@@ -53,9 +51,12 @@ class ContextBuilder:
         self._kind = kind
         self._sensors = sensors
         self._reviewed_texts = ReviewedTexts(state.tree)
+        self._digests = DigestBuilder(state)
         paths: set[str] = set()
         for task in tasks:
             paths.update(state.hierarchy.files_of(task.unit), state.hierarchy.manifests_of(task.unit))
+            if readme := self._digests.readme_of(task.unit):
+                paths.add(readme)
         state.tree.prefetch(paths)
         if tasks:
             state.tree.mask_versions([(guideline.file, guideline.text) for guideline in state.guidelines])
@@ -89,10 +90,6 @@ class ContextBuilder:
     def _mask(self, scanned_text: str) -> str:
         """Masks with all that is known by now: files read since the plan was made may have taught more secrets."""
         return self._state.tree.masker([]).mask(scanned_text)
-
-    @cached_property
-    def _graph(self) -> ImportGraph:
-        return import_graph_of(self._state.hierarchy)
 
     def subjects(
         self, tasks: Iterable[ReviewTask], limits: PromptLimits, tier: Tier | None, *, to_send: bool
@@ -140,9 +137,7 @@ class ContextBuilder:
 
     def _aggregate_subject(self, unit: Unit, limits: PromptLimits, tier: Tier | None) -> Subject:
         hierarchy = self._state.hierarchy
-        members = {path: hierarchy.files[path].characters for path in hierarchy.files_of(unit)}
-        manifests = [path for path in hierarchy.manifests_of(unit) if hierarchy.listed[path].category != "scope"]
-        digest = build_digest(members, manifests, self._graph, self._locator.source, limits.digest)
+        digest = self._digests.digest(unit, self._locator.source, limits.digest)
         return Subject(
             unit=unit,
             unit_id=hierarchy.id_of(unit),
