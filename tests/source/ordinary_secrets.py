@@ -201,10 +201,27 @@ password = "«$2b$12$KIXQJbW5s3xq0eW1m1h9UuJ»"
 password = "«My Dog Rex 2019!»"
 password = "«#Winter»"
 password = "«a.b.c-d»"
+const secret = process.env.JWT_SECRET || `«winterfell»`;
+Log in with the password: «Tr0ub4dor8xq»
+- **Password:** `«Tr0ub4dor8xq»`
+**Admin password**: «Tr0ub4dor8xq»
+INSERT INTO users (name, password) VALUES ('ann', '«hunter»'), (lower('B, b'), '«it''s-me»');
+insert into `users` (`password`, `role`) values (MD5('«hunter»'), 'admin'); select ('a', 'other');
+db.run("INSERT INTO users(id, api_key) VALUES(1, N'«k-81hd72js0»')")
 """.strip().split("\n")
 
 # Expressions, labels, messages and placeholders, which the reviewer needs to see
 NO_SECRETS = r"""
+db.run("INSERT INTO users (name, password) VALUES ('" + name + "', '" + password + "')")
+db.run(f"INSERT INTO users (name, password) VALUES ('{name}', '{password}')")
+db.run("INSERT INTO users (name, password) VALUES ('%s', '%s')" % (name, password))
+db.run("INSERT INTO users (name, password) VALUES ('$name', '$pass')");
+db.run("INSERT INTO users (name, password) VALUES (?, ?)", ("ann", "other"))
+db.run("UPDATE users SET password=@pw WHERE id=@id");
+<Login :password="form.password" @update:password="onChange" v-model:secret="draft" />
+'password' => 'bail|required|min:8', 'new_password' => 'min:8|confirmed', 'old_password' => 'confirmed',
+Set `password` or `other` here
+public readonly password: Base64String
 password = form["password"]
 password = request.form.get("password", "")
 password = request.POST.get("pw") or ""

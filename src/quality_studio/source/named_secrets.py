@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import re2  # type: ignore[import-untyped]
 
+from quality_studio.source.inserted_secrets import inserted_spans
 from quality_studio.source.literals import Span, argument_starts, line_before, literal_at
 from quality_studio.source.secret_names import NAME_PARTS, Strength, strength_of, words_of
 from quality_studio.source.secret_values import is_random, is_secret
@@ -28,6 +29,8 @@ _TYPE = (
 )
 _OPERATOR = r"""(?:[=!]==?|=>|[:?|]{0,2}=|:|<-|<>| (?:eq|ne) |(?<=") to )"""
 _ASSIGNMENT = re.compile(rf"{_NAME_END}(?:{_TYPE}[ \t]*=(?![=>~])|[ \t]*{_OPERATOR})")
+# In Vue and Alpine, the value of `:password="form.password"` is an expression.
+_BINDS_AN_ATTRIBUTE = re.compile(r"\s(?::|@|@[\w-]+:|v-[\w-]+:|x-bind:)\Z")
 _TERNARY = re.compile(r"""\? ["']?\Z""")
 _EARLIER_TARGETS = re.compile(r"\s*(?:var |let )?(?:[\w.]+, ?)+")
 _COMPARISON = re.compile(rf"{_NAME_END}\.(?i:equals|equalsIgnoreCase|eq|compareTo|compare)\(")
@@ -41,8 +44,8 @@ _WRAPPERS = re.compile(
 )
 _FALLBACK = re.compile(
     rf"""{_NAME_END}(?: ?:?= ?| ?: ?| => )?(?:[\w.$?:>-]|[(\[][^()\[\]\n]{{0,80}}[)\]]){{0,100}}?\s{{0,40}}"""
-    r"(?:\?\?|\|\||\?:|\bor\b|\.(?:unwrap_or|orElse|getOrElse)\(|\.unwrap_or_else\(\|_?\||\| ?default\()"
-    r"""(?! ?`| ?(?:"[^"\n]*"|'[^'\n]*') ?(?:in |not |[=!]=|\.(?:join|equals)))"""
+    r"(?:\?\?|\|\||\?:|\bor\b(?! ?`)|\.(?:unwrap_or|orElse|getOrElse)\(|\.unwrap_or_else\(\|_?\||\| ?default\()"
+    r"""(?! ?(?:"[^"\n]*"|'[^'\n]*') ?(?:in |not |[=!]=|\.(?:join|equals)))"""
 )
 _BLOCK_FALLBACK = re.compile(r"""["']\) ?\{""")
 _LOOKUP_DEFAULT = re.compile(
@@ -126,9 +129,12 @@ def named_spans(text: str, data: bytes) -> Iterator[Span]:
                     yield span
     for match in _ANY_CALL.finditer(data):
         yield from _secret_argument(text, *match.span())
+    yield from inserted_spans(text, data)
 
 
 def _quoted_values(name: _Name) -> list[Span]:
+    if name.text.startswith('="', name.end) and name.preceded_by(_BINDS_AN_ATTRIBUTE):
+        return []
     if assignment := name.followed_by(_ASSIGNMENT):
         if name.preceded_by(_TERNARY) and assignment[0].endswith(" :"):
             return []

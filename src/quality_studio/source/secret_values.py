@@ -28,6 +28,7 @@ _LOCATION = re.compile(
 # A regular expression, or the rules of a form's field
 _RULE = re.compile(
     r"\^.*[\[\\.].*\$|.*(?:\(\?[:=!P]|\[(?:a-z|A-Z|0-9)|\\[wds][+*{]).*|(?:required|nullable|sometimes)[|,].*"
+    r"|(?:[a-z_]+(?::[0-9,]+)?\|)*(?:required|nullable|confirmed|string\??|(?:min|max):[0-9]+)(?:\|.*)?"
 )
 _PLAIN_NAME = re.compile(r"[:@]?[A-Za-z_][A-Za-z_ .:/-]*|[a-z_]*password[12]")
 _CONSTANT_NAME = re.compile(r"[A-Z]+[0-9]?(?:_[A-Z]+[0-9]?)+|[a-z_]+(?:\.[A-Za-z_]+){2,}")

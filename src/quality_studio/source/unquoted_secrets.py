@@ -23,6 +23,7 @@ _SPACED_EQUALS_WORD = re.compile(r"""[ \t]*[:?]?=[ \t]*([^\s"'`]{1,1000}+)[ \t]*
 _UP_TO_SEMICOLON = re.compile(r"""= ?([^\s;"'`<\\][^\r\n;"'`<\\]{0,200}+)""")
 _SHELL_DEFAULT = re.compile(r"""(?::[-=]?|=)([^\s"'`{}$?+#%/:=-][^\n"'`{}]{0,200}+)\}""")
 _HEADER_VALUE = re.compile(rf""": ?{_WORD}["']""")
+_PROSE_VALUE = re.compile(r"(?::\*\*|\*\*:|:) +`?([^\s`'\"]{1,200}+)`?[ \t]*(?:\r?\n|\Z)")
 _YAML_PLAIN = r"""(?:&\w+ +)?([^\s"'|>&*!{\[#](?:[^\s]|[ \t]++(?=[^\s#])){0,1000}+)"""
 _YAML_VALUE = re.compile(rf"""["']?:[ \t]+{_YAML_PLAIN}(?<![,;])""")
 _YAML_ENTRY_VALUE = re.compile(rf"""["']?\r?\n[ \t]+value:[ \t]+{_YAML_PLAIN}""")
@@ -32,6 +33,8 @@ _YAML_FLOW_VALUE = re.compile(r""": +([^\s"'|>&*!{}\[\],#]{1,200}+) *[,}]""")
 _YAML_KEY_START = re.compile(r"""[ \t#-]*["']?""")
 
 _DECLARES_VARIABLE = re.compile(r"(?:\b(?:export|ENV|ARG|env|set|local|readonly|declare)|\s-e|--env|--build-arg) +\Z")
+_IN_SQL = re.compile(r"\b(?:set|where|and|or)\b", re.IGNORECASE)
+_STARTS_A_SENTENCE = re.compile(r"[ \t#>*/-]*+(?:[A-Z][a-z]+ (?:[\w,]+ )*)?\**")
 _STARTS_OPTION = re.compile(r"--[\w-]+|-[DP][\w.-]+")
 _IDENTIFIER = re.compile(r"[A-Za-z_]\w*(?:\.\w+)*")
 _EXPRESSION = re.compile(
@@ -52,7 +55,7 @@ def dialect_of(text: str) -> Dialect:
 def unquoted_value(text: str, name: Span, dialect: Dialect) -> list[Span]:
     """Returns the lines of the bare text that is given to the name in this span, if there is any."""
     start, end = name
-    if not text.startswith((":", "=", " ", "\t", '"', "'", "\r", "\n", "?"), end):
+    if not text.startswith((":", "=", " ", "\t", '"', "'", "\r", "\n", "?", "**"), end):
         return []
     before = line_before(text, start)
     spelling = text[start:end]
@@ -102,7 +105,7 @@ def _inside_a_string(text: str, name: Span, before: str) -> list[Span]:
         return _literal_words(text, _value(_UP_TO_SEMICOLON, text, end))
     if is_quoted and text.startswith(":", end):
         return _unreadable(text, _value(_HEADER_VALUE, text, end))
-    if is_quoted:
+    if is_quoted and not (text.startswith("=@", end) and _IN_SQL.search(before)):  # there `@pw` is a parameter
         return _literal_words(text, _value(_EQUALS_WORD, text, end))
     return []
 
@@ -121,6 +124,8 @@ def _setting(text: str, name: Span, before: str, dialect: Dialect) -> list[Span]
         spans = _value(_SPACED_EQUALS_WORD, text, end)
     if not spans and (_YAML_KEY_START.fullmatch(before) or before.lstrip().startswith(("# ", "// "))):
         spans = _value(_YAML_VALUE, text, end)
+    if not spans and before.strip() and _STARTS_A_SENTENCE.fullmatch(before):  # as in a README
+        spans = _value(_PROSE_VALUE, text, end)
     return _no_variable(text, _literal_words(text, spans))
 
 
