@@ -95,6 +95,19 @@ def test_the_reviews_of_a_file_that_is_ignored_later_are_not_left_to_commit(proj
     assert project.sidecar("src/db.py") == before
 
 
+def test_the_review_of_a_file_that_is_deleted_before_any_commit_is_not_left_to_commit(project):
+    project.review()
+    before = project.sidecar("src/db.py")
+    (project.root / "src/db.py").unlink()
+    project.review()
+    project.commit()
+    assert SECRET not in project.git("log", "-p", "--all")
+
+    project.write({"src/db.py": LEAKY})
+    assert project.review()["operations"] == 0
+    assert project.sidecar("src/db.py") == before
+
+
 def test_a_refusal_that_quotes_the_code_is_stored_without_it(project):
     message = "Flagged by our content policy: " + LEAKY
     project.model.answer = lambda call: Fault(400, message=message) if SECRET in call.prompt else review(call)

@@ -47,6 +47,27 @@ def test_names_and_ordinary_words_stay(prose):
     assert without_source(prose, 'if form["password"]:\n    return None') == prose
 
 
+@pytest.mark.parametrize(
+    ("source", "value"),
+    [('link("db", "sunshine")', "sunshine"), ('users = ["rex1"]', "rex1"), ("if code == 884213:", "884213")],
+)
+def test_any_literal_is_taken_out_of_prose_on_a_secret(source, value):
+    assert without_source(f"Hard-coded password {value}", source) == "Hard-coded password …"
+    assert without_source(f"Remove {value}.", source, "The secret is in the code") == "Remove …."
+
+
+def test_prose_on_a_secret_keeps_keys_and_other_prose_keeps_words():
+    prose = "The password is sent to the email of any user"
+    assert without_source(prose, 'send(form["email"], {"user": form.get("password")})') == prose
+    assert without_source("Anyone can delete it", 'allow(role, "delete")') == "Anyone can delete it"
+
+
+def test_a_call_keeps_the_name_of_its_function():
+    assert without_source("No timeout on requests.get(url)", "r = requests.get(url)") == "No timeout on requests.get(…)"
+    assert without_source("`parse(text, 'x')` may return None") == "`parse(…)` may return None"
+    assert without_source("It has hunter(2.x) in it", 'link("hunter(2.x)")') == "It has … in it"
+
+
 def test_the_words_around_an_echo_stay():
     assert without_echoes("Flagged: total = price * count, sorry", "x\n  total=price*count\n") == "Flagged: …, sorry"
 

@@ -154,9 +154,10 @@ def masked(finding: ListedFinding, mask: Callable[[str], str]) -> ListedFinding:
 def without_quote(finding: ListedFinding) -> ListedFinding:
     """Returns the finding as it may be stored outside a sidecar: with no source text, in its quote or its prose."""
     texts: dict[str, str | None] = {}
+    topic = f"{finding.title} {finding.description}"
     for name in _PROSE_FIELDS:
         if text := getattr(finding, name):
-            texts[name] = without_source(text, finding.quote)
+            texts[name] = without_source(text, finding.quote, topic)
     texts["quote"] = None
     return replace(finding, **texts)
 

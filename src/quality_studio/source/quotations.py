@@ -7,24 +7,42 @@ password that reached one would outlive its removal from the code. Names of func
 import re
 from collections.abc import Iterator
 
+from quality_studio.source.secret_names import strength_of
+
 _GAP = "…"
 _CODE_BLOCK = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
 _CODE_SPAN = re.compile(r"(`++)([^`]++)\1")
 # An apostrophe within or after a word opens nothing.
 _QUOTED = re.compile(r""""[^"\n]*+"|“[^“”\n]*+”|(?<!\w)'[^'\n]*+'(?!\w)|(?<!\w)\u2018[^\u2018\u2019\n]*+\u2019""")
 _NAME = re.compile(r"[@$.-]{0,2}[^\W\d]\w*+(?:(?:[./-]|::|->)[^\W\d]\w*+)*+(?:\(\))?")
+_CALL = re.compile(rf"({_NAME.pattern})\(.+\)")
+_SPEAKS_OF_A_SECRET = re.compile(
+    r"(?<![a-z])(?:passw\w+|passphrase|passcode|secrets?|credentials?|hard[- ]?coded|(?:api|access).(?:key|token))\b"
+    r"|\b(?-i:PIN)\b",
+    re.IGNORECASE,
+)
+_NUMBER = re.compile(r"(?<![\w.])[0-9]{4,}(?![\w.])")
 _STRING = re.compile(r"""(["'`])((?:(?!\1)[^\\\n]|\\.)*+)\1""")
 _SHELL_VALUE = re.compile(r"^\s*+(?:export |ENV |ARG )?\w++=([^\s\"'$]++)\s*+$", re.MULTILINE)
 _TOKEN = re.compile(r"\w+|[^\w\s]")
 _ECHO = 5  # so many tokens in a row are a copy, not chance
 _SHORTEST_VALUE = 6  # characters
+_SHORTEST_SECRET = 4
 
 
-def without_source(prose: str, source: str | None = None) -> str:
-    """Returns the prose without its code and quoted values, and without whatever else it repeats of `source`."""
+def without_source(prose: str, source: str | None = None, topic: str = "") -> str:
+    """Returns the prose without its code and quoted values, and without whatever else it repeats of `source`.
+
+    `topic` is what else was said of the same code. Where either speaks of a secret, any literal may be that secret.
+    """
+    source = source or ""
+    is_about_a_secret = _SPEAKS_OF_A_SECRET.search(f"{prose} {topic}") is not None
     prose = _CODE_BLOCK.sub(_GAP, prose)
     prose = _CODE_SPAN.sub(_name_or_gap, prose)
-    return _QUOTED.sub(_GAP, without_echoes(prose, source or ""))
+    prose = without_echoes(prose, source)
+    if is_about_a_secret:
+        prose = _without_values(prose, set(_possible_secrets_in(source)))
+    return _QUOTED.sub(_GAP, prose)
 
 
 def without_strings(code: str) -> str:
@@ -36,8 +54,11 @@ def without_strings(code: str) -> str:
 
 def without_echoes(prose: str, source: str) -> str:
     """Returns the prose without the passages and the values that it has copied from `source`."""
-    prose = _without_passages(prose, source)
-    for value in sorted(set(_values_in(source)), key=len, reverse=True):
+    return _without_values(_without_passages(prose, source), set(_values_in(source)))
+
+
+def _without_values(prose: str, values: set[str]) -> str:
+    for value in sorted(values, key=len, reverse=True):
         if value in prose:
             prose = re.sub(rf"(?<!\w){re.escape(value)}(?!\w)", _GAP, prose)
     return prose
@@ -59,9 +80,20 @@ def _without_passages(prose: str, source: str) -> str:
     position = 0
     for index in sorted(copied):
         if index - 1 not in copied:
-            pieces += [prose[position : tokens[index].start()], _GAP]
-        position = tokens[index].end()
+            pieces.append(prose[position : tokens[index].start()])
+            position = tokens[index].start()
+        if index + 1 not in copied:
+            pieces.append(_gap_for_passage(prose[position : tokens[index].end()], source))
+            position = tokens[index].end()
     return "".join(pieces) + prose[position:]
+
+
+def _gap_for_passage(passage: str, source: str) -> str:
+    """A call keeps the name of its function, unless it only looks like one inside a string."""
+    call = _CALL.fullmatch(passage)
+    if call and f"{call[1]}(" in _STRING.sub("", source):
+        return f"{call[1]}({_GAP})"
+    return _GAP
 
 
 def _passages_of(source: str, wanted: set[str]) -> set[tuple[str, ...]]:
@@ -80,6 +112,8 @@ def _passages_of(source: str, wanted: set[str]) -> set[tuple[str, ...]]:
 def _name_or_gap(span: re.Match[str]) -> str:
     if _NAME.fullmatch(span[2]):
         return span[0]
+    if call := _CALL.fullmatch(span[2]):
+        return f"{span[1]}{call[1]}({_GAP}){span[1]}"
     return _GAP
 
 
@@ -94,3 +128,19 @@ def _values_in(source: str) -> Iterator[str]:
     for assignment in _SHELL_VALUE.finditer(source):
         if len(assignment[1]) >= _SHORTEST_VALUE:
             yield assignment[1]
+
+
+def _possible_secrets_in(source: str) -> Iterator[str]:
+    """Yields short literals and ordinary words too, but not the keys of a table or the name of a secret."""
+    for string in _STRING.finditer(source):
+        value = string[2].strip()
+        is_key = source.startswith((":", " =>"), string.end()) or _is_subscript(source, string)
+        is_name = value.isalpha() and strength_of(value) is not None
+        if len(value) >= _SHORTEST_SECRET and not is_key and not is_name:
+            yield value
+    yield from _NUMBER.findall(source)
+
+
+def _is_subscript(source: str, string: re.Match[str]) -> bool:
+    before = source[max(0, string.start() - 2) : string.start()]
+    return re.fullmatch(r"[\w\])]\[", before) is not None
