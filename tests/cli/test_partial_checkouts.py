@@ -79,6 +79,16 @@ def test_diff_fetches_what_a_partial_clone_lacks(origin, clone_filter):
     assert clone.ask("diff", "--last", "2") == origin.ask("diff", "--last", "2")
 
 
+@pytest.mark.parametrize("clone_filter", ["blob:none", "tree:0"])
+def test_a_partial_clone_gets_its_html_report_without_the_trend(origin, clone_filter):
+    origin.write({"top.py": "top = 1\n"})
+    origin.commit()
+    clone = origin.clone(f"--filter={clone_filter}")
+    report = clone.quality("report", "--format", "html")
+    assert report.code == 0 and "There is no trend" in report.out and "b/two.py" in report.out
+    assert clone.ask("trend", code=2)["error"]["code"] == "missing-object"
+
+
 def test_a_remote_that_cannot_be_reached_is_named(origin):
     origin.write({"top.py": "top = 1\n"})
     origin.commit()

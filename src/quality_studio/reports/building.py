@@ -5,6 +5,7 @@ from functools import cache
 
 from msgspec.structs import replace
 
+from quality_studio.errors import QualityError
 from quality_studio.findings.listed import ListedFinding
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.words import KINDS, LEVELS, Kind, Level
@@ -52,7 +53,12 @@ def with_trend(report: Report, repository: Repository) -> Report:
     """Adds the trend. A run's report has none, since later commits would change it."""
     if report.run or not report.commit:
         return report
-    return replace(report, trend=trend(repository, report.selection.paths, report.kinds, _TREND_COMMITS))
+    try:
+        return replace(report, trend=trend(repository, report.selection.paths, report.kinds, _TREND_COMMITS))
+    except QualityError as error:
+        if error.code != "missing-object":
+            raise
+        return replace(report, notes=[*report.notes, f"There is no trend. {error.cause}"])
 
 
 def _at_level(state: WorkingState, findings: list[ListedFinding], level: Level) -> list[ListedFinding]:

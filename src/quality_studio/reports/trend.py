@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from quality_studio.errors import QualityError
 from quality_studio.formats.out_of_scope import OutOfScopeSummary
 from quality_studio.formats.record import Record
 from quality_studio.formats.words import KINDS, Kind
@@ -12,6 +13,7 @@ from quality_studio.system import git
 from quality_studio.system.git_history import Commit, first_parent_line
 from quality_studio.system.git_objects import GitObjects
 from quality_studio.system.git_walk import steps
+from quality_studio.system.partial_clone import promisor_of
 from quality_studio.system.repository import Repository
 from quality_studio.system.text import one_line, printable
 
@@ -40,6 +42,16 @@ def trend(
     repository: Repository, paths: Sequence[str] = (), kinds: Sequence[Kind] = KINDS, last: int | None = None
 ) -> Trend:
     """Returns a point for each of the `last` commits, or for all: what `quality status` says in a checkout of it."""
+    try:
+        return _walked(repository, paths, kinds, last)
+    except QualityError as error:
+        if error.code in ("missing-object", "git-failed") and promisor_of(repository.root):
+            cause = "This clone was made with `--filter`, and lacks the files of earlier commits."
+            raise QualityError("missing-object", cause, "Use a whole clone.") from None
+        raise
+
+
+def _walked(repository: Repository, paths: Sequence[str], kinds: Sequence[Kind], last: int | None) -> Trend:
     root = repository.root
     commits = []
     if head := git.commit_of(root, "HEAD"):
