@@ -30,6 +30,9 @@ def decisions(paths):
         ("Web/wwwroot/lib/jquery/dist/a.js", "Web/wwwroot/lib/jquery/LICENSE.txt"),
         ("apps/vendor/public/vendor/a/a.js", "apps/vendor/public/vendor/a/LICENSE"),
         ("static/site.css", "static/site.scss"),
+        ("public/css/app.css", "resources/sass/app.scss"),
+        ("web/dist/css/app.css", "web/src/scss/app.scss"),
+        ("wwwroot/css/app.css", "less/app.less"),
         ("static/css/site.css", "static/less/site.less"),
     ],
 )
@@ -55,6 +58,7 @@ def test_a_file_is_left_out_only_with_the_evidence(path, evidence):
         ("third_party/patch.py", "third_party/zlib/LICENSE"),
         ("src/node_modules/api/a.js", "package.json"),
         ("static/site.css", "static/_site.scss other/site.scss"),
+        ("shop/public/css/app.css", "admin/src/scss/app.scss"),
     ],
 )
 def test_in_doubt_it_is_the_projects_own(path, others):
@@ -63,7 +67,7 @@ def test_in_doubt_it_is_the_projects_own(path, others):
 
 def test_a_file_that_comes_or_goes_moves_only_what_it_is_said_to_and_a_cache_notices():
     chance = random.Random(14)
-    folders = ["vendor", "apps", "a", "a.b", "composer", "css", "scss", "Pods"]
+    folders = ["vendor", "apps", "a", "a.b", "composer", "css", "scss", "Pods", "dist/css", "src/scss"]
     names = ["LICENSE", "package.json", "modules.txt", "autoload.php", "a.css", "a.scss", "Manifest.lock", "a.js"]
 
     def summary(paths):

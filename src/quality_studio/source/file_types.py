@@ -13,7 +13,7 @@ _SOURCE_EXTENSIONS = """
     go rs zig nim nims d di v vsh odin cr hare ha c3 carbon vala pony chpl dart hx as
     rb rake gemspec ru rbi php phtml php3 php4 php5 module install hack pl pm t cgi psgi raku rakumod p6 lua luau tcl
     hs lhs hsc ml mli mll mly re rei res resi elm purs idr agda lean thy sml roc gleam erl hrl ex exs
-    lisp lsp cl el scm ss rkt fnl janet hy r jl sas do stan wl f for f77 f90 f95 f03 f08 ftn
+    lisp lsp cl el scm ss rkt fnl janet hy r rmd qmd jl sas do stan wl f for f77 f90 f95 f03 f08 ftn
     pas pp dpr lpr ada adb ads cob cbl cpy rpgle sqlrpgle jcl pli rexx abap apex trigger al e st apl fth 4th pro
     asm s nasm wat ll sv svh vh vhd vhdl sol vy move cairo circom qs gd gdshader gml nut qml
     glsl vert frag geom comp hlsl wgsl shader cginc fx
@@ -37,7 +37,7 @@ _DATA_EXTENSIONS = """
 _SOURCE_NAMES = """
     dockerfile containerfile makefile gnumakefile justfile rakefile jenkinsfile vagrantfile fastfile earthfile tiltfile
     snakefile sconstruct sconscript pkgbuild cmakelists.txt meson.build .bashrc .bash_profile .zshrc .profile .vimrc
-    guardfile capfile dangerfile
+    guardfile capfile dangerfile taskfile.yml taskfile.yaml
 """
 _PROSE_NAMES = "readme license licence copying notice authors contributors changelog changes news history todo"
 _DATA_NAMES = """

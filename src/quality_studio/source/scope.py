@@ -33,6 +33,7 @@ _SECRET = Exclusion("secret", "may hold secrets")
 _OWN = Exclusion("data", "part of the review itself")
 _EMPTY = Exclusion("empty", "empty file")
 _GENERATOR_HEADER = Exclusion("generated", "has a generator's header")
+_CHECKPOINT = Exclusion("generated", "a copy that Jupyter made")
 _BY_TYPE = {
     "prose": Exclusion("prose", "prose"),
     "data": Exclusion("data", "data, configuration or media"),
@@ -97,6 +98,8 @@ class Scope:
     def _by_file_name(self, path: str, attributes: Mapping[str, str]) -> Exclusion | Candidate:
         name = path.rpartition("/")[2]
         name_type = file_type(name)
+        if ".ipynb_checkpoints/" in path:
+            return _CHECKPOINT
         if name_type == "data" and name.lower().endswith(MARKUP_ENDINGS):
             if is_pipeline(path):
                 name_type = "source"

@@ -11,6 +11,9 @@ from quality_studio.source.vendoring import VendoredFolders, folder_decided_by
 
 _STYLE_SOURCES = (".scss", ".sass", ".less", ".styl")
 _STYLE_FOLDERS = ("scss", "sass", "less", "stylus")
+# Where builds write their `css` folder, and where the sources then lie, from the same place
+_OUTPUT_FOLDERS = ("public/", "dist/", "build/", "static/", "wwwroot/")
+_INPUT_FOLDERS = ("", "src/", "assets/", "resources/", "resources/assets/")
 STYLE_ENDINGS = (".css", *_STYLE_SOURCES)
 
 
@@ -32,7 +35,9 @@ class FileSurroundings:
         beside = style_sheet.removesuffix(name)
         prefixes = [beside] + [f"{beside}{below}/" for below in _STYLE_FOLDERS]
         if folder == "css" or folder.endswith("/css"):
-            prefixes += [folder.removesuffix("css") + sibling + "/" for sibling in _STYLE_FOLDERS]
+            above = folder.removesuffix("css")
+            for place in (above, *_swapped(above, _OUTPUT_FOLDERS, _INPUT_FOLDERS)):
+                prefixes += [f"{place}{sibling}/" for sibling in _STYLE_FOLDERS]
         for prefix in prefixes:
             names = self._names_in(prefix.removesuffix("/"))
             for extension in _STYLE_SOURCES:
@@ -92,5 +97,15 @@ def _compiled_from(path: str) -> list[str]:
     folder_name = folder.rpartition("/")[2]
     if folder_name in _STYLE_FOLDERS:
         above = folder.removesuffix(folder_name)
-        return [beside, above + name, f"{above}css/{name}"]
+        outputs = [f"{place}css/{name}" for place in _swapped(above, _INPUT_FOLDERS, _OUTPUT_FOLDERS)]
+        return [beside, above + name, f"{above}css/{name}", *outputs]
     return [beside]
+
+
+def _swapped(folder: str, endings: Sequence[str], others: Sequence[str]) -> list[str]:
+    """Returns the folder with each of `others` in place of one of `endings`. Each ends in a slash or is empty."""
+    folders = []
+    for ending in endings:
+        if f"/{folder}".endswith(f"/{ending}"):
+            folders += [folder.removesuffix(ending) + other for other in others]
+    return folders
