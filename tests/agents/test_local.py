@@ -145,6 +145,7 @@ def test_time_out_cancel_and_crash_end_the_worker_and_the_next_call_works(model)
 def test_a_busy_worker_dies_with_a_killed_parent(model):
     script = f"""
 import asyncio
+from msgspec import UNSET
 from quality_studio.agents.local import connect, Request
 async def main():
     agent = connect(None)
@@ -255,6 +256,7 @@ def test_the_problem_is_stated_before_the_quote_is_picked():
         earlier=[],
         withdrawable=[],
         shows_change=False,
+        may_ask=False,
         quotes=["x = 1"],
     )
     unit = bounded(schema, 4_000)["properties"]["u1"]["properties"]

@@ -24,8 +24,10 @@ class KindSpec:
 KIND_SPECS: dict[Kind, KindSpec] = {
     "code": KindSpec(
         focus_in_code=(
-            "Hunt for real defects first: wrong results, unhandled edge cases, swallowed errors, leaks, races, unsafe "
-            "use of input, broken contracts. Then for code that will mislead its next maintainer."
+            "Hunt for real defects, function by function: wrong results, unhandled edge cases, swallowed errors, "
+            "clean-up that an error, cancel or disconnect skips, races, state that is shared or replaced under its "
+            "holder, options that are ignored, unsafe or unbounded input, broken contracts. Then for code that will "
+            "mislead its next maintainer."
         ),
         focus_in_structure=(
             "Hunt for defects that no single file shows: import cycles, layers skipped, contracts that callers and "

@@ -5,13 +5,14 @@ More context can cost findings as well as tokens, so there is a budget, and what
 
 import re
 from collections import Counter
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from quality_studio.formats.record import T
 from quality_studio.index.definitions import Definition
 from quality_studio.review import snippets
 from quality_studio.review.changed_contracts import changed_contracts
+from quality_studio.review.own_file import callees_elsewhere
 from quality_studio.review.sizes import PromptLimits, tokens_in
 from quality_studio.review.snippets import Snippet
 from quality_studio.review.subject import Piece
@@ -24,14 +25,14 @@ ReadSource = Callable[[str], SourceFile | None]
 
 _SHARE_OF_THE_CODE = 0.4  # of the tokens of the units that are read in full
 _FIXED_COST = 620  # tokens of that share, which the brief and the schema have used up
-_LEAST_TOKENS = 300
+_LEAST_TOKENS = 360
 _SHARE_FOR_CALLEES = 0.55  # at first; what the callers leave goes to their bodies
 _SHORT_BODY = 16  # lines
 _LONGEST_BODY = 60
 _USES_OF_EACH = 3  # in a first reading
 _MOST_TRIED = 60  # candidates of one sort for one call, each of which is a file to read
 _TOKENS_PER_FILE = 12
-_RELATIONS = ("overridden", "called", "override", "base", "mentioned")  # the most telling first
+_RELATIONS = ("overridden", "called", "base", "mentioned", "override")  # the most telling first
 _RISKY = re.compile(
     r"auth|check|valid|verify|sanit|escape|parse|decode|lock|close|open|release|delete|remove|write|save|send|exec"
     r"|commit|retry|cache|normal|merge|resolve",
@@ -138,7 +139,8 @@ class ContextChooser:
 
         waiting = []
         for index, target in targets:
-            if not choice.add(index, self._first_view(target), before + budget * _SHARE_FOR_CALLEES):
+            can_wait = target.relation == "override"  # of which there may be many
+            if can_wait or not choice.add(index, self._first_view(target), before + budget * _SHARE_FOR_CALLEES):
                 waiting.append((index, target))
         for index, use in uses:
             if role_of(use.path) == Role.PRODUCT:
@@ -153,12 +155,15 @@ class ContextChooser:
             choice.add(index, self._use(use), before + budget)
 
     def _targets_of(self, piece: Piece) -> list[Target]:
-        change = piece.subject.change
-        lines: Container[int] = piece.lines
-        if change and piece.subject.reading.mode == "incremental":
-            lines = change.added_lines
+        subject = piece.subject
+        lines = piece.lines
+        if subject.change and subject.reading.mode == "incremental":
+            lines = subject.change.added_lines
+        targets = self._references.targets(subject.unit.path)
+        if piece.part or subject.unit.symbol or subject.reading.mode == "incremental":
+            targets = targets + callees_elsewhere(subject.source, sorted(lines), piece.lines)
         ranked = []
-        for target in self._references.targets(piece.subject.unit.path):
+        for target in targets:
             mentions = len([line for line in target.used_at if line in lines])
             if mentions and not (target.relation == "override" and role_of(target.path) != Role.PRODUCT):
                 is_plain = not _RISKY.search(target.name)
@@ -186,7 +191,7 @@ class ContextChooser:
         lines = range(target.line, target.end_line + 1)
         if target.role == "function":
             return snippets.outline(body.source, target.name, lines)
-        return snippets.heading(body.source, target.name, lines)
+        return snippets.outline_of_type(body.source, target.name, lines)
 
     def _body(self, target: Target) -> Snippet | None:
         source = self._source_of(target.path, target.end_line)
@@ -210,7 +215,8 @@ class ContextChooser:
 
 def _budget(pieces: list[Piece], limits: PromptLimits) -> float:
     tokens = sum(tokens_in(piece.body) for piece in pieces if piece.subject.reading.mode == "full")
-    return min(limits.context, max(_LEAST_TOKENS, tokens * _SHARE_OF_THE_CODE - _FIXED_COST))
+    least = _LEAST_TOKENS if len(pieces) < limits.files else _LEAST_TOKENS // 2  # tiny files cost much already
+    return min(limits.context, max(least, tokens * _SHARE_OF_THE_CODE - _FIXED_COST))
 
 
 def _in_turn(of_pieces: list[list[T]]) -> Iterator[tuple[int, T]]:

@@ -14,7 +14,7 @@ from quality_studio.source.roles import role_of
 from quality_studio.system.text import one_line
 from quality_studio.units.cross_references import CrossReferences, Target
 
-_SYMBOL = re.compile(r"(?P<name>(?:[\w$]+(?:\.|::|#))*[\w$]+)(?:\(\))?")
+_SYMBOL = re.compile(r"(?P<name>(?:[\w$]+(?:\.|::|#))*#?[\w$]+)(?:\(\))?")
 _MOST_DEFINITIONS = 3  # of one name
 _MOST_USES = 5
 _MOST_MATCHES = 6
@@ -66,7 +66,7 @@ class Lookup:
     def _snippets_for(self, piece: Piece, wanted: str) -> Iterator[Snippet]:
         targets = []
         if symbol := _SYMBOL.fullmatch(wanted):
-            name = re.sub("::|#", ".", symbol["name"])
+            name = re.sub(r"::|(?<=\w)#", ".", symbol["name"])
             near = piece.subject.unit.path
             targets = self._references.named(name, near) or self._references.named(name.rpartition(".")[2], near)
         for target in targets[:_MOST_DEFINITIONS]:

@@ -42,8 +42,8 @@ _RECHECK = (
     "those findings again; score and summarise the whole unit, starting from its last review."
 )
 _CONTEXT = (
-    "<context-…> has code from other files: what the units call, and some of their callers. Use it to confirm or rule "
-    "out defects of the units; it is not under review."
+    "<context-…> has code from elsewhere: what the units call, and some of their callers. Check what each unit "
+    "assumes of it; it is not itself under review."
 )
 _CALLERS = (
     "Check each shown caller against the change. For one that breaks, give the finding that caller's path and line. "
@@ -54,8 +54,8 @@ _ASK = (
     "names or strings to `see`. You are then shown their definitions and uses, once."
 )
 _FOLLOW_UP = (
-    "You asked for more code to settle these suspicions. Report a suspicion as a finding only if the code now shown "
-    "proves it; drop any other. Score by these findings alone."
+    "You asked for more code to settle these suspicions. Report one only if the code now shown proves it, and any "
+    "other defect of the unit that this code brings to light. Score by these findings alone."
 )
 _BEFORE = "wasThereBefore: true if the defect was in the unit before the marked change."
 _EARLIER = (

@@ -18,9 +18,9 @@ _QUESTIONS: dict[Level, str] = {
 }
 
 SEVERITY_SCALE = """\
-Severity: critical = data loss, breach or outage in normal use; high = a wrong result or crash that ordinary use will \
-meet; medium = the same on an unusual but legitimate input, option or failure; low = needs misuse or a case that no \
-caller produces, or only misleads; info = no harm. In doubt take the lower."""
+Severity: critical = data loss, breach or outage in normal use; high = a wrong result, crash or leak on realistic \
+input, or whenever a supported feature is used; medium = real harm, but only in an edge case or after another failure; \
+low = little harm, or needs misuse or a case that no caller produces; info = no harm."""
 
 _RULES = f"""\
 Rules:

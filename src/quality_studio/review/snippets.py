@@ -15,6 +15,7 @@ _UNUSUAL_EXIT = re.compile(
 )
 _HANDLER = re.compile(r"\b(?:catch|except|rescue|else)\b")
 _DOCSTRING = re.compile(r"""[rRuU]?("{3}|'{3})""")
+_UNSEEN_CALLS = ("__eq__", "__hash__", "__bool__", "equals", "hashCode", "Equals", "GetHashCode")
 _LONGEST_LINE = 200  # characters
 _MOST_HEADER_LINES = 12
 _MOST_DOC_LINES = 6
@@ -43,7 +44,7 @@ def whole(source: SourceFile, name: str, lines: range) -> Snippet:
     return _snippet(source, name, [*shown, *source.headers(lines.start)])
 
 
-def heading(source: SourceFile, name: str, lines: range) -> Snippet:
+def _heading(source: SourceFile, name: str, lines: range) -> Snippet:
     """Returns a definition's signature and the start of its doc."""
     signature = signature_lines(source, name, lines)
     doc = _doc_lines(source, name, lines)[:_MOST_DOC_LINES]
@@ -52,11 +53,20 @@ def heading(source: SourceFile, name: str, lines: range) -> Snippet:
 
 def outline(source: SourceFile, name: str, lines: range) -> Snippet:
     """Returns what a function promises: its heading, and where it fails or returns nothing."""
-    shown = list(heading(source, name, lines).lines)
+    shown = list(_heading(source, name, lines).lines)
     doc = set(_doc_lines(source, name, lines))
     exits = [line for line in lines if line not in doc and _UNUSUAL_EXIT.search(source.lines[line - 1])]
     for line in exits[:_MOST_EXITS]:
         shown += [line, *source.headers(line)]
+    return _snippet(source, name, shown)
+
+
+def outline_of_type(source: SourceFile, name: str, lines: range) -> Snippet:
+    """Returns a type's heading, and the methods that decide when two of its values are the same or one is false."""
+    shown = list(_heading(source, name, lines).lines)
+    for definition in source.definitions:
+        if definition.line in lines and definition.name in _UNSEEN_CALLS:
+            shown += range(definition.line, definition.end_line + 1)[:_MOST_HEADER_LINES]
     return _snippet(source, name, shown)
 
 
