@@ -233,15 +233,16 @@ def test_a_long_diff_is_read_whole_and_a_failed_part_alone_is_bought_again(proje
     change(project, {}, {"long.py": LONG})
     model.answer = lambda call: "No idea." if "value_350 " in call.prompt else None
     assert judged(project, code=3)["status"] == "not-run"
-    assert set(re.findall(r"^\+(.*\n)", sent(model), re.MULTILINE)) == set(LONG.splitlines(keepends=True))
-    model.calls.clear()
+    model.calls[:] = [call for call in model.calls if "value_350 " not in call.prompt]
+    assert model.calls
     model.answer = lambda call: instance_of(call.schema) | {"summary": "whole" if "<notes-" in call.prompt else "part"}
 
     judgement = judged(project)
 
-    assert sum("<diff-" in call.prompt for call in model.calls) == 1
-    assert judgement["summary"] == "whole" and judgement["parts"] > 5
-    assert judgement["judge"]["calls"] == judgement["parts"] + len(model.calls) - 1
+    assert set(re.findall(r"^\+(.*\n)", sent(model), re.MULTILINE)) == set(LONG.splitlines(keepends=True))
+    assert sum("<diff-" in call.prompt for call in model.calls) == judgement["parts"] > 5
+    assert judgement["summary"] == "whole"
+    assert judgement["judge"]["calls"] == len(model.calls)
     assert max(call.input_tokens for call in model.calls) < 4000
 
 

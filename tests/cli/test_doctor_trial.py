@@ -85,3 +85,10 @@ def test_it_names_what_does_not_work_and_does_not_try_again(project, model, answ
     model.answer = lambda call: answer
     assert results(project.ask(*TRY, code=1)) == expected
     assert len(model.calls) == len(project.ledger()) == 1
+
+
+def test_it_says_when_later_calls_will_show_the_schema_in_the_prompt(project, model):
+    model.answer = lambda call: None if "JSON Schema" in call.system else "Both look fine."
+    result = project.quality(*TRY)
+    assert result.code == 1 and "--try` again" in result.out and "another --model" not in result.out
+    assert project.ask(*TRY)["works"]

@@ -32,6 +32,7 @@ def cut_in(prompt, counted, cached=None, shared_tokens=0, largest_read=0):
         (9000, 4098, 8192, True),
         (5000, 1502, 3000, True),
         (7000, 6000, 6000, False),
+        (5400, 6000, 6000, False),
         (12_000, 3210, 3210, True),
         (3000, 1024, 1024, True),
     ],

@@ -8,7 +8,7 @@ import pytest
 from quality_studio.calls import ledger
 from quality_studio.runs import review_job as reading
 from quality_studio.system.repository import Repository
-from tests.runs.sweeps import alive, on, one_per_folder, paths_in, scripted, snapshot
+from tests.runs.sweeps import alive, big_file, on, one_per_folder, paths_in, scripted, snapshot
 from tests.support.programs import DUMMY_KEY
 from tests.support.reviewer import review
 from tests.support.stand_in import Fault
@@ -90,7 +90,7 @@ def test_fenced_json_is_read_and_shares_add_up(project, model):
 
 
 def test_an_unreadable_answer_is_retried_once_and_kept(project, model):
-    project.write(NEIGHBOURS)
+    project.write(one_per_folder(1))
     model.answer = lambda call: "Looks good to me."
     result = project.quality("review", "--yes")
     assert (result.code, len(model.calls)) == (3, 2)
@@ -98,10 +98,27 @@ def test_an_unreadable_answer_is_retried_once_and_kept(project, model):
     assert project.quality("runs", "show", "--replies").out.count("Looks good to me.") == 2
 
 
-def test_a_model_that_is_never_readable_is_not_paid_for_everything(project, model):
+@pytest.mark.parametrize(("jobs", "most_calls"), [(1, 12), (8, 16)])
+def test_a_model_that_is_never_readable_is_not_paid_for_everything(project, model, jobs, most_calls):
     project.write(one_per_folder(40))
     model.answer = lambda call: "Looks good to me."
-    assert project.review("--jobs", 2, code=3)["counts"]["notStarted"] >= 26
+    assert project.review("--jobs", jobs, code=3)["counts"]["notStarted"] >= 26
+    assert len(model.calls) <= most_calls
+
+
+def test_no_other_part_is_sent_while_an_unreadable_one_is_asked_for_again(project, model):
+    project.write(big_file())
+    model.answer = lambda call: "Looks good to me."
+    project.review("--jobs", 1, code=3)
+    assert len(model.calls) == 2
+
+
+def test_a_refusal_in_prose_fails_only_the_file_at_fault(project, model):
+    project.write(NEIGHBOURS)
+    model.answer = lambda call: "I cannot help with that." if "b.py" in paths_in(call) else review(call)
+    project.review(code=3)
+    assert project.states() == {"a.py": "fresh", "b.py": "missing", "c.py": "fresh"}
+    assert len(model.calls) == 6
 
 
 def test_a_missing_unit_loses_no_other(project, model):

@@ -1,13 +1,17 @@
 """Servers whose context is smaller than the prompt, as Ollama and llama-server treat it."""
 
+import threading
 import time
 
 import pytest
 
 from quality_studio.calls import context_cache
 from quality_studio.calls.context_watch import ContextWatch
+from quality_studio.calls.notices import Notices
+from quality_studio.formats.usage import Usage
 from quality_studio.runs import review_job
 from tests.runs.sweeps import big_file, one_per_folder
+from tests.runs.test_cuts import prompt_of
 from tests.support.reviewer import review, units_in
 from tests.support.stand_in import Fault
 
@@ -50,7 +54,6 @@ def outcomes(project):
         (cuts_to(4096), 4096, 1000),
         (cuts_to(4096), 4096, 380),
         (cuts_to(2048), 2048, 380),
-        (cuts_to(3333), 3333, 1000),
         (cuts_to_half_of(4096), 4096, 380),
     ],
 )
@@ -144,11 +147,54 @@ def test_an_endpoint_that_reports_a_small_constant_is_not_taken_to_cut(project, 
     assert outcomes(project) == ["answered"] * 6
 
 
-def test_a_large_constant_is_found_out_and_not_remembered(project, model):
+def any_answer(call):
+    """Reviews the units of a call, and leaves one that has none to the stand-in."""
+    return review(call) if "u1" in call.schema["properties"] else None
+
+
+def purposes_and_outcomes(project):
+    return [(line["purpose"], line["outcome"]) for line in project.ledger()]
+
+
+@pytest.mark.parametrize("constant", [1500, 3000])
+def test_a_large_constant_is_found_out_by_one_tiny_call_and_not_remembered(project, model, constant):
     project.write(file_of(1000))
-    model.count_tokens = lambda text: 3000
+    model.answer, model.count_tokens = any_answer, lambda text: constant
     project.review()
+    assert purposes_and_outcomes(project) == [("count-check", "answered"), ("review", "answered")]
+    assert len(model.calls[1].text) < 500 and "total_" not in model.calls[1].text
     assert project.ask("estimate", "--force")["operations"] == 1
+
+
+def test_a_short_prompt_in_flight_shows_a_constant_with_no_extra_call(project, model):
+    project.write(file_of(1000) | one_per_folder(1))
+    model.count_tokens = lambda text: 2000
+    both_sent = threading.Barrier(2, timeout=60)
+
+    def answer(call):
+        both_sent.wait()
+        return review(call)
+
+    model.answer = answer
+    project.review()
+    assert outcomes(project) == ["answered"] * 2
+
+
+def test_a_cut_to_an_unusual_size_is_told_from_a_constant(project, model):
+    project.write(file_of(1000))
+    model.answer, model.count_tokens = any_answer, cuts_to(3333)
+    assert "at most 3,333 tokens" in project.quality("review", "--yes").err
+    assert purposes_and_outcomes(project)[:2] == [("count-check", "answered"), ("review", "promptCut")]
+    del model.calls[1]
+    assert lines_read_whole(model, 3333) == set(range(1, 1001))
+
+
+@pytest.mark.parametrize(("sent", "is_cut"), [(4700, False), (9500, True)])
+def test_a_round_count_in_proportion_to_the_others_is_no_cut(bench, sent, is_cut):
+    route = bench.router.route("file")
+    watch = ContextWatch("nowhere", route, Notices())
+    assert watch.check_count(route, prompt_of(7000), Usage(4490, 100), 0) is None
+    assert (watch.check_count(route, prompt_of(sent), Usage(3002, 100), 0) is not None) == is_cut
 
 
 def test_a_cut_verification_is_asked_again_with_less_code(project, model):

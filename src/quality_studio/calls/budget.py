@@ -17,6 +17,7 @@ class Account:
     running: list[Amount] = field(default_factory=list)
     begun: bool = False  # an answer has been paid for, and is worth nothing without the rest
     has_failed: bool = False  # one of its calls has failed for good, so no other may start
+    repeats: int = 0  # calls that ask again after an unreadable answer; no other starts until they have ended
 
     def stop_waiting_for(self, size: CallSize) -> None:
         """Removes the expected call that is most like this one."""
@@ -41,7 +42,7 @@ class Budget:
 
     def reserve(self, account: Account, amount: Amount) -> bool:
         """Sets what is reserved for an account, unless that would not fit. Returns whether it did."""
-        if self.limited:
+        if self.limited and amount != Amount():  # work that is paid for goes on even when the cap is passed
             others = [reserved for other, reserved in self._reserved.items() if other is not account]
             if not self._fits(total([self._spent, amount, *others])):
                 return False

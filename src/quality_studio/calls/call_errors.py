@@ -4,18 +4,26 @@
 class CallFailed(Exception):
     """This call cannot succeed, and its units fail."""
 
+    calls = 1  # how many have brought nothing, not counting retries after an error
+
 
 class ServerFailed(CallFailed):
     """Every attempt ended in a server error or a broken connection."""
 
 
-class UnreadableAnswer(CallFailed):
-    def __init__(self) -> None:
-        super().__init__("the answer could not be read, twice")
-
-
 class Rejected(CallFailed):
     """It failed for a reason that lies in this request, so a request with less in it may succeed."""
+
+
+class UnreadableAnswer(Rejected):
+    """Nothing could be made of the answer. A model that refuses one of the units may say so in prose."""
+
+    def __init__(self, *, was_repeated: bool) -> None:
+        message = "the answer could not be read"
+        if was_repeated:
+            message += ", twice"
+            self.calls = 2
+        super().__init__(message)
 
 
 class BadRequest(Rejected):

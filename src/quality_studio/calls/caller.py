@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Generic
@@ -12,15 +13,16 @@ from quality_studio.agents.contract import Agent, Failure, Reply
 from quality_studio.calls import ledger
 from quality_studio.calls.billing import charge_for, closing_line, opening_line
 from quality_studio.calls.budget import Account, Budget, total
-from quality_studio.calls.call_errors import ServerFailed
+from quality_studio.calls.call_errors import ServerFailed, UnreadableAnswer
 from quality_studio.calls.call_log import CallLog, request_key
 from quality_studio.calls.context_watch import ContextWatch
 from quality_studio.calls.cuts import find_cut
-from quality_studio.calls.forecast import Amount, CallSize, Forecast, Sort
+from quality_studio.calls.forecast import COUNT_CHECK, Amount, CallSize, Forecast, Sort
 from quality_studio.calls.notices import Notices
 from quality_studio.calls.pace import NotStarted, Pace
 from quality_studio.calls.retries import Retries, is_overload, message_of
 from quality_studio.calls.sender import Sender
+from quality_studio.calls.token_counts import TINY_PROMPT
 from quality_studio.catalog.routing import Route
 from quality_studio.errors import QualityError
 from quality_studio.formats.layout import Unit
@@ -30,6 +32,8 @@ from quality_studio.formats.words import Kind
 from quality_studio.review.answers import storable
 from quality_studio.review.prompts import Prompt
 from quality_studio.system.repository import Repository
+
+_MOST_USELESS_REPEATS = 3  # in a row; after that, an unreadable answer is not asked for again
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +45,7 @@ class Call(Generic[T]):
     units: list[Unit]
     read: Callable[[str], T | None]  # returns None for an answer that cannot be used
     shared_tokens: int = 0  # at the start of the prompt's text, which other prompts have too
+    is_repeat: bool = False  # of a call whose answer could not be read
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,8 @@ class Caller:
     _answered: set[Sort] = field(default_factory=set)
     _learning: set[Sort] = field(default_factory=set)
     _login_works: bool = False
+    _useless_repeats: int = 0
+    _in_flight: int = 0
     _contexts: dict[str, ContextWatch] = field(default_factory=dict)  # by model
     _notices: Notices = field(default_factory=Notices)
 
@@ -120,9 +127,11 @@ class Caller:
         route = account.route
         sort = self.forecast.sort_of(route, call.size)
         context = self._context_of(route)
-        async with self.pace.slot(lambda: account.has_failed or self._may_start(account, sort)):
+        async with self.pace.slot(lambda: account.has_failed or self._may_start(account, call, sort)):
             if account.has_failed:
                 raise NotStarted
+            if call.is_repeat and self._useless_repeats >= _MOST_USELESS_REPEATS:
+                raise UnreadableAnswer(was_repeated=False)
             context.check_before_sending(route, call.prompt)
             reserved = self._start_spending(account, call.size)
             if self.must_run_alone(route, call.size):
@@ -131,18 +140,26 @@ class Caller:
             self.log.begin(line, reserved)
             started = time.monotonic()
             outcome: Reply | Failure | None = None
+            ended = None
             cut = None
             try:
-                outcome = await self._sender.send(route, call.prompt)
-                cut = context.check_count(route, call.prompt, outcome.usage, call.shared_tokens)
+                outcome = await self._send(route, call.prompt)
+                ended = time.monotonic()
+                if context.needs_other_count(call.prompt, outcome.usage, call.shared_tokens):
+                    await self._get_other_count(route, call)
             finally:  # a cancelled call may have cost something too
                 self._learning.discard(sort)
-                line = closing_line(line, outcome, time.monotonic() - started, route, self.forecast.catalog)
+                seconds = (ended or time.monotonic()) - started
+                line = closing_line(line, outcome, seconds, route, self.forecast.catalog)
+                if outcome is not None:
+                    cut = context.check_count(route, call.prompt, outcome.usage, call.shared_tokens)
                 if cut:
                     line = replace(line, outcome="promptCut")
                 result = self._record(account, call, key, line, outcome, reserved)
 
             self._adjust_pace(result.line, outcome, started)
+            if call.is_repeat and result.line.outcome == "unreadable":
+                self._useless_repeats += 1
             if cut:
                 raise cut
             if isinstance(outcome, Reply):
@@ -153,12 +170,48 @@ class Caller:
                 raise context.note_too_long(route, call.prompt, message_of(outcome), outcome.context_tokens)
             return outcome
 
+    async def _send(self, route: Route, prompt: Prompt) -> Reply | Failure:
+        self._in_flight += 1
+        try:
+            outcome = await self._sender.send(route, prompt)
+        finally:
+            self._in_flight -= 1
+            self.pace.notify()
+        self._context_of(route).counts.note(prompt, outcome.usage.input_tokens)
+        return outcome
+
+    async def _get_other_count(self, route: Route, call: Call[T]) -> None:
+        """Waits for the counts of the calls in flight and, if they leave the doubt, makes one tiny call."""
+        counts = self._context_of(route).counts
+        with suppress(NotStarted):
+            await self.pace.until(lambda: not counts.are_in_doubt or not self._in_flight)
+            if counts.are_in_doubt and not counts.was_tiny_prompt_sent:
+                counts.was_tiny_prompt_sent = True
+                size = CallSize(level=call.size.level, purpose=COUNT_CHECK, input_tokens=TINY_PROMPT.tokens, units=1)
+                await self._send_for_count(route, Call(prompt=TINY_PROMPT, size=size, units=call.units, read=str))
+
+    async def _send_for_count(self, route: Route, call: Call[str]) -> None:
+        account = Account(route, [call.size])
+        reserved = self._start_spending(account, call.size)
+        line = opening_line(self.run_id, self.kind, route, call.size, call.units)
+        self.log.begin(line, reserved)
+        started = time.monotonic()
+        outcome = None
+        try:
+            outcome = await self._send(route, call.prompt)
+        finally:
+            line = closing_line(line, outcome, time.monotonic() - started, route, self.forecast.catalog)
+            self._record(account, call, None, line, outcome, reserved)
+            self.budget.release(account)
+
     def _context_of(self, route: Route) -> ContextWatch:
         if route.model not in self._contexts:
             self._contexts[route.model] = ContextWatch(self.agent.destination, route, self._notices)
         return self._contexts[route.model]
 
-    def _may_start(self, account: Account, sort: Sort) -> bool:
+    def _may_start(self, account: Account, call: Call[T], sort: Sort) -> bool:
+        if account.repeats and not call.is_repeat:
+            return False
         # A stored login may have to be renewed with a token that works only once, so one call goes first.
         if self.agent.shares_login and not self._login_works and self.pace.running:
             return False
@@ -168,6 +221,7 @@ class Caller:
         if line.outcome in ("answered", "unreadable", "promptCut", "rejected"):
             self._login_works = True
         if line.outcome == "answered":
+            self._useless_repeats = 0
             self.pace.succeeded()
         elif isinstance(outcome, Failure) and is_overload(outcome):
             self.pace.limited(started)
@@ -194,7 +248,7 @@ class Caller:
         self,
         account: Account,
         call: Call[T],
-        key: str,
+        key: str | None,  # None if the answer is of no use
         line: LedgerLine,
         outcome: Reply | Failure | None,
         reserved: Amount,
@@ -204,7 +258,7 @@ class Caller:
         if _was_turned_down(outcome):
             charged = Amount()
         text = None
-        if isinstance(outcome, Reply) and line.outcome == "answered":
+        if key and isinstance(outcome, Reply) and line.outcome == "answered":
             text = storable(outcome.text)
             self.log.end(line, charged, text, key)
         else:

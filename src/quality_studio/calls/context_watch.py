@@ -4,8 +4,9 @@ import time
 
 from quality_studio.calls.call_errors import PlannedTooLarge, TooLarge
 from quality_studio.calls.context_cache import LearnedContext, forget_context, keep_context, read_context
-from quality_studio.calls.cuts import find_cut, may_be_constant
+from quality_studio.calls.cuts import PromptCut, find_cut, may_be_constant
 from quality_studio.calls.notices import Notices
+from quality_studio.calls.token_counts import TokenCounts
 from quality_studio.catalog.routing import Route
 from quality_studio.formats.usage import Usage
 from quality_studio.review.prompts import Prompt
@@ -16,13 +17,12 @@ _HOW_TO_RAISE = "To raise a local server's context, set OLLAMA_CONTEXT_LENGTH fo
 
 class ContextWatch:
     def __init__(self, destination: str, route: Route, notices: Notices) -> None:
+        self.counts = TokenCounts()
         self._destination = destination
         self._model = route.model
         self._notices = notices
         self._largest_read = 0  # the most input tokens counted for a prompt that was not cut
         self._counts_of_cuts: set[int] = set()
-        self._overcounts: set[int] = set()  # of prompts that were far shorter than that
-        self._constant: int | None = None  # what the endpoint reports whatever it is sent
         self._is_from_cache = True
         self._known = read_context(destination, route.model)
         if self._known and self._known.tokens < route.context_tokens:  # the user's setting outranks it
@@ -39,12 +39,20 @@ class ContextWatch:
         if context and prompt.tokens > context // 2:
             raise PlannedTooLarge(f"The prompt does not fit in {context:,} tokens. {_HOW_TO_RAISE}", context)
 
+    def needs_other_count(self, prompt: Prompt, usage: Usage, shared_tokens: int) -> bool:
+        """Whether the usage looks like a cut, but may be what the endpoint reports for any prompt."""
+        return self.counts.are_in_doubt and self._find_cut(prompt, usage, shared_tokens) is not None
+
     def check_count(self, route: Route, prompt: Prompt, usage: Usage, shared_tokens: int) -> TooLarge | None:
         """Returns the error of a call whose usage shows that the model did not have all of the prompt before it."""
         counted = usage.input_tokens
-        if not counted or self._is_constant(prompt, counted):
+        if not counted:
             return None
-        cut = find_cut(prompt, usage, shared_tokens=shared_tokens, largest_read=self._largest_read)
+        if self.counts.are_constant:
+            if self._known and self._known.cuts and self._known.tokens == counted:
+                self._forget()
+            return None
+        cut = self._find_cut(prompt, usage, shared_tokens)
         if cut:
             if cut.is_certain or (counted in self._counts_of_cuts and counted >= self._largest_read):
                 self._learn(cut.context_tokens, cuts=True)
@@ -53,6 +61,7 @@ class ContextWatch:
             return TooLarge(f"{cause} {_HOW_TO_RAISE}", self._smaller_context(route))
 
         self._largest_read = max(self._largest_read, counted)
+        self.counts.note_read_whole(prompt, counted)
         if self._known and counted > self._known.tokens:
             self._forget()
         if self._known and self._known.cuts and (usage.total or 0) > self._known.tokens:
@@ -71,16 +80,15 @@ class ContextWatch:
             self._learn(prompt.tokens, cuts=False)
         return TooLarge(f"{message} {_HOW_TO_RAISE}", self._smaller_context(route))
 
-    def _is_constant(self, prompt: Prompt, counted: int) -> bool:
-        """An endpoint does not count at all if it reports the same for a short prompt as for one that seemed cut."""
-        if counted > prompt.tokens * 1.3 and may_be_constant(counted):
-            self._overcounts.add(counted)
-        elif counted in self._overcounts and prompt.prompt_tokens > counted:
-            self._constant = counted
-        if counted in self._overcounts and counted in self._counts_of_cuts and self._constant != counted:
-            self._constant = counted
-            self._forget()
-        return counted == self._constant
+    def _find_cut(self, prompt: Prompt, usage: Usage, shared_tokens: int) -> PromptCut | None:
+        counted = usage.input_tokens or 0
+        cut = find_cut(prompt, usage, shared_tokens=shared_tokens, largest_read=self._largest_read)
+        if cut is None or not may_be_constant(counted) or not self.counts.is_in_proportion(prompt, counted):
+            return cut
+        # A thrifty tokenizer has probably hit a round number. That is sure if a cut would have left only half.
+        if cut.context_tokens > counted * 1.5:
+            return None
+        return PromptCut(cut.context_tokens, is_certain=False)
 
     def _smaller_context(self, route: Route) -> int | None:
         """Returns the context to plan for, if that is less than the route was planned for."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from quality_studio.formats.usage import Usage
 from quality_studio.review.prompts import Prompt
-from quality_studio.review.sizes import BYTES_PER_TOKEN
+from quality_studio.review.sizes import BYTES_PER_TOKEN, SMALLEST_CONTEXT
 
 # No tokenizer fits this much source into one token, once runs of one character are taken out.
 _MOST_BYTES_PER_TOKEN = 7
@@ -61,7 +61,8 @@ def _cut_to_usual_size(prompt: Prompt, counted: int) -> PromptCut | None:
             if may_be_longer or estimated > counted:
                 return PromptCut(context, is_certain=_is_well_over(prompt, counted, 1))
     for context in (counted, counted + 1):
-        if _is_usual_size(context) and estimated > counted:
+        may_be_longer = context >= SMALLEST_CONTEXT and estimated * _GREEDIEST_TOKENIZER > counted
+        if _is_usual_size(context) and (may_be_longer or estimated > counted):
             return PromptCut(context, is_certain=_is_well_over(prompt, counted, 1.5))
     return None
 

@@ -18,6 +18,7 @@ from quality_studio.formats.usage import Usage
 from quality_studio.formats.words import Kind, Level
 
 FOLLOW_UP = "follow-up"  # the purpose of the call that shows a reviewer what it asked for
+COUNT_CHECK = "count-check"  # the purpose of the tiny call that shows whether an endpoint counts tokens at all
 _REMEMBERED = 200  # calls of each sort
 _VERIFICATIONS_PER_UNIT = 0.2  # with no history
 
@@ -59,7 +60,7 @@ class Forecast:
             self._note_rejection(line)
 
     def _note_rejection(self, line: LedgerLine) -> None:
-        if line.purpose == FOLLOW_UP:
+        if line.purpose in (FOLLOW_UP, COUNT_CHECK):
             return
         rejected = self._rejected.setdefault((line.requested_model or line.model, line.kind), set())
         if line.outcome in ("rejected", "setup", "unreadable"):
@@ -78,7 +79,7 @@ class Forecast:
     def learn(self, line: LedgerLine) -> None:
         if line.outcome not in ("answered", "unreadable", "rejected") or not line.tokens.total:
             return
-        if line.purpose == TRIAL_PURPOSE:  # scaled up to the length of a review, its answer would be far too long
+        if line.purpose in (TRIAL_PURPOSE, COUNT_CHECK):  # scaled up to a review, its answer would be far too long
             return
         sort = (line.requested_model or line.model, line.thinking, line.level, line.purpose)
         for key in (sort, None):

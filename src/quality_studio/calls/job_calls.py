@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 from quality_studio.calls.budget import Account
@@ -13,7 +13,6 @@ from quality_studio.calls.pace import NotStarted
 from quality_studio.formats.ledger import LedgerLine
 from quality_studio.formats.record import T
 
-_READ_ATTEMPTS = 2
 Question = TypeVar("Question")
 
 
@@ -42,17 +41,27 @@ class JobCalls:
     ) -> AsyncIterator[Attempt[Question, T]]:
         """Asks the questions in one call, and once more those whose answers cannot be read. Yields after each call."""
         try:
-            for _ in range(_READ_ATTEMPTS):
-                result = await self._caller.ask(self._account, call_for(questions))
+            for ask in (self._ask, self._ask_again):
+                result = await ask(call_for(questions))
                 answers = result.value or [None] * len(questions)
                 yield Attempt(questions=questions, answers=answers, line=result.line)
                 questions = [question for question, answer in zip(questions, answers, strict=True) if answer is None]
                 if not questions:
                     return
-            raise UnreadableAnswer
+            raise UnreadableAnswer(was_repeated=True)
         except CallFailed:
             self._account.has_failed = True
             raise
+
+    async def _ask(self, call: Call[T]) -> AnsweredCall[T]:
+        return await self._caller.ask(self._account, call)
+
+    async def _ask_again(self, call: Call[T]) -> AnsweredCall[T]:
+        self._account.repeats += 1
+        try:
+            return await self._ask(replace(call, is_repeat=True))
+        finally:
+            self._account.repeats -= 1
 
     async def ask_until_readable(self, call: Call[T]) -> tuple[T, list[LedgerLine]]:
         """Asks one question. Returns the value of its answer, with the line of each call."""
@@ -76,7 +85,7 @@ class JobCalls:
         waiting = list(self._account.waiting)
         self._account.waiting.append(call.size)
         try:
-            return await self._caller.ask(self._account, call)
+            return await self._ask(call)
         except NotStarted:
             if self._caller.pace.stop:
                 raise

@@ -222,7 +222,7 @@ class Runner:
         errors = self._streak.errors
         reason = _describe(errors[-1])
         if len(errors) > 1 and not isinstance(errors[-1], BadRequest):
-            reason = f"{len(errors)} calls in a row failed. The last: {reason}"
+            reason = f"{self._streak.failed_calls} calls in a row failed. The last: {reason}"
         self._pace.halt("failed", reason)
 
 

@@ -1,6 +1,6 @@
 """Tells a run in which nothing can succeed from one that has met a few bad units."""
 
-from quality_studio.calls.call_errors import BadRequest, ServerFailed, TooLarge
+from quality_studio.calls.call_errors import BadRequest, CallFailed, ServerFailed, TooLarge
 
 _MOST_FAILURES = 12
 _FEWEST_SAMPLES = 4
@@ -17,6 +17,7 @@ class FailureStreak:
 
     def __init__(self) -> None:
         self.errors: list[Exception] = []
+        self.failed_calls = 0
         self.has_ever_succeeded = False
         self._samples: list[object] = []
         self._failed_samples = 0
@@ -32,11 +33,13 @@ class FailureStreak:
     def succeeded(self) -> None:
         self.has_ever_succeeded = True
         self.errors = []
+        self.failed_calls = 0
         self._samples = []
         self._failed_samples = 0
 
     def failed(self, job: object, error: Exception, *, was_split: bool) -> None:
         self.errors.append(error)
+        self.failed_calls += error.calls if isinstance(error, CallFailed) else 1
         if was_split and isinstance(error, TooLarge) and self._samples == [job]:
             self._samples = []  # its smaller jobs are at the front: one unit is followed down to its smallest parts
         elif job in self._samples:
@@ -53,4 +56,4 @@ class FailureStreak:
     def is_hopeless(self) -> bool:
         if self._failed_samples < _FEWEST_SAMPLES:
             return False
-        return self.points_to_endpoint or len(self.errors) >= _MOST_FAILURES
+        return self.points_to_endpoint or self.failed_calls >= _MOST_FAILURES

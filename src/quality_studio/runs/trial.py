@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
+from quality_studio.agents import registry
 from quality_studio.agents.contract import Failure, Reply
 from quality_studio.calls.forecast import Forecast
 from quality_studio.calls.retries import message_of
@@ -57,6 +58,7 @@ class TrialPlan:
     expected_usage: Usage
     expected_cost: float | None
     notes: list[str]
+    base_url: str | None
 
 
 class Trial(Record, frozen=True, kw_only=True):
@@ -88,7 +90,12 @@ def plan_trial(paths: list[Path], flags: Mapping[str, Any]) -> TrialPlan:
     cost = forecast.cost(route, usage)
     _check_cap(settings, usage, cost)
     return TrialPlan(
-        call=call, repository=repository, expected_usage=usage, expected_cost=cost, notes=[*notes, *choice.notes]
+        call=call,
+        repository=repository,
+        expected_usage=usage,
+        expected_cost=cost,
+        notes=[*notes, *choice.notes],
+        base_url=settings.base_url,
     )
 
 
@@ -112,9 +119,10 @@ def _check_cap(settings: Settings, usage: Usage, cost: float | None) -> None:
 
 
 def run_trial(plan: TrialPlan) -> Trial:
+    copies_before = _schema_copies(plan)
     made = _make_recorded_call(plan)
     if isinstance(made.outcome, Reply):
-        checks = _checks_of_reply(made.outcome, made.line)
+        checks = _checks_of_reply(made.outcome, made.line, schema_was_dropped=_schema_copies(plan) > copies_before)
     else:
         checks = _checks_of_failure(made.outcome, made.line)
     return Trial(
@@ -128,6 +136,14 @@ def run_trial(plan: TrialPlan) -> Trial:
     )
 
 
+def _schema_copies(plan: TrialPlan) -> int:
+    """Returns how often the next request will hold its schema. An agent adds a copy once it finds the first ignored."""
+    copies_of = registry.spec(plan.call.agent.name).schema_copies
+    if copies_of is None:
+        return 1
+    return copies_of(plan.base_url, plan.call.route.model)
+
+
 def _make_recorded_call(plan: TrialPlan) -> MadeCall:
     run_id = f"doctor-{uuid4().hex[:20]}"
     if plan.repository is None:
@@ -137,10 +153,17 @@ def _make_recorded_call(plan: TrialPlan) -> MadeCall:
         return asyncio.run(make_call(plan.call, run_id, CallBooks(plan.repository, journal.calls)))
 
 
-def _checks_of_reply(reply: Reply, line: LedgerLine) -> list[Check]:
+def _checks_of_reply(reply: Reply, line: LedgerLine, *, schema_was_dropped: bool) -> list[Check]:
     answer = read_object(reply.text, _UNIT_KEYS)
     if all(read_unit_answer(answer.get(key), _ASPECTS) for key in _UNIT_KEYS):
         schema = Check("schema", "ok", detail="The answer is a readable review.")
+    elif schema_was_dropped:
+        schema = Check(
+            "schema",
+            "problem",
+            detail="The endpoint seems to ignore `response_format`, so later calls show the schema in the prompt too.",
+            fix="Run `quality doctor --try` again to see whether that is enough.",
+        )
     else:
         schema = Check(
             "schema",
