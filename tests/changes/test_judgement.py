@@ -308,3 +308,10 @@ def test_an_answer_needs_every_rating_and_nothing_else():
     assert read_judgement(f'Here: {{{three}, "architectureDrift": {rated}}}').risk.rating == "poor"
     assert read_judgement(f"{{{three}}}") is None
     assert read_judgement(f'{{{three}, "architectureDrift": {{"rating": "fine"}}}}') is None
+
+
+def test_an_excluded_file_is_not_sent_when_it_is_deleted_with_its_rule(project, model):
+    scope = '{"rules": [{"action": "exclude", "pattern": "k.py", "reason": "Private."}]}'
+    change(project, {"a.py": "x = 1\n", "k.py": "hidden = 1\n", ".quality/scope.json": scope}, {"a.py": "x = 2\n"})
+    assert {"path": "k.py", "reason": "Private."} in judged(project, "--last", "1")["leftOut"]
+    assert "hidden" not in sent(model)

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,11 +10,13 @@ from typing import NamedTuple
 
 from quality_studio.changes.judgement_files import SendablePart, keys_only, sendable_part
 from quality_studio.changes.judgement_messages import commit_messages
+from quality_studio.errors import QualityError
 from quality_studio.formats import layout
 from quality_studio.formats.change import ChangeSet, TouchedFile
 from quality_studio.formats.judgement import LeftOut
 from quality_studio.review.change_prompts import FileDiff
-from quality_studio.source.file_info import ENCRYPTED, size_limit
+from quality_studio.source.commit_tree import CommitTree
+from quality_studio.source.file_info import ENCRYPTED, FileInfo, size_limit
 from quality_studio.source.file_text import is_encrypted
 from quality_studio.source.masker import Masker
 from quality_studio.source.scope import ATTRIBUTES, Candidate, Exclusion, by_content
@@ -52,7 +55,7 @@ def _paths(file: TouchedFile) -> list[str]:
 
 
 def sendable_diff(tree: WorkingTree, change: ChangeSet) -> SendableDiff:
-    """Returns the masked diff of a change, and the files that it leaves out. Today's scope decides which those are."""
+    """Returns the masked diff of a change, and the files that it leaves out."""
     files = [file for file in change.files if file.text_changed]
     by_name = _scope_by_name(tree, files)
     reasons = _withheld_by_name(tree, change, files, by_name)
@@ -159,6 +162,7 @@ def _withheld_by_name(
 ) -> dict[TouchedFile, str]:
     """Returns the files that are not sent, with the reason. Either name counts, so renaming `.env` does not send it."""
     ignored = _ignored(tree, change, set(by_name))
+    excluded_then = _excluded_then(tree, change, list(by_name))
     filters = git.attributes(tree.repository.root, ("filter",), by_name)  # the tree knows none of a deleted file
     reasons = {}
     for file in files:
@@ -171,10 +175,28 @@ def _withheld_by_name(
             reasons[file] = f"a {file.type}"
         elif exclusions:
             reasons[file] = exclusions[0].reason
+        elif earlier_reasons := [excluded_then[path] for path in _paths(file) if path in excluded_then]:
+            reasons[file] = earlier_reasons[0]
         elif any(is_encrypted(filters.get(path, {})) for path in _paths(file)):
             reasons[file] = ENCRYPTED
         elif not ignored.isdisjoint(_paths(file)):
             reasons[file] = "git ignores it"
+    return reasons
+
+
+def _excluded_then(tree: WorkingTree, change: ChangeSet, paths: list[str]) -> dict[str, str]:
+    """Returns the files that either commit keeps private, with the reason. A file and its rule may go together."""
+    reasons = {}
+    with GitObjects(tree.repository.root) as objects:
+        for commit in (change.base_commit, change.result_commit):
+            if commit is None:
+                continue
+            committed = CommitTree(tree.repository, objects, commit)
+            with suppress(QualityError):  # today's rules still hold where that commit's were broken
+                committed.scope = committed.read_scope()
+            for path, known in committed.classify_by_name(committed.git.entries(paths)).items():
+                if isinstance(known, FileInfo) and known.category in ("scope", "secret"):
+                    reasons[path] = known.reason or ""
     return reasons
 
 
