@@ -16,7 +16,7 @@ from tests.support.reviewer import finding, review, units_in
 from tests.support.stand_in import Fault
 
 CASES = load_cases()
-FOUR = {case.name: case for case in CASES if case.name in ("billing", "checkout", "polls", "radio")}
+FOUR = {case.name: case for case in CASES if case.name in ("mailing", "markets", "mirrors", "terrain")}
 TELLING = re.compile(r"(?i)\b(bug|defect|planted|clean|twin|todo|fixme|(un)?safe|insecure|vulnerab|leak|slow|wrong)")
 
 
@@ -38,14 +38,14 @@ def test_a_pair_applies_parses_and_gives_nothing_away(case):
 
 
 def test_the_corpus_is_even_and_so_is_every_subset():
-    assert len({(case.kind, case.language, case.difficulty) for case in CASES}) == len(CASES) == 45
+    assert len({(case.kind, case.language, case.difficulty) for case in CASES}) == len(CASES) == 30
     assert len({case.file.lower() for case in CASES}) == len(CASES)
-    assert 15 <= sum(case.twins[1].path(shared=True).startswith("east") for case in CASES) <= 30
+    assert 10 <= sum(case.twins[1].path(shared=True).startswith("east") for case in CASES) <= 20
     assert balanced(CASES, 1) == balanced(CASES, 1) != balanced(CASES, 2)
     for seed in range(5):
         ordered = balanced(CASES, seed)
-        for limit in range(5, 46):
-            for trait, groups, spread in (("kind", 3, 1), ("language", 5, 2)):
+        for limit in range(5, 31):
+            for trait, groups, spread in (("kind", 2, 1), ("language", 5, 2)):
                 counts = Counter(getattr(case, trait) for case in ordered[:limit]).values()
                 assert len(counts) == groups and max(counts) - min(counts) <= spread
 
@@ -74,28 +74,30 @@ def rows_of(done):
 
 
 def scripted(call):
-    """billing is found, but not in a shared call. checkout is flagged in both twins. polls is found, then refuted.
+    """mailing is found, but not in a shared call. markets is flagged in both twins. mirrors is found, then refuted.
 
-    radio is missed: its planted twin gets an invented quote and a finding elsewhere, its clean twin a low finding.
+    terrain is missed: its planted twin gets an invented quote and a finding elsewhere, its clean twin a low finding.
     """
     if "f1" in call.schema["properties"]:
-        return {"f1": {"reason": "Traced.", "verdict": "refuted" if "tally.go" in call.prompt else "upheld"}}
+        return {"f1": {"reason": "Traced.", "verdict": "refuted" if "fastest.go" in call.prompt else "upheld"}}
 
     def find(unit):
         shown = {text.strip(): number for _, number, text in unit.lines}
         wanted = {
-            "net = gross + discount": "high" if len(units_in(call)) == 1 else None,
-            "total += items[index].priceCents * items[index].quantity;": "medium",
-            "var votes map[string]int": "high",
+            FOUR["mailing"].new.strip(): "high" if len(units_in(call)) == 1 else None,
+            FOUR["markets"].old.strip(): "medium",
+            FOUR["markets"].new.strip(): "medium",
+            FOUR["mirrors"].new.strip(): "high",
         }
         found = [
             finding(text, shown[text], severity=level) for text, level in wanted.items() if level and text in shown
         ]
-        if "trackIds.remove(trackId);" in shown:
-            invented = finding("queue.discard(everything)", shown["trackIds.remove(trackId);"])
-            found += [invented, finding("trackIds.add(trackId);", severity="medium")]
-        elif "trackIds.remove(Integer.valueOf(trackId));" in shown:
-            found.append(finding("trackIds.add(0, trackId);", severity="low"))
+        first_line = unit.lines[0][2]
+        if "return column ^ row;" in shown:
+            invented = finding("queue.discard(everything)", shown["return column ^ row;"])
+            found += [invented, finding(first_line, severity="medium")]
+        elif "return column * SIDE + row;" in shown:
+            found.append(finding(first_line, severity="low"))
         return found
 
     return review(call, find)
@@ -139,8 +141,8 @@ def test_nothing_is_spent_without_consent(project, model):
 
 @pytest.mark.programs
 def test_an_unread_pair_is_no_miss_and_is_continued(project, model):
-    arguments = ["--yes", "--modes", "single", "--cases", "billing", "polls"]
-    model.answer = lambda call: Fault(answer="No.") if "gross + discount" in call.prompt else scripted(call)
+    arguments = ["--yes", "--modes", "single", "--cases", "mailing", "mirrors"]
+    model.answer = lambda call: Fault(answer="No.") if "excluded = [normalise" in call.prompt else scripted(call)
     assert rows_of(benchmark(project, *arguments, code=1))["single"]["recall"] == "1/1 (100%)"
     model.answer, before = scripted, len(model.calls)
     assert rows_of(benchmark(project, *arguments))["single"]["recall"] == "2/2 (100%)"
