@@ -133,6 +133,7 @@ def _reported_again(report: PlacedFinding, prior: PriorFinding) -> PlacedFinding
         mark, claim=prior.mark.claim, moved_from=prior.mark.moved_from, was_there_before=prior.mark.was_there_before
     )
     earlier = prior.mark
+    mark = replace(mark, first_seen=earlier.first_seen)
     if not at_least(as_reviewed(prior.finding, earlier).severity, finding.severity):
         return as_recorded(finding, mark)  # it is worse than what a verifier may have judged
     mark = replace(mark, verdict=earlier.verdict, verdict_reason=earlier.verdict_reason)

@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from quality_studio.findings.counting import WhyNotCounted, is_excluded, why_not_counted
-from quality_studio.formats.finding import CellPlace, Finding, Mark
+from quality_studio.formats.finding import ON_OR_BEFORE, CellPlace, Finding, Mark
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import SparseRecord
 from quality_studio.formats.review import Review
@@ -44,6 +44,8 @@ class ListedFinding(SparseRecord, frozen=True, kw_only=True):
     code_gone: bool = False  # the definition or file that held it was deleted
     was_there_before: bool = False  # so said a reviewer who was shown a change
     claim: str | None = None  # see `Mark.claim`
+    first_seen: str | None = None  # a UTC day
+    may_be_older: bool = False  # its first report was not dated, and `first_seen` is the earliest day known
     verdict: Literal["upheld", "refuted"] | None = None  # of its verification
     verdict_reason: str | None = None
     reviewer_severity: Severity | None = None  # if its verification lowered `severity`
@@ -104,6 +106,7 @@ def list_finding(finding: Finding, mark: Mark, unit: Unit, kind: Kind) -> Listed
         end_line = finding.range.end.line
     if finding.source:
         sensor = finding.source.sensor_id
+    first_seen = mark.first_seen or ""
     listed = ListedFinding(
         fingerprint=finding.fingerprint,
         path=finding.locations[0].path if finding.locations else unit.path,
@@ -125,6 +128,8 @@ def list_finding(finding: Finding, mark: Mark, unit: Unit, kind: Kind) -> Listed
         rests_on=sorted({dependency.path for dependency in mark.rests_on}),
         was_there_before=mark.was_there_before,
         claim=mark.claim,
+        first_seen=first_seen.removeprefix(ON_OR_BEFORE)[:10] or None,
+        may_be_older=first_seen.startswith(ON_OR_BEFORE),
         verdict=mark.verdict,
         verdict_reason=mark.verdict_reason,
         reviewer_severity=mark.reviewer_severity,

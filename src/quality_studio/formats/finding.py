@@ -8,6 +8,8 @@ from msgspec.structs import replace
 from quality_studio.formats.record import Record, SparseRecord
 from quality_studio.formats.words import Severity
 
+ON_OR_BEFORE = "../"  # as in an ISO 8601 interval with an open start
+
 
 class Position(Record, frozen=True, order=True):
     """A place in a file. Lines and columns start at 1, and columns count code points."""
@@ -109,6 +111,7 @@ class Mark(SparseRecord, frozen=True):
     surroundings: Surroundings | None = None
     holder: Holder | None = None
     claim: str | None = None  # a short hash of its first title and definition, which tells apart two that share an id
+    first_seen: str | None = None  # the UTC day of its first report. After `ON_OR_BEFORE`, it may be older.
     unverified: bool = False  # unanchored: its quote is nowhere in the unit
     claimed_line: int | None = None  # unanchored: the line that the reviewer named, which only prompts use
     to_recheck: bool = False  # its quote was edited away, and its range is the nearest line

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from quality_studio.formats import hashes
 from quality_studio.formats.evidence import Evidence, Security
-from quality_studio.formats.finding import Ending, Finding, Mark
+from quality_studio.formats.finding import ON_OR_BEFORE, Ending, Finding, Mark
 from quality_studio.formats.grades import Grade
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import Record, SparseRecord, Unreadable, read_versioned
@@ -179,7 +179,14 @@ class Review(SparseRecord, frozen=True, kw_only=True):
         return paths
 
     def mark(self, finding: Finding) -> Mark:
-        return self.marks.get(finding.fingerprint) or Mark()
+        """Returns the finding's mark. One that does not say when it was first seen is at least as old as the review.
+
+        That does not hold for a sensor's finding, since evidence is renewed without a new review.
+        """
+        mark = self.marks.get(finding.fingerprint) or Mark()
+        if mark.first_seen or finding.source:
+            return mark
+        return replace(mark, first_seen=ON_OR_BEFORE + self.reviewed_at[:10])
 
 
 def own_hash(unit: Unit, inputs: list[SubjectInput]) -> str:

@@ -97,9 +97,9 @@ def compose(
     subject: Subject, answers: list[UnitAnswer], kind: Kind, reviewer: Reviewer, reading: Reading, dismissed: Dismissed
 ) -> Review:
     """Returns the review. All answers bring findings, the last one sums up, and the lowest score stands."""
-    placed = [_as_stored(subject, one) for one in _findings(subject, answers, kind)]
-    moved = [one for one in subject.departed if one.placement != "gone"]
     now = timestamp()
+    placed = [_as_stored(subject, _dated(one, now)) for one in _findings(subject, answers, kind)]
+    moved = [one for one in subject.departed if one.placement != "gone"]
     findings = [one.finding for one in placed]
     overall = grade(min(answer.score for answer in answers), _rationale(findings))
     standards = [guideline.standard for guideline in subject.guidelines]
@@ -142,6 +142,13 @@ def _findings(subject: Subject, answers: list[UnitAnswer], kind: Kind) -> list[P
         is_first_review=subject.previous is None,
     )
     return reconcile(anchor_reports(subject, kind, reports), known, withdrawn, subject.sources)
+
+
+def _dated(placed: PlacedFinding, now: str) -> PlacedFinding:
+    """Gives a new finding the day of its first report."""
+    if placed.mark.first_seen:
+        return placed
+    return replace(placed, mark=msgspec.structs.replace(placed.mark, first_seen=now[:10]))
 
 
 def _as_stored(subject: Subject, placed: PlacedFinding) -> PlacedFinding:

@@ -1591,6 +1591,9 @@ export interface components {
             /** @default false */
             wasThereBefore?: boolean;
             claim?: string | null;
+            firstSeen?: string | null;
+            /** @default false */
+            mayBeOlder?: boolean;
             /** @enum {null|string} */
             verdict?: "upheld" | "refuted" | null;
             verdictReason?: string | null;
