@@ -39,6 +39,15 @@ class Comparison(Record, frozen=True):
     resolved: list[ListedFinding]
 
 
+class Baseline(Record, frozen=True, kw_only=True):
+    """What stood when the pinned run ended."""
+
+    run_id: str
+    ended_at: str
+    commit: str | None
+    findings: dict[Unit, list[ListedFinding]]  # for every unit that had a grade
+
+
 def baseline_of(repository: Repository, kind: Kind) -> str | None:
     """Returns the id of the pinned run of a kind."""
     file = layout.baseline_path(kind)
@@ -49,6 +58,22 @@ def baseline_of(repository: Repository, kind: Kind) -> str | None:
         return read_versioned(decode(data), _Pin, _VERSION).run_id
     except Unreadable as error:
         raise QualityError("bad-snapshot", f"{file} {error}.", "Remove it and pin a run again.") from None
+
+
+def load_baseline(repository: Repository, kind: Kind) -> Baseline | None:
+    """Returns the pinned baseline of a kind, or None if no run is pinned."""
+    run_id = baseline_of(repository, kind)
+    if run_id is None:
+        return None
+    run = show_run(repository, run_id)
+    if run.kind != kind:
+        raise QualityError("no-baseline", f"The pinned run is a {run.kind} run.", "Pin another.")
+    return Baseline(
+        run_id=run.run_id,
+        ended_at=run.finished_at or run.created_at,
+        commit=run.commit,
+        findings={unit: outcome.findings for unit, outcome in _graded(run).items()},
+    )
 
 
 def pin(repository: Repository, name: str | None) -> Snapshot:

@@ -85,11 +85,12 @@ def _gap(kind: Kind, stored_sensor: str, reasons: list[tuple[Unit, str]]) -> Sen
         aggregates=aggregates,
         reason=reason,
         summary=f"{summary}: {reason.rstrip('.')}.",
-        next_step=_next_step(kind, levels.keys()),
+        next_step=next_step_for(kind, levels.keys()),
     )
 
 
-def _next_step(kind: Kind, levels: Collection[Level]) -> str:
+def next_step_for(kind: Kind, levels: Collection[Level]) -> str:
+    """Returns what to do about a sensor that could not check the reviews of these levels."""
     command = "quality review"
     if kind != "code":
         command += f" --kind {kind}"

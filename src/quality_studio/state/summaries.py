@@ -52,6 +52,7 @@ class ReviewSummary(msgspec.Struct, frozen=True, array_like=True, gc=False, tag=
     policy: tuple[str, ...]  # see `policy_of`
     score: int
     findings: tuple[FindingSummary, ...]
+    model: str
     tier: Tier | None
     share_seen: float | None
     reviewed_at: str
@@ -160,6 +161,7 @@ def summary_of(file: str, review: Review) -> ReviewSummary:
         policy=policy_of(review.review_inputs.standards),
         score=review.grade.score,
         findings=tuple(findings),
+        model=review.reviewer.model,
         tier=review.reading.tier if review.reading else None,
         share_seen=review.reading.share_seen if review.reading else None,
         reviewed_at=review.reviewed_at,

@@ -58,3 +58,15 @@ def percent(share: float) -> str:
     if share < 0.01:
         return "less than 1%"
     return f"{int(share * 100)}%"
+
+
+def money(usd: float | None, unpriced: int = 0) -> str:
+    """Formats a sum of dollars. It is a lower bound if `unpriced` calls are missing from it."""
+    if usd is None:
+        return "unknown"
+    amount = f"${usd:,.2f}"
+    if usd < 0.1 and usd != round(usd, 2):  # cents alone would hide most of it
+        amount = f"${usd:.4f}"
+    if unpriced:
+        return f"at least {amount}"
+    return amount

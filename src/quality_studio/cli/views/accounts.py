@@ -10,10 +10,10 @@ from quality_studio.calls.usage import UsageReport, UsageRow
 from quality_studio.catalog.sync import Synced
 from quality_studio.catalog.table import DatedPrice, ModelRow
 from quality_studio.cli.output import Text, dim, say, table, word
-from quality_studio.cli.views.figures import bar, money, number
+from quality_studio.cli.views.figures import bar, number
 from quality_studio.formats.words import AgentName
 from quality_studio.runs.doctor import Check
-from quality_studio.system.text import count, printable
+from quality_studio.system.text import count, money, printable
 
 
 def show_usage(report: UsageReport) -> None:

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import msgspec
 
 from quality_studio.cli.output import Text, bold, dim, print_json, say, table, verbatim
-from quality_studio.cli.views.figures import duration, money
+from quality_studio.cli.views.figures import duration
 from quality_studio.cli.views.terms import cap_text, route_text, spent_text
 from quality_studio.formats.run import Cap, Run
 from quality_studio.runs.costliest import CostlyFile
 from quality_studio.runs.estimate import CallEstimate, Estimate
 from quality_studio.runs.proposal import Proposal
 from quality_studio.source.packaging.edits import PackagingEdit
-from quality_studio.system.text import count
+from quality_studio.system.text import count, money
 
 _MOST_COSTLY_SHOWN = 3
 _Row = tuple[str, str]  # a name and its text

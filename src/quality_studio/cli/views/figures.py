@@ -1,4 +1,4 @@
-"""Numbers, money, durations and shares, as the terminal shows them."""
+"""Numbers, durations and shares, as the terminal shows them."""
 
 _FILLED = "█"
 _EMPTY = "░"
@@ -8,18 +8,6 @@ def number(value: int | None) -> str:
     if value is None:
         return "unknown"
     return f"{value:,}"
-
-
-def money(usd: float | None, unpriced: int = 0) -> str:
-    """Formats a sum of dollars. It is a lower bound if `unpriced` calls are missing from it."""
-    if usd is None:
-        return "unknown"
-    amount = f"${usd:,.2f}"
-    if usd < 0.1 and usd != round(usd, 2):  # cents alone would hide most of it
-        amount = f"${usd:.4f}"
-    if unpriced:
-        return f"at least {amount}"
-    return amount
 
 
 def duration(seconds: float) -> str:

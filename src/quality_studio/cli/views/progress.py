@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 from quality_studio.calls.notices import LOGGER
 from quality_studio.cli.output import Text, dim, say, styled_line, word
-from quality_studio.cli.views.figures import bar, duration, money, number
+from quality_studio.cli.views.figures import bar, duration, number
 from quality_studio.formats.grades import band_of
 from quality_studio.formats.run import Run
 from quality_studio.runs.snapshot import UnitOutcome
-from quality_studio.system.text import count, one_line, printable
+from quality_studio.system.text import count, money, one_line, printable
 
 if TYPE_CHECKING:
     from rich.live import Live

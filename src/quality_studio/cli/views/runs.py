@@ -8,7 +8,7 @@ from pathlib import Path
 
 from quality_studio.calls.call_log import PaidAnswer
 from quality_studio.cli.output import Text, bold, dim, say, table, verbatim, word
-from quality_studio.cli.views.figures import money, number
+from quality_studio.cli.views.figures import number
 from quality_studio.cli.views.findings import show_briefly
 from quality_studio.cli.views.terms import cap_text, route_text, spent_text
 from quality_studio.findings.listed import ListedFinding, worst_first
@@ -17,7 +17,7 @@ from quality_studio.formats.run import Cap, Counts, Run
 from quality_studio.runs.comparison import Comparison
 from quality_studio.runs.snapshot import Snapshot, UnitOutcome
 from quality_studio.system.sparse import SkippedFiles
-from quality_studio.system.text import count
+from quality_studio.system.text import count, money
 
 _MOST_FINDINGS = 8
 _MOST_NAMED_UNITS = 10

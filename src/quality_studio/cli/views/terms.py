@@ -1,8 +1,8 @@
 """The route, cap and spending of a run, worded the same in its estimate and in its result."""
 
-from quality_studio.cli.views.figures import money, number
+from quality_studio.cli.views.figures import number
 from quality_studio.formats.run import Cap, Run, RunRoute
-from quality_studio.system.text import count
+from quality_studio.system.text import count, money
 
 
 def route_text(route: RunRoute) -> str:

@@ -2,8 +2,9 @@
 
 from quality_studio.cli.output import Text, bold, dim, say, table
 from quality_studio.cli.views.accounts import show_checks
-from quality_studio.cli.views.figures import money, number
+from quality_studio.cli.views.figures import number
 from quality_studio.runs.trial import Trial, TrialPlan
+from quality_studio.system.text import money
 
 
 def show_trial_estimate(plan: TrialPlan) -> None:
