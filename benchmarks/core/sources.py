@@ -25,9 +25,12 @@ def lines_shown(calls):
 
 
 def share_shown(files, calls):
-    """A line counts only if it arrived unchanged, under its own path and number."""
+    """A line counts only if it arrived under its own path and number: unchanged, or with a literal masked."""
     lines = lines_of(files)
-    return len(lines & lines_shown(calls)) / len(lines)
+    shown = lines_shown(calls)
+    masked = {(path, number, len(text)) for path, number, text in shown if "[MAS" in text}
+    missing = [line for line in lines - shown if (line[0], line[1], len(line[2])) not in masked]
+    return 1 - len(missing) / len(lines)
 
 
 def largest(files):
