@@ -18,9 +18,9 @@ _QUESTIONS: dict[Level, str] = {
 }
 
 SEVERITY_SCALE = """\
-Severity: critical = data loss, breach or outage in normal use; high = a wrong result, crash or leak on realistic \
-input, or whenever a supported feature is used; medium = real harm, but only in an edge case or after another failure; \
-low = little harm, or needs misuse or a case that no caller produces; info = no harm."""
+Severity: critical = data loss, breach or outage in normal use; high = a wrong result, crash or leak that ordinary \
+use will meet, or a main feature that does not work; medium = real harm, but only with an unusual input or option, or \
+after another failure; low = little harm, or needs misuse or a case that no caller produces; info = no harm."""
 
 _RULES = f"""\
 Rules:
