@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from quality_studio.formats.hashes import content_hash
+from tests.support.reviewer import finding, review
 from tests.support.shared import shared_file
 
 pytestmark = pytest.mark.slow
@@ -183,6 +184,15 @@ def test_a_guideline_makes_its_own_paths_drift(reviewed):
     verdict, delta = gate(reviewed, code=0)
     assert (verdict, pick(delta["policy"], "subject")) == ("neutral", ["guideline"])
     assert pick(delta["newlyStale"], "unitPath", "state") == [("app/mean.py", "policyDrift")]
+
+
+def test_what_a_new_guideline_finds_in_untouched_files_does_not_gate(reviewed, model):
+    reviewed.write({".quality/inputs/sums.md": "Check every number.\n", "app/new.py": "new = 1\n"})
+    breach = finding("return 2 * number", 2, guideline="sums")
+    model.answer = lambda call: review(call, lambda unit: [breach] if unit.path == "app/double.py" else [])
+    reviewed.review()
+    _, delta = gate(reviewed, code=0)
+    assert pick(delta["findings"]["new"], "severity", "baseline") == [("high", True)]
 
 
 def test_triage_shows_even_after_a_rename_and_is_no_improvement(reviewed):

@@ -149,6 +149,17 @@ def test_edits_and_triage_show_at_once(studio):
     wait_for(lambda: studio.get("/overview")["coverage"]["code"].items() <= summary.items())
 
 
+def test_an_edit_to_a_file_that_a_guideline_refers_to_is_seen(project):
+    project.write({"AGENTS.md": "No globals.\n"})
+    project.ask("guidelines", "--add", "AGENTS.md")
+    with Served(reviewed(project)) as studio:
+        assert studio.get("/guidelines")[0]["textFrom"] == "AGENTS.md"
+        edit = {"file": ".quality/inputs/keys.md", "text": "---\ntextFrom: .env\n---\n"}
+        assert "may hold secrets" in studio.post("/guidelines/effect", edit, 400)["error"]["cause"]
+        project.write({"AGENTS.md": "No locals.\n"})
+        wait_for(lambda: state_of(studio, "file:web/app.js")["state"] == "policyDrift")
+
+
 def test_a_guideline_edit_says_what_drifts(studio):
     edit = {"file": ".quality/inputs/web.md", "text": "---\npaths: [web/]\nlevels: [file, function]\n---\nNo globals."}
     assert studio.post("/guidelines/effect", edit) == {"drifting": 2}

@@ -4,9 +4,10 @@ from itertools import product
 
 import pytest
 
-from quality_studio.guidelines.guideline import parse_guideline
+from quality_studio.guidelines.parsing import parse_guideline
 from quality_studio.source.braces import expand_braces
 from quality_studio.source.patterns import Patterns
+from tests.support.in_memory import MemoryTree
 
 
 @pytest.mark.parametrize(
@@ -25,7 +26,7 @@ from quality_studio.source.patterns import Patterns
     ],
 )
 def test_braces_in_scope_and_guidelines(pattern, matching, others):
-    guideline = parse_guideline("rule.md", f"---\npaths: ['{pattern}']\n---\nText.")
+    guideline = parse_guideline("rule.md", f"---\npaths: ['{pattern}']\n---\nText.", MemoryTree({}))
     patterns = Patterns([pattern], "rule")
     for path in [*matching.split(), *others.split()]:
         expected = path in matching.split()
@@ -33,7 +34,10 @@ def test_braces_in_scope_and_guidelines(pattern, matching, others):
 
 
 def test_a_list_in_one_string_is_not_cut_inside_braces():
-    assert parse_guideline("rule.md", "---\npaths: src/*.{a,b}, lib/\n---\nText.").paths == ("src/*.{a,b}", "lib/")
+    assert parse_guideline("rule.md", "---\npaths: src/*.{a,b}, lib/\n---\nText.", MemoryTree({})).paths == (
+        "src/*.{a,b}",
+        "lib/",
+    )
 
 
 def test_nested_braces_give_every_combination():

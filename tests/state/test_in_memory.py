@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from quality_studio.formats.layout import Unit
-from quality_studio.guidelines.guideline import parse_guideline
+from quality_studio.guidelines.parsing import parse_guideline
 from quality_studio.state.affected import affected_between
 from tests.support.in_memory import TODAY, MemoryTree, decision_on, reported, review_of, state_of
 
 FILES = {"a.py": "x = 1 / 0\n", "lib/b.py": "y = 2\n", "lib/package.json": "{}"}
 FILE, PROJECT = Unit("file", "a.py"), Unit("project", ".")
-RULE = parse_guideline("lib.md", "---\npaths: [lib/]\n---\nBe brief.")
+RULE = parse_guideline("lib.md", "---\npaths: [lib/]\n---\nBe brief.", MemoryTree({}))
 
 
 def test_stale_wins_over_drift():

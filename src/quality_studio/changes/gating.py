@@ -44,6 +44,8 @@ class Gating:
                 return False
         if earlier.why_not_counted == "refuted":
             return _knows_what_it_rested_on(pair, finding) or self._origins.edits_its_definition(finding)
+        if self._origins.comes_from_drift(pair, finding):
+            return False
         return not any(at_least(copy.severity, finding.severity) for copy in copies)
 
 

@@ -36,6 +36,8 @@ class Origins:
             return _by_reviewer(finding, self._own_edits)
         if pair.old is None:
             return self._in_first_review(pair, finding)
+        if self.comes_from_drift(pair, finding):
+            return "older"
         if pair.unit.is_aggregate:
             return self._in_aggregate_review(pair.old, finding)
         if not finding.was_there_before:
@@ -43,6 +45,14 @@ class Origins:
         if _catches_up(pair):
             return _by_reviewer(finding, self._edits_since_review(pair.old))
         return "older"
+
+    def comes_from_drift(self, pair: ReviewPair, finding: ListedFinding) -> bool:
+        """Whether untouched code was read again under other guidelines, and the finding rests on no edited file."""
+        if pair.old is None or pair.new is None or _catches_up(pair) or finding.sensor:
+            return False
+        if _guidelines_of(pair.old) == _guidelines_of(pair.new):
+            return False
+        return set(finding.rests_on).isdisjoint(self._edited_source)
 
     def edits_its_definition(self, finding: ListedFinding) -> bool:
         return self._by_age(finding, self._own_edits) == "change"
@@ -123,6 +133,10 @@ class Origins:
             differences = git_history.differences(self._root, commit, self._change.after.commit)
             self._edits_by_commit[commit] = Edits(self._tree, differences)
         return self._edits_by_commit[commit]
+
+
+def _guidelines_of(review: CommittedReview) -> set[tuple[str, str]]:
+    return {(standard.id, standard.content_hash) for standard in review.unmasked.review_inputs.standards}
 
 
 def _catches_up(pair: ReviewPair) -> bool:

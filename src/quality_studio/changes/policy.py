@@ -8,6 +8,7 @@ from quality_studio.findings.listed import short_id
 from quality_studio.formats import layout
 from quality_studio.formats.change import PolicyChange
 from quality_studio.formats.decision import Decision
+from quality_studio.guidelines.guideline import referenced_files
 from quality_studio.source.quotations import without_source
 from quality_studio.state.commit_edit import scope_files
 from quality_studio.system.git_history import Difference
@@ -24,10 +25,13 @@ def policy_changes(change: CommitPair) -> list[PolicyChange]:
 def _rule_files(change: CommitPair) -> Iterator[PolicyChange]:
     trees = [side.tree for side in (change.before, change.after) if side]
     deciding_scope = scope_files(change.differences, trees)
+    referenced = referenced_files(change.after.guidelines)
+    if change.before:
+        referenced |= referenced_files(change.before.guidelines)
     for difference in change.differences:
         if any(version.path in deciding_scope for version in difference.versions):
             yield PolicyChange("scope", difference.path, _what_happened(difference))
-        elif layout.is_within(difference.path, layout.GUIDELINES):
+        elif layout.is_within(difference.path, layout.GUIDELINES) or difference.path in referenced:
             yield PolicyChange("guideline", difference.path, _what_happened(difference))
         elif difference.path == layout.CONFIG:
             yield PolicyChange("settings", difference.path, _what_happened(difference))

@@ -152,10 +152,19 @@ def triage(
     say(f"{outcome}. Commit .quality/findings to share that.")
 
 
-def guidelines(paths: p.Paths = None, kind: p.OneKind = "code", level: p.Levels = "file", json: p.Json = False) -> None:
-    """List the guidelines; with paths, say which apply there and why."""
+def guidelines(
+    paths: p.Paths = None,
+    kind: p.OneKind = "code",
+    level: p.Levels = "file",
+    add: Annotated[
+        bool, Option("--add", help="Use the named files as guidelines, or those on offer in the named folders.")
+    ] = False,
+    json: p.Json = False,
+) -> None:
+    """List the guidelines, and rule files that could be added; with paths, say which apply there and why."""
     from quality_studio.cli.output import print_json
-    from quality_studio.cli.views.guidelines import show_guidelines
+    from quality_studio.cli.views.guidelines import show_added, show_guidelines, show_offers
+    from quality_studio.state.guideline_offers import add_references, find_offers
     from quality_studio.state.guidelines import explain, list_guidelines
     from quality_studio.state.working import WorkingState
     from quality_studio.system.repository import locate
@@ -163,16 +172,27 @@ def guidelines(paths: p.Paths = None, kind: p.OneKind = "code", level: p.Levels 
 
     repository, chosen = locate(paths or ())
     state = WorkingState(repository)
+    if add:
+        added = add_references(state, chosen)
+        if json:
+            print_json({"added": added})
+        else:
+            show_added(added)
+        return
     entries = list_guidelines(state)
+    offers = []
     applications = []
     names_only_the_repository = chosen == ["."] and level == "file"
     if chosen and not names_only_the_repository:
         units = select_units(state.hierarchy, p.levels_of(level), chosen)
         applications = explain(state, units, kind)
+    else:
+        offers = find_offers(state)
     if json:
-        print_json({"guidelines": entries, "applications": applications})
+        print_json({"guidelines": entries, "applications": applications, "offers": offers})
     else:
         show_guidelines(entries, applications)
+        show_offers(offers)
 
 
 def prune(

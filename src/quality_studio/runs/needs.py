@@ -77,7 +77,7 @@ class UnitNeeds:
 
     def _is_usable(self, unit: Unit, summary: ReviewSummary) -> bool:
         """Whether a review may stand, or be built on: its guidelines are today's, and nobody asked to redo it."""
-        if summary.policy != self._state.policy_for(unit, self._kind):
+        if self._state.drift_of(unit, summary):
             return False
         if self._begun_at and summary.reviewed_at >= self._begun_at:
             return True

@@ -54,6 +54,9 @@ class CommitTree(Tree):
             return None
         return as_checked_out(blob, self.attributes_of(path))
 
+    def link_target(self, path: str) -> str | None:
+        return self.git.link_target(path)
+
     def attributes_of(self, path: str) -> FileAttributes:
         if path not in self._attributes:
             self.attributes([path])

@@ -49,6 +49,10 @@ class Tree(ABC):
     def attributes_of(self, path: str) -> FileAttributes:
         """Returns at least those of git's attributes that change how the file is read."""
 
+    def link_target(self, path: str) -> str | None:
+        """Returns what a symbolic link points to, as it is written. Returns None if the tree has no link there."""
+        return None
+
     def text(self, path: str) -> str | None:
         content = self.content(path)
         if content is None:

@@ -161,6 +161,11 @@ class WorkingTree(Tree):
             return None
         return self._bytes_of(path, self.attributes_of(path))
 
+    def link_target(self, path: str) -> str | None:
+        if path not in self.listed and path not in self.not_checked_out:
+            return None
+        return self.repository.link_target(path)
+
     def _bytes_of(self, path: str, attributes: FileAttributes) -> bytes | None:
         """A commit holds what a file's filter made of it. So once git has that, it is the file's text here too."""
         if path not in self._staged:

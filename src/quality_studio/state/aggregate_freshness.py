@@ -4,6 +4,7 @@ from functools import cache
 
 from quality_studio.formats import layout
 from quality_studio.formats.review import Review
+from quality_studio.guidelines.guideline import drifted_guidelines
 from quality_studio.state import freshness
 from quality_studio.state.affected import changed_guidelines
 from quality_studio.state.committed import CommitState
@@ -40,8 +41,8 @@ class AggregateFreshness:
         applying = []
         for guideline in self._after.guidelines:
             if not guideline.why_not(review.kind, review.unit.level, files):
-                applying.append(guideline.standard)
-        drifted = freshness.drifted_guidelines(policy_of(review.review_inputs.standards), policy_of(applying))
+                applying.append(guideline)
+        drifted = drifted_guidelines(policy_of(review.review_inputs.standards), applying)
         touched = {guideline.id for guideline in changed_guidelines(self._before.guidelines, self._after.guidelines)}
         return [guideline_id for guideline_id in drifted if guideline_id in touched]
 

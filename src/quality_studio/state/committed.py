@@ -48,7 +48,7 @@ class CommitState(TreeState):
             except QualityError as error:
                 self.problems.append(problem_in_rules(error))
             try:
-                guidelines = load_committed_guidelines(tree.git)
+                guidelines = load_committed_guidelines(tree)
             except QualityError as error:
                 self.problems.append(problem_in_rules(error))
             tree.listed = tree.classify(self.paths)

@@ -35,14 +35,6 @@ def _is_unchanged(hierarchy: Hierarchy, unit: Unit, covered: SubjectInput) -> bo
     return [covered] == own_input(unit, _hash_today(hierarchy, unit) or "")
 
 
-def drifted_guidelines(recorded: Iterable[str], today: Iterable[str]) -> list[str]:
-    """Returns the ids of the guidelines in which two policies differ."""
-    ids = set()
-    for entry in set(recorded) ^ set(today):
-        ids.add(entry.partition("=")[0])
-    return sorted(ids)
-
-
 def changed_members(hierarchy: Hierarchy, review: Review, paths: Iterable[str] | None = None) -> list[str]:
     """Returns the files and manifests that were added to an aggregate, changed or removed since its review.
 

@@ -21,6 +21,8 @@ class GuidelineEntry(Record, frozen=True):
     priority: int
     text: str
     files: int  # the source files that its paths match
+    description: str = ""
+    text_from: str | None = None  # the file that it refers to
 
 
 class Application(Record, frozen=True):
@@ -36,9 +38,6 @@ class Application(Record, frozen=True):
 def list_guidelines(state: TreeState) -> list[GuidelineEntry]:
     entries = []
     for guideline in state.guidelines:
-        files = list(state.hierarchy.files)
-        if guideline.paths:
-            files = [path for path in files if guideline.matches(path)]
         entry = GuidelineEntry(
             id=guideline.id,
             file=guideline.file,
@@ -48,10 +47,19 @@ def list_guidelines(state: TreeState) -> list[GuidelineEntry]:
             paths=guideline.paths,
             priority=guideline.priority,
             text=mask(guideline.text),
-            files=len(files),
+            files=count_matches(state, guideline),
+            description=mask(guideline.description),
+            text_from=printable(guideline.referenced[0]) if guideline.referenced else None,
         )
         entries.append(entry)
     return entries
+
+
+def count_matches(state: TreeState, guideline: Guideline) -> int:
+    """Returns how many source files the guideline's paths match."""
+    if not guideline.paths:
+        return len(state.hierarchy.files)
+    return sum(1 for path in state.hierarchy.files if guideline.matches(path))
 
 
 def drift_under(state: TreeState, guidelines: list[Guideline]) -> int:

@@ -10,7 +10,7 @@ from quality_studio.formats import layout
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.out_of_scope import OutOfScopeSummary
 from quality_studio.formats.words import Kind
-from quality_studio.guidelines.guideline import Guideline
+from quality_studio.guidelines.guideline import Guideline, referenced_files
 from quality_studio.guidelines.loading import load_committed_guidelines
 from quality_studio.source.commit_tree import CommitTree
 from quality_studio.source.file_info import FileInfo
@@ -85,7 +85,7 @@ class HistoryWalk:
             self._read_scope(tree)
         tree.scope = self._scope
         earlier_guidelines = self._guidelines
-        if any(layout.is_within(path, layout.GUIDELINES) or path == layout.FOLDER for path in own):
+        if is_rescoped or self._may_change_guidelines(changes):
             self._read_guidelines(tree)
         edit = Edit(
             files=self._files.update(tree, others, is_rescoped),
@@ -104,9 +104,16 @@ class HistoryWalk:
         except QualityError as error:
             self._problems["scope"] = problem_in_rules(error)
 
+    def _may_change_guidelines(self, changes: Changes) -> bool:
+        if "guidelines" in self._problems:  # any file may be the one that a guideline lacked
+            return True
+        if not referenced_files(self._guidelines).isdisjoint(changes):
+            return True
+        return any(layout.is_within(path, layout.GUIDELINES) or path == layout.FOLDER for path in changes)
+
     def _read_guidelines(self, tree: CommitTree) -> None:
         try:
-            self._guidelines = load_committed_guidelines(tree.git)
+            self._guidelines = load_committed_guidelines(tree)
             self._problems.pop("guidelines", None)
         except QualityError as error:
             self._problems["guidelines"] = problem_in_rules(error)

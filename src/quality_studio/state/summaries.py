@@ -12,6 +12,7 @@ from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import Unreadable
 from quality_studio.formats.review import Review, Standard, SubjectInput
 from quality_studio.formats.words import Kind, Level, Severity, Tier
+from quality_studio.guidelines.guideline import policy_entry
 from quality_studio.source.secrets import mask
 from quality_studio.units.hierarchy import own_input
 
@@ -123,7 +124,7 @@ class BrokenSidecar(msgspec.Struct, frozen=True, array_like=True, gc=False, tag=
 
 def policy_of(standards: Iterable[Standard]) -> tuple[str, ...]:
     """Returns `id=hash` for each guideline. A tool's built-in standards are no part of the policy."""
-    entries = [f"{standard.id}={standard.content_hash}" for standard in standards if standard.scope != "built-in"]
+    entries = [policy_entry(standard) for standard in standards if standard.scope != "built-in"]
     return tuple(sorted(entries))
 
 

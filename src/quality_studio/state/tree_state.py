@@ -12,11 +12,11 @@ from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import Record
 from quality_studio.formats.review import Review
 from quality_studio.formats.words import STATES, Kind, Level, State
-from quality_studio.guidelines.guideline import Guideline
+from quality_studio.guidelines.guideline import Guideline, drifted_guidelines
 from quality_studio.state import freshness
 from quality_studio.state.refutations import refutation_holds, without_verdicts
 from quality_studio.state.scores import Scored, score_of
-from quality_studio.state.summaries import BrokenSidecar, ReviewIndex, ReviewSummary, policy_of
+from quality_studio.state.summaries import BrokenSidecar, ReviewIndex, ReviewSummary
 from quality_studio.system.text import percent, printable
 from quality_studio.units.hierarchy import Hierarchy
 
@@ -147,11 +147,11 @@ class TreeState:
         files = self.hierarchy.files_of(unit)
         return [guideline for guideline in self.guidelines if not guideline.why_not(kind, unit.level, files)]
 
-    def policy_for(self, unit: Unit, kind: Kind) -> tuple[str, ...]:
-        """Returns the policy that a review of the unit would record today."""
-        if not self.guidelines:
-            return ()
-        return policy_of([guideline.standard for guideline in self.guidelines_for(unit, kind)])
+    def drift_of(self, unit: Unit, summary: ReviewSummary) -> list[str]:
+        """Returns the ids of the guidelines that were added, changed or removed for a unit since its review."""
+        if not self.guidelines and not summary.policy:
+            return []
+        return drifted_guidelines(summary.policy, self.guidelines_for(unit, summary.kind))
 
     # States and scores
 
@@ -168,7 +168,7 @@ class TreeState:
         if isinstance(summary, BrokenSidecar):
             return UnitStatus(unit.level, unit.path, unit.symbol, kind, "invalid", reason=summary.reason)
         # Nearly every review is of one unchanged file, and that is much quicker to see.
-        if summary.own_hash == file_hash and not summary.inputs and summary.policy == self.policy_for(unit, kind):
+        if summary.own_hash == file_hash and not summary.inputs and not self.drift_of(unit, summary):
             return self._status(unit, summary, "fresh", None)
         return self.status_under(unit, summary)
 
@@ -210,9 +210,7 @@ class TreeState:
             if unit.is_aggregate:
                 return Freshness("stale", freshness.stale_reason(self.changed_members(summary)))
             return Freshness("stale")
-        policy = self.policy_for(unit, summary.kind)
-        if policy != summary.policy:
-            drifted = freshness.drifted_guidelines(summary.policy, policy)
+        if drifted := self.drift_of(unit, summary):
             return Freshness("policyDrift", freshness.drift_reason(drifted))
         if summary.share_seen is not None:
             return Freshness("fresh", f"the reviewer saw {percent(summary.share_seen)} of the source")

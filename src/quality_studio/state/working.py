@@ -32,7 +32,7 @@ class WorkingState(TreeState):
             sidecars = WorkingSidecars(repository)
             tree = WorkingTree(repository, meanwhile=sidecars.look_ahead)
             sidecars.scan(_homes_in(tree))
-        super().__init__(Hierarchy(tree), sidecars, load_guidelines(repository), load_triage(repository))
+        super().__init__(Hierarchy(tree), sidecars, load_guidelines(tree), load_triage(repository))
 
     def refreshed(self, paths: Collection[str]) -> "WorkingState":
         """Returns the state after these paths have changed, and no others. This one stays usable.

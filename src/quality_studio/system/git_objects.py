@@ -17,6 +17,7 @@ from quality_studio.system import git, partial_clone
 from quality_studio.system.unreadable import not_regular, too_large, unreadable_input
 
 SUBMODULE = 0o160000
+LONGEST_LINK = 4096
 _AT_ONCE = 60  # so many ids fit the smallest pipe, so asking never blocks while git waits for us to read
 _LARGEST_TREE = 256_000_000
 
@@ -65,6 +66,11 @@ class GitObjects:
                 continue
             data = next(blobs)
             yield too_large(limit) if data is None else data
+
+    def link_target(self, entry: GitEntry) -> str | None:
+        if not stat.S_ISLNK(entry.mode):
+            return None
+        return os.fsdecode(next(self.contents([entry.id], LONGEST_LINK)) or b"")
 
     def contents(self, names: Sequence[str], limit: int) -> Iterator[bytes | None]:
         """Yields the bytes of each object, or None for one above the limit."""
@@ -172,6 +178,13 @@ class GitTree:
         if isinstance(data, Unreadable):
             raise data
         return data
+
+    def link_target(self, path: str) -> str | None:
+        """Returns what a symbolic link points to, or None if there is no link at `path`."""
+        entry = self.entry(path)
+        if entry is None:
+            return None
+        return self.objects.link_target(entry)
 
     def read_input(self, path: str, limit: int) -> bytes | None:
         """Reads a file that the user wrote for this tool, where going on without it would mislead."""

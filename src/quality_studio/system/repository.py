@@ -14,6 +14,7 @@ from quality_studio.formats.record import Unreadable
 from quality_studio.system import git, user_dirs
 from quality_studio.system.atomic import write_atomically
 from quality_studio.system.folder_guards import GUARD_FILES, guard_folder
+from quality_studio.system.git_objects import LONGEST_LINK
 from quality_studio.system.sparse import SkippedFiles
 from quality_studio.system.unreadable import not_regular, too_large, unreadable_input
 
@@ -79,6 +80,31 @@ class Repository:
             return self.read(path, limit)
         except Unreadable as error:
             raise unreadable_input(path, error) from None
+
+    def link_target(self, path: str) -> str | None:
+        """Returns what a symbolic link points to, or None if there is no link at `path`. It is not followed."""
+        if not self.is_real_folder(layout.folder_of(path)):
+            return None
+        try:
+            return os.readlink(self.prefix + path)
+        except FileNotFoundError:
+            return self.skipped.link_target(path)
+        except OSError:
+            return self._target_of_plain_link(path)
+
+    def _target_of_plain_link(self, path: str) -> str | None:
+        """Where git makes no links, as by default on Windows, it writes each as a file that holds the target."""
+        try:
+            data = self.read(path, LONGEST_LINK)
+        except Unreadable:
+            return None
+        if not data or b"\n" in data:
+            return None
+        if git.answer(self.root, "config", "--bool", "core.symlinks") != "false":
+            return None
+        if git.output(self.root, "ls-files", "--stage", "--", path).startswith(b"120000"):
+            return os.fsdecode(data)
+        return None
 
     def statuses(self, paths: Iterable[str]) -> list[tuple[str, os.stat_result]]:
         """Returns the `lstat` of each path that exists and lies behind no link."""

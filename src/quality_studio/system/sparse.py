@@ -67,6 +67,12 @@ class SkippedFiles:
             raise data
         return data
 
+    def link_target(self, path: str) -> str | None:
+        if path not in self.entries:
+            return None
+        with self._lock:
+            return self._objects.link_target(self.entries[path])
+
     def _fetch_folder(self, folder: str) -> None:
         """Our own folders are read file by file, and a partial clone would connect for each."""
         if folder in self._fetched or f"/{layout.FOLDER}/" not in f"/{folder}/":

@@ -1040,6 +1040,9 @@ export interface components {
             priority: number;
             text: string;
             files: number;
+            /** @default  */
+            description?: string;
+            textFrom?: string | null;
         };
         /** GuidelineFile */
         GuidelineFile: {

@@ -9,14 +9,16 @@ from quality_studio.errors import QualityError
 from quality_studio.formats import layout
 from quality_studio.formats.hashes import content_hash
 from quality_studio.formats.record import Record
-from quality_studio.guidelines.loading import MAX_BYTES, guideline_files, guidelines_from
+from quality_studio.guidelines.loading import guideline_files, guidelines_from
+from quality_studio.guidelines.references import MAX_BYTES
 from quality_studio.server.studio import Studio
 from quality_studio.source.secrets import mask
+from quality_studio.source.working_tree import WorkingTree
 from quality_studio.state.guidelines import GuidelineEntry, drift_under, list_guidelines
 from quality_studio.system.text import decode
 
 _PATH_PART = r"[^./\\:\x00-\x1f][^/\\:\x00-\x1f]{0,99}"
-File = Annotated[str, Meta(pattern=rf"^\.quality/inputs/({_PATH_PART}/){{0,5}}{_PATH_PART}\.([mM][dD]|markdown)$")]
+File = Annotated[str, Meta(pattern=rf"^\.quality/inputs/({_PATH_PART}/){{0,5}}{_PATH_PART}\.([mM][dD][cC]?|markdown)$")]
 
 
 class GuidelineFile(Record, frozen=True):
@@ -97,13 +99,14 @@ def _bytes_to_write(file: str, text: str, before: bytes | None) -> bytes:
 
 def _count_drifting(studio: Studio, files: dict[str, bytes]) -> int | None:
     """Returns how many fresh reviews these files would put into drift, or None while a guideline on disk is invalid."""
-    after = guidelines_from(files.items())
     try:
-        return drift_under(studio.cache.state, after)
+        state = studio.cache.state
     except QualityError as error:
         if error.code != "bad-guideline":
             raise
+        guidelines_from(files.items(), WorkingTree(studio.repository))  # refuses an edit that leaves one invalid
         return None
+    return drift_under(state, guidelines_from(files.items(), state.tree))
 
 
 @post("/guidelines/effect", status_code=200, sync_to_thread=True)
