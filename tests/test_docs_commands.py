@@ -42,6 +42,7 @@ def reviewed(tmp_path_factory):
                 "src/api/users.py": "def name(user):\n    return user.name\n",
                 "src/billing/tax.py": "def rate(tax, net):\n    return tax / net  # BUG\n",
                 "src/orders/cart.py": "def first(items):\n    return items[0]  # BUG\n",
+                "api/AGENTS.md": "Validate every request.\n",
                 ".quality/inputs/errors.md": "A handler returns no exception's text.\n",
             }
         )

@@ -195,6 +195,15 @@ def test_what_a_new_guideline_finds_in_untouched_files_does_not_gate(reviewed, m
     assert pick(delta["findings"]["new"], "severity", "baseline") == [("high", True)]
 
 
+def test_a_finding_that_a_new_guideline_makes_more_severe_does_not_gate(reviewed, model):
+    reviewed.write({".quality/inputs/sums.md": "---\npaths: [app/mean.py]\n---\nAny division by zero is critical.\n"})
+    raised = finding("return sum(items) / len(items)", 16, severity="critical", sameAs="f1")
+    model.answer = lambda call: review(call, lambda unit: [raised])
+    reviewed.review()
+    _, delta = gate(reviewed, "--fail-on", "critical", code=0)
+    assert pick(delta["findings"]["persisting"], "severity") == ["critical"]
+
+
 def test_triage_shows_even_after_a_rename_and_is_no_improvement(reviewed):
     reviewed.ask("triage", reviewed.findings()[0]["fingerprint"], "waived", "--reason", "Never empty")
     verdict, delta = gate(reviewed, code=0)
