@@ -120,6 +120,50 @@ def test_callers_beyond_the_budget_are_counted_and_a_harmless_edit_brings_none(p
     assert f"load: 71 uses, {71 - context_of(call).count('### ')} left out" in call.prompt
 
 
+def test_each_kind_of_declaration_brings_its_own_uses_and_no_namesake(project):
+    go_filler = "".join(f"\nfunc other{number}() {{\n\tprintln({number})\n}}\n" for number in range(20))
+    java_filler = "".join(f"  void other{number}() {{\n    run({number});\n  }}\n" for number in range(20))
+    project.write(
+        {
+            "py/limits.py": "MODES = {\n    'a': 1,\n    'b': 2,\n}\nOLD = 3\nKEPT = 4\n" + FILLER,
+            "py/base.py": "class Base:\n    @abstractmethod\n    def fetch(self, key): ...\n" + FILLER,
+            "py/mode.py": "from py.limits import MODES\n\nmode = MODES['b']\n",
+            "py/old.py": "from py import limits\n\nold = limits.OLD\n",
+            "py/kept.py": "from py.limits import KEPT\n\nMODES = {}\nkept = MODES[KEPT]\n",
+            "py/impl.py": "from py.base import Base\n\n\nclass Impl(Base):\n    def fetch(self, key): ...\n",
+            "go.mod": "module example.com/m\n",
+            "g/repo.go": "package g\n\ntype Repo interface {\n\tFetch(id int) User\n}\n" + go_filler,
+            "g/open.go": "package g\n\nfunc Open() Repo {\n\treturn nil\n}\n",
+            "g/use.go": "package g\n\nfunc use() {\n\tOpen().Fetch(1)\n}\n",
+            "j/Limits.java": "class Limits {\n  static final int MOST = 1;\n" + java_filler + "}\n",
+            "j/Most.java": "class Most {\n  int most = Limits.MOST;\n}\n",
+            "j/Other.java": "class Other {\n  Object limits = new Limits();\n}\n",
+        }
+    )
+    project.review()
+    project.edit("py/limits.py", "    'b': 2,\n}\nOLD = 3\n", "}\n")
+    project.edit("py/base.py", "key)", "key, default)")
+    project.edit("g/repo.go", ") User", ") *User")
+    project.edit("j/Limits.java", "MOST = 1", "MOST = 0")
+    answering(project)
+    project.review()
+    shown = set(re.findall(r"^### (.*)", "".join(context_of(call) for call in project.model.calls), re.MULTILINE))
+    assert shown == {"py/mode.py", "py/old.py", "py/impl.py", "g/open.go", "g/use.go", "j/Most.java"}
+
+
+def test_the_part_with_the_change_shows_the_callers_and_a_finding_may_stand_there(project):
+    filler = "".join(FILLER.replace("other_", f"other_{number}_") for number in range(30))
+    project.write(FILES | {"lib/store.py": filler + "\n\n" + STORE})
+    project.review()
+    project.edit("lib/store.py", "def load(", "def fetch(")
+    report = finding("user = load(key)", 5, path="app/view.py")
+    answering(project, lambda unit: [report] if "load: 1 use" in unit.body else [])
+    project.review("--full")
+    [call] = [call for call in project.model.calls if "### app/view.py" in context_of(call)]
+    assert "part" in units_in(call)[0].attributes and "def fetch(" in call.prompt
+    assert [(found["path"], found["line"]) for found in project.findings()] == [("app/view.py", 5)]
+
+
 @pytest.fixture
 def broken(project):
     """A change to `load` has broken its caller, and the reviewer has said so."""
@@ -166,6 +210,42 @@ def test_fixing_either_side_resolves_it(broken, path, old, new):
     broken.commit()
     [change] = broken.ask("diff", "--last", "1", "--fail-on-regression")["changes"]
     assert len(change["delta"]["findings"]["resolved"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [("lib/store.py", "TABLE[key]", "TABLE.get(key)"), ("app/page.py", "load(key)\n", "load(key or 0)\n")],
+)
+def test_a_renamed_caller_costs_no_call_and_either_side_can_still_resolve_it(broken, path, old, new):
+    [before] = broken.findings()
+    broken.git("mv", "app/view.py", "app/page.py")
+    assert broken.review()["operations"] == 0
+    [after] = broken.findings()
+    assert (after["fingerprint"], after["path"], after.get("toRecheck")) == (before["fingerprint"], "app/page.py", None)
+    broken.commit()
+    [change] = broken.ask("diff", "--last", "1", "--fail-on-regression")["changes"]
+    assert not change["delta"]["findings"]["resolved"]
+
+    broken.edit(path, old, new)
+    answering(broken, withdrawn=["f1"])
+    broken.review(path)
+    assert broken.findings() == []
+
+
+def test_a_deleted_caller_ends_the_finding_and_the_file_is_graded_on_its_code(broken):
+    broken.git("rm", "app/view.py")
+    answering(broken)
+    broken.review()
+    [call] = broken.model.calls
+    assert "TABLE[key]" in call.prompt and 'shows="recheck"' not in call.prompt
+    assert broken.findings() == []
+    assert broken.review()["operations"] == 0
+
+
+def test_an_ignored_caller_buys_no_recheck(broken):
+    broken.git("rm", "--cached", "app/view.py")
+    broken.write({".gitignore": "app/\n"})
+    assert broken.review()["operations"] == 0
 
 
 def test_a_caller_that_is_excluded_later_is_not_sent_again(broken):

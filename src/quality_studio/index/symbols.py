@@ -2,7 +2,7 @@
 
 import re
 from importlib import import_module
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -44,6 +44,15 @@ class Symbol(Struct, array_like=True, gc=False):
     @property
     def qualified(self) -> str:
         return qualify(self.owner, self.name)
+
+
+class Declaration(NamedTuple):
+    """A constant, a variable, a field or a method without a body: a symbol that is no `Definition`."""
+
+    symbol_id: str  # its qualified name
+    name: str
+    role: SymbolRole
+    public: bool
 
 
 class Reference(Struct, array_like=True, gc=False):

@@ -9,14 +9,14 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from quality_studio.formats.record import T
-from quality_studio.index.definitions import Definition
 from quality_studio.review import snippets
-from quality_studio.review.changed_contracts import changed_contracts
+from quality_studio.review.changed_contracts import Contract, changed_contracts
 from quality_studio.review.own_file import callees_elsewhere
 from quality_studio.review.sizes import PromptLimits, tokens_in
 from quality_studio.review.snippets import Snippet
 from quality_studio.review.subject import Piece
 from quality_studio.source.roles import Role, role_of
+from quality_studio.system.line_diff import LineEdit
 from quality_studio.system.text import count
 from quality_studio.units.cross_references import CrossReferences, Target, Use
 from quality_studio.units.source_file import SourceFile
@@ -97,9 +97,9 @@ class ContextChooser:
     def _add_broken_callers(self, choice: _Choice, index: int, piece: Piece, most_tokens: int) -> str:
         """Returns a line on these callers that says how many are left out. It is empty if there are none."""
         subject = piece.subject
-        if subject.change is None:
+        if subject.earlier is None:
             return ""
-        definitions = changed_contracts(subject.change, subject.source)
+        definitions = changed_contracts(subject.earlier, subject.source, _edits_in(piece))
         uses = self._uses_in_turn(subject.unit.path, definitions)
         left_out: Counter[str] = Counter()
         for number, use in enumerate(uses):
@@ -112,7 +112,7 @@ class ContextChooser:
             return ""
         return "May have changed for its callers in other files: " + "; ".join(notes)
 
-    def _uses_in_turn(self, path: str, definitions: Sequence[Definition]) -> list[Use]:
+    def _uses_in_turn(self, path: str, definitions: Sequence[Contract]) -> list[Use]:
         """Returns the uses with the most telling first: one of each definition, and one of each file, in turn."""
         if not definitions:
             return []
@@ -158,7 +158,7 @@ class ContextChooser:
         subject = piece.subject
         lines = piece.lines
         if subject.change and subject.reading.mode == "incremental":
-            lines = subject.change.added_lines
+            lines = _with_starts_of_signatures(subject.source, subject.change.added_lines)
         targets = self._references.targets(subject.unit.path)
         if piece.part or subject.unit.symbol or subject.reading.mode == "incremental":
             targets = targets + callees_elsewhere(subject.source, sorted(lines), piece.lines)
@@ -211,6 +211,26 @@ class ContextChooser:
         if source is None or line > len(source.lines):
             return None
         return source
+
+
+def _edits_in(piece: Piece) -> list[LineEdit]:
+    """Returns the edits that a piece answers for. A part has those that start in it, or that end the file after it."""
+    subject = piece.subject
+    if not piece.part:
+        return subject.edits
+    last_line = subject.source.line_at(len(subject.source.text) - 1)
+    return [edit for edit in subject.edits if min(edit.added.start, last_line) in piece.lines]
+
+
+def _with_starts_of_signatures(source: SourceFile, lines: set[int]) -> set[int]:
+    """The index ties overrides to a method's first line, which may be a decorator or a comment above its signature."""
+    starts = set()
+    for line in lines:
+        for definition in source.enclosing(line)[-1:]:
+            whole = range(definition.line, definition.end_line + 1)
+            if line in snippets.signature_lines(source, definition.name, whole):
+                starts.add(definition.line)
+    return lines | starts
 
 
 def _budget(pieces: list[Piece], limits: PromptLimits) -> float:

@@ -12,6 +12,7 @@ from quality_studio.guidelines.guideline import Guideline
 from quality_studio.review.change_view import ChangeView
 from quality_studio.review.facts import Fact
 from quality_studio.review.snippets import Snippet
+from quality_studio.system.line_diff import LineEdit
 from quality_studio.units.source_file import SourceFile, Span
 
 
@@ -25,6 +26,8 @@ class Subject:
     span: Span | None = None  # of a function
     view: str | None = None  # what is shown in place of the plain text: a change, or a digest
     change: ChangeView | None = None  # what changed since the last review, if the view shows that
+    earlier: SourceFile | None = None  # the text of the last review, whether or not the view shows the change
+    edits: list[LineEdit] = field(default_factory=list)  # since that text
     aggregate: Aggregate | None = None
     guidelines: list[Guideline] = field(default_factory=list)
     evidence: list[Evidence] = field(default_factory=list)

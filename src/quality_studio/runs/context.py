@@ -21,6 +21,7 @@ from quality_studio.source.tree import FileContent
 from quality_studio.state.locator import FindingLocator
 from quality_studio.state.reviewed_texts import ReviewedTexts
 from quality_studio.state.working import WorkingState
+from quality_studio.system.line_diff import line_edits
 from quality_studio.units.cross_references import CrossReferences
 from quality_studio.units.functions import Function, functions_in
 from quality_studio.units.hierarchy import own_input
@@ -172,15 +173,16 @@ class ContextBuilder:
         if earlier_text is None:
             return subject
         earlier = SourceFile(subject.unit.path, earlier_text)
+        subject = replace(subject, earlier=earlier)
         if task.may_be_incremental and (as_change := self._as_change(subject, previous, earlier, limits)):
             return as_change
         if view := view_all_with_change(earlier, subject.source, limits):
-            return replace(subject, view=view.text, change=view)
-        return subject
+            return replace(subject, view=view.text, change=view, edits=view.edits)
+        return replace(subject, edits=line_edits(earlier.lines, subject.source.lines))
 
     def _as_recheck(self, subject: Subject, previous: Review, task: ReviewTask, limits: PromptLimits) -> Subject:
         """Returns an unchanged file as the code around its findings in doubt, if those are all that it is read for."""
-        if not task.may_be_incremental:
+        if not task.may_be_incremental or not subject.rested_on:  # they have ended, and the grade is to be made anew
             return subject
         view = view_unchanged(subject.source, rechecks.lines_to_recheck(subject), limits)
         return self._shown_as(view, subject, previous) or subject
@@ -207,7 +209,7 @@ class ContextBuilder:
             blobs=subject.reading.blobs,
         )
         facts = [fact for fact in subject.facts if fact.line is None or fact.line in view.shown]
-        return replace(subject, view=view.text, change=view, reading=reading, facts=facts)
+        return replace(subject, view=view.text, change=view, edits=view.edits, reading=reading, facts=facts)
 
 
 def _hides_new_evidence(subject: Subject, previous: Review, shown_lines: set[int]) -> bool:

@@ -17,8 +17,9 @@ from quality_studio.review.context_choice import ReadSource
 from quality_studio.review.snippets import Snippet
 from quality_studio.review.subject import Piece, Subject
 from quality_studio.source.paths import file_name
-from quality_studio.source.tree import Tree
-from quality_studio.state.dependencies import any_has_changed, has_changed
+from quality_studio.source.working_tree import WorkingTree
+from quality_studio.state.dependencies import any_has_changed, has_changed, path_today
+from quality_studio.state.locator import FindingLocator
 from quality_studio.state.summaries import ReviewSummary
 from quality_studio.state.working import WorkingState
 from quality_studio.units.cross_references import CrossReferences
@@ -43,19 +44,28 @@ def resting_on(state: WorkingState, kind: Kind, units: list[Unit]) -> list[Unit]
     """Returns the other units, at the same levels, with a finding that rests on changed code of these."""
     paths = {unit.path for unit in units}
     levels = {unit.level for unit in units}
+    locator = FindingLocator(state)
     resting = []
     for (unit, of_kind), summary in state.reviews.summaries.items():
         if of_kind != kind or unit.level not in levels or unit.path in paths:
             continue
-        if not any(dependency.path in paths for dependency in summary.dependencies):
+        if not summary.dependencies or unit not in state.hierarchy:
             continue
-        if unit in state.hierarchy and state.covers(unit, summary) and is_due(state, summary):
+        if state.covers(unit, summary) and is_due(state, summary) and paths & _paths_of(state, locator, unit, summary):
             resting.append(unit)
     return resting
 
 
+def _paths_of(state: WorkingState, locator: FindingLocator, unit: Unit, summary: ReviewSummary) -> set[str]:
+    """Returns the files that a review's findings rest on, and those that they stand in today: a caller may move."""
+    paths = {dependency.path for dependency in summary.dependencies}
+    for review in state.reviews_in(summary.file):
+        paths.update(placed.path for placed in locator.follow(unit, review))
+    return paths
+
+
 def changed_code(
-    tree: Tree, priors: Iterable[PriorFinding], references: CrossReferences, read_source: ReadSource
+    tree: WorkingTree, priors: Iterable[PriorFinding], references: CrossReferences, read_source: ReadSource
 ) -> dict[str, list[Snippet]]:
     """Returns, by fingerprint, today's form of the changed code that findings rest on. Code that is gone has none."""
     by_fingerprint = {}
@@ -105,7 +115,7 @@ def lines_to_recheck(subject: Subject) -> list[int]:
     return lines
 
 
-def with_dependencies(review: Review, pieces: list[Piece], settled: Mapping[str, Piece], tree: Tree) -> Review:
+def with_dependencies(review: Review, pieces: list[Piece], settled: Mapping[str, Piece], tree: WorkingTree) -> Review:
     """Returns a new review with what each finding rests on.
 
     `pieces` are all that its reviewer was shown. `settled` has, by title, the follow-up that brought a finding.
@@ -124,7 +134,8 @@ def with_dependencies(review: Review, pieces: list[Piece], settled: Mapping[str,
         dependencies = []
         for dependency in mark.rests_on:
             if not has_changed(tree, dependency):
-                dependencies.append(replace(dependency, text_hash=tree.hash_of(dependency.path) or ""))
+                path = path_today(tree, dependency)
+                dependencies.append(replace(dependency, path=path, text_hash=tree.hash_of(path) or ""))
             elif finding.fingerprint not in seen_in_full and finding.locations[0].path in subject.sources:
                 dependencies.append(dependency)  # it waits for a later recheck
         if not mark.rests_on or finding.fingerprint in seen_in_full:
@@ -166,7 +177,7 @@ def _own_place(
     return [snippets.use_at(sources[path], enclosing[-1].name if enclosing else file_name(path), line)]
 
 
-def _dependency_on(snippet: Snippet, tree: Tree) -> Dependency:
+def _dependency_on(snippet: Snippet, tree: WorkingTree) -> Dependency:
     return Dependency(
         path=snippet.path,
         name=snippet.name,

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from quality_studio.formats.finding import Dependency
 from quality_studio.source.secrets import mask
 from quality_studio.source.tree import Tree
+from quality_studio.source.working_tree import WorkingTree
 
 
 def is_untouched(tree: Tree, dependencies: Iterable[Dependency]) -> bool:
@@ -12,18 +13,29 @@ def is_untouched(tree: Tree, dependencies: Iterable[Dependency]) -> bool:
     return all(tree.hash_of(dependency.path) == dependency.text_hash for dependency in dependencies)
 
 
-def has_changed(tree: Tree, dependency: Dependency) -> bool:
+def path_today(tree: WorkingTree, dependency: Dependency) -> str:
+    """Returns the path of its file, which is another if the file was renamed and not edited."""
+    if dependency.path not in tree.listed and tree.is_gone(dependency.path):
+        for path, info in tree.listed.items():
+            if info.content_hash == dependency.text_hash and info.category is None:
+                return path
+    return dependency.path
+
+
+def has_changed(tree: WorkingTree, dependency: Dependency) -> bool:
     """Whether the code itself has changed. An edit elsewhere in its file does not count.
 
-    Nor does one in a file that has left the scope, since no reviewer could be shown it.
+    Nor does a rename, or an edit in a file that is ignored or out of scope, since no reviewer could be shown it.
     """
     info = tree.listed.get(dependency.path)
     if (info and info.category not in (None, "empty")) or is_untouched(tree, [dependency]):
+        return False
+    if info is None and (not tree.is_gone(dependency.path) or path_today(tree, dependency) != dependency.path):
         return False
     from quality_studio.findings.refutations import missing_passages  # `quality status` spares the import
 
     return bool(missing_passages(dependency.passages, mask(tree.unmasked_text(dependency.path) or "")))
 
 
-def any_has_changed(tree: Tree, dependencies: Iterable[Dependency]) -> bool:
+def any_has_changed(tree: WorkingTree, dependencies: Iterable[Dependency]) -> bool:
     return any(has_changed(tree, dependency) for dependency in dependencies)

@@ -100,7 +100,19 @@ def _on_folder(placed: PlacedFinding, folder: str) -> PlacedFinding:
 
 def _has_stayed(unit: Unit, review: Review, placed: PlacedFinding) -> bool:
     """Another tool's finding may point anywhere, and one that is placed as recorded has its file's old name."""
-    return not placed.mark.moved_from or holds_path(unit, placed.path) or placed.path == review.unit.path
+    if not placed.mark.moved_from or holds_path(unit, placed.path) or placed.path == review.unit.path:
+        return True
+    return _stands_at_a_caller(review, placed)
+
+
+def _stands_at_a_caller(review: Review, placed: PlacedFinding) -> bool:
+    """Such a finding stays with the file that broke the caller wherever that moves, so that either fix can end it."""
+    if not placed.mark.rests_on:
+        return False
+    for stored in review.findings:
+        if stored.fingerprint == placed.finding.fingerprint:
+            return all(location.path != review.unit.path for location in stored.locations)
+    return False
 
 
 def holds_path(unit: Unit, path: str) -> bool:

@@ -12,7 +12,7 @@ from quality_studio.index.languages import all_languages, family_of
 from quality_studio.index.linking.links import FamilyLinks
 from quality_studio.index.linking.meaning import Located
 from quality_studio.index.linking.modules import is_entry_module, module_name
-from quality_studio.index.symbols import FileSymbols, owner_in
+from quality_studio.index.symbols import Declaration, FileSymbols, owner_in
 from quality_studio.index.words import words_in
 from quality_studio.units.earlier_definitions import RestoredSources
 from quality_studio.units.family_sources import FamilySources
@@ -42,7 +42,7 @@ class CrossReferences:
         with self._family(family_of(path)) as (_, links):
             return targets_of(links, path)
 
-    def uses(self, path: str, definitions: Sequence[Definition]) -> list[Use]:
+    def uses(self, path: str, definitions: Sequence[Definition | Declaration]) -> list[Use]:
         """Returns the uses of these definitions of `path` in other files, also through a base or an interface.
 
         A definition may be from an earlier text of the file. Where a name has too many uses to resolve, the far ones
@@ -53,8 +53,12 @@ class CrossReferences:
         with self._family(family_of(path)) as (sources, links):
             if sources.is_only_in(path, _words_of(path, definitions, sources.symbols(path))):
                 return []
-            today = {located.symbol.symbol_id: located for located in links.linker.symbols_in(path)}
-            symbols = [today[entry.symbol_id] for entry in definitions if entry.symbol_id in today]
+            today: dict[str, list[Located]] = {}
+            for located in links.linker.symbols_in(path):
+                today.setdefault(located.symbol.symbol_id or located.symbol.qualified, []).append(located)
+            symbols: list[Located] = []
+            for entry in definitions:
+                symbols += today.get(entry.symbol_id, ())
             if lost := [entry for entry in definitions if entry.symbol_id not in today]:
                 restored = RestoredSources(sources, path, lost)
                 links = FamilyLinks(sources.family, restored)
@@ -140,7 +144,7 @@ class CrossReferences:
         return paths
 
 
-def _words_of(path: str, definitions: Sequence[Definition], today: FileSymbols) -> list[bytes]:
+def _words_of(path: str, definitions: Sequence[Definition | Declaration], today: FileSymbols) -> list[bytes]:
     """Returns words of which every use has one. A constructor goes by its type, and a default export by its file."""
     names: set[str] = set()
     for definition in definitions:

@@ -9,7 +9,7 @@ from quality_studio.index.definitions import Definition
 from quality_studio.index.imports import ModuleFinder
 from quality_studio.index.linking.modules import DEFAULT
 from quality_studio.index.paths import below, parent_of
-from quality_studio.index.symbols import FileSymbols, Symbol, owner_in, qualify
+from quality_studio.index.symbols import Declaration, FileSymbols, Symbol, owner_in, qualify
 from quality_studio.index.words import words_in
 from quality_studio.units.family_sources import FamilySources
 
@@ -17,7 +17,7 @@ from quality_studio.units.family_sources import FamilySources
 class RestoredSources:
     """The sources of a family, with the lost definitions of one file. The file itself may be gone too."""
 
-    def __init__(self, sources: FamilySources, path: str, lost: Sequence[Definition]) -> None:
+    def __init__(self, sources: FamilySources, path: str, lost: Sequence[Definition | Declaration]) -> None:
         self._sources = sources
         self._path = path
         self._is_gone = path not in sources.paths
@@ -39,7 +39,7 @@ class RestoredSources:
                 return FileSymbols(namespace=symbols.namespace, package=symbols.package)
         return FileSymbols(namespace=folder.rpartition("java/")[2].replace("/", ".") if "java/" in folder else "")
 
-    def _restore(self, definition: Definition) -> None:
+    def _restore(self, definition: Definition | Declaration) -> None:
         owner = owner_in(definition.symbol_id)
         if not (owner + ".").startswith(self._file.namespace + "."):
             owner = qualify(self._file.namespace, owner)
@@ -48,7 +48,7 @@ class RestoredSources:
         self._words.update(words_in(symbol.qualified))
         self.restored.append(symbol)
 
-    def _restore_default_export(self, lost: Sequence[Definition]) -> None:
+    def _restore_default_export(self, lost: Sequence[Definition | Declaration]) -> None:
         """A definition does not say whether it was the default export. It may be if it is the only candidate."""
         public = [entry.name for entry in lost if entry.public and not owner_in(entry.symbol_id)]
         if len(public) == 1 and DEFAULT not in self._file.exports and self._sources.family == "javascript":
