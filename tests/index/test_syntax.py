@@ -1,7 +1,9 @@
 import random
+from unittest import mock
 
 import pytest
 
+from quality_studio.index import references
 from quality_studio.index.definitions import definitions
 from quality_studio.index.imports import file_imports
 from quality_studio.index.references import called_names
@@ -89,3 +91,11 @@ def test_deep_nesting_keeps_ids_short_and_unique():
 
 def test_calls_are_those_of_the_lines_asked_for():
     assert called_names("a.py", "a(\n  b(),\n  c(b()))\nd()", 2, 3) == ["b", "c"]
+
+
+def test_a_file_is_parsed_once_for_the_calls_of_all_its_functions():
+    text = "".join(f"def f{number}(): g{number}()\n" for number in range(1, 20))
+    with mock.patch.object(references, "parse", wraps=references.parse) as parse:
+        for line in range(1, 20):
+            assert called_names("many.py", text, line, line) == [f"g{line}"]
+    assert parse.call_count == 1

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Container
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from quality_studio.index.languages import find_language
-from quality_studio.index.nodes import field_text, first_part, parts_of, text_of
+from quality_studio.index.nodes import field_text, first_part, line_of, parts_of, text_of
 from quality_studio.index.parsing import parse, source_bytes
 
 if TYPE_CHECKING:
@@ -21,26 +22,28 @@ _NAME = re.compile(r"#?(?!\d)[\w$]+[?!]?")
 
 def called_names(path: str, text: str, first_line: int, last_line: int) -> list[str]:
     """Returns the functions and types that those lines call or construct: unqualified, once each, in source order."""
+    names = [name for line, name in _calls_in(path, text) if first_line <= line <= last_line]
+    return list(dict.fromkeys(names))
+
+
+@lru_cache(maxsize=2)  # each function of a file asks in turn
+def _calls_in(path: str, text: str) -> list[tuple[int, str]]:
+    """Returns the line and the name of each call, in source order."""
     language = find_language(path)
     tree = parse(path, text)
     if language is None or tree is None:
         return []
-    lines = source_bytes(text).split(b"\n")
-    start = _offset_after(lines, first_line - 1)
-    end = _offset_after(lines, last_line)
     callees = []
     pending = [tree.root_node]
     while pending:
         node = pending.pop()
         if node.type in language.calls:
             callee = callee_name(node, language.calls)
-            if callee and start <= callee.start_byte < end:
-                callees.append((callee.start_byte, text_of(callee)))
-        for child in node.named_children:
-            if child.start_byte < end and child.end_byte > start:
-                pending.append(child)
-    names = [name for _, name in sorted(callees) if _NAME.fullmatch(name)]
-    return list(dict.fromkeys(names))
+            if callee and _NAME.fullmatch(text_of(callee)):
+                callees.append(callee)
+        pending += node.named_children
+    callees.sort(key=lambda callee: callee.start_byte)
+    return [(line_of(callee), text_of(callee)) for callee in callees]
 
 
 def lines_mentioning(path: str, text: str, names: Collection[str]) -> list[int]:
@@ -61,11 +64,6 @@ def lines_mentioning(path: str, text: str, names: Collection[str]) -> list[int]:
         if tree is None or _is_code(tree, match.start(), match.end()):
             lines.append(line)
     return lines
-
-
-def _offset_after(lines: list[bytes], count: int) -> int:
-    """Returns the number of bytes in the first `count` lines."""
-    return sum(len(line) + 1 for line in lines[: max(count, 0)])
 
 
 def callee_name(call: Node, call_types: Container[str]) -> Node | None:
