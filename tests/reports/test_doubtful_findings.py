@@ -33,7 +33,8 @@ def test_an_unanchored_finding_stands_on_its_unit(project, model, level, path, w
     project.review("--level", level)
 
     gated = project.quality("report", "--fail-on", "high")
-    assert gated.code == 1 and "1 finding: 1 high. Unanchored, with no known line: 1." in gated.out
+    assert gated.code == 1 and "1 open finding: 1 high." in gated.out
+    assert "Unanchored, with no known line: 1." in gated.out
     assert f"`{path}` **(unanchored)**" in gated.out
     [result] = sarif_results(project)
     assert result["locations"] == [{"physicalLocation": {"artifactLocation": {"uri": path}}}]

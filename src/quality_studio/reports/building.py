@@ -1,5 +1,6 @@
 """A report of today's state. Building one changes no file."""
 
+from collections import Counter
 from collections.abc import Callable
 from functools import cache
 
@@ -8,9 +9,15 @@ from msgspec.structs import replace
 from quality_studio.errors import QualityError
 from quality_studio.findings.listed import ListedFinding
 from quality_studio.formats.layout import Unit
+from quality_studio.formats.record import timestamp
 from quality_studio.formats.words import KINDS, LEVELS, Kind, Level
 from quality_studio.reports import excerpts
+from quality_studio.reports.ages import ages_by_severity
+from quality_studio.reports.baseline import since_baseline
+from quality_studio.reports.overview import MissingBaseline
+from quality_studio.reports.owners import ownership_of
 from quality_studio.reports.report import Report, ReportedUnit, Selection
+from quality_studio.reports.spending import model_uses, spend_in_ledger
 from quality_studio.reports.tallies import LEVEL_ORDER, UnitGroups, assemble
 from quality_studio.reports.trend import trend
 from quality_studio.source.out_of_scope import summarize_out_of_scope
@@ -36,14 +43,33 @@ def report_of_today(state: WorkingState, selection: Selection) -> Report:
     groups = _groups(state, selection, kinds, {finding.kind for finding in findings if finding.counts})
     report = assemble(selection, groups, findings, status_notes(state, selection.paths) + state.tree.masking_notes)
     times = []
+    reviews_by_model: Counter[str] = Counter()
     for unit in report.units:
         if unit.score is not None:
-            times.append(state.reviews.summaries[unit.unit, unit.kind].reviewed_at)
+            summary = state.reviews.summaries[unit.unit, unit.kind]
+            times.append(summary.reviewed_at)
+            reviews_by_model[summary.model] += 1
+    today = timestamp()[:10]
+    changes = []
+    missing_baselines = []
+    for kind in report.kinds:
+        change = since_baseline(state, kind, selection, findings)
+        if isinstance(change, MissingBaseline):
+            missing_baselines.append(change)
+        else:
+            changes.append(change)
     return replace(
         report,
         repository=printable(state.repository.root.name),
         commit=git.commit_of(state.repository.root, "HEAD"),
         reviewed_at=max(times, default=None),
+        as_of=today,
+        ages=ages_by_severity(report.findings, today),
+        since_baseline=changes,
+        missing_baselines=missing_baselines,
+        ownership=ownership_of(state.tree, report.findings, today),
+        models=model_uses(reviews_by_model),
+        spend=spend_in_ledger(state.repository),
         out_of_scope=summarize_out_of_scope(state.tree.with_absent, selection.paths),
         excerpts=excerpts.in_context(state, findings),
     )

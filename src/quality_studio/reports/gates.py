@@ -44,7 +44,8 @@ def _score_gate(report: Report, section: Section, threshold: float) -> Gate:
     if (shown_mean >= threshold) != passed:  # the rounded mean would contradict the outcome
         shown_mean = mean
     comparison = "reaches" if passed else "is under"
-    reason = f"{shown_mean:g}, {wording.coverage(section)}, {comparison} {threshold:g}."
+    reason = f"{shown_mean:g}, {wording.coverage(section)}, {comparison} {threshold:g}"
+    reason += f", with {wording.severe_findings(section)}."
     return Gate(name="fail-under", kind=section.kind, passed=passed, reason=reason)
 
 

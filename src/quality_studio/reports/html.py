@@ -10,7 +10,7 @@ from quality_studio import __version__
 from quality_studio.findings.labels import STALE, labels_of
 from quality_studio.formats.grades import band_of
 from quality_studio.formats.words import Kind
-from quality_studio.reports import wording
+from quality_studio.reports import overview_wording, wording
 from quality_studio.reports.contract import ReportFormat
 from quality_studio.reports.excerpts import DETAILED
 from quality_studio.reports.report import Report
@@ -50,12 +50,13 @@ def render(report: Report) -> str:
         style=style,
         style_hash=b64encode(sha256(style.encode()).digest()).decode(),
         wording=wording,
+        overview=overview_wording,
         count=count,
         labels_of=labels_of,
         stale=STALE,
         segments=_bar_segments,
         trend_lines=_trend_lines,
-        new=set(report.new),
+        new=report.new_fingerprints,
         detailed=DETAILED,
         listed=LISTED,
     )

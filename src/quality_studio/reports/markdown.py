@@ -4,10 +4,12 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
-from quality_studio.findings.labels import doubts_about
+from quality_studio.findings.labels import labels_of
 from quality_studio.findings.listed import ListedFinding
-from quality_studio.reports import wording
+from quality_studio.reports import overview_wording, wording
 from quality_studio.reports.contract import ReportFormat
+from quality_studio.reports.overview import OwnerTally
+from quality_studio.reports.overview_wording import Remark
 from quality_studio.reports.report import Folder, Gate, Report, ReportedUnit, Section
 from quality_studio.system.text import count, one_line, printable
 
@@ -53,7 +55,7 @@ def render(report: Report) -> str:
 
     blocks = [summary]
     if report.findings:
-        blocks.append(_finding_list(report, room))
+        blocks += ["### Findings", _finding_list(report, room)]
     if details:
         blocks.append(details)
     return "\n\n".join(blocks) + "\n"
@@ -85,24 +87,42 @@ def _summary_blocks(report: Report) -> Iterator[str]:
     yield " · ".join(text(part, 150) for part in wording.subject(report))
     if report.gates:
         yield "\n".join(_gate_line(gate) for gate in report.gates)
-    yield _score_table(report.sections)
-    if sentences := wording.out_of_scope(report):
-        yield " ".join(text(sentence, 700) for sentence in sentences)
+    yield from _open_finding_blocks(report)
 
-    notes = [wording.unavailable(sensor) for sensor in report.unavailable_sensors] + report.notes
-    if notes:
+    if note := overview_wording.owner_note(report):
+        yield "### Owners"
+        if report.ownership and report.ownership.tallies:
+            header = "| Owner | Critical | High | Lower | Oldest |\n|---|--:|--:|--:|--:|\n"
+            yield header + _bounded_list(report.ownership.tallies, _owner_row, "owner", most=15)
+        yield text(note)
+    yield "### Models and spend"
+    models = text(overview_wording.models(report), 1000)
+    yield f"- **Models:** {models}\n- **Spend:** {text(overview_wording.spend(report))}"
+    if remarks := overview_wording.not_checked(report):
         yield "### Not checked"
-        yield _bounded_list(notes, _note_line, "note", room=2 * _LIST_BYTES)
-    yield "### Findings"
-    yield wording.findings_summary(report)
+        yield _bounded_list(remarks, _remark_line, "note", room=2 * _LIST_BYTES)
+    yield "### Scores"
+    yield _score_table(report.sections)
+
+
+def _open_finding_blocks(report: Report) -> Iterator[str]:
+    yield "### Open findings"
+    coverage = overview_wording.coverage_caveat(report)
+    yield f"**{wording.open_findings(report)}** {coverage} {wording.about_findings(report)}".strip()
+    if rows := overview_wording.severity_rows(report):
+        header = "| Severity | Open | New | Fixed | Median age | Oldest |\n|---|--:|--:|--:|--:|--:|\n"
+        yield header + "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    for remark in overview_wording.baseline_remarks(report):
+        yield _remark(remark)
 
 
 def _finding_list(report: Report, room: int) -> str:
-    new_fingerprints = set(report.new)
+    new_fingerprints = report.new_fingerprints
 
     def write(index: int) -> str:
         finding = report.findings[index]
         line = _finding_line(finding, is_new=finding.fingerprint in new_fingerprints)
+        line += _age_and_owners(report, finding)
         if index < _FINDINGS_IN_FULL:
             line += _problem_and_fix(finding)
         return line
@@ -112,9 +132,9 @@ def _finding_list(report: Report, room: int) -> str:
 
 def _detail_blocks(report: Report) -> Iterator[str]:
     """Yields the headings, lists and tables that come after the list of findings."""
-    if report.resolved:
-        yield "### Resolved in this run"
-        yield _bounded_list(report.resolved, _finding_line, "resolved finding", most=20)
+    if fixed := report.fixed:
+        yield f"### {overview_wording.fixed_heading(report)}"
+        yield _bounded_list(fixed, _finding_line, "fixed finding", most=20)
     if capped := report.capped:
         yield "### Capped grades"
         yield _bounded_list(capped, lambda unit: _unit_line(unit, unit.cap), "capped grade", most=10)
@@ -124,7 +144,8 @@ def _detail_blocks(report: Report) -> Iterator[str]:
     for section in report.sections:
         if len(section.folders) > 1:
             yield f"### Folders: {section.kind}"
-            header = "| Folder | Mean of fresh files | Fresh | Findings |\n|---|--:|--:|--:|\n"
+            header = "| Folder | Mean of fresh files | Fresh | Findings | Critical | High |\n"
+            header += "|---|--:|--:|--:|--:|--:|\n"
             yield header + _bounded_list(section.folders, _folder_row, "folder", most=10)
 
 
@@ -133,8 +154,26 @@ def _gate_line(gate: Gate) -> str:
     return f"- **Gate {outcome}** (`--{gate.name}`, {gate.kind}): {text(gate.reason)}"
 
 
-def _note_line(note: str) -> str:
-    return f"- **Note:** {text(note)}"
+def _remark(remark: Remark) -> str:
+    return f"{text(remark.text, 700)} {remark.next_step}".strip()
+
+
+def _remark_line(remark: Remark) -> str:
+    return f"- **{remark.topic}:** {_remark(remark)}"
+
+
+def _owner_row(tally: OwnerTally) -> str:
+    owner = text(tally.owner, 100) if tally.owner else "*no owner*"
+    lower = overview_wording.lesser_findings(tally)
+    numbers = f"{tally.severities['critical']:,} | {tally.severities['high']:,} | {lower:,}"
+    return f"| {owner} | {numbers} | {overview_wording.age(tally.oldest)} |"
+
+
+def _age_and_owners(report: Report, finding: ListedFinding) -> str:
+    line = ""
+    for fact in overview_wording.age_and_owners(report, finding):
+        line += f" · {text(fact, 150)}"
+    return line
 
 
 def _score_table(sections: list[Section]) -> str:
@@ -148,9 +187,9 @@ def _folder_row(folder: Folder) -> str:
     mean = "none"
     if folder.mean_of_fresh is not None:
         mean = f"{folder.mean_of_fresh:.1f}"
-    findings = "unknown"  # 0 would claim that somebody has looked
+    findings = "unknown | unknown | unknown"  # 0 would claim that somebody has looked
     if folder.findings or folder.fresh:
-        findings = f"{folder.findings:,}"
+        findings = f"{folder.findings:,} | {folder.open_critical:,} | {folder.open_high:,}"
     return f"| {_name(folder.path)} | {mean} | {folder.fresh:,} of {folder.units:,} | {findings} |"
 
 
@@ -161,7 +200,7 @@ def _unit_line(unit: ReportedUnit, cause: str | None) -> str:
 
 def _finding_line(finding: ListedFinding, *, is_new: bool = False) -> str:
     line = f"- **{finding.severity}** {_name(finding.place)}"
-    for label in doubts_about(finding):
+    for label in labels_of(finding):
         line += f" **({label.name})**"
     if is_new:
         line += " **(new)**"

@@ -2,13 +2,14 @@
 
 from typing import Literal
 
-from quality_studio.findings.listed import ListedFinding
+from quality_studio.findings.listed import ListedFinding, worst_first
 from quality_studio.formats.grades import Band
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.out_of_scope import OutOfScopeSummary
 from quality_studio.formats.record import Record
 from quality_studio.formats.run import Run
 from quality_studio.formats.words import Kind, Level, Severity, State
+from quality_studio.reports.overview import MissingBaseline, ModelUse, Ownership, SeverityAges, SinceBaseline, Spend
 from quality_studio.reports.trend import Trend
 
 SCHEMA = "quality-studio/report"
@@ -63,6 +64,8 @@ class Tally(Record, frozen=True):
 class Folder(Tally, frozen=True):
     path: str
     findings: int
+    open_critical: int = 0
+    open_high: int = 0
 
 
 class Section(Tally, frozen=True):
@@ -71,6 +74,8 @@ class Section(Tally, frozen=True):
     capped: int  # the fresh reviews that a sensor verdict limits
     share_seen: float | None  # of aggregates: the mean share of their source that the reviewer saw
     folders: list[Folder]  # of files, most findings first
+    open_critical: int = 0  # of its kind, at any level of the report
+    open_high: int = 0
 
 
 class UnavailableSensor(Record, frozen=True):
@@ -78,6 +83,7 @@ class UnavailableSensor(Record, frozen=True):
     sensor: str
     reason: str  # the most frequent one
     units: int
+    next_step: str = ""
 
 
 class Excerpt(Record, frozen=True):
@@ -101,6 +107,13 @@ class Report(Record, frozen=True, kw_only=True):
     run: Run | None = None
     selection: Selection
     gates: list[Gate] = []
+    as_of: str | None = None  # the UTC day to which ages are counted: today, or the end of the run
+    ages: list[SeverityAges] = []
+    since_baseline: list[SinceBaseline] = []  # a run's report has no baseline and no owners, which can change
+    missing_baselines: list[MissingBaseline] = []
+    ownership: Ownership | None = None
+    models: list[ModelUse] = []  # that wrote the reported reviews; a run's report names its own in `run`
+    spend: Spend | None = None
     sections: list[Section]
     out_of_scope: OutOfScopeSummary | None = None  # None where a run did not record it
     unavailable_sensors: list[UnavailableSensor]
@@ -117,6 +130,32 @@ class Report(Record, frozen=True, kw_only=True):
     @property
     def kinds(self) -> list[Kind]:
         return list(dict.fromkeys(section.kind for section in self.sections))
+
+    @property
+    def is_compared(self) -> bool:
+        """Whether it is known which findings are new and which are fixed."""
+        return self.run is not None or bool(self.since_baseline)
+
+    @property
+    def new_fingerprints(self) -> set[str]:
+        """Those of the findings that are new in the run, or since the baseline."""
+        fingerprints = set(self.new)
+        for change in self.since_baseline:
+            fingerprints.update(change.new)
+        return fingerprints
+
+    @property
+    def fixed(self) -> list[ListedFinding]:
+        """The findings that have ended in the run, or since the baseline, worst first."""
+        findings = list(self.resolved)
+        for change in self.since_baseline:
+            findings += change.fixed
+        return sorted(findings, key=worst_first)
+
+    def owners_of(self, finding: ListedFinding) -> list[str]:
+        if self.ownership is None:
+            return []
+        return self.ownership.by_path.get(finding.path, [])
 
     @property
     def capped(self) -> list[ReportedUnit]:

@@ -10,7 +10,9 @@ from quality_studio.findings.listed import ListedFinding, distinct, masked
 from quality_studio.formats.layout import is_within, selects
 from quality_studio.formats.words import Kind
 from quality_studio.reports import excerpts
+from quality_studio.reports.ages import ages_by_severity
 from quality_studio.reports.report import Report, ReportedUnit, ReportState, Selection
+from quality_studio.reports.spending import spend_of_run
 from quality_studio.reports.tallies import LEVEL_ORDER, UnitGroups, assemble
 from quality_studio.runs.history import stored_run
 from quality_studio.runs.snapshot import OutcomeName, UnitOutcome
@@ -57,8 +59,13 @@ def report_of_run(repository: Repository, name: str, selection: Selection) -> Re
     notes = []
     if run.state != "done":
         notes.append(f"This run is not done: it is {run.state}. {run.reason or ''}".strip())
+    report = assemble(selection, groups, findings, notes)
+    last_day = (run.finished_at or run.created_at)[:10]
     return replace(
-        assemble(selection, groups, findings, notes),
+        report,
+        as_of=last_day,
+        ages=ages_by_severity(report.findings, last_day),
+        spend=spend_of_run(run),
         commit=run.commit,
         reviewed_at=run.finished_at,
         run=run,

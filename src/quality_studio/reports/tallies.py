@@ -10,7 +10,7 @@ from msgspec.structs import asdict, replace
 from quality_studio.findings.listed import ListedFinding
 from quality_studio.formats.grades import Band, band_of
 from quality_studio.formats.layout import folder_of, rolled_up
-from quality_studio.formats.words import SEVERITIES, STATES, Kind, Level
+from quality_studio.formats.words import AGGREGATE_LEVELS, SEVERITIES, STATES, Kind, Level, Severity
 from quality_studio.reports.report import (
     Folder,
     Report,
@@ -21,6 +21,7 @@ from quality_studio.reports.report import (
     Tally,
     UnavailableSensor,
 )
+from quality_studio.state.sensor_gaps import next_step_for
 from quality_studio.system.text import printable
 
 LEVEL_ORDER: list[Level] = ["file", "function", "namespace", "module", "project"]
@@ -30,11 +31,6 @@ _FEW_FOLDERS = 24
 
 def assemble(selection: Selection, groups: UnitGroups, findings: list[ListedFinding], notes: list[str]) -> Report:
     """Returns a report with a section for each group. `findings` include those that do not count."""
-    units = []
-    sections = []
-    for (kind, level), members in groups.items():
-        units += members
-        sections.append(_section(kind, level, members))
     counted = []
     severities = dict.fromkeys(SEVERITIES, 0)
     not_counted: Counter[str] = Counter()
@@ -44,6 +40,11 @@ def assemble(selection: Selection, groups: UnitGroups, findings: list[ListedFind
         else:
             counted.append(finding)
             severities[finding.severity] += 1
+    units = []
+    sections = []
+    for (kind, level), members in groups.items():
+        units += members
+        sections.append(_section(kind, level, members, [finding for finding in counted if finding.kind == kind]))
     return Report(
         commit=None,
         reviewed_at=None,
@@ -83,7 +84,8 @@ def _tally(units: list[ReportedUnit]) -> Tally:
     )
 
 
-def _section(kind: Kind, level: Level, units: list[ReportedUnit]) -> Section:
+def _section(kind: Kind, level: Level, units: list[ReportedUnit], findings: list[ListedFinding]) -> Section:
+    severities = Counter(finding.severity for finding in findings)
     shares = []
     capped = 0
     for unit in units:
@@ -97,28 +99,46 @@ def _section(kind: Kind, level: Level, units: list[ReportedUnit]) -> Section:
         level=level,
         capped=capped,
         share_seen=fmean(shares) if shares else None,
-        folders=_folders(units) if level == "file" else [],
+        folders=_folders(units, findings) if level == "file" else [],
+        open_critical=severities["critical"],
+        open_high=severities["high"],
     )
 
 
-def _folders(units: list[ReportedUnit]) -> list[Folder]:
+def _folders(units: list[ReportedUnit], findings: list[ListedFinding]) -> list[Folder]:
     shown_as = rolled_up({folder_of(unit.path) for unit in units}, _FEW_FOLDERS)
     groups = defaultdict(list)
     for unit in units:
         groups[shown_as[folder_of(unit.path)]].append(unit)
+    severities: Counter[tuple[str | None, Severity]] = Counter()
+    for finding in findings:
+        if finding.level not in AGGREGATE_LEVELS:
+            severities[shown_as.get(folder_of(finding.path)), finding.severity] += 1
     folders = []
     for path, members in groups.items():
-        folders.append(Folder(**asdict(_tally(members)), path=path, findings=sum(unit.findings for unit in members)))
+        folder = Folder(
+            **asdict(_tally(members)),
+            path=path,
+            findings=sum(unit.findings for unit in members),
+            open_critical=severities[path, "critical"],
+            open_high=severities[path, "high"],
+        )
+        folders.append(folder)
     return sorted(folders, key=lambda folder: (-folder.findings, -folder.units, folder.path))
 
 
 def _unavailable_sensors(units: Iterable[ReportedUnit]) -> list[UnavailableSensor]:
     reasons: dict[tuple[Kind, str], Counter[str]] = defaultdict(Counter)
+    levels: dict[tuple[Kind, str], set[Level]] = defaultdict(set)
     for unit in units:
         for sensor, reason in unit.unavailable.items():
             reasons[unit.kind, sensor][reason] += 1
+            levels[unit.kind, sensor].add(unit.level)
     sensors = []
     for (kind, sensor), counts in sorted(reasons.items()):
         [(commonest, _)] = counts.most_common(1)
-        sensors.append(UnavailableSensor(kind=kind, sensor=sensor, reason=commonest, units=counts.total()))
+        next_step = next_step_for(kind, levels[kind, sensor])
+        sensors.append(
+            UnavailableSensor(kind=kind, sensor=sensor, reason=commonest, units=counts.total(), next_step=next_step)
+        )
     return sensors

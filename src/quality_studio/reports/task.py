@@ -48,6 +48,8 @@ def _body(finding: ListedFinding) -> str:
         "Problem": finding.description,
         "Suggested fix": finding.recommendation,
     }
+    if finding.reviewer_severity:
+        fields["Verifier"] = f"severity lowered from {finding.reviewer_severity}. {finding.verdict_reason or ''}"
     if finding.triage_note:
         fields["Triage"] = f"{finding.state}: {finding.triage_note}"
     fields["Caution"] = "; ".join(str(doubt) for doubt in doubts_about(finding))

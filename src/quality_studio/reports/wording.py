@@ -31,7 +31,14 @@ def mean(section: Section) -> str:
     text = f"{section.mean_of_fresh:g}, {coverage(section)}"
     if note := as_reviewed(section):
         text += f" ({note})"
-    return text
+    return f"{text}, with {severe_findings(section)}"
+
+
+def severe_findings(section: Section) -> str:
+    """Returns what has to stand beside a mean, since a high mean can hide it."""
+    if not section.open_critical and not section.open_high:
+        return "no critical or high finding open"
+    return f"{section.open_critical:,} critical and {count(section.open_high, 'high finding')} open"
 
 
 def as_reviewed(section: Section) -> str | None:
@@ -62,12 +69,12 @@ def subject(report: Report) -> Iterator[str]:
         yield ", ".join(paths)
     if run and run.scope.since:
         yield f"changed since {run.scope.since}"
-    if run and run.routes:
-        yield ", ".join(dict.fromkeys(route.model for route in run.routes))
     if report.reviewed_at and run:
         yield f"ended {report.reviewed_at[:10]}"
     elif report.reviewed_at:
         yield f"last reviewed {report.reviewed_at[:10]}"
+    if report.as_of and not run:
+        yield f"reported {report.as_of}"
 
 
 def out_of_scope(report: Report) -> list[str]:
@@ -77,11 +84,16 @@ def out_of_scope(report: Report) -> list[str]:
     return list(describe_out_of_scope(report.out_of_scope))
 
 
-def findings_summary(report: Report) -> str:
-    text = "No findings are recorded."
-    if report.findings:
-        severities = ", ".join(f"{number:,} {name}" for name, number in report.severities.items() if number)
-        text = f"{count(len(report.findings), 'finding')}: {severities}."
+def open_findings(report: Report) -> str:
+    if not report.findings:
+        return "No open findings are recorded."
+    severities = ", ".join(f"{number:,} {name}" for name, number in report.severities.items() if number)
+    return f"{count(len(report.findings), 'open finding')}: {severities}."
+
+
+def about_findings(report: Report) -> str:
+    """Returns the sentences that qualify the number of open findings, if there are any."""
+    text = ""
     stale = [finding for finding in report.findings if finding.from_earlier_version]
     if stale:
         text += f" Stale, from an earlier version of the code: {len(stale):,}."
@@ -96,7 +108,7 @@ def findings_summary(report: Report) -> str:
     if report.not_counted:
         reasons = ", ".join(f"{number:,} {why}" for why, number in report.not_counted.items())
         text += f" Not counted: {reasons}."
-    return text
+    return text.strip()
 
 
 def stale_note(finding: ListedFinding) -> str:
@@ -126,7 +138,7 @@ def caveats(report: Report, kind: Kind) -> Iterator[str]:
             yield f"{kind}: {mean(section)} ({states(section) or 'nothing is in scope'})."
     for sensor in report.unavailable_sensors:
         if sensor.kind == kind:
-            yield unavailable(sensor)
+            yield f"{unavailable(sensor).rstrip('.')}. {sensor.next_step}"
     causes = Counter(unit.cap_cause for unit in report.capped if unit.kind == kind)
     for cause, number in causes.most_common():
         yield f"{count(number, f'{kind} grade')} {cause}."
