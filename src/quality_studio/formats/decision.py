@@ -2,12 +2,22 @@
 
 from datetime import date
 
-from quality_studio.formats.finding import claims_agree
+from quality_studio.formats.finding import Holder, claims_agree
 from quality_studio.formats.record import SparseRecord
-from quality_studio.formats.words import Severity, TriageState, at_least
+from quality_studio.formats.words import Kind, Level, Severity, TriageState, at_least
 
 VERSION = 1
 DISMISSED: tuple[TriageState, ...] = ("waived", "false-positive")
+
+
+class CodeHash(SparseRecord, frozen=True):
+    """What finds the code of a finding in a text, and holds none of it."""
+
+    line: int
+    end_line: int
+    length: int  # of what was hashed: the start of the quote, without its layout
+    hash: int
+    holder: Holder | None = None  # absent if the clone in which the person decided did not have the code
 
 
 class Decision(SparseRecord, frozen=True):
@@ -22,6 +32,10 @@ class Decision(SparseRecord, frozen=True):
     title: str  # empty in a decision of upstream
     until: date | None = None  # the last day on which it holds
     claim: str | None = None  # of the finding; see `Mark.claim`
+    kind: Kind | None = None  # like the three below, it is absent from older decisions
+    level: Level | None = None
+    sensor: str | None = None  # the tool that reported it, if no agent did
+    code: CodeHash | None = None  # absent for a finding that has no quote in the code
 
     def is_for(self, claim: str | None) -> bool:
         """Whether it is on the finding with this claim. Two branches may give two findings one fingerprint."""
