@@ -154,3 +154,20 @@ def test_the_first_sweep_of_another_kind_or_level_passes(project, sweep):
     overlook(project)
     review_and_commit(project, *sweep)
     assert outcome(project) == OLDER
+
+
+def test_in_a_file_that_is_read_in_parts_only_the_part_with_the_edit_can_fail_the_gate(project):
+    functions = [f"def step_{number}(value):\n    return value + {number}\n\n\n" for number in range(900)]
+    functions[10] = functions[10].replace("+ 10", "/ 0  # BUG")
+    functions[850] = functions[850].replace("+ 850", "% 0  # BUG")
+    project.env["QUALITY_CONTEXT_TOKENS"] = "16000"
+    project.write({"app/steps.py": "".join(functions)})
+    overlook(project)
+
+    project.edit("app/steps.py", "value + 851", "value - 851")
+    project.model.calls.clear()
+    review_and_commit(project, "--full")
+
+    [with_edit] = [call for call in project.model.calls if "wasThereBefore" in call.prompt]
+    assert "-|    return value + 851\n+3406|    return value - 851" in with_edit.prompt
+    assert outcome(project) == ("regression", [(True, False), (False, True)])

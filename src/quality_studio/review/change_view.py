@@ -1,7 +1,7 @@
 """What a reviewer sees of a file that changed little: the changed definitions, the change, and who is affected."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 from quality_studio.index.declared import (
@@ -76,13 +76,36 @@ def view_change(old: SourceFile, new: SourceFile, changed_before: int, limits: P
 
 def view_all_with_change(old: SourceFile, new: SourceFile, limits: PromptLimits) -> ChangeView | None:
     """Returns the whole file with what changed marked, or None if nothing did or that takes more than one call."""
-    if tokens_in(new.text) > limits.part:
+    if tokens_in(new.text) > limits.part or tokens_in(new.numbered()) > limits.part:
         return None
     edits = line_edits(old.lines, new.lines)
-    view = _view(old, new, edits, set(range(1, len(new.lines) + 1)), set())
-    if not edits or tokens_in(view.text) > limits.part:
+    if not edits:
         return None
-    return view
+    shown = set(range(1, len(new.lines) + 1))
+    text = marked_lines(old, new, edits, shown, limits.part)
+    return ChangeView(text=text, changed_lines=_changed_lines(edits), shown=shown, names=set(), old=old, edits=edits)
+
+
+def edits_within(source: SourceFile, edits: list[LineEdit], lines: Collection[int]) -> list[LineEdit]:
+    """Returns the edits that wrote one of these lines, or removed code just above one or at the end of the file."""
+    last_line = source.line_at(len(source.text) - 1)
+    within = []
+    for edit in edits:
+        places = edit.added or [min(edit.added.start, last_line)]
+        if any(line in lines for line in places):
+            within.append(edit)
+    return within
+
+
+def marked_lines(
+    old: SourceFile, new: SourceFile, edits: list[LineEdit], lines: Collection[int], most_tokens: int
+) -> str:
+    """Returns these lines with their edits marked. Where the removed lines do not fit, they are only counted."""
+    edits = edits_within(new, edits, lines)
+    text = "\n".join(_render(old, new, edits, set(lines)))
+    if tokens_in(text) > most_tokens:
+        text = "\n".join(_render(old, new, edits, set(lines), shows_removed=False))
+    return text
 
 
 def view_unchanged(source: SourceFile, lines: Iterable[int], limits: PromptLimits) -> ChangeView | None:
@@ -262,12 +285,18 @@ def _definition_header(source: SourceFile, line: int) -> int | None:
     return None
 
 
-def _render(old: SourceFile, new: SourceFile, edits: list[LineEdit], shown: set[int]) -> Iterator[str]:
+def _render(
+    old: SourceFile, new: SourceFile, edits: list[LineEdit], shown: set[int], *, shows_removed: bool = True
+) -> Iterator[str]:
     added: set[int] = set()
     removed_before = {}  # by line number in the new text
     for edit in edits:
         added.update(edit.added)
-        removed_before[edit.added.start] = [f"-|{old.lines[line - 1]}" for line in edit.removed]
+        removed = [f"-|{old.lines[line - 1]}" for line in edit.removed]
+        if len(removed) > 1 and not shows_removed:
+            removed = [f"-|{GAP} {len(removed)} lines"]
+        if edit.added.start in shown or edit.added.start >= len(new.lines):
+            removed_before[edit.added.start] = removed
     for number in new.with_gaps(shown):
         yield from removed_before.pop(number, ())
         text = new.lines[number - 1]

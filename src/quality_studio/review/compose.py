@@ -45,8 +45,11 @@ def read_unit_answers(text: str, pieces: list[Piece], kind: Kind) -> list[UnitAn
     document = read_object(text, keys)
     aspects = aspects_of(kind, pieces[0].subject.unit.level)
     answers = []
-    for key, reminders in zip(keys, reminders_by_id(pieces), strict=True):
+    for key, piece, reminders in zip(keys, pieces, reminders_by_id(pieces), strict=True):
         answer = read_unit_answer(document.get(key), aspects)
+        if answer and piece.subject.edits and not piece.shows_change:
+            # It was found in code that the change left alone, with none of the change in sight.
+            answer = replace(answer, findings=[replace(one, was_there_before=True) for one in answer.findings])
         answers.append(_with_fingerprints(answer, reminders) if answer else None)
     return answers
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from quality_studio.review import snippets
 from quality_studio.review.answers import Question, UnitAnswer
+from quality_studio.review.change_view import marked_lines
 from quality_studio.review.context_choice import ReadSource
 from quality_studio.review.sizes import PromptLimits, tokens_in
 from quality_studio.review.snippets import Snippet
@@ -116,6 +117,8 @@ def _own_code(piece: Piece, questions: list[Question]) -> tuple[str, frozenset[i
             if definition.role == "function" and definition.end_line - definition.line < _LONGEST_BODY:
                 lines.update(range(definition.line, definition.end_line + 1))
     shown = frozenset(line for line in lines if line in piece.lines)
+    if subject.earlier and piece.shows_change:
+        return marked_lines(subject.earlier, subject.source, subject.edits, shown, tokens_in(piece.body)), shown
     return subject.source.excerpt(shown), shown
 
 

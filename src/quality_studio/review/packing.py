@@ -7,6 +7,7 @@ from itertools import pairwise
 from math import ceil
 
 from quality_studio.errors import QualityError
+from quality_studio.review.change_view import edits_within, marked_lines
 from quality_studio.review.facts import Fact
 from quality_studio.review.reminders import reminders_for, tokens_of_reminders
 from quality_studio.review.sizes import PromptLimits, tokens_in
@@ -116,20 +117,21 @@ def _check_guidelines(subject: Subject, limits: PromptLimits) -> None:
 
 
 def _numbered_text(source: SourceFile, span: Span | None) -> str:
-    """Returns the numbered lines of a span, below a line that names the definitions in which it starts."""
-    text = source.numbered(span)
-    if span is None:
-        return text
+    return _enclosing_line(source, span) + source.numbered(span)
+
+
+def _enclosing_line(source: SourceFile, span: Span | None) -> str:
+    """Returns a line that names the definitions in which a span starts, or nothing if it starts in none."""
+    if span is None or span[0] == 0:  # nothing can enclose it, so the file need not be parsed
+        return ""
     start, _ = span
-    if start == 0:  # nothing can enclose it, so the file need not be parsed
-        return text
     signatures = []
     for definition in source.definitions:
         if definition.start < start < definition.end:
             signatures.append(definition.signature)
     if not signatures:
-        return text
-    return f"Inside: {' > '.join(signatures)}\n{text}"
+        return ""
+    return f"Inside: {' > '.join(signatures)}\n"
 
 
 def _cut_into_parts(subject: Subject, tokens: int, limits: PromptLimits) -> Batch:
@@ -160,14 +162,27 @@ def limits_to_halve(batch: Batch, limits: PromptLimits) -> PromptLimits | None:
 
 
 def _part_of(subject: Subject, span: Span, place: tuple[int, int] | None, limits: PromptLimits) -> Piece:
+    lines = _lines_shown(subject, span)
+    marked = _marked_part(subject, span, lines, limits)
     return Piece(
         subject=subject,
-        body=_numbered_text(subject.source, span),
+        body=_enclosing_line(subject.source, span) + (marked or subject.source.numbered(span)),
         reminders=reminders_for(subject, span, limits),
         facts=_facts_within(subject, span),
         part=place,
-        lines=_lines_shown(subject, span),
+        lines=lines,
+        marks_change=marked is not None,
     )
+
+
+def _marked_part(subject: Subject, span: Span, lines: Collection[int], limits: PromptLimits) -> str | None:
+    """Returns a part with its edits marked, or None if it has none or is cut within a line."""
+    source = subject.source
+    if subject.earlier is None or not edits_within(source, subject.edits, lines):
+        return None
+    if any(0 < offset < len(source.text) and source.text[offset - 1] != "\n" for offset in span):
+        return None
+    return marked_lines(subject.earlier, source, subject.edits, lines, limits.part)
 
 
 def _lines_shown(subject: Subject, span: Span | None) -> Collection[int]:

@@ -34,9 +34,7 @@ _DIGEST = (
     "You see a digest, not all the source. Files are reviewed one by one elsewhere. Give each finding the path of "
     "a shown file and a quote from it."
 )
-_MARKED = (
-    "A unit that shows all marks what changed since its last review (`+number|` added, `-|` removed). Review all of it."
-)
+_MARKED = "A unit that shows all marks its latest change (`+number|` added, `-|` removed). Review all that it shows."
 _RECHECK = (
     "A unit marked recheck has not changed, but code in another file that an earlier finding rests on has. Judge "
     "those findings again; score and summarise the whole unit, starting from its last review."
@@ -159,7 +157,7 @@ def render(pieces: list[Piece], style: Style) -> Prompt:
         guidelines=[guideline.id for guideline in first.guidelines],
         earlier=list(all_reminders),
         withdrawable=[finding_id for finding_id, reminder in all_reminders.items() if reminder.details],
-        shows_change=any(piece.subject.change for piece in pieces),
+        shows_change=any(piece.shows_change for piece in pieces),
         may_ask=_may_ask(pieces[0], style),
         quotes=quotes,
     )
@@ -203,7 +201,7 @@ def _instructions(pieces: list[Piece], style: Style) -> list[str]:
             paragraphs.append(paragraph)
     if any(piece.callers_note for piece in pieces):
         paragraphs.append(_CALLERS)
-    if any(piece.subject.change for piece in pieces):
+    if any(piece.shows_change for piece in pieces):
         paragraphs.append(_BEFORE)
     reminders = []
     for piece in pieces:
@@ -219,6 +217,8 @@ def _instructions(pieces: list[Piece], style: Style) -> list[str]:
 
 def _what_it_shows(piece: Piece) -> str | None:
     """Returns the word that marks a piece which shows something else than plain code."""
+    if piece.marks_change:
+        return "all"
     change = piece.subject.change
     if change is None:
         return None
@@ -226,8 +226,6 @@ def _what_it_shows(piece: Piece) -> str | None:
         return "recheck"
     if piece.subject.reading.mode == "incremental":
         return "change"
-    if piece.suspicions:
-        return None
     return "all"
 
 

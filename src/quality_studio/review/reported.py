@@ -24,7 +24,7 @@ def anchor_reports(subject: Subject, kind: Kind, reports: Iterable[ReportedFindi
     anchored: dict[object, NewReport] = {}
     for report in reports:
         finding = _as_finding(subject, kind, report)
-        mark = Mark(was_there_before=report.was_there_before and subject.change is not None)
+        mark = Mark(was_there_before=report.was_there_before and bool(subject.change or subject.edits))
         if match := _find_anywhere(subject, report):
             source, spans = match
             used = used_spans.setdefault((source.path, report.aspect), set())

@@ -67,6 +67,12 @@ class Piece:
     part: tuple[int, int] | None = None  # which, of how many
     closing: bool = False
     lines: Collection[int] = ()  # of its file, that the body shows
+    marks_change: bool = False  # the body of this part marks edits
     context: list[Snippet] = field(default_factory=list)
     callers_note: str = ""  # on the callers of what its change has altered
     suspicions: list[str] = field(default_factory=list)  # of a follow-up call: what it is to settle
+
+    @property
+    def shows_change(self) -> bool:
+        """Whether its reviewer can say that a defect was there before."""
+        return self.marks_change or self.subject.change is not None
