@@ -20,6 +20,7 @@ from quality_studio.errors import QualityError
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.run import Counts, Run
 from quality_studio.formats.words import Kind
+from quality_studio.runs import kept_reviews
 from quality_studio.runs.options import Options
 from quality_studio.runs.snapshot import UnitOutcome
 from quality_studio.system.repository import Repository
@@ -62,8 +63,9 @@ class Journal:
 
     def __init__(self, repository: Repository) -> None:
         self._folder = repository.cache
-        self.database = Database(self._folder, _TABLES + call_log.TABLES)
+        self.database = Database(self._folder, _TABLES + call_log.TABLES + kept_reviews.TABLES)
         self.calls = call_log.CallLog(self.database)
+        self.kept = kept_reviews.KeptReviews(self.database)
 
     def close(self) -> None:
         self.database.close()

@@ -1,34 +1,28 @@
-"""The job that reviews: from its units, through one or more calls, to their sidecars."""
+"""The job that reviews: from its units, through one or more calls, to their reviews."""
 
 import dataclasses
 from collections.abc import AsyncIterator, Callable
-from contextlib import suppress
 
 from msgspec.structs import replace
 
 from quality_studio.calls.call_errors import Rejected
 from quality_studio.calls.job_calls import JobCalls
-from quality_studio.formats import layout
 from quality_studio.formats.layout import Unit
-from quality_studio.formats.record import Unreadable
 from quality_studio.formats.review import Review, Reviewer, TokenUsage
 from quality_studio.formats.usage import Usage
 from quality_studio.review.compose import compose, with_context
 from quality_studio.review.packing import Batch
 from quality_studio.review.subject import Piece
 from quality_studio.runs import rechecks
-from quality_studio.runs.outcomes import bare_outcome, failed_outcome, reviewed_outcome
+from quality_studio.runs.outcomes import bare_outcome, failed_outcome
 from quality_studio.runs.plan import ReviewJob
 from quality_studio.runs.planner import PlannedReview
 from quality_studio.runs.review_calls import AskedPiece, CallShare, ReviewCalls, answers_of
+from quality_studio.runs.review_store import NewReview, ReviewStore
 from quality_studio.runs.run_findings import FindingsOfThisRun
 from quality_studio.runs.runner import JobFailure, JobHandler
-from quality_studio.runs.sidecar_writer import SidecarWriter, prepare_write
 from quality_studio.runs.snapshot import OutcomeName, UnitOutcome
 from quality_studio.runs.splitting import smaller_jobs
-from quality_studio.runs.verification_job import VerificationHandler
-from quality_studio.state.decisions import keep_judged_severities
-from quality_studio.state.summaries import ReviewSummary
 
 _VANISHED = JobFailure("it vanished, or is no longer readable source")
 
@@ -40,7 +34,7 @@ class ReviewHandler(JobHandler):
         self,
         job: ReviewJob,
         planned: PlannedReview,
-        writer: SidecarWriter,
+        store: ReviewStore,
         findings_of_run: FindingsOfThisRun,
         on_outcome: Callable[[UnitOutcome], None],
     ) -> None:
@@ -48,7 +42,7 @@ class ReviewHandler(JobHandler):
         self._planned = planned
         self._state = planned.state
         self._kind = planned.options.kind
-        self._writer = writer
+        self._store = store
         self._findings_of_run = findings_of_run
         self._on_outcome = on_outcome
         self._unfinished = {task.unit: task for task in job.tasks}
@@ -59,39 +53,23 @@ class ReviewHandler(JobHandler):
         return self.job.units
 
     def claim(self) -> bool:
-        journal = self._writer.journal
-        if not journal.claim(self._writer.run, self.job.units):
-            return False
-        if any(self._was_reviewed_meanwhile(unit) for unit in self.job.units):
-            journal.release(self._writer.run, self.job.units)
-            return False
-        return True
-
-    def _was_reviewed_meanwhile(self, unit: Unit) -> bool:
-        file = layout.sidecar_path(unit, self._kind)
-        planned_with = self._state.reviews.find(unit, self._kind)
-        known_time = None
-        if isinstance(planned_with, ReviewSummary) and planned_with.file == file:
-            known_time = planned_with.reviewed_at
-        with suppress(Unreadable):
-            return self._state.sidecars.read_unmasked(file).reviewed_at != known_time
-        return False
+        return self._store.claim(self.job.units)
 
     def release(self) -> None:
         try:
             self._record_unfinished("notStarted")
         finally:
-            self._writer.journal.release(self._writer.run, self.job.units)
+            self._store.release(self.job.units)
 
     def _record_unfinished(self, name: OutcomeName) -> None:
-        self._writer.record([bare_outcome(unit, name) for unit in self._unfinished])
+        self._store.record([bare_outcome(unit, name) for unit in self._unfinished])
 
     def fail(self, failure: JobFailure) -> None:
         self._fail_units(list(self._unfinished), failure)
 
     def _fail_units(self, units: list[Unit], failure: JobFailure) -> None:
         outcomes = [failed_outcome(unit, failure) for unit in units]
-        self._writer.record(outcomes)
+        self._store.record(outcomes)
         self._finish(outcomes)
 
     def _finish(self, outcomes: list[UnitOutcome]) -> None:
@@ -111,11 +89,11 @@ class ReviewHandler(JobHandler):
                 calls=calls, prompts=prompts, kind=self._kind, route=route, limits=limits, halvings=self.job.halvings
             )
             if batch.in_parts:
-                yield self._store([await self._ask_in_parts(asking, batch)])
+                yield self._store_reviews([await self._ask_in_parts(asking, batch)])
             else:
                 async for answered in asking.ask_together([AskedPiece(piece) for piece in batch.pieces]):
                     await asking.follow_up(answered)
-                    yield self._store([[asked] for asked in answered])
+                    yield self._store_reviews([[asked] for asked in answered])
         self.fail(_VANISHED)  # for the units that were in no batch
 
     async def _ask_in_parts(self, asking: ReviewCalls, batch: Batch) -> list[AskedPiece]:
@@ -130,7 +108,7 @@ class ReviewHandler(JobHandler):
         handlers: list[JobHandler] = []
         left_over = set(self._unfinished)
         for job in smaller_jobs(self._planned, rest, self._divisible, error):
-            handlers.append(ReviewHandler(job, self._planned, self._writer, self._findings_of_run, self._on_outcome))
+            handlers.append(ReviewHandler(job, self._planned, self._store, self._findings_of_run, self._on_outcome))
             left_over.difference_update(job.units)
         if handlers and left_over:
             self._fail_units(list(left_over), _VANISHED)
@@ -138,33 +116,19 @@ class ReviewHandler(JobHandler):
 
     # Storing
 
-    def _store(self, answered_units: list[list[AskedPiece]]) -> list[JobHandler]:
-        """Makes a review from the pieces of each unit, and writes it. Returns the verifications that follow."""
+    def _store_reviews(self, answered_units: list[list[AskedPiece]]) -> list[JobHandler]:
+        """Makes a review from the pieces of each unit, and stores it. Returns the jobs that follow."""
         reviews = []
-        writes = []
         call_ids: set[str] = set()
         for pieces in answered_units:
             subject = pieces[0].piece.subject
-            review = self._compose(pieces)
-            earlier = [prior.finding for prior in (*subject.prior, *subject.related)]
-            keep_judged_severities(self._state.repository, self._state.triage, earlier, review)
-            outcome = reviewed_outcome(self._state, review, subject)
-            reviews.append(review)
-            writes.append(prepare_write(self._state, review, outcome, self._unfinished[subject.unit].last_sidecar))
+            reviews.append(NewReview(self._compose(pieces), subject, self._unfinished[subject.unit].last_sidecar))
             for share in _shares_of(pieces):
                 call_ids.add(share.line.run_id)
-        outcomes = self._writer.write(writes, call_ids)
+        outcomes = self._store.store(reviews, call_ids)
         self._finish(outcomes)
-        if not self._planned.options.verify:
-            return []
-        written = {outcome.unit for outcome in outcomes if outcome.outcome != "failed"}
-        verifications: list[JobHandler] = []
-        for review in reviews:
-            if review.subject not in written:
-                continue
-            if job := self._planned.prompts.verifications.job(review, self.job.route):
-                verifications.append(VerificationHandler(job, self._planned, self._writer, self._on_outcome))
-        return verifications
+        stored = {outcome.unit for outcome in outcomes if outcome.outcome != "failed"}
+        return self._store.jobs_after([new.review for new in reviews if new.subject.unit in stored], self.job.route)
 
     def _compose(self, pieces: list[AskedPiece]) -> Review:
         subject = pieces[0].piece.subject
@@ -187,7 +151,7 @@ class ReviewHandler(JobHandler):
             with_context(self._findings_of_run.add_to(subject), shown),
             answers_of(pieces),
             self._kind,
-            _reviewer_of(shares, self._writer.run.run_id),
+            _reviewer_of(shares, self._store.run_id),
             reading,
             self._state.triage.dismisses,
         )

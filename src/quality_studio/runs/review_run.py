@@ -140,6 +140,7 @@ def _run_locked(proposal: Proposal, journal: Journal, run: Run, observer: Observ
         except KeyboardInterrupt:
             stop = Stop("cancelled", "It was interrupted.")
             interrupted = True
+        journal.kept.drop_oldest()
         if not any(other.run_id != run.run_id for other in journal.living()):
             journal.database.free_room()
 

@@ -22,6 +22,7 @@ from quality_studio.runs.proposal import Proposal
 from quality_studio.runs.renamed_units import follow_renames
 from quality_studio.runs.review_job import ReviewHandler
 from quality_studio.runs.run_findings import FindingsOfThisRun
+from quality_studio.runs.run_store import RunStore
 from quality_studio.runs.runner import JobHandler, Runner
 from quality_studio.runs.sidecar_writer import SidecarWriter, prepare_write, recover, write_sidecar
 from quality_studio.runs.snapshot import UnitOutcome
@@ -146,10 +147,11 @@ def _handlers(planned: PlannedReview, journal: Journal, run: Run, observer: Obse
 
     repository = pinned(planned.state.repository)
     writer = SidecarWriter(repository, journal, run, repository.checkout)
+    store = RunStore(planned, writer, on_outcome)
     findings_of_run = FindingsOfThisRun(planned.state)
     handlers: list[JobHandler] = []
     for review_job in planned.plan.reviews:
-        handlers.append(ReviewHandler(review_job, planned, writer, findings_of_run, on_outcome))
+        handlers.append(ReviewHandler(review_job, planned, store, findings_of_run, on_outcome))
     for verification_job in planned.plan.verifications:
         handlers.append(VerificationHandler(verification_job, planned, writer, on_outcome))
     return handlers
