@@ -12,6 +12,7 @@
 | Which definition in which file is that?             | `linking`     |
 | Which files may use or declare a name?              | `words`       |
 | What does a name or expression stand for?           | `values`      |
+| Do two texts differ in layout alone?                | `formatting`  |
 
 `language.Language` is the record that describes a language, and `languages/` has one module for each.
 """
