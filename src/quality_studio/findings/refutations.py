@@ -1,7 +1,7 @@
 """What a refutation rests on: it lapses when code that the verifier was shown changes."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from quality_studio.formats.hashes import hex_of
 from quality_studio.system.text import indent_of
@@ -40,22 +40,29 @@ def passages_of(source: SourceFile, lines: Iterable[int]) -> list[str]:
     return passages
 
 
-def missing_passages(passages: Iterable[str], text: str) -> list[str]:
-    """Returns the passages that a text does not have anywhere. Blank lines do not count."""
-    lines = [line for line in text.split("\n") if line.strip()]
+def missing_passages(passages: Collection[str], text: str) -> list[str]:
+    """Returns the passages that a text does not have anywhere."""
+    found = lines_of_passages(passages, text)
+    return [passage for passage in passages if passage not in found]
+
+
+def lines_of_passages(passages: Iterable[str], text: str) -> dict[str, range]:
+    """Returns the first place of each passage that a text has. Blank lines do not count."""
+    numbered = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    lines = [line for _, line in numbered]
     starts: dict[str, list[int]] = {}
     for index, line in enumerate(lines):
         starts.setdefault(_start_hash(line), []).append(index)
     lines.append("end")
 
-    def has(passage: str) -> bool:
+    found = {}
+    for passage in passages:
         match = _PASSAGE.fullmatch(passage)
         if match is None:
-            return False
+            continue
         for start in starts.get(match["start"], ()):
             end = start + int(match["length"])
             if end < len(lines) and _digest(lines[start:end], lines[end]) == match["digest"]:
-                return True
-        return False
-
-    return [passage for passage in passages if not has(passage)]
+                found[passage] = range(numbered[start][0], numbered[end - 1][0] + 1)
+                break
+    return found

@@ -118,6 +118,7 @@ class Reading(SparseRecord, frozen=True):
     share_seen: float | None = None  # digest: the share of the members' source that was shown
     blobs: list[str] = []  # the ids under which git may hold the reviewed text
     renamed_from: str | None = None
+    carried_from: str | None = None  # the text that the reviewer read, if only its layout has changed since
     cost_usd: float | None = None
     unsettled: int = 0  # suspicions for which the follow-up call failed, or did not fit under the cap
 

@@ -1,4 +1,4 @@
-"""The two changes that a review can take with no new call: sensor evidence, and a new name for its file."""
+"""The changes that a review can take with no new call: sensor evidence, and a new name or layout for its file."""
 
 from msgspec.structs import replace
 
@@ -7,7 +7,7 @@ from quality_studio.formats.finding import Finding
 from quality_studio.formats.grades import grade
 from quality_studio.formats.kinds import KIND_SPECS
 from quality_studio.formats.layout import Unit
-from quality_studio.formats.review import Reading, Review, SubjectInput, subject_hash, unit_reference
+from quality_studio.formats.review import Aggregate, Reading, Review, SubjectInput, subject_hash, unit_reference
 from quality_studio.formats.words import Kind
 
 _MOST_ANALYZER_FINDINGS = 100
@@ -69,6 +69,21 @@ def renamed(review: Review, unit: Unit, unit_id: str, inputs: list[SubjectInput]
         subject_inputs=inputs,
         findings=_moved(review.findings, old_path, unit.path),
         reading=replace(review.reading or Reading("full"), renamed_from=old_path),
+    )
+
+
+def reformatted(
+    review: Review, unit_id: str, inputs: list[SubjectInput], aggregate: Aggregate | None, blobs: list[str]
+) -> Review:
+    """Returns the same review as one of these inputs, which differ from its own in layout alone."""
+    reading = review.reading or Reading("digest" if aggregate else "full")
+    return replace(
+        review,
+        unit=unit_reference(review.subject, unit_id),
+        reviewed_hash=subject_hash(unit_id, inputs),
+        subject_inputs=inputs,
+        aggregate=aggregate,
+        reading=replace(reading, blobs=blobs, carried_from=reading.carried_from or review.own_hash),
     )
 
 

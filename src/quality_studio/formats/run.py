@@ -52,7 +52,7 @@ class Counts(Record, frozen=True):
     not_started: int = 0
     running: int = 0
     unsupported: int = 0
-    carried: int = 0  # those of `skipped_fresh` that were carried over a rename
+    carried: int = 0  # those of `skipped_fresh` that were carried over a rename, a change of layout or a merge
 
 
 class Run(Record, frozen=True, kw_only=True):

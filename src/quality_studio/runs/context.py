@@ -18,6 +18,7 @@ from quality_studio.runs.plan import ReviewTask
 from quality_studio.runs.prior_findings import PriorFindings
 from quality_studio.runs.sensor_results import SensorResults
 from quality_studio.source.tree import FileContent
+from quality_studio.state.earlier_texts import latest_layout_of
 from quality_studio.state.locator import FindingLocator
 from quality_studio.state.reviewed_texts import ReviewedTexts
 from quality_studio.state.working import WorkingState
@@ -76,11 +77,16 @@ class ContextBuilder:
         return self._locator.source(path)
 
     def _earlier_file_reviews(self, tasks: list[ReviewTask]) -> list[Review]:
-        reviews = []
+        reviews: list[Review] = []
         for task in tasks:
             if task.last_sidecar and task.unit.level == "file":
-                reviews += self._state.sidecars.unmasked_reviews(task.last_sidecar)
+                reviews += task.reviews or self._state.sidecars.unmasked_reviews(task.last_sidecar)
         return reviews
+
+    def _last_reviews(self, task: ReviewTask) -> list[Review]:
+        if task.reviews:
+            return [self._state.tree.masker(review.quoted_paths).mask_review(review) for review in task.reviews]
+        return self._state.reviews_in(task.last_sidecar) if task.last_sidecar else []
 
     def _earlier_text(self, review: Review) -> str | None:
         text = self._earlier_texts.get(review.own_hash)
@@ -153,7 +159,7 @@ class ContextBuilder:
         """Adds prior findings, guidelines and what the sensors have established."""
         guidelines = self._state.guidelines_for(task.unit, self._kind)
         evidence = self._sensors.evidence(task.unit, subject.inputs)
-        subject = self._prior_findings.add_to(subject, task.last_sidecar)
+        subject = self._prior_findings.add_to(subject, self._last_reviews(task))
         return replace(
             subject,
             rested_on=rechecks.changed_code(self._state.tree, subject.prior, self.references, self.read_context),
@@ -176,9 +182,22 @@ class ContextBuilder:
         subject = replace(subject, earlier=earlier)
         if task.may_be_incremental and (as_change := self._as_change(subject, previous, earlier, limits)):
             return as_change
+        if task.may_be_incremental and (reformatted := self._in_later_layout(previous)):
+            as_change = self._as_change(replace(subject, earlier=reformatted), previous, reformatted, limits)
+            if as_change:
+                return as_change
         if view := view_all_with_change(earlier, subject.source, limits):
             return replace(subject, view=view.text, change=view, edits=view.edits)
         return replace(subject, edits=line_edits(earlier.lines, subject.source.lines))
+
+    def _in_later_layout(self, review: Review) -> SourceFile | None:
+        """Returns the reviewed code as a formatter left it, if one ran before the edit."""
+        tree = self._state.tree
+        text = latest_layout_of(tree, review)
+        if text is None:
+            return None
+        [masked] = tree.mask_versions([(review.unit.path, text)])
+        return SourceFile(review.unit.path, masked)
 
     def _as_recheck(self, subject: Subject, previous: Review, task: ReviewTask, limits: PromptLimits) -> Subject:
         """Returns an unchanged file as the code around its findings in doubt, if those are all that it is read for."""

@@ -4,15 +4,15 @@ from collections.abc import Callable, Collection, Mapping
 
 from quality_studio.catalog.routing import Route
 from quality_studio.formats.layout import Unit
-from quality_studio.formats.review import Review
-from quality_studio.formats.review_updates import renamed
 from quality_studio.formats.words import TIERS
 from quality_studio.runs import rechecks
+from quality_studio.runs.earlier_reviews import Basis, EarlierReviews
 from quality_studio.runs.options import Options
 from quality_studio.runs.plan import ReviewTask, Rewrite
 from quality_studio.runs.renewal import Renewal
 from quality_studio.runs.sensor_results import SensorResults
-from quality_studio.state.summaries import ReviewSummary
+from quality_studio.state.carrying import ReviewCarrier
+from quality_studio.state.summaries import ReviewSummary, summary_of
 from quality_studio.state.working import WorkingState
 
 
@@ -33,6 +33,7 @@ class UnitNeeds:
         self._kind = options.kind
         self._sensors = sensors
         self._renewal = Renewal(sensors, options.kind, state.triage)
+        self._carrier = ReviewCarrier(state)
         self._route_of = route_of
         self._begun_at = begun_at
         self.tasks: list[ReviewTask] = []
@@ -44,36 +45,41 @@ class UnitNeeds:
 
     def sort(self, units: Collection[Unit], blocked: Mapping[Unit, str]) -> None:
         """`blocked` units are known not to be writable, and get no call."""
+        unsettled = {}
         for unit in units:
             if unit in blocked:
                 self.blocked[unit] = blocked[unit]
+            elif not self._is_settled(unit):
+                unsettled[unit] = self._state.last_sidecar(unit, self._kind)
+        earlier = EarlierReviews(self._state, self._carrier, unsettled, self._is_usable)
+        for unit, sidecar in unsettled.items():
+            if sidecar:
+                self._keep_or_review(unit, sidecar.file, earlier.basis(unit, sidecar.file))
             else:
-                self._sort_unit(unit)
-        self._carry_other_level(units)
+                self.tasks.append(ReviewTask(unit))
+        self._carry_other_levels(units)
         for task in self.tasks:
             self._sensors.scans.remember_evidence(task.unit, self._sensors.evidence(task.unit))
         self._sensors.scans.save()
 
-    def _sort_unit(self, unit: Unit) -> None:
+    def _is_settled(self, unit: Unit) -> bool:
+        """Sorts a unit, and returns True, if that takes no look into its sidecar."""
         state = self._state
         status = state.status(unit, self._kind)
         if status.state == "unsupported":
             self.unsupported[status.unit] = status.reason or ""
-            return
-        sidecar = state.last_sidecar(unit, self._kind)
-        usable = None
-        if isinstance(sidecar, ReviewSummary) and self._is_usable(unit, sidecar):
-            usable = sidecar
-        needs_recheck = usable is not None and rechecks.is_due(state, usable)
-        if usable and status.state == "fresh" and not needs_recheck and not self._renewal.may_be_needed(unit, usable):
+        elif status.state == "fresh" and self._stands(unit, state.reviews.summaries[unit, self._kind]):
             self.fresh.append(unit)
         elif obstacle := state.obstacle(unit, self._kind):
             self.blocked[unit] = obstacle
-        elif usable and state.covers(unit, usable) and not needs_recheck:
-            self._keep_or_review(unit, usable)
         else:
-            may_be_incremental = usable is not None and unit.level == "file" and not self._options.full
-            self.tasks.append(ReviewTask(unit, sidecar.file if sidecar else None, may_be_incremental))
+            return False
+        return True
+
+    def _stands(self, unit: Unit, summary: ReviewSummary) -> bool:
+        if not self._is_usable(unit, summary) or rechecks.is_due(self._state, summary):
+            return False
+        return not self._renewal.may_be_needed(unit, summary) and not self._carrier.rests_on_old_layout(summary)
 
     def _is_usable(self, unit: Unit, summary: ReviewSummary) -> bool:
         """Whether a review may stand, or be built on: its guidelines are today's, and nobody asked to redo it."""
@@ -90,43 +96,47 @@ class UnitNeeds:
             return False
         return summary.tier is None or TIERS.index(summary.tier) < TIERS.index(wanted)
 
-    def _keep_or_review(self, unit: Unit, summary: ReviewSummary) -> None:
-        """Lets a review of today's text stand, unless the sensors have found what its reviewer must see."""
-        review = self._review_for(unit, summary)
-        renewal = self._renewal.renewed(review) if review else None
-        if review is None or (renewal and self._renewal.needs_reviewer(review, renewal)):
-            self.tasks.append(ReviewTask(unit, summary.file))
+    def _keep_or_review(self, unit: Unit, file: str, basis: Basis) -> None:
+        """Lets a review of today's text stand, unless a recheck is due or the sensors have news for its reviewer."""
+        review = basis.current
+        may_be_incremental = basis.can_build_on and unit.level == "file" and not self._options.full
+        if review is None:
+            self.tasks.append(ReviewTask(unit, file, may_be_incremental, basis.sides))
             return
-        if summary.path != unit.path:
-            self.carried.append(Rewrite(summary.file, renewal or review))
+        in_place_of_sidecar = (review,) if basis.is_carried else ()
+        if rechecks.is_due(self._state, summary_of(file, review)):
+            self.tasks.append(ReviewTask(unit, file, may_be_incremental, in_place_of_sidecar))
+            return
+        renewal = self._renewal.renewed(review)
+        if renewal and self._renewal.needs_reviewer(review, renewal):
+            self.tasks.append(ReviewTask(unit, file, reviews=in_place_of_sidecar))
+        elif basis.is_carried:
+            self.carried.append(Rewrite(file, renewal or review))
         elif renewal:
-            self.renewed.append(Rewrite(summary.file, renewal))
+            self.renewed.append(Rewrite(file, renewal))
         else:
             self.fresh.append(unit)
 
-    def _review_for(self, unit: Unit, summary: ReviewSummary) -> Review | None:
-        """Returns the stored review, under the unit's new name if it has one; None if it has just gone."""
-        hierarchy = self._state.hierarchy
-        for review in self._state.sidecars.unmasked_reviews(summary.file):
-            if summary.path == unit.path:
-                return review
-            return renamed(review, unit, hierarchy.id_of(unit), hierarchy.inputs(unit))
-        return None
-
-    def _carry_other_level(self, units: Collection[Unit]) -> None:
-        """A renamed file takes its reviews along at both levels, whichever was asked for."""
+    def _carry_other_levels(self, units: Collection[Unit]) -> None:
+        """A file that was renamed or reformatted takes its reviews along at all levels, whichever was asked for."""
         state = self._state
-        renames = state.renames.of_kind(self._kind)
-        if not renames:
-            return
-        selected = set(units)
         paths = {unit.path for unit in units if not unit.is_aggregate}
-        for unit, summary in renames.items():
-            if unit.path not in paths or unit in selected or state.obstacle(unit, self._kind):
+        others = {unit: one for unit, one in state.renames.of_kind(self._kind).items() if unit.path in paths}
+        if carried := {rewrite.review.unit.path for rewrite in self.carried} & paths:
+            above: set[Unit] = set()
+            for path in carried:
+                above.update(state.hierarchy.above(path))
+            for (unit, kind), summary in state.reviews.summaries.items():
+                if kind == self._kind and (unit.path in carried or unit in above) and unit in state.hierarchy:
+                    others[unit] = summary
+        selected = set(units)
+        for unit in sorted(others.keys() - selected, key=lambda unit: unit.path):
+            if state.obstacle(unit, self._kind) or state.status(unit, self._kind).state in ("unsupported", "invalid"):
                 continue
-            review = self._review_for(unit, summary) if state.covers(unit, summary) else None
-            if review:
-                self.carried.append(Rewrite(summary.file, review))
+            for stored in state.sidecars.unmasked_reviews(others[unit].file):
+                review = self._carrier.carried(unit, stored)
+                if review and review != stored:
+                    self.carried.append(Rewrite(others[unit].file, review))
 
     def mask_stored_secrets(self) -> None:
         """A review from before gitleaks was installed may quote a secret, which this run must not copy.
@@ -146,7 +156,7 @@ class UnitNeeds:
         self.renewed = [Rewrite(one.last_sidecar, masker.mask_review(one.review)) for one in self.renewed]
         for unit in with_findings:
             summary = state.reviews.summaries[unit, self._kind]
-            stored = self._review_for(unit, summary)
-            if stored and masker.mask_review(stored) != stored and not state.obstacle(unit, self._kind):
-                self.fresh.remove(unit)
-                self.renewed.append(Rewrite(summary.file, masker.mask_review(stored)))
+            for stored in state.sidecars.unmasked_reviews(summary.file)[:1]:
+                if masker.mask_review(stored) != stored and not state.obstacle(unit, self._kind):
+                    self.fresh.remove(unit)
+                    self.renewed.append(Rewrite(summary.file, masker.mask_review(stored)))

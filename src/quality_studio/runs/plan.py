@@ -1,6 +1,6 @@
 """The one plan that the estimate and the run share. It is plain data, and holds no source text."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from quality_studio.calls.forecast import CallSize
 from quality_studio.catalog.routing import Route
@@ -26,6 +26,8 @@ class ReviewTask:
     unit: Unit
     last_sidecar: str | None = None  # perhaps under the old name of its file
     may_be_incremental: bool = False  # for a file that has not changed: only findings are to be rechecked
+    # What stands in for the review in that sidecar: the sides of a merge, the best first, or a carried review.
+    reviews: tuple[Review, ...] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,7 +70,7 @@ class Plan:
     reviews: list[ReviewJob]  # the riskiest first
     verifications: list[VerificationJob]  # of reviews that are fresh already
     fresh: list[Unit]
-    carried: list[Rewrite]  # to the new name of their file
+    carried: list[Rewrite]  # over a rename, a change of layout or a merge
     renewed: list[Rewrite]  # under a new sensor verdict, or with a secret masked
     unsupported: dict[Unit, str]  # each with its reason
     blocked: dict[Unit, str]  # their review could not be stored

@@ -1,6 +1,6 @@
 """What earlier reviews found in a unit, placed in today's text."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property, lru_cache
 
@@ -10,13 +10,14 @@ from quality_studio.findings import placement
 from quality_studio.findings.identity import PriorFinding, with_own_fingerprint
 from quality_studio.findings.placement import PlacedFinding
 from quality_studio.formats.decision import DISMISSED
-from quality_studio.formats.finding import Ending, Finding, Mark
+from quality_studio.formats.finding import Finding, Mark
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.review import Review
-from quality_studio.formats.words import SEVERITIES, Kind, Level
+from quality_studio.formats.words import Kind, Level
 from quality_studio.review.reminders import starts_within
 from quality_studio.review.subject import Subject
 from quality_studio.state.locator import FindingLocator
+from quality_studio.state.merges import findings_of, with_records_of
 from quality_studio.state.summaries import ReviewSummary, UnitKey
 from quality_studio.state.whereabouts import FindingSorter, Whereabouts, is_settled, summaries_with_findings
 from quality_studio.state.working import WorkingState
@@ -55,10 +56,9 @@ class PriorFindings:
                     strays.setdefault((unit.level, placed.path), []).append(placed)
         return strays
 
-    def add_to(self, subject: Subject, last_sidecar: str | None) -> Subject:
-        """Returns the subject with its last review, and the findings that its new one must know of."""
-        reviews = self._state.reviews_in(last_sidecar) if last_sidecar else []
-        at_home, departed = self._findings_of(subject, reviews)
+    def add_to(self, subject: Subject, reviews: list[Review]) -> Subject:
+        """Returns the subject with its last review, and the findings that it must know of. A merge leaves several."""
+        at_home, departed = findings_of(self._sort(subject, review) for review in reviews)
         for placed in self._strays_in(subject, subject.unit.level):
             at_home.setdefault(placed.finding.fingerprint, _adopted(placed, subject.unit.symbol))
         sources = dict(subject.sources)
@@ -71,7 +71,7 @@ class PriorFindings:
         return replace(
             subject,
             sources=sources,
-            previous=_merged(reviews),
+            previous=with_records_of(reviews),
             prior=[self._as_prior(self._with_own_id(placed)) for placed in at_home.values()],
             departed=[placed for fingerprint, placed in departed.items() if fingerprint not in at_home],
             related=[self._as_prior(placed) for placed in self._related(subject, at_home.keys())],
@@ -90,24 +90,6 @@ class PriorFindings:
         if placed.placement == "unknown" and mark.claimed_line:
             mark = msgspec.structs.replace(mark, unverified=True)
         return replace(as_prior(self._state, placed.finding, mark), is_in_doubt=placed.is_in_doubt)
-
-    def _findings_of(
-        self, subject: Subject, reviews: list[Review]
-    ) -> tuple[dict[str, PlacedFinding], dict[str, PlacedFinding]]:
-        """Returns those that are in the unit, and those that are not. A sidecar in conflict has two reviews."""
-        at_home: dict[str, PlacedFinding] = {}
-        departed: dict[str, PlacedFinding] = {}
-        for review in reviews:
-            whereabouts = self._sort(subject, review)
-            for placed in whereabouts.at_home:
-                known = at_home.get(placed.finding.fingerprint)
-                if not placed.finding.source and (known is None or _best_copy_first(placed) < _best_copy_first(known)):
-                    at_home[placed.finding.fingerprint] = placed
-            for placed in (*whereabouts.deleted, *whereabouts.withdrawn):
-                departed.setdefault(placed.finding.fingerprint, replace(placed, placement="gone"))
-            for placed in whereabouts.strayed:
-                departed[placed.finding.fingerprint] = placed
-        return at_home, departed
 
     def _sort(self, subject: Subject, review: Review) -> Whereabouts:
         locator = self._sorter.locator
@@ -179,30 +161,8 @@ def as_prior(state: WorkingState, finding: Finding, mark: Mark) -> PriorFinding:
     return PriorFinding(finding, mark)
 
 
-def _best_copy_first(placed: PlacedFinding) -> tuple[int, bool]:
-    """Of two branches' copies of a finding, the more severe stands, and then the one that still has its code."""
-    return SEVERITIES.index(placed.finding.severity), placed.placement != "found"
-
-
 def _adopted(placed: PlacedFinding, symbol: str | None) -> PlacedFinding:
     location = msgspec.structs.replace(placed.finding.locations[0], symbol_id=symbol)
     finding = msgspec.structs.replace(placed.finding, locations=[location])
     mark = msgspec.structs.replace(placed.mark, moved_from=placed.mark.moved_from or placed.path)
     return replace(placed, finding=finding, mark=mark)
-
-
-def _merged(reviews: Iterable[Review]) -> Review | None:
-    """Returns one side of a conflict, with the discussions and the endings of both."""
-    first = None
-    threads = []
-    endings: list[Ending] = []
-    for review in reviews:
-        first = first or review
-        endings += review.ended or ()
-        for thread in review.threads or ():
-            if thread not in threads:
-                threads.append(thread)
-    if first is None:
-        return None
-    endings.sort(key=lambda ending: ending.at)
-    return msgspec.structs.replace(first, threads=threads or None, ended=endings)

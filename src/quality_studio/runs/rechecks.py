@@ -19,6 +19,7 @@ from quality_studio.review.subject import Piece, Subject
 from quality_studio.source.paths import file_name
 from quality_studio.source.working_tree import WorkingTree
 from quality_studio.state.dependencies import any_has_changed, has_changed, path_today
+from quality_studio.state.earlier_texts import missing_from
 from quality_studio.state.locator import FindingLocator
 from quality_studio.state.summaries import ReviewSummary
 from quality_studio.state.working import WorkingState
@@ -135,7 +136,9 @@ def with_dependencies(review: Review, pieces: list[Piece], settled: Mapping[str,
         for dependency in mark.rests_on:
             if not has_changed(tree, dependency):
                 path = path_today(tree, dependency)
-                dependencies.append(replace(dependency, path=path, text_hash=tree.hash_of(path) or ""))
+                if not missing_from(tree.unmasked_text(path), dependency.passages):  # else it is in an old layout
+                    dependency = replace(dependency, text_hash=tree.hash_of(path) or "")
+                dependencies.append(replace(dependency, path=path))
             elif finding.fingerprint not in seen_in_full and finding.locations[0].path in subject.sources:
                 dependencies.append(dependency)  # it waits for a later recheck
         if not mark.rests_on or finding.fingerprint in seen_in_full:

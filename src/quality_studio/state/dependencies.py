@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from quality_studio.formats.finding import Dependency
-from quality_studio.source.secrets import mask
 from quality_studio.source.tree import Tree
 from quality_studio.source.working_tree import WorkingTree
+from quality_studio.state.earlier_texts import earlier_layout_with, missing_from
 
 
 def is_untouched(tree: Tree, dependencies: Iterable[Dependency]) -> bool:
@@ -25,16 +25,17 @@ def path_today(tree: WorkingTree, dependency: Dependency) -> str:
 def has_changed(tree: WorkingTree, dependency: Dependency) -> bool:
     """Whether the code itself has changed. An edit elsewhere in its file does not count.
 
-    Nor does a rename, or an edit in a file that is ignored or out of scope, since no reviewer could be shown it.
+    Nor does a change of layout alone, a rename, or an edit in a file that is ignored or out of scope, since no
+    reviewer could be shown it.
     """
     info = tree.listed.get(dependency.path)
     if (info and info.category not in (None, "empty")) or is_untouched(tree, [dependency]):
         return False
     if info is None and (not tree.is_gone(dependency.path) or path_today(tree, dependency) != dependency.path):
         return False
-    from quality_studio.findings.refutations import missing_passages  # `quality status` spares the import
-
-    return bool(missing_passages(dependency.passages, mask(tree.unmasked_text(dependency.path) or "")))
+    if not missing_from(tree.unmasked_text(dependency.path), dependency.passages):
+        return False
+    return earlier_layout_with(tree, dependency.path, dependency) is None
 
 
 def any_has_changed(tree: WorkingTree, dependencies: Iterable[Dependency]) -> bool:

@@ -1,21 +1,21 @@
 """Whether a refutation, or a severity that a verifier lowered, still holds in a tree."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 
 from msgspec.structs import replace
 
 from quality_studio.formats.finding import Finding, VerifiedCode, as_reviewed
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.review import Review
-from quality_studio.source.secrets import mask
 from quality_studio.source.tree import Tree
+from quality_studio.state.earlier_texts import earlier_layout_with, missing_from
 from quality_studio.units.hierarchy import Hierarchy
 
 
 def refutation_holds(
     hierarchy: Hierarchy, unit: Unit, own_hash: str, shown: Sequence[VerifiedCode], moved_to: str | None = None
 ) -> bool:
-    """Whether all the code that the verifier was shown is unchanged. `unit` is under today's name.
+    """Whether all the code that the verifier was shown is unchanged but for its layout. `unit` is under today's name.
 
     A refutation that does not record that code holds for as long as the unit has the text that was reviewed.
     """
@@ -53,12 +53,10 @@ def _text_hash(hierarchy: Hierarchy, unit: Unit) -> str | None:
     return function.content_hash if function else None
 
 
-def _is_unchanged(tree: Tree, code: VerifiedCode, paths: Iterable[str]) -> bool:
+def _is_unchanged(tree: Tree, code: VerifiedCode, paths: Sequence[str]) -> bool:
     missing = code.passages
     for path in paths:
         if tree.hash_of(path) == code.text_hash:
             return True
-        from quality_studio.findings.refutations import missing_passages  # `quality status` rarely needs it
-
-        missing = missing_passages(missing, mask(tree.unmasked_text(path) or ""))
-    return not missing
+        missing = missing_from(tree.unmasked_text(path), missing)
+    return not missing or any(earlier_layout_with(tree, path, code) for path in paths)

@@ -1,8 +1,10 @@
 """Finds the reviews that files left behind when they were renamed."""
 
+import re
 from collections.abc import Callable, Mapping
 from functools import cached_property
 
+from quality_studio.formats.hashes import hex_of
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.review import Review
 from quality_studio.formats.words import Kind, Level
@@ -14,6 +16,8 @@ from quality_studio.units.hierarchy import Hierarchy
 
 _LEAST_SIMILARITY = 0.5
 _MOST_HOLDERS = 20  # a line or a function that more files than this share tells nothing
+_WORD = re.compile(r"\b[^\W\d]\w+")
+_COMMENT_LINE = re.compile(r"^[ \t]*(?:#|//|/\*|\*(?:\s|/)).*", re.MULTILINE)
 
 _LeftBehind = Mapping[str, list[ReviewSummary]]  # by the path of a file that is gone
 
@@ -114,21 +118,26 @@ class _FileMatcher:
         self._old_paths: dict[str, str] = {}
 
     def match(self) -> dict[str, str]:
-        """Returns old paths by new path. The best evidence goes first: same text, similar text, functions, name."""
+        """Returns old paths by new path. The best evidence goes first: same text or words, similar text, and so on."""
         self._match_by({summary.path: {summary.own_hash} for summary in self._unmatched("file")}, self._text_hash)
 
         reviews: list[Review] = []
         for summary in self._unmatched("file"):
             reviews += self._sidecars.unmasked_reviews(summary.file)
-        texts = ReviewedTexts(self._hierarchy.tree).find_for_matching(reviews)
+        reviewed_texts = ReviewedTexts(self._hierarchy.tree)
+        texts = reviewed_texts.find_unmasked(reviews)
+        texts |= reviewed_texts.find_for_matching([review for review in reviews if review.own_hash not in texts])
         old_lines = {}
+        old_words = {}
         without_text = set()
         for review in reviews:
             if review.own_hash in texts:
                 old_lines[review.unit.path] = _distinct_lines(texts[review.own_hash])
+                old_words[review.unit.path] = _words(texts[review.own_hash])
             else:
                 without_text.add(review.unit.path)
-        self._match_by(old_lines, self._lines)
+        self._match_by(old_words, self._words)
+        self._match_by({path: old_lines[path] for path in old_lines.keys() - self._old_paths.values()}, self._lines)
 
         old_functions: dict[str, set[str]] = {}
         for summary in self._unmatched("function"):
@@ -154,6 +163,9 @@ class _FileMatcher:
 
     def _lines(self, path: str) -> set[str]:
         return _distinct_lines(self._hierarchy.tree.unmasked_text(path) or "")
+
+    def _words(self, path: str) -> set[str]:
+        return _words(self._hierarchy.tree.unmasked_text(path) or "")
 
     def _function_hashes(self, path: str) -> set[str]:
         return {function.content_hash for function in self._hierarchy.functions(path).values()}
@@ -202,6 +214,12 @@ def _common_tail(path: str, other: str) -> int:
 
 def _distinct_lines(text: str) -> set[str]:
     return {line.strip() for line in text.split("\n")} - {""}
+
+
+def _words(text: str) -> set[str]:
+    """Returns one feature that a formatter and a licence header leave as it is: a hash of the words of the code."""
+    words = _WORD.findall(_COMMENT_LINE.sub("", text))
+    return {hex_of(" ".join(sorted(words)))} if words else set()
 
 
 def _name(path: str) -> set[str]:

@@ -40,23 +40,44 @@ class ReviewedTexts:
 
     def find_for_matching(self, reviews: Collection[Review]) -> dict[str, str]:
         """The same with no gitleaks scan, so these texts must not be sent, stored or shown."""
-        texts = {}
-        wanted = set()
+        cached = {review.own_hash: self._cached(review.own_hash) for review in reviews}
+        in_git = self._from_git([review for review in reviews if cached[review.own_hash] is None])
+        texts = {text_hash: text for text_hash, text in cached.items() if text is not None}
+        return texts | {text_hash: mask(text) for text_hash, text in in_git.items()}
+
+    def find_unmasked(self, reviews: Collection[Review]) -> dict[str, str]:
+        """The same with no masking at all. A text with a secret is found only in git."""
+        cached = {review.own_hash: self.cached_unmasked(review.own_hash) for review in reviews}
+        in_git = self._from_git([review for review in reviews if cached[review.own_hash] is None])
+        return {text_hash: text for text_hash, text in cached.items() if text is not None} | in_git
+
+    def cached_unmasked(self, text_hash: str) -> str | None:
+        """Returns the cached text if nothing in it was masked."""
+        text = self._cached(text_hash)
+        if text is None or content_hash(text) != text_hash:
+            return None
+        return text
+
+    def _cached(self, text_hash: str) -> str | None:
+        try:
+            return zlib.decompress(self._cache_file(text_hash).read_bytes()).decode()
+        except (OSError, zlib.error):
+            return None
+
+    def _from_git(self, reviews: Collection[Review]) -> dict[str, str]:
+        wanted = {review.own_hash for review in reviews}
         git_names: dict[str, str] = {}  # each with the path of its file
         for review in reviews:
-            try:
-                texts[review.own_hash] = zlib.decompress(self._cache_file(review.own_hash).read_bytes()).decode()
-            except (OSError, zlib.error):
-                wanted.add(review.own_hash)
-                git_names |= dict.fromkeys(_git_names(review), review.unit.path)
+            git_names |= dict.fromkeys(_git_names(review), review.unit.path)
         blobs = git.read_blobs(self._repository.root, list(git_names))
+        texts = {}
         for path, blob in zip(git_names.values(), blobs, strict=True):
             if blob is None:
                 continue
             text = self._tree.unmasked_text_of_blob(path, blob) or ""
             text_hash = content_hash(text)
             if text_hash in wanted:
-                texts[text_hash] = mask(text)
+                texts[text_hash] = text
         return texts
 
     @cached_property

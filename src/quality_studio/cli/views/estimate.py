@@ -87,7 +87,7 @@ def _units_text(estimate: Estimate) -> str:
     numbers = {
         to_review: units.to_review,
         "fresh": units.fresh,
-        "renamed, carried over for free": units.carried,
+        "carried over for free": units.carried,
         "updated from the sensors, for free": units.renewed,
         "unsupported": units.unsupported,
         "that cannot be stored": units.blocked,

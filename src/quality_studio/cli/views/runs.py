@@ -35,7 +35,7 @@ def _scope_text(run: Run) -> str:
 def _counts_text(counts: Counts) -> str:
     fresh = "fresh"
     if counts.carried:
-        fresh += f" ({counts.carried:,} carried over a rename)"
+        fresh += f" ({counts.carried:,} carried over)"
     others = {
         "running": counts.running,
         fresh: counts.skipped_fresh,

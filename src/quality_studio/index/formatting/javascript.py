@@ -39,6 +39,8 @@ class JavaScriptReader(TokenReader):
             return f"{decimal[1] or 0}.{decimal[2] or ''}e{decimal[3] or 0}" if decimal else text
         if node.type == "hash_bang_line":
             return f"{node.start_byte} {text_of(node)}"
+        if node.type == "regex":
+            return f"/{field_text(node, 'pattern')}/{''.join(sorted(field_text(node, 'flags')))}"
         if node.type == "template_string":
             return None
         return super().spelling(node, parent)
@@ -132,7 +134,8 @@ def _jsx_text(written: str) -> str:
 def _string(node: Node, parent: Node) -> str:
     """Either quotation mark gives the same string. As the key of an object, a name needs none."""
     content = text_of(node)[1:-1]
-    if parent.type == "pair" and parent.start_byte == node.start_byte and _NAME.fullmatch(content):
+    is_key = parent.type in ("pair", "method_definition") and parent.start_byte == node.start_byte
+    if is_key and _NAME.fullmatch(content):
         return content
     if parent.type != "jsx_attribute":  # where a backslash is no escape
         content = re.sub(r"""\\(['"])|(\\.)""", r"\1\2", content, flags=re.DOTALL)
@@ -157,6 +160,10 @@ def _is_redundant(node: Node, parent: Node) -> bool:
     if parent.type == "binary_expression":
         operators = {field_text(parent, "operator"), field_text(inner, "operator")}
         return inner.type in _OPERANDS and not operators & {"??", "**"}
+    if parent.type == "member_expression":
+        return inner.type in ("template_string", "string", "array", "identifier")
+    if parent.type == "as_expression":
+        return inner.type in ("object", "as_expression")
     return parent.type == "call_expression" and inner.type == "function_expression"
 
 

@@ -38,7 +38,7 @@ const UNITS = [
   ["toReview", "to review"],
   ["incremental", "of them by the change alone"],
   ["fresh", "already fresh"],
-  ["carried", "carried over a rename"],
+  ["carried", "carried over"],
   ["renewed", "updated from the sensors"],
   ["unsupported", "unsupported"],
   ["blocked", "that cannot be stored"],

@@ -1,0 +1,78 @@
+"""Earlier texts of a file, unmasked, and whether today's differs from one in layout alone."""
+
+from collections.abc import Iterator
+from itertools import chain
+from weakref import WeakKeyDictionary
+
+from quality_studio.formats.finding import Dependency, VerifiedCode
+from quality_studio.formats.hashes import content_hash
+from quality_studio.formats.review import Review
+from quality_studio.index.languages import language_of
+from quality_studio.source.secrets import mask
+from quality_studio.source.tree import Tree
+from quality_studio.state.reviewed_texts import ReviewedTexts
+from quality_studio.system import git
+from quality_studio.system.git_versions import FileVersions, recent_versions
+from quality_studio.system.repository import Repository
+
+_MOST_VERSIONS = 8  # of one file
+
+# What is learned holds for as long as its tree or repository is in use.
+_histories: WeakKeyDictionary[Repository, dict[str, FileVersions]] = WeakKeyDictionary()
+_verdicts: WeakKeyDictionary[Tree, dict[tuple[str, str], bool]] = WeakKeyDictionary()
+
+
+def recent_texts(tree: Tree, path: str) -> Iterator[str]:
+    """Yields the texts that git has had for a file lately, the latest first."""
+    repository = tree.repository
+    if repository not in _histories:
+        _histories[repository] = recent_versions(repository.root)
+    blobs = _histories[repository].get(path, FileVersions()).blobs[:_MOST_VERSIONS]
+    for blob in dict.fromkeys(git.read_blobs(repository.root, [f":0:{path}", f"HEAD:{path}", *blobs])):
+        if blob and (text := tree.unmasked_text_of_blob(path, blob)):
+            yield text
+
+
+def earlier_layout_with(
+    tree: Tree, path: str, code: Dependency | VerifiedCode, old_path: str | None = None
+) -> str | None:
+    """Returns an earlier text of a file that has all this code, and differs from today's in layout alone."""
+    today = tree.unmasked_text(path) if language_of(path) else None
+    if today is None:
+        return None
+    cached = ReviewedTexts(tree).cached_unmasked(code.text_hash)
+    for text in chain([cached], recent_texts(tree, old_path or path)):
+        if text and text != today and has_same_code(tree, path, text) and not missing_from(text, code.passages):
+            return text
+    return None
+
+
+def latest_layout_of(tree: Tree, file_review: Review) -> str | None:
+    """Returns the latest text in git that differs from a reviewed one in layout alone."""
+    from quality_studio.index.formatting.same_code import is_same_code  # `quality status` rarely needs it
+
+    path = file_review.unit.path
+    reviewed = ReviewedTexts(tree).find_unmasked([file_review]).get(file_review.own_hash)
+    if reviewed is None or not language_of(path):
+        return None
+    for text in recent_texts(tree, path):
+        if text != reviewed and is_same_code(path, reviewed, text):
+            return text
+    return None
+
+
+def has_same_code(tree: Tree, path: str, earlier: str) -> bool:
+    """Whether the file differs from an unmasked text in layout alone."""
+    from quality_studio.index.formatting.same_code import is_same_code  # `quality status` rarely needs it
+
+    verdicts = _verdicts.setdefault(tree, {})
+    key = (path, content_hash(earlier))
+    if key not in verdicts:
+        verdicts[key] = is_same_code(path, earlier, tree.unmasked_text(path) or "")
+    return verdicts[key]
+
+
+def missing_from(unmasked_text: str | None, passages: list[str]) -> list[str]:
+    from quality_studio.findings.refutations import missing_passages  # `quality status` rarely needs it
+
+    return missing_passages(passages, mask(unmasked_text or ""))
