@@ -4,8 +4,7 @@ Expected failures raise `QualityError`. Results are frozen msgspec records.
 """
 
 import os
-from collections.abc import Sequence
-from datetime import date
+from collections.abc import Iterable, Sequence
 from typing import TypedDict, Unpack
 
 from quality_studio.changes.review import review_change
@@ -19,13 +18,24 @@ from quality_studio.runs.estimate import Estimate
 from quality_studio.runs.proposal import propose, propose_to_run, read_run_options
 from quality_studio.runs.review_run import run_review
 from quality_studio.runs.snapshot import Snapshot
-from quality_studio.state.findings import current_findings
+from quality_studio.state.findings import filter_of, filtered_findings
 from quality_studio.state.sensor_gaps import CheckedStatus, SensorGap, checked_status_of, sensor_gaps
-from quality_studio.state.triage import decide
+from quality_studio.state.triage import Until, decide
 from quality_studio.state.working import WorkingState
 from quality_studio.system.repository import locate
 
-__all__ = ["QualityError", "ReviewOptions", "diff", "estimate", "findings", "review", "status", "triage", "unchecked"]
+__all__ = [
+    "QualityError",
+    "ReviewOptions",
+    "diff",
+    "estimate",
+    "findings",
+    "review",
+    "status",
+    "triage",
+    "triage_many",
+    "unchecked",
+]
 
 StrPath = str | os.PathLike[str]
 
@@ -57,10 +67,19 @@ def status(*paths: StrPath, kinds: Sequence[Kind] = ("code",), levels: Sequence[
     return checked_status_of(WorkingState(repository), chosen, kinds, levels)
 
 
-def findings(*paths: StrPath, kinds: Sequence[Kind] = KINDS, everything: bool = False) -> list[ListedFinding]:
+def findings(
+    *paths: StrPath,
+    kinds: Sequence[Kind] = KINDS,
+    severity: Severity = "info",
+    text: str | None = None,
+    like: str | None = None,
+    everything: bool = False,
+) -> list[ListedFinding]:
     """Worst first. `everything` adds the dismissed and refuted ones, and those on deleted code."""
     repository, chosen = locate(paths)
-    return [found for found in current_findings(WorkingState(repository), kinds, chosen) if everything or found.counts]
+    state = WorkingState(repository)
+    matches = filtered_findings(state, filter_of(state, chosen, kinds, severity, text=text, like=like))
+    return [finding for finding in matches if everything or finding.counts]
 
 
 def unchecked(*paths: StrPath, kinds: Sequence[Kind] = KINDS) -> list[SensorGap]:
@@ -69,8 +88,17 @@ def unchecked(*paths: StrPath, kinds: Sequence[Kind] = KINDS) -> list[SensorGap]
     return sensor_gaps(WorkingState(repository), kinds, chosen)
 
 
-def triage(path: StrPath, fingerprint: str, state: TriageState, *, reason: str, until: date | None = None) -> Decision:
+def triage(path: StrPath, fingerprint: str, state: TriageState, *, reason: str, until: Until = None) -> Decision:
     return decide(WorkingState(locate([path])[0]), [fingerprint], state, reason, until)[0]
+
+
+def triage_many(
+    path: StrPath, chosen: Iterable[ListedFinding | str], state: TriageState, *, reason: str, until: Until = None
+) -> list[Decision]:
+    """Decides on all of these findings or ids, or on none. To go by a filter, pass what `findings` returns."""
+    if isinstance(chosen, str):
+        chosen = [chosen]
+    return decide(WorkingState(locate([path])[0]), list(chosen), state, reason, until)
 
 
 def diff(

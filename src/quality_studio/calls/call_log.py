@@ -37,7 +37,9 @@ class PaidAnswer(msgspec.Struct, frozen=True):
 
 
 def request_key(route: Route | RunRoute, prompt: "Prompt") -> str:
-    """Returns the name under which the journal keeps the answer to a request."""
+    """Returns the name under which the journal keeps the answer to a request. No decision changes it."""
+    if prompt.before_triage:
+        prompt = prompt.before_triage()
     return digest([route.agent, route.model, route.thinking, prompt.system, prompt.text, prompt.schema_text])
 
 

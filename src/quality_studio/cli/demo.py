@@ -30,7 +30,7 @@ def demo(
 
     from quality_studio.agents.registry import LOCAL
     from quality_studio.catalog.builtin import DEMO_MODEL
-    from quality_studio.cli import session, state
+    from quality_studio.cli import findings, session
     from quality_studio.cli.output import paragraph, say
     from quality_studio.cli.views.runs import show_ending
     from quality_studio.runs.options import Options, read_options
@@ -55,7 +55,7 @@ def demo(
         raise
     if result.snapshot.state == "done":
         say()
-        state.findings([root])
+        findings.findings([root])
     else:
         show_ending(result.snapshot, root)
     say()

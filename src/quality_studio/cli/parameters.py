@@ -19,15 +19,15 @@ def _choice(name: str, help: str) -> Any:
     return Option(name, case_sensitive=False, help=help)
 
 
-def _parse_day(text: str) -> date:
+def parse_day(text: str, flag: str | None = None) -> date:
     try:
         return date.fromisoformat(text)
     except ValueError:
-        raise typer.BadParameter(f"{text!r} is no date of the form YYYY-MM-DD.") from None
+        raise typer.BadParameter(f"{text!r} is no date of the form YYYY-MM-DD.", param_hint=flag) from None
 
 
 def day_option(name: str, help: str) -> Any:
-    return Option(name, parser=_parse_day, metavar="YYYY-MM-DD", help=help)
+    return Option(name, parser=parse_day, metavar="YYYY-MM-DD", help=help)
 
 
 Paths = Annotated[

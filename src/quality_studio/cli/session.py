@@ -70,14 +70,14 @@ def agrees(question: str) -> bool:
         raise typer.Exit(130) from None
 
 
-def ask(question: str, *, yes: bool) -> None:
+def ask(question: str, *, yes: bool, if_refused: str = "Nothing was sent.") -> None:
     """Returns only if the user consents."""
     if yes:
         return
     if not sys.stdin.isatty():
         raise QualityError("no-consent", "There is no terminal to ask for consent.", "Pass --yes to go ahead.")
     if not agrees(question):
-        say("Nothing was sent.", err=True)
+        say(if_refused, err=True)
         raise typer.Exit(3)
 
 

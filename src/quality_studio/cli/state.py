@@ -1,18 +1,12 @@
-"""The commands that look at the standing review, or record a decision on it. None calls a model."""
+"""The commands that look at the standing review. None calls a model."""
 
-from datetime import date
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
 from quality_studio.cli import parameters as p
-from quality_studio.errors import QualityError
-from quality_studio.formats.words import STATES, TriageState, at_least
-
-if TYPE_CHECKING:
-    from quality_studio.findings.listed import ListedFinding
-    from quality_studio.state.working import WorkingState
+from quality_studio.formats.words import STATES
 
 
 def status(
@@ -52,104 +46,6 @@ def status(
     if failing:
         view.show_gate(failing)
         raise typer.Exit(1)
-
-
-def findings(
-    paths: p.Paths = None,
-    kind: p.Kinds = "all",
-    severity: p.LeastSeverity = "info",
-    everything: Annotated[bool, Option("--all", help="Add the findings that do not count.")] = False,
-    prefixes: Annotated[
-        list[str] | None,
-        Option(
-            "--id", metavar="FINGERPRINT", help="Only this finding, by a unique start of its id. Repeat it for more."
-        ),
-    ] = None,
-    form: Annotated[
-        Literal["text", "json", "prompt"],
-        Option("--format", case_sensitive=False, help="`prompt` is a task for a coding agent."),
-    ] = "text",
-    json: p.Json = False,
-) -> None:
-    """List the findings, worst first, at today's lines."""
-    from quality_studio.cli.output import print_json
-    from quality_studio.cli.views.findings import show_findings, show_task
-    from quality_studio.cli.views.status import show_scope_summary
-    from quality_studio.state.findings import current_findings
-    from quality_studio.state.sensor_gaps import sensor_gaps
-    from quality_studio.state.status import status_of
-    from quality_studio.state.working import WorkingState
-    from quality_studio.system.repository import locate
-
-    if json and form == "prompt":
-        raise typer.BadParameter("prompt cannot go with --json.", param_hint="--format")
-    repository, chosen = locate(paths or ())
-    state = WorkingState(repository)
-    kinds = p.kinds_of(kind)
-    matches = [finding for finding in current_findings(state, kinds, chosen) if at_least(finding.severity, severity)]
-    if prefixes:
-        matches = _with_ids(state, matches, prefixes)
-    shown = matches
-    if not everything and not prefixes:
-        shown = [finding for finding in matches if finding.counts]
-    gaps = sensor_gaps(state, kinds, chosen)
-    if form == "prompt":
-        show_task(shown, gaps)
-        return
-    of_files = status_of(state, chosen, kinds, ["file"])
-    coverage = of_files.summaries
-    out_of_scope = of_files.out_of_scope_summary
-    hidden = len(matches) - len(shown)
-    if json or form == "json":
-        print_json(
-            {"findings": shown, "hidden": hidden, "coverage": coverage, "sensorGaps": gaps, "outOfScope": out_of_scope}
-        )
-    else:
-        show_findings(shown, hidden, coverage, gaps)
-        show_scope_summary(out_of_scope)
-
-
-def _with_ids(state: "WorkingState", findings: list["ListedFinding"], prefixes: list[str]) -> list["ListedFinding"]:
-    """Returns the findings that these ids name. Each id must name one of them."""
-    from quality_studio.state.triage import find_by_prefix
-
-    wanted = {finding.fingerprint for finding in find_by_prefix(state, prefixes)}
-    absent = wanted - {finding.fingerprint for finding in findings}
-    if absent:
-        cause = f"{min(absent)} is not among the findings of these paths, kinds and severities."
-        raise QualityError("no-such-finding", cause, "`quality findings --all` lists them.")
-    return [finding for finding in findings if finding.fingerprint in wanted]
-
-
-def triage(
-    fingerprint: Annotated[
-        str, Argument(metavar="ID", help="The id that `quality findings` prints, or a unique start of it.")
-    ],
-    state: Annotated[
-        TriageState,
-        Argument(metavar="STATE", case_sensitive=False, help="open, accepted, waived or false-positive."),
-    ],
-    reason: Annotated[str, Option(metavar="TEXT", help="Why. The reviewer is told too.")],
-    until: Annotated[date | None, p.day_option("--until", "The last day on which the decision holds.")] = None,
-    author: Annotated[str | None, Option(metavar="NAME", help="Default: git's user.name.")] = None,
-    repo: p.Repo = None,
-    json: p.Json = False,
-) -> None:
-    """Record a decision on a finding."""
-    from quality_studio.cli.output import print_json, say
-    from quality_studio.state.triage import decide
-    from quality_studio.state.working import WorkingState
-    from quality_studio.system.repository import repository_at
-
-    [decision] = decide(WorkingState(repository_at(repo)), [fingerprint], state, reason, until, author)
-    if json:
-        print_json(decision)
-        return
-    outcome = f"It is now {decision.state}"
-    if until:
-        outcome += f" until {until}"
-    say(f"{decision.path}: {decision.title}")
-    say(f"{outcome}. Commit .quality/findings to share that.")
 
 
 def guidelines(

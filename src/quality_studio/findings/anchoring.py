@@ -233,10 +233,15 @@ def _neighbourhood(source: SourceFile, span: Span) -> list[str]:
     last = source.line_at(end)
     return [
         *_first_hashes(source, _HEADER, source.headers(first), _MOST_HEADERS),
-        _short_hash(_OWN_LINE, source.lines[first - 1]),
+        own_line_hash(source, first),
         *_first_hashes(source, _LINE_BEFORE, range(first - 1, 0, -1), _MOST_NEIGHBOURS),
         *_first_hashes(source, _LINE_AFTER, range(last + 1, len(source.lines) + 1), _MOST_NEIGHBOURS),
     ]
+
+
+def own_line_hash(source: SourceFile, line: int) -> str:
+    """Returns the hash that the surroundings of any finding that starts on this line have."""
+    return _short_hash(_OWN_LINE, source.lines[line - 1])
 
 
 def _first_hashes(source: SourceFile, role: str, line_numbers: Iterable[int], count: int) -> list[str]:

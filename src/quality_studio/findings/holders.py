@@ -91,6 +91,10 @@ class Body:
             return self.share_of_sketch(holder) == 1
         return len(self.hashes.intersection(others)) / len(others) >= (0.6 if has_its_name else 0.75)
 
+    def is_renamed_from(self, holder: Holder) -> bool:
+        """Whether it has the holder's body, and is not one of the definitions that resembled the holder all along."""
+        return self.is_certainly(holder) and _name_hash(self.name) not in holder.lookalikes.split()
+
     def has_line_like(self, code: str) -> bool:
         wanted = tokens_of(_first_statement(code))
         return any(code_similarity(wanted, tokens) >= SIMILAR_CODE for tokens in self._tokens)

@@ -3,21 +3,17 @@
 Two reports are one finding when the reviewer says so, or when code and wording nearly agree. In doubt they are two.
 """
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from msgspec.structs import replace
 
-from quality_studio.findings import anchoring
+from quality_studio.findings.distances import distance_to_decided, distance_to_prior
 from quality_studio.findings.likeness import (
-    SIMILAR_CODE,
     are_of_one_definition,
     claim_of,
-    code_similarity,
     titles_agree,
-    tokens_of,
-    wordings_agree,
 )
 from quality_studio.findings.listed import short_id
 from quality_studio.findings.placement import PlacedFinding, as_recorded
@@ -26,8 +22,6 @@ from quality_studio.formats.finding import Finding, Mark, as_reviewed
 from quality_studio.formats.words import at_least
 from quality_studio.source.quotations import without_source
 from quality_studio.units.source_file import SourceFile
-
-_NEAR_AN_EDIT = 10  # lines
 
 
 @dataclass(frozen=True)
@@ -76,6 +70,7 @@ class KnownFindings:
 
     prior: list[PriorFinding]  # of the unit's last review, and those whose code has moved into the unit
     related: list[PriorFinding]  # a file's from the reviews of its functions, or a function's from that of its file
+    decided: Sequence[PriorFinding] = ()  # known only from a decision
     departed: Collection[str] = ()  # the fingerprints of findings that the unit had, and that have left it
     owners_of: OwnersOf = no_owners
     is_first_review: bool = False
@@ -89,12 +84,15 @@ def reconcile(
     `withdrawn` holds fingerprints. A finding that is both withdrawn and reported again stands.
     """
     same_as = _named_by_reviewer(reports, [*known.related, *known.prior])
-    _match(reports, known.prior, sources, same_as)
-    _match(reports, known.related, sources, same_as)
-
+    _match(reports, known.prior, sources, same_as, distance_to_prior)
     replaced = withdrawn | {prior.finding.fingerprint for prior in same_as.values()}
+    # A report that repeats a prior finding and names a decided one shows that the two are one.
+    same_as |= _named_by_reviewer(reports, known.decided)
+    _match(reports, known.related, sources, same_as, distance_to_prior)
+    _match(reports, known.decided, sources, same_as, distance_to_decided)
+
     findings = [prior.placed for prior in known.prior if prior.finding.fingerprint not in replaced]
-    taken = {prior.finding.fingerprint for prior in (*known.prior, *known.related)}
+    taken = {prior.finding.fingerprint for prior in (*known.prior, *known.related, *known.decided)}
     taken.update(known.departed)
     for index, report in enumerate(reports):
         if index in same_as:
@@ -119,7 +117,7 @@ def with_fingerprint(finding: Finding, fingerprint: str) -> Finding:
 
 def with_own_fingerprint(finding: Finding, claim: str) -> Finding:
     """Gives a new fingerprint to a finding that shares its own with another, as two branches can bring about."""
-    return with_fingerprint(finding, hashes.content_hash(finding.fingerprint + claim))
+    return with_fingerprint(finding, hashes.second_fingerprint(finding.fingerprint, claim))
 
 
 def _reported_again(report: PlacedFinding, prior: PriorFinding) -> PlacedFinding:
@@ -189,7 +187,7 @@ def _all_agree(owners: list[Owner], finding: Finding, claim: str) -> bool:
     return all(owner.claim in claims for owner in others)
 
 
-def _named_by_reviewer(reports: list[NewReport], candidates: list[PriorFinding]) -> dict[int, PriorFinding]:
+def _named_by_reviewer(reports: list[NewReport], candidates: Sequence[PriorFinding]) -> dict[int, PriorFinding]:
     """Returns the findings that reports name, by the index of the report. Of two that name one, the likelier is it."""
     same_as = {}
     for candidate in {prior.finding.fingerprint: prior for prior in candidates}.values():
@@ -205,22 +203,19 @@ def _named_by_reviewer(reports: list[NewReport], candidates: list[PriorFinding])
 
 def _match(
     reports: list[NewReport],
-    candidates: list[PriorFinding],
+    candidates: Sequence[PriorFinding],
     sources: Mapping[str, SourceFile],
     same_as: dict[int, PriorFinding],
+    distance_to: Callable[[Finding, PriorFinding, Mapping[str, SourceFile]], int | None],
 ) -> None:
     """Adds to `same_as` the reports that repeat one of the candidates, the most alike first."""
     pairs = []
     for index, report in enumerate(reports):
         for position, candidate in enumerate(candidates):
-            if candidate.is_in_doubt:
-                continue
             finding = report.placed.finding
-            reviewed = as_reviewed(candidate.finding, candidate.mark)
-            if finding.aspect == reviewed.aspect and wordings_agree(finding, reviewed):
-                distance = _code_distance(finding, candidate, sources)
-                if distance is not None:
-                    pairs.append((distance, _title_distance(finding, candidate.finding), index, position))
+            distance = distance_to(finding, candidate, sources)
+            if distance is not None:
+                pairs.append((distance, _title_distance(finding, candidate.finding), index, position))
     used = {prior.finding.fingerprint for prior in same_as.values()}
     for _, _, index, position in sorted(pairs):
         candidate = candidates[position]
@@ -231,31 +226,3 @@ def _match(
 
 def _title_distance(one: Finding, other: Finding) -> float:
     return 1 - SequenceMatcher(None, one.title.lower(), other.title.lower()).ratio()
-
-
-def _code_distance(report: Finding, candidate: PriorFinding, sources: Mapping[str, SourceFile]) -> int | None:
-    """Returns how far apart the code of two findings is, or None if it is not the same code. Lower is closer."""
-    prior = candidate.finding
-    path = report.locations[0].path
-    if path != prior.locations[0].path:
-        return None
-    is_similar = code_similarity(tokens_of(report.evidence or ""), tokens_of(prior.evidence or "")) >= SIMILAR_CODE
-    if report.range is None or prior.range is None:
-        if is_similar or (report.range is None and prior.range is None):
-            return _NEAR_AN_EDIT + 2
-        return None
-    lines_between = max(
-        0, report.range.start.line - prior.range.end.line, prior.range.start.line - report.range.end.line
-    )
-    source = sources[path]
-    if candidate.mark.to_recheck:
-        is_in_same_definition = source.enclosing(report.range.start.line) == source.enclosing(prior.range.start.line)
-        if lines_between == 0 or (is_similar and is_in_same_definition and lines_between <= _NEAR_AN_EDIT):
-            return 1 + lines_between
-        return None
-    if lines_between == 0:
-        return 0
-    statements = {anchoring.statement_around(source, code.start.line) for code in (report.range, prior.range)}
-    if report.evidence != prior.evidence and len(statements) == 1:
-        return 1
-    return None

@@ -24,7 +24,9 @@ def labels_of(finding: ListedFinding) -> list[Label]:
         labels.append(Label(f"lowered from {finding.reviewer_severity}", finding.verdict_reason))
     elif finding.verdict == "upheld":
         labels.append(Label("upheld", finding.verdict_reason))
-    if finding.state != "open" or finding.triage_note:
+    if finding.until:
+        labels.append(Label(finding.state, f"until {finding.until}: {finding.triage_note}"))
+    elif finding.state != "open" or finding.triage_note:
         labels.append(Label(finding.state, finding.triage_note))
     return labels
 

@@ -4,10 +4,13 @@ import re
 
 from quality_studio.formats.finding import Finding
 from quality_studio.formats.hashes import hex_of
+from quality_studio.source.quotations import without_source
+from quality_studio.system.text import one_line
 
 _WORD = re.compile(r"\w+")
 _TOKEN = re.compile(r"\w+|[^\w\s]")
 _FILLERS = frozenset({"a", "an", "the", "is", "are", "in", "on", "of", "to", "for", "and"})
+_NAME_IN_A_TITLE = re.compile(r"`[^`]*`|\S*(?:\w[_./]\w|[a-z][A-Z]|\w\()\S*|\bin \S+$")
 _TITLE_HASH = 8  # characters of a claim
 SIMILAR_CODE = 0.5  # an edit of a line usually leaves at least this `code_similarity`
 
@@ -25,6 +28,10 @@ def are_of_one_definition(claim: str, other: str) -> bool:
     return claim[_TITLE_HASH:] == other[_TITLE_HASH:]
 
 
+def is_made_in(claim: str, definition: str) -> bool:
+    return are_of_one_definition(claim, claim_of("", definition))
+
+
 def _share_of_words(one: str, other: str) -> float:
     ours = _words_of(one)
     theirs = _words_of(other)
@@ -36,6 +43,23 @@ def _share_of_words(one: str, other: str) -> float:
 def titles_agree(one: str, other: str) -> bool:
     """Whether two titles have nearly the same words. One word more or less can be another defect."""
     return _share_of_words(one, other) >= 0.8
+
+
+def has_title_of(finding: Finding, title: str, claim: str | None) -> bool:
+    """Whether a finding's title agrees with that of a decision, which lacks its source text and may be cut short."""
+    if claim and claim_of(finding.title, "")[:_TITLE_HASH] == claim[:_TITLE_HASH]:
+        return True
+    return titles_agree(title, finding.title) or titles_agree(title, without_source(finding.title, finding.evidence))
+
+
+def pattern_of(title: str) -> frozenset[str]:
+    """Returns the words of a title without the names in it, which differ where one defect is in many places."""
+    words = _words_of(_NAME_IN_A_TITLE.sub(" ", one_line(title, 300))) or _words_of(title)
+    return frozenset(words or [title])
+
+
+def are_of_one_pattern(ours: frozenset[str], theirs: frozenset[str]) -> bool:
+    return len(ours & theirs) / len(ours | theirs) > 0.6
 
 
 def wordings_agree(one: Finding, other: Finding) -> bool:

@@ -1,6 +1,7 @@
 """A finding as every reader gets it: in a list, a report, a snapshot or an API."""
 
 from collections.abc import Callable, Iterable
+from datetime import date
 from typing import Literal
 
 from msgspec.structs import replace
@@ -50,6 +51,7 @@ class ListedFinding(SparseRecord, frozen=True, kw_only=True):
     verdict_reason: str | None = None
     reviewer_severity: Severity | None = None  # if its verification lowered `severity`
     triage_note: str | None = None
+    until: date | None = None  # the last day on which its `state` holds
     sensor: str | None = None  # the tool that reported it, if no agent did
 
     @property

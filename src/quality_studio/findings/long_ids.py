@@ -20,7 +20,7 @@ from quality_studio.formats.words import Kind, Level, Severity, TriageState
 from quality_studio.source.quotations import without_source
 from quality_studio.system.text import one_line
 
-_LONGEST_TITLE = 120
+LONGEST_TITLE = 120
 _SHORT_ID_BYTES = 6
 _CHECKSUM_BYTES = 4
 _Positive = Annotated[int, Meta(ge=1)]
@@ -91,7 +91,7 @@ def long_id(finding: ListedFinding) -> str:
         kind=finding.kind,
         level=finding.level,
         path=finding.path,
-        title=one_line(reference.title, _LONGEST_TITLE),
+        title=one_line(reference.title, LONGEST_TITLE),
         code=code,
         sensor=finding.sensor,
     )

@@ -17,7 +17,9 @@ class CodeHash(SparseRecord, frozen=True):
     end_line: int
     length: int  # of what was hashed: the start of the quote, without its layout
     hash: int
-    holder: Holder | None = None  # absent if the clone in which the person decided did not have the code
+    # These two are absent if the clone in which the person decided did not have the code.
+    holder: Holder | None = None
+    lines: str = ""  # short hashes of the lines that another reading may quote for the same finding
 
 
 class Decision(SparseRecord, frozen=True):
@@ -41,9 +43,12 @@ class Decision(SparseRecord, frozen=True):
         """Whether it is on the finding with this claim. Two branches may give two findings one fingerprint."""
         return claims_agree(self.claim, claim)
 
+    def has_expired(self, today: date) -> bool:
+        return self.until is not None and self.until < today
+
     def lapse(self, severity: Severity, today: date) -> str | None:
         """Returns why the decision has lapsed for a finding of this severity, or None if it still holds."""
-        if self.until and self.until < today:
+        if self.has_expired(today):
             return f"{self.state} until {self.until}"
         if self.severity and not at_least(self.severity, severity):
             return f"{self.state} when it was {self.severity}"

@@ -77,3 +77,8 @@ def fingerprint(path: str, code: str, rule_id: str, taken: Container[str] = ()) 
         if candidate not in taken:
             return candidate
         ordinal += 1
+
+
+def second_fingerprint(shared: str, claim: str) -> str:
+    """Returns the fingerprint for a finding whose own is taken by another, as two branches can bring about."""
+    return content_hash(shared + claim)

@@ -140,6 +140,7 @@ def _findings(subject: Subject, answers: list[UnitAnswer], kind: Kind) -> list[P
     known = KnownFindings(
         prior=subject.prior,
         related=subject.related,
+        decided=subject.decided_in(subject.sources.values()),
         departed=[placed.finding.fingerprint for placed in subject.departed],
         owners_of=subject.owners_of,
         is_first_review=subject.previous is None,

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from quality_studio.formats.boundary import Boundary
 from quality_studio.formats.evidence import Dismissed, Evidence
+from quality_studio.formats.finding import Finding
 from quality_studio.formats.kinds import KIND_SPECS
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.words import SEVERITIES, Kind, at_least
@@ -19,6 +20,7 @@ _MOST_COVERAGE_GAPS = 8
 class Fact(NamedTuple):
     text: str
     line: int | None = None  # in the unit's own file, if it is about one place
+    before_triage: str | None = None  # its text, if a decision has changed that
 
 
 def sensor_facts(unit: Unit, kind: Kind, evidence: list[Evidence], dismissed: Dismissed) -> Iterator[Fact]:
@@ -33,12 +35,10 @@ def sensor_facts(unit: Unit, kind: Kind, evidence: list[Evidence], dismissed: Di
 
     most = _MOST_GRADING_FINDINGS if sensors_grade else _MOST_INFORMING_FINDINGS
     for finding in findings[:most]:
-        line = finding.range.start.line if finding.range else None
-        label: str = finding.severity
+        fact = _finding_fact(unit, finding, finding.severity)
         if dismissed(finding.fingerprint, finding.severity):
-            label = "dismissed"
-        text = one_line(f"{finding.rule_id} ({label}): {finding.title}", 160)
-        yield _fact_at(unit, finding.locations[0].path, line, text)
+            fact = _finding_fact(unit, finding, "dismissed")._replace(before_triage=fact.text)
+        yield fact
     if len(findings) > most:
         yield Fact(f"{len(findings) - most} more tool findings, none above {findings[most].severity}")
 
@@ -48,6 +48,12 @@ def sensor_facts(unit: Unit, kind: Kind, evidence: list[Evidence], dismissed: Di
                 yield Fact(f"{result.provenance.sensor_id} could not check this")
             elif unit.is_aggregate and not result.findings:
                 yield Fact(f"{result.provenance.sensor_id} found nothing")
+
+
+def _finding_fact(unit: Unit, finding: Finding, label: str) -> Fact:
+    line = finding.range.start.line if finding.range else None
+    text = one_line(f"{finding.rule_id} ({label}): {finding.title}", 160)
+    return _fact_at(unit, finding.locations[0].path, line, text)
 
 
 def boundary_facts(unit: Unit, boundaries: list[Boundary]) -> Iterator[Fact]:

@@ -9,7 +9,7 @@ from math import ceil
 from quality_studio.errors import QualityError
 from quality_studio.review.change_view import edits_within, marked_lines
 from quality_studio.review.facts import Fact
-from quality_studio.review.reminders import reminders_for, tokens_of_reminders
+from quality_studio.review.reminders import reminders_for, tokens_of_reminders, with_decided
 from quality_studio.review.sizes import PromptLimits, tokens_in
 from quality_studio.review.subject import Piece, Subject
 from quality_studio.units.source_file import SourceFile, Span
@@ -150,7 +150,8 @@ def halve_part(part: Piece, span: Span, limits: PromptLimits) -> Batch | None:
     if halved is None:
         return None
     spans = list(pairwise(_cut_offsets(source, span, tokens, halved.part)))
-    return Batch([_part_of(part.subject, half, part.part, limits) for half in spans], spans)
+    halves = [with_decided(_part_of(part.subject, half, part.part, limits), limits) for half in spans]
+    return Batch(halves, spans)
 
 
 def limits_to_halve(batch: Batch, limits: PromptLimits) -> PromptLimits | None:

@@ -4,7 +4,8 @@ A finding that the reviewer may have reason to withdraw comes with its problem, 
 enough for the others.
 """
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 
 from quality_studio.findings.identity import PriorFinding
@@ -12,7 +13,8 @@ from quality_studio.findings.placement import PlacedFinding
 from quality_studio.formats.words import SEVERITIES
 from quality_studio.index.declared import NAME
 from quality_studio.review.sizes import PromptLimits, tokens_in
-from quality_studio.review.subject import Reminder, Subject
+from quality_studio.review.snippets import lines_by_file
+from quality_studio.review.subject import Piece, Reminder, Subject
 from quality_studio.system.text import one_line
 from quality_studio.units.source_file import GAP, SourceFile, Span
 
@@ -22,6 +24,7 @@ _LONGEST_LINE = 300
 _LINES_AROUND = 6
 _WHOLE_FUNCTION = 40  # lines
 _TOKENS_PER_TITLE = 25
+_TOKENS_PER_DECIDED = 60  # with its reason
 
 
 def reminders_for(subject: Subject, span: Span | None, limits: PromptLimits) -> list[Reminder]:
@@ -47,6 +50,36 @@ def reminders_for(subject: Subject, span: Span | None, limits: PromptLimits) -> 
         ):
             reminders.append(Reminder(related, is_related=True))
     return reminders
+
+
+def with_decided(piece: Piece, limits: PromptLimits) -> Piece:
+    """Adds the dismissed findings that no review holds, on the lines that a piece shows of its unit and its callers.
+
+    They come after packing, so that a new decision never moves a unit to another call.
+    """
+    subject = piece.subject
+    shown: dict[str, Container[int]] = {subject.unit.path: piece.lines}
+    sources = [subject.source] if not subject.unit.is_aggregate else list(subject.sources.values())
+    if piece.callers_note:
+        for path, (source, lines) in lines_by_file(piece.context).items():
+            if path not in shown:
+                shown[path] = lines
+                sources.append(source)
+    decided = []
+    for prior in subject.decided_in(sources):
+        if prior.dismissed and (subject.unit.is_aggregate or _is_shown(prior.placed, subject, shown)):
+            decided.append(prior)
+    decided.sort(key=lambda prior: SEVERITIES.index(prior.finding.severity))
+    most = max(1, limits.part // 4 // _TOKENS_PER_DECIDED)
+    reminders = [Reminder(prior, is_only_decided=True) for prior in decided[:most]]
+    return replace(piece, reminders=piece.reminders + reminders)
+
+
+def _is_shown(placed: PlacedFinding, subject: Subject, shown: Mapping[str, Container[int]]) -> bool:
+    if placed.finding.range is None:
+        return placed.path == subject.unit.path
+    lines = range(placed.finding.range.start.line - _LINES_AROUND, placed.finding.range.end.line + _LINES_AROUND + 1)
+    return any(line in shown[placed.path] for line in lines)
 
 
 def tokens_of_reminders(reminders: list[Reminder]) -> int:

@@ -28,6 +28,7 @@ class PromptLimits:
     context: int = 3_500  # tokens of what the units call, and of their callers
     callers: int = 1_500  # tokens of the callers of what a change has altered
     follow_up: int = 4_000  # tokens of what the reviewer of one unit has asked for
+    false_positives: int = 1_500  # characters of the list of findings that people called false
     files: int = 8  # in one call
     functions: int = 40  # in one call
 
@@ -46,6 +47,7 @@ class PromptLimits:
             context=round(cls.context * scale),
             callers=round(cls.callers * scale),
             follow_up=round(cls.follow_up * scale),
+            false_positives=round(cls.false_positives * scale),
             files=max(1, round(cls.files * scale)),
             functions=max(1, round(cls.functions * scale)),
         )

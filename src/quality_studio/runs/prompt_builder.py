@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 from quality_studio.calls.forecast import FOLLOW_UP, CallSize
@@ -11,15 +12,19 @@ from quality_studio.formats.layout import Unit
 from quality_studio.review.answers import UnitAnswer
 from quality_studio.review.compose import closing_piece
 from quality_studio.review.context_choice import ContextChooser
+from quality_studio.review.false_positives import FalsePattern, false_patterns, list_for
 from quality_studio.review.follow_up import Lookup
 from quality_studio.review.packing import Batch, pack
 from quality_studio.review.prompts import Prompt, render
+from quality_studio.review.reminders import with_decided
 from quality_studio.review.sizes import BYTES_PER_TOKEN, PromptLimits
 from quality_studio.review.subject import Piece, Subject
 from quality_studio.runs.context import ContextBuilder
+from quality_studio.runs.decided_findings import DecidedFindings
 from quality_studio.runs.plan import Plan, ReviewJob, ReviewTask
 from quality_studio.runs.router import ModelRouter
 from quality_studio.runs.verification_prompts import VerificationBuilder
+from quality_studio.state.false_positives import false_positives_in_force
 from quality_studio.state.working import WorkingState
 
 _TYPICAL_ANSWER = UnitAnswer(score=85, summary="x" * 150, aspects={}, findings=[], withdrawn=frozenset())
@@ -38,6 +43,7 @@ class PromptBuilder:
         self._context = context
         self._chooser = ContextChooser(context.references, context.read_context)
         self._style = router.style(state.tree.masker([]))
+        self._decided = DecidedFindings(state, router.kind, context.read_context)
         self.verifications = VerificationBuilder(state, router, context, self._style)
 
     def batches(
@@ -45,10 +51,23 @@ class PromptBuilder:
     ) -> Iterator[Batch]:
         """Reads the units as they are now, and packs them into calls. The route's own limits are the default."""
         limits = limits or self._router.limits(route)
-        for batch in pack(self._context.subjects(tasks, limits, route.tier, to_send=to_send), limits):
+        subjects = self._context.subjects(tasks, limits, route.tier, to_send=to_send)
+        for batch in pack((replace(subject, find_decided=self._decided.in_file) for subject in subjects), limits):
             yield self.with_context(batch, limits)
 
     def with_context(self, batch: Batch, limits: PromptLimits) -> Batch:
+        """Adds code from other files, and what people have decided that no review records."""
+        batch = self._with_code(batch, limits)
+        own_paths = {subject.unit.path for subject in batch.subjects}
+        false_positives = list_for(self._false_patterns, own_paths, limits.false_positives)
+        pieces = [replace(with_decided(piece, limits), false_positives=false_positives) for piece in batch.pieces]
+        return replace(batch, pieces=pieces)
+
+    @cached_property
+    def _false_patterns(self) -> list[FalsePattern]:
+        return false_patterns(false_positives_in_force(self._state, self._router.kind), self._style.mask)
+
+    def _with_code(self, batch: Batch, limits: PromptLimits) -> Batch:
         if batch.subjects[0].unit.is_aggregate:
             return batch
         if not batch.in_parts:

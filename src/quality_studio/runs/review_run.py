@@ -25,7 +25,7 @@ from quality_studio.runs.snapshot import Snapshot
 from quality_studio.runs.steered_pace import stop_for_checkout
 from quality_studio.source.out_of_scope import summarize_out_of_scope
 from quality_studio.state.boundaries import write_inventory
-from quality_studio.state.decisions import mend_conflicts
+from quality_studio.state.decisions import keep_matches, mend_conflicts
 from quality_studio.state.ignored_reviews import set_aside_ignored
 from quality_studio.system.checkout import CheckoutMoved
 
@@ -122,6 +122,8 @@ def _run_locked(proposal: Proposal, journal: Journal, run: Run, observer: Observ
     for edit in proposal.packaging:
         edit.apply(repository.root)
     mend_conflicts(repository)
+    if planned.plan.reviews or planned.plan.carried:
+        keep_matches(repository, planned.state.triage)
     set_aside_ignored(planned.state)
     if KIND_SPECS[run.kind].uses_boundaries:
         write_inventory(repository, planned.sensors.boundaries)

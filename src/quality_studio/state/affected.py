@@ -87,7 +87,7 @@ def affected_between(before: TreeState, after: TreeState) -> set[str]:
     edit = Edit(
         files=_differing_keys(before.tree.listed, after.tree.listed),
         reviewed_paths={unit.path for unit, _ in _differing_keys(before.reviews.summaries, after.reviews.summaries)},
-        decided=_differing_keys(before.triage.decisions, after.triage.decisions),
+        decided=after.triage.differences_from(before.triage),
         guidelines=changed_guidelines(before.guidelines, after.guidelines),
     )
     dependents = Dependents()

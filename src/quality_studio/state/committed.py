@@ -3,9 +3,12 @@
 from collections.abc import Iterable, Mapping
 from typing import Self
 
+import msgspec
+
 from quality_studio.errors import QualityError
 from quality_studio.findings.triage import Triage
 from quality_studio.formats import layout
+from quality_studio.formats.hashes import second_fingerprint
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.review import Review
 from quality_studio.formats.words import Kind
@@ -14,13 +17,15 @@ from quality_studio.guidelines.loading import load_committed_guidelines
 from quality_studio.source.commit_tree import CommitTree
 from quality_studio.source.paths import is_own
 from quality_studio.state.commit_sidecars import HEX_KEY, sidecars_for
-from quality_studio.state.decisions import prevailing_decisions, read_committed_decisions, today
+from quality_studio.state.decisions import is_decision_file, prevailing_decisions, read_committed_decisions, today
 from quality_studio.state.summaries import ReviewIndex, ReviewSummary
 from quality_studio.state.tree_state import TreeState, UnitStatus
-from quality_studio.system import git
+from quality_studio.system import git, git_history
 from quality_studio.system.git_objects import GitObjects, GitTree
 from quality_studio.system.repository import Repository
 from quality_studio.units.hierarchy import Hierarchy
+
+_QUICKER_TO_READ = 200  # decisions, or paths to search them for
 
 
 class CommitState(TreeState):
@@ -79,12 +84,32 @@ class CommitState(TreeState):
 
 def _triage_of(tree: GitTree, reviews: ReviewIndex) -> Triage:
     """Returns the commit's decisions on the findings of these reviews. They expire by today's date."""
-    files = {layout.triage_path(fingerprint) for fingerprint in reviews.fingerprints()}
+    fingerprints = reviews.fingerprints()
+    paths = set()
+    for summary in reviews.summaries.values():
+        for finding in summary.findings:
+            fingerprints.add(second_fingerprint(finding.fingerprint, finding.claim or ""))
+        if summary.findings and not summary.unit.is_aggregate:
+            paths.update([summary.path, *summary.other_files])
+    files = {layout.triage_path(fingerprint) for fingerprint in fingerprints}
+    files |= _decisions_naming(tree, paths, files)
     for name in tree.names_in(layout.TRIAGE):
         if name.endswith(".json") and not HEX_KEY.fullmatch(name.removesuffix(".json")):
             files.add(f"{layout.TRIAGE}/{name}")  # its name does not tell which finding it is on
     decisions = read_committed_decisions(tree.objects, tree.entries(sorted(files)))
     return Triage(prevailing_decisions(decisions), today())
+
+
+def _decisions_naming(tree: GitTree, paths: set[str], known: set[str]) -> set[str]:
+    """Returns the further decisions that may be on these files. They may match a finding that has another id."""
+    others = {f"{layout.TRIAGE}/{name}" for name in tree.names_in(layout.TRIAGE)} - known
+    others = {file for file in others if is_decision_file(file)}
+    if not paths:
+        return set()
+    if len(others) <= _QUICKER_TO_READ or len(paths) > _QUICKER_TO_READ:
+        return others
+    quoted = [msgspec.json.encode(path).decode() for path in sorted(paths)]
+    return others.intersection(git_history.files_holding(tree.objects.root, tree.commit, layout.TRIAGE, quoted))
 
 
 def problem_in_rules(error: QualityError) -> str:

@@ -70,6 +70,8 @@ class Copies:
         if ours is None:
             return False
         decision = self._state.triage.decisions.get(placed.finding.fingerprint)
+        if decision and decision == self._state.triage.matches.get((decision.fingerprint, ours)):
+            return False  # the decision is on another report of this finding
         if decision and decision.claim:
             return decision.claim != ours
         for summary, held in self._holders.get(placed.finding.fingerprint, ()):

@@ -9,6 +9,7 @@ from datetime import UTC, date, datetime
 
 from msgspec.structs import replace
 
+from quality_studio.errors import QualityError
 from quality_studio.findings.triage import Triage
 from quality_studio.formats import layout
 from quality_studio.formats.decision import VERSION, Decision
@@ -138,6 +139,40 @@ def write_decision(repository: Repository, decision: Decision) -> None:
         if not error.replaceable:
             raise
     repository.write(file, to_json(decision))
+
+
+def write_decisions(repository: Repository, decisions: list[Decision]) -> None:
+    """Writes all of them, or leaves every file as it was."""
+    earlier: dict[str, bytes | None] = {}
+    try:
+        for decision in decisions:
+            file = layout.triage_path(decision.fingerprint)
+            with suppress(Unreadable):  # `write_decision` says whether such a file may be replaced
+                earlier[file] = repository.read(file, _MAX_BYTES)
+            write_decision(repository, decision)
+    except BaseException as error:
+        _restore(repository, earlier)
+        if isinstance(error, Unreadable):
+            raise QualityError("bad-triage", f"The decision in {file} {error}.", "Nothing was changed.") from None
+        raise
+
+
+def _restore(repository: Repository, contents: Mapping[str, bytes | None]) -> None:
+    for file, data in contents.items():
+        with suppress(OSError, QualityError):  # what stopped the write of the last one stops this too
+            if data is None:
+                repository.remove(file)
+            else:
+                repository.write(file, data)
+
+
+def keep_matches(repository: Repository, triage: Triage) -> None:
+    """Copies each matched decision to the id of its finding, so that it outlasts a rename or new words."""
+    for (fingerprint, claim), decision in triage.matches.items():
+        own = triage.decisions.get(fingerprint)
+        if own is None or (own.is_for(claim) and own.decided_at < decision.decided_at):
+            with suppress(Unreadable):
+                write_decision(repository, replace(decision, fingerprint=fingerprint, claim=claim))
 
 
 def mend_conflicts(repository: Repository) -> None:

@@ -4,11 +4,14 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
+from quality_studio.errors import QualityError
+from quality_studio.findings.filtering import FindingFilter
 from quality_studio.findings.listed import ListedFinding, distinct, list_as_recorded, list_finding, masked
 from quality_studio.formats.layout import selects
 from quality_studio.formats.record import T
-from quality_studio.formats.words import Kind
+from quality_studio.formats.words import KINDS, SEVERITIES, Kind, Severity
 from quality_studio.state.dependencies import any_has_changed
+from quality_studio.state.finding_ids import find_by_prefix
 from quality_studio.state.locator import FindingLocator
 from quality_studio.state.summaries import ReviewSummary, UnitKey
 from quality_studio.state.whereabouts import FindingSorter, Whereabouts, is_settled, summaries_with_findings
@@ -30,6 +33,30 @@ def current_findings(state: WorkingState, kinds: Collection[Kind], paths: Sequen
     for of_one_review in findings_by_review(state, summaries).values():
         findings += [finding for finding in of_one_review if selects(paths, finding.path)]
     return distinct(findings)
+
+
+def filter_of(
+    state: WorkingState,
+    paths: Sequence[str] = (),
+    kinds: Collection[Kind] = KINDS,
+    severity: Severity = "info",
+    *,
+    text: str | None = None,
+    like: str | None = None,
+) -> FindingFilter:
+    """Checks what a person asked for, and looks up the finding with the id `like`."""
+    if severity not in SEVERITIES:
+        raise QualityError("bad-setting", f"`{severity}` is no severity.", f"Use one of: {', '.join(SEVERITIES)}.")
+    if text is not None and not text.strip():
+        raise QualityError("bad-setting", "The text to look for is empty.", "Give at least one word.")
+    example = None
+    if like is not None:
+        [example] = find_by_prefix(state, [like])
+    return FindingFilter(paths=paths, kinds=kinds, severity=severity, text=text or "", like=example)
+
+
+def filtered_findings(state: WorkingState, chosen: FindingFilter) -> list[ListedFinding]:
+    return [finding for finding in current_findings(state, chosen.kinds, chosen.paths) if chosen.matches(finding)]
 
 
 def findings_by_review(

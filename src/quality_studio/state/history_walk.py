@@ -9,6 +9,7 @@ from quality_studio.findings.triage import Triage
 from quality_studio.formats import layout
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.out_of_scope import OutOfScopeSummary
+from quality_studio.formats.review import Review
 from quality_studio.formats.words import Kind
 from quality_studio.guidelines.guideline import Guideline, referenced_files
 from quality_studio.guidelines.loading import load_committed_guidelines
@@ -19,7 +20,7 @@ from quality_studio.source.paths import file_name, is_own
 from quality_studio.source.scope import Candidate, Scope
 from quality_studio.source.surroundings import paths_decided_by
 from quality_studio.state.affected import Dependents, Edit, affected_paths, changed_guidelines
-from quality_studio.state.commit_sidecars import CommitSidecars, read_sidecars
+from quality_studio.state.commit_sidecars import read_reviews, read_sidecars
 from quality_studio.state.committed import problem_in_rules
 from quality_studio.state.decisions import (
     DecisionsByFile,
@@ -128,7 +129,10 @@ class HistoryWalk:
         self._decisions |= read_committed_decisions(self._objects, _present(changes))
         earlier = self._triage
         self._triage = Triage(prevailing_decisions(self._decisions), earlier.day)
-        return self._triage.differences_from(earlier)
+        fingerprints = self._triage.differences_from(earlier)
+        for triage in (earlier, self._triage):  # a decision may match a finding in its file that has another id
+            self._due.update(triage.decisions[one].path for one in fingerprints & triage.decisions.keys())
+        return fingerprints
 
     def _count(self, tree: CommitTree) -> None:
         for path in self._due:
@@ -138,12 +142,21 @@ class HistoryWalk:
                 tree.listed[path] = self._files.listed[path]
         self._due = set()
         hierarchy = Hierarchy(tree)
-        sidecars = CommitSidecars(self._reviews.index_for(hierarchy), {})
+        sidecars = _SidecarsOnDemand(self._reviews.index_for(hierarchy), tree)
         state = TreeState(hierarchy, sidecars, self._guidelines, self._triage)
         for unit in hierarchy.units("file"):
             self._counted[unit.path] = [state.status(unit, kind) for kind in self._counters]
             for status in self._counted[unit.path]:
                 self._counters[status.kind].add(status)
+
+
+class _SidecarsOnDemand:
+    def __init__(self, index: ReviewIndex, tree: CommitTree) -> None:
+        self.index = index
+        self._git = tree.git
+
+    def unmasked_reviews(self, file: str) -> list[Review]:
+        return list(read_reviews(self._git.objects, self._git.entries([file])).values())
 
 
 class _WalkedFiles:

@@ -1,8 +1,10 @@
 """Gives the hits of a sensor the form and the identity of findings. They quote no code, since it may be a secret."""
 
 from collections import Counter
+from functools import cached_property
 from itertools import groupby
 
+from quality_studio.findings.long_ids import LONGEST_TITLE
 from quality_studio.formats import hashes
 from quality_studio.formats.finding import Finding, FindingSource, Location
 from quality_studio.formats.kinds import KIND_SPECS
@@ -64,6 +66,11 @@ def _location(hit: Hit) -> Location:
     return Location(hit.path, hit.range)
 
 
+def _title_key(title: str) -> str:
+    """Returns what a hit's title has in common with that of a decision, which may be cut short."""
+    return one_line(without_source(one_line(title, 300)), LONGEST_TITLE)
+
+
 class _Identities:
     """Gives each hit the fingerprint that it had before, also if its file has been renamed."""
 
@@ -77,7 +84,7 @@ class _Identities:
         self._gone_paths: dict[str, set[str]] = {}  # by the title of a decided finding
         for decision in state.triage.decisions.values():
             if state.tree.is_gone(decision.path):
-                self._gone_paths.setdefault(without_source(decision.title), set()).add(decision.path)
+                self._gone_paths.setdefault(_title_key(decision.title), set()).add(decision.path)
 
     def assign(self, hit: Hit, rule_id: str, code: str) -> tuple[str, str]:
         """Returns the id and the fingerprint of the next hit."""
@@ -92,14 +99,21 @@ class _Identities:
         return finding_id, fingerprint
 
     def _decided_or_new(self, hit: Hit, rule_id: str, code: str, ordinal: int) -> str:
-        paths = [printable(hit.path)]
-        if hit.key:
-            paths += sorted(self._gone_paths.get(without_source(one_line(hit.title, 300)), ()))
-        fingerprints = [hashes.nth_fingerprint(path, code, rule_id, ordinal) for path in paths]
+        fingerprints = [hashes.nth_fingerprint(printable(hit.path), code, rule_id, ordinal)]
+        if not self._gone_paths:
+            return fingerprints[0]
+        for path in sorted(self._gone_paths.get(_title_key(hit.title), ())):
+            earlier = hashes.nth_fingerprint(path, code, rule_id, ordinal)
+            if hit.key or (hit.range and earlier not in self._held):  # a review that holds it would tell of a rename
+                fingerprints.append(earlier)
         for fingerprint in fingerprints:
             if fingerprint in self._state.triage.decisions and fingerprint not in self._given:
                 return fingerprint
         return fingerprints[0]
+
+    @cached_property
+    def _held(self) -> set[str]:
+        return self._state.reviews.fingerprints()
 
     def _recorded_in(self, path: str) -> dict[str, str]:
         if path not in self._recorded:

@@ -12,9 +12,9 @@ from quality_studio.sensors import registry
 from quality_studio.sensors.boundaries.scan import has_readers, why_incomplete
 from quality_studio.sensors.contract import Context, Sensor
 from quality_studio.sensors.runner import Completeness, Result, check_sensor, run_sensors
+from quality_studio.state.finding_ids import last_sensor_findings
 from quality_studio.state.findings import for_readers
 from quality_studio.state.sensor_findings import findings_of
-from quality_studio.state.triage import last_sensor_findings
 from quality_studio.state.working import WorkingState
 from quality_studio.system.sensor_settings import SensorSettings
 from quality_studio.system.text import printable

@@ -5,7 +5,9 @@ from functools import lru_cache
 
 import msgspec
 
+from quality_studio.findings.listed import short_id
 from quality_studio.formats import layout
+from quality_studio.formats.decision import Decision
 from quality_studio.formats.evidence import Verdict
 from quality_studio.formats.finding import Dependency, Ending, VerifiedCode
 from quality_studio.formats.layout import Unit
@@ -229,6 +231,38 @@ class ReviewIndex:
         for summary in self.summaries.values():
             fingerprints.update(summary.fingerprints)
         return fingerprints
+
+    def without_finding(self, decisions: Iterable[Decision]) -> list[Decision]:
+        """Returns the decisions on an agent's findings that no review holds, or has ended since.
+
+        Older decisions do not say enough of their finding to be of use without it, and are left out.
+        """
+        unheld = {}
+        for decision in decisions:
+            if decision.kind and not decision.sensor:
+                of_its_file = self.summaries.get((Unit("file", decision.path), decision.kind))
+                if not (of_its_file and _accounts_for(of_its_file, decision)):
+                    unheld[short_id(decision.fingerprint)] = decision
+        if not unheld:
+            return []
+        for summary in self.with_conflict_sides():
+            if summary.findings or summary.moved or summary.ended:
+                ids = [short_id(fingerprint) for fingerprint in summary.fingerprints]
+                for known in unheld.keys() & {*ids, *(ending.id for ending in summary.ended or ())}:
+                    if _accounts_for(summary, unheld[known]):
+                        del unheld[known]
+        return list(unheld.values())
+
+
+def _accounts_for(summary: ReviewSummary, decision: Decision) -> bool:
+    for finding in summary.findings:
+        if finding.fingerprint == decision.fingerprint and decision.is_for(finding.claim):
+            return True
+    for ending in summary.ended or ():
+        is_its_end = ending.id == short_id(decision.fingerprint) and decision.is_for(ending.claim)
+        if is_its_end and ending.at > decision.decided_at:
+            return True
+    return decision.fingerprint in summary.moved
 
 
 def _outranks(one: ReviewSummary, other: ReviewSummary) -> bool:

@@ -14,6 +14,7 @@ from quality_studio.formats.review import Review
 from quality_studio.formats.words import STATES, Kind, Level, State
 from quality_studio.guidelines.guideline import Guideline, drifted_guidelines
 from quality_studio.state import freshness
+from quality_studio.state.decision_matches import match_decisions
 from quality_studio.state.refutations import refutation_holds, without_verdicts
 from quality_studio.state.scores import Scored, score_of
 from quality_studio.state.summaries import BrokenSidecar, ReviewIndex, ReviewSummary
@@ -108,6 +109,10 @@ class TreeState:
         self.reviews = sidecars.index
         self.guidelines = guidelines
         self.triage = triage
+        self.unheld_decisions = self.reviews.without_finding(triage.decisions.values())
+        if self.unheld_decisions:
+            matches = match_decisions(sidecars, self.unheld_decisions)
+            self.triage = Triage(triage.decisions.values(), triage.day, triage.problems, matches)
 
     def with_guidelines(self, guidelines: list[Guideline]) -> Self:
         state = copy(self)

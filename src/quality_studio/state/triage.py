@@ -3,100 +3,140 @@
 import getpass
 from collections.abc import Sequence
 from datetime import date
+from typing import Literal, get_args
+
+from msgspec.structs import replace
 
 from quality_studio.errors import QualityError
-from quality_studio.findings.listed import ListedFinding, fingerprint_start, list_as_recorded, list_moved, worst_first
+from quality_studio.findings.decided import with_holder
+from quality_studio.findings.filtering import FindingFilter
+from quality_studio.findings.likeness import titles_agree
+from quality_studio.findings.listed import ListedFinding
+from quality_studio.findings.long_ids import FindingReference, reference_to
 from quality_studio.formats.decision import VERSION, Decision
-from quality_studio.formats.record import Unreadable, timestamp
+from quality_studio.formats.hashes import second_fingerprint
+from quality_studio.formats.record import timestamp
 from quality_studio.formats.words import TriageState
-from quality_studio.source.quotations import without_source
-from quality_studio.state.decisions import today, write_decision
+from quality_studio.state.decisions import today, write_decisions
+from quality_studio.state.finding_ids import references_by_id
+from quality_studio.state.findings import current_findings, filtered_findings
 from quality_studio.state.working import WorkingState
 from quality_studio.system import git
-from quality_studio.system.cache_file import CacheFile
-from quality_studio.system.text import printable
+from quality_studio.units.source_file import SourceFile
+
+Until = date | Literal["never"] | None  # with None, a decision that holds today keeps its last day
 
 
 def decide(
     state: WorkingState,
-    prefixes: Sequence[str],
+    chosen: Sequence[str | ListedFinding],
     triage_state: TriageState,
     reason: str,
-    until: date | None = None,
+    until: Until = None,
     author: str | None = None,
 ) -> list[Decision]:
-    """Writes one decision for each prefix. Each must be the start of one fingerprint, or nothing is written."""
-    if not reason.strip():
-        raise QualityError("bad-triage", "The reason is empty.", "Say why, for the next reader and the reviewer.")
-    if until and until < today():
-        raise QualityError("bad-triage", f"{until} is in the past.", "Give the last day on which the decision holds.")
-    findings = find_by_prefix(state, prefixes)
+    """Writes one decision for each of the findings or ids. Each id must name one finding, or nothing is written."""
+    check_decision(triage_state, reason, until)
+    references = [reference_to(one) for one in chosen if not isinstance(one, str)]
+    references += references_by_id(state, [one for one in chosen if isinstance(one, str)])
     author = author or git.answer(state.repository.root, "config", "user.name") or getpass.getuser()
-    masker = state.tree.masker(finding.path for finding in findings)
+    masker = state.tree.masker(reference.path for reference in references if reference.path in state.tree.listed)
     now = timestamp()
-    decisions = []
-    for finding in findings:
+    decisions: dict[str, Decision] = {}
+    for reference in _with_holders(state, references):
         decision = Decision(
             schema_version=VERSION,
-            fingerprint=finding.fingerprint,
+            fingerprint=_free_fingerprint(state, reference, decisions),
             state=triage_state,
             reason=masker.mask(reason.strip()),
             author=author,
             decided_at=now,
-            severity=finding.severity,
-            path=finding.path,
-            title=without_source(masker.mask(finding.title), finding.quote),
-            until=until,
-            claim=finding.claim,
+            severity=reference.severity,
+            path=reference.path,
+            title=masker.mask(reference.title),
+            until=_last_day(state, reference, triage_state, until),
+            claim=reference.claim,
+            kind=reference.kind,
+            level=reference.level,
+            sensor=reference.sensor,
+            code=reference.code,
         )
-        try:
-            write_decision(state.repository, decision)
-        except Unreadable as error:
-            cause = f"The decision on this finding {error}."
-            raise QualityError("bad-triage", cause, "It was left as it is.") from None
-        decisions.append(decision)
-    return decisions
+        decisions.setdefault(decision.fingerprint, decision)  # of a finding's copies, the worst comes first
+    write_decisions(state.repository, list(decisions.values()))
+    return list(decisions.values())
 
 
-def last_sensor_findings(state: WorkingState) -> CacheFile[list[ListedFinding]]:
-    """What `quality sensors run` last printed, by sensor, so that it can be triaged before any review holds it."""
-    return CacheFile(state.repository, "sensor-findings", list[ListedFinding])
+def check_decision(triage_state: TriageState, reason: str, until: Until) -> None:
+    states = get_args(TriageState)
+    if triage_state not in states:
+        raise QualityError("bad-triage", f"`{triage_state}` is no state.", f"Use one of: {', '.join(states)}.")
+    if not reason.strip():
+        raise QualityError("bad-triage", "The reason is empty.", "Say why, for the next reader and the reviewer.")
+    if isinstance(until, date) and until < today():
+        raise QualityError("bad-triage", f"{until} is in the past.", "Give the last day on which the decision holds.")
 
 
-def find_by_prefix(state: WorkingState, prefixes: Sequence[str]) -> list[ListedFinding]:
-    """Returns the one finding that each prefix means, as it was recorded."""
-    starts = tuple(fingerprint_start(prefix) for prefix in prefixes)
-    candidates = _findings_starting_with(state, starts)
-    return [_only_match(candidates, start) for start in starts]
+def findings_to_decide(
+    state: WorkingState, chosen: FindingFilter, triage_state: TriageState, *, everything: bool = False
+) -> list[ListedFinding]:
+    """Returns the findings that pass a filter and count, or for `open`, those that have another state."""
+    findings = filtered_findings(state, chosen)
+    if triage_state == "open":
+        findings = [finding for finding in findings if finding.state != "open"]
+        next_step = "`quality findings --all` lists the findings with their states."
+    else:
+        findings = [finding for finding in findings if everything or finding.counts]
+        next_step = "Try the filter with `quality findings`. --all adds the findings that are dismissed already."
+    if not findings:
+        raise QualityError("no-such-finding", f"No finding that could become {triage_state} matches.", next_step)
+    return findings
 
 
-def _findings_starting_with(state: WorkingState, starts: tuple[str, ...]) -> list[ListedFinding]:
-    files = []
-    for summary in state.reviews.summaries.values():
-        if any(fingerprint.startswith(starts) for fingerprint in summary.fingerprints):
-            files.append(summary.file)
-    findings: list[ListedFinding] = []
-    for file in [*files, *state.reviews.broken]:
-        for stored in state.reviews_in(file):
-            review = state.without_lapsed_refutations(stored)  # a decision is for the severity that counts
-            findings += list_as_recorded(review) + list_moved(review)
-    for of_one_sensor in last_sensor_findings(state).load().values():
-        findings += of_one_sensor
-    matching = [finding for finding in findings if finding.fingerprint.startswith(starts)]
-    return sorted(matching, key=worst_first)
+def still_counting_beside(state: WorkingState, decision: Decision) -> list[ListedFinding]:
+    """Returns the findings that count on the lines of a decision. They may be its finding in other words."""
+    code = decision.code
+    if code is None or code.holder is None or decision.kind is None:
+        return []
+    findings = []
+    for finding in current_findings(state, [decision.kind], [decision.path]):
+        if not finding.counts or finding.line is None:
+            continue
+        if finding.line <= code.end_line + 1 and (finding.end_line or finding.line) >= code.line - 1:
+            findings.append(finding)
+    return findings
 
 
-def _only_match(candidates: list[ListedFinding], start: str) -> ListedFinding:
-    prefix = start.removeprefix("sha256:")
-    matches = [finding for finding in candidates if finding.fingerprint.startswith(start)]
-    if not prefix or not matches:
-        cause = f"No finding's fingerprint starts with `{prefix}`."
-        raise QualityError("no-such-finding", cause, "`quality findings --all` lists them.")
-    fingerprints = {finding.fingerprint for finding in matches}
-    if len(fingerprints) > 1:
-        cause = f"{len(fingerprints)} fingerprints start with `{prefix}`."
-        raise QualityError("ambiguous-finding", cause, "Give more of its characters.")
-    if len({finding.claim for finding in matches if finding.claim}) > 1:
-        cause = f"Two branches gave the id `{prefix}` to two findings in {printable(matches[0].path)}."
-        raise QualityError("ambiguous-finding", cause, "Review both again with --force, and one gets a new id.")
-    return matches[0]
+def _with_holders(state: WorkingState, references: list[FindingReference]) -> list[FindingReference]:
+    """Adds to each what this clone knows of the definition around its code. Each file is read once."""
+    indexes_by_path: dict[str, list[int]] = {}
+    for index, reference in enumerate(references):
+        if state.hierarchy.is_reviewable(reference.path):
+            indexes_by_path.setdefault(reference.path, []).append(index)
+    references = list(references)
+    for path, indexes in indexes_by_path.items():
+        source = SourceFile(path, state.tree.text(path) or "")
+        for index in indexes:
+            reference = references[index]
+            if reference.code:
+                references[index] = replace(reference, code=with_holder(reference.code, reference.claim, source))
+    return references
+
+
+def _free_fingerprint(state: WorkingState, reference: FindingReference, new: dict[str, Decision]) -> str:
+    """Two readings can give one fingerprint to two findings, and a decision on one must not replace the other's."""
+    fingerprint = reference.fingerprint
+    earlier = new.get(fingerprint) or state.triage.decisions.get(fingerprint)
+    if earlier is None or reference.claim is None or earlier.is_for(reference.claim):
+        return fingerprint
+    if titles_agree(earlier.title, reference.title):
+        return fingerprint
+    return second_fingerprint(fingerprint, reference.claim)
+
+
+def _last_day(state: WorkingState, reference: FindingReference, triage_state: TriageState, until: Until) -> date | None:
+    if isinstance(until, date):
+        return until
+    earlier = state.triage.decision_on(reference.fingerprint, reference.claim)
+    if until == "never" or earlier is None or earlier.state != triage_state or earlier.has_expired(today()):
+        return None
+    return earlier.until

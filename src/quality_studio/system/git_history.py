@@ -222,12 +222,15 @@ def has_verifications(root: Path, commit: str) -> bool:
 
 def sidecars_holding(root: Path, commit: str, words: list[str]) -> list[str]:
     """Returns the paths of the commit's sidecars that contain any of `words`. Git reads every sidecar for this."""
+    return files_holding(root, commit, f":(glob)**/{layout.SIDECAR_FOLDERS['project']}/**", words)
+
+
+def files_holding(root: Path, commit: str, pathspec: str, words: list[str]) -> list[str]:
     patterns = []
     for word in words:
         patterns += ["-e", word]
-    sidecars = f":(glob)**/{layout.SIDECAR_FOLDERS['project']}/**"
-    _fetch_matching(root, commit, sidecars)
-    listed = git.answer(root, _WITH_PATTERNS, "grep", "-lzF", "--no-color", *patterns, commit, "--", sidecars)
+    _fetch_matching(root, commit, pathspec)
+    listed = git.answer(root, _WITH_PATTERNS, "grep", "-lzF", "--no-color", *patterns, commit, "--", pathspec)
     if listed is None:
         return []
     return [name.partition(":")[2] for name in listed.split("\0")[:-1]]  # each is "<commit>:<path>"

@@ -1,11 +1,15 @@
 """Findings."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from datetime import date
 
 from quality_studio.cli.output import Text, bold, dim, paragraph, say, table, verbatim, word
 from quality_studio.cli.views.sensor_gaps import show_sensor_gaps
 from quality_studio.findings.labels import doubts_about, labels_of
 from quality_studio.findings.listed import ListedFinding
+from quality_studio.formats.decision import Decision
+from quality_studio.formats.words import TriageState
 from quality_studio.state.sensor_gaps import SensorGap
 from quality_studio.state.status import CoverageSummary
 from quality_studio.system.text import clip, count
@@ -32,7 +36,7 @@ def show_findings(
     if coverage and coverage[0].units and not reviewed:
         say(dim("Next: `quality estimate` says what a review would cost."))
     if findings:
-        say(dim('To dismiss one: quality triage ID waived|false-positive --reason "..."'))
+        say(dim('To dismiss: quality triage ID... waived|false-positive --reason "..."'))
 
 
 def show_task(findings: list[ListedFinding], gaps: list[SensorGap]) -> None:
@@ -82,3 +86,48 @@ def show_briefly(findings: Iterable[ListedFinding]) -> None:
             title += f" ({doubt.name})"
         rows.append(["", word(finding.severity), finding.place, title])
     table(["", "", "", ""], rows)
+
+
+def show_matches(findings: list[ListedFinding]) -> None:
+    """Lists all that a filter has matched, before the question whether to decide on them."""
+    table(["", "", "", ""], _rows_with_ids(findings), err=True)
+
+
+def _rows_with_ids(findings: list[ListedFinding]) -> list[list[Text]]:
+    rows: list[list[Text]] = []
+    for finding in findings:
+        title = clip(finding.title, 100)
+        if finding.state != "open":
+            title += f" ({_state_with_day(finding.state, finding.until)})"
+        rows.append([dim(finding.short_id), word(finding.severity), finding.place, title])
+    return rows
+
+
+def _state_with_day(state: TriageState, until: date | None) -> str:
+    if until:
+        return f"{state} until {until}"
+    return state
+
+
+def show_decisions(decisions: list[Decision], *, name_each: bool) -> None:
+    if name_each:
+        for decision in decisions:
+            say(f"{decision.path}: {decision.title}")
+    outcomes = []
+    for until, number in Counter(decision.until for decision in decisions).items():
+        outcome = _state_with_day(decisions[0].state, until)
+        if outcome == "waived":
+            outcome += ", with no last day"
+        if len(decisions) == 1:
+            outcomes.append(f"It is now {outcome}.")
+        elif number == 1:
+            outcomes.append(f"1 finding is now {outcome}.")
+        else:
+            outcomes.append(f"{number:,} findings are now {outcome}.")
+    say(*(f"{outcome} " for outcome in outcomes), "Commit .quality/findings to share that.")
+
+
+def show_still_counting(findings: list[ListedFinding]) -> None:
+    if findings:
+        say("A review in this clone has more on that code, which still counts. Triage it too if it is the same defect:")
+        table(["", "", "", ""], _rows_with_ids(findings))
