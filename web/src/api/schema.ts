@@ -857,6 +857,16 @@ export interface components {
         Chosen: {
             fingerprints: string[];
         };
+        /** CodeHash */
+        CodeHash: {
+            line: number;
+            endLine: number;
+            length: number;
+            hash: number;
+            holder?: components["schemas"]["Holder"] | null;
+            /** @default  */
+            lines?: string;
+        };
         /** CostlyFile */
         CostlyFile: {
             path: string;
@@ -935,6 +945,12 @@ export interface components {
             title: string;
             until?: string | null;
             claim?: string | null;
+            /** @enum {null|string} */
+            kind?: "code" | "security" | "performance" | null;
+            /** @enum {null|string} */
+            level?: "project" | "module" | "namespace" | "file" | "function" | null;
+            sensor?: string | null;
+            code?: components["schemas"]["CodeHash"] | null;
         };
         /** Economy */
         Economy: {
@@ -1049,6 +1065,16 @@ export interface components {
             file: string;
             text: string;
             version: string;
+        };
+        /** Holder */
+        Holder: {
+            name: string;
+            /** @default  */
+            bareName?: string;
+            /** @default  */
+            sketch?: string;
+            /** @default  */
+            lookalikes?: string;
         };
         /** Judge */
         Judge: {
@@ -1259,6 +1285,7 @@ export interface components {
             shareSeen?: number | null;
             blobs?: string[];
             renamedFrom?: string | null;
+            carriedFrom?: string | null;
             costUsd?: number | null;
             /** @default 0 */
             unsettled?: number;
@@ -1603,6 +1630,7 @@ export interface components {
             /** @enum {null|string} */
             reviewerSeverity?: "critical" | "high" | "medium" | "low" | "info" | null;
             triageNote?: string | null;
+            until?: string | null;
             sensor?: string | null;
             counts: boolean;
             shortId: string;
