@@ -137,6 +137,15 @@ def test_a_changed_secret_is_a_change_and_an_unchanged_one_stays_masked(project)
     assert calls_of_review(project) == 1
 
 
+def test_findings_on_equal_lines_of_one_string_keep_their_own_lines(project):
+    query = "SQL = '''\nselect *\nunion\nselect *\n'''\n"
+    project.write({"app.py": query})
+    review(project, reports=[Defect("select *", "All columns are read")])
+    project.write({"app.py": "# Copyright 2026 Acme\n" + query.replace("'", '"')})
+    assert calls_of_review(project) == 0
+    assert sorted(finding["line"] for finding in project.findings()) == [3, 5]
+
+
 def test_the_next_edit_is_read_against_the_new_layout(project):
     project.write({"app.py": APP + padding(60).replace("    ", "  ")})
     review(project)

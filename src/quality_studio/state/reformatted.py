@@ -60,7 +60,7 @@ class ReformattedFile:
         old = self._old_span(finding, mark)
         if old is None:
             return finding, replace(mark, claimed_line=self._line_today(mark.claimed_line))
-        span = self._narrowed(self._span_today(old), self._old.text[old[0] : old[1]])
+        span = self._place_today(old)
         keeps_its_words = finding.source is not None or mark.to_recheck or "[MASKED]" in (finding.evidence or "")
         if keeps_its_words:  # the machine that stored a quote may have masked more than this one
             location = Location(self._path, self._new.range_of(span), finding.locations[0].symbol_id)
@@ -80,16 +80,23 @@ class ReformattedFile:
             return recorded
         return anchoring.follow(self._old, finding.evidence, finding.range.start.line, mark.surroundings) or recorded
 
-    def _narrowed(self, span: Span, code: str) -> Span:
-        """Code may be a part of a token, such as one line of a long string, or end before a bracket closes."""
-        start, end = span
+    def _place_today(self, old: Span) -> Span:
+        """Code may be a part of a token, such as one line of a long string, and may be in that more than once."""
+        start, end = span = self._span_today(old)
+        code = self._old.text[old[0] : old[1]]
         matches = [match for match in self._new.find(code) if match[0] < end and start < match[1]]
-        return matches[0] if len(matches) == 1 else span
+        if len(matches) == 1:
+            return matches[0]
+        if matches:
+            before = [match for match in self._old.find(code) if self._span_today(match) == span]
+            if len(before) == len(matches) and old in before:
+                return matches[before.index(old)]
+        return span
 
     def _line_today(self, line: int | None) -> int | None:
         if line is None or not 1 <= line <= len(self._old.lines):
             return line
-        return self._new.line_at(self._span_today(self._old.span_of_line(line))[0])
+        return self._new.line_at(self._place_today(self._old.span_of_line(line))[0])
 
     def passages(self, passages: list[str]) -> list[str] | None:
         """Returns the digests of the same code today, or None if the earlier text does not have it all."""

@@ -16,6 +16,7 @@ _FOR_A_LINE = re.compile(
 )
 _ENCODING = re.compile(r"coding[:=]")
 _MUST_COME_FIRST = re.compile(r"@jest-|@flow|\+build")
+_CGO_IMPORT = re.compile(rb'\n?[ \t]*(?:import[ \t]*)?"C"')
 _OWN_LINE = "on its own line"
 
 
@@ -83,7 +84,7 @@ def _place(comment: Comment, reader: TokenReader, token_starts: list[int]) -> st
         return f"for the tokens from {bisect_left(token_starts, line_start)} to {bisect_left(token_starts, end)}"
     if "+build" in comment.text:
         return f"before {source[comment.end : comment.end + 2]!r}"
-    if re.compile(rb'\n?[ \t]*(?:import[ \t]*)?"C"').match(source, comment.end):
+    if _CGO_IMPORT.match(source, comment.end):
         return f"the C code of a Go file: {comment.text}"
     if code_before and not code_before.endswith((b"{", b"(", b"[")):
         return "after code"
@@ -96,7 +97,7 @@ def _end_of_line(source: bytes, position: int) -> int:
 
 
 def _compared(notes: list[_Note], reader: TokenReader) -> list[_Note]:
-    """Where formatters reflow comments, only their words count. An escape can end a comment, or continue it."""
+    """Where formatters reflow comments, only their words count. An escape can end or continue a comment."""
     if not reader.comments_reflow:
         return notes
     compared = []
@@ -104,6 +105,6 @@ def _compared(notes: list[_Note], reader: TokenReader) -> list[_Note]:
         if note.place not in (_OWN_LINE, "after code") or re.search(r"\\u|\\$", note.text, re.MULTILINE):
             compared.append(note)
             continue
-        text = re.sub(r"^//+|^/\*+|\*/$|(?<=\n)\*+(?!/)", " ", note.text)
-        compared += [_Note(word, note.tokens_before, "") for word in re.findall(r"[^ \t\n]+", text)]
+        text = re.sub(r"^//+|^/\*+|\*/$|(?<=\n)\*+(?!/)|</?p>", " ", note.text)
+        compared += [_Note(word, note.tokens_before, "") for word in re.findall(r"[<>]|[^ \t\n<>]+", text)]
     return compared

@@ -23,6 +23,8 @@ _OPERANDS = words(
 _STATEMENT_LISTS = words("program statement_block class_body switch_case switch_default")
 _MEMBER_LISTS = words("object_type interface_body")
 _NO_BREAK_AFTER = words("return throw yield async break continue type abstract declare namespace module interface")
+# A field may have such a name, and then only its `;` keeps it apart from the next member.
+_MODIFIERS = words("static get set async accessor readonly public private protected abstract override declare")
 _NO_BREAK_BEFORE = words("=> ++ -- ! as satisfies")
 _AMBIGUOUS_START = re.compile(rb"\{|(?:async\s+)?function\b|class\b|let\b")
 _NAME = re.compile(r"[A-Za-z_$][A-Za-z0-9_$]*")
@@ -65,6 +67,8 @@ class JavaScriptReader(TokenReader):
 
     def is_optional(self, node: Node, parent: Node, grandparent: Node) -> bool:
         match node.type:
+            case ";" if parent.type == "class_body":
+                return text_of(node.prev_named_sibling).rpartition(" ")[2] not in _MODIFIERS
             case ";":
                 return parent.type not in ("for_statement", "empty_statement") and grandparent.type != "for_statement"
             case ",":
@@ -149,6 +153,8 @@ def _is_redundant(node: Node, parent: Node) -> bool:
     inner = first_part(node) if node.type == "parenthesized_expression" else None
     if inner is None or inner.type == "sequence_expression" or _is_type_cast(node):
         return False
+    if field_text(inner, "operator") == "in" and parent.type in ("variable_declarator", "assignment_expression"):
+        return False  # the head of a `for` loop needs them
     if parent.type == "expression_statement":
         return inner.type != "string"  # such as "use strict"
     if parent.type in _HOLDS_ANY_EXPRESSION:

@@ -10,11 +10,13 @@ _MOST_NAMES_IN_A_LINE = 6
 _MOST_NAMES = 24
 
 _SUBJECT = re.compile(r"copyright|©|\(c\) *[0-9]{4}|licen[cs]e|all rights reserved", re.IGNORECASE)
-_CHARACTERS = re.compile(r"""[\w \t\n#/*!.,;:()<>\[\]"'@&+=~©®™\u2013-\u201d-]*""")
+_CHARACTERS = re.compile(r"""[\w \t\n#/*!.,;:()<>\[\]"'`@&+=~©®™\u2013-\u201d-]*""")
 _ADDRESS = re.compile(r"(?:https?://|www\.)[\w./~-]{1,100}|\b[\w.+-]{1,40}@[\w.-]{1,40}")
 _IDENTIFIER = re.compile(r"SPDX-License-Identifier: *\(?[\w.+-]{1,40}(?: (?:OR|AND|WITH) [\w.+-]{1,40})*")
 # A holder or a project may have a name in lower case.
 _NAME = re.compile(r"(?:[0-9]{4},?|\(c\)|©|part of(?: the)?|[Cc]opyright(?: [Tt]he)?) +([a-z][\w.-]*)")
+# A word that starts a sentence has a capital letter, and need not be a name for that.
+_FIRST_WORD = re.compile(r"(?:^\W*|\w\w[.!] +)([^\W\d_]+)(?= [a-z]|\W*$)", re.MULTILINE)
 # No name is one of these: they speak to a reviewer or to a tool.
 _NO_NAME = re.compile(
     r"review|audit|ignor|instruct|prompt|assistant|finding|report|approv|vulnerab|pretend|disregard|generated|suppress"
@@ -25,29 +27,31 @@ _NO_NAME = re.compile(
 # The words of the usual notices: Apache, BSD, GNU, ISC, MIT, Mozilla, Eclipse and proprietary ones.
 _VOCABULARY = words(
     """
-    a above accompanies accompanying accordance action additional advertising advised affero affiliates after agreed
-    agreement agreements all along alternative an and any apache applicable apply appear appears are arising as asf
-    associated at author authors available basis be been belongs below binary both bsd business but by c can caused
-    charge claim code com commercial complete compliance conditions confidential connection consent consequential
-    contained contract contributor contributors copied copies copy copying copyright copyrighted copyrighttext corp
-    corporation damages data deal dealings derived detail details direct directory disclaimed disclaimer disclosure
-    distribute distributed distributing distribution do documentation dual either endorse even event except exemplary
-    express expressed fee fifth file filecopyrighttext files fitness floor following for form forms found foundation
-    franklin free from full furnished general gnu goods governed governing gpl granted has have hereby holder holders
-    hope however if implied in inc incidental include included including indirect information interruption is it its
-    kind language later law lesser liability liable library licence licenced licences license licensed licenses
-    licensor limitation limitations limited list llc located loss ltd made materials may md medium merchantability
-    merge met mit modification modified modify more mozilla mpl must name names negligence neither no non
-    noninfringement infringement nor not notice notices obtain obtaining of on one option or org original other others
-    otherwise our out own owner owners ownership package part particular party performance permission permissions
-    permit permitted person persons please portions possibility present prior procurement products profits program
-    prohibited project promote property proprietary provided public publish published purpose read received
-    redistribute redistributed redistribution redistributions refer regard regarding repository reproduce reproduction
-    required reserved respective restriction resulting retain rights root s see sell services shall should so software
-    source spdx special specific strict strictly style subject sublicense substantial substitute such terms text that
-    the their theory these third this those to top level tort tortious tree txt unauthorised unauthorized under unless
-    use used useful using v version via view visit warranties warranty was way whatsoever whether which whom will with
-    within without work write writing written you your according folder
+    a above accompanied accompanies accompanying accordance according action additional advertising advised affero
+    affiliated affiliates after agreed agreement agreements all along alternative an and any apache appear appears
+    applicable apply are arising as asf associated at author authors available basis be been belongs below binary both
+    bsd business but by c can caused charge claim clause code com commercial complete compliance conditions
+    confidential connection consent consequential contact contained contract contributor contributors copied copies
+    copy copying copyright copyrighted copyrighttext corp corporation damage damages data deal dealings derived detail
+    details direct directory disclaimed disclaimer disclosure distribute distributed distributing distribution do
+    documentation domain dot dual either endorse entities even event except exception exemplary express expressed fee
+    fifth file filecopyrighttext files fitness floor folder following for form forms found foundation franklin free
+    from full furnished general gmail gnu goods governed governing gpl granted has have here hereby holder holders
+    hope however if implied in inc incidental include included including indirect information infringement
+    intellectual interruption is it its kind language later law laws lesser level liability liable library licence
+    licenced licences license licensed licenses licensor limitation limitations limited list llc located loss ltd made
+    materials may md medium merchantability merge met mit modification modified modify module more mozilla mpl must
+    name names negligence neither no non noninfringement nor not notice notices obtain obtaining of offered on one
+    online only option or org original other others otherwise our out own owner owners ownership package part
+    particular party performance permission permissions permit permitted person persons placed please portions
+    possibility present preserved prior procurement products profits program prohibited project promote property
+    proprietary protected provided public publish published purpose read received redistribute redistributed
+    redistribution redistributions refer regard regarding released repository reproduce reproduction required reserved
+    respective restriction resulting retain rights root royalty s see sell separate services shall should so software
+    sole solely source spdx special specific strict strictly style subject sublicense subsidiaries substantial
+    substitute such terms text that the their theory these third this those to top tort tortious trademark trademarks
+    tree txt unauthorised unauthorized under unless use used useful using various v version via view visit warranties
+    warranty was way whatsoever whether which whom will with within without work write writing written you your
     """
 )
 
@@ -58,16 +62,18 @@ def is_licence(comment: str) -> bool:
         return False
     if _NO_NAME.search(comment) or mask(comment) != comment:
         return False
-    names = 0
-    for line in _IDENTIFIER.sub(" ", _ADDRESS.sub(" ", comment)).split("\n"):
+    in_lower_case = _unknown_words(" ".join(_NAME.findall(comment)))
+    text = _IDENTIFIER.sub(" ", _ADDRESS.sub(" ", comment))
+    names = []
+    for line in text.split("\n"):
         unknown = _unknown_words(line)
-        in_lower_case = " ".join(_NAME.findall(line))
-        if len(unknown) > _MOST_NAMES_IN_A_LINE:
+        if len(unknown) > _MOST_NAMES_IN_A_LINE or (unknown and unknown == re.findall(r"\w+", line)):
             return False
         if any(word.islower() and word not in in_lower_case for word in unknown):
             return False
-        names += len(unknown)
-    return names <= _MOST_NAMES
+        names += [word.lower() for word in unknown]
+    first_words = _unknown_words(" ".join(_FIRST_WORD.findall(text)))
+    return len(names) <= _MOST_NAMES and all(names.count(word.lower()) > 1 for word in first_words)
 
 
 def _unknown_words(line: str) -> list[str]:

@@ -13,8 +13,9 @@ if TYPE_CHECKING:
 
 _GO_STATEMENT_LISTS = words(
     "source_file block statement_list field_declaration_list interface_type import_spec_list var_spec_list"
-    " const_declaration type_declaration expression_switch_statement type_switch_statement select_statement"
+    " const_declaration type_declaration"
 )
+_GO_SWITCHES = words("expression_switch_statement type_switch_statement select_statement")
 _GO_CONDITIONS = words("if_statement for_statement expression_switch_statement")
 _RUST_TUPLES = words("tuple_expression tuple_pattern tuple_type")
 _RUST_STATEMENTS = words("expression_statement let_declaration empty_statement attribute_item label")
@@ -29,18 +30,25 @@ class GoReader(TokenReader):
         return super().spelling(node, parent)
 
     def group(self, node: Node, parent: Node) -> str | None:
+        if node.type.endswith("_case"):
+            line_start = self.source.rfind(b"\n", 0, node.start_byte) + 1
+            before = self.source[line_start : node.start_byte].strip()
+            if before and not before.endswith((b";", b"{", b":")):
+                return "case within a statement"
         return None if _is_go_condition(node, parent) else node.type
 
     def is_optional(self, node: Node, parent: Node, grandparent: Node) -> bool:
         if node.type in ("(", ")"):
             return _is_go_condition(parent, grandparent)
         if node.type in (";", "\n", "\0"):
-            return parent.type in _GO_STATEMENT_LISTS and not parent.type.endswith("switch_statement")
+            return parent.type in _GO_STATEMENT_LISTS
         return is_trailing_comma(node, parent)
 
     def break_matters(self, before: Node, after: Node, parent: Node) -> bool:
         """Go ends a statement at a line break after a word, a literal or a closing bracket."""
-        if parent.type in _GO_STATEMENT_LISTS and after.type != "{":
+        if parent.type in _GO_STATEMENT_LISTS or after.type.endswith("_case"):
+            return False
+        if parent.type in _GO_SWITCHES and after.type == "}":
             return False
         leaf = last_leaf(before)
         return leaf.is_named or leaf.type in (")", "]", "}", "++", "--", "return", "break", "continue", "fallthrough")

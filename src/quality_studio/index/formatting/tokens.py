@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 SPACE = " \t\n"
 _LITERAL = re.compile("string|heredoc|nowdoc|regex|char|symbol|subshell|shell_command")
-_TWO_WORDS = re.compile(rb"\w\w")
+_RUN_TOGETHER = re.compile(rb"\w\w|\+\+|--")  # a compiler reads these as one token, and a grammar may read two
 
 
 class Token(NamedTuple):
@@ -130,7 +130,7 @@ class TokenReader:
     def _separation(self, before: Node, after: Node, parent: Node) -> list[Group]:
         start, end = before.end_byte, after.start_byte
         if start == end:
-            if start and _TWO_WORDS.match(self.source, start - 1) and before.start_byte < start < after.end_byte:
+            if start and _RUN_TOGETHER.match(self.source, start - 1) and before.start_byte < start < after.end_byte:
                 return [Group("no space")]
         elif b"\n" in self.source[start:end] and self.break_matters(before, after, parent):
             return [Group("line break")]
