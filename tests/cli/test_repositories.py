@@ -149,7 +149,8 @@ def test_damaged_sidecars_are_invalid_and_a_review_mends_them(project):
     assert project.states() == dict.fromkeys(damage, "invalid") | {"good.py": "fresh"}
     assert "merge markers" in project.quality("status").out
     assert [item["path"] for item in project.findings()] == ["good.py", "merged.py"]
-    assert project.review()["counts"]["reviewed"] == len(damage)
+    counts = project.review()["counts"]
+    assert (counts["reviewed"], counts["carried"]) == (len(damage) - 1, 1)  # a side of the merge is of today's text
     assert set(project.states().values()) == {"fresh"}
 
 

@@ -146,6 +146,16 @@ def test_findings_on_equal_lines_of_one_string_keep_their_own_lines(project):
     assert sorted(finding["line"] for finding in project.findings()) == [3, 5]
 
 
+def test_a_security_review_is_carried_by_a_run_of_its_own_kind(project):
+    review(project)
+    review(project, "--kind", "security", reports=[EVAL])
+    project.write(FORMATTED)
+    assert calls_of_review(project) == 0
+    assert set(project.states("--kind", "security").values()) == {"stale"}
+    assert calls_of_review(project, "--kind", "security") == 0
+    assert set(project.states("--kind", "security").values()) == {"fresh"}
+
+
 def test_the_next_edit_is_read_against_the_new_layout(project):
     project.write({"app.py": APP + padding(60).replace("    ", "  ")})
     review(project)
