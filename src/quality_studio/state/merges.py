@@ -33,7 +33,7 @@ class MergedReviews:
         self._state = state
         self._sorter = FindingSorter(state, FindingLocator(state))
         files = []
-        if isinstance(state.sidecars, WorkingSidecars):  # those of a commit must not give way to what a branch wrote
+        if type(state.sidecars) is WorkingSidecars:  # those of a base must not give way to what a branch wrote
             files = [summary.file for summary in stale]
         root = state.repository.root
         self._history = recent_versions(root, files) if files else {}
