@@ -66,6 +66,7 @@ class Caller:
     kind: Kind
     timeout: float
     reuses_answers: bool = True  # those that the journal holds for the same request
+    writes_ledger: bool = True  # else the lines wait in the journal, for the next run to enter them
     _answered: set[Sort] = field(default_factory=set)
     _learning: set[Sort] = field(default_factory=set)
     _login_works: bool = False
@@ -279,6 +280,8 @@ class Caller:
         return AnsweredCall(value, line)
 
     def _append_to_ledger(self, line: LedgerLine) -> None:
+        if not self.writes_ledger:
+            return
         try:
             ledger.append(self.repository, line)
         except (OSError, QualityError) as error:

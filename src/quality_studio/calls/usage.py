@@ -43,11 +43,11 @@ class UsageReport(Record, frozen=True):
     total: UsageRow
     refused_calls: int  # turned down by the provider, at no cost; they are in no row
     skipped_lines: int
-    calls_not_in_ledger: int  # in flight, or left by a run that stopped; they are in the rows
+    calls_not_in_ledger: int  # in flight, of checks, or left by a run that stopped; they are in the rows
 
 
 def usage_report(repository: Repository, by: Grouping = "month", since: date | None = None) -> UsageReport:
-    journaled = _journaled_lines(repository)  # first, so that a call that ends meanwhile is not missed
+    journaled = journaled_lines(repository)  # first, so that a call that ends meanwhile is not missed
     ledger = read_ledger(repository)
     for line in ledger.lines:
         journaled.pop(line.run_id, None)
@@ -68,22 +68,22 @@ def usage_report(repository: Repository, by: Grouping = "month", since: date | N
             groups.setdefault(group_key(line), []).append(line)
     return UsageReport(
         by=by,
-        rows=[_row(key, groups[key]) for key in sorted(groups)],
-        total=_row("total", billable),
+        rows=[usage_row(key, groups[key]) for key in sorted(groups)],
+        total=usage_row("total", billable),
         refused_calls=refused_calls,
         skipped_lines=ledger.skipped,
         calls_not_in_ledger=not_in_ledger,
     )
 
 
-def _journaled_lines(repository: Repository) -> dict[str, LedgerLine]:
+def journaled_lines(repository: Repository) -> dict[str, LedgerLine]:
     """Returns this machine's calls that have no ledger line yet, by id. One that has not ended has an unknown cost."""
     with suppress(OSError, QualityError), closing(Database(repository.cache, TABLES)) as database:
         return {line.run_id: line for line in CallLog(database).all_not_in_ledger()}
     return {}
 
 
-def _row(key: str, lines: list[LedgerLine]) -> UsageRow:
+def usage_row(key: str, lines: list[LedgerLine]) -> UsageRow:
     costs = []
     calls_without_usage = 0
     for line in lines:

@@ -1,6 +1,8 @@
 """Why a change fails the gate, and what to do about it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from quality_studio.findings.listed import place_of, short_id
 from quality_studio.formats.change import Cause, ChangedFinding, ChangeReview, Delta
@@ -29,8 +31,7 @@ class GateFailure(Record, frozen=True, kw_only=True):
     next_step: str
 
 
-@dataclass(frozen=True)
-class _Explanation:
+class Explanation(NamedTuple):
     worst_case: str
     next_step: str
 
@@ -48,39 +49,43 @@ def failures_of(review: ChangeReview, gate: GateOptions) -> list[GateFailure]:
 
     failures = []
     for cause, number in causes.items():
-        explanation = _explain(cause, review.delta)
-        message = explanation.worst_case
-        if number > 1:
-            message += f", and {number - 1:,} more"
+        explanation = explain(cause, review.delta, _fix_or_dismiss)
         failure = GateFailure(
             key=review.key,
             commit=review.change_set.result_commit,
             cause=cause,
             count=number,
-            message=message + ".",
+            message=with_count(explanation.worst_case, number),
             next_step=explanation.next_step,
         )
         failures.append(failure)
     return failures
 
 
-def _explain(cause: Cause, delta: Delta) -> _Explanation:
+def with_count(worst_case: str, number: int) -> str:
+    if number > 1:
+        return f"{worst_case}, and {number - 1:,} more."
+    return f"{worst_case}."
+
+
+def explain(cause: Cause, delta: Delta, fix_or_dismiss: Callable[[str], str]) -> Explanation:
+    """`fix_or_dismiss` gives the next step for the finding with a fingerprint."""
     match cause:
         case "new-finding":
             finding = _worst_gating(delta.findings.new)
-            return _Explanation(f"new {_describe(finding)}", _fix_or_dismiss(finding.fingerprint))
+            return Explanation(f"new {_describe(finding)}", fix_or_dismiss(finding.fingerprint))
         case "worse-finding":
             finding = _worst_gating(delta.findings.persisting)
             worst_case = f"{_describe(finding)} got worse"
             if finding.note:
                 worst_case += f" ({finding.note})"
-            return _Explanation(worst_case, _fix_or_dismiss(finding.fingerprint))
+            return Explanation(worst_case, fix_or_dismiss(finding.fingerprint))
         case "worse-sensor-verdict":
-            return _explain_sensor_verdict(delta)
+            return _explain_sensor_verdict(delta, fix_or_dismiss)
         case "lost-authentication":
             route = delta.lost_authentication[0]
             place = place_of(route.path, route.line)
-            return _Explanation(
+            return Explanation(
                 f"{route.name} at {place} lost its authentication (required → {route.authentication})",
                 "Restore it, or pass --allow-lost-authentication if that is meant.",
             )
@@ -89,25 +94,25 @@ def _explain(cause: Cause, delta: Delta) -> _Explanation:
             next_step = f"Run `quality review --kind {unit.kind}` and commit the sidecars, or pass --allow-unreviewed."
             if unit.state == "unsupported":
                 next_step = f"It cannot be reviewed ({unit.reason}). Mend that, or pass --allow-unreviewed."
-            return _Explanation(f"changed code with no fresh review in {unit.unit_path}", next_step)
+            return Explanation(f"changed code with no fresh review in {unit.unit_path}", next_step)
         case "new-boundary":
             boundary = delta.boundaries.new[0]
-            return _Explanation(
+            return Explanation(
                 f"new entry point {boundary.name} at {place_of(boundary.path, boundary.line)}",
                 "Remove it, or run without --fail-on-new-boundary once it is approved.",
             )
 
 
-def _explain_sensor_verdict(delta: Delta) -> _Explanation:
+def _explain_sensor_verdict(delta: Delta, fix_or_dismiss: Callable[[str], str]) -> Explanation:
     verdict = delta.worse_sensor_verdicts[0]
     unit = Unit(verdict.level, verdict.unit_path, verdict.symbol)
     worst_case = f"the sensor verdict of {unit.label} went {verdict.before} → {verdict.after}"
     for finding in (*delta.findings.new, *delta.findings.persisting):
         if finding.fingerprint == verdict.fingerprint:
-            return _Explanation(f"{worst_case} for the {_describe(finding)}", _fix_or_dismiss(finding.fingerprint))
-    return _Explanation(
+            return Explanation(f"{worst_case} for the {_describe(finding)}", fix_or_dismiss(finding.fingerprint))
+    return Explanation(
         f"{worst_case} ({verdict.reason})",
-        f"Mend that (see `quality sensors list`), run `quality review --kind {verdict.kind}` and commit.",
+        f"Mend that (see `quality sensors list`), and have the {verdict.kind} review made again.",
     )
 
 

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from quality_studio.changes.commit_pair import CommitPair, ReviewPair
+from quality_studio.changes.commit_pair import ReviewPair
 from quality_studio.changes.earlier_findings import EarlierFinding, EarlierFindings
 from quality_studio.changes.origin import Origins
 from quality_studio.findings.listed import ListedFinding
@@ -11,9 +11,9 @@ from quality_studio.formats.words import Severity, at_least
 
 
 class Gating:
-    def __init__(self, change: CommitPair, earlier_findings: EarlierFindings, fail_on: Severity) -> None:
+    def __init__(self, origins: Origins, earlier_findings: EarlierFindings, fail_on: Severity) -> None:
         self._earlier_findings = earlier_findings
-        self._origins = Origins(change)
+        self._origins = origins
         self._fail_on = fail_on
 
     def decide(

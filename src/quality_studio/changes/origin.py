@@ -4,8 +4,11 @@ A review may be committed later than its code. So for a file that the change lef
 edits that its review is the first to see.
 """
 
+from collections.abc import Collection
 from functools import cached_property
 from typing import Literal
+
+from msgspec.structs import replace
 
 from quality_studio.changes.commit_pair import CommitPair, CommittedReview, ReviewPair, is_source
 from quality_studio.changes.edits import Edits
@@ -20,7 +23,9 @@ Origin = Literal["change", "older", "unknown"]  # `unknown` if a shallow clone l
 
 
 class Origins:
-    def __init__(self, change: CommitPair) -> None:
+    def __init__(self, change: CommitPair, unasked: Collection[str] = ()) -> None:
+        """`unasked` are files whose reviewer was not shown this change, and so could not say what was there before."""
+        self._unasked = unasked
         self._change = change
         self._tree = change.after.tree
         self._root = change.after.tree.repository.root
@@ -33,7 +38,7 @@ class Origins:
         if self._change.before is None:
             return "change"
         if self._is_changed(pair.unit, finding.path):
-            return _by_reviewer(finding, self._own_edits)
+            return self._in_changed_code(pair, finding)
         if pair.old is None:
             return self._in_first_review(pair, finding)
         if self.comes_from_drift(pair, finding):
@@ -45,6 +50,13 @@ class Origins:
         if _catches_up(pair):
             return _by_reviewer(finding, self._edits_since_review(pair.old))
         return "older"
+
+    def _in_changed_code(self, pair: ReviewPair, finding: ListedFinding) -> Origin:
+        if finding.sensor and finding.line and not _was_scanned(pair, finding.sensor):
+            finding = replace(finding, was_there_before=True)  # only its lines can tell
+        elif pair.unit.path in self._unasked:
+            return self._by_age(finding, self._own_edits)
+        return _by_reviewer(finding, self._own_edits)
 
     def comes_from_drift(self, pair: ReviewPair, finding: ListedFinding) -> bool:
         """Whether untouched code was read again under other guidelines, and the finding rests on no edited file."""
@@ -133,6 +145,16 @@ class Origins:
             differences = git_history.differences(self._root, commit, self._change.after.commit)
             self._edits_by_commit[commit] = Edits(self._tree, differences)
         return self._edits_by_commit[commit]
+
+
+def _was_scanned(pair: ReviewPair, sensor: str) -> bool:
+    """Whether the earlier review has what the sensor said of the text before the change."""
+    if pair.old is None or sensor in pair.old.summary.unavailable:
+        return False
+    summary = pair.old.summary
+    return summary.unit.is_aggregate or (
+        pair.old.side.has(summary.unit) and pair.old.side.covers(summary.unit, summary)
+    )
 
 
 def _guidelines_of(review: CommittedReview) -> set[tuple[str, str]]:

@@ -1,5 +1,6 @@
 """The deterministic part of a change review. Nothing here writes a file or calls a model."""
 
+from collections.abc import Collection
 from typing import Literal
 
 from quality_studio.changes import transitions, units
@@ -8,6 +9,7 @@ from quality_studio.changes.commit_pair import CommitPair, open_commits
 from quality_studio.changes.earlier_findings import EarlierFindings
 from quality_studio.changes.findings import findings_delta
 from quality_studio.changes.gating import Gating
+from quality_studio.changes.origin import Origins
 from quality_studio.changes.policy import policy_changes
 from quality_studio.changes.sensor_verdicts import worse_verdicts
 from quality_studio.changes.store import NOT_ASKED, with_stored
@@ -16,7 +18,7 @@ from quality_studio.changes.verdict import causes, verdict_of
 from quality_studio.formats.change import DEFAULT_FAIL_ON, FOLDER, VERSION, ChangeReview, ChangeSet, Delta, TouchedFile
 from quality_studio.formats.judgement import Economy
 from quality_studio.formats.layout import LEDGER, selects
-from quality_studio.formats.words import Severity
+from quality_studio.formats.words import Kind, Severity
 from quality_studio.state.decisions import today
 from quality_studio.system import git
 from quality_studio.system.git_history import Difference
@@ -31,20 +33,9 @@ def review_change(repository: Repository, transition: Transition, fail_on: Sever
     """Returns the review of a change, with the judgement that is stored for the same commits, if there is one."""
     with open_commits(repository, transition) as change:
         files = [_touched_file(change, difference) for difference in change.files]
-        earlier_findings = EarlierFindings(change)
-        boundaries = boundary_delta(change)
-        delta = Delta(
-            grades=units.grade_moves(change),
-            findings=findings_delta(change, Gating(change, earlier_findings, fail_on)),
-            newly_stale=units.newly_stale(change),
-            unreviewed=units.unreviewed(change),
-            boundaries=boundaries,
-            policy=policy_changes(change),
-            worse_sensor_verdicts=worse_verdicts(change, earlier_findings),
-            lost_authentication=lost_authentication(change, boundaries),
-        )
+        delta = delta_of(change, fail_on)
+        resolves_counted_finding = EarlierFindings(change).any_counted(delta.findings.resolved)
         characters = sum(_characters(change, difference) for difference in change.files)
-    resolves_counted_finding = earlier_findings.any_counted(delta.findings.resolved)
     result = transition.result
     change_set = ChangeSet(
         base_commit=transition.base,
@@ -66,6 +57,24 @@ def review_change(repository: Repository, transition: Transition, fail_on: Sever
         causes=causes(delta),
     )
     return with_stored(repository, review)
+
+
+def delta_of(
+    change: CommitPair, fail_on: Severity, *, kinds: Collection[Kind] | None = None, unasked: Collection[str] = ()
+) -> Delta:
+    """For `kinds` see `units.unreviewed`, and for `unasked` see `Origins`."""
+    earlier_findings = EarlierFindings(change)
+    boundaries = boundary_delta(change)
+    return Delta(
+        grades=units.grade_moves(change),
+        findings=findings_delta(change, Gating(Origins(change, unasked), earlier_findings, fail_on)),
+        newly_stale=units.newly_stale(change),
+        unreviewed=units.unreviewed(change, kinds),
+        boundaries=boundaries,
+        policy=policy_changes(change),
+        worse_sensor_verdicts=worse_verdicts(change, earlier_findings),
+        lost_authentication=lost_authentication(change, boundaries),
+    )
 
 
 def recent_changes(repository: Repository, count: int) -> list[ChangeReview]:

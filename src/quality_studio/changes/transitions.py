@@ -50,11 +50,11 @@ def choose(root: Path, base: str | None = None, head: str | None = None, last: i
         if git.commit_of(root, "HEAD") is None:
             raise QualityError("no-commits", "This branch has no commit yet.", "A change is read from commits: commit.")
         head = "HEAD"
-    tip = _resolve(root, head)
+    tip = resolve(root, head)
     if last is not None:
         return steps(root, tip, last)
     if base is not None:
-        return _since_fork(root, _merge_base(root, base, tip), tip)
+        return _since_fork(root, merge_base_with(root, base, tip), tip)
     return _choose_by_branch(root, head, tip)
 
 
@@ -66,7 +66,7 @@ def _choose_by_branch(root: Path, head: str, tip: str) -> list[Transition]:
         branch = git_history.current_branch(root)  # None if HEAD is detached
     if branch == git_history.branch_name(default_branch):
         return steps(root, tip, 1)
-    fork = _merge_base(root, default_branch, tip)
+    fork = merge_base_with(root, default_branch, tip)
     is_checked_out_branch = head == "HEAD" and branch is not None
     if fork == tip and not is_checked_out_branch:  # a commit of the default branch
         return steps(root, tip, 1)
@@ -97,7 +97,7 @@ def steps(root: Path, tip: str, count: int, *, as_far_as_fetched: bool = False) 
     return transitions
 
 
-def _resolve(root: Path, revision: str) -> str:
+def resolve(root: Path, revision: str) -> str:
     """Returns the commit that a revision names. A CI checkout has `origin/main` and no `main`, so both are tried."""
     for name in (revision, f"refs/remotes/origin/{revision}"):
         if commit := git.commit_of(root, name):
@@ -107,8 +107,8 @@ def _resolve(root: Path, revision: str) -> str:
     return git.require_commit(root, revision)  # raises the usual error
 
 
-def _merge_base(root: Path, base: str, tip: str) -> str:
-    base_commit = _resolve(root, base)
+def merge_base_with(root: Path, base: str, tip: str) -> str:
+    base_commit = resolve(root, base)
     if fork := git.answer(root, "merge-base", base_commit, tip):
         return fork
     if git.fetch_advice(root):

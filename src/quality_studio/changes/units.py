@@ -1,5 +1,7 @@
 """How a change moved the grades and states of units."""
 
+from collections.abc import Collection
+
 from quality_studio.changes.commit_pair import CommitPair, ReviewPair, is_source
 from quality_studio.formats.change import GradeMove, UnitState
 from quality_studio.formats.kinds import KIND_SPECS
@@ -95,8 +97,8 @@ def _status(side: CommitState, unit: Unit, summary: ReviewSummary) -> UnitStatus
     return side.status_under(unit, summary)
 
 
-def unreviewed(change: CommitPair) -> list[UnitState]:
-    """Returns the changed files that lack a fresh review: in `code`, or in a kind in which they had one before."""
+def unreviewed(change: CommitPair, kinds: Collection[Kind] | None = None) -> list[UnitState]:
+    """Returns the changed files that lack a fresh review in `kinds`, or else in `code` or a kind that they had."""
     listed = change.after.tree.listed
     paths = sorted(change.changed_code & listed.keys())
     self_excluded = _self_excluded(change, paths)
@@ -108,9 +110,9 @@ def unreviewed(change: CommitPair) -> list[UnitState]:
             states.append(_unit_state(unit, "code", "unsupported", reason))
         if not is_source(listed[path]):
             continue
-        for kind in KINDS:
+        for kind in kinds or KINDS:
             had_review = change.before and change.before.reviews.find(Unit("file", change.old_path(path)), kind)
-            if KIND_SPECS[kind].expected_of_every_file or had_review:
+            if kinds or KIND_SPECS[kind].expected_of_every_file or had_review:
                 status = change.after.status(unit, kind)
                 if status.state != "fresh":
                     states.append(_unit_state(unit, kind, status.state, status.reason))

@@ -15,9 +15,7 @@ if TYPE_CHECKING:
 
 def diff(
     context: typer.Context,
-    base: Annotated[
-        str | None, Option(metavar="REV", help="Compare from the merge base with REV. Default: the default branch.")
-    ] = None,
+    base: p.Base = None,
     head: Annotated[str | None, Option(metavar="REV", help="Where the change ends. Default: HEAD.")] = None,
     last: Annotated[
         int | None, Option(metavar="N", min=1, max=1_000_000, help="Each of the last N commits, along first parents.")
@@ -37,9 +35,7 @@ def diff(
     allow_unreviewed: Annotated[
         bool, Option("--allow-unreviewed", help="Let changed code with no fresh review pass the gate.")
     ] = False,
-    allow_lost_authentication: Annotated[
-        bool, Option("--allow-lost-authentication", help="Let a route that lost its authentication pass the gate.")
-    ] = False,
+    allow_lost_authentication: p.AllowLostAuthentication = False,
     fail_on_new_boundary: Annotated[
         bool, Option("--fail-on-new-boundary", help="Exit 1 on a new route, queue, schedule or command.")
     ] = False,

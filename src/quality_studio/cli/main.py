@@ -14,6 +14,7 @@ import typer
 from quality_studio import __version__
 from quality_studio.cli import (
     accounts,
+    check,
     demo,
     diff,
     findings,
@@ -30,6 +31,7 @@ from quality_studio.cli import (
 from quality_studio.errors import QualityError, system_error
 
 _COMMANDS = (
+    check.check,
     state.status,
     reviewing.estimate,
     reviewing.review,

@@ -53,6 +53,12 @@ Jobs = Annotated[int | None, Option("--jobs", "-j", metavar="N", help="Calls at 
 Timeout = Annotated[float | None, Option(metavar="SECONDS", help="The time limit of a call. Default and most: 900.")]
 Flex = Annotated[bool | None, Option("--flex/--no-flex", help="Ask for the slower tier at half price. Only for `api`.")]
 Since = Annotated[str | None, Option(metavar="REV", help="Only files changed since the merge base with REV.")]
+Base = Annotated[
+    str | None, Option(metavar="REV", help="Compare from the merge base with REV. Default: the default branch.")
+]
+AllowLostAuthentication = Annotated[
+    bool, Option("--allow-lost-authentication", help="Let a route that lost its authentication pass the gate.")
+]
 Force = Annotated[bool, Option("--force", help="Redo fresh units too.")]
 Upgrade = Annotated[bool, Option("--upgrade", help="Redo fresh units that a lower tier of model reviewed.")]
 Full = Annotated[bool, Option("--full", help="Read stale files in full, not by their change.")]

@@ -1,6 +1,6 @@
 """Gathers from the working tree what a reviewer is shown of each unit."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 
@@ -13,7 +13,9 @@ from quality_studio.review.change_view import ChangeView, view_all_with_change, 
 from quality_studio.review.sizes import PromptLimits
 from quality_studio.review.subject import Subject
 from quality_studio.runs import rechecks
+from quality_studio.runs.checked_change import BaseText
 from quality_studio.runs.digests import DigestBuilder
+from quality_studio.runs.kept_findings import with_kept_findings
 from quality_studio.runs.plan import ReviewTask
 from quality_studio.runs.prior_findings import PriorFindings
 from quality_studio.runs.sensor_results import SensorResults
@@ -44,7 +46,14 @@ class _OpenFile:
 
 
 class ContextBuilder:
-    def __init__(self, state: WorkingState, kind: Kind, sensors: SensorResults, tasks: list[ReviewTask]) -> None:
+    def __init__(
+        self,
+        state: WorkingState,
+        kind: Kind,
+        sensors: SensorResults,
+        tasks: list[ReviewTask],
+        base_texts: Mapping[str, BaseText],
+    ) -> None:
         """Scans for secrets all that the `tasks` may show, before any of it is used.
 
         A secret that gitleaks knows in one text is masked in all others, so nothing may be taken before the last scan.
@@ -52,6 +61,7 @@ class ContextBuilder:
         self._state = state
         self._kind = kind
         self._sensors = sensors
+        self._base_texts = base_texts
         self._reviewed_texts = ReviewedTexts(state.tree)
         self._digests = DigestBuilder(state)
         paths: set[str] = set()
@@ -160,6 +170,8 @@ class ContextBuilder:
         guidelines = self._state.guidelines_for(task.unit, self._kind)
         evidence = self._sensors.evidence(task.unit, subject.inputs)
         subject = self._prior_findings.add_to(subject, self._last_reviews(task))
+        if task.last_check:
+            subject = with_kept_findings(self._state, self._locator, subject, task.last_check)
         return replace(
             subject,
             rested_on=rechecks.changed_code(self._state.tree, subject.prior, self.references, self.read_context),
@@ -171,6 +183,9 @@ class ContextBuilder:
     def _with_change(self, subject: Subject, task: ReviewTask, limits: PromptLimits) -> Subject:
         """Returns the subject as what changed since its last review where that is enough, else with that marked."""
         previous = subject.previous
+        base = self._base_texts.get(subject.unit.path)
+        if base and (previous is None or previous.own_hash != base.content_hash):
+            return self._against_base(subject, task, SourceFile(subject.unit.path, self._mask(base.text)), limits)
         if previous is None:
             return subject
         if previous.own_hash == subject.inputs[0].content_hash:
@@ -186,9 +201,17 @@ class ContextBuilder:
             as_change = self._as_change(replace(subject, earlier=reformatted), previous, reformatted, limits)
             if as_change:
                 return as_change
-        if view := view_all_with_change(earlier, subject.source, limits):
-            return replace(subject, view=view.text, change=view, edits=view.edits)
-        return replace(subject, edits=line_edits(earlier.lines, subject.source.lines))
+        return _with_change_marked(subject, earlier, limits)
+
+    def _against_base(self, subject: Subject, task: ReviewTask, base: SourceFile, limits: PromptLimits) -> Subject:
+        """A check asks what its own change did, also where the standing review has not caught up with the base."""
+        previous = subject.previous
+        if previous and task.may_be_incremental:
+            reformatted = self._in_later_layout(previous)
+            if reformatted and reformatted.text == base.text:
+                as_change = self._as_change(replace(subject, earlier=base), previous, base, limits)
+                return as_change or _with_change_marked(subject, base, limits)
+        return _with_change_marked(subject, base, limits)
 
     def _in_later_layout(self, review: Review) -> SourceFile | None:
         """Returns the reviewed code as a formatter left it, if one ran before the edit."""
@@ -229,6 +252,13 @@ class ContextBuilder:
         )
         facts = [fact for fact in subject.facts if fact.line is None or fact.line in view.shown]
         return replace(subject, view=view.text, change=view, edits=view.edits, reading=reading, facts=facts)
+
+
+def _with_change_marked(subject: Subject, earlier: SourceFile, limits: PromptLimits) -> Subject:
+    """Returns the subject to be read in full. One that is too long for a call has its parts marked when it is cut."""
+    if view := view_all_with_change(earlier, subject.source, limits):
+        return replace(subject, earlier=earlier, view=view.text, change=view, edits=view.edits)
+    return replace(subject, earlier=earlier, edits=line_edits(earlier.lines, subject.source.lines))
 
 
 def _hides_new_evidence(subject: Subject, previous: Review, shown_lines: set[int]) -> bool:

@@ -28,7 +28,10 @@ class EarlierReviews:
         carrier: ReviewCarrier,
         sidecars: Mapping[Unit, ReviewSummary | BrokenSidecar | None],
         is_usable: Callable[[Unit, ReviewSummary], bool],
+        *,
+        in_history: bool,
     ) -> None:
+        """With `in_history`, other versions of a stale sidecar are looked for in git. A check must not trust those."""
         self._state = state
         self._carrier = carrier
         self._is_usable = is_usable
@@ -36,7 +39,7 @@ class EarlierReviews:
         for unit, sidecar in sidecars.items():
             if isinstance(sidecar, ReviewSummary) and not state.covers(unit, sidecar):
                 stale[unit] = sidecar
-        self._merged = MergedReviews(state, stale.values())
+        self._merged = MergedReviews(state, stale.values() if in_history else ())
         reviews = []
         for unit, summary in stale.items():
             if unit.level == "file" and is_usable(unit, summary):

@@ -10,6 +10,7 @@ from quality_studio.agents import registry
 from quality_studio.agents.contract import Agent
 from quality_studio.calls.forecast import CallSize, Forecast, shown_model
 from quality_studio.calls.ledger import read_ledger
+from quality_studio.calls.usage import journaled_lines
 from quality_studio.catalog.models import Catalog
 from quality_studio.catalog.route_prices import has_flex_price
 from quality_studio.catalog.routing import Route
@@ -34,6 +35,7 @@ class PlannedUnits(Record, frozen=True):
     incremental: int  # of those to review
     fresh: int
     carried: int
+    kept: int  # this machine has paid for their text already
     renewed: int  # sensor verdicts, with no call
     unsupported: int
     blocked: int
@@ -77,7 +79,14 @@ class Estimate(CallEstimate, frozen=True):
 
 
 def load_forecast(repository: Repository, catalog: Catalog) -> Forecast:
-    return Forecast(catalog, read_ledger(repository, _LEDGER_LINES_TO_LEARN_FROM).lines)
+    """The calls of checks are not in the ledger until a run enters them, and teach as much."""
+    lines = read_ledger(repository, _LEDGER_LINES_TO_LEARN_FROM).lines
+    waiting = journaled_lines(repository)
+    for line in lines:
+        waiting.pop(line.run_id, None)
+    lines += [line for line in waiting.values() if line.tokens.total]
+    lines.sort(key=lambda line: line.timestamp)
+    return Forecast(catalog, lines[-_LEDGER_LINES_TO_LEARN_FROM:])
 
 
 def estimate_calls(
@@ -193,11 +202,13 @@ def estimate_review(
     notes = notes + [pattern.note for pattern in plan.unmatched]
     follow_ups = _likely_follow_ups(plan, forecast)
     calls = estimate_calls([*plan.reviews, *follow_ups, *verifications], forecast, choice, options.settings, notes)
+    kept = len([rewrite for rewrite in plan.carried if rewrite.kept])
     units = PlannedUnits(
         to_review=sum(len(job.tasks) for job in plan.reviews),
         incremental=sum(job.incremental for job in plan.reviews),
         fresh=len(plan.fresh),
-        carried=len([rewrite for rewrite in plan.carried if rewrite.review.unit.level in options.levels]),
+        carried=len([rewrite for rewrite in plan.carried if rewrite.review.unit.level in options.levels]) - kept,
+        kept=kept,
         renewed=len(plan.renewed),
         unsupported=len(plan.unsupported),
         blocked=len(plan.blocked),

@@ -20,7 +20,7 @@ from quality_studio.formats.words import Kind
 
 TABLES = """
 CREATE TABLE IF NOT EXISTS kept_reviews (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT, hash TEXT, path BLOB, base_hash TEXT, branch BLOB, review BLOB,
+    id INTEGER PRIMARY KEY, kind TEXT, hash TEXT, path BLOB, base_hash TEXT, branch BLOB, review BLOB,
     UNIQUE (kind, hash, path) ON CONFLICT REPLACE);
 CREATE INDEX IF NOT EXISTS kept_by_checks ON kept_reviews (kind, path) WHERE base_hash IS NOT NULL;
 """
@@ -33,6 +33,10 @@ class KeptReview(NamedTuple):
     review: Review
     base_hash: str | None = None  # of the text that a check compared it with; None if a run made it
     branch: str = ""  # on which it was checked
+
+    @property
+    def is_of_check(self) -> bool:
+        return self.base_hash is not None
 
 
 class KeptReviews:

@@ -1,12 +1,16 @@
 """Decides what each unit in scope needs: nothing, a rewrite with no call, or a review."""
 
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
 
 from quality_studio.catalog.routing import Route
-from quality_studio.formats.layout import Unit
+from quality_studio.formats.layout import Unit, sidecar_path
+from quality_studio.formats.review import Review
 from quality_studio.formats.words import TIERS
 from quality_studio.runs import rechecks
+from quality_studio.runs.checked_change import CheckedChange
 from quality_studio.runs.earlier_reviews import Basis, EarlierReviews
+from quality_studio.runs.kept_findings import in_place_of, kept_reviews_of
 from quality_studio.runs.options import Options
 from quality_studio.runs.plan import ReviewTask, Rewrite
 from quality_studio.runs.renewal import Renewal
@@ -26,6 +30,7 @@ class UnitNeeds:
         sensors: SensorResults,
         route_of: Callable[[Unit], Route],
         begun_at: str | None,
+        change: CheckedChange | None = None,
     ) -> None:
         """A run that has begun does not force or upgrade a review that was written after `begun_at`."""
         self._state = state
@@ -36,6 +41,7 @@ class UnitNeeds:
         self._carrier = ReviewCarrier(state)
         self._route_of = route_of
         self._begun_at = begun_at
+        self._change = change
         self.tasks: list[ReviewTask] = []
         self.fresh: list[Unit] = []
         self.carried: list[Rewrite] = []
@@ -51,13 +57,17 @@ class UnitNeeds:
                 self.blocked[unit] = blocked[unit]
             elif not self._is_settled(unit):
                 unsettled[unit] = self._state.last_sidecar(unit, self._kind)
-        earlier = EarlierReviews(self._state, self._carrier, unsettled, self._is_usable)
+        earlier = EarlierReviews(
+            self._state, self._carrier, unsettled, self._is_usable, in_history=self._change is None
+        )
         for unit, sidecar in unsettled.items():
             if sidecar:
                 self._keep_or_review(unit, sidecar.file, earlier.basis(unit, sidecar.file))
             else:
                 self.tasks.append(ReviewTask(unit))
-        self._carry_other_levels(units)
+        if self._change is None:
+            self._carry_other_levels(units)
+        self._take_kept_reviews()
         for task in self.tasks:
             self._sensors.scans.remember_evidence(task.unit, self._sensors.evidence(task.unit))
         self._sensors.scans.save()
@@ -138,6 +148,45 @@ class UnitNeeds:
                 if review and review != stored:
                     self.carried.append(Rewrite(others[unit].file, review))
 
+    def _take_kept_reviews(self) -> None:
+        """Takes the tasks away whose text this machine has paid for already."""
+        change = self._change
+        tasks = [task for task in self.tasks if not (change and task.unit in change.reformatted)]
+        if not tasks or self._options.force:
+            self.tasks = tasks
+            return
+        units = [task.unit for task in tasks]
+        kept_reviews = kept_reviews_of(self._state, self._kind, units, of_runs_too=change is not None)
+        self.tasks = []
+        for task in tasks:
+            kept = kept_reviews.get(task.unit)
+            if kept and (review := self._in_place_of_a_call(task, kept.review)):
+                self.carried.append(Rewrite(task.last_sidecar, review, kept))
+            elif kept and kept.is_of_check:
+                self.tasks.append(replace(task, last_check=kept.review))
+            elif change:
+                self.tasks.append(replace(task, last_check=change.last_checks.get(task.unit)))
+            else:
+                self.tasks.append(task)
+
+    def _in_place_of_a_call(self, task: ReviewTask, kept: Review) -> Review | None:
+        """Returns a kept review as it can stand today, or None if a reviewer must look again."""
+        summary = summary_of(sidecar_path(task.unit, self._kind), kept)
+        if not self._is_usable(task.unit, summary) or rechecks.is_due(self._state, summary):
+            return None
+        if self._options.full and kept.reading and kept.reading.mode != "full":
+            return None
+        standing = list(task.reviews)
+        if task.last_sidecar and not standing:
+            standing = self._state.sidecars.unmasked_reviews(task.last_sidecar)
+        review = in_place_of(self._state, kept, standing)
+        if review is None:
+            return None
+        renewal = self._renewal.renewed(review)
+        if renewal and self._renewal.needs_reviewer(review, renewal):
+            return None
+        return renewal or review
+
     def mask_stored_secrets(self) -> None:
         """A review from before gitleaks was installed may quote a secret, which this run must not copy.
 
@@ -152,7 +201,7 @@ class UnitNeeds:
         masker = state.tree.masker(paths)
         if not masker.knows_secrets:
             return
-        self.carried = [Rewrite(one.last_sidecar, masker.mask_review(one.review)) for one in self.carried]
+        self.carried = [replace(one, review=masker.mask_review(one.review)) for one in self.carried]
         self.renewed = [Rewrite(one.last_sidecar, masker.mask_review(one.review)) for one in self.renewed]
         for unit in with_findings:
             summary = state.reviews.summaries[unit, self._kind]

@@ -7,6 +7,7 @@ from quality_studio.catalog.routing import Route
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.review import Review
 from quality_studio.review.sizes import PromptLimits
+from quality_studio.runs.kept_reviews import KeptReview
 from quality_studio.runs.unmatched import UnmatchedPattern
 
 
@@ -28,6 +29,7 @@ class ReviewTask:
     may_be_incremental: bool = False  # for a file that has not changed: only findings are to be rechecked
     # What stands in for the review in that sidecar: the sides of a merge, the best first, or a carried review.
     reviews: tuple[Review, ...] = field(default=(), compare=False)
+    last_check: Review | None = field(default=None, compare=False)  # whose findings the reviewer is told of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,8 +63,9 @@ class VerificationJob(Job):
 class Rewrite:
     """A review that is stored anew with no call."""
 
-    last_sidecar: str
+    last_sidecar: str | None
     review: Review
+    kept: KeptReview | None = None  # if the review comes from there, and not from the sidecar
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,6 +9,7 @@ from quality_studio.formats.kinds import KIND_SPECS
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.words import LEVELS, Kind
 from quality_studio.runs import rechecks
+from quality_studio.runs.checked_change import CheckedChange
 from quality_studio.runs.context import ContextBuilder
 from quality_studio.runs.needs import UnitNeeds
 from quality_studio.runs.options import Options
@@ -52,13 +53,14 @@ def plan_review(
     blocked: Mapping[Unit, str],
     remainder: Remainder | None = None,
     sensors: SensorResults | None = None,
+    change: CheckedChange | None = None,
     online: bool = False,
 ) -> PlannedReview:
-    """Plans the units in scope, or the `remainder` of a run. `blocked` units get no call.
+    """Plans the units in scope, the `remainder` of a run, or the `change` of a check. `blocked` units get no call.
 
     The sensors run unless their results are given; those that use the network only if `online`.
     """
-    units = _units_in_scope(state, options, remainder)
+    units = change.units if change else _units_in_scope(state, options, remainder)
     sensor_results = sensors or _run_sensors(state, options, units, online)
     for level in options.levels:
         router.route(level)  # a route that cannot work is refused even when nothing needs it
@@ -66,12 +68,13 @@ def plan_review(
     def route_of(unit: Unit) -> Route:
         return router.route(unit.level, has_boundaries=bool(sensor_results.boundaries_in(unit)))
 
-    needs = UnitNeeds(state, options, sensor_results, route_of, remainder.begun_at if remainder else None)
+    needs = UnitNeeds(state, options, sensor_results, route_of, remainder.begun_at if remainder else None, change)
     if remainder:
         needs.unsupported = {unit: "it is gone" for unit in remainder.units if unit not in state.hierarchy}
     needs.sort(units, blocked)
 
-    prompts = PromptBuilder(state, router, ContextBuilder(state, options.kind, sensor_results, needs.tasks))
+    base_texts = change.base_texts if change else {}
+    prompts = PromptBuilder(state, router, ContextBuilder(state, options.kind, sensor_results, needs.tasks, base_texts))
     needs.mask_stored_secrets()
     jobs, vanished = _review_jobs(needs.tasks, prompts, route_of)
     verifications = []

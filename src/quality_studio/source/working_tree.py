@@ -29,7 +29,7 @@ from quality_studio.source.file_text import (
     is_filtered,
 )
 from quality_studio.source.paths import folders_above
-from quality_studio.source.scope import ATTRIBUTES, Candidate, parse_scope
+from quality_studio.source.scope import ATTRIBUTES, Candidate, Scope, parse_scope
 from quality_studio.source.surroundings import STYLE_ENDINGS, surroundings_of
 from quality_studio.source.tree import Tree
 from quality_studio.system import git
@@ -54,6 +54,7 @@ class WorkingTree(Tree):
         self._paths = self._without_own_files(git.list_files(repository.root, meanwhile))
         scope_file = repository.read_input(layout.SCOPE, MAX_BYTES)
         surroundings = surroundings_of(self._paths, self._exists)
+        self._surroundings = surroundings
         self.scope = parse_scope(scope_file).within(surroundings)
         deciding = {path for path in self._paths if path.endswith(_DECIDING_ENDINGS)}
         self._attribute_files = self._read_attribute_files(deciding)
@@ -111,6 +112,13 @@ class WorkingTree(Tree):
         vars(tree).pop("_masker", None)  # it may know secrets that are gone, or remember a failure
         vars(tree).pop("_cell_places", None)
         return tree
+
+    def classified_by(self, scope: Scope) -> dict[str, FileInfo]:
+        """Returns what each listed file would be under another scope. It reads them all."""
+        tree = copy(self)
+        tree.scope = scope.within(self._surroundings)
+        files = self.repository.statuses(self.listed)
+        return {path: info for (path, _), info in zip(files, tree._classify(files), strict=True)}
 
     def has_files_below(self, folder: str) -> bool:
         index = bisect(self._paths, folder + "/")

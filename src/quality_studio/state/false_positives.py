@@ -33,7 +33,11 @@ def false_positives_in_force(state: WorkingState, kind: Kind) -> list[Decision]:
 
     decisions = []
     for decision in (in_force | held).values():
-        if decision.state == "false-positive" and state.hierarchy.is_reviewable(decision.path):
+        if (
+            decision.state == "false-positive"
+            and state.hierarchy.is_reviewable(decision.path)
+            and state.may_teach(decision)
+        ):
             decisions.append(decision)
     return decisions
 

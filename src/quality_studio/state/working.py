@@ -5,6 +5,7 @@ from collections.abc import Collection
 from functools import cached_property
 
 from quality_studio.formats import layout
+from quality_studio.formats.decision import Decision
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.words import Kind
 from quality_studio.guidelines.loading import load_guidelines
@@ -83,6 +84,10 @@ class WorkingState(TreeState):
     def last_sidecar(self, unit: Unit, kind: Kind) -> ReviewSummary | BrokenSidecar | None:
         """Returns the unit's sidecar, or the one that it had before its file was renamed."""
         return self.reviews.find(unit, kind) or self.renames.of_kind(kind).get(unit)
+
+    def may_teach(self, decision: Decision) -> bool:
+        """Whether the reviewers of other files may be told of this decision."""
+        return True
 
     def obstacle(self, unit: Unit, kind: Kind) -> str | None:
         """Returns why a review of the unit could not be stored, or None if it can."""

@@ -4,6 +4,7 @@ import os
 import subprocess
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextvars import ContextVar
 from pathlib import Path
 
 from quality_studio.errors import QualityError
@@ -11,6 +12,7 @@ from quality_studio.system.programs import find_program
 
 Meanwhile = Callable[[], object] | None  # work to do while git is busy
 FETCH_BRANCHES = 'origin "+refs/heads/*:refs/remotes/origin/*"'
+OBJECT_FOLDER = ContextVar[Path | None]("object_folder", default=None)  # see `scratch_commits`
 
 # A hook or an editor may have set these for another repository.
 _DROPPED_VARIABLES = (
@@ -47,6 +49,8 @@ def start(folder: Path, *arguments: str, index: Path | None = None, fetches: boo
     environment.update(GIT_OPTIONAL_LOCKS="0", GIT_TERMINAL_PROMPT="0", LC_ALL="C")
     if not fetches:
         environment["GIT_NO_LAZY_FETCH"] = "1"
+    if objects := OBJECT_FOLDER.get():
+        environment["GIT_OBJECT_DIRECTORY"] = str(objects)
     command = [str(program), "-C", str(folder), *_OPTIONS]
     if index:
         environment["GIT_INDEX_FILE"] = str(index)

@@ -15,6 +15,7 @@ from quality_studio.system.partial_clone import promisor_of
 from quality_studio.system.text import decode
 
 _USUAL_BRANCHES = ("refs/heads/main", "refs/heads/master", "refs/remotes/origin/main", "refs/remotes/origin/master")
+SIDECARS = f":(glob)**/{layout.SIDECAR_FOLDERS['project']}/**"
 _WITH_PATTERNS = "--no-literal-pathspecs"
 _LAST_SECOND = 32_503_679_999  # of the year 2999; git takes any number, a date does not
 _MOST_RENAMES = 5000  # git compares every added file with every deleted one
@@ -95,7 +96,7 @@ def branch_name(reference: str) -> str:
     return reference.removeprefix("refs/heads/").removeprefix("refs/remotes/origin/")
 
 
-def default_branch(root: Path) -> str:
+def default_branch(root: Path, advice: str = "Name the base with --base, or pass --last 1.") -> str:
     """Returns the full name of the default branch.
 
     It is never guessed from a clone of one branch, which may be the branch under review.
@@ -108,11 +109,11 @@ def default_branch(root: Path) -> str:
     if len(branches) == 1 and current_branch(root) and not git.answer(root, "remote"):
         [only_branch] = branches
         return only_branch
-    advice = git.fetch_advice(root) or f"If it was not fetched, run `git fetch {git.FETCH_BRANCHES}`."
+    fetch = git.fetch_advice(root) or f"If it was not fetched, run `git fetch {git.FETCH_BRANCHES}`."
     raise QualityError(
         "no-default-branch",
         "There is no origin/HEAD, main or master to compare with.",
-        f"Name the base with --base, or pass --last 1. {advice}",
+        f"{advice} {fetch}",
     )
 
 
@@ -126,13 +127,17 @@ def _branches(root: Path) -> dict[str, str]:
     return branches
 
 
-def differences(root: Path, base: str | None, result: str, *, renames: bool = True) -> list[Difference]:
+def differences(
+    root: Path, base: str | None, result: str, *, renames: bool = True, within: str = ""
+) -> list[Difference]:
     """Returns the files that differ between two commits. With no `base`, `result` must be a root commit.
 
-    Git skips the folders that are the same. Files in `.quality` are never paired as renames.
+    Git skips the folders that are the same. Files in `.quality` are never paired as renames. `within` is a
+    pathspec, for a comparison with no renames.
     """
     commits = (base, result) if base else ("--root", "--no-commit-id", result)
-    unpaired = _diff_tree(root, "--no-renames", *commits, "--")
+    pathspecs = [within] if within else []
+    unpaired = _diff_tree(root, "--no-renames", *commits, "--", *pathspecs)
     _fetch(root, unpaired)
     if not renames or not _may_hold_renames(unpaired):
         return unpaired
@@ -222,7 +227,7 @@ def has_verifications(root: Path, commit: str) -> bool:
 
 def sidecars_holding(root: Path, commit: str, words: list[str]) -> list[str]:
     """Returns the paths of the commit's sidecars that contain any of `words`. Git reads every sidecar for this."""
-    return files_holding(root, commit, f":(glob)**/{layout.SIDECAR_FOLDERS['project']}/**", words)
+    return files_holding(root, commit, SIDECARS, words)
 
 
 def files_holding(root: Path, commit: str, pathspec: str, words: list[str]) -> list[str]:

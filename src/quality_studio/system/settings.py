@@ -73,13 +73,20 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return self.timeout
 
 
-def load_settings(repository: Repository | None, flags: Mapping[str, Any]) -> tuple[Settings, list[str]]:
-    """Returns the settings in force, and a note on those that the repository was not allowed to make."""
+def load_settings(
+    repository: Repository | None, flags: Mapping[str, Any], *, repository_file: bytes | None = None
+) -> tuple[Settings, list[str]]:
+    """Returns the settings in force, and a note on those that the repository was not allowed to make.
+
+    `repository_file` stands in for the one in the working tree.
+    """
     user_file = user_dirs.config_dir() / "config.toml"
     values = _user_values(user_file)
     notes = []
     if repository:
-        allowed, refused = _repository_values(repository)
+        if repository_file is None:
+            repository_file = repository.read_input(layout.CONFIG, _MAX_BYTES) or b""
+        allowed, refused = _repository_values(repository_file)
         for name, value in allowed.items():
             if name in _CAPS and name in values:
                 value = min(values[name], value)  # a repository can lower a cap, and cannot raise it
@@ -102,6 +109,15 @@ def with_flags(settings: Settings, flags: Mapping[str, Any]) -> Settings:
     return msgspec.structs.replace(settings, **overrides)
 
 
+def with_lower_caps(settings: Settings, other: Settings) -> Settings:
+    """Returns the settings, with each cap of the other that is lower."""
+    caps = {}
+    for name in _CAPS:
+        given = [cap for cap in (getattr(settings, name), getattr(other, name)) if cap is not None]
+        caps[name] = min(given, default=None)
+    return msgspec.structs.replace(settings, **caps)
+
+
 def _user_values(file: Path) -> dict[str, Any]:
     values = {}
     if file.is_file():
@@ -110,9 +126,8 @@ def _user_values(file: Path) -> dict[str, Any]:
     return values
 
 
-def _repository_values(repository: Repository) -> tuple[dict[str, Any], list[str]]:
+def _repository_values(data: bytes) -> tuple[dict[str, Any], list[str]]:
     """Returns the values that the repository's file may set, and the names of those that it may not."""
-    data = repository.read_input(layout.CONFIG, _MAX_BYTES) or b""
     allowed = {}
     refused = []
     for name, value in _read_toml(layout.CONFIG, data).items():

@@ -88,6 +88,7 @@ def _units_text(estimate: Estimate) -> str:
         to_review: units.to_review,
         "fresh": units.fresh,
         "carried over for free": units.carried,
+        "paid for on this machine already": units.kept,
         "updated from the sensors, for free": units.renewed,
         "unsupported": units.unsupported,
         "that cannot be stored": units.blocked,
