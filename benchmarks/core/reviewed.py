@@ -6,9 +6,9 @@ from msgspec.structs import replace
 
 from quality_studio.formats import hashes, layout
 from quality_studio.formats.grades import grade
-from quality_studio.formats.record import to_json
 from quality_studio.formats.review import read_review
 from quality_studio.formats.review_updates import renamed
+from quality_studio.formats.sidecar import encode_review
 from quality_studio.system.folder_guards import guard_folder
 from quality_studio.units.hierarchy import own_input
 from tests.support.project import Project
@@ -59,7 +59,7 @@ class Reviewer:
         findings = [replace(item, fingerprint=hashes.fingerprint(unit.path, "1 / 0", "rule")) for item in made.findings]
         marks = dict(zip((item.fingerprint for item in findings), made.marks.values(), strict=True))
         made = replace(made, findings=findings, marks=marks, grade=grade(60 + len(text) * number % 41, "Made up."))
-        return {layout.sidecar_path(unit, "code"): to_json(made).decode()}
+        return {layout.sidecar_path(unit, "code"): encode_review(made).decode()}
 
 
 def import_commits(place, commits):

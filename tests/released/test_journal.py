@@ -10,7 +10,8 @@ def test_a_paused_run_of_the_release_resumes_and_pays_only_for_what_is_left(proj
     project.write(FILES)
     project.ask("runs", "list")  # makes an empty journal, in the place where the release kept its own
     with journal_of(project) as journal:
-        for (table,) in journal.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
+        tables = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
+        for (table,) in journal.execute(tables).fetchall():
             journal.execute(f"DROP TABLE {table}")
         journal.executescript(Path(__file__).with_name("24937fb.sql").read_text())
         change_endpoint(journal, ENDPOINT, model.url)

@@ -114,3 +114,11 @@ def test_a_review_pays_only_for_the_edit_and_keeps_fingerprints_and_decisions(re
     run = released.review()
     assert [unit["path"] for unit in run["units"] if unit["outcome"] == "reviewed"] == ["shop/routes.py"]
     assert identities() == before
+
+
+def test_a_review_rewrites_only_its_own_sidecar_which_is_folded_and_compares_with_the_old_baseline(released):
+    released.review()
+    [sidecar] = released.git("diff", "--name-only", "--", "*.review-meta.*").split()
+    assert released.git("check-attr", "gitlab-generated", sidecar).endswith(": set")
+    result = released.ask("runs", "compare")
+    assert result["compared"] > 1 and result["unknown"] == 0

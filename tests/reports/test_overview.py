@@ -97,6 +97,8 @@ def test_what_was_found_before_a_narrow_baseline_is_not_new_and_a_lost_baseline_
     assert (change["fixed"], change["new"], change["olderOutsideBaseline"]) == (["lib/x.py"], 0, 1)
     clone = project.clone()
     shutil.rmtree(clone.root / ".quality/reports/runs")
+    assert since(clone)["olderOutsideBaseline"] == 1  # the pin needs no snapshot
+    clone.write({".quality/reports/baseline.code.json": '{"schemaVersion": 1, "runId": "20270101-gone"}'})
     assert all("baseline cannot be read" in text for text in texts(clone))
 
 

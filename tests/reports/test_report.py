@@ -52,8 +52,9 @@ def test_a_runs_report_outlasts_edits_triage_and_reviews_and_is_the_same_in_a_cl
     reviewed.commit()
     assert every_format(reviewed) == every_format(reviewed.clone()) == before
     later = report(reviewed, "--run", second)
-    assert ([item["path"] for item in later["resolved"]], later["notCounted"]) == (["a.py"], {"waived": 1})
-    assert later["sections"] == report(reviewed)["sections"]
+    assert [item["path"] for item in later["resolved"] + later["units"]] == ["a.py", "a.py"]
+    later = report(reviewed, "--run", reviewed.review("--force")["runId"])
+    assert (later["notCounted"], later["sections"]) == ({"waived": 1}, report(reviewed)["sections"])
     assert later["sections"][0]["meanBeforeTriage"] < later["sections"][0]["meanOfFresh"]
     assert "not-in-run" in reviewed.quality("report", "--run", second, "--kind", "security").err
 
@@ -88,11 +89,10 @@ def test_with_nothing_fresh_a_gate_fails_and_says_why(project):
 
 
 def test_each_kind_is_judged_by_itself_and_an_unavailable_sensor_shows_everywhere(reviewed):
-    reviewed.review("--kind", "security")
-    again = reviewed.review("--kind", "security")["runId"]
+    run_id = reviewed.review("--kind", "security")["runId"]
     gates = report(reviewed, "--fail-under", "70", code=1)["gates"]
     assert [(gate["kind"], gate["passed"]) for gate in gates] == [("code", True), ("security", False)]
-    for arguments in ([], ["--run", again]):
+    for arguments in ([], ["--run", run_id]):
         [sensor] = [item for item in report(reviewed, *arguments)["unavailableSensors"] if item["sensor"] == "gitleaks"]
         assert sensor["units"] == 3
         for format in ("markdown", "html", "sarif", "gitlab"):

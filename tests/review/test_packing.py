@@ -41,7 +41,7 @@ def test_a_big_file_is_read_whole_in_parts_cut_at_definitions_then_graded(projec
     assert [text for lines in shown for _, _, text in lines] == list(filter(None, project.read("big.py").split("\n")))
     assert closing.characters < 4000 and closing.prompt.count("Planted defect") == 3
     assert [item["line"] for item in project.findings()] == [2, 5002, 9997]
-    assert project.sidecar("big.py")["reviewer"]["usage"]["inputTokens"] == sum(c.input_tokens for c in model.calls)
+    assert project.sidecar("big.py")["x-usage"][0] == sum(c.input_tokens for c in model.calls)
 
 
 @pytest.mark.parametrize(("closing", "score"), [(95, 40), (30, 30)])

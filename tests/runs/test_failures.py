@@ -85,8 +85,8 @@ def test_fenced_json_is_read_and_shares_add_up(project, model):
     model.answer = lambda call: f"```json\n{json.dumps(review(call))}\n```\nI hope that this helps."
     project.review()
     [line], [call] = project.ledger(), model.calls
-    for name, tokens in {"inputTokens": call.input_tokens, "outputTokens": call.output_tokens}.items():
-        assert sum(item["reviewer"]["usage"][name] for item in project.sidecars()) == line["tokens"][name] == tokens
+    for place, (name, tokens) in enumerate([("inputTokens", call.input_tokens), ("outputTokens", call.output_tokens)]):
+        assert sum(item["x-usage"][place] for item in project.sidecars()) == line["tokens"][name] == tokens
 
 
 def test_an_unreadable_answer_is_retried_once_and_kept(project, model):

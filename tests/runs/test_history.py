@@ -53,13 +53,13 @@ def test_a_fresh_clone_shows_runs_from_snapshots(project):
 def test_the_journal_lets_go_of_old_runs_that_have_a_snapshot(project):
     project.write({"a.py": "BUG = 1\n", "b/c.py": "x = 1\n"})
     capped = project.review("--max-tokens", 1, code=3)
-    first, without_snapshot, *later = (project.review() for _ in range(2))
+    first, without_snapshot, *later = (project.review("--force") for _ in range(2))
     (project.root / f".quality/reports/runs/{without_snapshot['runId']}.json").unlink()
-    later += [project.review() for _ in range(3)]
+    later += [project.review("--force") for _ in range(3)]
 
     with closing(sqlite3.connect(next(project.folder.rglob("journal-1.sqlite")))) as journal:
         kept = [{row[0] for row in journal.execute(f"SELECT run FROM {table}")} for table in ("units", "calls")]
-    assert kept == [{run["runId"] for run in (capped, without_snapshot, *later)}, set()]
+    assert kept[0] == {run["runId"] for run in (capped, without_snapshot, *later)} and first["runId"] not in kept[1]
     assert len(project.ask("runs", "list")["runs"]) == 6
     assert project.ask("runs", "show", first["runId"]) == as_stored(first)
     assert project.ask("runs", "resume", "--max-tokens", 10_000, "--yes")["state"] == "done"

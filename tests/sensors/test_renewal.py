@@ -1,10 +1,12 @@
 """An ordinary review brings the sensor evidence of fresh units up to date, with no call."""
 
+import json
 import os
 from pathlib import Path
 
 import pytest
 
+from quality_studio.formats.review import read_review
 from tests.sensors.analyzers.driver import install, real, script
 from tests.sensors.analyzers.test_sarif_reader import log, result
 from tests.sensors.coverage.test_coverage import lcov
@@ -18,9 +20,9 @@ UNPARSED = [{"toolExecutionNotifications": [{"level": "warning", "message": {"te
 
 def evidence(project, sensor, path="a.py", kind="code", level="file"):
     """Whether the sensor checked the unit, and the rules that it found broken; None if it says nothing."""
-    for stored in project.sidecar(path, kind, level).get("deterministicEvidence", []):
-        if stored["provenance"]["sensorId"] == sensor:
-            return stored["available"], [finding["ruleId"].partition(":")[2] for finding in stored["findings"]]
+    for stored in read_review(json.dumps(project.sidecar(path, kind, level))).deterministic_evidence or ():
+        if stored.provenance.sensor_id == sensor:
+            return stored.available, [finding.rule_id.partition(":")[2] for finding in stored.findings]
     return None
 
 

@@ -114,8 +114,11 @@ def test_git_leaves_sidecars_out_of_archives_and_folds_only_ours(tmp_path):
 
     assert attribute("merge", ".quality/usage/2026-01.jsonl") == "union"
     assert attribute("eol", "lib/.quality/reviews/files/x.json") == "lf"
-    assert attribute("linguist-generated", "lib/.quality/reviews/files/x.json") == "set"
-    assert attribute("linguist-generated", ".quality/scope.json") == "unspecified"
+    for mark in ("linguist-generated", "gitlab-generated"):
+        for path in ("lib/.quality/reviews/files/x.json", ".quality/reports/runs/x.json", ".quality/usage/x.jsonl"):
+            assert attribute(mark, path) == "set"
+        for name in ("scope.json", "config.toml", "findings/x.json", "inputs/x.md"):
+            assert attribute(mark, f".quality/{name}") == "unspecified"
 
 
 def test_guard_keeps_own_lines_and_writes_once(tmp_path):

@@ -37,10 +37,11 @@ def show(
     repo: p.Repo = None,
     json: p.Json = False,
 ) -> None:
-    """Show a run: its estimate beside what it took, and what became of each unit."""
+    """Show a run: its estimate beside what it took, and what became of the units that it worked on."""
     from quality_studio.cli.output import present
     from quality_studio.cli.views.runs import show_replies, show_run
     from quality_studio.runs import history
+    from quality_studio.runs.finding_words import run_with_words
     from quality_studio.system.repository import repository_at
 
     repository = repository_at(repo)
@@ -49,6 +50,8 @@ def show(
         present(found, show_replies, json=json, key="replies")
     else:
         snapshot = history.show_run(repository, run)
+        if json:
+            snapshot = run_with_words(repository, snapshot)
         present(snapshot, show_run, json=json)
 
 
@@ -116,12 +119,13 @@ def cancel(run: RunName = None, repo: p.Repo = None, json: p.Json = False) -> No
 @app.command()
 def pin(run: RunName = None, repo: p.Repo = None, json: p.Json = False) -> None:
     """Make a run the baseline of its kind."""
-    from quality_studio.cli.output import present, say
+    from quality_studio.cli.output import present
+    from quality_studio.cli.views.runs import show_pinned
     from quality_studio.runs import comparison
     from quality_studio.system.repository import repository_at
 
     pinned = comparison.pin(repository_at(repo), run)
-    present(pinned, lambda _: say(f"{pinned.run_id} is the {pinned.kind} baseline."), json=json)
+    present(pinned, show_pinned, json=json)
 
 
 @app.command()

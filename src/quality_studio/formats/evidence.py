@@ -6,6 +6,7 @@ from typing import Literal
 
 from quality_studio.formats.finding import Finding
 from quality_studio.formats.hashes import digest
+from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import Record, SparseRecord
 from quality_studio.formats.words import Severity, at_least
 
@@ -43,6 +44,43 @@ class Evidence(SparseRecord, frozen=True):
     def key(self) -> str:
         """A short hash of what it says. Times, ports and process ids in a tool's error are left out."""
         return digest([self.result_hash, re.sub(r"\d+", "", self.unavailable_reason or "")])[:16]
+
+
+class BriefEvidence(SparseRecord, frozen=True):
+    """The result of a sensor that found nothing or could not check, without what its review says already."""
+
+    unavailable: str | None = None  # the reason
+    version: str = UNKNOWN_VERSION
+    scanned_at: str | None = None  # absent if the sensor did not run
+
+    @classmethod
+    def of(cls, evidence: Evidence) -> "BriefEvidence":
+        provenance = evidence.provenance
+        has_run = evidence.available or provenance.sensor_version != UNKNOWN_VERSION
+        return cls(
+            unavailable=evidence.unavailable_reason,
+            version=provenance.sensor_version,
+            scanned_at=provenance.scanned_at if has_run else None,
+        )
+
+    def in_full(self, sensor_id: str, unit: Unit, reviewed_at: str) -> Evidence:
+        return Evidence(
+            available=self.unavailable is None,
+            unavailable_reason=self.unavailable,
+            findings=[],
+            provenance=provenance_of(sensor_id, self.version, unit, self.scanned_at or reviewed_at),
+        )
+
+
+def provenance_of(sensor_id: str, version: str, unit: Unit, scanned_at: str) -> Provenance:
+    return Provenance(
+        sensor_id=sensor_id,
+        sensor_version=version,
+        scope="repository" if unit.level == "project" else "path",
+        target=unit.path,
+        scanned_at=scanned_at,
+        tool_versions={sensor_id: version},
+    )
 
 
 class SensorVerdict(Record, frozen=True):

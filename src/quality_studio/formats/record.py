@@ -1,8 +1,9 @@
 """The base of every typed record, and how records are written."""
 
 import re
+from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -19,8 +20,28 @@ class SparseRecord(Record, frozen=True, omit_defaults=True):
 
 
 def to_json(document: object) -> bytes:
-    """Returns the stored form: UTF-8, LF, declared key order, one value per line."""
+    """Returns the form for people to read: UTF-8, LF, declared key order, one value per line."""
     return msgspec.json.format(msgspec.json.encode(document), indent=2) + b"\n"
+
+
+def to_compact_json(document: Mapping[str, Any], spread: Collection[str]) -> bytes:
+    """Returns the form of the documents that a run writes: a line for each property, and no indentation.
+
+    A list or an object whose name is in `spread` gets a line for each of its items, so that a diff shows which changed.
+    """
+    return _spread_out(document, spread) + b"\n"
+
+
+def _spread_out(value: Any, spread: Collection[str]) -> bytes:
+    if isinstance(value, list) and value:
+        return b"[\n" + b",\n".join([msgspec.json.encode(item) for item in value]) + b"\n]"
+    if not isinstance(value, dict) or not value:
+        return msgspec.json.encode(value)
+    lines = []
+    for name, item in value.items():
+        text = _spread_out(item, spread) if name in spread else msgspec.json.encode(item)
+        lines.append(msgspec.json.encode(name) + b":" + text)
+    return b"{\n" + b",\n".join(lines) + b"\n}"
 
 
 def timestamp(moment: datetime | None = None) -> str:

@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, field
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from quality_studio.formats import hashes
-from quality_studio.formats.evidence import Evidence, Security
+from quality_studio.formats.evidence import BriefEvidence, Evidence, Security
 from quality_studio.formats.finding import ON_OR_BEFORE, Ending, Finding, Mark
 from quality_studio.formats.grades import Grade
 from quality_studio.formats.layout import Unit
@@ -31,6 +31,16 @@ class UnitReference(SparseRecord, frozen=True):
 
 class TokenUsage(Record, frozen=True):
     cli_type: str
+    input_tokens: int | None
+    output_tokens: int | None
+    cached_input_tokens: int | None
+    reasoning_output_tokens: int | None
+    duration_ms: int
+
+
+class BriefUsage(Record, frozen=True, array_like=True):
+    """The figures of a `TokenUsage` of the review's own agent, as an array."""
+
     input_tokens: int | None
     output_tokens: int | None
     cached_input_tokens: int | None
@@ -148,6 +158,10 @@ class Review(SparseRecord, frozen=True, kw_only=True):
     # Findings whose code went to another file. They wait here for the review of that file, and are no part of this one.
     moved: list[Finding] = field(name="x-moved", default_factory=list)
     ended: list[Ending] | None = field(name="x-ended", default=None)  # absent if the writer kept no such record
+    # These are only in the stored form, which `formats/sidecar.py` makes. `read_review` leaves them empty.
+    brief_evidence: dict[str, BriefEvidence] = field(name="x-sensors", default_factory=dict)
+    brief_usage: BriefUsage | None = field(name="x-usage", default=None)
+    stamp: str = field(name="x-stamp", default="")
 
     @property
     def subject(self) -> Unit:
@@ -238,6 +252,7 @@ def read_review(text: str) -> Review:
         review = read_versioned(text, Review, VERSION)
     except Unreadable:
         review = read_versioned(_without_our_extensions(text), Review, VERSION)
+    review = _in_full(review)
     if review.reading and all(finding.fingerprint for finding in review.findings):
         return review
     findings = []
@@ -254,6 +269,26 @@ def read_review(text: str) -> Review:
         reviewer=replace(review.reviewer, model=review.reviewer.model or "unknown"),
         aspects=[replace(aspect, id=_aspect_id(aspect.id)) for aspect in review.aspects],
         findings=findings,
+    )
+
+
+def _in_full(review: Review) -> Review:
+    """Spells out what is stored in brief. Another tool keeps that as it is, so what it has written in full is newer."""
+    evidence = list(review.deterministic_evidence or ())
+    sensor_ids = {result.provenance.sensor_id for result in evidence}
+    for sensor_id, brief in review.brief_evidence.items():
+        if sensor_id not in sensor_ids:
+            evidence.append(brief.in_full(sensor_id, review.subject, review.reviewed_at))
+    reviewer = review.reviewer
+    if review.brief_usage and reviewer.usage is None:
+        reviewer = replace(reviewer, usage=TokenUsage(cli_type=reviewer.agent, **asdict(review.brief_usage)))
+    return replace(
+        review,
+        reviewer=reviewer,
+        deterministic_evidence=evidence or None,
+        brief_evidence={},
+        brief_usage=None,
+        stamp="",
     )
 
 

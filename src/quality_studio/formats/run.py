@@ -3,12 +3,12 @@
 from typing import Literal
 
 from quality_studio.formats.out_of_scope import OutOfScopeSummary
-from quality_studio.formats.record import Record
+from quality_studio.formats.record import Record, SparseRecord
 from quality_studio.formats.usage import Usage
 from quality_studio.formats.words import AgentName, Kind, Level, Tier
 
 SCHEMA = "quality-studio/run-snapshot"
-VERSION = 1
+VERSION = 2
 
 RunState = Literal["running", "paused", "interrupted", "done", "failed", "cancelled", "capped"]
 
@@ -55,6 +55,15 @@ class Counts(Record, frozen=True):
     carried: int = 0  # those of `skipped_fresh` that were carried over a rename, a change of layout or a merge
 
 
+class Unlisted(SparseRecord, frozen=True):
+    """The units of one level that a run did not work on and only counts. `Counts` includes them."""
+
+    level: Level
+    fresh: int = 0
+    not_started: int = 0
+    unsupported: int = 0
+
+
 class Run(Record, frozen=True, kw_only=True):
     schema: str = SCHEMA
     schema_version: int = VERSION
@@ -71,9 +80,21 @@ class Run(Record, frozen=True, kw_only=True):
     cap: Cap
     estimate: Expected
     counts: Counts = Counts()
+    unlisted: list[Unlisted] = []
     operations: int = 0
     usage: Usage = Usage(0, 0)
     cost: float | None = 0.0
     # Usage and cost are sums of what is known. Calls that did not say are counted here, never added as 0.
     operations_without_usage: int = 0
     operations_without_price: int = 0
+
+    @property
+    def unlisted_fresh(self) -> int:
+        return sum(units.fresh for units in self.unlisted)
+
+    @property
+    def had_nothing_to_do(self) -> bool:
+        """Whether it is done, and every unit was fresh from the start or is unsupported."""
+        if self.state != "done" or self.operations or self.counts.reviewed:
+            return False
+        return self.counts.skipped_fresh == self.unlisted_fresh

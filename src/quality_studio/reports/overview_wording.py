@@ -180,6 +180,8 @@ def not_checked(report: Report) -> list[Remark]:
     for section in report.sections:
         if section.fresh < section.units:
             remarks.append(_not_fresh(report, section))
+    if left_out := wording.left_out_of_run(report):
+        remarks.append(Remark("Reviews", left_out, "`quality report` without `--run` has them all."))
     if not report.run and not report.selection.kind:
         for kind in KINDS:
             if kind not in report.kinds:

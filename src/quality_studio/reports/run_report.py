@@ -1,5 +1,6 @@
-"""A report of one run. It reads nothing but the snapshot, so it is the same at any later time and in any clone."""
+"""A report of one run. It holds what the snapshot holds, so it is the same at any later time and in any clone."""
 
+from collections import Counter
 from collections.abc import Callable
 from functools import cache
 
@@ -8,12 +9,14 @@ from msgspec.structs import replace
 from quality_studio.errors import QualityError
 from quality_studio.findings.listed import ListedFinding, distinct, masked
 from quality_studio.formats.layout import is_within, selects
+from quality_studio.formats.run import Run
 from quality_studio.formats.words import Kind
 from quality_studio.reports import excerpts
 from quality_studio.reports.ages import ages_by_severity
-from quality_studio.reports.report import Report, ReportedUnit, ReportState, Selection
+from quality_studio.reports.report import Report, ReportedUnit, ReportState, Section, Selection
 from quality_studio.reports.spending import spend_of_run
 from quality_studio.reports.tallies import LEVEL_ORDER, UnitGroups, assemble
+from quality_studio.runs.finding_words import run_with_words
 from quality_studio.runs.history import stored_run
 from quality_studio.runs.snapshot import OutcomeName, UnitOutcome
 from quality_studio.source.secrets import mask
@@ -31,7 +34,7 @@ _STATES: dict[OutcomeName, ReportState] = {
 
 
 def report_of_run(repository: Repository, name: str, selection: Selection) -> Report:
-    snapshot = stored_run(repository, name)
+    snapshot = run_with_words(repository, stored_run(repository, name))
     levels = [level for level in LEVEL_ORDER if level in snapshot.scope.levels and selection.level in (None, level)]
     if not levels or selection.kind not in (None, snapshot.kind):
         cause = f"The run {snapshot.run_id} is a {snapshot.kind} review at level {', '.join(snapshot.scope.levels)}."
@@ -60,6 +63,8 @@ def report_of_run(repository: Repository, name: str, selection: Selection) -> Re
     if run.state != "done":
         notes.append(f"This run is not done: it is {run.state}. {run.reason or ''}".strip())
     report = assemble(selection, groups, findings, notes)
+    if not selection.paths:  # a snapshot does not say where the units are that it only counts
+        report = replace(report, sections=[_with_unlisted(section, run) for section in report.sections])
     last_day = (run.finished_at or run.created_at)[:10]
     return replace(
         report,
@@ -74,6 +79,17 @@ def report_of_run(repository: Repository, name: str, selection: Selection) -> Re
         resolved=_for_publishing(selection, resolved),
         excerpts=excerpts.quoted(findings),
     )
+
+
+def _with_unlisted(section: Section, run: Run) -> Section:
+    """Adds the units that lack a review and are only counted, so that the coverage does not look whole."""
+    states = Counter(section.states)
+    for counts in run.unlisted:
+        if counts.level == section.level and counts.not_started:
+            states["notStarted"] += counts.not_started
+        if counts.level == section.level:
+            states["unsupported"] += counts.unsupported
+    return replace(section, states=dict(states), units=states.total())
 
 
 def _reported_unit(outcome: UnitOutcome, kind: Kind, mask_reason: Callable[[str], str]) -> ReportedUnit:

@@ -80,6 +80,8 @@ def _why_incomplete(report: Report, kind: Kind) -> list[str]:
         units = sum(section.states.get(state, 0) for section in sections)
         if units:
             reasons.append(f"The {kind} review of {count(units, 'unit')} {words}.")
+    if left_out := wording.left_out_of_run(report):
+        reasons.append(left_out)
     if KIND_SPECS[kind].graded_by_sensors:  # in other kinds, sensors only inform the reviewer
         for sensor in report.unavailable_sensors:
             if sensor.kind == kind:

@@ -84,6 +84,20 @@ def out_of_scope(report: Report) -> list[str]:
     return list(describe_out_of_scope(report.out_of_scope))
 
 
+def left_out_of_run(report: Report) -> str | None:
+    """Returns the sentence on the units that a run only counted, and that its report knows nothing else about."""
+    if report.run is None:
+        return None
+    units: Counter[str] = Counter()
+    for counts in report.run.unlisted:
+        if report.selection.level in (None, counts.level):
+            units.update({"already fresh": counts.fresh, "not started": counts.not_started})
+    if not units.total():
+        return None
+    parts = ", ".join(f"{number:,} {why}" for why, number in units.items() if number)
+    return f"This report lacks the findings of {count(units.total(), 'unit')} that the run did not work on: {parts}."
+
+
 def open_findings(report: Report) -> str:
     if not report.findings:
         return "No open findings are recorded."
@@ -136,6 +150,8 @@ def caveats(report: Report, kind: Kind) -> Iterator[str]:
     for section in report.sections_of(kind):
         if section.fresh < section.units or not section.units:
             yield f"{kind}: {mean(section)} ({states(section) or 'nothing is in scope'})."
+    if left_out := left_out_of_run(report):
+        yield left_out
     for sensor in report.unavailable_sensors:
         if sensor.kind == kind:
             yield f"{unavailable(sensor).rstrip('.')}. {sensor.next_step}"

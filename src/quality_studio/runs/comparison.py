@@ -1,21 +1,31 @@
 """The pinned baseline, and how a run differs from it."""
 
+from collections.abc import Callable
+from contextlib import suppress
+
+from msgspec.structs import replace
+
 from quality_studio.errors import QualityError
 from quality_studio.findings.comparison import UnitFindings, compare_findings, with_fate
 from quality_studio.findings.listed import ListedFinding
 from quality_studio.formats import layout
 from quality_studio.formats.layout import Unit
-from quality_studio.formats.record import Record, Unreadable, read_versioned, to_json
+from quality_studio.formats.record import Record, T, Unreadable, read_versioned
+from quality_studio.formats.run import VERSION
 from quality_studio.formats.words import Kind, Level
+from quality_studio.runs.finding_words import run_with_words, with_words
 from quality_studio.runs.history import show_run
+from quality_studio.runs.journal import ENDED
 from quality_studio.runs.snapshot import Snapshot, UnitOutcome
+from quality_studio.runs.snapshot_file import MAX_BYTES, decode_snapshot, encode_snapshot, portable
+from quality_studio.runs.standing import with_fresh_units
 from quality_studio.system.repository import Repository
 from quality_studio.system.text import decode
 
-_VERSION = 1
-
 
 class _Pin(Record, frozen=True):
+    """All of a pin of version 1, and the start of a later one, which is a snapshot that lists its fresh units too."""
+
     schema_version: int
     run_id: str
 
@@ -37,6 +47,7 @@ class Comparison(Record, frozen=True):
     grades: list[ScoreMove]
     new: list[ListedFinding]
     resolved: list[ListedFinding]
+    unknown: int = 0  # units that were fresh in one of the runs, and whose review of that time is not at hand
 
 
 class Baseline(Record, frozen=True, kw_only=True):
@@ -48,62 +59,106 @@ class Baseline(Record, frozen=True, kw_only=True):
     findings: dict[Unit, list[ListedFinding]]  # for every unit that had a grade
 
 
-def baseline_of(repository: Repository, kind: Kind) -> str | None:
-    """Returns the id of the pinned run of a kind."""
+def _read_pin(repository: Repository, kind: Kind, read: Callable[[str], T]) -> T | None:
     file = layout.baseline_path(kind)
-    data = repository.read_input(file, 10_000)
+    data = repository.read_input(file, MAX_BYTES)
     if data is None:
         return None
     try:
-        return read_versioned(decode(data), _Pin, _VERSION).run_id
+        return read(decode(data))
     except Unreadable as error:
         raise QualityError("bad-snapshot", f"{file} {error}.", "Remove it and pin a run again.") from None
 
 
+def _start_of_pin(text: str) -> _Pin:
+    return read_versioned(text, _Pin, VERSION)
+
+
+def baseline_of(repository: Repository, kind: Kind) -> str | None:
+    """Returns the id of the pinned run of a kind."""
+    start = _read_pin(repository, kind, _start_of_pin)
+    return start.run_id if start else None
+
+
+def _pinned_run(repository: Repository, kind: Kind) -> Snapshot | None:
+    def read(text: str) -> Snapshot:
+        start = _start_of_pin(text)
+        if start.schema_version == 1:
+            return _whole(repository, show_run(repository, start.run_id))
+        return decode_snapshot(text)
+
+    pinned = _read_pin(repository, kind, read)
+    if pinned is None or pinned.state in ENDED:
+        return pinned
+    with suppress(QualityError):  # a run that was resumed since is the baseline with all that it has done
+        run = show_run(repository, pinned.run_id)
+        if (run.finished_at or "") > (pinned.finished_at or ""):
+            return _whole(repository, run)
+    return pinned
+
+
+def _whole(repository: Repository, run: Snapshot) -> Snapshot:
+    return run_with_words(repository, with_fresh_units(repository, run))
+
+
 def load_baseline(repository: Repository, kind: Kind) -> Baseline | None:
     """Returns the pinned baseline of a kind, or None if no run is pinned."""
-    run_id = baseline_of(repository, kind)
-    if run_id is None:
+    run = _pinned_run(repository, kind)
+    if run is None:
         return None
-    run = show_run(repository, run_id)
     if run.kind != kind:
         raise QualityError("no-baseline", f"The pinned run is a {run.kind} run.", "Pin another.")
     return Baseline(
         run_id=run.run_id,
         ended_at=run.finished_at or run.created_at,
         commit=run.commit,
-        findings={unit: outcome.findings for unit, outcome in _graded(run).items()},
+        findings={unit: outcome.findings for unit, outcome in run.graded.items()},
     )
 
 
 def pin(repository: Repository, name: str | None) -> Snapshot:
+    """Stores all that stood in the run's scope when it ended, so that the baseline needs no snapshot."""
     run = show_run(repository, name)
     if not run.finished_at:
         raise QualityError(
             "run-active", f"{run.run_id} is {run.state} and has no snapshot.", "Pin a run that has ended."
         )
     baseline_of(repository, run.kind)  # one from a newer version is not overwritten
-    repository.write(layout.baseline_path(run.kind), to_json(_Pin(_VERSION, run.run_id)))
-    return run
+    whole = _whole(repository, run)
+    repository.write(layout.baseline_path(run.kind), encode_snapshot(portable(repository, whole)))
+    return whole
 
 
 def compare_runs(repository: Repository, name: str | None, baseline_name: str | None = None) -> Comparison:
+    """Compares what stood when each of the runs ended, so it also shows what the runs between them have changed."""
     run = show_run(repository, name)
-    baseline_name = baseline_name or baseline_of(repository, run.kind)
-    if baseline_name is None:
+    if baseline_name and not _is_pinned(repository, baseline_name, run.kind):
+        baseline: Snapshot | None = with_fresh_units(repository, show_run(repository, baseline_name))
+    else:
+        baseline = _pinned_run(repository, run.kind)
+    if baseline is None:
         raise QualityError("no-baseline", f"No {run.kind} run is pinned.", "Pin one with `quality runs pin RUN`.")
-    baseline = show_run(repository, baseline_name)
     if baseline.kind != run.kind:
         raise QualityError(
             "no-baseline", f"A {run.kind} run cannot be compared with a {baseline.kind} run.", "Name another baseline."
         )
-    return compare(baseline, run)
+    run = with_fresh_units(repository, run)
+    result = compare(baseline, run)
+    return replace(
+        result, new=with_words(repository, run, result.new), resolved=with_words(repository, baseline, result.resolved)
+    )
+
+
+def _is_pinned(repository: Repository, run_id: str, kind: Kind) -> bool:
+    with suppress(QualityError):  # a broken pin is no reason not to compare with another run
+        return baseline_of(repository, kind) == run_id
+    return False
 
 
 def compare(baseline: Snapshot, run: Snapshot) -> Comparison:
     """Compares the units that have a grade. Nothing is resolved in a unit that the run has none for."""
-    before = _graded(baseline)
-    after = _graded(run)
+    before = baseline.graded
+    after = run.graded
     units = []
     grades = []
     compared = 0
@@ -133,11 +188,8 @@ def compare(baseline: Snapshot, run: Snapshot) -> Comparison:
         grades=grades,
         new=[finding for finding in _once_each(with_fate(changes, "new")) if finding.counts],
         resolved=_once_each(with_fate(changes, "resolved")),
+        unknown=max(baseline.unlisted_fresh, run.unlisted_fresh),
     )
-
-
-def _graded(run: Snapshot) -> dict[Unit, UnitOutcome]:
-    return {outcome.unit: outcome for outcome in run.units if outcome.score is not None}
 
 
 def _unit_findings(unit: Unit, kind: Kind, old: UnitOutcome | None, new: UnitOutcome | None) -> UnitFindings:

@@ -1,26 +1,27 @@
 """Past and present runs: this machine's from the journal, everyone's from their snapshots."""
 
+from collections.abc import Iterator
 from contextlib import closing, suppress
 
 from msgspec.structs import asdict, replace
 
 from quality_studio.calls.call_log import PaidAnswer
 from quality_studio.errors import QualityError
-from quality_studio.findings.listed import without_quote
 from quality_studio.formats import layout
-from quality_studio.formats.record import T, Unreadable, read_versioned, timestamp, to_json
+from quality_studio.formats.record import Unreadable, read_versioned, timestamp
 from quality_studio.formats.run import VERSION, Run, RunState
+from quality_studio.formats.words import Kind
 from quality_studio.runs.journal import Journal, NotInJournal
-from quality_studio.runs.snapshot import Snapshot
+from quality_studio.runs.snapshot import Snapshot, UnitOutcome
+from quality_studio.runs.snapshot_file import MAX_BYTES, decode_snapshot, encode_snapshot, portable, shortened
 from quality_studio.system.atomic import sweep_drafts
 from quality_studio.system.repository import Repository
-from quality_studio.system.text import decode, without_folders
+from quality_studio.system.text import decode
 
-_MAX_BYTES = 1_000_000_000
-_ENDED_IN_JOURNAL = 3  # each holds an outcome for every unit in its scope; earlier runs are known by their snapshots
+_ENDED_IN_JOURNAL = 3  # earlier runs are known by their snapshots
 
 
-def _snapshot_path(run_id: str) -> str:
+def snapshot_path(run_id: str) -> str:
     return f"{layout.SNAPSHOTS}/{run_id}.json"
 
 
@@ -30,19 +31,23 @@ def _from_journal(journal: Journal, run: Run) -> Snapshot:
         if unit.outcome == "running" and run.state != "running":
             unit = replace(unit, outcome="notStarted")
         units.append(unit)
-    units.sort(key=lambda unit: (unit.path, unit.level, unit.symbol or ""))
+    units.sort(key=UnitOutcome.order)
     return Snapshot(**asdict(run), units=units)
 
 
 def end_run(repository: Repository, journal: Journal, run_id: str, state: RunState, reason: str | None) -> Snapshot:
-    """Ends a run whose lock the caller holds. The snapshot is written first, so that no run has ended without one."""
+    """Ends a run whose lock the caller holds. The snapshot is written first, so that no run has ended without one.
+
+    A run that had nothing to do gets none, unless it has to replace that of its pause.
+    """
     run = replace(journal.run(run_id, own=True), state=state, reason=reason, finished_at=timestamp())
     options = journal.options(run_id)
     snapshot = _from_journal(journal, journal.totalled(run))
-    path = _snapshot_path(run_id)
+    path = snapshot_path(run_id)
     try:
-        sweep_drafts(repository.writable(path))
-        repository.write(path, to_json(_portable_snapshot(repository, snapshot)))
+        if not snapshot.had_nothing_to_do or run_id in _snapshot_ids(repository):
+            sweep_drafts(repository.writable(path))
+            repository.write(path, encode_snapshot(shortened(portable(repository, snapshot))))
     except (OSError, QualityError) as error:
         cause = journal.database.note_failed_write(error)
         reason = f"{reason or ''} Its snapshot could not be written: {cause}".strip()
@@ -54,29 +59,15 @@ def end_run(repository: Repository, journal: Journal, run_id: str, state: RunSta
 
 
 def _prune(repository: Repository, journal: Journal, keep: str) -> None:
-    """Removes from the journal the older ended runs that have a snapshot and nothing left to write."""
+    """Removes the older ended runs from the journal, if they have nothing left to write and lack no snapshot."""
     old_runs = set(journal.ended()[_ENDED_IN_JOURNAL:])
     with_snapshot = old_runs.intersection(_snapshot_ids(repository))
-    journal.forget(with_snapshot - {keep, *journal.runs_with_leftovers()})
-
-
-def _portable_snapshot(repository: Repository, snapshot: Snapshot) -> Snapshot:
-    """Returns the snapshot without source text, and without the folders of this machine that errors name."""
-    units = []
-    for unit in snapshot.units:
-        if unit.findings or unit.resolved:
-            findings = [without_quote(finding) for finding in unit.findings]
-            unit = replace(unit, findings=findings, resolved=[without_quote(finding) for finding in unit.resolved])
-        if unit.reason:
-            unit = replace(unit, reason=_portable_text(repository, unit.reason))
-        units.append(unit)
-    if snapshot.reason:
-        snapshot = replace(snapshot, reason=_portable_text(repository, snapshot.reason))
-    return replace(snapshot, units=units)
-
-
-def _portable_text(repository: Repository, text: str) -> str:
-    return without_folders(text.replace(repository.prefix, ""))
+    idle = set()
+    for run_id in old_runs - with_snapshot:
+        with suppress(NotInJournal):
+            if journal.run(run_id).had_nothing_to_do:
+                idle.add(run_id)
+    journal.forget((with_snapshot | idle) - {keep, *journal.runs_with_leftovers()})
 
 
 def _snapshot_ids(repository: Repository) -> list[str]:
@@ -90,9 +81,30 @@ def _all_ids(repository: Repository, journal: Journal) -> list[str]:
     return sorted({*journal.run_ids(), *_snapshot_ids(repository)}, reverse=True)
 
 
-def _read_snapshot(repository: Repository, run_id: str, record: type[T]) -> T:
-    data = repository.read(_snapshot_path(run_id), _MAX_BYTES) or b""
-    return read_versioned(decode(data), record, VERSION)
+def _snapshot_text(repository: Repository, run_id: str) -> str:
+    return decode(repository.read(snapshot_path(run_id), MAX_BYTES) or b"")
+
+
+def snapshots_after(repository: Repository, run: Run) -> Iterator[Snapshot]:
+    """Yields the readable snapshots of the later runs of this kind, oldest first."""
+    run_ids = [run_id for run_id in _snapshot_ids(repository) if run_id > run.run_id]
+    return _snapshots(repository, sorted(run_ids), run.kind)
+
+
+def snapshots_before(repository: Repository, run: Run) -> Iterator[Snapshot]:
+    """Yields the readable snapshots of the earlier runs of this kind, newest first."""
+    run_ids = [run_id for run_id in _snapshot_ids(repository) if run_id < run.run_id]
+    return _snapshots(repository, sorted(run_ids, reverse=True), run.kind)
+
+
+def _snapshots(repository: Repository, run_ids: list[str], kind: Kind) -> Iterator[Snapshot]:
+    for run_id in run_ids:
+        try:
+            snapshot = decode_snapshot(_snapshot_text(repository, run_id))
+        except Unreadable:
+            continue
+        if snapshot.kind == kind:
+            yield snapshot
 
 
 def list_runs(repository: Repository, limit: int | None = None) -> list[Run]:
@@ -104,7 +116,7 @@ def list_runs(repository: Repository, limit: int | None = None) -> list[Run]:
                 runs.append(journal.run(run_id))
             except NotInJournal:
                 with suppress(Unreadable):
-                    runs.append(_read_snapshot(repository, run_id, Run))
+                    runs.append(read_versioned(_snapshot_text(repository, run_id), Run, VERSION))
     return runs
 
 
@@ -124,7 +136,10 @@ def find_run(repository: Repository, name: str | None) -> str:
 
 
 def show_run(repository: Repository, name: str | None) -> Snapshot:
-    """Returns a run with its units: from the journal if it is there, else from its snapshot."""
+    """Returns a run with its units: from the journal if it is there, else from its snapshot.
+
+    The findings of a snapshot lack their description and fix: see `runs/finding_words.py`.
+    """
     run_id = find_run(repository, name)
     with closing(Journal(repository)) as journal, suppress(NotInJournal):
         snapshot = _from_journal(journal, journal.run(run_id))
@@ -143,9 +158,9 @@ def stored_run(repository: Repository, name: str) -> Snapshot:
 
 def _require_snapshot(repository: Repository, run_id: str) -> Snapshot:
     try:
-        return _read_snapshot(repository, run_id, Snapshot)
+        return decode_snapshot(_snapshot_text(repository, run_id))
     except Unreadable as error:
-        raise QualityError("bad-snapshot", f"{_snapshot_path(run_id)} {error}.", "Restore it from git.") from None
+        raise QualityError("bad-snapshot", f"{snapshot_path(run_id)} {error}.", "Restore it from git.") from None
 
 
 def unreadable_replies(repository: Repository, name: str | None) -> list[PaidAnswer]:

@@ -1,5 +1,6 @@
 """The durable queue: runs, their units and their calls, in SQLite outside the working tree.
 
+A unit that is fresh when its run begins has no row: the run counts it.
 Every process that works on a repository shares it. A run is alive for as long as a process holds its lock file.
 Each change of what is asked of a run checks and writes in one transaction, so that no request undoes another.
 A run that one version paused may be resumed by the next, so the stored records may only gain fields with defaults.
@@ -154,7 +155,7 @@ class Journal:
             units["notStarted"] += units.pop("running", 0)
         counts = Counts(
             reviewed=units["reviewed"],
-            skipped_fresh=units["skippedFresh"] + units["carried"],
+            skipped_fresh=units["skippedFresh"] + units["carried"] + run.unlisted_fresh,
             failed=units["failed"],
             not_started=units["notStarted"],
             running=units["running"],

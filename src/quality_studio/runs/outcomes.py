@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from quality_studio.findings.comparison import UnitFindings, compare_findings, with_fate
-from quality_studio.findings.listed import ListedFinding, list_as_recorded, list_finding
+from quality_studio.findings.listed import ListedFinding, list_as_recorded, list_finding, without_quote
 from quality_studio.formats.kinds import KIND_SPECS
 from quality_studio.formats.layout import Unit, sidecar_path
 from quality_studio.formats.review import Review
@@ -57,7 +57,16 @@ def reviewed_outcome(state: WorkingState, review: Review, subject: Subject) -> U
     )
     changes = compare_findings([findings])
     new = [finding.fingerprint for finding in with_fate(changes, "new")]
-    return replace(outcome, new=new, resolved=with_fate(changes, "resolved"))
+    reworded = []
+    for change in changes:
+        if change.before and _words(change.before) != _words(change.finding):
+            reworded.append(change.before)
+    return replace(outcome, new=new, resolved=with_fate(changes, "resolved"), reworded=reworded)
+
+
+def _words(finding: ListedFinding) -> tuple[str, str]:
+    stored = without_quote(finding)
+    return stored.description, stored.recommendation
 
 
 def fresh_outcomes(state: WorkingState, units: Iterable[Unit], kind: Kind) -> list[UnitOutcome]:

@@ -82,3 +82,9 @@ class Plan:
     @property
     def jobs(self) -> list[Job]:
         return [*self.reviews, *self.verifications]
+
+    @property
+    def left_alone(self) -> list[Unit]:
+        """The fresh units that are not to be verified either."""
+        to_verify = {job.unit for job in self.verifications}
+        return [unit for unit in self.fresh if unit not in to_verify]

@@ -28,7 +28,7 @@ def follow_renames(state: WorkingState, journal: Journal, run: Run, units: list[
     """Puts the successor of each renamed unit in its place.
 
     If a unit that still needs its review has gone and has no known successor, it may have been renamed and rewritten.
-    So the units that are new in the run's scope are added then.
+    So the other units in the run's scope that are not fresh are added then.
     """
     hierarchy = state.hierarchy
     hierarchy.load_functions({unit.path for unit in units if unit.symbol})
@@ -50,7 +50,7 @@ def follow_renames(state: WorkingState, journal: Journal, run: Run, units: list[
     if levels_with_lost_work:
         in_scope = _in_scope_today(state, run, new_paths.values())
         for unit in in_scope:
-            if unit.level in levels_with_lost_work:
+            if unit.level in levels_with_lost_work and state.status(unit, run.kind).state != "fresh":
                 added.append(unit)
     today = [unit for unit in units if unit not in old_names]
     known = set(outcomes)

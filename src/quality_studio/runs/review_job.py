@@ -194,7 +194,7 @@ def _reviewer_of(shares: list[CallShare], run_id: str) -> Reviewer:
         agent=last.cli_type,
         model=last.model,
         run_id=run_id,
-        requested_model=last.requested_model,
+        requested_model=last.requested_model if last.requested_model != last.model else None,
         requested_thinking_level=thinking,
         usage=token_usage,
     )

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from collections import Counter
 from contextlib import closing
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from quality_studio.calls.pace import Stop
 from quality_studio.errors import QualityError
 from quality_studio.formats.kinds import KIND_SPECS
 from quality_studio.formats.record import timestamp
-from quality_studio.formats.run import Run, RunRoute, RunScope
+from quality_studio.formats.run import Run, RunRoute, RunScope, Unlisted
 from quality_studio.runs.history import end_run, show_run
 from quality_studio.runs.journal import ENDED, Journal
 from quality_studio.runs.options import Options
@@ -70,6 +71,7 @@ def _open_run(proposal: Proposal) -> Run:
             proposal.resumes, state="running", reason=None, finished_at=None, cap=estimate.cap, routes=routes
         )
     now = datetime.now(UTC)
+    left_alone = Counter(unit.level for unit in proposal.planned.plan.left_alone)
     return Run(
         run_id=f"{now:%Y%m%d-%H%M%S}-{now.microsecond // 1000:03}{os.urandom(2).hex()}",
         state="running",
@@ -81,6 +83,7 @@ def _open_run(proposal: Proposal) -> Run:
         routes=estimate.routes,
         cap=estimate.cap,
         estimate=estimate.expected,
+        unlisted=[Unlisted(level, fresh=units) for level, units in left_alone.items()],
     )
 
 
@@ -127,7 +130,8 @@ def _run_locked(proposal: Proposal, journal: Journal, run: Run, observer: Observ
     set_aside_ignored(planned.state)
     if KIND_SPECS[run.kind].uses_boundaries:
         write_inventory(repository, planned.sensors.boundaries)
-    journal.save(run, _options_to_store(proposal), do_what_needs_no_call(planned, journal, run))
+    outcomes = do_what_needs_no_call(planned, journal, run, is_new=proposal.resumes is None)
+    journal.save(run, _options_to_store(proposal), outcomes)
     journal.drop(run, proposal.old_names)
     journal.note_hashes(run, hashes_to_read(planned))
     journal.calls.reassign(proposal.new_keys)

@@ -53,8 +53,11 @@ def hashes_to_read(planned: PlannedReview) -> dict[str, str]:
     return hashes
 
 
-def do_what_needs_no_call(planned: PlannedReview, journal: Journal, run: Run) -> list[UnitOutcome]:
-    """Writes the carried and the renewed reviews, and returns the first outcome of each planned unit."""
+def do_what_needs_no_call(planned: PlannedReview, journal: Journal, run: Run, *, is_new: bool) -> list[UnitOutcome]:
+    """Writes the carried and the renewed reviews, and returns the first outcome of each unit that the run lists.
+
+    A new run only counts the units that it leaves alone. A later plan is made of listed units, which stay listed.
+    """
     state = planned.state
     plan = planned.plan
     outcomes = []
@@ -78,7 +81,10 @@ def do_what_needs_no_call(planned: PlannedReview, journal: Journal, run: Run) ->
     for unit, reason in plan.unsupported.items():
         outcomes.append(bare_outcome(unit, "unsupported", reason))
     done_by_this_run = {outcome.unit for outcome in journal.outcomes(run.run_id, "reviewed", "carried")}
-    return outcomes + fresh_outcomes(state, [unit for unit in plan.fresh if unit not in done_by_this_run], run.kind)
+    listed = set(plan.fresh) - done_by_this_run
+    if is_new:
+        listed.difference_update(plan.left_alone)
+    return outcomes + fresh_outcomes(state, sorted(listed, key=lambda unit: unit.label), run.kind)
 
 
 async def make_calls(
@@ -182,7 +188,7 @@ def _plan_again(planned: PlannedReview, journal: Journal, run: Run, begun_at: st
         remainder=Remainder(today.units, begun_at),
         sensors=planned.sensors,
     )
-    journal.record(run, do_what_needs_no_call(planned, journal, run))
+    journal.record(run, do_what_needs_no_call(planned, journal, run, is_new=False))
     journal.drop(run, today.old_names)
     journal.note_hashes(run, hashes_to_read(planned))
     return subtract_paid_work(planned, journal.calls, run.routes).planned

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from functools import cached_property
 
 from quality_studio.formats.boundary import Boundary
-from quality_studio.formats.evidence import CAPS, UNKNOWN_VERSION, Evidence, Provenance
+from quality_studio.formats.evidence import CAPS, UNKNOWN_VERSION, Evidence, provenance_of
 from quality_studio.formats.finding import Finding
 from quality_studio.formats.kinds import KIND_SPECS
 from quality_studio.formats.layout import Unit
@@ -124,19 +124,11 @@ class SensorResults:
         suppressed = 0
         if self._lines(unit) is None:  # they are counted by file, so a function has no figure
             suppressed = sum(result.scan.suppressed.get(path, 0) for path in paths)
-        provenance = Provenance(
-            sensor_id=result.id,
-            sensor_version=version,
-            scope="repository" if unit.level == "project" else "path",
-            target=unit.path,
-            scanned_at=result.scanned_at,
-            tool_versions={result.id: version},
-        )
         return Evidence(
             available=not reason,
             unavailable_reason=reason,
             findings=findings,
-            provenance=provenance,
+            provenance=provenance_of(result.id, version, unit, result.scanned_at),
             suppressed_findings=suppressed or None,
         )
 

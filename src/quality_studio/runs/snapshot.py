@@ -1,4 +1,4 @@
-"""The snapshot that a run leaves: the run, and what became of each of its units."""
+"""The snapshot that a run leaves: the run, and what became of the units that it worked on."""
 
 from typing import Literal
 
@@ -24,6 +24,7 @@ class UnitOutcome(SparseRecord, frozen=True):
     findings: list[ListedFinding] = []
     new: list[str] = []  # the fingerprints that this run brought
     resolved: list[ListedFinding] = []
+    reworded: list[ListedFinding] = []  # the earlier form of the findings that this run put in other words
     renamed_from: str | None = None
     cap: str | None = None  # how a sensor verdict limits its score; `reason` says that too, with the agent's score
     checked_by: list[str] | None = None  # the sensors that checked it, in a kind that sensors grade
@@ -33,6 +34,10 @@ class UnitOutcome(SparseRecord, frozen=True):
     @property
     def unit(self) -> Unit:
         return Unit(self.level, self.path, self.symbol)
+
+    def order(self) -> tuple[str, str, str]:
+        """The key by which a run's units are sorted."""
+        return self.path, self.level, self.symbol or ""
 
     @property
     def counting_findings(self) -> list[ListedFinding]:
@@ -46,6 +51,10 @@ class UnitOutcome(SparseRecord, frozen=True):
 
 class Snapshot(Run, frozen=True, kw_only=True):
     units: list[UnitOutcome]
+
+    @property
+    def graded(self) -> dict[Unit, UnitOutcome]:
+        return {outcome.unit: outcome for outcome in self.units if outcome.score is not None}
 
     @property
     def run(self) -> Run:

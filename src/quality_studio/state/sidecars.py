@@ -7,8 +7,9 @@ from contextlib import suppress
 import msgspec
 
 from quality_studio.formats import layout
-from quality_studio.formats.record import Unreadable, conflict_sides, to_json
+from quality_studio.formats.record import Unreadable, conflict_sides
 from quality_studio.formats.review import MAX_BYTES, Review, foreign_extensions, read_review
+from quality_studio.formats.sidecar import encode_review
 from quality_studio.state.summaries import BrokenSidecar, ReviewIndex, ReviewSummary, summary_of
 from quality_studio.system import git
 from quality_studio.system.repository import Repository
@@ -127,6 +128,4 @@ class WorkingSidecars:
         if earlier_file:
             with suppress(Unreadable, msgspec.DecodeError, RecursionError):
                 extensions = foreign_extensions(self._text(earlier_file))
-        if extensions:
-            return to_json(msgspec.to_builtins(review) | extensions)
-        return to_json(review)
+        return encode_review(review, extensions)

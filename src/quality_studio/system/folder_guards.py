@@ -1,4 +1,4 @@
-"""The files that keep a `.quality` folder out of `npm pack` and `git archive`."""
+"""The files that keep a `.quality` folder out of `npm pack` and `git archive`, and fold it in a forge's diff."""
 
 from pathlib import Path
 
@@ -7,15 +7,11 @@ from quality_studio.system.atomic import write_atomically
 from quality_studio.system.text import decode
 
 GUARD_FILES = (".npmignore", ".gitattributes")
-_ATTRIBUTES = ("* export-ignore", "* text=auto eol=lf", "reviews/** linguist-generated")
-# Triage decisions, guidelines and scope.json are written by people, so forges keep showing their diffs.
-_ROOT_ATTRIBUTES = (
-    "boundaries/** linguist-generated",
-    "changes/** linguist-generated",
-    "reports/** linguist-generated",
-    "usage/** linguist-generated",
-    "usage/*.jsonl merge=union",
-)
+_ATTRIBUTES = ("* export-ignore", "* text=auto eol=lf")
+_ROOT_ATTRIBUTES = ("usage/*.jsonl merge=union",)
+# Decisions, guidelines, settings and scope.json are written by people, so forges keep showing their diffs.
+_FOLDED = ("reviews",)
+_FOLDED_IN_ROOT = ("boundaries", "changes", "reports", "usage")
 
 
 def guard_folder(folder: Path, *, root: bool = False) -> None:
@@ -24,8 +20,12 @@ def guard_folder(folder: Path, *, root: bool = False) -> None:
     `root` is for the one at the top of the repository. The caller must check that no folder above is a link.
     """
     attributes = list(_ATTRIBUTES)
+    folded = list(_FOLDED)
     if root:
         attributes.extend(_ROOT_ATTRIBUTES)
+        folded.extend(_FOLDED_IN_ROOT)
+    for name in folded:
+        attributes += [f"{name}/** linguist-generated", f"{name}/** gitlab-generated"]
     guards = {folder / ".npmignore": ["*"], folder / ".gitattributes": attributes}
     for path in (folder, *guards):
         if path.is_symlink():

@@ -1118,6 +1118,54 @@ export interface components {
             report: string;
             outdated: boolean;
         };
+        /** ListedFinding */
+        ListedFinding: {
+            fingerprint: string;
+            path: string;
+            line: number | null;
+            endLine?: number | null;
+            cell?: components["schemas"]["CellPlace"] | null;
+            /** @enum {string} */
+            severity: "critical" | "high" | "medium" | "low" | "info";
+            title: string;
+            /** @enum {string} */
+            state: "open" | "accepted" | "waived" | "false-positive";
+            /** @enum {string} */
+            kind: "code" | "security" | "performance";
+            /** @enum {string} */
+            level: "project" | "module" | "namespace" | "file" | "function";
+            symbol?: string | null;
+            aspect: string;
+            ruleId: string;
+            quote?: string | null;
+            description: string;
+            recommendation: string;
+            /** @default false */
+            fromEarlierVersion?: boolean;
+            /** @default false */
+            unverified?: boolean;
+            /** @default false */
+            toRecheck?: boolean;
+            restsOn?: string[];
+            /** @default false */
+            otherFileChanged?: boolean;
+            /** @default false */
+            codeGone?: boolean;
+            /** @default false */
+            wasThereBefore?: boolean;
+            claim?: string | null;
+            firstSeen?: string | null;
+            /** @default false */
+            mayBeOlder?: boolean;
+            /** @enum {null|string} */
+            verdict?: "upheld" | "refuted" | null;
+            verdictReason?: string | null;
+            /** @enum {null|string} */
+            reviewerSeverity?: "critical" | "high" | "medium" | "low" | "info" | null;
+            triageNote?: string | null;
+            until?: string | null;
+            sensor?: string | null;
+        };
         /** ModelRow */
         ModelRow: {
             model: string;
@@ -1343,7 +1391,7 @@ export interface components {
         Run: {
             /** @default quality-studio/run-snapshot */
             schema?: string;
-            /** @default 1 */
+            /** @default 2 */
             schemaVersion?: number;
             runId: string;
             /** @enum {string} */
@@ -1360,6 +1408,7 @@ export interface components {
             cap: components["schemas"]["Cap"];
             estimate: components["schemas"]["Expected"];
             counts?: components["schemas"]["Counts"];
+            unlisted?: components["schemas"]["Unlisted"][];
             /** @default 0 */
             operations?: number;
             usage?: components["schemas"]["Usage"];
@@ -1573,6 +1622,8 @@ export interface components {
             grades: components["schemas"]["ScoreMove"][];
             new: components["schemas"]["ShownFinding"][];
             resolved: components["schemas"]["ShownFinding"][];
+            /** @default 0 */
+            unknown?: number;
         };
         /** ShownDelta */
         ShownDelta: {
@@ -1659,6 +1710,7 @@ export interface components {
                 [key: string]: string;
             };
             new?: string[];
+            reworded?: components["schemas"]["ListedFinding"][];
             renamedFrom?: string | null;
             cap?: string | null;
             checkedBy?: string[] | null;
@@ -1794,6 +1846,17 @@ export interface components {
                 [key: string]: components["schemas"]["ReviewView"];
             };
             findings: components["schemas"]["ShownFinding"][];
+        };
+        /** Unlisted */
+        Unlisted: {
+            /** @enum {string} */
+            level: "project" | "module" | "namespace" | "file" | "function";
+            /** @default 0 */
+            fresh?: number;
+            /** @default 0 */
+            notStarted?: number;
+            /** @default 0 */
+            unsupported?: number;
         };
         /** UnmatchedPattern */
         UnmatchedPattern: {

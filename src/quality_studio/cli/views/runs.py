@@ -61,6 +61,8 @@ def show_ending(run: Snapshot, root: Path | None = None) -> None:
         say(spent_text(run) + ".")
     if run.reason:
         say(run.reason)
+    if run.had_nothing_to_do:
+        say("There was nothing to review, so the run left no snapshot.")
     _show_units_with_outcome(run, "failed")
     _show_units_with_outcome(run, "unsupported")
     _show_worst_findings(run)
@@ -91,7 +93,7 @@ def _counting_findings(run: Snapshot) -> dict[str, ListedFinding]:
 
 
 def _show_worst_findings(run: Snapshot) -> None:
-    graded = run.counts.reviewed + run.counts.skipped_fresh
+    graded = run.counts.reviewed + run.counts.skipped_fresh - run.unlisted_fresh
     if not graded:
         return
     findings = _counting_findings(run)
@@ -105,7 +107,10 @@ def _show_worst_findings(run: Snapshot) -> None:
     details = ""
     if new or resolved:
         details += f" ({len(new):,} new, {len(resolved):,} resolved)"
-    details += f" in {count(graded, 'unit')}"
+    if run.unlisted_fresh:
+        details += f" in the {count(graded, 'unit')} that it worked on"
+    else:
+        details += f" in {count(graded, 'unit')}"
     if graded < len(run.units):
         details += f"; nothing is known of the other {len(run.units) - graded:,}"
     say()
@@ -158,7 +163,9 @@ def _next_steps(run: Snapshot, repository: str) -> Iterator[str]:
         yield "Start the review again to do what is left: it skips what is fresh."
     if any(outcome.unreadable for outcome in run.units):
         yield f"`quality runs show {this_run} --replies` prints the answers that could not be read."
-    if _counting_findings(run):
+    if run.unlisted_fresh:
+        yield f"`{findings_command}` shows all findings, those of the fresh units too."
+    elif _counting_findings(run):
         yield f"`{findings_command}` shows each finding with its code and its fix."
     if run.counts.reviewed or run.counts.carried:
         yield f"Commit {folders}, so that every clone has this review."
@@ -213,6 +220,16 @@ def show_replies(replies: list[PaidAnswer]) -> None:
         say("The journal holds no unreadable reply of this run.")
 
 
+def show_pinned(run: Snapshot) -> None:
+    say(f"{run.run_id} is the {run.kind} baseline.")
+    _show_unknown(run.unlisted_fresh)
+
+
+def _show_unknown(units: int) -> None:
+    if units:
+        say(f"Left out: {count(units, 'unit')} that had a fresh review then, of which this clone has no record.")
+
+
 def show_comparison(result: Comparison) -> None:
     say(bold(f"{result.run_id} against {result.baseline}"), f": {count(result.compared, 'unit')} graded in both.")
     if result.only_in_baseline:
@@ -221,6 +238,7 @@ def show_comparison(result: Comparison) -> None:
         )
     if result.only_in_run:
         say(f"{result.only_in_run:,} more have a grade only in this run; their findings count as new.")
+    _show_unknown(result.unknown)
     say(bold(count(len(result.grades), "grade move")))
     rows = []
     for move in sorted(result.grades, key=lambda move: move.after - move.before):

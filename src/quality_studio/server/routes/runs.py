@@ -9,6 +9,7 @@ from quality_studio.formats.record import Record
 from quality_studio.formats.run import Run
 from quality_studio.formats.words import KINDS, Kind
 from quality_studio.runs import comparison, history, steering
+from quality_studio.runs.finding_words import run_with_words
 from quality_studio.runs.journal import Journal
 from quality_studio.runs.snapshot import OutcomeName
 from quality_studio.server import launch
@@ -39,7 +40,7 @@ class RunView(Record, frozen=True):
     in_journal: bool  # else only its snapshot is here, and it cannot be steered
     total: int
     offset: int
-    units: list[ShownOutcome]  # running ones first, and fresh ones last
+    units: list[ShownOutcome]  # running ones first; `run.unlisted` counts those that are left out
 
 
 def _with_checked_paths(studio: Studio, request: RunRequest) -> RunRequest:
@@ -80,13 +81,14 @@ def run(studio: Studio, run_id: str, offset: Offset = 0, limit: Limit = 200) -> 
     pausing = snapshot.state == "running" and steering.is_pausing(studio.repository, snapshot.run_id)
     with closing(Journal(studio.repository)) as journal:
         in_journal = snapshot.run_id in journal.run_ids()
+    page = run_with_words(studio.repository, replace(snapshot, units=units[offset : offset + limit]))
     return RunView(
         run=snapshot.run,
         pausing=pausing,
         in_journal=in_journal,
         total=len(units),
         offset=offset,
-        units=[shown_outcome(unit) for unit in units[offset : offset + limit]],
+        units=[shown_outcome(unit) for unit in page.units],
     )
 
 

@@ -49,7 +49,7 @@ function Differences({ run, baseline }: { run: Run; baseline: string }) {
   const params = { path: { run_id: run.runId }, query: { baseline } };
   return (
     <Query of={api.useQuery("get", "/api/runs/{run_id}/compare", { params })}>
-      {({ compared, grades, new: added, resolved, onlyInBaseline, onlyInRun }) => (
+      {({ compared, grades, new: added, resolved, onlyInBaseline, onlyInRun, unknown = 0 }) => (
         <>
           <Card>
             <Figures
@@ -71,6 +71,12 @@ function Differences({ run, baseline }: { run: Run; baseline: string }) {
           {onlyInRun > 0 && (
             <Notice>
               {plural(onlyInRun, "unit has", "units have")} a grade only in this run. Findings there count as new.
+            </Notice>
+          )}
+          {unknown > 0 && (
+            <Notice>
+              Left out: {plural(unknown, "unit", "units")} that had a fresh review then, of which this clone has no
+              record.
             </Notice>
           )}
           <GradeMoves moves={grades.map((move) => ({ ...move, kind: run.kind }))} />

@@ -1,6 +1,6 @@
 import { Ban, Check, CircleAlert, CircleDashed, LoaderCircle, Minus } from "lucide-react";
 import type { Schemas } from "@/api/client";
-import { formatSeen } from "@/lib/format";
+import { formatSeen, plural } from "@/lib/format";
 import type { Kind } from "@/lib/words";
 import { Badge, Card, EmptyState, Grade, PAGE, Pager, Prose, Table, type Column } from "@/ui";
 import { UnitLink } from "@/views/parts";
@@ -88,7 +88,11 @@ function columns(kind: Kind, live: boolean): Column<Outcome>[] {
 
 export function Units({ view, onPage }: { view: Schemas["RunView"]; onPage: (page: number) => void }) {
   const { run, units, offset, total } = view;
-  if (!total) return <EmptyState title="No unit was in scope" />;
+  const unlisted = (run.unlisted ?? []).reduce(
+    (sum, { fresh = 0, notStarted = 0, unsupported = 0 }) => sum + fresh + notStarted + unsupported,
+    0,
+  );
+  if (!total) return <EmptyState title={unlisted ? "There was nothing to review" : "No unit was in scope"} />;
   return (
     <Card flush>
       <Table
@@ -97,6 +101,11 @@ export function Units({ view, onPage }: { view: Schemas["RunView"]; onPage: (pag
         rows={units}
         rowKey={(unit) => JSON.stringify([unit.level, unit.path, unit.symbol])}
       />
+      {unlisted > 0 && (
+        <div className="table-foot muted small">
+          Not listed: {plural(unlisted, "unit", "units")} that the run did not work on.
+        </div>
+      )}
       {total > PAGE && (
         <div className="table-foot">
           <Pager page={offset / PAGE} total={total} onPage={onPage} />
