@@ -28,7 +28,7 @@ class Account:
 class Budget:
     def __init__(self, cap: Cap, spent: Amount) -> None:
         self.cap = cap
-        self._spent = spent
+        self.spent = spent
         self._reserved: dict[Account, Amount] = {}
 
     @property
@@ -44,7 +44,7 @@ class Budget:
         """Sets what is reserved for an account, unless that would not fit. Returns whether it did."""
         if self.limited and amount != Amount():  # work that is paid for goes on even when the cap is passed
             others = [reserved for other, reserved in self._reserved.items() if other is not account]
-            if not self._fits(total([self._spent, amount, *others])):
+            if not self._fits(total([self.spent, amount, *others])):
                 return False
         self._reserved[account] = amount
         return True
@@ -61,7 +61,7 @@ class Budget:
         """Replaces what was reserved for one of the account's calls by what it was charged."""
         before = self._reserved[account]
         self._reserved[account] = Amount(max(0, before.tokens - reserved.tokens), max(0, before.usd - reserved.usd))
-        self._spent = total([self._spent, charged])
+        self.spent = total([self.spent, charged])
 
 
 def total(amounts: Iterable[Amount]) -> Amount:

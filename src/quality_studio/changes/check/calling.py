@@ -11,7 +11,6 @@ from filelock import FileLock
 from quality_studio.agents.contract import Agent
 from quality_studio.calls.budget import Budget
 from quality_studio.calls.caller import Caller
-from quality_studio.calls.forecast import Amount
 from quality_studio.calls.pace import Pace
 from quality_studio.changes.check.proposal import CheckProposal
 from quality_studio.formats.layout import Unit
@@ -47,7 +46,7 @@ def check_lock(repository: Repository) -> FileLock:
     return FileLock(repository.cache / "check.lock")
 
 
-def make_calls(proposal: CheckProposal, on_outcome: OnOutcome) -> Answers:
+def make_calls(proposal: CheckProposal, budget: Budget, on_outcome: OnOutcome) -> Answers:
     """Calling it is consent. Ctrl-C keeps what was finished, and returns."""
     answers = Answers()
     agent = proposal.choice.agent
@@ -60,7 +59,7 @@ def make_calls(proposal: CheckProposal, on_outcome: OnOutcome) -> Answers:
     with closing(Journal(proposal.state.repository)) as journal, journal.lock(run_id):
         store = _CheckStore(proposal, journal, run_id, answers)
         try:
-            answers.why_stopped = asyncio.run(_run(proposal, agent, journal, store, on_outcome))
+            answers.why_stopped = asyncio.run(_run(proposal, agent, budget, journal, store, on_outcome))
         except KeyboardInterrupt:
             answers.why_stopped = "It was interrupted."
             answers.interrupted = True
@@ -70,7 +69,7 @@ def make_calls(proposal: CheckProposal, on_outcome: OnOutcome) -> Answers:
 
 
 async def _run(
-    proposal: CheckProposal, agent: Agent, journal: Journal, store: ReviewStore, on_outcome: OnOutcome
+    proposal: CheckProposal, agent: Agent, budget: Budget, journal: Journal, store: ReviewStore, on_outcome: OnOutcome
 ) -> str | None:
     """Returns why work was left undone, if any was."""
     planned = proposal.planned
@@ -78,7 +77,7 @@ async def _run(
         repository=proposal.state.repository,
         log=journal.calls,
         agent=agent,
-        budget=Budget(proposal.estimate.cap, Amount()),
+        budget=budget,
         forecast=proposal.forecast,
         pace=Pace(proposal.choice.parallel_calls),
         run_id=store.run_id,

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from msgspec.structs import asdict, replace
 
+from quality_studio.calls.budget import Budget
+from quality_studio.calls.forecast import Amount
 from quality_studio.calls.usage import usage_row
 from quality_studio.changes.check.calling import Answers, OnOutcome, make_calls
 from quality_studio.changes.check.delta import Compared, compare, rule_files
@@ -30,9 +32,14 @@ from quality_studio.state.summaries import summary_of
 from quality_studio.system.text import one_line, printable
 
 
-def run_check(proposal: CheckProposal, gate: CheckGate, on_outcome: OnOutcome = lambda outcome: None) -> CheckResult:
-    """Calling it is consent. Hold `check_lock` from before the proposal is made."""
-    answers = make_calls(proposal, on_outcome)
+def run_check(
+    proposal: CheckProposal, gate: CheckGate, on_outcome: OnOutcome = lambda outcome: None, budget: Budget | None = None
+) -> CheckResult:
+    """Calling it is consent. Hold `check_lock` from before the proposal is made.
+
+    `budget` is for a caller whose cap covers several checks.
+    """
+    answers = make_calls(proposal, budget or Budget(proposal.estimate.cap, Amount()), on_outcome)
     plan = proposal.planned.plan
     reviews = [*plan.carried, *plan.renewed]
     for job in plan.reviews:
