@@ -10,8 +10,8 @@ import typer.main
 from benchmarks.core.reviewed import import_commits, path_of, source
 from benchmarks.core.timing import Taken
 from benchmarks.core.workspace import workspace
-from benchmarks.interfaces import EDITED, commands, routes, tools
-from benchmarks.interfaces.commands import COLD, SWEEP, WARM
+from benchmarks.interfaces import EDITED, commands, edit, routes, tools
+from benchmarks.interfaces.commands import CHECK, COLD, SWEEP, WARM
 from quality_studio.cli.main import make_app
 from quality_studio.server.app import create_app
 from quality_studio.server.studio import Studio
@@ -57,6 +57,8 @@ def _check(report, name, files, state, found):
         report.check(f"{name}: {COLD}, seconds", found[COLD].seconds, at_most=1)
     if files <= 5000 and "estimate" in found:
         report.check(f"{name}: estimate, seconds", found["estimate"].seconds, at_most=3)
+    if files <= 50_000 and CHECK in found:
+        report.check(f"{name}: {CHECK}, seconds", found[CHECK].seconds, at_most=2)
     if files >= 20_000 and state == "reviewed":
         report.check(f"{name}: {WARM}, times git", found[WARM].seconds / found["git status"].seconds, at_most=3.5)
 
@@ -88,6 +90,10 @@ def _timings(place, everything, runs, reviewed):
     place.git("update-index", "-q", "--refresh")  # or git would read the files that are as young as its index
     yield from commands.status(place, runs)
     if everything:
+        if reviewed:  # a check before the sweep would leave it answers and ledger lines
+            place.git("checkout", "--", EDITED)
+            yield from commands.checking(place, runs)
+            edit(place)
         yield from commands.looking(place)
         yield from tools.looking(place)
         yield from commands.acting(place) if reviewed else ()

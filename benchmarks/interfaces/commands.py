@@ -2,11 +2,13 @@
 
 import shutil
 
+from benchmarks.core.reviewed import PER_FOLDER, path_of
 from benchmarks.core.timing import QUALITY, timed
 from benchmarks.interfaces import EDITED, edit, unanswered
 from tests.support.project import wait_for
 
 COLD, WARM, SWEEP = "status, no cache", "status, after one edit", "review, first sweep"
+CHECK = "check, ten files"
 LOOKS = (
     *("status --json", "status --kind all", "status --level all", "findings", "findings --json", "estimate"),
     *("estimate --kind security", "diff --last 1 --no-agent --no-write", "trend", "guidelines", "prune"),
@@ -37,6 +39,19 @@ def looking(place):
     """Once each, so the first that needs a cache other than that of `status` fills it."""
     for line in LOOKS:
         yield line, _quality(place, line)
+
+
+def checking(place, runs):
+    """Each time, ten files in ten folders have a new text. The first check fills the index."""
+    paths = [path_of(number * PER_FOLDER + 1) for number in range(10)]
+    taken = []
+    for attempt in range(runs + 1):
+        for path in paths:
+            place.edit(path, "return sum(chosen)\n", f"return sum(chosen) + {attempt + 1}\n")
+        taken.append(_quality(place, "check --yes"))
+        place.git("checkout", "--", *paths)
+    yield "check, the first", taken[0]
+    yield CHECK, min(taken[1:])
 
 
 def _forget_scans(place):

@@ -16,11 +16,14 @@ from quality_studio.system import git
 _RECENT_COMMITS = 200
 
 
-def riskiest_first(state: WorkingState, kind: Kind, jobs: list[ReviewJob]) -> list[ReviewJob]:
-    """Sorts the jobs by the role of their files, product code first, and those of one role by risk."""
+def riskiest_first(state: WorkingState, kind: Kind, jobs: list[ReviewJob], *, by_churn: bool) -> list[ReviewJob]:
+    """Sorts the jobs by the role of their files, product code first, and those of one role by risk.
+
+    A check does not go `by_churn`, since all its files have just changed.
+    """
     if len(jobs) < 2:
         return jobs
-    churn = git.churn(state.repository.root, _RECENT_COMMITS)
+    churn = git.churn(state.repository.root, _RECENT_COMMITS) if by_churn else Counter()
 
     def place_of(job: ReviewJob) -> tuple[Role, float]:
         return min((_role_of_unit(state, unit), -_risk(state, unit, kind, churn)) for unit in job.units)

@@ -82,7 +82,7 @@ def plan_review(
         standing = needs.fresh + [rewrite.review.subject for rewrite in needs.renewed]
         verifications = _verification_jobs(state, options.kind, standing, prompts, route_of)
     plan = Plan(
-        reviews=riskiest_first(state, options.kind, jobs),
+        reviews=riskiest_first(state, options.kind, jobs, by_churn=change is None),
         verifications=verifications,
         fresh=needs.fresh,
         carried=needs.carried,

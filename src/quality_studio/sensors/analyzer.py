@@ -5,7 +5,7 @@ import re
 import shutil
 import time
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Container, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Collection, Container, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -50,8 +50,10 @@ def group_by_nearest(paths: Iterable[str], folders: Container[str]) -> dict[str,
     return groups
 
 
-def sources_below(context: Context, folders: Container[str], *suffixes: str) -> list[str]:
+def sources_below(context: Context, folders: Collection[str], *suffixes: str) -> list[str]:
     """Returns the source files with these suffixes that lie below one of the folders."""
+    if not folders:
+        return []
     sources = []
     for paths in group_by_nearest(source_files(context, *suffixes), folders).values():
         sources.extend(paths)

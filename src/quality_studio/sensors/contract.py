@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from quality_studio.formats.finding import Range
@@ -65,6 +66,11 @@ class Context:
     @property
     def root(self) -> Path:
         return self.tree.repository.root
+
+    @cached_property
+    def targets_by_sensor(self) -> dict[str, list[str]]:
+        """Finding them takes a pass over all files, so each sensor does it once."""
+        return {}
 
 
 def _nothing_to_check(context: Context, targets: list[str]) -> None:

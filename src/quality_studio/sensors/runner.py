@@ -87,7 +87,9 @@ def _every_path(path: str) -> bool:
 def check_sensor(context: Context, sensor: Sensor, wanted: Callable[[str], bool] = _every_path) -> Result:
     """Finds the sensor's targets and checks that it can run, without scanning. `wanted` narrows the targets."""
     try:
-        every_target = sensor.targets(context)
+        if sensor.id not in context.targets_by_sensor:
+            context.targets_by_sensor[sensor.id] = sensor.targets(context)
+        every_target = context.targets_by_sensor[sensor.id]
         every_absent = sensor.absent(context)
     except Exception as error:
         # Its targets are unknown, so any file may be one.

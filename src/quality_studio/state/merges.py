@@ -16,7 +16,6 @@ from quality_studio.formats.record import Unreadable, timestamp
 from quality_studio.formats.review import MAX_BYTES, Review, read_review
 from quality_studio.formats.words import SEVERITIES
 from quality_studio.state.locator import FindingLocator
-from quality_studio.state.sidecars import WorkingSidecars
 from quality_studio.state.summaries import ReviewSummary
 from quality_studio.state.tree_state import TreeState
 from quality_studio.state.whereabouts import FindingSorter, Whereabouts
@@ -32,9 +31,7 @@ class MergedReviews:
         """`stale` are the reviews that may be one side of a conflict, which somebody took in place of both."""
         self._state = state
         self._sorter = FindingSorter(state, FindingLocator(state))
-        files = []
-        if type(state.sidecars) is WorkingSidecars:  # those of a base must not give way to what a branch wrote
-            files = [summary.file for summary in stale]
+        files = [summary.file for summary in stale]
         root = state.repository.root
         self._history = recent_versions(root, files) if files else {}
         self._conflicted = conflicted_versions(root, files) if files else {}
