@@ -165,6 +165,12 @@ def test_what_an_unfinished_merge_brings_in_is_no_part_of_the_change(unreviewed)
     assert outcomes(check(project)) == {"app/mine.py": "reviewed"}
 
 
+def test_a_file_that_is_untracked_and_ignored_now_is_not_sent(unreviewed):
+    unreviewed.git("rm", "-q", "--cached", "app/other.py")
+    unreviewed.write({".gitignore": "other.py\n", "app/other.py": MEAN})
+    assert (outcomes(check(unreviewed))["app/other.py"], unreviewed.model.calls) == ("deleted", [])
+
+
 def test_a_file_may_take_the_place_of_a_folder(unreviewed):
     unreviewed.git("rm", "-qr", "app")
     unreviewed.write({"app": "text\n"})

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from quality_studio.changes.transitions import merge_base_with, resolve
 from quality_studio.errors import QualityError
-from quality_studio.formats.record import T
+from quality_studio.formats import layout
 from quality_studio.source.file_info import MAX_BYTES
 from quality_studio.source.paths import is_own
 from quality_studio.source.working_tree import WorkingTree
@@ -42,8 +42,9 @@ class Change:
             info = tree.listed.get(path)
             if info and info.category and status.st_size > MAX_BYTES:
                 del uncommitted[path]
-        committed = {path: entry for path, entry in self.committed.items() if wanted(path)}
-        return committed | scratch.working_files(list(uncommitted))
+        entries = {path: entry for path, entry in self.committed.items() if wanted(path)}
+        entries |= {path: None for path in uncommitted if path not in tree.listed}  # it is gone, or ignored now
+        return entries | scratch.working_files([path for path in uncommitted if path in tree.listed or is_own(path)])
 
     def differences(self, tree: WorkingTree) -> list[Difference]:
         """Returns the files outside `.quality` folders that differ, with renames paired as `quality diff` does."""
@@ -54,8 +55,8 @@ class Change:
             return git_history.differences(tree.repository.root, self.base, scratch.commit(self.base, entries))
 
 
-def find_change(repository: Repository, base: str | None, meanwhile: Callable[[], T]) -> tuple[Change, T]:
-    """`base` is the default branch if it is None. `meanwhile` is work to do while git looks at every file."""
+def find_change(repository: Repository, base: str | None) -> tuple[Change, WorkingTree]:
+    """Scans the working tree too, while git looks at it. `base` is the default branch if it is None."""
     root = repository.root
     head = git.commit_of(root, "HEAD")
     if head is None:
@@ -65,8 +66,10 @@ def find_change(repository: Repository, base: str | None, meanwhile: Callable[[]
     base_tip = resolve(root, base)
     merge_base = _merge_base(root, base, base_tip, head)
     with ThreadPoolExecutor(1) as thread:
-        uncommitted = thread.submit(git.uncommitted, root)
-        result = meanwhile()
+        edited = thread.submit(_edited_files, root)
+        tree = WorkingTree(repository)
+    tracked = set(git.fields(git.output(root, "ls-files", "-z", "--cached")))
+    untracked = [path for path in tree.listed if path not in tracked]
     committed = {}
     for difference in git_history.differences(root, merge_base, head, renames=False):
         committed[difference.path] = difference.new.entry if difference.new else None
@@ -76,9 +79,18 @@ def find_change(repository: Repository, base: str | None, meanwhile: Callable[[]
         head=head,
         branch=git_history.current_branch(root) or "",
         committed=committed,
-        uncommitted=[path.removesuffix("/") for path in uncommitted.result()],
+        uncommitted=[*edited.result(), *untracked],
     )
-    return change, result
+    return change, tree
+
+
+def _edited_files(root: Path) -> list[str]:
+    """Returns the uncommitted files, but for sidecars and for the new ones that the scan finds anyway."""
+    options = ("--porcelain", "-z", "-uno", "--no-renames", "--ignore-submodules=dirty")
+    without_sidecars = git_history.SIDECARS.replace("(glob)", "(exclude,glob)")
+    edited = git.fields(git.output(root, "--no-literal-pathspecs", "status", *options, "--", without_sidecars))
+    new_rules = git.fields(git.output(root, "ls-files", "-z", "--others", "--exclude-standard", "--", layout.FOLDER))
+    return [entry[3:] for entry in edited] + new_rules  # after two status letters and a space
 
 
 def _merge_base(root: Path, base: str, base_tip: str, head: str) -> str:

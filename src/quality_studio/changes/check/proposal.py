@@ -28,7 +28,6 @@ from quality_studio.runs.planner import PlannedReview, plan_review
 from quality_studio.runs.router import ModelRouter
 from quality_studio.source.file_info import MAX_BYTES
 from quality_studio.source.paths import is_own
-from quality_studio.source.working_tree import WorkingTree
 from quality_studio.state.commit_edit import touched_paths
 from quality_studio.state.committed import CommitState
 from quality_studio.system.git_history import Difference
@@ -57,7 +56,7 @@ class CheckProposal:
 def propose_check(paths: Sequence[str | os.PathLike[str]], base: str | None, flags: Mapping[str, Any]) -> CheckProposal:
     """Plans and estimates. It calls no model. `flags` are those of `quality review`, by their names in Python."""
     repository, options, _ = read_options(paths, flags)
-    change, tree = find_change(repository, base, lambda: WorkingTree(repository))
+    change, tree = find_change(repository, base)
     options, notes = _with_settings_of_base(repository, change, options, flags)
     choice = choose_agent(options.settings)
     options = replace(options, settings=replace(options.settings, agent=choice.name))
