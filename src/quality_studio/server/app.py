@@ -16,10 +16,21 @@ from litestar.openapi.spec import Components, SecurityScheme
 from quality_studio import __version__
 from quality_studio.errors import QualityError
 from quality_studio.server import failures, page
-from quality_studio.server.routes import accounts, code, events, findings, guidelines, history, runs, tree, treemap
+from quality_studio.server.routes import (
+    accounts,
+    changes,
+    code,
+    events,
+    findings,
+    guidelines,
+    history,
+    runs,
+    tree,
+    treemap,
+)
 from quality_studio.server.studio import Studio
 
-_ROUTE_MODULES = (tree, treemap, code, findings, runs, accounts, guidelines, history, events)
+_ROUTE_MODULES = (tree, treemap, code, findings, runs, accounts, guidelines, changes, history, events)
 
 
 def create_app(studio: Studio) -> Litestar:
