@@ -7,6 +7,12 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import TypedDict, Unpack
 
+from quality_studio.agents.contract import Agent
+from quality_studio.changes.check.calling import check_lock
+from quality_studio.changes.check.failures import CheckGate
+from quality_studio.changes.check.proposal import propose_check
+from quality_studio.changes.check.result import CheckResult
+from quality_studio.changes.check.running import run_check
 from quality_studio.changes.review import review_change
 from quality_studio.changes.transitions import choose
 from quality_studio.errors import QualityError
@@ -23,10 +29,13 @@ from quality_studio.state.sensor_gaps import CheckedStatus, SensorGap, checked_s
 from quality_studio.state.triage import Until, decide
 from quality_studio.state.working import WorkingState
 from quality_studio.system.repository import locate
+from quality_studio.system.text import count
 
 __all__ = [
+    "CheckOptions",
     "QualityError",
     "ReviewOptions",
+    "check",
     "diff",
     "estimate",
     "findings",
@@ -40,26 +49,31 @@ __all__ = [
 StrPath = str | os.PathLike[str]
 
 
-class ReviewOptions(TypedDict, total=False):
-    """The flags of `quality review`. What is left out comes from the settings."""
+class CheckOptions(TypedDict, total=False):
+    """The flags that `quality check` shares with `quality review`. What is left out comes from the settings."""
 
     kind: Kind
-    levels: Sequence[Level]
-    since: str
     force: bool
-    upgrade: bool
-    full: bool
-    verify: bool
     agent: AgentName
     model: str
     thinking: str
     base_url: str
-    broker: str
     max_tokens: int
     max_cost: float
     jobs: int
     timeout: float
     flex: bool
+
+
+class ReviewOptions(CheckOptions, total=False):
+    """The flags of `quality review`."""
+
+    levels: Sequence[Level]
+    since: str
+    upgrade: bool
+    full: bool
+    verify: bool
+    broker: str
 
 
 def status(*paths: StrPath, kinds: Sequence[Kind] = ("code",), levels: Sequence[Level] = ("file",)) -> CheckedStatus:
@@ -110,8 +124,7 @@ def diff(
     fail_on: Severity = DEFAULT_FAIL_ON,
 ) -> list[ChangeReview]:
     """Returns the changes, newest first, as `quality diff --no-agent --no-write` does. `path` names the repository."""
-    if fail_on not in SEVERITIES:
-        raise QualityError("bad-setting", f"`{fail_on}` is no severity.", f"Use one of: {', '.join(SEVERITIES)}.")
+    _require_severity(fail_on)
     if last is not None and last < 1:
         raise QualityError("bad-setting", f"`last` is {last}.", "Give 1 or more.")
     repository, _ = locate([path])
@@ -128,3 +141,33 @@ def review(*paths: StrPath, consent: bool, **options: Unpack[ReviewOptions]) -> 
     if proposal.needs_consent and not consent:
         raise QualityError("no-consent", "This review would call a model.", "See `estimate`, then pass consent=True.")
     return run_review(proposal).snapshot
+
+
+def check(
+    *paths: StrPath,
+    consent: bool,
+    base: str | None = None,
+    fail_on: Severity = DEFAULT_FAIL_ON,
+    allow_unreviewed: bool = False,
+    allow_lost_authentication: bool = False,
+    **options: Unpack[CheckOptions],
+) -> CheckResult:
+    """Blocks until the check ends; read its `verdict`. Without `consent`, it refuses one that would spend anything."""
+    _require_severity(fail_on)
+    if unknown := sorted(options.keys() - CheckOptions.__optional_keys__):  # a mistyped cap must not go unnoticed
+        known = ", ".join(sorted(CheckOptions.__optional_keys__))
+        raise QualityError("bad-setting", f"`{unknown[0]}` is no option of a check.", f"Use one of: {known}.")
+    gate = CheckGate(
+        fail_on=fail_on, allow_unreviewed=allow_unreviewed, allow_lost_authentication=allow_lost_authentication
+    )
+    with check_lock(locate(paths)[0]):
+        proposal = propose_check(paths, base, options)
+        if proposal.spends and isinstance(proposal.choice.agent, Agent) and not consent:
+            cause = f"This check would make about {count(proposal.estimate.operations, 'call')} to a model."
+            raise QualityError("no-consent", cause, "Pass consent=True, and a cap such as max_cost.")
+        return run_check(proposal, gate)
+
+
+def _require_severity(fail_on: Severity) -> None:
+    if fail_on not in SEVERITIES:
+        raise QualityError("bad-setting", f"`{fail_on}` is no severity.", f"Use one of: {', '.join(SEVERITIES)}.")

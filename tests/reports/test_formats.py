@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
-from quality_studio.reports import html, markdown, sarif
+from quality_studio.reports import html, markdown, sarif, sarif_log
 from quality_studio.reports.registry import FORMAT_NAMES, load_format
 from quality_studio.reports.report import Report
 from quality_studio.system.text import one_line, printable
@@ -104,7 +104,7 @@ def test_every_format_for_people_and_sarif_are_bounded_and_say_what_they_leave_o
     assert 50_000 < len(text.encode()) <= markdown.MAX_BYTES
     assert f"Left out: {2500 - text.count('- **high**'):,} more findings" in text
     assert "Left out: 500 more findings" in html.render(large)
-    monkeypatch.setattr(sarif, "MAX_COMPRESSED_BYTES", 100_000)
+    monkeypatch.setattr(sarif_log, "MAX_COMPRESSED_BYTES", 100_000)
     text = sarif.render(large)
     kept = len(json.loads(text)["runs"][0]["results"])
     assert kept and len(zlib.compress(text.encode())) <= 100_000

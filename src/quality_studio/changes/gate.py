@@ -34,6 +34,9 @@ class GateFailure(Record, frozen=True, kw_only=True):
 class Explanation(NamedTuple):
     worst_case: str
     next_step: str
+    path: str  # of the worst case
+    line: int | None = None
+    fingerprint: str | None = None  # if the worst case is a finding
 
 
 def failures_of(review: ChangeReview, gate: GateOptions) -> list[GateFailure]:
@@ -73,13 +76,13 @@ def explain(cause: Cause, delta: Delta, fix_or_dismiss: Callable[[str], str]) ->
     match cause:
         case "new-finding":
             finding = _worst_gating(delta.findings.new)
-            return Explanation(f"new {_describe(finding)}", fix_or_dismiss(finding.fingerprint))
+            return _explain_finding(f"new {_describe(finding)}", finding, fix_or_dismiss)
         case "worse-finding":
             finding = _worst_gating(delta.findings.persisting)
             worst_case = f"{_describe(finding)} got worse"
             if finding.note:
                 worst_case += f" ({finding.note})"
-            return Explanation(worst_case, fix_or_dismiss(finding.fingerprint))
+            return _explain_finding(worst_case, finding, fix_or_dismiss)
         case "worse-sensor-verdict":
             return _explain_sensor_verdict(delta, fix_or_dismiss)
         case "lost-authentication":
@@ -88,19 +91,27 @@ def explain(cause: Cause, delta: Delta, fix_or_dismiss: Callable[[str], str]) ->
             return Explanation(
                 f"{route.name} at {place} lost its authentication (required → {route.authentication})",
                 "Restore it, or pass --allow-lost-authentication if that is meant.",
+                route.path,
+                route.line,
             )
         case "unreviewed":
             unit = delta.unreviewed[0]
             next_step = f"Run `quality review --kind {unit.kind}` and commit the sidecars, or pass --allow-unreviewed."
             if unit.state == "unsupported":
                 next_step = f"It cannot be reviewed ({unit.reason}). Mend that, or pass --allow-unreviewed."
-            return Explanation(f"changed code with no fresh review in {unit.unit_path}", next_step)
+            return Explanation(f"changed code with no fresh review in {unit.unit_path}", next_step, unit.unit_path)
         case "new-boundary":
             boundary = delta.boundaries.new[0]
             return Explanation(
                 f"new entry point {boundary.name} at {place_of(boundary.path, boundary.line)}",
                 "Remove it, or run without --fail-on-new-boundary once it is approved.",
+                boundary.path,
+                boundary.line,
             )
+
+
+def _explain_finding(worst_case: str, finding: ChangedFinding, fix_or_dismiss: Callable[[str], str]) -> Explanation:
+    return Explanation(worst_case, fix_or_dismiss(finding.fingerprint), finding.path, finding.line, finding.fingerprint)
 
 
 def _explain_sensor_verdict(delta: Delta, fix_or_dismiss: Callable[[str], str]) -> Explanation:
@@ -109,10 +120,11 @@ def _explain_sensor_verdict(delta: Delta, fix_or_dismiss: Callable[[str], str]) 
     worst_case = f"the sensor verdict of {unit.label} went {verdict.before} → {verdict.after}"
     for finding in (*delta.findings.new, *delta.findings.persisting):
         if finding.fingerprint == verdict.fingerprint:
-            return Explanation(f"{worst_case} for the {_describe(finding)}", fix_or_dismiss(finding.fingerprint))
+            return _explain_finding(f"{worst_case} for the {_describe(finding)}", finding, fix_or_dismiss)
     return Explanation(
         f"{worst_case} ({verdict.reason})",
         f"Mend that (see `quality sensors list`), and have the {verdict.kind} review made again.",
+        verdict.unit_path,
     )
 
 

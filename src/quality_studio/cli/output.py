@@ -15,7 +15,7 @@ from typing import NamedTuple, TextIO
 import typer
 
 from quality_studio.formats.record import T, to_json
-from quality_studio.system.text import printable
+from quality_studio.system.text import printable, without_log_commands
 
 # Grades have no colour, so that a colour always means a state or a severity.
 _COLOURS = {
@@ -123,6 +123,10 @@ def write_raw(text: str | bytes, *, err: bool = False) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), _stream(err).fileno())
 
 
+def _write_lines(lines: list[str], *, err: bool) -> None:
+    write_raw(without_log_commands("\n".join(lines)), err=err)
+
+
 def _wrap(pieces: Sequence[Text], room: int) -> list[str]:
     """Returns the styled lines. They break at spaces only, so that a path stays in one piece."""
     lines = []
@@ -146,9 +150,9 @@ def say(*pieces: Text, err: bool = False) -> None:
     """Writes the pieces as one line, which wraps in a terminal."""
     room = _line_width(err)
     if sum(_width(_plain(piece)) for piece in pieces) <= room:
-        write_raw(styled_line(*pieces), err=err)
+        _write_lines([styled_line(*pieces)], err=err)
     else:
-        write_raw("\n".join(_wrap(pieces, room)), err=err)
+        _write_lines(_wrap(pieces, room), err=err)
 
 
 def paragraph(text: str, indent: str = "", *, err: bool = False) -> None:
@@ -232,7 +236,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[Text]], *, err: bool = 
     lines = []
     for row, plain_row in zip(all_rows, plain_rows, strict=True):
         lines.append(layout.render(row, plain_row))
-    write_raw("\n".join(lines), err=err)
+    _write_lines(lines, err=err)
 
 
 def print_json(document: object) -> None:

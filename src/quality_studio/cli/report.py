@@ -75,16 +75,10 @@ def _show_notes_and_gates(result: "Report", report_format: "ReportFormat") -> No
 
 
 def _write(data: bytes, output: Path | None, root: Path) -> None:
-    from quality_studio.cli.output import say, write_raw
-    from quality_studio.errors import linked_path
+    from quality_studio.cli.output import write_raw
+    from quality_studio.cli.output_file import write_file
 
     if output is None or str(output) == "-":
         write_raw(data)
-        return
-    # A repository must not be able to send the report elsewhere with a link of the same name.
-    for place in (output.absolute(), *output.absolute().parents):
-        if place.is_symlink() and place.parent.resolve().is_relative_to(root):
-            raise linked_path(place)
-    output.parent.mkdir(parents=True, exist_ok=True)
-    output.write_bytes(data)
-    say(f"Wrote {output}.", err=True)
+    else:
+        write_file(output, data, root)

@@ -17,7 +17,7 @@ _SEVERITIES: dict[Severity, str] = {
 
 
 def render(report: Report) -> str:
-    issues = [_issue(alert) for alert in alerts_of(report.findings)]
+    issues = [issue_of(alert) for alert in alerts_of(report.findings)]
     return to_json(issues).decode()
 
 
@@ -28,15 +28,29 @@ def _notes(report: Report, kind: Kind) -> list[str]:
     return notes
 
 
-def _issue(alert: Alert) -> dict[str, object]:
-    # GitLab drops an issue that has no line. The description of one on a whole unit says that its line is not known.
-    lines = {"begin": alert.line or 1, "end": alert.end_line or 1}
+def issue_of(alert: Alert) -> dict[str, object]:
+    return issue(
+        title=alert.title,
+        rule=alert.rule,
+        identity=alert.identity,
+        severity=alert.finding.severity,
+        path=alert.finding.path,
+        line=alert.line,
+        end_line=alert.end_line,
+    )
+
+
+def issue(
+    *, title: str, rule: str, identity: str, severity: Severity, path: str, line: int | None, end_line: int | None
+) -> dict[str, object]:
+    # GitLab drops an issue that has no line. The title of one on a whole unit says that its line is not known.
+    lines = {"begin": line or 1, "end": end_line or 1}
     return {
-        "description": alert.title,
-        "check_name": alert.rule,
-        "fingerprint": alert.identity,
-        "severity": _SEVERITIES[alert.finding.severity],
-        "location": {"path": alert.finding.path, "lines": lines},
+        "description": title,
+        "check_name": rule,
+        "fingerprint": identity,
+        "severity": _SEVERITIES[severity],
+        "location": {"path": path, "lines": lines},
     }
 
 

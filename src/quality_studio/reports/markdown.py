@@ -1,51 +1,18 @@
 """Markdown for a pull-request comment or a job summary."""
 
-import re
-from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Iterator
 
 from quality_studio.findings.labels import labels_of
 from quality_studio.findings.listed import ListedFinding
 from quality_studio.reports import overview_wording, wording
 from quality_studio.reports.contract import ReportFormat
+from quality_studio.reports.markdown_text import LIST_BYTES, MAX_BYTES, as_code, bounded_list, text
 from quality_studio.reports.overview import OwnerTally
 from quality_studio.reports.overview_wording import Remark
 from quality_studio.reports.report import Folder, Gate, Report, ReportedUnit, Section
-from quality_studio.system.text import count, one_line, printable
 
-Entry = TypeVar("Entry")
-MAX_BYTES = 60_000  # GitHub takes 65,536 characters, and whoever posts it may add some
-_LIST_BYTES = 4_000  # for each list but that of the findings, which gets what is left
 _LEFT_OUT_BYTES = 200  # kept free for the sentence on the findings that were left out
 _FINDINGS_IN_FULL = 20
-_MARKUP = re.compile(r"[\\`*_\[\]|~$&<>]")
-_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
-# Forges find mentions, references, addresses and emoji after undoing escapes, so an unseen character parts them.
-_INSIDE_AUTOLINK = re.compile(r"(?<=[@#])(?=\S)|(?<=[:!])(?=[\w/])|(?<=www)(?=\.)|(?<=gh)(?=-\d)", re.IGNORECASE)
-_WORD_JOINER = "\u2060"
-_SAFE_AS_CODE = re.compile(r"[\w./:+-]{1,300}")
-
-
-def text(untrusted: str, limit: int = 400) -> str:
-    """Escapes a text so that it shows as it is written, on one line.
-
-    The result must not start a line, where `-` or `1.` would open a list.
-    """
-    line = printable(one_line(untrusted, limit))
-    line = _INSIDE_AUTOLINK.sub(_WORD_JOINER, line)
-    return _MARKUP.sub(_escape, line)
-
-
-def _escape(match: re.Match[str]) -> str:
-    character = match.group()
-    return _ENTITIES.get(character, "\\" + character)
-
-
-def _name(untrusted: str) -> str:
-    """Writes a path or an id as code, so that it can be copied, unless that would be unsafe in a table."""
-    if _SAFE_AS_CODE.fullmatch(untrusted):
-        return f"`{untrusted}`"
-    return text(untrusted, 300)
 
 
 def render(report: Report) -> str:
@@ -59,23 +26,6 @@ def render(report: Report) -> str:
     if details:
         blocks.append(details)
     return "\n\n".join(blocks) + "\n"
-
-
-def _bounded_list(
-    entries: Sequence[Entry], write: Callable[[Entry], str], noun: str, *, room: int = _LIST_BYTES, most: int = 1000
-) -> str:
-    """Writes a line for each entry until `room` bytes or `most` entries are reached, and says what was left out."""
-    lines = []
-    for entry in entries[:most]:
-        line = write(entry)
-        room -= len(line.encode()) + 1
-        if room < 0:
-            break
-        lines.append(line)
-    left_out = len(entries) - len(lines)
-    if left_out:
-        lines += ["", f"Left out: {count(left_out, f'more {noun}')}. `quality report --format json` has them all."]
-    return "\n".join(lines)
 
 
 def _summary_blocks(report: Report) -> Iterator[str]:
@@ -93,14 +43,14 @@ def _summary_blocks(report: Report) -> Iterator[str]:
         yield "### Owners"
         if report.ownership and report.ownership.tallies:
             header = "| Owner | Critical | High | Lower | Oldest |\n|---|--:|--:|--:|--:|\n"
-            yield header + _bounded_list(report.ownership.tallies, _owner_row, "owner", most=15)
+            yield header + bounded_list(report.ownership.tallies, _owner_row, "owner", most=15)
         yield text(note)
     yield "### Models and spend"
     models = text(overview_wording.models(report), 1000)
     yield f"- **Models:** {models}\n- **Spend:** {text(overview_wording.spend(report))}"
     if remarks := overview_wording.not_checked(report):
         yield "### Not checked"
-        yield _bounded_list(remarks, _remark_line, "note", room=2 * _LIST_BYTES)
+        yield bounded_list(remarks, _remark_line, "note", room=2 * LIST_BYTES)
     yield "### Scores"
     yield _score_table(report.sections)
 
@@ -127,26 +77,26 @@ def _finding_list(report: Report, room: int) -> str:
             line += _problem_and_fix(finding)
         return line
 
-    return _bounded_list(range(len(report.findings)), write, "finding", room=room)
+    return bounded_list(range(len(report.findings)), write, "finding", room=room)
 
 
 def _detail_blocks(report: Report) -> Iterator[str]:
     """Yields the headings, lists and tables that come after the list of findings."""
     if fixed := report.fixed:
         yield f"### {overview_wording.fixed_heading(report)}"
-        yield _bounded_list(fixed, _finding_line, "fixed finding", most=20)
+        yield bounded_list(fixed, _finding_line, "fixed finding", most=20)
     if capped := report.capped:
         yield "### Capped grades"
-        yield _bounded_list(capped, lambda unit: _unit_line(unit, unit.cap), "capped grade", most=10)
+        yield bounded_list(capped, lambda unit: _unit_line(unit, unit.cap), "capped grade", most=10)
     if ungraded := report.without_verdict:
         yield "### Without a verdict"
-        yield _bounded_list(ungraded, lambda unit: _unit_line(unit, unit.reason), "unit", most=10)
+        yield bounded_list(ungraded, lambda unit: _unit_line(unit, unit.reason), "unit", most=10)
     for section in report.sections:
         if len(section.folders) > 1:
             yield f"### Folders: {section.kind}"
             header = "| Folder | Mean of fresh files | Fresh | Findings | Critical | High |\n"
             header += "|---|--:|--:|--:|--:|--:|\n"
-            yield header + _bounded_list(section.folders, _folder_row, "folder", most=10)
+            yield header + bounded_list(section.folders, _folder_row, "folder", most=10)
 
 
 def _gate_line(gate: Gate) -> str:
@@ -190,16 +140,16 @@ def _folder_row(folder: Folder) -> str:
     findings = "unknown | unknown | unknown"  # 0 would claim that somebody has looked
     if folder.findings or folder.fresh:
         findings = f"{folder.findings:,} | {folder.open_critical:,} | {folder.open_high:,}"
-    return f"| {_name(folder.path)} | {mean} | {folder.fresh:,} of {folder.units:,} | {findings} |"
+    return f"| {as_code(folder.path)} | {mean} | {folder.fresh:,} of {folder.units:,} | {findings} |"
 
 
 def _unit_line(unit: ReportedUnit, cause: str | None) -> str:
     state = wording.STATE_NAMES.get(unit.state, unit.state)
-    return f"- **{unit.kind}** {_name(unit.unit.label)} ({state}): {text(cause or 'no reason was recorded')}"
+    return f"- **{unit.kind}** {as_code(unit.unit.label)} ({state}): {text(cause or 'no reason was recorded')}"
 
 
 def _finding_line(finding: ListedFinding, *, is_new: bool = False) -> str:
-    line = f"- **{finding.severity}** {_name(finding.place)}"
+    line = f"- **{finding.severity}** {as_code(finding.place)}"
     for label in labels_of(finding):
         line += f" **({label.name})**"
     if is_new:
@@ -207,7 +157,7 @@ def _finding_line(finding: ListedFinding, *, is_new: bool = False) -> str:
     origin: list[str] = [finding.kind]
     if sensor := text(finding.sensor or "", 40):
         origin.append(sensor)
-    origin.append(_name(finding.short_id))
+    origin.append(as_code(finding.short_id))
     return f"{line} {text(finding.title, 200)} ({', '.join(origin)})"
 
 

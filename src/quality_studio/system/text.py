@@ -7,6 +7,7 @@ import webencodings
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _FOLDERS = re.compile(r"""(?<![\w:/.~…-])(?:[A-Za-z]:)?(?:[/\\]+[^\s/\\'"`]+)+(?=[/\\][^\s/\\])""")
+_LOG_COMMAND = re.compile(r"^(?:[^\S\n]|\x1b\[[\d;]*m)*(?=::)|##(?=\[)", re.MULTILINE)
 
 
 def decode(data: bytes, encoding: str = "utf-8", errors: str = "backslashreplace") -> str:
@@ -23,6 +24,11 @@ def is_unicode(name: str) -> bool:
 def printable(text: str) -> str:
     """Spells out the characters that could steer a terminal or reorder a line. Keeps tabs and line ends."""
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def without_log_commands(lines: str) -> str:
+    """Puts a backslash into what GitHub Actions obeys in a log: `::` at the start of a line, and `##[` anywhere."""
+    return _LOG_COMMAND.sub(r"\g<0>\\", lines)
 
 
 def one_line(text: str, limit: int | None = None) -> str:

@@ -31,9 +31,17 @@ def failures_of(
     for cause, number in causes(replace(delta, unreviewed=[])).items():
         if cause == "lost-authentication" and gate.allow_lost_authentication:
             continue
-        worst_case, next_step = gate_of_diff.explain(cause, delta, fix_or_dismiss)
-        message = gate_of_diff.with_count(worst_case, number)
-        failures.append(CheckFailure(cause=cause, count=number, message=message, next_step=next_step))
+        explanation = gate_of_diff.explain(cause, delta, fix_or_dismiss)
+        failure = CheckFailure(
+            cause=cause,
+            count=number,
+            message=gate_of_diff.with_count(explanation.worst_case, number),
+            next_step=explanation.next_step,
+            path=explanation.path,
+            line=explanation.line,
+            fingerprint=explanation.fingerprint,
+        )
+        failures.append(failure)
     if unreadable and not gate.allow_unreviewed:
         next_step = "Mend that, merge an exclusion before the code that it excludes, or pass --allow-unreviewed."
         failures.append(_unreviewed(unreadable, next_step))
@@ -46,4 +54,4 @@ def _unreviewed(reasons: dict[str, str], next_step: str) -> CheckFailure:
     path = min(reasons)
     worst_case = f"{path} was not checked ({reasons[path].removesuffix('.')})"
     message = gate_of_diff.with_count(worst_case, len(reasons))
-    return CheckFailure(cause="unreviewed", count=len(reasons), message=message, next_step=next_step)
+    return CheckFailure(cause="unreviewed", count=len(reasons), message=message, next_step=next_step, path=path)

@@ -24,6 +24,7 @@ class CheckedFile(Record, frozen=True):
     path: str
     outcome: FileOutcome
     reason: str | None = None
+    changed: bool = True
 
 
 class CheckedFinding(ListedFinding, frozen=True, kw_only=True):
@@ -46,6 +47,9 @@ class CheckFailure(Record, frozen=True, kw_only=True):
     count: int
     message: str  # names the worst case, and how many more there are
     next_step: str
+    path: str  # of the worst case
+    line: int | None = None
+    fingerprint: str | None = None  # if the worst case is a finding
 
 
 class UncheckedBySensor(Record, frozen=True):
@@ -69,6 +73,7 @@ class CheckResult(Record, frozen=True, kw_only=True):
     verdict: CheckVerdict
     kind: Kind
     fail_on: Severity
+    paths: list[str]  # that were named, from the repository's root; none if the whole change was asked for
     base_commit: str
     head_commit: str
     has_uncommitted_work: bool

@@ -77,6 +77,7 @@ class _Outcome:
             verdict=verdict,
             kind=self.proposal.planned.options.kind,
             fail_on=gate.fail_on,
+            paths=[printable(path) for path in self.proposal.planned.options.paths if path != "."],
             base_commit=change.base,
             head_commit=change.head,
             has_uncommitted_work=bool(change.uncommitted),
@@ -125,9 +126,10 @@ class _Outcome:
         files = []
         for path, info in sorted((rechecked | self.compared.files).items()):
             if printable(path) in unchecked:
-                files.append(CheckedFile(printable(path), "not-checked", unchecked[printable(path)]))
+                file = CheckedFile(printable(path), "not-checked", unchecked[printable(path)])
             else:
-                files.append(self._file(path, info, is_changed=path in self.compared.files))
+                file = self._file(path, info, is_changed=path in self.compared.files)
+            files.append(replace(file, changed=path in self.compared.files))
         return files
 
     def _file(self, path: str, info: FileInfo | None, *, is_changed: bool) -> CheckedFile:

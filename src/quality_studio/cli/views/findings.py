@@ -51,7 +51,7 @@ def show_task(findings: list[ListedFinding], gaps: list[SensorGap]) -> None:
     verbatim(task.rstrip())
 
 
-def show_finding(finding: ListedFinding) -> None:
+def show_finding(finding: ListedFinding, *last_lines: str) -> None:
     say(bold(finding.place), "  ", word(finding.severity), "  ", bold(finding.title))
     for line in (finding.quote or "").split("\n")[:_QUOTED_LINES]:
         if line:
@@ -60,6 +60,8 @@ def show_finding(finding: ListedFinding) -> None:
         paragraph(finding.description, "  ")
     paragraph(f"Fix: {finding.recommendation}", "  ")
     say(dim("  " + " · ".join(_tags(finding))))
+    for line in last_lines:
+        verbatim(f"  {line}")  # a command stays on one line, so that it can be pasted
     say()
 
 

@@ -1,0 +1,26 @@
+"""A finding or a failure in Markdown.
+
+Untrusted text never starts a line, where GitLab would take `/merge` for a quick action and three backticks end a fence.
+"""
+
+from quality_studio.changes.check.formats import wording
+from quality_studio.changes.check.result import CheckedFinding, CheckFailure
+from quality_studio.reports.markdown_text import text
+
+LONGEST_PROSE = 1200
+
+
+def finding_blocks(finding: CheckedFinding) -> list[str]:
+    """Returns the problem, the fix and the dismissal command."""
+    blocks = []
+    if finding.description and finding.description != finding.title:
+        blocks.append(f"Problem: {text(finding.description, LONGEST_PROSE)}")
+    if finding.recommendation:
+        blocks.append(f"Fix: {text(finding.recommendation, LONGEST_PROSE)}")
+    if finding.dismiss:
+        blocks += [wording.HOW_TO_DISMISS, f"```sh\n{finding.dismiss}\n```"]
+    return blocks
+
+
+def failure_line(failure: CheckFailure) -> str:
+    return f"**{wording.failure_title(failure)}:** {text(failure.message, 700)} {failure.next_step}"
