@@ -67,6 +67,7 @@ def filled_in(line, project):
         "http://localhost:8080": project.model.url,
         "https://api.deepseek.com": project.model.url,
         "codex": "api",
+        "v2": "main",
         "2030-06-30": str(date.today() + timedelta(days=30)),
     }
     words = [values.get(word, word) for word in shlex.split(line)]

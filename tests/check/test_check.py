@@ -53,7 +53,7 @@ def reviewed(project):
 
 
 def test_with_nothing_changed_it_needs_no_agent_and_no_consent(unreviewed):
-    del unreviewed.env["QUALITY_AGENT"], unreviewed.env["QUALITY_BASE_URL"]
+    unreviewed.remove_key()
     result = unreviewed.ask("check")
     assert (result["verdict"], result["files"], unreviewed.model.calls) == ("passed", [], [])
 
@@ -183,7 +183,7 @@ def test_a_file_may_take_the_place_of_a_folder(unreviewed):
 
 
 def test_with_no_agent_a_change_is_not_checked(unreviewed):
-    del unreviewed.env["QUALITY_AGENT"], unreviewed.env["QUALITY_BASE_URL"]
+    unreviewed.remove_key()
     unreviewed.write({"app/good.py": "A = 1\n"})
     result = check(unreviewed, "--allow-unreviewed", code=3)
     assert (result["verdict"], outcomes(result)) == ("not-checked", {"app/good.py": "not-checked"})

@@ -57,6 +57,10 @@ class Project:
         folder = self.folder / f"clone-{len(list(self.folder.glob('clone-*')))}"
         return Project(folder, self.model, origin=self.root, clone_options=options)
 
+    def remove_key(self):
+        """Leaves the agent unusable, as in a fork. With the dummy key and no stand-in, it would call its vendor."""
+        del self.env["OPENAI_API_KEY"], self.env["QUALITY_BASE_URL"]
+
     def git(self, *arguments, check=True):
         done = subprocess.run(["git", *arguments], cwd=self.root, env=self.env, capture_output=True, text=True)
         assert not (check and done.returncode), done.stderr + done.stdout

@@ -6,7 +6,7 @@ from quality_studio.findings.labels import labels_of
 from quality_studio.findings.listed import ListedFinding
 from quality_studio.reports import overview_wording, wording
 from quality_studio.reports.contract import ReportFormat
-from quality_studio.reports.markdown_text import LIST_BYTES, MAX_BYTES, as_code, bounded_list, text
+from quality_studio.reports.markdown_text import LIST_BYTES, MAX_BYTES, as_code, bounded_list, problem_and_fix, text
 from quality_studio.reports.overview import OwnerTally
 from quality_studio.reports.overview_wording import Remark
 from quality_studio.reports.report import Folder, Gate, Report, ReportedUnit, Section
@@ -74,7 +74,7 @@ def _finding_list(report: Report, room: int) -> str:
         line = _finding_line(finding, is_new=finding.fingerprint in new_fingerprints)
         line += _age_and_owners(report, finding)
         if index < _FINDINGS_IN_FULL:
-            line += _problem_and_fix(finding)
+            line = "\\\n  ".join([line, *problem_and_fix(finding)])  # a backslash ends a line in Markdown
         return line
 
     return bounded_list(range(len(report.findings)), write, "finding", room=room)
@@ -159,16 +159,6 @@ def _finding_line(finding: ListedFinding, *, is_new: bool = False) -> str:
         origin.append(sensor)
     origin.append(as_code(finding.short_id))
     return f"{line} {text(finding.title, 200)} ({', '.join(origin)})"
-
-
-def _problem_and_fix(finding: ListedFinding) -> str:
-    """Returns the lines that continue a finding's list item. A backslash ends a line in Markdown."""
-    lines = ""
-    if finding.description and finding.description != finding.title:
-        lines += f"\\\n  Problem: {text(finding.description)}"
-    if finding.recommendation:
-        lines += f"\\\n  Fix: {text(finding.recommendation)}"
-    return lines
 
 
 FORMAT = ReportFormat(

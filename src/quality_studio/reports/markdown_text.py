@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
+from quality_studio.findings.listed import ListedFinding
 from quality_studio.system.text import count, one_line, printable
 
 Entry = TypeVar("Entry")
@@ -37,6 +38,16 @@ def as_code(untrusted: str) -> str:
     if _SAFE_AS_CODE.fullmatch(untrusted):
         return f"`{untrusted}`"
     return text(untrusted, 300)
+
+
+def problem_and_fix(finding: ListedFinding, limit: int = 400) -> list[str]:
+    """Returns a line for each. Our word comes first, since GitLab obeys a line that starts with `/merge`."""
+    lines = []
+    if finding.description and finding.description != finding.title:
+        lines.append(f"Problem: {text(finding.description, limit)}")
+    if finding.recommendation:
+        lines.append(f"Fix: {text(finding.recommendation, limit)}")
+    return lines
 
 
 def bounded_list(

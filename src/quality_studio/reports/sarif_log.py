@@ -11,6 +11,7 @@ import msgspec
 from quality_studio import __version__
 from quality_studio.formats.kinds import KIND_SPECS
 from quality_studio.formats.words import Severity
+from quality_studio.reports import markdown_text
 from quality_studio.reports.alerts import Alert, plain
 from quality_studio.system.text import count
 
@@ -139,7 +140,7 @@ def _result(alert: Alert, rule_index: int, *, shares_line: bool) -> Json:
         "ruleId": _rule_id(alert),
         "ruleIndex": rule_index,
         "level": _LEVELS[finding.severity],
-        "message": {"text": _result_message(alert)},
+        "message": {"text": _result_message(alert), "markdown": _result_markdown(alert)},
         "locations": [location(finding.path, alert.line, alert.end_line)],
         "partialFingerprints": _fingerprints(alert, shares_line=shares_line),
         "properties": {
@@ -162,3 +163,9 @@ def _result_message(alert: Alert) -> str:
     if finding.recommendation:
         lines.append(escape(f"Fix: {finding.recommendation}"))
     return "\n".join(lines) or alert.rule
+
+
+def _result_markdown(alert: Alert) -> str:
+    """Without this, reviewdog would post the plain text as Markdown, with its mentions and quick actions."""
+    heading = f"**{alert.finding.severity}:** {markdown_text.text(alert.title, _LONGEST_MESSAGE)}"
+    return "\n\n".join([heading, *markdown_text.problem_and_fix(alert.finding, _LONGEST_MESSAGE)])

@@ -5,21 +5,18 @@ Untrusted text never starts a line, where GitLab would take `/merge` for a quick
 
 from quality_studio.changes.check.formats import wording
 from quality_studio.changes.check.result import CheckedFinding, CheckFailure
-from quality_studio.reports.markdown_text import text
+from quality_studio.reports.markdown_text import problem_and_fix, text
 
-LONGEST_PROSE = 1200
+_LONGEST_PROSE = 1200
 
 
 def finding_blocks(finding: CheckedFinding) -> list[str]:
     """Returns the problem, the fix and the dismissal command."""
-    blocks = []
-    if finding.description and finding.description != finding.title:
-        blocks.append(f"Problem: {text(finding.description, LONGEST_PROSE)}")
-    if finding.recommendation:
-        blocks.append(f"Fix: {text(finding.recommendation, LONGEST_PROSE)}")
-    if finding.dismiss:
-        blocks += [wording.HOW_TO_DISMISS, f"```sh\n{finding.dismiss}\n```"]
-    return blocks
+    return [*problem_and_fix(finding, _LONGEST_PROSE), *dismissal_blocks(finding)]
+
+
+def dismissal_blocks(finding: CheckedFinding) -> list[str]:
+    return [wording.HOW_TO_DISMISS, f"```sh\n{finding.dismiss}\n```"]
 
 
 def failure_line(failure: CheckFailure) -> str:

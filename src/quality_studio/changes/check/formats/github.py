@@ -46,8 +46,7 @@ def _finding(level: AnnotationLevel, alarm: Alarm) -> str:
         lines.append(f"Problem: {plain(finding.description, _LONGEST_PROSE)}")
     if finding.recommendation:
         lines.append(f"Fix: {plain(finding.recommendation, _LONGEST_PROSE)}")
-    if finding.dismiss:
-        lines += [wording.HOW_TO_DISMISS, finding.dismiss]
+    lines.append(f"{wording.HOW_TO_DISMISS}\n{finding.dismiss}")
     title = f"Quality check: {finding.severity} finding"
     return _command(level, "\n".join(lines), title=title, file=finding.path, line=alert.line, endLine=alert.end_line)
 

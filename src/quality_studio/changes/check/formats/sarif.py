@@ -7,6 +7,7 @@ category of `quality report`. One that left work undone says that it was not suc
 from collections.abc import Iterator
 
 from quality_studio.changes.check.formats import wording
+from quality_studio.changes.check.formats.comments import dismissal_blocks, failure_line
 from quality_studio.changes.check.formats.groups import alarms_of, failure_identity, failure_rule, other_failures
 from quality_studio.changes.check.result import CheckFailure, CheckResult
 from quality_studio.formats.hashes import digest
@@ -29,6 +30,7 @@ def _run(check: CheckResult, most_results: int) -> Json:
         elif result["level"] == "error":
             result["level"] = "warning"
         result["message"]["text"] += f"\n{wording.HOW_TO_DISMISS}\n{alarm.finding.dismiss}"
+        result["message"]["markdown"] = "\n\n".join([result["message"]["markdown"], *dismissal_blocks(alarm.finding)])
     for rule in sorted({failure_rule(failure) for failure in failures}):
         run["tool"]["driver"]["rules"].append(_failure_rule(rule))
     run["results"][:0] = [_failure_result(failure) for failure in failures]
@@ -62,7 +64,7 @@ def _failure_result(failure: CheckFailure) -> Json:
     return {
         "ruleId": failure_rule(failure),
         "level": "error",
-        "message": {"text": escape(wording.failure_text(failure))},
+        "message": {"text": escape(wording.failure_text(failure)), "markdown": failure_line(failure)},
         "locations": [location(failure.path, line, line)],
         "partialFingerprints": {"qualityStudioFinding/v1": failure_identity(failure)},
     }

@@ -60,7 +60,7 @@ def why(check: CheckResult, groups: FindingGroups) -> str:
 
 def _why_passed(check: CheckResult, groups: FindingGroups) -> str:
     outcomes = Counter(file.outcome for file in check.files)
-    if not outcomes:
+    if not outcomes and not check.decisions and not check.ignored_rules:
         return "nothing has changed."
     if outcomes["not-checked"]:
         return f"nothing fails the gate, and {count(outcomes['not-checked'], 'file')} may pass with no review."
@@ -146,6 +146,8 @@ def _some(texts: list[str]) -> str:
 
 def subject(check: CheckResult) -> str:
     """Says what was compared, and what became of its files."""
+    if not check.files and check.base_commit == check.head_commit:
+        return f"The base is {check.base_commit[:12]}, this very commit. --base names another."
     head = "the working tree" if check.has_uncommitted_work else check.head_commit[:12]
     text = f"A {check.kind} check of {head} against {check.base_commit[:12]}, failing on {check.fail_on}."
     outcomes = Counter(file.outcome for file in check.files)
