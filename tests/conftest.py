@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import settings
 
+from tests.support.programs import TOOLS
 from tests.support.project import Project
 from tests.support.reviewer import review
 from tests.support.stand_in import StandIn
@@ -21,3 +22,11 @@ def model():
 def project(tmp_path, model):
     """An empty git repository, in an environment of its own whose only agent is `api` on the stand-in."""
     return Project(tmp_path, model)
+
+
+@pytest.fixture
+def gitleaks():
+    program = TOOLS / "gitleaks" / "gitleaks"
+    if not program.is_file():
+        pytest.skip("gitleaks is not installed in the test tools (see tools/sensors/gitleaks)")
+    return program

@@ -44,7 +44,7 @@ class Studio:
         if not request.url.removeprefix("blob:").startswith((f"{self.origin}/", "data:")):
             self.problems.append(f"outside request: {request.url}")
 
-    def start(self, port=0):
+    def start(self, port=0, sign_in=True):
         """Starts the server and signs the browser in."""
         log = self.project.folder / "serve.log"
         with log.open("a") as errors:
@@ -52,7 +52,8 @@ class Studio:
         self.address = self.server.stdout.readline().strip()
         assert self.address.startswith("http://127.0.0.1:"), log.read_text()
         self.origin = f"http://{urlsplit(self.address).netloc}"
-        self.page.request.get(self.address)
+        if sign_in:
+            self.page.request.get(self.address)
 
     def stop(self):
         self.server.terminate()

@@ -61,3 +61,57 @@ def test_a_run_from_the_command_line_shows_in_the_bar(project, model, studio):
         finally:
             review.terminate()
     expect(sign).to_have_count(0)
+
+
+def test_an_address_with_a_token_keeps_its_place(project, studio):
+    project.write({"a.py": "x = 1\n"})
+    page = studio.open()
+    page.context.clear_cookies()
+    page.goto(studio.address.replace("/?", "/usage?by=model&"))
+    expect(page).to_have_url(f"{studio.origin}/usage?by=model")
+    expect(page).to_have_title("Usage · Quality Studio")
+    answer = page.request.get(studio.address.replace("/?", "//usage?"), max_redirects=0)
+    assert answer.headers["location"] == "/usage"
+
+
+def test_a_restarted_server_is_told_from_a_lost_one_and_the_place_is_kept(project, studio):
+    studio.allow("net::ERR_", "status of 401", "dynamically imported module", "Unable to preload")
+    project.write({"a.py": "x = 1\n", "lcov.info": "SF:a.py\nDA:1,1\nend_of_record\n"})
+    page = studio.open("/sensors?tab=sensors")
+    run, body = page.get_by_role("button", name="Run coverage"), page.locator("body")
+    expect(run).to_be_enabled()
+    port = urlsplit(studio.origin).port
+    studio.stop()
+    run.click()
+    expect(body).to_contain_text("The server does not answer")
+    studio.start(port)
+    expect(body).to_contain_text("The connection is back, so try again")
+    expect(body).not_to_contain_text("does not answer")
+
+    studio.stop()
+    page.get_by_role("button", name="Check again").click()
+    expect(body).to_contain_text("The server does not answer")
+    studio.start(port, sign_in=False)
+    expect(page.get_by_role("banner")).to_contain_text("The server answers, but this browser is signed out")
+    expect(body).not_to_contain_text("does not answer")
+    page.goto(studio.address)
+    expect(page).to_have_url(f"{studio.origin}/sensors?tab=sensors")
+    expect(run).to_be_enabled()
+
+    studio.stop()
+    expect(body).to_contain_text("No connection to the server")
+    page.get_by_role("link", name="Models").click()
+    expect(body).to_contain_text("It appears when the connection is back")
+    studio.start(port)
+    expect(page).to_have_title("Models · Quality Studio")
+
+
+def test_every_view_is_in_reach_at_phone_width(studio):
+    studio.page.set_viewport_size({"width": 320, "height": 568})
+    page = studio.open("/guidelines")
+    expect(page.get_by_text("This repository has no guideline")).to_be_visible()
+    bar = page.get_by_role("banner")
+    for control in [*bar.get_by_role("navigation").get_by_role("link").all(), bar.get_by_role("button")]:
+        expect(control).to_be_in_viewport(ratio=1)
+    assert bar.bounding_box()["height"] < 90
+    studio.check_accessibility()

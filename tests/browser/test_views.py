@@ -1,4 +1,4 @@
-"""The Changes, Usage, Sensors, Models and Guidelines views."""
+"""The Changes, Usage, Sensors and Models views."""
 
 import json
 import re
@@ -9,7 +9,6 @@ from tests.support.reviewer import marked, review
 
 MARKUP = "<img src=x onerror=alert(1)>"
 ROUTE = 'from flask import Flask\napp = Flask(__name__)\n\n@app.route("/<b>")\ndef index():\n    return 1  # BUG\n'
-GUIDELINE = ".quality/inputs/rule.md"
 
 
 def test_the_views_claim_no_more_than_is_known_and_markup_stays_text(studio, project, model):
@@ -62,51 +61,6 @@ def test_the_views_claim_no_more_than_is_known_and_markup_stays_text(studio, pro
     page.get_by_role("link", name="Models").click()
     expect(page.get_by_text(re.compile(r"List prices per million tokens on \w+ \d+, \d{4}"))).to_be_visible()
     check()
-
-
-def test_a_guideline_edit_says_what_drifts_and_is_never_lost(studio, project):
-    project.write({"a.py": "x = 1\n", "b.py": "y = 2\n", GUIDELINE: "---\r\npaths: [a.py]\r\n---\r\nBe brief."})
-    project.review()
-    page = studio.open("/guidelines")
-    page.on("dialog", lambda dialog: dialog.accept())
-    text, effect = page.get_by_label("Text of the guideline"), page.get_by_role("status", name="Effect of the edit")
-    save = page.get_by_role("button", name="Save")
-    text.press("ControlOrMeta+End")
-    text.press_sequentially(" Always.")
-    expect(effect).to_contain_text("Saving puts 1 fresh review into drift")
-    studio.check_accessibility()
-
-    page.reload()
-    project.write({GUIDELINE: "Be kind.\r\n"})
-    expect(page.get_by_text("This file changed on disk while you were editing.")).to_be_visible()
-    expect(text).to_contain_text("Be brief. Always.")
-    assert save.is_disabled()
-    page.get_by_role("button", name="Keep my text").click()
-    save.click()
-    expect(effect).to_contain_text("Saved.")
-    assert (project.root / GUIDELINE).read_bytes() == b"---\r\npaths: [a.py]\r\n---\r\nBe brief. Always."
-    assert project.states() == {"a.py": "policyDrift", "b.py": "fresh"}
-
-    page.get_by_role("button", name="New guideline").click()
-    page.get_by_label("Name").fill("naming")
-    page.get_by_label("Name").press("Enter")
-    text.press("ControlOrMeta+End")
-    text.press_sequentially("No x.")
-    text.press("ControlOrMeta+s")
-    expect(effect).to_have_text("Saved. 1 review went into drift.")
-    page.get_by_role("button", name="Remove").click()
-    page.get_by_role("button", name="Remove guideline").click()
-    expect(page.get_by_role("navigation", name="Guidelines").get_by_role("link")).to_have_count(1)
-    assert project.states()["b.py"] == "fresh"
-
-    studio.allow("status of 400")
-    project.write({GUIDELINE: "---\nkinds: [x]\n---\nBe brief."})
-    expect(page.get_by_role("alert")).to_contain_text("bad-guideline")
-    expect(text).to_contain_text("kinds: [x]")
-    text.fill("Be brief.")
-    save.click()
-    expect(effect).to_have_text("Saved.")
-    expect(page.get_by_role("alert")).to_have_count(0)
 
 
 def test_a_change_says_why_it_fails_the_gate(studio, project):

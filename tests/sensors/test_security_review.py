@@ -13,7 +13,6 @@ from unittest import mock
 import pytest
 
 from quality_studio.source.gitleaks import release
-from tests.support.programs import TOOLS
 from tests.support.reviewer import finding, review
 from tests.support.shared import assert_valid_sidecars
 
@@ -31,14 +30,6 @@ app = Flask(__name__)
 def order():
     return "ok"
 """
-
-
-@pytest.fixture
-def gitleaks():
-    program = TOOLS / "gitleaks" / "gitleaks"
-    if not program.is_file():
-        pytest.skip("gitleaks is not installed in the test tools (see tools/sensors/gitleaks)")
-    return program
 
 
 @pytest.fixture

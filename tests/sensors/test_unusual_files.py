@@ -7,7 +7,7 @@ import pytest
 from tests.sensors.analyzers.driver import install
 from tests.sensors.analyzers.test_sarif_reader import log, result
 from tests.sensors.coverage.test_coverage import lcov
-from tests.sensors.test_security_review import SECRET, gitleaks, guarded  # noqa: F401
+from tests.sensors.test_security_review import SECRET, guarded  # noqa: F401
 from tests.support.shared import assert_valid_sidecars
 
 pytestmark = [pytest.mark.slow, pytest.mark.programs]

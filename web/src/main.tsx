@@ -8,9 +8,11 @@ import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
 import { queryClient } from "./api/cache";
 import { followEvents } from "./api/events";
+import { keepPlaceOverSignIn } from "./shell/place";
 import { loadSection } from "./shell/routes";
 import { Shell } from "./shell/Shell";
 
+keepPlaceOverSignIn();
 followEvents();
 
 void loadSection(location.pathname).then(() => {

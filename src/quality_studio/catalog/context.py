@@ -33,12 +33,13 @@ def context_of(catalog: Catalog, rules: ModelRules, model: str, hosting: Hosting
     name = listed_name(model, hosting)
     if name is None:  # the server chooses the context, up to the model's own
         return min(known_tokens or _UNKNOWN_CONTEXT, _UNKNOWN_CONTEXT)
-    if known_tokens:
-        return known_tokens
-    listing = listing_of(name)
-    if listing and listing.context_tokens:
-        return listing.context_tokens
-    return _UNKNOWN_CONTEXT
+    return known_tokens or listed_context(name) or _UNKNOWN_CONTEXT
+
+
+def listed_context(model: str) -> int | None:
+    """Returns the context window that genai-prices has for a model."""
+    listing = listing_of(model)
+    return listing.context_tokens if listing else None
 
 
 def folder_config(folder: Path) -> FolderConfig:

@@ -7,7 +7,8 @@ from msgspec.structs import replace
 from quality_studio.catalog.hosting import has_open_weights, listed_name
 from quality_studio.catalog.listed import listing_of
 from quality_studio.catalog.models import Catalog
-from quality_studio.catalog.prices import price_of
+from quality_studio.catalog.prices import price_at, price_of
+from quality_studio.catalog.rates import Price
 from quality_studio.catalog.routing import Route
 from quality_studio.formats.usage import Cost, Usage
 
@@ -35,6 +36,16 @@ def cost_on_route(
         if cost := price_of(catalog, name, usage, now):
             return _at_service_tier(cost, name, usage, service_tier, now)
     return None
+
+
+def price_on_route(catalog: Catalog, route: Route) -> Price | None:
+    """Returns today's rates at the standard service tier, or None if they are unknown or the route is free."""
+    if route.is_free:
+        return None
+    if route.own_rates:
+        return Price("your settings", (route.own_rates,))
+    name = listed_name(route.model, route.hosting)
+    return price_at(catalog, name, datetime.now(UTC)) if name else None
 
 
 def _names_to_price(route: Route, reported_model: str | None) -> list[str]:

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from quality_studio.catalog.builtin import Model
 from quality_studio.catalog.choice import for_tier
+from quality_studio.catalog.context import listed_context
 from quality_studio.catalog.models import Catalog
 from quality_studio.catalog.prices import price_at
 from quality_studio.catalog.rates import Rates
@@ -37,6 +38,7 @@ class ModelRow(Record, frozen=True):
     agent: AgentName | None
     tier: Tier | None
     thinking_levels: tuple[str, ...] | None
+    context_tokens: int | None
     status: str
     lifecycle: str | None
     retired: bool
@@ -70,6 +72,7 @@ def list_models(
             agent=agent,
             tier=model.tier,
             thinking_levels=levels,
+            context_tokens=model.context_tokens or listed_context(model.id),
             status=model.status,
             lifecycle=model.lifecycle,
             retired=model.retired,

@@ -21,7 +21,7 @@ def load_guidelines(tree: Tree) -> list[Guideline]:
 
 
 def guideline_files(repository: Repository) -> dict[str, bytes]:
-    return _read_guidelines(repository, _files_below(repository, layout.GUIDELINES))
+    return _read_guidelines(repository, files_below(repository, layout.GUIDELINES))
 
 
 def load_committed_guidelines(tree: CommitTree) -> list[Guideline]:
@@ -33,48 +33,67 @@ def load_committed_guidelines(tree: CommitTree) -> list[Guideline]:
 
 
 def _read_guidelines(store: Repository | GitTree, files: Iterable[str]) -> dict[str, bytes]:
-    """Returns the content of those files that are guidelines. A link comes as the reference that it stands for."""
     contents = {}
     for file in files:
-        name = file_name(file)
-        if not _is_guideline_name(name) and "." in name:
-            continue
-        target = store.link_target(file)
-        if target is not None:
-            contents[file] = reference_to(linked_file(file, target))
-        elif _is_guideline_name(name):
-            contents[file] = store.read_input(file, MAX_BYTES) or b""
+        data = read_guideline(store, file, MAX_BYTES)
+        if data is not None:
+            contents[file] = data
     return contents
+
+
+def read_guideline(store: Repository | GitTree, file: str, limit: int) -> bytes | None:
+    """Returns a file's content, or None if it is no guideline. A link comes as the reference that it stands for."""
+    name = file_name(file)
+    if not _is_guideline_name(name) and "." in name:
+        return None
+    target = store.link_target(file)
+    if target is not None:
+        return reference_to(linked_file(file, target))
+    if _is_guideline_name(name):
+        return store.read_input(file, limit) or b""
+    return None
 
 
 def guidelines_from(files: Iterable[tuple[str, bytes]], tree: Tree) -> list[Guideline]:
     """Returns the guidelines in these files, highest priority first."""
+    return in_order(guideline_from(file, data, tree) for file, data in files)
+
+
+def guideline_from(file: str, data: bytes, tree: Tree) -> Guideline:
+    text = decode(data)
+    if "\0" in text:
+        raise QualityError("bad-guideline", f"{file} is binary, or UTF-16 with no BOM.", "Save it as UTF-8.")
+    return parse_guideline(printable(file), text, tree)
+
+
+def in_order(guidelines: Iterable[Guideline]) -> list[Guideline]:
+    """Sorts by priority, highest first. Raises `QualityError` if two have the same id."""
     by_id: dict[str, Guideline] = {}
-    for file, data in files:
-        text = decode(data)
-        if "\0" in text:
-            raise QualityError("bad-guideline", f"{file} is binary, or UTF-16 with no BOM.", "Save it as UTF-8.")
-        guideline = parse_guideline(printable(file), text, tree)
+    for guideline in guidelines:
         if guideline.id in by_id:
-            raise QualityError(
-                "bad-guideline",
-                f"{by_id[guideline.id].file} and {file} both have the id `{guideline.id}`.",
-                "Give one of them another `id` in its front matter.",
-            )
+            raise repeated_id(by_id[guideline.id], guideline)
         by_id[guideline.id] = guideline
     return sorted(by_id.values(), key=lambda guideline: (-guideline.priority, guideline.id))
+
+
+def repeated_id(first: Guideline, second: Guideline) -> QualityError:
+    return QualityError(
+        "bad-guideline",
+        f"{first.file} and {second.file} both have the id `{second.id}`.",
+        "Give one of them another `id` in its front matter.",
+    )
 
 
 def _is_guideline_name(name: str) -> bool:
     return name.lower().endswith((".md", ".markdown", ".mdc")) and not name.startswith(".")
 
 
-def _files_below(repository: Repository, folder: str) -> Iterator[str]:
+def files_below(repository: Repository, folder: str) -> Iterator[str]:
     if not repository.is_real_folder(folder):
         raise linked_path(folder)
     for name in sorted(repository.names_in(folder)):
         path = f"{folder}/{name}"
         if repository.is_folder(path):
-            yield from _files_below(repository, path)
+            yield from files_below(repository, path)
         else:
             yield path

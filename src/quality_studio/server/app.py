@@ -25,12 +25,13 @@ from quality_studio.server.routes import (
     guidelines,
     history,
     runs,
+    sensors,
     tree,
     treemap,
 )
 from quality_studio.server.studio import Studio
 
-_ROUTE_MODULES = (tree, treemap, code, findings, runs, accounts, guidelines, changes, history, events)
+_ROUTE_MODULES = (tree, treemap, code, findings, runs, accounts, sensors, guidelines, changes, history, events)
 
 
 def create_app(studio: Studio) -> Litestar:

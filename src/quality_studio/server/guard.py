@@ -1,7 +1,7 @@
 """Lets in only this user's browser and scripts: by Host, by Origin and by token."""
 
 import secrets
-from urllib.parse import parse_qsl, urlencode
+from urllib.parse import parse_qsl, quote, urlencode
 
 import msgspec
 from litestar.datastructures import Headers
@@ -67,7 +67,7 @@ class AccessGuard:
         if not self._is_own_origin(headers):
             return _refusal(403, _FOREIGN_REQUEST)
         if _is_public(scope["path"]):
-            return self._sign_in(parse_qsl(scope["query_string"].decode("latin-1")))
+            return self._sign_in(scope["path"], parse_qsl(scope["query_string"].decode("latin-1")))
         if not self._has_token(headers):
             return _refusal(401, _NO_TOKEN)
         return None
@@ -89,17 +89,17 @@ class AccessGuard:
                 return value
         return None
 
-    def _sign_in(self, query: list[tuple[str, str]]) -> ASGIResponse | None:
+    def _sign_in(self, path: str, query: list[tuple[str, str]]) -> ASGIResponse | None:
         """Trades the token or the ticket in the query for a cookie. Returns None if the query holds neither.
 
-        The redirect takes the token out of the address bar and the history.
+        The redirect leads to the same place, and takes the token out of the address bar and the history.
         """
         given = dict(query).get("token")
         if self._ticket and _matches(given, self._ticket):
             self._ticket = None
         elif not _matches(given, self._token):
             return None
-        location = "/"
+        location = "/" + quote(path.lstrip("/"))  # after two slashes, a browser would read a host
         other_parameters = [(name, value) for name, value in query if name != "token"]
         if other_parameters:
             location += "?" + urlencode(other_parameters)

@@ -17,6 +17,7 @@ from quality_studio.server.watching import changed_paths, paths_to_rescan
 from quality_studio.state.decisions import today
 from quality_studio.state.working import WorkingState
 from quality_studio.system.repository import Repository
+from quality_studio.system.settings import Settings, load_settings
 
 _LATEST_RUNS = 5
 _RUN_POLL_SECONDS = 0.25
@@ -49,6 +50,11 @@ class Studio:
     def repository(self) -> Repository:
         """Returns a new object each time, since a `Repository` remembers which folders are not links."""
         return Repository(self.root)
+
+    @property
+    def settings(self) -> Settings:
+        settings, _ = load_settings(self.repository, self.flags)
+        return settings
 
     @property
     def cache(self) -> StateCache:

@@ -6,6 +6,7 @@ from functools import cached_property
 from quality_studio.errors import QualityError
 from quality_studio.formats import layout
 from quality_studio.formats.record import Record
+from quality_studio.guidelines.editing import with_id
 from quality_studio.guidelines.guideline import Guideline
 from quality_studio.guidelines.parsing import build_guideline, slug
 from quality_studio.guidelines.references import BadReference, reference_to
@@ -53,7 +54,8 @@ def add_references(state: WorkingState, paths: Sequence[str]) -> list[Offer]:
             cause = f"{offer.file} cannot be added: {offer.problem}."
             raise QualityError("bad-guideline", cause, f"Name other files, or write the rules in {layout.GUIDELINES}/.")
     for offer in offers:
-        state.repository.write(offer.guideline_file, reference_to(offer.file))
+        guideline_id = file_name(offer.guideline_file).removesuffix(".md")
+        state.repository.write(offer.guideline_file, with_id(reference_to(offer.file), guideline_id))
     return offers
 
 

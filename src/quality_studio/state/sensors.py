@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from quality_studio.findings.listed import ListedFinding, list_finding, worst_first
 from quality_studio.formats.boundary import Boundary
 from quality_studio.formats.finding import Mark
@@ -16,8 +18,9 @@ from quality_studio.state.finding_ids import last_sensor_findings
 from quality_studio.state.findings import for_readers
 from quality_studio.state.sensor_findings import findings_of
 from quality_studio.state.working import WorkingState
+from quality_studio.system.cache_file import CacheFile
 from quality_studio.system.sensor_settings import SensorSettings
-from quality_studio.system.text import printable
+from quality_studio.system.text import is_unicode, printable
 from quality_studio.system.trust import is_trusted
 
 
@@ -55,6 +58,12 @@ class SensorReport(Record, frozen=True):
     suppressed: int
     findings: list[ListedFinding]
     line_coverage: dict[str, LineCoverage]
+    scanned_at: str
+
+
+class LastScan(Record, frozen=True):
+    report: SensorReport  # its findings have no decisions, since those may change
+    hashes: dict[str, str | None]  # of the files that it speaks of
 
 
 class BoundaryListing(Record, frozen=True):
@@ -120,13 +129,39 @@ def sensor_reports(state: WorkingState, settings: SensorSettings, ids: Iterable[
     """Runs the named sensors, or all that are enabled and apply."""
     named = registry.named(ids)
     sensors = named or registry.enabled(settings, KINDS)
-    reports = []
+    scans = {}
     for sensor, result in zip(sensors, run_sensors(context_of(state, settings), sensors), strict=True):
         if named or result.targets or result.failure:
-            reports.append(_report(state, sensor, result))
+            report = _report(state, sensor, result)
+            paths = result.scan.covered | {finding.path for finding in report.findings}
+            scans[sensor.id] = LastScan(report=report, hashes=_hashes(state, paths))
+    _last_scans(state).save(_last_scans(state).load() | scans)
+    reports = [_with_decisions(state, scan.report) for scan in scans.values()]
     remembered = last_sensor_findings(state)
     remembered.save(remembered.load() | {report.id: report.findings for report in reports})
     return reports
+
+
+def last_sensor_reports(state: WorkingState) -> list[tuple[SensorReport, list[str]]]:
+    """Returns the report of each sensor's last scan in this working tree, with the files that have changed since."""
+    reports = []
+    for scan in _last_scans(state).load().values():
+        today = _hashes(state, scan.hashes)
+        changed = [path for path, known in scan.hashes.items() if path not in today or today[path] != known]
+        reports.append((_with_decisions(state, scan.report), sorted(changed)))
+    return reports
+
+
+def _last_scans(state: WorkingState) -> CacheFile[LastScan]:
+    return CacheFile(state.repository, "sensor-scans", LastScan)
+
+
+def _hashes(state: WorkingState, paths: Iterable[str]) -> dict[str, str | None]:
+    return {path: state.tree.hash_of(path) for path in paths if path in state.tree.listed and is_unicode(path)}
+
+
+def _with_decisions(state: WorkingState, report: SensorReport) -> SensorReport:
+    return replace(report, findings=sorted(for_readers(state, report.findings), key=worst_first))
 
 
 def _report(state: WorkingState, sensor: Sensor, result: Result) -> SensorReport:
@@ -136,8 +171,7 @@ def _report(state: WorkingState, sensor: Sensor, result: Result) -> SensorReport
         reason = result.unavailable
     else:
         reason = result.failure or f"It applies to {sensor.applies_to}."
-    listed = [list_finding(finding, Mark(), Unit("file", "."), kind) for finding in findings_of(state, result, kind)]
-    findings = for_readers(state, listed)
+    findings = [list_finding(finding, Mark(), Unit("file", "."), kind) for finding in findings_of(state, result, kind)]
     not_covered = {}
     if not result.failure:
         for path in sorted(result.targets - scan.covered):
@@ -158,6 +192,7 @@ def _report(state: WorkingState, sensor: Sensor, result: Result) -> SensorReport
         covered=sorted(printable(path) for path in scan.covered),
         not_covered=not_covered,
         suppressed=sum(scan.suppressed.values()),
-        findings=sorted(findings, key=worst_first),
+        findings=findings,
         line_coverage=line_coverage,
+        scanned_at=result.scanned_at,
     )

@@ -1,5 +1,6 @@
 import createFetchClient from "openapi-fetch";
 import createQueryHooks from "openapi-react-query";
+import { setConnection } from "./connection";
 import { errorOf, unreachable } from "./errors";
 import type { components, paths } from "./schema";
 
@@ -12,7 +13,11 @@ client.use({
   async onResponse({ response }) {
     if (!response.ok) throw await errorOf(response);
   },
-  onError: ({ request }) => (request.signal.aborted ? undefined : unreachable()),
+  onError({ request }) {
+    if (request.signal.aborted) return undefined;
+    setConnection("lost");
+    return unreachable();
+  },
 });
 
 /** Typed `useQuery`, `useInfiniteQuery`, `useMutation` and `queryOptions`. A query's key is [method, path, options]. */

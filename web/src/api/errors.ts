@@ -1,5 +1,7 @@
 /** A failed request. `message` is the cause. */
 export class ApiError extends Error {
+  readonly time = performance.now();
+
   constructor(
     readonly code: string,
     cause: string,

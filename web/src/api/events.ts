@@ -1,12 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
-import { createStore } from "@/lib/store";
 import { refresh } from "./cache";
 import { api, type Schemas } from "./client";
+import { connection, setConnection } from "./connection";
 
 const RECONNECT_MS = 2000;
-
-const lost = createStore(false);
-export const useConnectionLost = lost.useValue;
 
 const LATEST_RUNS = api.queryOptions("get", "/api/runs", { params: { query: { limit: 10 } } });
 
@@ -27,18 +24,28 @@ export function followEvents() {
     if (document.hidden) return;
     source = new EventSource("/api/events");
     source.addEventListener("open", () => {
-      lost.set(false);
+      setConnection("open");
       if (missedEvents) refresh();
     });
     source.addEventListener("error", () => {
-      source?.close();
-      lost.set(true);
-      retry = setTimeout(() => connect(true), RECONNECT_MS);
+      // The browser would go on trying after a failure of the network, and gives up when the server refuses.
+      const refused = source?.readyState === EventSource.CLOSED;
+      if (refused && connection.get().state === "lost") refresh();
+      setConnection(refused ? "signedOut" : "lost");
+      reconnectSoon();
     });
     source.addEventListener("changed", () => refresh());
     source.addEventListener("runs", () => refresh("/api/runs"));
   }
 
+  function reconnectSoon() {
+    source?.close();
+    clearTimeout(retry);
+    retry = setTimeout(() => connect(true), RECONNECT_MS);
+  }
+
+  // Any request that fails counts as a loss, so that it is repeated when the server answers.
+  connection.subscribe(() => connection.get().state === "lost" && reconnectSoon());
   document.addEventListener("visibilitychange", () => connect(true));
   connect(false);
 }

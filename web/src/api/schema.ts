@@ -474,6 +474,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/models/in-use": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * ModelsInUse
+         * @description The models that a run takes unless it names another, and for which reviews. It is empty with no agent.
+         */
+        get: operations["ApiModelsInUseModelsInUse"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/agents": {
         parameters: {
             query?: never;
@@ -522,6 +542,26 @@ export interface paths {
          * @description The audits ask an advisory service. Trust can be given only on the command line.
          */
         post: operations["ApiSensorsRunRunSensors"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sensors/results": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Results
+         * @description What each sensor found when it last ran, from here or by `quality sensors run`.
+         */
+        get: operations["ApiSensorsResultsResults"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -634,6 +674,50 @@ export interface paths {
          * @description How many reviews an edit would put into drift. Nothing is written.
          */
         post: operations["ApiGuidelinesEffectEffect"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/guidelines/rename": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Rename
+         * @description The guideline keeps its id.
+         */
+        post: operations["ApiGuidelinesRenameRename"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/guidelines/offers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Offers
+         * @description The rule files that no guideline refers to, with what each would cost.
+         */
+        get: operations["ApiGuidelinesOffersOffers"];
+        put?: never;
+        /**
+         * AddOffer
+         * @description Writes a guideline that refers to a rule file. That file is never written.
+         */
+        post: operations["ApiGuidelinesOffersAddOffer"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1065,6 +1149,17 @@ export interface components {
             file: string;
             text: string;
             version: string;
+            id: string | null;
+            problem: components["schemas"]["Problem"] | null;
+            readOnly: string | null;
+            isWindows1252: boolean;
+            textFrom: components["schemas"]["ReferencedText"] | null;
+        };
+        /** GuidelineRename */
+        GuidelineRename: {
+            file: string;
+            version: string;
+            to: string;
         };
         /** Holder */
         Holder: {
@@ -1166,6 +1261,21 @@ export interface components {
             until?: string | null;
             sensor?: string | null;
         };
+        /** ModelInUse */
+        ModelInUse: {
+            /** @enum {string} */
+            agent: "codex" | "claude" | "gemini" | "opencode" | "api" | "local";
+            model: string;
+            thinking: string | null;
+            /** @enum {null|string} */
+            tier: "light" | "balanced" | "frontier" | null;
+            contextTokens: number;
+            isFree: boolean;
+            price: components["schemas"]["Price"] | null;
+            reviews: {
+                [key: string]: ("project" | "module" | "namespace" | "file" | "function")[];
+            };
+        };
         /** ModelRow */
         ModelRow: {
             model: string;
@@ -1174,6 +1284,7 @@ export interface components {
             /** @enum {null|string} */
             tier: "light" | "balanced" | "frontier" | null;
             thinkingLevels: string[] | null;
+            contextTokens: number | null;
             status: string;
             lifecycle: string | null;
             retired: boolean;
@@ -1206,6 +1317,26 @@ export interface components {
             total: number;
             offset: number;
             nodes: components["schemas"]["Node"][];
+        };
+        /** Offer */
+        Offer: {
+            file: string;
+            guidelineFile: string;
+            /** @default  */
+            description?: string;
+            /** @default [] */
+            paths?: string[];
+            /** @default 0 */
+            files?: number;
+            /** @default 0 */
+            tokens?: number;
+            /** @default 0 */
+            drifting?: number;
+            problem?: string | null;
+        };
+        /** OfferChoice */
+        OfferChoice: {
+            file: string;
         };
         /** OutOfScope */
         OutOfScope: {
@@ -1257,6 +1388,7 @@ export interface components {
             incremental: number;
             fresh: number;
             carried: number;
+            kept: number;
             renewed: number;
             unsupported: number;
             blocked: number;
@@ -1280,6 +1412,17 @@ export interface components {
             subject: "scope" | "guideline" | "triage" | "settings";
             path: string;
             description: string;
+        };
+        /** Price */
+        Price: {
+            source: string;
+            sizes: components["schemas"]["Rates"][];
+        };
+        /** Problem */
+        Problem: {
+            code: string;
+            cause: string;
+            nextStep: string;
         };
         /** Quota */
         Quota: {
@@ -1337,6 +1480,11 @@ export interface components {
             costUsd?: number | null;
             /** @default 0 */
             unsettled?: number;
+        };
+        /** ReferencedText */
+        ReferencedText: {
+            file: string;
+            text: string;
         };
         /** ReportFormatRow */
         ReportFormatRow: {
@@ -1527,6 +1675,11 @@ export interface components {
         /** SensorRequest */
         SensorRequest: {
             ids?: string[];
+        };
+        /** SensorResult */
+        SensorResult: {
+            report: components["schemas"]["ShownSensorReport"];
+            changed: string[];
         };
         /** SensorState */
         SensorState: {
@@ -1742,6 +1895,7 @@ export interface components {
             lineCoverage: {
                 [key: string]: components["schemas"]["LineCoverage"];
             };
+            scannedAt: string;
         };
         /** SourceText */
         SourceText: {
@@ -2893,6 +3047,26 @@ export interface operations {
             };
         };
     };
+    ApiModelsInUseModelsInUse: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ModelInUse"][];
+                };
+            };
+        };
+    };
     ApiAgentsAgents: {
         parameters: {
             query?: never;
@@ -2968,6 +3142,26 @@ export interface operations {
                             [key: string]: unknown;
                         } | unknown[];
                     };
+                };
+            };
+        };
+    };
+    ApiSensorsResultsResults: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SensorResult"][];
                 };
             };
         };
@@ -3150,6 +3344,104 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Effect"];
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        status_code: number;
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                    };
+                };
+            };
+        };
+    };
+    ApiGuidelinesRenameRename: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["GuidelineRename"];
+            };
+        };
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Saved"];
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        status_code: number;
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                    };
+                };
+            };
+        };
+    };
+    ApiGuidelinesOffersOffers: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Offer"][];
+                };
+            };
+        };
+    };
+    ApiGuidelinesOffersAddOffer: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["OfferChoice"];
+            };
+        };
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Offer"];
                 };
             };
             /** @description Bad request syntax or unsupported method */

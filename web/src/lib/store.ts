@@ -15,5 +15,5 @@ export function createStore<T>(value: T) {
     return () => listeners.delete(listener);
   }
 
-  return { get, set, useValue: () => useSyncExternalStore(subscribe, get) };
+  return { get, set, subscribe, useValue: () => useSyncExternalStore(subscribe, get) };
 }

@@ -23,7 +23,9 @@ export function codeUrl(place: { unit: string; kind?: Kind; line?: number | null
   return url("/code", place);
 }
 
-export function launcherUrl(scope: { path?: string; kind?: Kind; level?: Level | "all" } = {}): string {
+export function launcherUrl(
+  scope: { path?: string; kind?: Kind; level?: Level | "all"; agent?: string; model?: string } = {},
+): string {
   return url("/runs", { new: 1, ...scope });
 }
 

@@ -1,6 +1,7 @@
 import { Compass } from "lucide-react";
 import { Suspense, useEffect, useRef } from "react";
 import { Link, Route, Switch, useLocation } from "wouter";
+import { useConnectionState } from "@/api/connection";
 import { EmptyState, LinkButton, Loading, Page } from "@/ui";
 import { ConnectionSign, RunSign } from "./signs";
 import icon from "./icon.svg";
@@ -33,7 +34,7 @@ export function Shell() {
           Quality Studio
         </Link>
         <Navigation section={`/${path.split("/")[1]}`} />
-        <div className="row push">
+        <div className="shell-tools row push">
           <RunSign />
           <ThemeToggle />
         </div>
@@ -58,13 +59,14 @@ export function Shell() {
 }
 
 function Navigation({ section }: { section: string }) {
+  const state = useConnectionState();
   return (
     <nav aria-label="Views">
       {ROUTES.filter((route) => route.label).map(({ path, label }) => (
         <Link
           key={path}
           href={path}
-          onPointerEnter={() => void loadSection(path)}
+          onPointerEnter={() => state === "open" && void loadSection(path)}
           aria-current={path === section ? "page" : undefined}
         >
           {label}

@@ -39,7 +39,11 @@ export function Table<Row>({ label, columns, rows, rowKey }: TableProps<Row>) {
           {(order && sortBy ? sorted(rows, sortBy, order) : rows).map((row, index) => (
             <tr key={rowKey(row, index)}>
               {columns.map((column) => (
-                <td key={column.header} className={column.numeric ? "numeric" : undefined}>
+                <td
+                  key={column.header}
+                  className={column.numeric ? "numeric" : undefined}
+                  data-label={column.hideHeader ? undefined : column.header}
+                >
                   {column.cell(row)}
                 </td>
               ))}

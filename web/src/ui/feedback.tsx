@@ -1,5 +1,6 @@
 import { CircleAlert, Info, LoaderCircle, TriangleAlert, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
+import { useCurrentError } from "@/api/connection";
 import { ApiError } from "@/api/errors";
 import { Button } from "./Button";
 
@@ -47,7 +48,8 @@ export function Prose({ text }: { text: string }) {
 }
 
 /** A failure's cause and next step. Renders nothing without an error, so it can take `mutation.error` as it is. */
-export function ErrorNotice({ error, onRetry }: { error: unknown; onRetry?: () => unknown }) {
+export function ErrorNotice({ error: failure, onRetry }: { error: unknown; onRetry?: () => unknown }) {
+  const error = useCurrentError(failure);
   if (!error) return null;
   const retry = onRetry && (
     <Button small onClick={() => void onRetry()}>

@@ -106,7 +106,7 @@ function Sensors({ review: { sensors } }: { review: Review }) {
       </div>
       {unavailableReason && (
         <p className="muted small">
-          <Prose text={unavailableReason} />
+          When this was reviewed: <Prose text={unavailableReason} />
         </p>
       )}
     </div>

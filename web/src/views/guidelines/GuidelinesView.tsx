@@ -1,135 +1,103 @@
-import { BookOpen, Plus } from "lucide-react";
-import { useId, useState, type FormEvent } from "react";
-import { Link } from "wouter";
-import { api, type Schemas } from "@/api/client";
+import { BookOpen, FileX, Plus } from "lucide-react";
+import { useEffect, useState } from "react";
+import { api } from "@/api/client";
 import { plural } from "@/lib/format";
-import { url, useUrlQuery } from "@/lib/urls";
-import { KINDS, LEVELS } from "@/lib/words";
-import { Badge, Button, Card, Dialog, EmptyState, ErrorNotice, Page, Query, TextField } from "@/ui";
+import { useUrlQuery } from "@/lib/urls";
+import { Button, Card, EmptyState, ErrorNotice, Loading, Notice, Page } from "@/ui";
+import { NameDialog } from "./dialogs";
 import { setDraft, useDrafts } from "./drafts";
 import { Editor } from "./Editor";
+import { FOLDER, templateFor } from "./files";
+import { GuidelineList } from "./GuidelineList";
+import { Offers } from "./Offers";
 import "./guidelines.css";
-
-type Entry = Schemas["GuidelineEntry"];
-
-const FOLDER = ".quality/inputs/";
-const TEMPLATE = `---\nkinds: [${KINDS.join(", ")}]\nlevels: [${LEVELS.join(", ")}]\npaths: []\n---\n`;
 
 export default function GuidelinesView() {
   const [query, update] = useUrlQuery();
   const [naming, setNaming] = useState(false);
-  const drafts = useDrafts();
-  const list = api.useQuery("get", "/api/guidelines");
-  const entries = new Map((list.error ? [] : list.data)?.map((entry) => [entry.file, entry]));
+  const unsaved = Object.keys(useDrafts());
+  // After a failed request the earlier answer stays, so that the editor does not vanish in mid-edit.
   const disk = api.useQuery("get", "/api/guidelines/files");
   const stored = new Map(disk.data?.map((found) => [found.file, found]));
-  const files = [...new Set([...stored.keys(), ...Object.keys(drafts)])].sort();
-  const file = files.find((name) => name === query.get("file")) ?? files[0];
+  const files = [...new Set([...stored.keys(), ...unsaved])].sort();
+  const invalid = disk.data?.filter((found) => found.problem) ?? [];
+  const valid = disk.isSuccess && !invalid.length;
+  const offered = api.useQuery("get", "/api/guidelines/offers", {}, { enabled: valid });
+  const offers = (valid && offered.data) || [];
 
-  function create(name: string) {
-    setDraft(name, { text: TEMPLATE, version: null });
+  // The address always names the file, so that the editor stays with it when others come and go.
+  const first = query.has("offers") || !disk.data ? undefined : (unsaved[0] ?? invalid[0]?.file ?? files[0]);
+  const file = query.get("file") ?? first ?? null;
+  useEffect(() => {
+    if (file && !query.has("file")) update({ file }, { replace: true });
+  });
+  const show = (to: string | null) => update({ file: to, offers: null }, { replace: true });
+
+  function create(created: string, name: string) {
+    const takenIds = [...stored.values()].map(({ id }) => id);
+    setDraft(created, { text: templateFor(name, takenIds), version: null });
     setNaming(false);
-    update({ file: name });
+    update({ file: created, offers: null });
+  }
+
+  function renderPane() {
+    if (file && files.includes(file)) {
+      return <Editor key={file} file={file} stored={stored.get(file)} taken={files} onMoved={show} />;
+    }
+    if (!file && offers.length) return <Offers offers={offers} onAdded={show} />;
+    if (!file && offered.isLoading) return <Loading />;
+    return (
+      <Card>
+        {file ? (
+          <EmptyState icon={FileX} title="This guideline is not there">
+            <code className="wrap">{file}</code> was renamed or removed.
+          </EmptyState>
+        ) : (
+          <EmptyState
+            icon={BookOpen}
+            title={files.length ? "No rule file is left to add" : "This repository has no guideline"}
+          >
+            A guideline is a Markdown file in <code>{FOLDER}</code>. The reviewer reports each breach as a finding.
+          </EmptyState>
+        )}
+      </Card>
+    );
   }
 
   const actions = (
-    <Button icon={Plus} disabled={!disk.isSuccess} onClick={() => setNaming(true)}>
+    <Button icon={Plus} disabled={!disk.data} onClick={() => setNaming(true)}>
       New guideline
     </Button>
   );
   return (
-    <Page title="Guidelines" note="Your own rules for the reviewer" actions={actions} fill>
-      {!disk.error && <ErrorNotice error={list.error} />}
-      <Query of={disk}>
-        {() =>
-          file ? (
-            <div className="guidelines">
-              <nav className="card guidelines-list" aria-label="Guidelines">
-                {files.map((name) => (
-                  <Link key={name} href={url("/guidelines", { file: name })} aria-current={name === file || undefined}>
-                    <Summary file={name} entry={entries.get(name)} unsaved={name in drafts} />
-                  </Link>
-                ))}
-              </nav>
-              <Editor key={file} file={file} stored={stored.get(file)} onGone={() => update({ file: null })} />
-            </div>
-          ) : (
-            <Card>
-              <EmptyState icon={BookOpen} title="This repository has no guideline">
-                A guideline is a Markdown file in <code>{FOLDER}</code>. The reviewer reports each breach as a finding.
-              </EmptyState>
-            </Card>
-          )
-        }
-      </Query>
-      {naming && <NameDialog taken={files} onName={create} onClose={() => setNaming(false)} />}
-    </Page>
-  );
-}
-
-function Summary({ file, entry, unsaved }: { file: string; entry?: Entry; unsaved: boolean }) {
-  const some = (words: string[], all: readonly string[], noun: string) =>
-    words.length === all.length ? `all ${noun}` : words.join(", ");
-  return (
-    <>
-      <span className="row">
-        <strong className="truncate">{entry?.id ?? file.slice(FOLDER.length)}</strong>
-        {entry?.enabled === false && <Badge>off</Badge>}
-        {unsaved && <Badge tone="warning">unsaved</Badge>}
-      </span>
-      <span className="muted small">
-        {entry &&
-          [some(entry.kinds, KINDS, "kinds"), some(entry.levels, LEVELS, "levels"), plural(entry.files, "file")].join(
-            " · ",
+    <Page title="Guidelines" note="Your own rules for the reviewer" actions={actions} className="guidelines-page" fill>
+      <ErrorNotice error={disk.error} onRetry={disk.refetch} />
+      {valid && <ErrorNotice error={offered.error} onRetry={offered.refetch} />}
+      {invalid.length > 0 && (
+        <Notice tone="warning">
+          <strong>{plural(invalid.length, "guideline is", "guidelines are")} invalid.</strong> Until that is mended, no
+          review can be shown or run.
+        </Notice>
+      )}
+      {disk.isPending && <Loading />}
+      {disk.data && (
+        <div className="guidelines">
+          {files.length + offers.length > 0 && (
+            <GuidelineList files={files} stored={stored} valid={valid} offers={offers.length} current={file} />
           )}
-      </span>
-    </>
-  );
-}
-
-function nameError(name: string, file: string, taken: string[]): string | undefined {
-  if (taken.some((other) => other.toLowerCase() === file.toLowerCase())) return "A guideline has this name.";
-  if (!/^([a-z0-9][\w.-]{0,89})?$/i.test(name)) return "Use letters, digits, dots, dashes and underscores.";
-  return undefined;
-}
-
-function NameDialog({
-  taken,
-  onName,
-  onClose,
-}: {
-  taken: string[];
-  onName: (file: string) => void;
-  onClose: () => void;
-}) {
-  const id = useId();
-  const [name, setName] = useState("");
-  const file = `${FOLDER}${name.trim().replace(/\.md$/i, "")}.md`;
-  const error = nameError(name.trim(), file, taken);
-  const ready = name.trim().length > 1 && !error;
-
-  function submit(event: FormEvent) {
-    event.preventDefault();
-    if (ready) onName(file);
-  }
-
-  const footer = (
-    <Button type="submit" form={id} variant="primary" disabled={!ready}>
-      Create
-    </Button>
-  );
-  return (
-    <Dialog title="New guideline" onClose={onClose} footer={footer}>
-      <form id={id} onSubmit={submit}>
-        <TextField
-          label="Name"
-          placeholder="api-errors"
-          value={name}
-          error={error}
+          {renderPane()}
+        </div>
+      )}
+      {naming && (
+        <NameDialog
+          title="New guideline"
+          action="Create"
           hint={`It is written to ${FOLDER} when you save it.`}
-          onChange={(event) => setName(event.target.value)}
+          taken={files}
+          onName={create}
+          onClose={() => setNaming(false)}
         />
-      </form>
-    </Dialog>
+      )}
+    </Page>
   );
 }

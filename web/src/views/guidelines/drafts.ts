@@ -1,33 +1,55 @@
 import { createStore } from "@/lib/store";
 
-interface Draft {
+export interface Draft {
   text: string;
   /** Of the file that the edit began from. Null for a new file. */
   version: string | null;
 }
 
-// In the tab's storage, so that an edit survives a change of view and a reload.
-const KEY = "guideline-drafts";
+/** By file, in the tab's storage, so that they survive a change of view and a reload. */
+function draftStore(key: string) {
+  const store = createStore(JSON.parse(sessionStorage.getItem(key) ?? "{}") as Partial<Record<string, Draft>>);
+  function put(file: string, draft: Draft | undefined) {
+    const drafts = { ...store.get() };
+    if (draft) drafts[file] = draft;
+    else delete drafts[file];
+    store.set(drafts);
+    sessionStorage.setItem(key, JSON.stringify(drafts));
+  }
+  return { ...store, put };
+}
 
-const store = createStore(JSON.parse(sessionStorage.getItem(KEY) ?? "{}") as Record<string, Draft>);
+const unsaved = draftStore("guideline-drafts");
+const discarded = draftStore("discarded-guideline-drafts");
 
 addEventListener("beforeunload", (event) => {
-  if (Object.keys(store.get()).length) event.preventDefault();
+  if (Object.keys(unsaved.get()).length) event.preventDefault();
 });
 
-/** The unsaved edits, by file. */
-export const useDrafts = store.useValue;
+export const useDrafts = unsaved.useValue;
+export const useDiscarded = discarded.useValue;
+export const setDraft = unsaved.put;
 
-export function setDraft(file: string, draft: Draft | null) {
-  const drafts = { ...store.get() };
-  if (draft) drafts[file] = draft;
-  else delete drafts[file];
-  store.set(drafts);
-  sessionStorage.setItem(KEY, JSON.stringify(drafts));
+export function discardDraft(file: string) {
+  discarded.put(file, unsaved.get()[file]);
+  unsaved.put(file, undefined);
+}
+
+/** The edit comes back with the version that it began from, so a conflict comes back with it. */
+export function restoreDraft(file: string) {
+  if (unsaved.get()[file]) return;
+  unsaved.put(file, discarded.get()[file]);
+  discarded.put(file, undefined);
+}
+
+export function forgetDrafts(file: string) {
+  unsaved.put(file, undefined);
+  discarded.put(file, undefined);
 }
 
 /** What was typed while the save was under way stays a draft, now of the saved file. */
 export function markSaved(file: string, text: string | null, version: string | null) {
-  const draft = store.get()[file];
-  setDraft(file, draft && draft.text !== text ? { text: draft.text, version } : null);
+  const draft = unsaved.get()[file];
+  unsaved.put(file, draft && draft.text !== text ? { text: draft.text, version } : undefined);
+  discarded.put(file, undefined);
 }

@@ -1,35 +1,18 @@
 import { api, type Schemas } from "@/api/client";
-import { formatDate, formatNumber, UNKNOWN } from "@/lib/format";
-import { Badge, Card, Page, Query, Table, type Column } from "@/ui";
+import { formatDate } from "@/lib/format";
+import { launcherUrl } from "@/lib/urls";
+import { Badge, Card, Facts, Page, Query, Table, type Column } from "@/ui";
+import { Launch, priceColumns, tokens, unknown } from "./cells";
+import { InUse } from "./InUse";
+import "./models.css";
 
 type Row = Schemas["ModelRow"];
 
-const TIERS = ["light", "balanced", "frontier"];
-const unknown = <span className="muted">{UNKNOWN}</span>;
-// Rates such as $0.125 are exact, and rounding them to cents would misquote them.
-const dollars = new Intl.NumberFormat("en-US", { style: "currency", currency: "USD", maximumFractionDigits: 4 });
-
-function rate(header: string, field: "input" | "cacheRead" | "output"): Column<Row> {
-  return {
-    header,
-    numeric: true,
-    sortBy: (row) => row.price?.rates[0]?.[field],
-    cell: ({ price }) => {
-      const [usual, ...longer] = price?.rates.map((rates) => rates[field]) ?? [];
-      if (usual == null) return unknown;
-      return (
-        <>
-          {dollars.format(usual)}
-          {longer.map((value, index) => (
-            <div key={index} className="muted small">
-              {value == null ? UNKNOWN : dollars.format(value)}
-            </div>
-          ))}
-        </>
-      );
-    },
-  };
-}
+const TIERS = {
+  light: "The cheapest. For code and performance reviews of single functions.",
+  balanced: "For code and performance reviews of files and namespaces, which is most of the work.",
+  frontier: "The strongest and dearest. For every security review, and for modules and the project.",
+};
 
 const COLUMNS: Column<Row>[] = [
   {
@@ -44,31 +27,21 @@ const COLUMNS: Column<Row>[] = [
     ),
   },
   { header: "Agent", sortBy: (row) => row.agent, cell: (row) => row.agent },
-  { header: "Tier", sortBy: (row) => (row.tier ? TIERS.indexOf(row.tier) : null), cell: (row) => row.tier ?? unknown },
+  {
+    header: "Tier",
+    sortBy: (row) => (row.tier ? Object.keys(TIERS).indexOf(row.tier) : null),
+    cell: (row) => row.tier ?? unknown,
+  },
   {
     header: "Thinking levels",
     cell: (row) => (row.thinkingLevels ? row.thinkingLevels.join(", ") || "none" : unknown),
   },
-  { header: "Default for", cell: (row) => row.defaultFor.join(", ") },
-  {
-    header: "Prompt tokens",
-    numeric: true,
-    cell: ({ price }) =>
-      price?.rates.map(({ minPromptTokens: from }, index) =>
-        from ? (
-          <div key={index} className="muted small">
-            over {formatNumber(from - 1)}
-          </div>
-        ) : (
-          <div key={index} className="muted">
-            {price.rates[1] ? `up to ${formatNumber((price.rates[1].minPromptTokens ?? 1) - 1)}` : "any"}
-          </div>
-        ),
-      ),
-  },
-  rate("Input", "input"),
-  rate("Cached", "cacheRead"),
-  rate("Output", "output"),
+  { header: "Default for", cell: (row) => <span className="muted small">{row.defaultFor.join(", ")}</span> },
+  { header: "Context", numeric: true, sortBy: (row) => row.contextTokens, cell: (row) => tokens(row.contextTokens) },
+  ...priceColumns<Row>(
+    (row) => row.price?.rates,
+    (row) => row.agent === "local",
+  ),
 ];
 
 const SCORES: Column<Row> = {
@@ -92,16 +65,35 @@ function priceNote(rows: Row[]): string {
   return `List prices per million tokens on ${dates}, from ${each(prices.map((price) => price.source))}`;
 }
 
+/** A model of the agent in use needs no other agent. Any other brings its own. */
+function launchColumn(inUse: Schemas["AgentRow"]["name"] | undefined): Column<Row> {
+  return {
+    header: "Action",
+    hideHeader: true,
+    numeric: true,
+    cell: ({ model, agent, retired, defaultFor }) => {
+      const isOfAgentInUse = defaultFor.some((use) => use.startsWith(`${inUse} `));
+      const href = launcherUrl({ model, agent: isOfAgentInUse ? inUse : (agent ?? undefined) });
+      return !retired && <Launch href={href} model={model} />;
+    },
+  };
+}
+
 export default function ModelsView() {
   const models = api.useQuery("get", "/api/models");
+  const agent = api.useQuery("get", "/api/agents").data?.find(({ isDefault }) => isDefault)?.name;
   return (
-    <Page title="Models" note={models.isSuccess && priceNote(models.data)}>
+    <Page title="Models" note={models.isSuccess && priceNote(models.data)} className="models">
+      <InUse />
+      <Card title="Tiers" note="Unless you name a model, each review takes the agent's default for its tier.">
+        <Facts facts={TIERS} />
+      </Card>
       <Query of={models}>
         {(rows) => (
-          <Card flush>
+          <Card title="Catalog" flush>
             <Table
               label="Models"
-              columns={rows.some((row) => row.scores.length) ? [...COLUMNS, SCORES] : COLUMNS}
+              columns={[...COLUMNS, ...(rows.some((row) => row.scores.length) ? [SCORES] : []), launchColumn(agent)]}
               rows={rows}
               rowKey={(row) => row.model}
             />
@@ -109,7 +101,8 @@ export default function ModelsView() {
         )}
       </Query>
       <p className="muted">
-        A run can name a model that is not listed. <code>quality models sync</code> fetches a newer catalog, with
+        Context is how many tokens a model can take in one call. A run can name a model that is not listed; if its
+        context is unknown, a cautious size is assumed. <code>quality models sync</code> fetches a newer catalog, with
         published benchmark scores.
       </p>
     </Page>

@@ -6,7 +6,7 @@ import { runUrl } from "@/lib/urls";
 import { KINDS, LEVELS, type Kind, type Level } from "@/lib/words";
 import { Button, Checkbox, Dialog, ErrorNotice, SelectField, TextArea, TextField } from "@/ui";
 import { useSettled } from "@/views/parts";
-import { AgentFields, NO_CHOICE, Options, readAgent } from "./AgentFields";
+import { AgentFields, NO_CHOICE, Options, readAgent, type AgentText } from "./AgentFields";
 import { CapFields, readCap } from "./caps";
 import { Estimate, FORGETFUL } from "./Estimate";
 
@@ -18,6 +18,7 @@ export interface Scope {
   level: Level | "all";
   since?: string | null;
   cap?: Schemas["Cap"];
+  choice?: AgentText;
 }
 
 const SWITCHES = [
@@ -27,11 +28,11 @@ const SWITCHES = [
   ["verify", "Verify: try to refute critical and high findings"],
 ] as const;
 
-function formOf({ paths, kind, level, since, cap }: Scope) {
+function formOf({ paths, kind, level, since, cap, choice = NO_CHOICE }: Scope) {
   const capText = { tokens: String(cap?.maxTokens ?? ""), cost: String(cap?.maxCost ?? "") };
   return {
     ...{ kind, level, paths: paths.filter((path) => path !== ".").join("\n"), since: since ?? "" },
-    ...{ ...NO_CHOICE, cap: capText },
+    ...{ ...choice, cap: capText },
     ...{ force: false, upgrade: false, full: false, verify: false },
   };
 }

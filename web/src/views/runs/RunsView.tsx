@@ -7,6 +7,7 @@ import { launcherUrl, runUrl, url, useUrlQuery } from "@/lib/urls";
 import { KINDS, oneOf } from "@/lib/words";
 import { Badge, Button, Card, EmptyState, LinkButton, Page, Query, Table, Time, type Column } from "@/ui";
 import { costSum, tokensOf, tokenSum } from "@/views/parts";
+import type { AgentText } from "./AgentFields";
 import { Launcher, LEVEL_CHOICES } from "./Launcher";
 import { Progress, RunState, scopeOf, titleOf, type Run } from "./progress";
 import { ReportButton } from "./ReportButton";
@@ -59,6 +60,11 @@ export default function RunsView() {
             paths: query.getAll("path"),
             kind: oneOf(KINDS, query.get("kind")) ?? "code",
             level: oneOf(LEVEL_CHOICES, query.get("level")) ?? "file",
+            choice: {
+              agent: (query.get("agent") ?? "") as AgentText["agent"],
+              model: query.get("model") ?? "",
+              thinking: "",
+            },
           }}
           onClose={() => update({ new: null, path: null, kind: null, level: null }, { replace: true })}
         />

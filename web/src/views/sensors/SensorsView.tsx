@@ -1,15 +1,20 @@
-import { Check, Play, TriangleAlert } from "lucide-react";
+import { useMutationState } from "@tanstack/react-query";
+import { Play } from "lucide-react";
 import { useState } from "react";
+import { refresh } from "@/api/cache";
 import { api, type Schemas } from "@/api/client";
 import { plural } from "@/lib/format";
 import { useUrlQuery } from "@/lib/urls";
-import { Badge, Button, Card, Dialog, ErrorNotice, Page, Prose, Query, Table, Tabs, type Column } from "@/ui";
+import { Button, Card, Dialog, ErrorNotice, Page, Prose, Query, Table, Tabs, type Column } from "@/ui";
 import { ListCard } from "@/views/parts";
 import { Boundaries } from "./Boundaries";
-import { SensorReport, summaryOf } from "./SensorReport";
+import { Availability, LastResult } from "./cells";
+import { FindingDialog } from "./FindingDialog";
+import { Renewals } from "./Renewals";
+import { SensorReport } from "./SensorReport";
+import "./sensors.css";
 
 type Sensor = Schemas["SensorState"];
-type Report = Schemas["ShownSensorReport"];
 
 const TABS = [
   { id: "sensors", label: "Sensors" },
@@ -31,12 +36,13 @@ const IDLE: Column<Sensor>[] = [
 export default function SensorsView() {
   const [query, update] = useUrlQuery();
   const tab = query.get("tab") === "boundaries" ? "boundaries" : "sensors";
+  const opened = query.get("finding");
   const sensors = api.useQuery("get", "/api/sensors");
-  const [reports, setReports] = useState<Record<string, Report>>({});
+  const results = api.useQuery("get", "/api/sensors/results");
+  const resultOf = (sensor: Sensor) => results.data?.find(({ report }) => report.id === sensor.id);
   const [asking, setAsking] = useState<Sensor[]>();
-  const scan = api.useMutation("post", "/api/sensors/run", {
-    onSuccess: (found) => setReports((before) => ({ ...before, ...Object.fromEntries(found.map((r) => [r.id, r])) })),
-  });
+  const scan = api.useMutation("post", "/api/sensors/run");
+  const scanning = useScanning();
   const usable = sensors.data?.filter((sensor) => sensor.available) ?? [];
 
   function start(chosen: Sensor[]) {
@@ -59,9 +65,9 @@ export default function SensorsView() {
     {
       header: "Availability",
       width: "9rem",
-      cell: (sensor) => <Availability sensor={sensor} report={reports[sensor.id]} />,
+      cell: (sensor) => <Availability sensor={sensor} />,
     },
-    { header: "Result", cell: (sensor) => <Result sensor={sensor} report={reports[sensor.id]} /> },
+    { header: "Result", cell: (sensor) => <LastResult sensor={sensor} result={resultOf(sensor)} /> },
     {
       header: "Applies to",
       numeric: true,
@@ -77,8 +83,8 @@ export default function SensorsView() {
           small
           icon={Play}
           aria-label={`Run ${sensor.id}`}
-          disabled={!sensor.available || scan.isPending}
-          busy={scan.isPending && scan.variables.body.ids?.includes(sensor.id)}
+          disabled={!sensor.available || scanning.length > 0}
+          busy={scanning.includes(sensor.id)}
           onClick={() => ask([sensor])}
         >
           Run
@@ -88,10 +94,16 @@ export default function SensorsView() {
   ];
   const actions = tab === "sensors" && (
     <>
-      <Button busy={sensors.isFetching} onClick={() => void sensors.refetch()}>
+      <Button busy={sensors.isFetching} onClick={() => refresh("/api/sensor")}>
         Check again
       </Button>
-      <Button variant="primary" icon={Play} disabled={!usable.length} busy={scan.isPending} onClick={() => ask(usable)}>
+      <Button
+        variant="primary"
+        icon={Play}
+        disabled={!usable.length}
+        busy={scanning.length > 0}
+        onClick={() => ask(usable)}
+      >
         Run all available
       </Button>
     </>
@@ -99,7 +111,12 @@ export default function SensorsView() {
   const concerned = (sensor: Sensor) => sensor.applies || (sensor.enabled && sensor.unavailableReason != null);
 
   return (
-    <Page title="Sensors" note="Deterministic tools. One that is unavailable has checked nothing." actions={actions}>
+    <Page
+      title="Sensors"
+      note="Deterministic tools. One that is unavailable has checked nothing."
+      actions={actions}
+      className="sensors"
+    >
       <div>
         <Tabs label="Sensors" tabs={TABS} value={tab} onChange={(id) => update({ tab: id === "sensors" ? null : id })}>
           {tab === "boundaries" ? (
@@ -109,11 +126,13 @@ export default function SensorsView() {
               {(all) => (
                 <div className="stack">
                   <ErrorNotice error={scan.error} />
-                  <Card title="For this repository" flush>
+                  <ErrorNotice error={results.error} onRetry={results.refetch} />
+                  <Renewals sensors={all} />
+                  <Card title="For this repository" className="sensors-table" flush>
                     <Table label="Sensors" columns={columns} rows={all.filter(concerned)} rowKey={({ id }) => id} />
                   </Card>
-                  {Object.values(reports).map((report) => (
-                    <SensorReport key={report.id} report={report} />
+                  {results.data?.map((result) => (
+                    <SensorReport key={result.report.id} result={result} />
                   ))}
                   <ListCard title="Nothing to check here" columns={IDLE} rows={all.filter((one) => !concerned(one))} />
                 </div>
@@ -122,35 +141,24 @@ export default function SensorsView() {
           )}
         </Tabs>
       </div>
+      {opened && results.data && (
+        <FindingDialog
+          fingerprint={opened}
+          results={results.data}
+          onClose={() => update({ finding: null }, { replace: true })}
+        />
+      )}
       {asking && <Consent sensors={asking} onAgree={() => start(asking)} onClose={() => setAsking(undefined)} />}
     </Page>
   );
 }
 
-function Availability({ sensor, report }: { sensor: Sensor; report?: Report }) {
-  return (report ?? sensor).available ? (
-    <Badge>
-      <Check aria-hidden /> available
-    </Badge>
-  ) : (
-    <Badge tone="warning">
-      <TriangleAlert aria-hidden /> {report?.completeness ?? "unavailable"}
-    </Badge>
-  );
-}
-
-function Result({ sensor, report }: { sensor: Sensor; report?: Report }) {
-  const { unavailableReason, fix } = report ?? sensor;
-  return (
-    <div className="wrap" aria-live="polite">
-      {report && report.completeness !== "unavailable" && <div>{summaryOf(report)}</div>}
-      {!report && sensor.available && <span className="muted">Not run from this page yet.</span>}
-      <Prose text={unavailableReason ?? ""} />
-      <div className="muted">
-        <Prose text={fix ?? ""} />
-      </div>
-    </div>
-  );
+/** The ids of the sensors that are at work, also if they were started before a change of view. */
+function useScanning(): string[] {
+  return useMutationState({
+    filters: { mutationKey: ["post", "/api/sensors/run"], status: "pending" },
+    select: ({ state }) => (state.variables as { body: Schemas["SensorRequest"] }).body.ids ?? [],
+  }).flat();
 }
 
 function Consent({ sensors, onAgree, onClose }: { sensors: Sensor[]; onAgree: () => void; onClose: () => void }) {
