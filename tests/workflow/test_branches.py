@@ -1,12 +1,11 @@
-"""The Action, the pre-commit hook and the examples in docs/ci.md."""
+"""Sidecars that are committed on branches: the Action's `status`, the pre-commit hook and docs/ci-branches.md."""
 
 import json
 import os
 import re
 import shlex
-import shutil
 import subprocess
-import sys
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -14,16 +13,13 @@ import yaml
 
 from tests.support.programs import TOOLS
 from tests.support.reviewer import review
+from tests.workflow import forge
+from tests.workflow.forge import ACTION, ROOT, examples, needs_bash, run_script
 
 pytestmark = pytest.mark.programs
 
-ROOT = Path(__file__).parents[2]
-ACTION = yaml.safe_load((ROOT / "action.yml").read_bytes())
-STEPS = {step["id"]: step for step in ACTION["runs"]["steps"]}
-EXAMPLES = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/ci.md").read_text(encoding="utf-8"), re.DOTALL)
-QUALITY = Path(sys.executable).with_name("quality")
-BASH = shutil.which("bash")
-needs_bash = pytest.mark.skipif(not BASH, reason="bash is not installed")
+STEPS = ACTION["runs"]["steps"]
+GITLAB_JOB = yaml.safe_load(examples("ci-branches.md")[1])["quality"]
 
 
 @pytest.fixture
@@ -49,32 +45,9 @@ def unreviewed(project):
     return project
 
 
-def run_script(project, script, variables):
-    for program in (QUALITY, *map(shutil.which, ("od", "tr", "mktemp", "tee", "sed"))):
-        link = Path(project.env["PATH"]) / Path(program).name
-        if not link.exists():
-            link.symlink_to(program)
-    command = [BASH, "--noprofile", "--norc", "-eo", "pipefail", "-c", script]
-    done = subprocess.run(command, cwd=project.root, env=project.env | variables, capture_output=True, text=True)
-    print(done.stdout, done.stderr)
-    return done
-
-
 def run_action(project, context=None, variables=None, **inputs):
-    """Runs the last step as a runner does. Returns its exit code, job summary and outputs."""
-    given = {name: spec["default"] for name, spec in ACTION["inputs"].items()}
-    given |= {name.replace("_", "-"): value for name, value in inputs.items()}
-    known = {f"inputs.{name}": value for name, value in given.items()} | (context or {})
-    known["steps.install.outputs.quality"] = str(QUALITY)
-    step = STEPS["check"]
-    summary, output = project.folder / "summary", project.folder / "output"
-    summary.write_text("")
-    output.write_text("")
-    env = project.env | {name: known.get(value.strip("${} "), "") for name, value in step["env"].items()}
-    env |= {"RUNNER_TEMP": env["TMPDIR"], "GITHUB_STEP_SUMMARY": str(summary), "GITHUB_OUTPUT": str(output)}
-    done = run_script(project, step["run"], env | (variables or {}))
-    outputs = dict(line.split("=", 1) for line in output.read_text().splitlines())
-    return done.returncode, summary.read_text(encoding="utf-8"), outputs
+    job = forge.run_action(project, context, variables, **inputs)
+    return job.code, job.summary, job.outputs
 
 
 @needs_bash
@@ -88,6 +61,26 @@ def test_the_action_gates_a_pull_request_with_no_call_and_reports_either_way(bra
     branch.review()
     branch.commit()
     assert run_action(branch, variables=pull_request)[0] == 0
+
+
+@needs_bash
+def test_two_branches_that_commit_the_sidecar_of_one_file_pass_after_one_more_review(branch):
+    branch.write({"b.py": "first = 1\n" + "pass\n" * 9 + "last = 1\n"})
+    branch.review()
+    branch.git("branch", "-f", "main", branch.commit())
+    branch.edit("b.py", "first = 1", "first = 2")
+    branch.review()
+    branch.commit()
+    branch.git("switch", "-q", "main")
+    branch.edit("b.py", "last = 1", "last = 2  # BUG")
+    branch.review()
+    branch.commit()
+    branch.git("switch", "-q", "topic")
+    assert "CONFLICT" in branch.git("merge", "main", check=False)
+    branch.review()
+    branch.commit()
+    assert run_action(branch, base="main")[0] == 0
+    assert sorted(finding["path"] for finding in branch.findings()) == ["a.py", "b.py"]
 
 
 @needs_bash
@@ -140,10 +133,9 @@ def test_with_no_gitleaks_the_action_uploads_the_complete_kinds_and_warns_of_the
 
 
 def run_gitlab_job(project, **variables):
-    job = yaml.safe_load(EXAMPLES[1])["quality"]
-    _install, *script = job["script"]
-    code = run_script(project, "\n".join(script), variables).returncode
-    return code, json.loads(project.read(job["artifacts"]["reports"]["codequality"]))
+    _install, *script = GITLAB_JOB["script"]
+    code, _ = run_script(project, "\n".join(script), variables)
+    return code, json.loads(project.read(GITLAB_JOB["artifacts"]["reports"]["codequality"]))
 
 
 @needs_bash
@@ -155,7 +147,7 @@ def test_the_gitlab_job_gates_a_merge_request_and_gives_the_default_branch_a_rep
     code, report = run_gitlab_job(branch, CI_MERGE_REQUEST_DIFF_BASE_SHA=base)
     assert (code, len(report)) == (1, 2)
 
-    assert {"if": "$CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH"} in yaml.safe_load(EXAMPLES[1])["quality"]["rules"]
+    assert {"if": "$CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH"} in GITLAB_JOB["rules"]
     branch.git("switch", "-q", "main")
     code, report = run_gitlab_job(branch)
     assert (code, len(report)) == (0, 1)
@@ -164,7 +156,7 @@ def test_the_gitlab_job_gates_a_merge_request_and_gives_the_default_branch_a_rep
 @needs_bash
 def test_with_no_review_the_gitlab_job_ends_in_a_warning(unreviewed):
     code, _ = run_gitlab_job(unreviewed, CI_MERGE_REQUEST_DIFF_BASE_SHA=unreviewed.git("rev-parse", "main"))
-    assert code == yaml.safe_load(EXAMPLES[1])["quality"]["allow_failure"]["exit_codes"]
+    assert code == GITLAB_JOB["allow_failure"]["exit_codes"]
 
 
 @needs_bash
@@ -172,17 +164,20 @@ def test_an_input_is_never_code(branch):
     assert run_action(branch, base='$(: > made)"; : > made; "', fail_on="`: > made`")[0] == 2
     assert run_action(branch, fail_on_regression="yes")[0] == 2
     assert not (branch.root / "made").exists()
-    assert not any("${{" in step.get("run", "") for step in STEPS.values())
+    assert not any("${{" in step.get("run", "") for step in STEPS)
 
 
-def test_actionlint_accepts_the_example_workflow_and_the_steps(project):
+def test_actionlint_accepts_the_example_workflows_and_the_steps(project):
     program = TOOLS / "workflow/actionlint/bin/actionlint"
     if not program.is_file():
         pytest.skip("actionlint is not installed in the test tools (see tools/sensors/workflow)")
-    example = re.sub(r"uses: OWNER/quality-studio@\S+", "uses: ./", EXAMPLES[0])
+    check, inline_comments, writer = examples("ci.md")
+    check += textwrap.indent(inline_comments, " " * 6)
+    workflows = [check, writer, examples("ci-branches.md")[0]]
+    workflows = [re.sub(r"uses: OWNER/quality-studio@\S+", "uses: ./", workflow) for workflow in workflows]
     # actionlint does not look into a composite action, so its steps stand in a workflow too.
     inputs = {name: {"type": "string"} for name in ACTION["inputs"]}
-    job = {"runs-on": "ubuntu-latest", "steps": list(STEPS.values())}
+    job = {"runs-on": "ubuntu-latest", "steps": STEPS}
     steps = yaml.safe_dump({"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"steps": job}})
     project.write({"action.yml": (ROOT / "action.yml").read_bytes(), ".github/workflows/steps.yml": steps})
 
@@ -191,8 +186,9 @@ def test_actionlint_accepts_the_example_workflow_and_the_steps(project):
         done = subprocess.run([program], cwd=project.root, env=project.env, capture_output=True, text=True)
         return done.returncode, done.stdout + done.stderr
 
-    assert complaints(example) == (0, "")
-    assert '"sarif" is not defined' in complaints(example.replace("outputs.sarif-file", "outputs.sarif"))[1]
+    for workflow in workflows:
+        assert complaints(workflow) == (0, "")
+    assert '"sarif" is not defined' in complaints(workflows[2].replace("outputs.sarif-file", "outputs.sarif"))[1]
 
 
 def test_the_hook_checks_the_files_that_it_is_given(branch):
