@@ -112,7 +112,7 @@ export function Editor({ file, stored, taken, onMoved }: EditorProps) {
         onUndo={() => restoreDraft(file)}
       />
       {stored?.textFrom && <ReferencedText {...stored.textFrom} />}
-      <footer className="row wrapping">
+      <footer className="row">
         <div className="guidelines-effect" role="status" aria-label="Effect of the edit">
           {renderStatus()}
         </div>

@@ -1,6 +1,6 @@
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { markdown } from "@codemirror/lang-markdown";
-import { getChunks, getOriginalDoc, unifiedMergeView } from "@codemirror/merge";
+import { getChunks, getOriginalDoc, rejectChunk, unifiedMergeView } from "@codemirror/merge";
 import { Compartment, EditorState, Transaction } from "@codemirror/state";
 import { EditorView, keymap, lineNumbers } from "@codemirror/view";
 import { useEffectEvent, useLayoutEffect, useRef } from "react";
@@ -64,7 +64,8 @@ export function MarkdownEditor({ label, text, onDisk, onChange, onUndo }: Markdo
   useLayoutEffect(() => {
     const view = editor.current;
     if (!view || onDisk === undefined) return;
-    const options = { original: onDisk, gutter: false, mergeControls: chunkButton, diffConfig: { timeout: 200 } };
+    const mergeControls = (type: "accept" | "reject") => chunkButton(view, type);
+    const options = { original: onDisk, gutter: false, mergeControls, diffConfig: { timeout: 200 } };
     view.dispatch({ effects: comparison.reconfigure(unifiedMergeView(options)) });
     const first = getChunks(view.state)?.chunks[0];
     if (first && !view.hasFocus) {
@@ -91,25 +92,24 @@ function replaceText(view: EditorView, text: string) {
 }
 
 /** CodeMirror has two buttons for each difference. Doing nothing keeps the edit, so "accept" keeps both sides here. */
-function chunkButton(type: "accept" | "reject", takeFromDisk: (event: MouseEvent) => void): HTMLElement {
+function chunkButton(view: EditorView, type: "accept" | "reject"): HTMLElement {
   const button = document.createElement("button");
   button.className = "button small";
   button.dataset.action = type;
   button.textContent = type === "accept" ? "Keep both" : "Take from disk";
-  button.addEventListener("click", (event) => {
-    if (type === "reject" || !keepBoth(button)) takeFromDisk(event);
-  });
+  const action = type === "accept" ? keepBoth : rejectChunk;
+  button.addEventListener("click", () => action(view, view.posAtDOM(button)));
   return button;
 }
 
-/** Puts the lines from disk above the edited ones. Returns false if the edit has no lines in this difference. */
-function keepBoth(button: HTMLElement): boolean {
-  const view = EditorView.findFromDOM(button);
-  if (!view) return false;
-  const position = view.posAtDOM(button);
+/** Puts the lines from disk above the edited ones. */
+function keepBoth(view: EditorView, position: number) {
   const chunk = getChunks(view.state)?.chunks.find(({ fromB, endB }) => fromB <= position && position <= endB);
-  if (!chunk || chunk.fromB === chunk.toB) return false;
+  if (!chunk) return;
+  if (chunk.fromB === chunk.toB) {
+    rejectChunk(view, position);
+    return;
+  }
   const lines = getOriginalDoc(view.state).sliceString(chunk.fromA, chunk.endA).replace(/\n?$/, "\n");
   view.dispatch({ changes: { from: chunk.fromB, insert: lines } });
-  return true;
 }
