@@ -235,7 +235,7 @@ def _with_starts_of_signatures(source: SourceFile, lines: set[int]) -> set[int]:
 
 def _budget(pieces: list[Piece], limits: PromptLimits) -> float:
     tokens = sum(tokens_in(piece.body) for piece in pieces if piece.subject.reading.mode == "full")
-    least = _LEAST_TOKENS if len(pieces) < limits.files else _LEAST_TOKENS // 2  # tiny files cost much already
+    least = _LEAST_TOKENS if len(pieces) < limits.files else _LEAST_TOKENS // 3  # tiny files cost much already
     return min(limits.context, max(least, tokens * _SHARE_OF_THE_CODE - _FIXED_COST))
 
 
