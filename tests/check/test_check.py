@@ -189,6 +189,31 @@ def test_with_no_agent_a_change_is_not_checked(unreviewed):
     assert (result["verdict"], outcomes(result)) == ("not-checked", {"app/good.py": "not-checked"})
 
 
+def test_a_model_and_a_cost_cap_for_an_agent_that_is_not_there_are_no_error(unreviewed):
+    unreviewed.remove_key()
+    del unreviewed.env["QUALITY_AGENT"]
+    unreviewed.write({"app/good.py": "A = 1\n"})
+    assert check(unreviewed, "--max-cost", 1, "--thinking", "low", code=3)["verdict"] == "not-checked"
+
+
+def test_nothing_more_is_sent_once_git_has_checked_out_another_commit(unreviewed):
+    project = unreviewed
+    project.write({"a/one.py": "A = 1\n", "b/two.py": "B = 1\n"})
+    project.commit()
+    project.git("switch", "-qc", "other", "main")
+    project.write({"a/one.py": "PRIVATE = 1\n", "b/two.py": "PRIVATE = 2\n"})
+    project.commit()
+    project.git("switch", "-q", "topic")
+
+    def switch_meanwhile(call):
+        project.git("switch", "-q", "other")
+        return review(call)
+
+    project.model.answer = switch_meanwhile
+    assert "another commit" in str(check(project, "--jobs", 1, code=3)["files"])
+    assert len(project.model.calls) == 1
+
+
 def test_a_cap_that_leaves_a_file_unread_is_no_pass(unreviewed):
     unreviewed.write({"app/good.py": "A = 1\n"})
     [failure] = check(unreviewed, "--max-tokens", 10, code=3)["failures"]

@@ -45,11 +45,14 @@ def check(
     """Review what this branch and the working tree change, and fail on a new high finding. It stores no review."""
     from contextlib import closing
 
+    from filelock import Timeout
+
     from quality_studio.agents.contract import Agent
     from quality_studio.changes.check.calling import check_lock
     from quality_studio.changes.check.failures import CheckGate
     from quality_studio.changes.check.proposal import propose_check
     from quality_studio.changes.check.running import run_check
+    from quality_studio.cli.output import say
     from quality_studio.cli.output_file import require_writable, write_file
     from quality_studio.cli.session import ask
     from quality_studio.cli.views.check import as_document, print_check
@@ -71,7 +74,13 @@ def check(
     repository, _ = locate(paths or ())
     for file in files:
         require_writable(file, repository.root)
-    with check_lock(repository):
+    lock = check_lock(repository)
+    try:
+        lock.acquire(timeout=1)
+    except Timeout:
+        say("Waiting for another check of this working tree to end.", err=True)
+        lock.acquire()
+    try:
         proposal = propose_check(paths or (), base, context.params)
         if proposal.spends and isinstance(proposal.choice.agent, Agent):
             show_estimate(proposal.estimate, err=True)
@@ -79,6 +88,8 @@ def check(
         end_like_ctrl_c()
         with closing(Progress()) as progress:
             result = run_check(proposal, gate, progress.finished)
+    finally:
+        lock.release()
     print_check(result, format or "text")
     for file, name in files.items():
         write_file(file, as_document(result, name), repository.root)

@@ -1,8 +1,9 @@
 """Gets paid reviews through the journal into the working tree, at once or after a crash."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache, partial
 from hashlib import sha256
 
 from filelock import Timeout
@@ -92,10 +93,11 @@ def recover(repository: Repository, journal: Journal) -> dict[Kind, dict[Unit, s
     Returns the units whose sidecar still cannot be written, each with the reason.
     """
     blocked: dict[Kind, dict[Unit, str]] = {}
+    entered = cache(partial(_calls_in_ledger, repository))
     for run_id in journal.runs_with_leftovers():
         with suppress(Timeout), journal.lock(run_id).acquire(timeout=0.1):
-            if not journal.holds(run_id):  # as after the judgement of a change, which has calls and is no run
-                _complete_ledger(repository, journal, run_id)
+            if not journal.holds(run_id):  # as after a check or a judgement, which has calls and is no run
+                _complete_ledger(repository, journal, run_id, entered)
                 continue
             checkout = pinned(repository).checkout
             planned = journal.options(run_id).checkout
@@ -103,7 +105,7 @@ def recover(repository: Repository, journal: Journal) -> dict[Kind, dict[Unit, s
             if planned and checkout.planned.is_away_from(planned):
                 unwritten = _alike_in_both(repository, unwritten, planned, checkout.planned)
             else:
-                _complete_ledger(repository, journal, run_id)
+                _complete_ledger(repository, journal, run_id, entered)
             writer = SidecarWriter(repository, journal, journal.run(run_id, own=True), checkout)
             for outcome in _write_leftovers(writer, unwritten):
                 if outcome.outcome == "failed":
@@ -141,19 +143,24 @@ def _write_leftovers(writer: SidecarWriter, unwritten: list[Unwritten]) -> list[
 
 def recover_ledger(repository: Repository, journal: Journal) -> None:
     """Enters the calls of processes that died in the ledger, and writes nothing else."""
+    entered = cache(partial(_calls_in_ledger, repository))
     for run_id in journal.runs_with_leftovers():
         with suppress(Timeout), journal.lock(run_id).acquire(timeout=0.1):
-            _complete_ledger(repository, journal, run_id)
+            _complete_ledger(repository, journal, run_id, entered)
 
 
-def _complete_ledger(repository: Repository, journal: Journal, run_id: str) -> None:
+def _calls_in_ledger(repository: Repository) -> set[str]:
+    """Read it once: the lines of a thousand checks may be waiting."""
+    return {line.run_id for line in ledger.read_ledger(repository).lines}
+
+
+def _complete_ledger(repository: Repository, journal: Journal, run_id: str, entered: Callable[[], set[str]]) -> None:
     _remove_drafts(repository, layout.LEDGER)
     lines = journal.calls.not_in_ledger(run_id)
     if not lines:
         return
-    entered = {line.run_id for line in ledger.read_ledger(repository).lines}
     for line in lines:
-        if line.run_id not in entered:
+        if line.run_id not in entered():
             ledger.append(repository, line)
         journal.calls.in_ledger(line.run_id)
 

@@ -93,6 +93,8 @@ async def _run(
         await agent.close()
     if caller.pace.stop:
         return caller.pace.stop.reason
+    if runner.contested:
+        return "Git checked out another commit meanwhile."
     if runner.left_undone:
         return "The cap leaves no room for another call."
     return None
@@ -106,7 +108,8 @@ class _CheckStore(ReviewStore):
         self._answers = answers
 
     def claim(self, units: list[Unit]) -> bool:
-        return True  # see `check_lock`
+        """Other checks wait for `check_lock`, so only git can take the units away."""
+        return self._proposal.checkout.moved_to() is None
 
     def release(self, units: list[Unit]) -> None:
         pass

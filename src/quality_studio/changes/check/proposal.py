@@ -30,6 +30,7 @@ from quality_studio.source.file_info import MAX_BYTES
 from quality_studio.source.paths import is_own
 from quality_studio.state.commit_edit import touched_paths
 from quality_studio.state.committed import CommitState
+from quality_studio.system.checkout import CheckoutWatch
 from quality_studio.system.git_history import Difference
 from quality_studio.system.git_objects import GitObjects, GitTree
 from quality_studio.system.repository import Repository
@@ -40,6 +41,7 @@ from quality_studio.system.text import printable
 @dataclass(frozen=True, kw_only=True)
 class CheckProposal:
     change: Change
+    checkout: CheckoutWatch  # consent is for the text of what git had checked out
     checked: CheckedChange
     state: CheckState
     planned: PlannedReview
@@ -56,10 +58,14 @@ class CheckProposal:
 def propose_check(paths: Sequence[str | os.PathLike[str]], base: str | None, flags: Mapping[str, Any]) -> CheckProposal:
     """Plans and estimates. It calls no model. `flags` are those of `quality review`, by their names in Python."""
     repository, options, _ = read_options(paths, flags)
+    checkout = CheckoutWatch(repository.root)
     change, tree = find_change(repository, base)
     options, notes = _with_settings_of_base(repository, change, options, flags)
     choice = choose_agent(options.settings)
-    options = replace(options, settings=replace(options.settings, agent=choice.name))
+    settings = replace(options.settings, agent=choice.name)
+    if choice.name is None:  # nothing can be sent, and the embedded model that stands in knows none of these
+        settings = replace(settings, model=None, thinking=None, routes={}, max_cost=None, flex=False)
+    options = replace(options, settings=settings)
     differences = change.differences(tree)
     touched = touched_paths(differences)
     if touched:
@@ -83,6 +89,7 @@ def propose_check(paths: Sequence[str | os.PathLike[str]], base: str | None, fla
     estimate_notes = [*notes, *choice.notes, *planned.sensors.notes()]
     return CheckProposal(
         change=change,
+        checkout=checkout,
         checked=checked,
         state=state,
         planned=planned,
