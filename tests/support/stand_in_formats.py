@@ -109,8 +109,11 @@ def write_answer(call, text, fault):
     events = answer(call, text, fault)
     if isinstance(events, dict):
         return "application/json", compact(events)
-    stream = "".join((f"event: {e['type']}\n" if "type" in e else "") + f"data: {compact(e)}\n\n" for e in events)
-    return "text/event-stream", stream + ("data: [DONE]\n\n" if call.api == "chat" else "")
+    return "text/event-stream", as_event_stream(events) + ("data: [DONE]\n\n" if call.api == "chat" else "")
+
+
+def as_event_stream(events):
+    return "".join((f"event: {e['type']}\n" if "type" in e else "") + f"data: {compact(e)}\n\n" for e in events)
 
 
 def _openai_usage(call, inward, outward):

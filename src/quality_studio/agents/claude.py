@@ -22,7 +22,7 @@ from quality_studio.agents.program import (
     as_message,
 )
 from quality_studio.agents.shared_login import login_lock
-from quality_studio.agents.user_settings import Provider
+from quality_studio.agents.user_settings import Provider, environment_without
 from quality_studio.catalog.rules import ModelRules
 
 _PROGRAM = Program("claude", "@anthropic-ai/claude-code")
@@ -43,6 +43,15 @@ _LEAN_ENV = {
     "CLAUDE_CODE_MAX_RETRIES": "0",
     "MAX_STRUCTURED_OUTPUT_RETRIES": "1",  # counts the first attempt too
 }
+# Set when this tool is itself run by Claude Code. They would tie the reviewer to that session and its repository.
+_SESSION_VARIABLES = (
+    "CLAUDECODE",
+    "CLAUDE_PROJECT_DIR",
+    "CLAUDE_CODE_SESSION_ID",
+    "CLAUDE_CODE_LAUNCHED_BY_",
+    "CLAUDE_CODE_CHILD_",
+    "CLAUDE_CODE_MESSAGING_",
+)
 
 
 def connect(base_url: str | None) -> Agent:
@@ -72,10 +81,9 @@ async def _prepare(provider: Provider, request: Request, folder: Path) -> Launch
 
 
 def _environment(provider: Provider, folder: Path) -> dict[str, str]:
-    env = provider.env | _LEAN_ENV
+    env = environment_without(provider.env, *_SESSION_VARIABLES) | _LEAN_ENV
     if not provider.uses_home:
         env["CLAUDE_CONFIG_DIR"] = str(folder / "home")
-    env.pop("CLAUDECODE", None)  # set when this tool is itself run by Claude Code
     return env
 
 

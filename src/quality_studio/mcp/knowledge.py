@@ -52,7 +52,7 @@ class FileKnowledge(Record, frozen=True):
 
 def about_file(root: Path, path: str) -> FileKnowledge:
     state = WorkingState(repository_at(root))
-    path = _relative_path(root, path, must_exist=False)
+    path = relative_path(root, path, must_exist=False)
     if os.path.isdir(root / path):
         raise QualityError("no-such-path", f"{path} is a folder.", "Name a file, or list the folder's findings.")
 
@@ -91,7 +91,7 @@ def list_findings(
     root: Path, path: str, kind: Kind | None, severity: Severity, everything: bool, limit: int, offset: int
 ) -> FindingList:
     state = WorkingState(repository_at(root))
-    paths = [_relative_path(root, path)]
+    paths = [relative_path(root, path)]
     kinds = [kind] if kind else KINDS
     findings = []
     for finding in current_findings(state, kinds, paths):
@@ -108,7 +108,7 @@ def list_findings(
 
 def guidelines_at(root: Path, path: str) -> list[GuidelineEntry]:
     state = WorkingState(repository_at(root))
-    path = _relative_path(root, path, must_exist=False)
+    path = relative_path(root, path, must_exist=False)
     if not os.path.isdir(root / path):
         return _guidelines_for(state, [path], _FILE_LEVELS)
     files = [unit.path for unit in select_units(state.hierarchy, ["file"], [path])]
@@ -118,12 +118,12 @@ def guidelines_at(root: Path, path: str) -> list[GuidelineEntry]:
 def estimate(root: Path, paths: Sequence[str], kind: Kind, level: Level) -> Estimate:
     repository = repository_at(root)
     settings, notes = load_settings(repository, {})
-    chosen = tuple(_relative_path(root, path) for path in paths)
+    chosen = tuple(relative_path(root, path) for path in paths)
     options = Options(paths=chosen, kind=kind, levels=(level,), settings=settings)
     return propose(repository, options, notes).estimate
 
 
-def _relative_path(root: Path, path: str, *, must_exist: bool = True) -> str:
+def relative_path(root: Path, path: str, *, must_exist: bool = True) -> str:
     """Returns the path from the root, and refuses one that leads outside it, so that no other repository is read."""
     outside = QualityError("outside-repository", f"{path} is outside {root}.", "This server knows only that folder.")
     if "\0" in path:
