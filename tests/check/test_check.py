@@ -312,6 +312,13 @@ def test_a_decision_that_the_change_adds_is_honoured_and_listed(unreviewed):
     assert len(unreviewed.model.calls) == 1
 
 
+def test_on_the_machine_that_checked_the_short_id_is_enough(unreviewed):
+    unreviewed.write({"app/mean.py": MEAN})
+    [finding] = check(unreviewed, code=1)["findings"]["new"]
+    unreviewed.ask("triage", finding["fingerprint"][7:19], "waived", "--reason", "Later.")
+    assert check(unreviewed)["findings"]["new"][0]["state"] == "waived"
+
+
 def test_the_reason_of_such_a_decision_does_not_reach_the_reviewers_of_other_files(unreviewed):
     unreviewed.write({"app/mean.py": MEAN})
     dismiss(unreviewed, check(unreviewed, code=1)["findings"]["new"][0])

@@ -23,6 +23,11 @@ def last_sensor_findings(state: WorkingState) -> CacheFile[list[ListedFinding]]:
     return CacheFile(state.repository, "sensor-findings", list[ListedFinding])
 
 
+def last_check_findings(state: WorkingState) -> CacheFile[list[ListedFinding]]:
+    """What `quality check` last found that was new, by kind, so that its short ids can be triaged on this machine."""
+    return CacheFile(state.repository, "check-findings", list[ListedFinding])
+
+
 def find_by_prefix(state: WorkingState, prefixes: Sequence[str]) -> list[ListedFinding]:
     """Returns the one finding that each prefix means, as it was recorded."""
     starts = tuple(_start_of(prefix) for prefix in prefixes)
@@ -70,6 +75,9 @@ def _findings_starting_with(state: WorkingState, starts: tuple[str, ...]) -> lis
             findings += list_as_recorded(review) + list_moved(review)
     for of_one_sensor in last_sensor_findings(state).load().values():
         findings += of_one_sensor
+    held = {finding.fingerprint for finding in findings}
+    for of_one_kind in last_check_findings(state).load().values():
+        findings += [finding for finding in of_one_kind if finding.fingerprint not in held]
     matching = [finding for finding in findings if finding.fingerprint.startswith(starts)]
     return sorted(matching, key=worst_first)
 

@@ -27,6 +27,7 @@ from quality_studio.formats.change import ChangedFinding
 from quality_studio.formats.layout import Unit, selects
 from quality_studio.runs.plan import Rewrite
 from quality_studio.source.file_info import FileInfo
+from quality_studio.state.finding_ids import last_check_findings
 from quality_studio.state.findings import for_readers
 from quality_studio.state.summaries import summary_of
 from quality_studio.system.text import one_line, printable
@@ -46,7 +47,11 @@ def run_check(
         for task in job.tasks:
             if task.unit in answers.reviews:
                 reviews.append(Rewrite(task.last_sidecar, answers.reviews[task.unit]))
-    return _Outcome(proposal, answers, reviews, compare(proposal, reviews, gate.fail_on)).as_check(gate)
+    result = _Outcome(proposal, answers, reviews, compare(proposal, reviews, gate.fail_on)).as_check(gate)
+    if result.findings.new:
+        cache = last_check_findings(proposal.state)
+        cache.save(cache.load() | {result.kind: list(result.findings.new)})
+    return result
 
 
 @dataclass(frozen=True)
