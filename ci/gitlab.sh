@@ -4,7 +4,7 @@
 source "$(dirname "$0")/common.sh"
 
 # GitLab keeps only what lies in the checkout. gitlab.yml makes this folder, and has git ignore it.
-folder="$CI_PROJECT_DIR/.quality-ci"
+folder="$PWD/.quality-ci"
 export QUALITY="$folder/environment/bin/quality" RESULTS="$folder/results" QUALITY_CACHE_DIR="$folder/cache"
 export KIND="$QUALITY_CI_KIND" LEVEL="$QUALITY_CI_LEVEL" FAIL_ON_SEVERITY="$QUALITY_CI_FAIL_ON_SEVERITY"
 export ALLOW_UNREVIEWED="$QUALITY_CI_ALLOW_UNREVIEWED" ALLOW_LOST_AUTHENTICATION="$QUALITY_CI_ALLOW_LOST_AUTHENTICATION"

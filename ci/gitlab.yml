@@ -66,7 +66,7 @@ spec:
     - |
       git -C .quality-ci/tool fetch --quiet --depth=1 "$QUALITY_CI_REPOSITORY" "$QUALITY_CI_REVISION"
       git -C .quality-ci/tool checkout --quiet --detach FETCH_HEAD
-      bash .quality-ci/tool/ci/install.sh python3 "$CI_PROJECT_DIR/.quality-ci/environment"
+      bash .quality-ci/tool/ci/install.sh python3 "$PWD/.quality-ci/environment"
 
 quality-check:
   extends: .quality
@@ -78,9 +78,9 @@ quality-check:
     QUALITY_CI_ALLOW_UNREVIEWED: $[[ inputs.allow-unreviewed ]]
     QUALITY_CI_ALLOW_LOST_AUTHENTICATION: $[[ inputs.allow-lost-authentication ]]
   script:
-    - bash "$CI_PROJECT_DIR/.quality-ci/tool/ci/gitlab.sh" check
+    - bash .quality-ci/tool/ci/gitlab.sh check
   after_script:
-    - bash "$CI_PROJECT_DIR/.quality-ci/tool/ci/gitlab.sh" ledger
+    - bash .quality-ci/tool/ci/gitlab.sh ledger
   cache:
     key: quality-check-$CI_MERGE_REQUEST_ID
     paths: [.quality-ci/cache/repositories]
@@ -125,9 +125,9 @@ quality-review:
     QUALITY_CI_MAX_TOKENS: $[[ inputs.max-tokens ]]
     QUALITY_CI_PUSH_TO: $[[ inputs.push-to ]]
   script:
-    - bash "$CI_PROJECT_DIR/.quality-ci/tool/ci/gitlab.sh" review
+    - bash .quality-ci/tool/ci/gitlab.sh review
   after_script:
-    - bash "$CI_PROJECT_DIR/.quality-ci/tool/ci/gitlab.sh" publish # after a cancel
+    - bash .quality-ci/tool/ci/gitlab.sh publish # after a cancel
   allow_failure:
     exit_codes: 3 # work was left undone, which is shown as a warning
   artifacts:

@@ -42,7 +42,7 @@ def run_job(forge, machine, name, **variables):
     job = jobs[".quality"] | jobs[name]
     given = jobs[".quality"]["variables"] | job["variables"]
     variables |= {name: "" if value is None else str(value) for name, value in given.items()}
-    variables |= {"CI_PROJECT_DIR": str(machine.root), "CI_MERGE_REQUEST_PROJECT_ID": "1"}
+    variables |= {"CI_MERGE_REQUEST_PROJECT_ID": "1"}
     code, log = run_script(machine, "\n".join(job["before_script"] + job["script"]), variables)
     run_script(machine, "\n".join(job["after_script"]), variables)
     return code, log, job
