@@ -412,3 +412,14 @@ def test_the_next_check_knows_the_findings_of_the_last(unreviewed):
     project.edit("app/mean.py", "len(items)  # BUG", "max(1, len(items))")
     [gone] = check(project)["findings"]["goneSinceLastCheck"]
     assert gone["fingerprint"] == first["fingerprint"]
+
+
+def test_a_formatter_run_after_a_check_makes_no_call_and_keeps_its_findings(unreviewed, model):
+    unreviewed.write({"app/other.py": "LIMIT = max( 1,2 )\n" + MEAN})
+    [before] = check(unreviewed, code=1)["findings"]["new"]
+    unreviewed.write({"app/other.py": "LIMIT = max(1, 2)\n\n\n" + MEAN})
+    result = check(unreviewed, code=1)
+    assert gating(result) == [("app/other.py", 5)] and len(model.calls) == 1
+    assert result["findings"]["new"][0]["fingerprint"] == before["fingerprint"]
+    unreviewed.edit("app/other.py", "max", "min")
+    assert outcomes(check(unreviewed, code=1)) == {"app/other.py": "reviewed"}

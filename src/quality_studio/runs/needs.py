@@ -11,6 +11,7 @@ from quality_studio.runs import rechecks
 from quality_studio.runs.checked_change import CheckedChange
 from quality_studio.runs.earlier_reviews import Basis, EarlierReviews
 from quality_studio.runs.kept_findings import in_place_of, kept_reviews_of
+from quality_studio.runs.kept_reviews import KeptReview
 from quality_studio.runs.options import Options
 from quality_studio.runs.plan import ReviewTask, Rewrite
 from quality_studio.runs.renewal import Renewal
@@ -159,7 +160,7 @@ class UnitNeeds:
         kept_reviews = kept_reviews_of(self._state, self._kind, units, of_runs_too=change is not None)
         self.tasks = []
         for task in tasks:
-            kept = kept_reviews.get(task.unit)
+            kept = kept_reviews.get(task.unit) or self._last_check_of_same_code(task.unit)
             if kept and (review := self._in_place_of_a_call(task, kept.review)):
                 self.carried.append(Rewrite(task.last_sidecar, review, kept))
             elif kept and kept.is_of_check:
@@ -168,6 +169,16 @@ class UnitNeeds:
                 self.tasks.append(replace(task, last_check=change.last_checks.get(task.unit)))
             else:
                 self.tasks.append(task)
+
+    def _last_check_of_same_code(self, unit: Unit) -> KeptReview | None:
+        """Returns the last check's review as one of today's text, if only the layout has changed since."""
+        change = self._change
+        if change is None or unit not in change.last_checks:
+            return None
+        review = self._carrier.carried(unit, change.last_checks[unit])
+        if review is None:
+            return None
+        return KeptReview(review, change.base_hash(unit))
 
     def _in_place_of_a_call(self, task: ReviewTask, kept: Review) -> Review | None:
         """Returns a kept review as it can stand today, or None if a reviewer must look again."""
