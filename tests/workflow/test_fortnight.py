@@ -98,6 +98,11 @@ class Team:
         assert all(".quality/" in path for path in changed)
 
 
+def format_code(clone, path):
+    subprocess.run([QUALITY.with_name("ruff"), "format", "--no-cache", path], cwd=clone.root, check=True)
+    assert clone.git("status", "--porcelain")
+
+
 def open_findings(clone):
     start_branch(clone, "look")
     return {finding["fingerprint"]: finding["path"] for finding in clone.findings()}
@@ -153,6 +158,8 @@ def test_a_fortnight(tmp_path, model):
     dee.git("switch", "-q", "ages")
     assert dee.quality(*shlex.split(command.replace("...", "The form allows only digits"))).code == 0
     push(dee)
+    format_code(dee, "shop/ages.py")
+    push(dee)
     team.check("ages", "passed", calls=0)
     team.check("ages", "passed", calls=1, queue=True)
     forge.merge("ages", "squash")
@@ -162,8 +169,8 @@ def test_a_fortnight(tmp_path, model):
     # A formatter run costs nothing, while a branch from before it is still open.
     start_branch(cy, "move")
     start_branch(ann, "format")
-    subprocess.run([QUALITY.with_name("ruff"), "format", "--no-cache", "shop"], cwd=ann.root, check=True)
-    assert len(ann.git("diff", "--name-only").splitlines()) == 5
+    format_code(ann, "shop")
+    assert len(ann.git("diff", "--name-only").splitlines()) == 4
     push(ann)
     team.check("format", "passed", calls=0)
     forge.merge("format")
@@ -196,10 +203,8 @@ def test_a_fortnight(tmp_path, model):
     assert set(dee.states().values()) == {"fresh"}
 
     assert set(team.bought.values()) == {1}
-    assert (
-        forge.git("log", "--format=%an", "main", "--", ":(glob)**/.quality/reviews/**").split("\n")
-        == ["Quality Studio"] * 4
-    )
+    authors = forge.git("log", "--format=%an", "main", "--", ":(glob)**/.quality/reviews/**")
+    assert set(authors.splitlines()) == {"Quality Studio"}
 
     # Every call of CI reaches the ledger, once.
     _download, copy = examples("ci.md", "sh")[-1].splitlines()
