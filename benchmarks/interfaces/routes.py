@@ -23,6 +23,8 @@ LOOKS = {
     **{route: {} for route in ("/usage", "/quota", "/models", "/agents", "/sensors", "/boundaries", "/guidelines")},
     "/guidelines/files": {},
     "/sensor-gaps": {},
+    "/tree/findings": {"parent": _FOLDER},
+    **{route: {} for route in ("/overview/findings", "/overview/baselines", "/out-of-scope", "/check")},
     "/boundaries/not-covered": {},
 }
 
@@ -59,6 +61,7 @@ def requests(place, reviewed):
         _events(ask, place)
         if reviewed:
             _findings(ask)
+            _check(ask, place)
             _runs(ask, place)
         peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{server.process.pid}/status").read_text(encoding="utf-8"))
     (name, started), *others = ask.taken
@@ -106,9 +109,21 @@ def _findings(ask):
     ask("POST /triage", chosen | {"state": "waived", "reason": "Known."})
 
 
+def _check(ask, place):
+    place.write({"src/checked.py": "ratio = 1 / 0  # BUG\n"})
+    with unanswered(place):
+        ask("POST /check", {})
+        wait_for(lambda: place.model.calls)
+        ask("POST /check/stop")
+        wait_for(lambda: not ask.server.get("/check")["running"])
+    ask("POST /check/preview", {})
+    (place.root / "src/checked.py").unlink()
+
+
 def _runs(ask, place):
     sweep = ask.server.get("/runs")["runs"][-1]["runId"]
     ask("POST /runs/{run_id}/pin", run_id=sweep)
+    ask("GET /overview/baselines", note=", with a baseline")
     ask("GET /runs/{run_id}", run_id=sweep)
     ask("GET /runs/{run_id}/compare", run_id=sweep)
     with unanswered(place):

@@ -81,6 +81,13 @@ class Studio:
             ]
             assert not found, "\n".join([f"In {scheme}:", *map(str, found)])
 
+    def check_phone_width(self):
+        """Fails if what the page shows now has to be scrolled sideways on a phone."""
+        size = self.page.viewport_size
+        self.page.set_viewport_size({"width": 390, "height": 844})
+        expect(self.page.get_by_role("main")).to_have_js_property("scrollWidth", 390)
+        self.page.set_viewport_size(size)
+
     def unexpected_problems(self):
         return [problem for problem in self.problems if not any(text in problem for text in self._allowed)]
 

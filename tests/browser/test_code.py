@@ -156,7 +156,7 @@ def test_a_click_in_the_finder_opens_that_file_while_a_newer_search_is_under_way
     expect(page.get_by_role("heading", level=1)).to_have_text("b.py")
 
 
-def test_markup_stays_text_and_a_failure_shows_its_cause(studio, project, model):
+def test_markup_stays_text_and_a_removed_file_says_so(studio, project, model):
     markup, name = "<img src=x onerror=alert(1)>", "<b>50%25 #1&.py"
     model.answer = lambda call: review(
         call, lambda unit: [found | {"title": markup, "problem": markup} for found in marked(unit)], summary=markup
@@ -174,7 +174,8 @@ def test_markup_stays_text_and_a_failure_shows_its_cause(studio, project, model)
 
     studio.allow("status of 404")
     (project.root / name).unlink()
-    expect(page.get_by_role("alert").first).to_contain_text("is not in this repository's scope")
+    expect(page.get_by_role("main")).to_contain_text(f"{name} was removed or renamed")
+    expect(page.get_by_role("alert")).to_have_count(0)
     expect(page.get_by_role("main")).not_to_contain_text(markup)
     expect(row(page, name)).to_have_count(0)
 

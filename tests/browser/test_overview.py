@@ -93,3 +93,37 @@ def test_a_security_grade_that_a_missing_sensor_capped_says_so(project, studio):
     expect(gaps).to_contain_text("quality sensors install")
     expect(page.get_by_text("findings may be missing")).to_be_visible()
     studio.check_accessibility()
+
+
+def test_it_leads_with_the_open_findings_and_what_changed(project, studio):
+    project.write(FILES | {"README.md": "# Shop\n", "lib/old.py": "y = None.name  # BUG\n"})
+    project.review()
+    page = studio.open()
+    found, changed = page.get_by_role("region", name="Open findings"), page.get_by_role("region", name="What changed")
+    expect(found).to_contain_text(re.compile("1 critical.*1 high.*4 of 4 files for code"))
+    expect(changed).to_contain_text(re.compile("2 found in the last 7 days.*Pin a run"))
+    expect(page.get_by_text("Out of scope: 1 prose.")).to_be_visible()
+    assert found.bounding_box()["y"] < page.get_by_text("mean of 4 fresh files").first.bounding_box()["y"]
+
+    project.quality("runs", "pin")
+    project.edit("lib/old.py", "None.name  # BUG", "0")
+    project.edit("lib/text.py", "upper()", "uper()  # BUG(medium)")
+    project.review()
+    project.edit("app/pay.py", "total / 0", "total // 0")
+    expect(changed.get_by_role("group", name="new")).to_contain_text("1 new medium 1")
+    expect(changed.get_by_role("group", name="fixed")).to_contain_text("1 fixed high 1")
+    expect(found).to_contain_text(re.compile("1 critical.*0 high.*1 to be rechecked"))
+
+    page.get_by_role("radio", name="Findings").check()
+    page.get_by_role("link", name=re.compile("^app, 1 critical")).click()
+    expect(page.get_by_role("link", name=re.compile("^text.py"))).to_have_count(0)
+    tile = page.get_by_role("link", name=re.compile("^pay.py, 1 critical, stale"))
+    expect(tile.locator(".overview-fill")).to_have_attribute("data-severity", "critical")
+    studio.check_accessibility()
+    studio.check_phone_width()
+
+    studio.allow("/api/runs")
+    [pin] = project.root.glob(".quality/**/baseline*code*.json")
+    pin.write_text("<<<<<<< HEAD\n" + pin.read_text())
+    expect(changed).to_contain_text("The code baseline cannot be read.")
+    expect(found).to_contain_text("1 critical")

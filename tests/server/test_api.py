@@ -210,7 +210,7 @@ def test_schemathesis_finds_no_server_error(studio):
     command = [
         *(Path(sys.executable).with_name("schemathesis"), "run", f"{studio.origin}/api/openapi.json"),
         *("--header", f"Authorization: Bearer {studio.token}", "--checks", "not_a_server_error"),
-        *("--exclude-path-regex", "^/api/(events|estimate|runs)$", "--phases", "fuzzing"),
+        *("--exclude-path-regex", "^/api/(events|estimate|runs|check|check/preview)$", "--phases", "fuzzing"),
         *("--max-examples", "8", "--generation-deterministic"),
     ]
     done = subprocess.run(command, cwd=studio.project.folder, env=studio.project.env, capture_output=True, text=True)

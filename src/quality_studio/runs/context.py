@@ -126,6 +126,8 @@ class ContextBuilder:
                 subject = self._with_context(self._file_subject(unit, file, tier, to_send), task)
                 yield self._with_change(subject, task, limits)
             elif function := file.functions.get(unit.symbol or ""):
+                if to_send:
+                    self._reviewed_texts.cache(function.content_hash, file.source.text[function.start : function.end])
                 subject = self._subject(unit, function.content_hash, file.source, Reading("full", tier))
                 yield self._with_context(replace(subject, span=function.span), task)
 

@@ -19,11 +19,13 @@ from quality_studio.server import failures, page
 from quality_studio.server.routes import (
     accounts,
     changes,
+    checks,
     code,
     events,
     findings,
     guidelines,
     history,
+    overview,
     runs,
     sensors,
     tree,
@@ -31,7 +33,21 @@ from quality_studio.server.routes import (
 )
 from quality_studio.server.studio import Studio
 
-_ROUTE_MODULES = (tree, treemap, code, findings, runs, accounts, sensors, guidelines, changes, history, events)
+_ROUTE_MODULES = (
+    overview,
+    tree,
+    treemap,
+    code,
+    findings,
+    runs,
+    accounts,
+    sensors,
+    guidelines,
+    changes,
+    checks,
+    history,
+    events,
+)
 
 
 def create_app(studio: Studio) -> Litestar:
@@ -39,7 +55,7 @@ def create_app(studio: Studio) -> Litestar:
 
     @asynccontextmanager
     async def background_tasks(_: Litestar) -> AsyncIterator[None]:
-        tasks = [asyncio.create_task(studio.watch_files()), asyncio.create_task(studio.watch_runs())]
+        tasks = [asyncio.create_task(watch()) for watch in (studio.watch_files, studio.watch_runs, studio.watch_checks)]
         yield
         studio.close()
         await asyncio.gather(*tasks)

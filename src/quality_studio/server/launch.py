@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta
+from msgspec.structs import asdict
 
 from quality_studio.formats.record import Record
 from quality_studio.formats.run import Run
@@ -63,6 +64,21 @@ class RunOrder(Record, frozen=True):
     request: RunRequest
     resume: str | None = None  # the id of the run to go on with
     unchanged: bool = False  # it goes on with its stored options, whatever the settings are by now
+
+
+def flags_for(request: ResumeRequest, server_flags: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns the flags of `quality serve`, overridden by what the request sets."""
+    flags = dict(server_flags)
+    for name, value in asdict(request).items():
+        if value is not None:
+            flags[name] = value
+
+    server_agent = server_flags.get("agent")
+    if request.agent and server_agent and request.agent != server_agent:
+        # The server's model and thinking level are meant for the server's agent.
+        flags["model"] = request.model
+        flags["thinking"] = request.thinking
+    return flags
 
 
 def quote(repository: Repository, flags: Mapping[str, Any], request: RunRequest, resume: str | None = None) -> Quote:

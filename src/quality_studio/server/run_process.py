@@ -15,7 +15,7 @@ from quality_studio.runs.signals import end_like_ctrl_c
 from quality_studio.runs.snapshot import UnitOutcome
 from quality_studio.runs.steering import options_to_resume, to_resume
 from quality_studio.server import child_process
-from quality_studio.server.launch import Quote, RunOrder
+from quality_studio.server.launch import Quote, RunOrder, flags_for
 from quality_studio.system.repository import Repository
 
 
@@ -38,19 +38,8 @@ class _ResultSender:
 
 
 def _flags_of(order: RunOrder) -> dict[str, Any]:
-    """Returns the flags of `quality serve`, overridden by what the request sets."""
-    request = order.request
-    flags = dict(order.flags)
-    for name, value in msgspec.structs.asdict(request).items():
-        if value is not None:
-            flags[name] = value
-    flags["levels"] = LEVELS if request.level == "all" else (request.level,)
-
-    server_agent = order.flags.get("agent")
-    if request.agent and server_agent and request.agent != server_agent:
-        # The server's model and thinking level are meant for the server's agent.
-        flags["model"] = request.model
-        flags["thinking"] = request.thinking
+    flags = flags_for(order.request, order.flags)
+    flags["levels"] = LEVELS if order.request.level == "all" else (order.request.level,)
     return flags
 
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from quality_studio.findings.listed import ListedFinding, distinct
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.words import KINDS, Kind
+from quality_studio.server.finding_counts import FindingCounts
 from quality_studio.server.outline import Outline
 from quality_studio.source.paths import folders_above
 from quality_studio.state.affected import affected_between
@@ -136,6 +137,10 @@ class StateCache:
     @cached_property
     def findings(self) -> list[ListedFinding]:
         return self.findings_of(self._summaries_with_findings)
+
+    @cached_property
+    def finding_counts(self) -> FindingCounts:
+        return FindingCounts(self.findings, self.state.hierarchy, self.outline)
 
     @cached_property
     def _summaries_with_findings(self) -> dict[UnitKey, ReviewSummary]:

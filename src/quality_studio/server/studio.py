@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,8 +12,9 @@ import msgspec
 from quality_studio.errors import QualityError
 from quality_studio.formats import layout
 from quality_studio.runs.history import list_runs
+from quality_studio.server.check_activity import check_activity
 from quality_studio.server.state_cache import StateCache
-from quality_studio.server.watching import changed_paths, paths_to_rescan
+from quality_studio.server.watching import changed_paths, is_git_state, paths_to_rescan
 from quality_studio.state.decisions import today
 from quality_studio.state.working import WorkingState
 from quality_studio.system.repository import Repository
@@ -22,8 +23,6 @@ from quality_studio.system.settings import Settings, load_settings
 _LATEST_RUNS = 5
 _RUN_POLL_SECONDS = 0.25
 _MOST_QUEUED_EVENTS = 64
-# A change to one of these can change the branch, the history or the scope that a page shows.
-_GIT_FILES = (".git/HEAD", ".git/logs/HEAD", ".git/info/exclude", ".git/info/attributes")
 
 
 class StudioEvent(NamedTuple):
@@ -127,20 +126,26 @@ class Studio:
         if to_rescan:
             self.refresh(to_rescan)
             return True
-        return any(path in _GIT_FILES or path.startswith(layout.FOLDER) for path in paths)
+        return any(is_git_state(path) or path.startswith(layout.FOLDER) for path in paths)
 
     async def watch_runs(self) -> None:
         """Publishes `runs` when one of the latest runs changes.
 
         It polls the journal, since runs live in other processes, the command line's too.
         """
+        await self._poll("runs", lambda: list_runs(self.repository, _LATEST_RUNS))
+
+    async def watch_checks(self) -> None:
+        """Publishes `check` when a check starts, reads a file or ends."""
+        await self._poll("check", lambda: check_activity(self.repository))
+
+    async def _poll(self, event: str, read: Callable[[], object]) -> None:
         published = ""
         while not self.closing.is_set():
             if self._listeners:
                 with suppress(QualityError, OSError):
-                    runs = await asyncio.to_thread(list_runs, self.repository, _LATEST_RUNS)
-                    data = msgspec.json.encode(runs).decode()
+                    data = msgspec.json.encode(await asyncio.to_thread(read)).decode()
                     if data != published:
-                        self._publish(StudioEvent("runs", data))
+                        self._publish(StudioEvent(event, data))
                         published = data
             await asyncio.sleep(_RUN_POLL_SECONDS)

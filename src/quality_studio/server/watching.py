@@ -13,18 +13,24 @@ from quality_studio.formats import layout
 from quality_studio.server.state_cache import StateCache
 from quality_studio.system import git
 
+# A change to one of these can change the branch, the history, the base of a check or the scope that a page shows.
+_GIT_STATE = (".git/HEAD", ".git/logs/HEAD", ".git/refs", ".git/reftable", ".git/info/exclude", ".git/info/attributes")
+_SHARED_BY_WORKTREES = ("refs", "reftable", "info")
+
 
 async def changed_paths(root: Path, closing: asyncio.Event) -> AsyncIterator[set[str] | None]:
     """Yields each batch of changed paths until `closing` is set.
 
     It first yields None, which asks for a full scan. That comes once the watch is in place, so that no edit falls
-    between the two.
+    between the two. Git's own files are named as if they were in `.git`, wherever they are.
     """
+    git_folders = await asyncio.to_thread(_git_folders_elsewhere, root)
     for force_polling in (None, True):  # the system may allow fewer watches than there are folders
         scanned = False
         with suppress(OSError):
             async for changes in awatch(
                 root,
+                *git_folders,
                 watch_filter=None,
                 debounce=200,
                 step=25,
@@ -39,8 +45,33 @@ async def changed_paths(root: Path, closing: asyncio.Event) -> AsyncIterator[set
                     scanned = True
                     yield None
                 elif changes:
-                    yield {Path(os.path.relpath(path, root)).as_posix() for _, path in changes}
+                    yield {_name_of(Path(path), root, git_folders) for _, path in changes}
             return
+
+
+def _git_folders_elsewhere(root: Path) -> dict[Path, str]:
+    """Returns the folders in which git keeps the state of a linked worktree or a submodule, with their usual names."""
+    own = git.answer(root, "rev-parse", "--absolute-git-dir")
+    common = git.answer(root, "rev-parse", "--git-common-dir")
+    if own is None or common is None or Path(own) == root / ".git":
+        return {}
+    folders = {Path(own): ".git"}
+    for name in _SHARED_BY_WORKTREES:
+        folder = (root / common / name).resolve()
+        if folder.is_dir() and not folder.is_relative_to(own):
+            folders[folder] = f".git/{name}"
+    return folders
+
+
+def _name_of(path: Path, root: Path, git_folders: dict[Path, str]) -> str:
+    for folder, name in git_folders.items():
+        if path.is_relative_to(folder):
+            return (name / path.relative_to(folder)).as_posix()
+    return Path(os.path.relpath(path, root)).as_posix()
+
+
+def is_git_state(path: str) -> bool:
+    return layout.selects(_GIT_STATE, path) and not path.endswith(".lock")
 
 
 def paths_to_rescan(cache: StateCache, changed: set[str]) -> set[str]:

@@ -14,6 +14,7 @@ from quality_studio.state.reviewed_texts import ReviewedTexts
 from quality_studio.system import git
 from quality_studio.system.git_versions import FileVersions, recent_versions
 from quality_studio.system.repository import Repository
+from quality_studio.units.functions import functions_in
 
 _MOST_VERSIONS = 8  # of one file
 
@@ -58,6 +59,33 @@ def latest_layout_of(tree: Tree, file_review: Review) -> str | None:
     for text in recent_texts(tree, path):
         if text != reviewed and is_same_code(path, reviewed, text):
             return text
+    return None
+
+
+def with_reviewed_function(tree: Tree, function_review: Review) -> str | None:
+    """Returns today's masked text of a file, with one function as it was reviewed. None if that is not at hand."""
+    path = function_review.unit.path
+    today = tree.content(path)
+    reviewed = _reviewed_function(tree, function_review)
+    if today is None or reviewed is None:
+        return None
+    function = functions_in(path, today.unmasked_text).get(function_review.unit.symbol_id or "")
+    if function is None:
+        return None
+    [text] = tree.mask_versions([(path, today.text[: function.start] + reviewed + today.text[function.end :])])
+    return text
+
+
+def _reviewed_function(tree: Tree, review: Review) -> str | None:
+    """Returns its masked text, from the cache or from one of the file's latest versions in git."""
+    if cached := ReviewedTexts(tree).cached(review.own_hash):
+        return cached
+    path = review.unit.path
+    for text in recent_texts(tree, path):
+        for function in functions_in(path, text).values():
+            if function.content_hash == review.own_hash:
+                [masked] = tree.mask_versions([(path, text)])
+                return masked[function.start : function.end]
     return None
 
 

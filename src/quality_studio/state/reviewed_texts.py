@@ -22,14 +22,18 @@ class ReviewedTexts:
 
     def keep(self, text_hash: str, content: FileContent) -> list[str]:
         """Caches the masked text of a file that is being reviewed, and returns the ids that git may give it."""
-        with suppress(OSError):  # without it the next review reads the file in full
-            write_atomically(self._cache_file(text_hash), zlib.compress(content.text.encode(), 1))
+        self.cache(text_hash, content.text)
         # It may be committed as it is, or with its line ends or its encoding converted.
         data = content.unmasked_bytes
         ids = []
         for form in {data, data.replace(b"\r\n", b"\n"), content.unmasked_text.encode()}:
             ids.append(hashlib.new(self._git_algorithm, b"blob %d\0%b" % (len(form), form)).hexdigest())
         return sorted(ids)
+
+    def cache(self, text_hash: str, masked_text: str) -> None:
+        """Caches the text of a file or a function."""
+        with suppress(OSError):  # without it the next review reads the file in full
+            write_atomically(self._cache_file(text_hash), zlib.compress(masked_text.encode(), 1))
 
     def find(self, reviews: Collection[Review]) -> dict[str, str]:
         """Returns the masked texts of these file reviews that are still at hand, by content hash."""
@@ -40,7 +44,7 @@ class ReviewedTexts:
 
     def find_for_matching(self, reviews: Collection[Review]) -> dict[str, str]:
         """The same with no gitleaks scan, so these texts must not be sent, stored or shown."""
-        cached = {review.own_hash: self._cached(review.own_hash) for review in reviews}
+        cached = {review.own_hash: self.cached(review.own_hash) for review in reviews}
         in_git = self._from_git([review for review in reviews if cached[review.own_hash] is None])
         texts = {text_hash: text for text_hash, text in cached.items() if text is not None}
         return texts | {text_hash: mask(text) for text_hash, text in in_git.items()}
@@ -53,12 +57,12 @@ class ReviewedTexts:
 
     def cached_unmasked(self, text_hash: str) -> str | None:
         """Returns the cached text if nothing in it was masked."""
-        text = self._cached(text_hash)
+        text = self.cached(text_hash)
         if text is None or content_hash(text) != text_hash:
             return None
         return text
 
-    def _cached(self, text_hash: str) -> str | None:
+    def cached(self, text_hash: str) -> str | None:
         try:
             return zlib.decompress(self._cache_file(text_hash).read_bytes()).decode()
         except (OSError, zlib.error):

@@ -1,6 +1,8 @@
 """Commits, branches, and the files that differ between two commits."""
 
 import os
+import re
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +19,7 @@ from quality_studio.system.text import decode
 _USUAL_BRANCHES = ("refs/heads/main", "refs/heads/master", "refs/remotes/origin/main", "refs/remotes/origin/master")
 SIDECARS = f":(glob)**/{layout.SIDECAR_FOLDERS['project']}/**"
 _WITH_PATTERNS = "--no-literal-pathspecs"
+_COMMIT_ID = re.compile("[0-9a-f]{40,64}")
 _LAST_SECOND = 32_503_679_999  # of the year 2999; git takes any number, a date does not
 _MOST_RENAMES = 5000  # git compares every added file with every deleted one
 
@@ -83,6 +86,16 @@ def _recorded_parents(root: Path, commit: str) -> list[str]:
         if line.startswith(b"parent "):
             parents.append(line.split()[1].decode())
     return parents
+
+
+def in_history(root: Path, commits: Iterable[str], head: str) -> set[str]:
+    """Returns those of the commit ids that `head` descends from or is. One that git does not know is not among them."""
+    ids = "".join(f"{commit}\n" for commit in commits if _COMMIT_ID.fullmatch(commit)).encode()
+    if not ids:
+        return set()
+    known = git.output(root, "rev-list", "--no-walk", "--ignore-missing", "--stdin", stdin=ids)
+    elsewhere = git.output(root, "rev-list", "--stdin", stdin=known + f"^{head}\n".encode())
+    return set(known.decode().split()) - set(elsewhere.decode().split())
 
 
 def current_branch(root: Path) -> str | None:

@@ -36,6 +36,7 @@ export function followEvents() {
     });
     source.addEventListener("changed", () => refresh());
     source.addEventListener("runs", () => refresh("/api/runs"));
+    source.addEventListener("check", () => refresh("/api/check"));
   }
 
   function reconnectSoon() {

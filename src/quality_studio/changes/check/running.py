@@ -41,6 +41,15 @@ def run_check(
     `budget` is for a caller whose cap covers several checks.
     """
     answers = make_calls(proposal, budget or Budget(proposal.estimate.cap, Amount()), on_outcome)
+    return _result(proposal, gate, answers)
+
+
+def check_without_calls(proposal: CheckProposal, gate: CheckGate) -> CheckResult:
+    """Returns what the answers that this machine has already say. It needs neither consent nor `check_lock`."""
+    return _result(proposal, gate, Answers(why_stopped="No check has read this text yet."))
+
+
+def _result(proposal: CheckProposal, gate: CheckGate, answers: Answers) -> CheckResult:
     plan = proposal.planned.plan
     reviews = [*plan.carried, *plan.renewed]
     for job in plan.reviews:

@@ -15,6 +15,7 @@ from quality_studio.server.shown import ShownFinding, marked_stale, shown_findin
 from quality_studio.server.state_cache import StateCache
 from quality_studio.server.studio import Studio
 from quality_studio.state.aspects import ShownAspect, shown_aspects
+from quality_studio.state.earlier_texts import with_reviewed_function
 from quality_studio.state.findings import for_readers
 from quality_studio.state.reviewed_texts import ReviewedTexts
 from quality_studio.state.summaries import ReviewSummary
@@ -45,6 +46,7 @@ class ReviewView(Record, frozen=True):
     sensors: list[SensorView]
     guidelines: list[str]
     changed_members: list[str]  # of a stale aggregate
+    removed_members: list[str]  # those of them that are no longer there
     left_at: str | None  # the old path of a renamed file, until a review carries this one over
     covers_text: bool  # it is of the unit's text as it is today
 
@@ -52,6 +54,7 @@ class ReviewView(Record, frozen=True):
 class UnitView(Record, frozen=True):
     node: Node
     end_line: int | None
+    out_of_scope: str | None  # why a file is
     statements: dict[Kind, ReviewView]
     findings: list[ShownFinding]  # of every kind, dismissed ones too; for a file, from every level
 
@@ -99,6 +102,7 @@ def _review_view(cache: StateCache, unit: Unit, summary: ReviewSummary, review: 
         sensors=sensors,
         guidelines=[standard.id for standard in review.review_inputs.standards],
         changed_members=changed_members,
+        removed_members=[path for path in changed_members if path not in state.tree.listed],
         left_at=summary.path if summary.path != unit.path else None,
         covers_text=covers_text,
     )
@@ -123,9 +127,11 @@ def unit(studio: Studio, id: str) -> UnitView:
     else:
         findings = cache.findings_of(cache.reviews_of(chosen))
     function = cache.state.hierarchy.function(chosen)
+    info = cache.state.tree.listed.get(chosen.path)
     return UnitView(
         node=node_of(cache, chosen),
         end_line=function.end_line if function else None,
+        out_of_scope=info.reason if info and info.category else None,
         statements=_review_views(cache, chosen),
         findings=shown_findings(findings),
     )
@@ -144,13 +150,17 @@ def source(studio: Studio, path: str) -> SourceText:
 
 
 @get("/source/reviewed", sync_to_thread=True)
-def reviewed_source(studio: Studio, path: str, kind: Kind = "code") -> SourceText:
-    """The text that a file's review covered."""
+def reviewed_source(studio: Studio, path: str, kind: Kind = "code", symbol: str | None = None) -> SourceText:
+    """The text that a file's review covered. With `symbol`: today's text, with that function as its review had it."""
     state = studio.cache.state
-    review = state.review(Unit("file", path), kind) if path in state.hierarchy.files else None
+    chosen = Unit("function", path, symbol) if symbol else Unit("file", path)
+    review = state.review(chosen, kind) if chosen in state.hierarchy else None
     if review is None:
         raise no_such_unit(path)
-    text = ReviewedTexts(state.tree).find([review]).get(review.own_hash)
+    if symbol:
+        text = with_reviewed_function(state.tree, review)
+    else:
+        text = ReviewedTexts(state.tree).find([review]).get(review.own_hash)
     if text is None:
         return SourceText(path, None, "the reviewed text is neither in the cache nor in git")
     return SourceText(path, text)

@@ -13,7 +13,7 @@ _KEEP_ALIVE_SECONDS = 15
 
 @get("/events")
 async def events(studio: Studio) -> ServerSentEvent:
-    """`changed` when the working tree changed; `runs`, with the latest runs, when one of them moved."""
+    """`changed` when the working tree changed; `runs`, with the latest runs, and `check` when one of them moved."""
 
     async def messages() -> AsyncIterator[ServerSentEventMessage]:
         with studio.subscribe() as queue:

@@ -11,7 +11,7 @@ from quality_studio import __version__
 from quality_studio.formats.evidence import CAPS
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.record import Record
-from quality_studio.formats.words import KINDS, LEVELS, Kind, Level
+from quality_studio.formats.words import KINDS, LEVELS, Kind, Level, Severity
 from quality_studio.index.languages import language_of
 from quality_studio.server.outline import id_of, json_safe, no_such_unit, unit_of
 from quality_studio.server.routes.parameters import KindOrAll, LevelOrAll, Limit, Offset, checked_paths
@@ -54,6 +54,7 @@ class Step(Record, frozen=True):
 class Overview(Record, frozen=True):
     name: str
     branch: str | None
+    commit: str | None  # None before the first
     version: str
     coverage: dict[Kind, Coverage]
     out_of_scope: int
@@ -160,6 +161,7 @@ def overview(studio: Studio) -> Overview:
     return Overview(
         name=name_of(cache, PROJECT),
         branch=json_safe(branch) if branch else None,
+        commit=git.commit_of(studio.root, "HEAD"),
         version=__version__,
         coverage={kind: cache.coverage(PROJECT, kind) for kind in KINDS},
         out_of_scope=len(state.tree.with_absent) - len(state.hierarchy.files),
@@ -177,6 +179,19 @@ def tree(studio: Studio, parent: str | None = None, offset: Offset = 0, limit: L
         units = children_of(cache, resolved(cache, parent))
     nodes = [node_of(cache, unit) for unit in units[offset : offset + limit]]
     return NodePage(total=len(units), offset=offset, nodes=nodes)
+
+
+@get("/tree/findings", sync_to_thread=True)
+def findings_below(
+    studio: Studio, parent: str, kind: Kind = "code", offset: Offset = 0, limit: Limit = 200
+) -> dict[str, dict[Severity, int]]:
+    """By id, the findings that count at and below a branch, and each of a page of its children."""
+    cache = studio.cache
+    branch = resolved(cache, parent)
+    if not branch.is_aggregate:
+        raise no_such_unit(parent)
+    units = [branch, *children_of(cache, branch)[offset : offset + limit]]
+    return {id_of(unit): cache.finding_counts.within([unit], kind) for unit in units}
 
 
 @get("/tree/trail", sync_to_thread=True)
@@ -220,4 +235,4 @@ def _search_rank(path: str, words: list[str]) -> tuple[int, int, int]:
     return -points, len(name), len(path)
 
 
-ROUTES = (status, overview, tree, trail, files)
+ROUTES = (status, overview, tree, findings_below, trail, files)

@@ -1,8 +1,18 @@
 import { useParams } from "wouter";
 import { api, type Schemas } from "@/api/client";
 import { formatNumber, formatTime } from "@/lib/format";
-import { Badge, Card, Facts, Page, Prose, Query, StateMark, type Column } from "@/ui";
-import { BOUNDARY_COLUMNS, Figures, FindingList, GradeMoves, ListCard, UnitLink } from "@/views/parts";
+import { Badge, Card, Facts, Notice, Page, Prose, Query, StateMark, type Column } from "@/ui";
+import {
+  BOUNDARY_COLUMNS,
+  Figures,
+  FindingList,
+  GradeMoves,
+  ListCard,
+  LONG_AGO,
+  PlacesSince,
+  UnitLink,
+  type Since,
+} from "@/views/parts";
 import { Gate } from "./Gate";
 import { Judgement } from "./Judgement";
 import { resultCommit, titleOf, Verdict } from "./Verdict";
@@ -13,10 +23,15 @@ export default function ChangeView() {
   const review = query.error ? undefined : query.data;
   return (
     <Page title={review ? titleOf(review.changeSet) : "Change"} note={review && <Verdict verdict={review.verdict} />}>
+      {review?.inHistory === false && (
+        <Notice>This change is not in the history of the branch that is checked out.</Notice>
+      )}
       <Query of={query}>
         {(review) => (
           <div className="with-aside">
-            <Delta review={review} />
+            <PlacesSince value={sinceOf(review)}>
+              <Delta review={review} />
+            </PlacesSince>
             <div className="stack">
               <Judgement review={review} />
               <Commits change={review.changeSet} />
@@ -26,6 +41,11 @@ export default function ChangeView() {
       </Query>
     </Page>
   );
+}
+
+function sinceOf({ removedSince, editedSince }: Schemas["ChangeToday"]): Since {
+  const [removed, edited] = [new Set(removedSince), new Set(editedSince)];
+  return { removed: (path) => removed.has(path), edited: (path) => edited.has(path) };
 }
 
 function Commits({ change }: { change: Schemas["ChangeSet"] }) {
@@ -102,12 +122,14 @@ function findingRemark({ gates, baseline, note }: Schemas["ShownChangedFinding"]
   );
 }
 
-function Delta({ review }: { review: Schemas["ShownChangeReview"] }) {
+function Delta({ review }: { review: Schemas["ChangeToday"] }) {
   const { delta, changeSet, judgement } = review;
   const { findings, boundaries, lostAuthentication = [], worseSensorVerdicts = [] } = delta;
   // One that lost its authentication is also among the changed or, if it was renamed too, the new. It is shown once.
   const isShownAbove = (id: string) => lostAuthentication.some((boundary) => boundary.id === id);
   const others = <Row extends { id: string }>(rows: Row[]) => rows.filter(({ id }) => !isShownAbove(id));
+  // What the change took away stands at the lines of its base.
+  const beforeTheChange = { ...sinceOf(review), edited: LONG_AGO.edited };
   return (
     <div className="stack">
       <Gate review={review} />
@@ -143,12 +165,16 @@ function Delta({ review }: { review: Schemas["ShownChangeReview"] }) {
         rows={delta.unreviewed}
       />
       <GradeMoves moves={delta.grades.map((move) => ({ ...move, path: move.unitPath }))} />
-      <FindingList title="Resolved findings" rows={findings.resolved} remark={findingRemark} />
+      <PlacesSince value={beforeTheChange}>
+        <FindingList title="Resolved findings" rows={findings.resolved} remark={findingRemark} />
+      </PlacesSince>
       <FindingList title="Persisting findings" rows={findings.persisting} remark={findingRemark} />
       <ListCard title="Made stale" columns={STATES} rows={delta.newlyStale} />
       <ListCard title="New entry points" columns={BOUNDARY_COLUMNS} rows={others(boundaries.new)} />
       <ListCard title="Changed entry points" columns={BOUNDARY_COLUMNS} rows={others(boundaries.changed)} />
-      <ListCard title="Removed entry points" columns={BOUNDARY_COLUMNS} rows={boundaries.removed} />
+      <PlacesSince value={beforeTheChange}>
+        <ListCard title="Removed entry points" columns={BOUNDARY_COLUMNS} rows={boundaries.removed} />
+      </PlacesSince>
       <ListCard title="Changed rules" columns={RULES} rows={delta.policy} />
       <ListCard title="Touched files" columns={FILES} rows={changeSet.files} />
       <ListCard title="Not shown to the agent" columns={LEFT_OUT} rows={judgement.leftOut ?? []} />

@@ -4,7 +4,9 @@ import { api, type Schemas } from "@/api/client";
 import { formatNumber, plural } from "@/lib/format";
 import { changeUrl } from "@/lib/urls";
 import { Card, EmptyState, Page, Query, Table, Time, type Column } from "@/ui";
+import { Check } from "./Check";
 import { resultCommit, titleOf, Verdict } from "./Verdict";
+import "./changes.css";
 
 type Row = Schemas["ChangeRow"];
 
@@ -59,20 +61,38 @@ const COLUMNS: Column<Row>[] = [
 ];
 
 export default function ChangesView() {
+  const overview = api.useQuery("get", "/api/overview");
   const changes = api.useQuery("get", "/api/changes");
+  const history = `History of ${overview.data?.branch ?? "this commit"}`;
   return (
-    <Page title="Changes" note="What the latest commits, and each stored change review, did to the standing review">
+    <Page title="Changes" note="What your work in progress and the latest commits do to the standing review">
+      <Query of={overview}>{({ commit, branch }) => commit && <Check branch={branch} />}</Query>
       <Query of={changes} loading="Comparing commits">
         {(rows) => (
-          <Card flush>
-            {rows.length ? (
-              <Table label="Changes" columns={COLUMNS} rows={rows} rowKey={(row) => row.key} />
-            ) : (
-              <EmptyState icon={GitCommitHorizontal} title="There is no commit to compare yet" />
+          <>
+            <Rows title={history} rows={rows.filter((row) => row.inHistory)} />
+            <Rows
+              title="Not in this branch"
+              note="stored reviews of commits that were never merged here, or were squashed or rebased"
+              rows={rows.filter((row) => !row.inHistory)}
+            />
+            {!rows.length && (
+              <Card>
+                <EmptyState icon={GitCommitHorizontal} title="There is no commit to compare yet" />
+              </Card>
             )}
-          </Card>
+          </>
         )}
       </Query>
     </Page>
+  );
+}
+
+function Rows({ title, note, rows }: { title: string; note?: string; rows: Row[] }) {
+  if (!rows.length) return null;
+  return (
+    <Card title={title} note={note} flush className="changes-history">
+      <Table label={title} columns={COLUMNS} rows={rows} rowKey={(row) => row.key} />
+    </Card>
   );
 }

@@ -3,7 +3,7 @@ import { capitalize } from "@/lib/format";
 import { Card, Prose } from "@/ui";
 
 /** Why the change fails `quality diff --fail-on-regression`, and what to do about each cause. */
-export function Gate({ review: { failures, failOn, verdict } }: { review: Schemas["ShownChangeReview"] }) {
+export function Gate({ review: { failures, failOn, verdict } }: { review: Schemas["ChangeToday"] }) {
   const note = failOn ? `findings fail it from ${failOn} severity up` : "its stored review names no threshold";
   return (
     <Card title="Gate" note={note}>

@@ -12,7 +12,7 @@ const ASPECTS = [
 
 const TONES = { good: "accent", mixed: "warning", poor: "danger" } as const;
 
-export function Judgement({ review: { judgement, economy, changeSet } }: { review: Schemas["ShownChangeReview"] }) {
+export function Judgement({ review: { judgement, economy, changeSet } }: { review: Schemas["ChangeToday"] }) {
   if (judgement.status === "not-run") {
     const base = changeSet.baseCommit?.slice(0, 8);
     const head = resultCommit(changeSet);

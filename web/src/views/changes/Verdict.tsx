@@ -9,7 +9,7 @@ const VERDICTS = {
   "no-quality-delta": { icon: Minus, word: "no quality delta", tone: "neutral" },
 } as const;
 
-export function Verdict({ verdict }: { verdict: Schemas["ShownChangeReview"]["verdict"] }) {
+export function Verdict({ verdict }: { verdict: Schemas["ChangeToday"]["verdict"] }) {
   const { icon: Icon, word, tone } = VERDICTS[verdict];
   return (
     <Badge tone={tone}>

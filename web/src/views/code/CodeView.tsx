@@ -1,13 +1,15 @@
-import { Play, Search } from "lucide-react";
+import { PanelLeft, Play, Search } from "lucide-react";
 import { useMemo, useState } from "react";
+import { flushSync } from "react-dom";
 import { Link, useLocation } from "wouter";
 import { queryClient } from "@/api/cache";
 import { api, type Schemas } from "@/api/client";
 import { codeUrl, launcherUrl, PROJECT_ID, useUrlQuery } from "@/lib/urls";
 import { useTitle } from "@/lib/useTitle";
 import { KINDS, oneOf, type Kind } from "@/lib/words";
-import { Button, LinkButton, Query, Shortcuts, type Keys } from "@/ui";
+import { Button, IconButton, LinkButton, Query, Shortcuts, type Keys } from "@/ui";
 import type { Finding } from "../findings/finding";
+import { AbsentFinding, AbsentUnit, isAbsent } from "./Absent";
 import { Branch } from "./Branch";
 import { FileFinder } from "./FileFinder";
 import type { Lines } from "./marks";
@@ -22,6 +24,8 @@ export default function CodeView() {
   const [query, update] = useUrlQuery();
   const [, navigate] = useLocation();
   const [finderOpen, setFinderOpen] = useState(false);
+  // A narrow window shows the tree only on request.
+  const [treeOpen, setTreeOpen] = useState(false);
   const [triaged, setTriaged] = useState<string>();
   const id = query.get("unit") ?? PROJECT_ID;
   const request = api.useQuery("get", "/api/unit", { params: { query: { id } } });
@@ -37,8 +41,11 @@ export default function CodeView() {
   const chosen = findings.find(named);
   const withoutLine = [...listing.agent, ...listing.sensed].filter(({ counts, line }) => counts && !line);
   // A file's text is asked for at once, without waiting for its reviews.
-  const path = fileIn(id) ?? (node?.symbol && node.path);
-  const comparable = node?.level === "file" && node.statuses[kind]?.state === "stale";
+  const absent = isAbsent(request.error);
+  const path = !absent && (fileIn(id) ?? (node?.symbol && node.path));
+  // A link with a line says where to look. One with only a finding has to be told if that is not here.
+  const sought = (absent || (unit && !chosen && !query.has("line"))) && query.get("finding");
+  const comparable = node && !isBranch(node) && node.statuses[kind]?.state === "stale";
   const launcher =
     node &&
     launcherUrl({ path: node.path === "." ? undefined : node.path, kind, level: node.isUnit ? node.level : "file" });
@@ -52,7 +59,13 @@ export default function CodeView() {
   function select(to: string) {
     const file = fileIn(to);
     if (file) void queryClient.prefetchQuery(sourceQuery(file));
+    if (file || to.startsWith("function:")) setTreeOpen(false);
     if (to !== id) navigate(codeUrl({ unit: to, kind }));
+  }
+
+  function goToTree() {
+    flushSync(() => setTreeOpen(true));
+    document.querySelector<HTMLElement>(".code-tree")?.focus();
   }
 
   function step(by: 1 | -1) {
@@ -71,13 +84,13 @@ export default function CodeView() {
     v: { does: "Next kind", run: () => setKind(KINDS[KINDS.indexOf(kind) + 1] ?? "code") },
     d: { does: "Show what changed since the review", run: () => change({ changes: query.has("changes") ? null : 1 }) },
     r: { does: "Review this", run: () => launcher && navigate(launcher) },
-    e: { does: "Go to the tree", run: () => document.querySelector<HTMLElement>(".code-tree")?.focus() },
+    e: { does: "Go to the tree", run: goToTree },
     "↑ ↓ ← → Enter": { does: "In the tree: move, fold, unfold, open" },
     "Ctrl/⌘ F": { does: "In the source: find text" },
   };
 
   return (
-    <div className="code">
+    <div className="code" data-tree-open={treeOpen} data-source={Boolean(path)}>
       <nav className="code-side" aria-label="Repository">
         <div className="code-bar">
           <Button className="code-go" icon={Search} onClick={() => setFinderOpen(true)}>
@@ -96,6 +109,13 @@ export default function CodeView() {
       </nav>
       <div className="code-main">
         <header className="code-bar">
+          <IconButton
+            className="code-tree-toggle"
+            icon={PanelLeft}
+            label="Tree"
+            aria-expanded={treeOpen}
+            onClick={() => setTreeOpen(!treeOpen)}
+          />
           <Crumbs steps={trail?.slice(0, -1) ?? []} kind={kind} />
           <h1 className="truncate">{node?.name ?? id.slice(id.indexOf(":") + 1)}</h1>
           <div className="row push">
@@ -107,17 +127,21 @@ export default function CodeView() {
             <Shortcuts keys={keys} />
           </div>
         </header>
+        {sought && <AbsentFinding fingerprint={sought} />}
+        {absent && <AbsentUnit id={id} onFind={() => setFinderOpen(true)} />}
         {path && <WholeUnitFindings findings={withoutLine} chosen={chosen} onFinding={choose} />}
-        {path ? (
+        {path && (
           <Source
             path={path}
             since={comparable && query.has("changes") ? kind : undefined}
+            symbol={node?.symbol}
             findings={findings}
             focus={focusOf(chosen, unit, Number(query.get("line")))}
             focusKey={`${id} ${chosen?.fingerprint} ${query.get("line")}`}
             onFinding={choose}
           />
-        ) : (
+        )}
+        {!path && !absent && (
           <Query of={request}>{(data) => isBranch(data.node) && <Branch key={id} unit={data} kind={kind} />}</Query>
         )}
       </div>

@@ -4,7 +4,7 @@ import { capitalize } from "@/lib/format";
 import { codeUrl, unitId, useUrlQuery } from "@/lib/urls";
 import type { Kind } from "@/lib/words";
 import { Button, Grade, Prose, STATE_WORDS, StateMark } from "@/ui";
-import type { Unit } from "./unit";
+import { isBranch, type Unit } from "./unit";
 
 /** A unit's own grade and state, and whatever qualifies them. */
 export function ReviewSummary({ unit, kind }: { unit: Unit; kind: Kind }) {
@@ -16,6 +16,11 @@ export function ReviewSummary({ unit, kind }: { unit: Unit; kind: Kind }) {
     return (
       <div className="code-summary">
         <p className="muted">{why}, so it has no review.</p>
+        {unit.outOfScope && (
+          <p className="code-reason wrap">
+            <Prose text={capitalize(unit.outOfScope)} />
+          </p>
+        )}
       </div>
     );
   }
@@ -59,7 +64,7 @@ export function ReviewSummary({ unit, kind }: { unit: Unit; kind: Kind }) {
           <Prose text={capitalize(reason)} />
         </p>
       )}
-      {state === "stale" && unit.node.level === "file" && (
+      {state === "stale" && !isBranch(unit.node) && (
         <Button
           small
           icon={Diff}
@@ -75,7 +80,13 @@ export function ReviewSummary({ unit, kind }: { unit: Unit; kind: Kind }) {
           <ul className="code-members plain-list mono wrap">
             {members.map((path) => (
               <li key={path}>
-                <Link href={codeUrl({ unit: unitId({ level: "file", path }), kind })}>{path}</Link>
+                {review?.removedMembers.includes(path) ? (
+                  <span className="muted">
+                    <s>{path}</s> removed
+                  </span>
+                ) : (
+                  <Link href={codeUrl({ unit: unitId({ level: "file", path }), kind })}>{path}</Link>
+                )}
               </li>
             ))}
           </ul>

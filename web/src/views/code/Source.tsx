@@ -10,15 +10,17 @@ import { Editor } from "./Editor";
 type SourceProps = Omit<ComponentProps<typeof Editor>, "text" | "original"> & {
   /** Shows what changed since the review of this kind. */
   since?: Kind;
+  /** The function whose review is meant, if it is not the file's. */
+  symbol?: string | null;
 };
 
 export const sourceQuery = (path: string) =>
   api.queryOptions("get", "/api/source", { params: { query: { path } } }, { gcTime: 30_000 });
 
-export function Source({ since, ...editor }: SourceProps) {
+export function Source({ since, symbol, ...editor }: SourceProps) {
   const { path } = editor;
   const source = useQuery(sourceQuery(path));
-  const params = { query: { path, kind: since } };
+  const params = { query: { path, kind: since, symbol } };
   const reviewed = api.useQuery("get", "/api/source/reviewed", { params }, { enabled: Boolean(since) });
   const earlier = since && reviewed.data;
   return (

@@ -4,14 +4,15 @@ import { plural } from "@/lib/format";
 import { launcherUrl, PROJECT_ID, useUrlQuery } from "@/lib/urls";
 import { KINDS, noneReviewed, oneOf } from "@/lib/words";
 import { Card, EmptyState, LinkButton, Notice, Page, Prose, Query } from "@/ui";
-import { SensorGapsWithin } from "@/views/parts";
+import { OutOfScope, SensorGapsWithin } from "@/views/parts";
 import { ReportButton } from "../runs/ReportButton";
 import { FirstRun } from "./FirstRun";
 import { KindCards } from "./KindCards";
+import { OpenFindings, useOpenFindings } from "./OpenFindings";
 import { ProjectReview } from "./ProjectReview";
-import { SizeMap } from "./SizeMap";
+import { COLOURS, SizeMap } from "./SizeMap";
 import { Trend } from "./Trend";
-import { WorstFindings } from "./WorstFindings";
+import { WhatChanged } from "./WhatChanged";
 import "./overview.css";
 
 export default function OverviewView() {
@@ -47,6 +48,8 @@ function Dashboard({ overview }: { overview: Schemas["Overview"] }) {
   const [query, update] = useUrlQuery();
   const kind = oneOf(KINDS, query.get("kind")) ?? "code";
   const coverages = Object.values(overview.coverage);
+  const unreviewed = coverages.every(noneReviewed);
+  const found = useOpenFindings().data;
 
   if (coverages.every(({ units }) => !units)) {
     return (
@@ -66,13 +69,28 @@ function Dashboard({ overview }: { overview: Schemas["Overview"] }) {
           <Prose text={note} />
         </Notice>
       ))}
-      {coverages.every(noneReviewed) && <FirstRun />}
-      <KindCards coverage={overview.coverage} chosen={kind} onChoose={(kind) => update({ kind })} />
+      {unreviewed && <FirstRun />}
+      {(!unreviewed || Boolean(found?.open.total)) && (
+        <div className="overview-lead">
+          <OpenFindings coverage={overview.coverage} />
+          <WhatChanged coverage={overview.coverage} />
+        </div>
+      )}
+      <KindCards
+        coverage={overview.coverage}
+        findings={found?.byKind}
+        chosen={kind}
+        onChoose={(kind) => update({ kind })}
+      />
+      <OutOfScope path="." />
       <SensorGapsWithin path="." cap={overview.uncheckedCap} />
       <div className="overview-panels">
         <div className="stack overview-wide">
-          <SizeMap kind={kind} id={query.get("in") ?? PROJECT_ID} />
-          <WorstFindings />
+          <SizeMap
+            kind={kind}
+            id={query.get("in") ?? PROJECT_ID}
+            colour={oneOf(COLOURS, query.get("colour")) ?? "grade"}
+          />
         </div>
         <div className="stack">
           <ProjectReview kind={kind} />

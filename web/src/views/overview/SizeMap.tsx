@@ -1,45 +1,82 @@
 import clsx from "clsx";
 import { useMemo, useState, type KeyboardEvent } from "react";
-import { Link } from "wouter";
+import { Link, useLocation } from "wouter";
 import { api } from "@/api/client";
-import { formatCompact, formatNumber, plural } from "@/lib/format";
+import { capitalize } from "@/lib/format";
 import { codeUrl, PROJECT_ID, url } from "@/lib/urls";
 import { useSize } from "@/lib/useSize";
-import { bandOf, BANDS, type Kind, type State } from "@/lib/words";
-import { Card, describeMean, Query, STATE_WORDS, StateMark } from "@/ui";
-import { HEADING, layOut, ROOT_MODULE_ID, type Placed, type Tile } from "./tiles";
+import { BANDS, SEVERITIES, type Kind } from "@/lib/words";
+import { Card, Query, Segmented } from "@/ui";
+import { describeTile, FindingsFace, GradeFace } from "./Face";
+import { layOut, ROOT_MODULE_ID, type Tile } from "./tiles";
 import "./size-map.css";
 
-const mapUrl = (kind: Kind, id: string) => url("/", { kind, in: id === PROJECT_ID ? null : id });
+export const COLOURS = ["grade", "findings"] as const;
 
-/** A branch's tile zooms in, and a file's opens the file. */
-function tileUrl(kind: Kind, id: string, tile: Tile): string {
-  return tile.coverage ? mapUrl(kind, id) : codeUrl({ unit: id, kind });
+/** What the map shows. Zooming keeps it. */
+interface Look {
+  kind: Kind;
+  colour: (typeof COLOURS)[number];
 }
 
-export function SizeMap({ kind, id }: { kind: Kind; id: string }) {
-  const map = api.useQuery("get", "/api/treemap", { params: { query: { kind, id } } });
+function mapUrl({ kind, colour }: Look, id: string): string {
+  return url("/", { kind, colour: colour === "grade" ? null : colour, in: id === PROJECT_ID ? null : id });
+}
+
+/** A branch's tile zooms in, and a file's opens the file. */
+function tileUrl(look: Look, id: string, tile: Tile): string {
+  return tile.coverage ? mapUrl(look, id) : codeUrl({ unit: id, kind: look.kind });
+}
+
+export function SizeMap({ id, ...look }: Look & { id: string }) {
+  const { kind, colour } = look;
+  const [, navigate] = useLocation();
+  const map = api.useQuery("get", "/api/treemap", { params: { query: { kind, id, findings: colour === "findings" } } });
   const [ref, size] = useSize();
+  const choice = (
+    <Segmented
+      label="Colour by"
+      options={COLOURS}
+      value={colour}
+      onChange={(colour) => navigate(mapUrl({ kind, colour }, id), { replace: true })}
+      render={capitalize}
+    />
+  );
   return (
-    <Card title="Files by size and grade" note={kind} actions={<Legend />} className="overview-map">
-      {id !== PROJECT_ID && <Trail kind={kind} id={id} />}
+    <Card title={`Files by size and ${colour}`} note={kind} actions={choice} className="overview-map">
+      {id !== PROJECT_ID && <Trail look={look} id={id} />}
       <div className="overview-tiles" ref={ref}>
-        <Query of={map}>{(top) => <Tiles kind={kind} top={top} {...size} />}</Query>
+        <Query of={map}>{(top) => <Tiles look={look} top={top} {...size} />}</Query>
       </div>
+      <Legend colour={colour} />
     </Card>
   );
 }
 
-function Legend() {
+function Legend({ colour }: Pick<Look, "colour">) {
   return (
     <div className="overview-legend small" aria-hidden>
-      <span>
-        {BANDS.map((band) => (
-          <b key={band} className="grade compact" data-band={band}>
-            {band}
-          </b>
-        ))}
-      </span>
+      {colour === "grade" ? (
+        <span>
+          {BANDS.map((band) => (
+            <b key={band} className="grade compact" data-band={band}>
+              {band}
+            </b>
+          ))}
+        </span>
+      ) : (
+        <>
+          Worst open finding:
+          {SEVERITIES.map((severity) => (
+            <span key={severity}>
+              <i className="overview-fill" data-severity={severity} /> {severity}
+            </span>
+          ))}
+          <span>
+            <i className="overview-fill overview-clean" /> none
+          </span>
+        </>
+      )}
       <span>
         <i className="overview-fill" data-state="stale" /> stale or drifted
       </span>
@@ -50,7 +87,7 @@ function Legend() {
   );
 }
 
-function Trail({ kind, id }: { kind: Kind; id: string }) {
+function Trail({ look, id }: { look: Look; id: string }) {
   const steps = api.useQuery("get", "/api/tree/trail", { params: { query: { id } } }).data;
   const above = steps?.slice(0, -1).filter((step) => step.id !== ROOT_MODULE_ID) ?? [
     { id: PROJECT_ID, name: "Project" },
@@ -59,11 +96,11 @@ function Trail({ kind, id }: { kind: Kind; id: string }) {
     <nav className="overview-trail" aria-label="Folders above">
       {above.map((step) => (
         <span key={step.id}>
-          <Link href={mapUrl(kind, step.id)}>{step.name}</Link> /
+          <Link href={mapUrl(look, step.id)}>{step.name}</Link> /
         </span>
       ))}
       <strong>{steps?.at(-1)?.name}</strong>
-      <Link href={codeUrl({ unit: id, kind })} className="push small">
+      <Link href={codeUrl({ unit: id, kind: look.kind })} className="push small">
         Open in Code
       </Link>
     </nav>
@@ -73,7 +110,7 @@ function Trail({ kind, id }: { kind: Kind; id: string }) {
 const STEPS: Record<string, number> = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 };
 
 /** Hundreds of tiles are one tab stop. The arrow keys go from one to the next. */
-function Tiles({ kind, top, width, height }: { kind: Kind; top: Tile; width: number; height: number }) {
+function Tiles({ look, top, width, height }: { look: Look; top: Tile; width: number; height: number }) {
   const placed = useMemo(() => layOut(top, width, height), [top, width, height]);
   const ids = placed.flatMap(({ tile }) => tile.id ?? []);
   const [focused, setFocused] = useState<string>();
@@ -90,11 +127,11 @@ function Tiles({ kind, top, width, height }: { kind: Kind; top: Tile; width: num
     <ul className="plain-list" aria-label="Files and folders, largest first. Arrow keys move between them.">
       {placed.map((item) => {
         const { id } = item.tile;
-        const label = describe(item.tile);
+        const label = describeTile(item.tile);
         const content = (
           <>
             <span className="visually-hidden">{label}</span>
-            <Face {...item} />
+            {look.colour === "grade" ? <GradeFace {...item} /> : <FindingsFace {...item} />}
           </>
         );
         return (
@@ -106,7 +143,7 @@ function Tiles({ kind, top, width, height }: { kind: Kind; top: Tile; width: num
           >
             {id ? (
               <Link
-                href={tileUrl(kind, id, item.tile)}
+                href={tileUrl(look, id, item.tile)}
                 tabIndex={id === stop ? 0 : -1}
                 onFocus={() => setFocused(id)}
                 onKeyDown={(event) => step(event, id)}
@@ -120,62 +157,5 @@ function Tiles({ kind, top, width, height }: { kind: Kind; top: Tile; width: num
         );
       })}
     </ul>
-  );
-}
-
-function describe({ name, characters, status, coverage }: Tile): string {
-  const parts = [name];
-  const score = status?.state === "fresh" ? status.score : coverage?.meanOfFresh;
-  if (score != null) parts.push(`grade ${bandOf(Math.round(score))} ${Math.round(score)}`);
-  if (status) parts.push(STATE_WORDS[status.state].label);
-  if (status?.reason) parts.push(status.reason);
-  if (status?.findings) parts.push(plural(status.findings, "finding"));
-  if (coverage) parts.push(describeMean(coverage.states.fresh ?? 0, coverage.units));
-  return [...parts, `${formatCompact(characters)} characters`].join(", ");
-}
-
-function freshFiles({ status, coverage }: Tile): number {
-  if (coverage) return coverage.states.fresh ?? 0;
-  return status?.state === "fresh" ? 1 : 0;
-}
-
-function fillState({ status, coverage }: Tile, shareFresh: number): State | undefined {
-  if (status) return status.state;
-  if (!coverage) return undefined;
-  return shareFresh === 1 ? "fresh" : "missing";
-}
-
-/** A folder takes the colour of its mean only as far up as its files are fresh. */
-function Face({ tile, isGroup, box }: Placed) {
-  const { name, status, coverage } = tile;
-  const fresh = freshFiles(tile);
-  const score = fresh ? Math.round(status?.score ?? coverage?.meanOfFresh ?? 0) : undefined;
-  const band = score === undefined ? undefined : bandOf(score);
-  const grade = band && `${band} ${score}`;
-  const covered = coverage && `${formatNumber(fresh)} of ${formatNumber(coverage.units)} fresh`;
-
-  if (isGroup) {
-    return (
-      <span aria-hidden className="overview-heading" style={{ height: HEADING - 1 }}>
-        <strong className="truncate">{name}</strong>
-        <span className="muted">{grade ? `mean ${grade}, ${covered}` : covered}</span>
-      </span>
-    );
-  }
-  const share = fresh / (coverage?.units ?? 1);
-  const roomy = box.width >= 4 * HEADING;
-  const lines = box.width < 44 ? 0 : Math.floor((box.height - 4) / 19);
-  return (
-    <span aria-hidden className="overview-fill" data-state={fillState(tile, share)} data-band={band}>
-      {band && <span className="overview-level" style={{ height: `${share * 100}%` }} />}
-      {lines >= 2 && <span className="truncate">{name}</span>}
-      {lines === 0 && status && band && box.width >= 14 && box.height >= 16 && (
-        <b className="overview-letter">{band}</b>
-      )}
-      {lines >= 1 && status && (grade ? <b>{grade}</b> : <StateMark state={status.state} compact={box.width < 76} />)}
-      {lines === 1 && coverage && <span className="truncate">{name}</span>}
-      {lines >= 2 && roomy && covered && <span>{covered}</span>}
-      {lines >= 4 && roomy && coverage && grade && <b className="truncate">mean {grade}</b>}
-    </span>
   );
 }

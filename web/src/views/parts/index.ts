@@ -4,5 +4,8 @@ import "./parts.css";
 export * from "./Aspects";
 export * from "./figures";
 export * from "./lists";
+export * from "./OutOfScope";
+export * from "./places";
+export * from "./SeverityCounts";
 export * from "./useSettled";
 export { SensorGaps, SensorGapsWithin } from "./SensorGaps";

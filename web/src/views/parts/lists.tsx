@@ -1,11 +1,11 @@
+import clsx from "clsx";
 import { ArrowRight } from "lucide-react";
 import { useState, type ReactNode } from "react";
-import { Link } from "wouter";
 import type { Schemas } from "@/api/client";
 import { formatDelta, formatNumber } from "@/lib/format";
-import { codeUrl, unitId } from "@/lib/urls";
 import { SEVERITIES, type Kind, type Level, type Severity } from "@/lib/words";
 import { Badge, Button, Card, Grade, SeverityMark, Table, type Column } from "@/ui";
+import { PlaceLink, UnitLink, type Place, type Unit } from "./places";
 
 const AT_FIRST = 25;
 const AT_A_TIME = 500;
@@ -16,54 +16,53 @@ interface ListProps<Row> {
   rows: readonly Row[];
 }
 
+/** The first of many rows, and the button that shows more. */
+function useFirstRows<Row>(rows: readonly Row[]): [first: Row[], more: ReactNode] {
+  const [shown, setShown] = useState(AT_FIRST);
+  const more = rows.length > shown && (
+    <div className="table-foot">
+      <Button small onClick={() => setShown(shown + AT_A_TIME)}>
+        Show {formatNumber(Math.min(AT_A_TIME, rows.length - shown))} more
+      </Button>
+    </div>
+  );
+  return [rows.slice(0, shown), more];
+}
+
 /** A card with a table that starts short. Without rows there is no card. */
 export function ListCard<Row>({ title, note, rows, columns }: ListProps<Row> & { columns: Column<Row>[] }) {
-  const [shown, setShown] = useState(AT_FIRST);
+  const [first, more] = useFirstRows(rows);
   if (!rows.length) return null;
   return (
-    <Card title={title} note={[formatNumber(rows.length), note].filter(Boolean).join(" · ")} flush>
-      <Table label={title} columns={columns} rows={rows.slice(0, shown)} rowKey={(_, index) => index} />
-      {rows.length > shown && (
-        <div className="table-foot">
-          <Button small onClick={() => setShown(shown + AT_A_TIME)}>
-            Show {formatNumber(Math.min(AT_A_TIME, rows.length - shown))} more
-          </Button>
-        </div>
-      )}
+    <Card
+      title={title}
+      note={[formatNumber(rows.length), note].filter(Boolean).join(" · ")}
+      flush
+      className="list-card"
+    >
+      <Table label={title} columns={columns} rows={first} rowKey={(_, index) => index} />
+      {more}
     </Card>
   );
 }
 
-interface Unit {
-  level: Level;
-  path: string;
-  symbol?: string | null;
+interface ShortListProps<Row> {
+  label: string;
+  className?: string;
+  rows: readonly Row[];
+  children: (row: Row, index: number) => ReactNode;
 }
 
-export function UnitLink({ unit, kind }: { unit: Unit; kind: Kind }) {
+/** A list that starts short. */
+export function ShortList<Row>({ label, className, rows, children }: ShortListProps<Row>) {
+  const [first, more] = useFirstRows(rows);
   return (
-    <span className="wrap">
-      <Link href={codeUrl({ unit: unitId(unit), kind })} className="plain-link mono">
-        {unit.path === "." ? "(root)" : unit.path}
-        {unit.symbol && `#${unit.symbol}`}
-      </Link>
-      {unit.level !== "file" && <span className="muted small"> {unit.level}</span>}
-    </span>
-  );
-}
-
-interface Place {
-  path: string;
-  line: number | null;
-  place: string;
-  kind?: Kind;
-}
-
-function PlaceLink({ path, line, place, kind }: Place) {
-  return (
-    <Link href={codeUrl({ unit: unitId({ level: "file", path }), kind, line })} className="plain-link mono wrap">
-      {place}
-    </Link>
+    <>
+      <ul className={clsx("plain-list", className)} aria-label={label}>
+        {first.map(children)}
+      </ul>
+      {more}
+    </>
   );
 }
 
@@ -91,10 +90,14 @@ export function FindingList<Row extends Finding>({
         row.line == null && row.level !== "file" ? (
           <span className="mono wrap">{row.place}</span>
         ) : (
-          <PlaceLink path={row.path} line={row.line} place={row.place} kind={row.kind} />
+          <PlaceLink {...row} />
         ),
     },
   ];
+  // Reviews of two kinds may report the same thing, and each report is decided by itself.
+  if (rows.some(({ kind }) => kind !== rows[0]?.kind)) {
+    columns.splice(2, 0, { header: "Kind", width: "7rem", cell: (row) => row.kind });
+  }
   const rank = (row: Row) => SEVERITIES.indexOf(row.severity);
   return <ListCard {...heading} columns={columns} rows={rows.toSorted((a, b) => rank(a) - rank(b))} />;
 }
