@@ -153,6 +153,40 @@ def test_a_function_that_moves_to_another_file_keeps_its_finding(reviewed):
     assert [(one["path"], one["line"]) for one in findings["persisting"]] == [("app/mean.py", 2)]
 
 
+@pytest.mark.parametrize("path", ["app/means.py", "app/other.py"])
+def test_an_old_defect_in_a_function_that_only_moves_does_not_fail_with_no_standing_review(project, path):
+    def told_of_moves(unit):
+        is_told = "only moved here, from app/steps.py" in unit.body
+        return [one | {"wasThereBefore": is_told} for one in marked(unit)]
+
+    project.model.answer = partial(review, find=told_of_moves)
+    project.write({"app/steps.py": FILLER + MEAN, "app/other.py": "LIMIT = 1\n"})
+    project.commit()
+    project.write({"app/steps.py": FILLER, path: "LIMIT = 1\n\n\n" + MEAN})
+
+    [old] = check(project)["findings"]["new"]
+
+    assert (old["path"], old["wasThereBefore"], old["gates"]) == (path, True, False)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"app/means.py": MEAN},
+        {"app/steps.py": FILLER, "app/means.py": MEAN.replace("sum(items)", "max(items)")},
+    ],
+    ids=["copied", "edited"],
+)
+def test_a_reviewer_is_not_believed_that_a_copied_or_edited_function_is_old(project, files):
+    project.model.answer = partial(review, find=lambda unit: [one | {"wasThereBefore": True} for one in marked(unit)])
+    project.write({"app/steps.py": FILLER + MEAN})
+    project.commit()
+    project.write({"app/steps.py": "LIMIT = 1\n" + FILLER + MEAN} | files)
+
+    assert gating(check(project, code=1)) == [("app/means.py", 2)]
+    assert not any("only moved" in call.prompt for call in project.model.calls)
+
+
 def test_what_an_unfinished_merge_brings_in_is_no_part_of_the_change(unreviewed):
     project = unreviewed
     project.write({"app/mine.py": "A = 1\n"})

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from quality_studio.formats import layout
 from quality_studio.source.commit_tree import CommitTree
 from quality_studio.source.file_info import size_limit
 from quality_studio.system.git_history import Difference, Version
 from quality_studio.system.line_diff import line_edits
+from quality_studio.units.moved_functions import MovedFunction, moved_functions
+from quality_studio.units.source_file import SourceFile
 
 
 @dataclass(frozen=True)
@@ -44,12 +47,29 @@ class Edits:
         difference = self._differences.get(path)
         return difference is not None and difference.old is None
 
+    def only_moves(self, path: str, lines: range) -> bool:
+        """Whether the lines are in a function that the earlier commit has too, here or in another edited file."""
+        return any(lines[0] in moved.lines and lines[-1] in moved.lines for moved in self._moved.get(path, []))
+
+    @cached_property
+    def _moved(self) -> dict[str, list[MovedFunction]]:
+        before = []
+        after = []
+        for old, new in self._differences.values():
+            if old:
+                before.append(SourceFile(old.path, self._text_of(old)))
+            if new:
+                after.append(SourceFile(new.path, self._text_of(new)))
+        return moved_functions(before, after)
+
     def _lines_of(self, version: Version) -> list[str]:
+        return self._text_of(version).removesuffix("\n").split("\n")
+
+    def _text_of(self, version: Version) -> str:
         [data] = self._tree.git.objects.read([version.entry], size_limit(version.path))
         if not isinstance(data, bytes):
-            return []
-        text = self._tree.unmasked_text_of_blob(version.path, data) or ""
-        return text.removesuffix("\n").split("\n")
+            return ""
+        return self._tree.unmasked_text_of_blob(version.path, data) or ""
 
 
 def _compare_lines(old: list[str], new: list[str]) -> _FileEdit:

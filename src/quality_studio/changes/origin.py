@@ -169,12 +169,12 @@ def _catches_up(pair: ReviewPair) -> bool:
 
 
 def _by_reviewer(finding: ListedFinding, edits: Edits) -> Origin:
-    """A reviewer who says that a finding was there before is believed only of lines that were left alone."""
-    if not finding.was_there_before or edits.adds(finding.path):
+    """A reviewer who says that a finding was there before is believed only of lines that were left alone, or moved."""
+    if not finding.was_there_before:
         return "change"
     if finding.line is None:
-        return "older"
+        return "change" if edits.adds(finding.path) else "older"
     lines = range(finding.line, (finding.end_line or finding.line) + 1)
-    if edits.touches(finding.path, lines):
+    if edits.touches(finding.path, lines) and not edits.only_moves(finding.path, lines):
         return "change"
     return "older"

@@ -290,6 +290,7 @@ def _unit_block(piece: Piece, key: str, reminders: dict[str, Reminder], style: S
         attributes["shows"] = view
     if subject.reading.mode == "incremental" and subject.previous:
         remarks.append(_last_review_line(subject.previous))
+    remarks += _moved_code_lines(piece)
     if piece.callers_note:
         remarks.append(piece.callers_note)
     remarks += piece.suspicions
@@ -307,6 +308,24 @@ def _unit_block(piece: Piece, key: str, reminders: dict[str, Reminder], style: S
         body += "\n" + style.mask(remark)
     masked_attributes = {name: style.mask(value) for name, value in attributes.items()}
     return fenced("unit", body, **masked_attributes)
+
+
+def _moved_code_lines(piece: Piece) -> list[str]:
+    """Says which of the lines that are marked as added are old code."""
+    if not piece.shows_change:
+        return []
+    added: set[int] = set()
+    for edit in piece.subject.edits:
+        added.update(edit.added)
+    added.intersection_update(piece.lines)
+    remarks = []
+    for lines, from_path in piece.subject.moved:
+        if not added.isdisjoint(lines):
+            remarks.append(
+                f"Lines {lines[0]}-{lines[-1]} only moved here, from {one_line(from_path)}: "
+                "a defect in them was there before, unless the move causes it."
+            )
+    return remarks
 
 
 def _last_review_line(review: Review) -> str:

@@ -1,6 +1,6 @@
 """A unit as it is put before a reviewer."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from quality_studio.findings.identity import OwnersOf, PriorFinding, no_owners
@@ -14,6 +14,7 @@ from quality_studio.review.change_view import ChangeView
 from quality_studio.review.facts import Fact
 from quality_studio.review.snippets import Snippet
 from quality_studio.system.line_diff import LineEdit
+from quality_studio.units.moved_functions import MovedFunction
 from quality_studio.units.source_file import SourceFile, Span
 
 
@@ -33,6 +34,7 @@ class Subject:
     change: ChangeView | None = None  # what changed since the last review, if the view shows that
     earlier: SourceFile | None = None  # the text of the last review, whether or not the view shows the change
     edits: list[LineEdit] = field(default_factory=list)  # since that text
+    moved: Sequence[MovedFunction] = ()  # told apart from new code, where the edits mark one as added
     aggregate: Aggregate | None = None
     guidelines: list[Guideline] = field(default_factory=list)
     evidence: list[Evidence] = field(default_factory=list)

@@ -186,6 +186,8 @@ class ContextBuilder:
         """Returns the subject as what changed since its last review where that is enough, else with that marked."""
         previous = subject.previous
         base = self._base_texts.get(subject.unit.path)
+        if base:
+            subject = replace(subject, moved=base.moved)
         if base and (previous is None or previous.own_hash != base.content_hash):
             return self._against_base(subject, task, SourceFile(subject.unit.path, self._mask(base.text)), limits)
         if previous is None:

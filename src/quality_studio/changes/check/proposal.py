@@ -22,6 +22,7 @@ from quality_studio.runs.agent_choice import AgentChoice, choose_agent
 from quality_studio.runs.checked_change import BaseText, CheckedChange
 from quality_studio.runs.estimate import Estimate, estimate_review, load_forecast
 from quality_studio.runs.journal import Journal
+from quality_studio.runs.kept_reviews import NEW_FILE
 from quality_studio.runs.options import Options, read_options
 from quality_studio.runs.paid_work import subtract_paid_work
 from quality_studio.runs.planner import PlannedReview, plan_review
@@ -36,6 +37,8 @@ from quality_studio.system.git_objects import GitObjects, GitTree
 from quality_studio.system.repository import Repository
 from quality_studio.system.settings import load_settings, with_lower_caps
 from quality_studio.system.text import printable
+from quality_studio.units.moved_functions import MovedFunction, moved_functions
+from quality_studio.units.source_file import SourceFile
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -134,6 +137,9 @@ def _checked_change(
     base_texts = {}
     for (path, old_path), text in zip(old_paths.items(), state.tree.mask_versions(texts), strict=True):
         base_texts[path] = BaseText(at_base.tree.hash_of(old_path) or "", text)
+    for path, moved in _moved_functions(state, at_base, differences, reformatted).items():
+        known = base_texts.get(path, BaseText(NEW_FILE, ""))
+        base_texts[path] = BaseText(known.content_hash, known.text, moved)
 
     touched = [Unit("file", path) for path in sorted(touched_paths(differences)) if selects(options.paths, path)]
     units += rechecks.resting_on(state, options.kind, touched)
@@ -141,6 +147,21 @@ def _checked_change(
     if not options.force:
         _add_last_checks(checked, state.repository, options.kind, change.branch)
     return checked
+
+
+def _moved_functions(
+    state: CheckState, at_base: CommitState, differences: list[Difference], reformatted: set[Unit]
+) -> dict[str, list[MovedFunction]]:
+    before = []
+    after = []
+    for old, new in differences:
+        if new and Unit("file", new.path) in reformatted:
+            continue
+        if old and at_base.hierarchy.is_reviewable(old.path):
+            before.append(SourceFile(old.path, at_base.tree.unmasked_text(old.path) or ""))
+        if new and state.hierarchy.is_reviewable(new.path):
+            after.append(SourceFile(new.path, state.tree.unmasked_text(new.path) or ""))
+    return moved_functions(before, after)
 
 
 def _add_last_checks(checked: CheckedChange, repository: Repository, kind: Kind, branch: str) -> None:
