@@ -31,6 +31,7 @@ def commented(text, marker="#"):
 
 
 LAYOUT = [
+    ("a.js", "for (let i = 0; i < n; i++) sum += i\n", "for (let i = 0; i < n; i++) sum += i;\n"),
     ("a.py", "x=f( 'a',0XAB,1E5 );y=u'b'\n", 'x = f(\n    "a",\n    0xAB,\n    1e5,\n)\ny = "b"\n'),
     ("a.py", "if (a and\n  b): return (1)\n", "if a and b:\n    return 1\n"),
     ("a.py", "x = 'a' \\\n  'b' #why\n", 'x = "ab"  # why\n'),
@@ -112,6 +113,7 @@ CHANGES = [
     ("a.js", "if (a) b", "if (a); b"),
     ("a.js", "for (;a;) b", "for (a;;) b"),
     ("a.js", "for (;a;) b", "for (;;a) b"),
+    ("a.js", "for (;a;) b", "for (;a;); b"),
     ("a.js", "x = (a + b) * c", "x = a + b * c"),
     ("a.js", "x = (a ?? b) || c", "x = a ?? b || c"),
     ("a.js", "(a?.b).c", "a?.b.c"),

@@ -70,7 +70,9 @@ class JavaScriptReader(TokenReader):
             case ";" if parent.type == "class_body":
                 return text_of(node.prev_named_sibling).rpartition(" ")[2] not in _MODIFIERS
             case ";":
-                return parent.type not in ("for_statement", "empty_statement") and grandparent.type != "for_statement"
+                if grandparent.type == "for_statement" and parent != grandparent.child_by_field_name("body"):
+                    return False
+                return parent.type not in ("for_statement", "empty_statement")
             case ",":
                 return parent.type in _MEMBER_LISTS or (is_trailing_comma(node, parent) and not _follows_rest(node))
             case "(" | ")":
