@@ -56,6 +56,11 @@ def test_a_filter_decides_on_what_findings_lists_and_undoes_that(project, flags,
     assert len(project.findings()) == 4
 
 
+def test_an_empty_path_is_no_filter(project):
+    result = project.quality("triage", "waived", "--path", "", *REASON, "--yes")
+    assert result.code == 2 and len(project.findings()) == 4
+
+
 def test_a_filter_asks_first(project):
     result = project.quality("triage", "waived", "--text", "None", *REASON)
     assert result.code == 2 and "--yes" in result.err and UNCHECKED[0].title in result.err

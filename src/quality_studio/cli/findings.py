@@ -122,7 +122,7 @@ def triage(
     ] = None,
     author: Annotated[str | None, Option(metavar="NAME", help="Default: git's user.name.")] = None,
     paths: Annotated[
-        list[Path] | None,
+        list[str] | None,
         Option("--path", metavar="PATH", help="Only findings in this file or folder. Repeat it for more."),
     ] = None,
     kind: Annotated[p.KindOrAll | None, Option(case_sensitive=False, help="Only findings of this kind.")] = None,
@@ -148,6 +148,8 @@ def triage(
     if bool(ids) == has_filter or (ids and everything):
         next_step = "Give ids, or any of --path, --kind, --severity, --text and --like."
         raise QualityError("bad-triage", "Findings are chosen either by id or by a filter.", next_step)
+    if paths and "" in paths:  # as from an unset variable; it would take every finding
+        raise typer.BadParameter("It is empty. Give `.` for the current folder.", param_hint="--path")
     last_day = _until(until)
     check_decision(state, reason, last_day)
     if paths:
