@@ -16,7 +16,7 @@ from quality_studio.system.git_objects import GitEntry, GitObjects
 from quality_studio.system.partial_clone import promisor_of
 from quality_studio.system.text import decode
 
-_USUAL_BRANCHES = ("refs/heads/main", "refs/heads/master", "refs/remotes/origin/main", "refs/remotes/origin/master")
+_USUAL_BRANCHES = ("main", "master")
 SIDECARS = f":(glob)**/{layout.SIDECAR_FOLDERS['project']}/**"
 _WITH_PATTERNS = "--no-literal-pathspecs"
 _COMMIT_ID = re.compile("[0-9a-f]{40,64}")
@@ -106,28 +106,31 @@ def current_branch(root: Path) -> str | None:
 
 
 def branch_name(reference: str) -> str:
-    return reference.removeprefix("refs/heads/").removeprefix("refs/remotes/origin/")
+    return re.sub("^refs/(heads|remotes/[^/]+)/", "", reference)
 
 
 def default_branch(root: Path, advice: str = "Name the base with --base, or pass --last 1.") -> str:
     """Returns the full name of the default branch.
 
+    A remote's branch comes before the local one, which may be behind it or hold commits that are not pushed.
     It is never guessed from a clone of one branch, which may be the branch under review.
     """
     branches = _branches(root)
-    remote_default = branches.get("refs/remotes/origin/HEAD", "")
-    for name in (remote_default, *_USUAL_BRANCHES):
+    remotes = (git.answer(root, "remote") or "").split()
+    remote = remotes[0] if len(remotes) == 1 else "origin"
+    candidates = [branches.get(f"refs/remotes/{remote}/HEAD", "")]
+    for name in _USUAL_BRANCHES:
+        candidates += [f"refs/remotes/{remote}/{name}", f"refs/heads/{name}"]
+    for name in candidates:
         if name in branches:
             return name
-    if len(branches) == 1 and current_branch(root) and not git.answer(root, "remote"):
+    if len(branches) == 1 and current_branch(root) and not remotes:
         [only_branch] = branches
         return only_branch
-    fetch = git.fetch_advice(root) or f"If it was not fetched, run `git fetch {git.FETCH_BRANCHES}`."
-    raise QualityError(
-        "no-default-branch",
-        "There is no origin/HEAD, main or master to compare with.",
-        f"{advice} {fetch}",
-    )
+    if remotes:
+        fetch = git.fetch_advice(root) or f"If it was not fetched, run `git fetch {git.FETCH_BRANCHES}`."
+        advice += f" {fetch}"
+    raise QualityError("no-default-branch", f"There is no {remote}/HEAD, main or master to compare with.", advice)
 
 
 def _branches(root: Path) -> dict[str, str]:
