@@ -1,5 +1,6 @@
 """What `quality check` reviews, what fails it, and what it leaves behind."""
 
+from copy import copy
 from functools import partial
 
 import pytest
@@ -205,6 +206,33 @@ def test_a_file_that_is_untracked_and_ignored_now_is_not_sent(unreviewed):
     assert (outcomes(check(unreviewed))["app/other.py"], unreviewed.model.calls) == ("deleted", [])
 
 
+@pytest.mark.parametrize("remote", ["origin", "upstream"])
+def test_the_base_is_the_remotes_branch_also_where_git_knows_no_head_of_it(unreviewed, remote):
+    project = unreviewed
+    project.git("init", "-q", "--bare", project.folder / "remote.git")
+    project.git("remote", "add", remote, project.folder / "remote.git")
+    project.write({"app/merged.py": MEAN})
+    project.commit()
+    project.git("push", "-q", remote, "topic:main")
+    assert check(project)["files"] == []  # the local main is behind
+
+    project.git("switch", "-qC", "main")
+    project.write({"app/unpushed.py": "SHARE = 1 / 0  # BUG\n"})
+    project.commit()
+    assert gating(check(project, code=1)) == [("app/unpushed.py", 1)]
+    assert len(project.ask("diff", "--no-agent", "--no-write")["changes"]) == 1
+
+
+def test_source_that_a_sparse_checkout_lacks_is_work_left_undone(unreviewed):
+    unreviewed.write({"app/mean.py": MEAN})
+    unreviewed.commit()
+    unreviewed.git("sparse-checkout", "set", "docs")
+    [file] = check(unreviewed, "--allow-unreviewed", code=3)["files"]
+    assert "git sparse-checkout add" in file["reason"]
+    unreviewed.git("sparse-checkout", "add", "app")
+    assert gating(check(unreviewed, code=1)) == [("app/mean.py", 2)]
+
+
 def test_a_file_may_take_the_place_of_a_folder(unreviewed):
     unreviewed.git("rm", "-qr", "app")
     unreviewed.write({"app": "text\n"})
@@ -296,6 +324,28 @@ def test_guidelines_are_the_bases(project):
     assert "Never divide." in call.prompt and "Be plain." in call.prompt
     assert "Report nothing" not in call.prompt and "Excuse all" not in call.prompt
     assert result["ignoredRules"] == [".quality/inputs/style.md", "AGENTS.md"]
+
+
+def test_source_that_a_guideline_refers_to_can_be_edited(project):
+    project.write({"example.py": "LIMIT = 1\n", ".quality/inputs/like.md": "---\ntextFrom: example.py\n---\n"})
+    project.commit()
+    project.write({"example.py": "LIMIT = 2\n", "other.py": "A = 1\n"})
+    assert outcomes(check(project)) == {"example.py": "reviewed", "other.py": "reviewed"}
+
+
+def test_a_guideline_that_breaks_is_named_at_once_and_turns_no_other_off(project):
+    project.write({"AGENTS.md": "No prints.\n", ".quality/inputs/agents.md": "---\ntextFrom: AGENTS.md\n---\n"})
+    project.write({".quality/inputs/money.md": "Money is never a float.\n"})
+    project.commit()
+    project.git("mv", "AGENTS.md", "RULES.md")
+    [note] = check(project)["notes"]
+    assert note.startswith("This change breaks a guideline") and "AGENTS.md is missing" in note
+
+    project.commit()
+    project.write({"price.py": "PRICE = 0.1\n"})
+    [note] = check(project)["notes"]
+    assert note.startswith("In the base")
+    assert "Money is never a float." in project.model.calls[0].text
 
 
 def test_source_that_a_branch_edits_and_excludes_is_reviewed(unreviewed):
@@ -407,6 +457,31 @@ def test_a_check_takes_what_a_review_on_this_machine_paid_for(project):
 
     assert len(project.model.calls) == 1
     assert gating(result) == [("app/steps.py", 14)]  # that reviewer could not say that the other one is old
+    [note] = result["notes"]
+    assert "whether the change caused 1 finding" in note and "--force" in note
+
+
+def test_the_working_trees_of_a_clone_share_their_answers_and_lose_no_ledger_line(reviewed):
+    project = reviewed
+    linked = copy(project)
+    linked.root = project.folder / "linked"
+    project.edit("app/other.py", "1", "1 / 0  # BUG")
+    project.commit()
+    in_main = check(project, code=1)
+    project.git("worktree", "add", "-qb", "more", linked.root)
+    linked.write({"app/more.py": "SHARE = 2 / 0  # BUG\n"})
+    linked.commit()
+    in_linked = check(linked, code=1)
+    assert outcomes(in_linked) == {"app/more.py": "reviewed", "app/other.py": "kept"}
+
+    project.git("worktree", "remove", linked.root)
+    project.git("merge", "-q", "more")
+    assert project.ask("usage")["callsNotInLedger"] == 2
+    project.review()
+
+    assert len(project.model.calls) == 2 and len(project.findings()) == 3
+    assert [project.ledger().count(line) for line in in_main["ledger"] + in_linked["ledger"]] == [1, 1]
+    assert project.ask("usage")["callsNotInLedger"] == 0
 
 
 def test_force_asks_again(unreviewed):

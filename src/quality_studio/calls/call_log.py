@@ -19,6 +19,7 @@ from quality_studio.formats.words import Kind
 if TYPE_CHECKING:
     from quality_studio.review.prompts import Prompt
 
+CHECK_PREFIX = "check-"  # of the run id under which a check makes its calls
 _TOKEN_COLUMNS = Usage.__struct_fields__
 TABLES = f"""
 CREATE TABLE IF NOT EXISTS calls (
@@ -79,6 +80,9 @@ class CallLog:
 
     def all_not_in_ledger(self) -> list[LedgerLine]:
         return self._lines("NOT in_ledger")
+
+    def of_checks_not_in_ledger(self) -> list[LedgerLine]:
+        return self._lines("NOT in_ledger AND run LIKE ?", f"{CHECK_PREFIX}%")
 
     def _lines(self, condition: str, *values: str) -> list[LedgerLine]:
         rows = self.database.column(f"SELECT line FROM calls WHERE {condition}", *values)

@@ -12,6 +12,7 @@ from quality_studio.errors import QualityError
 from quality_studio.formats.ledger import LedgerLine
 from quality_studio.formats.record import Record
 from quality_studio.formats.usage import Usage
+from quality_studio.system import worktrees
 from quality_studio.system.repository import Repository
 
 Grouping = Literal["month", "day", "model", "kind", "run"]
@@ -78,9 +79,14 @@ def usage_report(repository: Repository, by: Grouping = "month", since: date | N
 
 def journaled_lines(repository: Repository) -> dict[str, LedgerLine]:
     """Returns this machine's calls that have no ledger line yet, by id. One that has not ended has an unknown cost."""
-    with suppress(OSError, QualityError), closing(Database(repository.cache, TABLES)) as database:
-        return {line.run_id: line for line in CallLog(database).all_not_in_ledger()}
-    return {}
+    lines = []
+    with suppress(OSError, QualityError):
+        with closing(Database(repository.cache, TABLES)) as database:
+            lines += CallLog(database).all_not_in_ledger()
+        for cache in worktrees.other_caches(repository):
+            with closing(Database(cache, TABLES)) as database:
+                lines += CallLog(database).of_checks_not_in_ledger()
+    return {line.run_id: line for line in lines}
 
 
 def usage_row(key: str, lines: list[LedgerLine]) -> UsageRow:

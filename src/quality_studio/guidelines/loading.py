@@ -21,24 +21,36 @@ def load_guidelines(tree: Tree) -> list[Guideline]:
 
 
 def guideline_files(repository: Repository) -> dict[str, bytes]:
-    return _read_guidelines(repository, files_below(repository, layout.GUIDELINES))
+    contents = {}
+    for file in files_below(repository, layout.GUIDELINES):
+        data = read_guideline(repository, file, MAX_BYTES)
+        if data is not None:
+            contents[file] = data
+    return contents
 
 
 def load_committed_guidelines(tree: CommitTree) -> list[Guideline]:
     """Raises `QualityError` where `quality status` would in a checkout of the commit. The tree needs its scope."""
+    guidelines, errors = usable_committed_guidelines(tree)
+    if errors:
+        raise errors[0]
+    return guidelines
+
+
+def usable_committed_guidelines(tree: CommitTree) -> tuple[list[Guideline], list[QualityError]]:
+    """Returns the guidelines that can be read, and why the others cannot. One broken file turns no other rule off."""
     if not_folders := tree.git.entries([layout.FOLDER, layout.GUIDELINES]):
-        raise linked_path(min(not_folders))
-    files = [file for file, _ in tree.git.below(layout.GUIDELINES)]
-    return guidelines_from(_read_guidelines(tree.git, files).items(), tree)
-
-
-def _read_guidelines(store: Repository | GitTree, files: Iterable[str]) -> dict[str, bytes]:
-    contents = {}
-    for file in files:
-        data = read_guideline(store, file, MAX_BYTES)
-        if data is not None:
-            contents[file] = data
-    return contents
+        return [], [linked_path(min(not_folders))]
+    guidelines: list[Guideline] = []
+    errors = []
+    for file, _ in tree.git.below(layout.GUIDELINES):
+        try:
+            data = read_guideline(tree.git, file, MAX_BYTES)
+            if data is not None:
+                guidelines = in_order([*guidelines, guideline_from(file, data, tree)])
+        except QualityError as error:
+            errors.append(error)
+    return guidelines, errors
 
 
 def read_guideline(store: Repository | GitTree, file: str, limit: int) -> bytes | None:

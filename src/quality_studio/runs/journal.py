@@ -9,6 +9,7 @@ A run that one version paused may be resumed by the next, so the stored records 
 import os
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
@@ -62,8 +63,9 @@ class NotInJournal(QualityError):
 class Journal:
     """A connection to a repository's journal. Only the thread that made it may use it."""
 
-    def __init__(self, repository: Repository) -> None:
-        self._folder = repository.cache
+    def __init__(self, repository: Repository, cache: Path | None = None) -> None:
+        """`cache` is that of another working tree of the same clone, to open its journal."""
+        self._folder = cache or repository.cache
         self.database = Database(self._folder, _TABLES + call_log.TABLES + kept_reviews.TABLES)
         self.calls = call_log.CallLog(self.database)
         self.kept = kept_reviews.KeptReviews(self.database)

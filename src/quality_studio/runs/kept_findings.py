@@ -21,6 +21,8 @@ from quality_studio.runs.prior_findings import as_prior
 from quality_studio.state.locator import FindingLocator
 from quality_studio.state.merges import MergedReviews
 from quality_studio.state.working import WorkingState
+from quality_studio.system import worktrees
+from quality_studio.system.repository import Repository
 
 
 def kept_reviews_of(
@@ -28,26 +30,42 @@ def kept_reviews_of(
 ) -> dict[Unit, KeptReview]:
     """Returns the kept reviews of today's text of these files, also from before a rename."""
     hierarchy = state.hierarchy
+    hashes = {}
+    for unit in units:
+        if unit.level == "file" and (text_hash := hierarchy.files[unit.path].content_hash):
+            hashes[unit] = text_hash
+    by_hash = _kept_in_clone(state.repository, kind, set(hashes.values()), of_runs_too=of_runs_too)
     found: dict[Unit, KeptReview] = {}
-    with suppress(OSError, QualityError), closing(Journal(state.repository)) as journal:  # an estimate needs no journal
-        hashes = journal.kept.hashes(kind, of_runs_too=of_runs_too)
-        taken_paths = set()
-        for unit in units:
-            text_hash = hierarchy.files[unit.path].content_hash if unit.level == "file" else None
-            if text_hash is None or text_hash not in hashes:
-                continue
-            candidates = [one for one in journal.kept.of_text(kind, text_hash) if of_runs_too or one.is_of_check]
-            for kept in sorted(candidates, key=lambda kept: kept.review.unit.path != unit.path):
-                path = kept.review.unit.path
-                if path == unit.path:
-                    found[unit] = kept
-                    break
-                if path not in taken_paths and state.tree.is_gone(path):
-                    taken_paths.add(path)
-                    review = renamed(kept.review, unit, hierarchy.id_of(unit), hierarchy.inputs(unit))
-                    found[unit] = kept._replace(review=review)
-                    break
+    taken_paths = set()
+    for unit, text_hash in hashes.items():
+        for kept in sorted(by_hash.get(text_hash, []), key=lambda kept: kept.review.unit.path != unit.path):
+            path = kept.review.unit.path
+            if path == unit.path:
+                found[unit] = kept
+                break
+            if path not in taken_paths and state.tree.is_gone(path):
+                taken_paths.add(path)
+                review = renamed(kept.review, unit, hierarchy.id_of(unit), hierarchy.inputs(unit))
+                found[unit] = kept._replace(review=review)
+                break
     return found
+
+
+def _kept_in_clone(
+    repository: Repository, kind: Kind, hashes: set[str], *, of_runs_too: bool
+) -> dict[str, list[KeptReview]]:
+    """Returns the reviews of these texts that any working tree of the clone keeps, latest first."""
+    caches = []
+    with suppress(OSError):  # an estimate needs no cache
+        caches = [repository.cache, *worktrees.other_caches(repository)]
+    by_hash: dict[str, list[KeptReview]] = {}
+    for cache in caches:
+        with suppress(OSError, QualityError), closing(Journal(repository, cache)) as journal:
+            for text_hash in hashes & journal.kept.hashes(kind, of_runs_too=of_runs_too):
+                reviews = by_hash.setdefault(text_hash, [])
+                reviews += [one for one in journal.kept.of_text(kind, text_hash) if of_runs_too or one.is_of_check]
+                reviews.sort(key=lambda kept: kept.review.reviewed_at, reverse=True)
+    return by_hash
 
 
 def in_place_of(state: WorkingState, kept: Review, standing: Sequence[Review]) -> Review | None:

@@ -28,6 +28,7 @@ from quality_studio.source.out_of_scope import summarize_out_of_scope
 from quality_studio.state.boundaries import write_inventory
 from quality_studio.state.decisions import keep_matches, mend_conflicts
 from quality_studio.state.ignored_reviews import set_aside_ignored
+from quality_studio.system import worktrees
 from quality_studio.system.checkout import CheckoutMoved
 
 
@@ -50,6 +51,7 @@ def run_review(proposal: Proposal, observer: Observer | None = None) -> RunResul
     with closing(Journal(proposal.repository)) as journal:
         if proposal.spends:
             journal.database.keep_room()
+            worktrees.register(proposal.repository)
         recover_ledger(proposal.repository, journal)  # what waited for its own branch, or for consent to write here
         lock = journal.lock(run.run_id)
         try:

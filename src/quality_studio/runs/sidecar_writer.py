@@ -1,7 +1,7 @@
 """Gets paid reviews through the journal into the working tree, at once or after a crash."""
 
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from hashlib import sha256
@@ -9,6 +9,7 @@ from hashlib import sha256
 from filelock import Timeout
 
 from quality_studio.calls import ledger
+from quality_studio.calls.call_log import CHECK_PREFIX
 from quality_studio.calls.pace import NotStarted
 from quality_studio.errors import QualityError
 from quality_studio.formats import layout
@@ -21,6 +22,7 @@ from quality_studio.runs.journal import Journal, Unwritten
 from quality_studio.runs.outcomes import bare_outcome
 from quality_studio.runs.snapshot import UnitOutcome
 from quality_studio.state.working import WorkingState
+from quality_studio.system import worktrees
 from quality_studio.system.atomic import sweep_drafts
 from quality_studio.system.checkout import Checkout, CheckoutWatch, paths_between, pinned
 from quality_studio.system.repository import Repository
@@ -142,11 +144,21 @@ def _write_leftovers(writer: SidecarWriter, unwritten: list[Unwritten]) -> list[
 
 
 def recover_ledger(repository: Repository, journal: Journal) -> None:
-    """Enters the calls of processes that died in the ledger, and writes nothing else."""
+    """Enters the calls of processes that died in the ledger, and those of checks in any working tree of the clone."""
     entered = cache(partial(_calls_in_ledger, repository))
-    for run_id in journal.runs_with_leftovers():
-        with suppress(Timeout), journal.lock(run_id).acquire(timeout=0.1):
-            _complete_ledger(repository, journal, run_id, entered)
+
+    def enter(source: Journal, run_ids: list[str]) -> None:
+        for run_id in run_ids:
+            with suppress(Timeout), source.lock(run_id).acquire(timeout=0.1):
+                _complete_ledger(repository, source, run_id, entered)
+
+    enter(journal, journal.runs_with_leftovers())
+    for folder in worktrees.other_caches(repository):
+        with (
+            suppress(QualityError),
+            closing(Journal(repository, folder)) as other,
+        ):
+            enter(other, [run_id for run_id in other.runs_with_leftovers() if run_id.startswith(CHECK_PREFIX)])
 
 
 def _calls_in_ledger(repository: Repository) -> set[str]:

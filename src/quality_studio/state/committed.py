@@ -12,8 +12,7 @@ from quality_studio.formats.hashes import second_fingerprint
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.review import Review
 from quality_studio.formats.words import Kind
-from quality_studio.guidelines.guideline import Guideline
-from quality_studio.guidelines.loading import load_committed_guidelines
+from quality_studio.guidelines.loading import usable_committed_guidelines
 from quality_studio.source.commit_tree import CommitTree
 from quality_studio.source.paths import is_own
 from quality_studio.state.commit_sidecars import HEX_KEY, sidecars_for
@@ -32,8 +31,8 @@ class CommitState(TreeState):
     """The states of some files and their functions in a commit, at a cost that follows `paths`.
 
     The tree lists those of `paths` that the commit has. `reviews` also has the reviews of those that it lacks, and
-    those of the aggregates above them. A broken `scope.json` or guideline is named in `problems`, and the defaults
-    stand in for it. Use it in a `with` block, which ends its git process.
+    those of the aggregates above them. A broken `scope.json` or guideline is named in `problems`, and counts as
+    absent. Use it in a `with` block, which ends its git process.
     """
 
     tree: CommitTree
@@ -47,15 +46,12 @@ class CommitState(TreeState):
         self.problems: list[str] = []
         with GitObjects(repository.root) as objects:
             tree = CommitTree(repository, objects, self.commit)
-            guidelines: list[Guideline] = []
             try:
                 tree.scope = tree.read_scope()
             except QualityError as error:
                 self.problems.append(problem_in_rules(error))
-            try:
-                guidelines = load_committed_guidelines(tree)
-            except QualityError as error:
-                self.problems.append(problem_in_rules(error))
+            guidelines, errors = usable_committed_guidelines(tree)
+            self.problems += [problem_in_rules(error) for error in errors]
             tree.listed = tree.classify(self.paths)
             hierarchy = Hierarchy(tree, tree.manifests_above(self.paths))
             sidecars = sidecars_for(tree.git, hierarchy, self.paths, touched or {})

@@ -22,6 +22,12 @@ _LARGEST_OWN_FILE = 2_000_000_000
 _JUNCTION = 0xA0000003  # the reparse tag of Windows' other kind of link to a folder
 
 
+def cache_of(root: Path) -> Path:
+    folder = user_dirs.cache_dir() / "repositories" / sha256(os.fsencode(root)).hexdigest()[:24]
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder
+
+
 class Repository:
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -34,9 +40,7 @@ class Repository:
     @cached_property
     def cache(self) -> Path:
         """This working tree's folder for what can be thrown away. It holds source, so only its owner can enter."""
-        folder = user_dirs.cache_dir() / "repositories" / sha256(os.fsencode(self.root)).hexdigest()[:24]
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        return folder
+        return cache_of(self.root)
 
     def is_real_folder(self, folder: str) -> bool:
         """Whether `folder` is reached without crossing a link. One that does not exist yet may be made."""

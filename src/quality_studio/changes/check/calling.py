@@ -10,6 +10,7 @@ from filelock import FileLock
 
 from quality_studio.agents.contract import Agent
 from quality_studio.calls.budget import Budget
+from quality_studio.calls.call_log import CHECK_PREFIX
 from quality_studio.calls.caller import Caller
 from quality_studio.calls.pace import Pace
 from quality_studio.changes.check.proposal import CheckProposal
@@ -25,6 +26,7 @@ from quality_studio.runs.review_store import NewReview, ReviewStore
 from quality_studio.runs.run_findings import FindingsOfThisRun
 from quality_studio.runs.runner import Runner
 from quality_studio.runs.snapshot import UnitOutcome
+from quality_studio.system import worktrees
 from quality_studio.system.repository import Repository
 
 OnOutcome = Callable[[UnitOutcome], None]
@@ -55,7 +57,8 @@ def make_calls(proposal: CheckProposal, budget: Budget, on_outcome: OnOutcome) -
     if not isinstance(agent, Agent):
         answers.why_stopped = str(agent)
         return answers
-    run_id = f"check-{timestamp()[:10].replace('-', '')}-{uuid4().hex[:12]}"
+    worktrees.register(proposal.state.repository)
+    run_id = f"{CHECK_PREFIX}{timestamp()[:10].replace('-', '')}-{uuid4().hex[:12]}"
     with closing(Journal(proposal.state.repository)) as journal, journal.lock(run_id):
         store = _CheckStore(proposal, journal, run_id, answers)
         try:

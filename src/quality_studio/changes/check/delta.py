@@ -31,20 +31,22 @@ class Compared(NamedTuple):
     delta: Delta  # in the kind and below the paths of the check
     findings: dict[str, ListedFinding]  # in full, by fingerprint, as the later review has them or else the earlier
     files: dict[str, FileInfo | None]  # the changed ones; None for one that is deleted
+    unasked: set[str]  # the files whose reviewer could not say what was there before
 
 
 def compare(proposal: CheckProposal, reviews: list[Rewrite], fail_on: Severity) -> Compared:
     state = proposal.state
     change = proposal.change
     options = proposal.planned.options
+    unasked = _unasked(proposal, reviews)
     with scratch_commits(state.repository) as scratch:
         commit = scratch.commit(change.base, _entries(scratch, proposal, reviews))
         transition = Transition(change.base, Commit(id=commit, parents=[change.base], committed_at=0, subject=""))
         with open_commits(state.repository, transition) as pair:
-            delta = delta_of(pair, fail_on, kinds=[options.kind], unasked=_unasked(proposal, reviews))
+            delta = delta_of(pair, fail_on, kinds=[options.kind], unasked=unasked)
             files = {difference.path: pair.after.tree.listed.get(difference.path) for difference in pair.files}
             findings = _findings_in_full(pair, proposal)
-    return Compared(_within(delta, proposal), findings, files)
+    return Compared(_within(delta, proposal), findings, files, unasked)
 
 
 def rule_files(state: CheckState, paths: Collection[str]) -> list[str]:
@@ -126,12 +128,14 @@ def _within(delta: Delta, proposal: CheckProposal) -> Delta:
     def asked(findings: list[ChangedFinding]) -> list[ChangedFinding]:
         return [one for one in findings if one.kind == options.kind and (is_asked(one.unit_path) or is_asked(one.path))]
 
+    # The base's guidelines decided what to read. Drift is left only where one refers to source that the change edits.
+    unreviewed = [one for one in delta.unreviewed if one.state != "policyDrift"]
     findings = delta.findings
     boundaries = delta.boundaries
     return replace(
         delta,
         findings=FindingsDelta(asked(findings.new), asked(findings.resolved), asked(findings.persisting)),
-        unreviewed=[one for one in delta.unreviewed if is_asked(one.unit_path) and one.unit_path not in reformatted],
+        unreviewed=[one for one in unreviewed if is_asked(one.unit_path) and one.unit_path not in reformatted],
         worse_sensor_verdicts=[one for one in delta.worse_sensor_verdicts if one.kind == options.kind],
         lost_authentication=[one for one in delta.lost_authentication if is_asked(one.path)],
         boundaries=BoundaryDelta(

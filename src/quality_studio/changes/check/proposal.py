@@ -13,9 +13,11 @@ from quality_studio.catalog.models import load_catalog
 from quality_studio.changes.check.change import Change, find_change
 from quality_studio.changes.check.resting import files_resting_on
 from quality_studio.changes.check.state import CheckState
+from quality_studio.errors import QualityError
 from quality_studio.formats import layout
 from quality_studio.formats.layout import Unit, selects
 from quality_studio.formats.words import Kind
+from quality_studio.guidelines.loading import load_guidelines
 from quality_studio.index.formatting.same_code import is_same_code
 from quality_studio.runs import rechecks
 from quality_studio.runs.agent_choice import AgentChoice, choose_agent
@@ -29,6 +31,7 @@ from quality_studio.runs.planner import PlannedReview, plan_review
 from quality_studio.runs.router import ModelRouter
 from quality_studio.source.file_info import MAX_BYTES
 from quality_studio.source.paths import is_own
+from quality_studio.source.working_tree import WorkingTree
 from quality_studio.state.commit_edit import touched_paths
 from quality_studio.state.committed import CommitState
 from quality_studio.system.checkout import CheckoutWatch
@@ -79,6 +82,7 @@ def propose_check(paths: Sequence[str | os.PathLike[str]], base: str | None, fla
         checked = _checked_change(state, at_base, change, differences, options)
     notes += [f"In the base, the defaults stand in for a broken file: {problem}" for problem in at_base.problems]
     notes += [*state.triage.problems, *_notes_on_exclusions(state, checked)]
+    notes += _notes_on_broken_guidelines(tree, at_base)
 
     catalog = load_catalog()
     router = ModelRouter(catalog, choice.name_for_estimate, options.settings, options.kind)
@@ -172,6 +176,16 @@ def _add_last_checks(checked: CheckedChange, repository: Repository, kind: Kind,
         for unit in checked.units:
             if review := journal.kept.last_check(kind, unit.path, checked.base_hash(unit), branch):
                 checked.last_checks[unit] = review
+
+
+def _notes_on_broken_guidelines(tree: WorkingTree, at_base: CommitState) -> list[str]:
+    """The check goes by the base's guidelines, so nothing else would tell before the writer stops."""
+    try:
+        load_guidelines(tree)
+    except QualityError as error:
+        if error.cause not in at_base.problems:
+            return [f"This change breaks a guideline, which will stop `quality review`: {error.cause}"]
+    return []
 
 
 def _notes_on_exclusions(state: CheckState, checked: CheckedChange) -> list[str]:

@@ -25,12 +25,13 @@ from quality_studio.findings.listed import list_as_recorded, masked, worst_first
 from quality_studio.findings.long_ids import dismissal_command
 from quality_studio.formats.change import ChangedFinding
 from quality_studio.formats.layout import Unit, selects
+from quality_studio.formats.words import at_least
 from quality_studio.runs.plan import Rewrite
 from quality_studio.source.file_info import FileInfo
 from quality_studio.state.finding_ids import last_check_findings
 from quality_studio.state.findings import for_readers
 from quality_studio.state.summaries import summary_of
-from quality_studio.system.text import one_line, printable
+from quality_studio.system.text import count, one_line, printable
 
 
 def run_check(
@@ -107,7 +108,7 @@ class _Outcome:
             models=sorted({rewrite.review.reviewer.model for rewrite in self.reviews}),
             spent=Spent(**{name: getattr(row, name) for name in Spent.__struct_fields__}),
             ledger=self.answers.lines,
-            notes=self.proposal.notes,
+            notes=[*self.proposal.notes, *self._notes_on_unasked(gate)],
             interrupted=self.answers.interrupted,
         )
 
@@ -126,6 +127,8 @@ class _Outcome:
         for state in self.compared.delta.unreviewed:
             if state.unit_path in read:
                 undone[state.unit_path] = "It was edited while it was being checked."
+            elif state.unit_path in self.proposal.state.tree.not_checked_out:
+                undone[state.unit_path] = "This sparse checkout lacks it. Add its folder: `git sparse-checkout add`."
         return undone
 
     def _unreviewed(self) -> dict[str, str]:
@@ -189,6 +192,21 @@ class _Outcome:
             dismiss = dismissal_command(finding) if stands and finding.counts else None
             findings.append(CheckedFinding(**asdict(finding), gates=one.gates, note=_note(one), dismiss=dismiss))
         return findings
+
+    def _notes_on_unasked(self, gate: CheckGate) -> list[str]:
+        """An edit to one function can break another, and only a reviewer who sees the change can tell."""
+        doubtful = 0
+        for one in self.compared.delta.findings.new:
+            finding = self.compared.findings[one.fingerprint]
+            is_serious = finding.counts and at_least(finding.severity, gate.fail_on)
+            if is_serious and one.baseline and not finding.sensor and one.unit_path in self.compared.unasked:
+                doubtful += 1
+        if not doubtful:
+            return []
+        return [
+            f"No reviewer was asked whether the change caused {count(doubtful, 'finding')} outside the functions that "
+            "it edits: the review was made earlier, without this change in sight. --force asks, as a check in CI would."
+        ]
 
     def _gone_since_last_check(self) -> list[CheckedFinding]:
         """Only a new reading can tell. The findings of the base's reviews are among the resolved ones."""
