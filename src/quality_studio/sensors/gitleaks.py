@@ -20,7 +20,7 @@ from quality_studio.source.gitleaks.release import VERSION, verified_program
 from quality_studio.source.notebooks import is_notebook
 from quality_studio.system.text import decode
 
-_MAX_BYTES = 32_000_000
+MAX_BYTES = 32_000_000
 _SKIPPED_CATEGORIES = ("vendored", "link", "submodule", "empty")
 # These are full of hashes, which the rule that goes by a name and by entropy would take for keys.
 _MACHINE_CATEGORIES = ("lock", "minified")
@@ -140,7 +140,7 @@ def _sort_targets(context: Context, targets: list[str]) -> _SortedTargets:
 
 def _read_whole(context: Context, path: str) -> str:
     """Reads a file whatever its scope, as `.env` too must be scanned."""
-    data = context.repository.read(path, max(_MAX_BYTES, size_limit(path))) or b""
+    data = context.repository.read(path, max(MAX_BYTES, size_limit(path))) or b""
     document = document_of(path, data, context.tree.attributes_of(path))
     if is_notebook(path):
         return whole_text(document)

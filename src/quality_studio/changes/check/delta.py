@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from quality_studio.changes.check.other_files import as_changed, scan_other_files
 from quality_studio.changes.check.proposal import CheckProposal
 from quality_studio.changes.check.state import CheckState
 from quality_studio.changes.commit_pair import CommitPair, open_commits
@@ -19,6 +20,7 @@ from quality_studio.formats.record import to_json
 from quality_studio.formats.words import Severity
 from quality_studio.guidelines.guideline import referenced_files
 from quality_studio.runs.plan import Rewrite
+from quality_studio.sensors.runner import Result
 from quality_studio.source.file_info import FileInfo
 from quality_studio.source.paths import is_own
 from quality_studio.state.decisions import is_decision_file
@@ -32,6 +34,7 @@ class Compared(NamedTuple):
     findings: dict[str, ListedFinding]  # in full, by fingerprint, as the later review has them or else the earlier
     files: dict[str, FileInfo | None]  # the changed ones; None for one that is deleted
     unasked: set[str]  # the files whose reviewer could not say what was there before
+    scan_of_others: Result | None  # for secrets, in the changed files that are no source
 
 
 def compare(proposal: CheckProposal, reviews: list[Rewrite], fail_on: Severity) -> Compared:
@@ -46,7 +49,17 @@ def compare(proposal: CheckProposal, reviews: list[Rewrite], fail_on: Severity) 
             delta = delta_of(pair, fail_on, kinds=[options.kind], unasked=unasked)
             files = {difference.path: pair.after.tree.listed.get(difference.path) for difference in pair.files}
             findings = _findings_in_full(pair, proposal)
-    return Compared(_within(delta, proposal), findings, files, unasked)
+    others = scan_other_files(proposal, pair.files)
+    delta = _with_findings(delta, [as_changed(finding, fail_on) for finding in others.findings])
+    findings |= {finding.fingerprint: finding for finding in others.findings}
+    return Compared(_within(delta, proposal), findings, files, unasked, others.scan)
+
+
+def _with_findings(delta: Delta, further: list[ChangedFinding]) -> Delta:
+    """The standing review of a module may hold some of them already."""
+    known = {finding.fingerprint for finding in (*delta.findings.new, *delta.findings.persisting)}
+    new = delta.findings.new + [finding for finding in further if finding.fingerprint not in known]
+    return replace(delta, findings=replace(delta.findings, new=new))
 
 
 def rule_files(state: CheckState, paths: Collection[str]) -> list[str]:

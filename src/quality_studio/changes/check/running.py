@@ -170,6 +170,9 @@ class _Outcome:
         for rewrite in self.reviews:
             for sensor, reason in summary_of("", rewrite.review).unavailable.items():
                 reasons.setdefault(sensor, []).append(reason)
+        if scan := self.compared.scan_of_others:
+            for path in sorted(scan.targets - scan.scan.covered):
+                reasons.setdefault(scan.id, []).append(f"{scan.why_unchecked([path])} {scan.fix or ''}".rstrip())
         gaps = []
         for sensor, of_files in sorted(reasons.items()):
             [(commonest, _)] = Counter(of_files).most_common(1)
