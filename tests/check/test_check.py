@@ -436,6 +436,7 @@ def test_a_repeated_check_and_a_later_review_take_the_kept_answer_and_the_ledger
     again = check(project, code=1)
     assert (again["findings"], outcomes(again)) == (first["findings"], {"app/other.py": "kept"})
     assert project.ask("usage")["callsNotInLedger"] == 1
+    assert "wait for the ledger (of checks" in project.quality("usage").out
 
     project.git("switch", "-q", "main")
     project.git("merge", "--squash", "topic")

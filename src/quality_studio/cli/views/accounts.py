@@ -24,7 +24,7 @@ def show_usage(report: UsageReport) -> None:
     remarks = {
         "reported no usage": report.total.calls_without_usage,
         "have no known price": report.total.calls_without_price,
-        "are in flight, or were when their run stopped": report.calls_not_in_ledger,
+        "wait for the ledger (of checks, in flight, or of a run that stopped)": report.calls_not_in_ledger,
         "were turned down at no cost and are left out": report.refused_calls,
     }
     for remark, calls in remarks.items():
