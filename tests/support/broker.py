@@ -25,8 +25,8 @@ def _server_program():
 
 
 def lasting_sidecars(project):
-    """The text of each sidecar, without what differs between any two runs: times and run ids."""
-    passing = r'"(\w+At|\w*[rR]unId|durationMs)": [^,\n]+'
+    """The text of each sidecar, without what differs between any two runs: times, run ids and the stamp."""
+    passing = r'"(\w+At|\w*[rR]unId|x-stamp)":"[^"]*"|\d+(?=\],\n"x-stamp")'  # the last of `x-usage` is a duration
     return {file.relative_to(project.root): re.sub(passing, "", file.read_text()) for file in project.sidecar_files()}
 
 

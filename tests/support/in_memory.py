@@ -63,7 +63,7 @@ def review_of(files, unit, *findings, score=65, guidelines=(), **known):
         **known,
     )
     answer = UnitAnswer(score=score, summary="Read.", aspects={}, findings=list(findings), withdrawn=frozenset())
-    return compose(subject, [answer], "code", Reviewer("test"), Reading("full"), lambda *_: False)
+    return compose(subject, [answer], "code", Reviewer("test", model="stand-in"), Reading("full"), lambda *_: False)
 
 
 def decision_on(finding, state, until=None):
