@@ -1129,6 +1129,8 @@ export interface components {
             reason?: string | null;
             /** @default true */
             changed?: boolean;
+            /** @enum {null|string} */
+            category?: "secret" | "prose" | "data" | "lock" | "vendored" | "minified" | "generated" | "empty" | "unknown" | "scope" | "link" | "submodule" | "absent" | null;
         };
         /** CheckedStatus */
         CheckedStatus: {

@@ -8,6 +8,7 @@ from quality_studio.formats.change import Cause, PolicyChange, WorseVerdict
 from quality_studio.formats.ledger import LedgerLine
 from quality_studio.formats.record import Record
 from quality_studio.formats.words import Kind, Severity
+from quality_studio.source.scope import Category
 
 # `not-checked`: nothing that was read fails the gate, but some of the change was not read.
 CheckVerdict = Literal["passed", "failed", "not-checked"]
@@ -25,6 +26,7 @@ class CheckedFile(Record, frozen=True):
     outcome: FileOutcome
     reason: str | None = None
     changed: bool = True
+    category: Category | None = None  # of a file that is out of scope
 
 
 class CheckedFinding(ListedFinding, frozen=True, kw_only=True):

@@ -160,7 +160,7 @@ class _Outcome:
         if info is None:
             return CheckedFile(shown, "deleted")
         if info.category:
-            return CheckedFile(shown, "out-of-scope", info.reason)
+            return CheckedFile(shown, "out-of-scope", info.reason, category=info.category)
         if unit in self.proposal.checked.reformatted or info.content_hash is None:
             return CheckedFile(shown, "same-code")
         return CheckedFile(shown, "kept", reason)

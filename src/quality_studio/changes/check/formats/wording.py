@@ -23,6 +23,8 @@ _OUTCOMES: dict[FileOutcome, str] = {
     "not-asked": "outside the named paths",
     "not-checked": "not checked",
 }
+# Out of scope, but it may be code that runs. Whoever approves the change should hear of it by name.
+_MAY_BE_CODE = {"generated", "vendored", "minified", "scope", "link", "submodule"}
 
 
 class Row(NamedTuple):
@@ -84,6 +86,7 @@ def failure_text(failure: CheckFailure) -> str:
 def brief_lists(check: CheckResult, groups: FindingGroups) -> list[BriefList]:
     """Returns the brief lists that follow the new findings. None is empty."""
     unchecked = [Row(file.path, file.reason or "") for file in check.files if file.outcome == "not-checked"]
+    passed_over = [Row(file.path, file.reason or "") for file in check.files if file.category in _MAY_BE_CODE]
     routes = [Row(place_of(route.path, route.line), route.name) for route in check.lost_authentication]
     verdicts = []
     for verdict in check.worse_sensor_verdicts:
@@ -100,6 +103,7 @@ def brief_lists(check: CheckResult, groups: FindingGroups) -> list[BriefList]:
         BriefList("Decisions honoured", [Row(decision.path, decision.description) for decision in check.decisions]),
         BriefList("Rule files that count once they are merged", [Row(path) for path in check.ignored_rules]),
         BriefList("Files not checked", unchecked),
+        BriefList("Not read, as out of scope", passed_over),
         BriefList("What sensors could not check", gaps),
     ]
     return [brief_list for brief_list in everything if brief_list.rows]
