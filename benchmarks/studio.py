@@ -60,24 +60,30 @@ def measure(place, options, report):
             _go(page, "file:large/large00.py")
             taken[TEXT + note] = [_first_text(page, number, rested) for number in range(1 + rested, len(drawn) + 1, 2)]
         taken[EDIT] = [_edit(page, place, number) for number in numbers]
-        taken["findings, first request"] = [_timed(lambda: server.get("/findings"))]
+        taken["findings, first request"] = [milliseconds_of(lambda: server.get("/findings"))]
         taken["findings, after an edit"] = [_findings_after_edit(page, place, server, n + 1) for n in numbers[:5]]
         idle = [milliseconds for number in numbers for milliseconds in _browse(server, number + 2)]
         taken |= {"API, idle": idle, "API, during a run": list(_during_run(server, options.files))}
     rows = [
-        {"action": action, "samples": len(found), "median": _at(found, 0.5), "p95": _at(found, 0.95), "max": max(found)}
+        {
+            "action": action,
+            "samples": len(found),
+            "median": at_share(found, 0.5),
+            "p95": at_share(found, 0.95),
+            "max": max(found),
+        }
         for action, found in taken.items()
     ]
     report.table(f"{options.files:,} reviewed files: milliseconds", rows)
     for action, target in {OPEN: 1000, EXPAND: 25, TEXT: 75, EDIT: 1000, "API, during a run": 250}.items():
-        report.check(f"{action}: p95, milliseconds", _at(taken[action], 0.95), at_most=target)
+        report.check(f"{action}: p95, milliseconds", at_share(taken[action], 0.95), at_most=target)
 
 
-def _at(values, share):
+def at_share(values, share):
     return float(sorted(values)[round(share * (len(values) - 1))])
 
 
-def _timed(action):
+def milliseconds_of(action):
     start = time.perf_counter()
     action()
     return (time.perf_counter() - start) * 1000
@@ -151,19 +157,19 @@ def _edit(page, place, number):
             " shown('[role=treeitem][aria-selected=true]', 'stale')])"
         )
 
-    return _timed(edit)
+    return milliseconds_of(edit)
 
 
 def _findings_after_edit(page, place, server, number):
     _edit(page, place, number)
-    return _timed(lambda: server.get("/findings"))
+    return milliseconds_of(lambda: server.get("/findings"))
 
 
 def _browse(server, number):
     path = path_of(number)
-    yield _timed(lambda: server.get("/tree", parent=f"namespace:{path.rpartition('/')[0]}"))
-    yield _timed(lambda: server.get("/unit", id=f"file:{path}"))
-    yield _timed(lambda: server.get("/source", path=path))
+    yield milliseconds_of(lambda: server.get("/tree", parent=f"namespace:{path.rpartition('/')[0]}"))
+    yield milliseconds_of(lambda: server.get("/unit", id=f"file:{path}"))
+    yield milliseconds_of(lambda: server.get("/source", path=path))
 
 
 def _during_run(server, files):

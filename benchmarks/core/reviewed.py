@@ -52,12 +52,21 @@ class Reviewer:
             files |= {path: text} | self._sidecar(number, text) | guards
         return files
 
+    def findings(self, number, real):
+        """Returns a file's findings, made from a `real` one."""
+        if number % 3:
+            return []
+        return [replace(real, fingerprint=hashes.fingerprint(path_of(number), "1 / 0", "rule"))]
+
     def _sidecar(self, number, text):
         unit = layout.Unit("file", path_of(number))
         inputs = own_input(unit, hashes.content_hash(text))
-        made = renamed(self._clean if number % 3 else self._flawed, unit, hashes.file_id(unit.path), inputs)
-        findings = [replace(item, fingerprint=hashes.fingerprint(unit.path, "1 / 0", "rule")) for item in made.findings]
-        marks = dict(zip((item.fingerprint for item in findings), made.marks.values(), strict=True))
+        made = renamed(self._flawed, unit, hashes.file_id(unit.path), inputs)
+        findings = self.findings(number, made.findings[0])
+        [mark] = made.marks.values()
+        marks = {item.fingerprint: mark for item in findings}
+        if not findings:
+            made = renamed(self._clean, unit, hashes.file_id(unit.path), inputs)
         made = replace(made, findings=findings, marks=marks, grade=grade(60 + len(text) * number % 41, "Made up."))
         return {layout.sidecar_path(unit, "code"): encode_review(made).decode()}
 

@@ -17,6 +17,8 @@ LOOKS = {
     "/files": {"q": "module1"},
     "/unit": {"id": f"file:{EDITED}"},
     "/source": {"path": EDITED},
+    "/source/excerpt": {"path": EDITED, "line": 1},
+    "/findings/inbox": {"group": "like"},
     "/report": {"format": "html"},
     "/report/formats": {},
     **{route: {} for route in ("/overview", "/treemap", "/findings", "/status", "/changes", "/trend", "/runs")},
@@ -106,7 +108,11 @@ def _findings(ask):
     listed = ask("GET /findings", note=", after an edit", path=EDITED, show="all").json()["findings"]
     chosen = {"fingerprints": [finding["fingerprint"] for finding in listed]}
     ask("POST /findings/task", chosen)
+    ask("GET /findings/detail", key=ask.server.get("/findings/inbox", show="all")["rows"][0]["key"])
+    ask("POST /triage", chosen | {"state": "accepted", "reason": "Known.", "id": "first"}, ", to be undone")
+    ask("POST /triage/undo", {"id": "first"})
     ask("POST /triage", chosen | {"state": "waived", "reason": "Known."})
+    ask("GET /triage", fingerprint=chosen["fingerprints"][0])
 
 
 def _check(ask, place):

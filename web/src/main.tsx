@@ -11,9 +11,11 @@ import { followEvents } from "./api/events";
 import { keepPlaceOverSignIn } from "./shell/place";
 import { loadSection } from "./shell/routes";
 import { Shell } from "./shell/Shell";
+import { guardDecisions } from "./views/findings/decisions";
 
 keepPlaceOverSignIn();
 followEvents();
+guardDecisions();
 
 void loadSection(location.pathname).then(() => {
   createRoot(document.getElementById("root")!).render(

@@ -1,6 +1,7 @@
 """How alike two titles are, and two lines of code."""
 
 import re
+from functools import lru_cache
 
 from quality_studio.formats.finding import Finding
 from quality_studio.formats.hashes import hex_of
@@ -12,6 +13,7 @@ _TOKEN = re.compile(r"\w+|[^\w\s]")
 _FILLERS = frozenset({"a", "an", "the", "is", "are", "in", "on", "of", "to", "for", "and"})
 _NAME_IN_A_TITLE = re.compile(r"`[^`]*`|\S*(?:\w[_./]\w|[a-z][A-Z]|\w\()\S*|\bin \S+$")
 _TITLE_HASH = 8  # characters of a claim
+SHARE_OF_ONE_PATTERN = 0.6  # like titles have more than this share of their words in common
 SIMILAR_CODE = 0.5  # an edit of a line usually leaves at least this `code_similarity`
 
 
@@ -52,6 +54,7 @@ def has_title_of(finding: Finding, title: str, claim: str | None) -> bool:
     return titles_agree(title, finding.title) or titles_agree(title, without_source(finding.title, finding.evidence))
 
 
+@lru_cache(maxsize=20_000)
 def pattern_of(title: str) -> frozenset[str]:
     """Returns the words of a title without the names in it, which differ where one defect is in many places."""
     words = _words_of(_NAME_IN_A_TITLE.sub(" ", one_line(title, 300))) or _words_of(title)
@@ -59,7 +62,7 @@ def pattern_of(title: str) -> frozenset[str]:
 
 
 def are_of_one_pattern(ours: frozenset[str], theirs: frozenset[str]) -> bool:
-    return len(ours & theirs) / len(ours | theirs) > 0.6
+    return len(ours & theirs) / len(ours | theirs) > SHARE_OF_ONE_PATTERN
 
 
 def wordings_agree(one: Finding, other: Finding) -> bool:

@@ -13,7 +13,7 @@ from quality_studio.formats.record import Record, SparseRecord, T
 from quality_studio.formats.run import Cap
 from quality_studio.formats.words import Kind, Severity
 from quality_studio.mcp.checker import FinishedCheck
-from quality_studio.system.text import count, one_line, printable
+from quality_studio.system.text import clip, count, one_line, printable
 
 _MOST_FINDINGS = 10
 _MOST_TEXTS = 5
@@ -185,8 +185,8 @@ def _to_fix(findings: list[CheckedFinding]) -> ShortList[ShortFinding] | None:
             item = replace(
                 item,
                 quote=_text(finding.quote or "", _LONGEST_NAME) or None,
-                problem=_text(finding.description, _LONGEST_TEXT),
-                fix=_text(finding.recommendation, _LONGEST_TEXT),
+                problem=clip(printable(finding.description), _LONGEST_TEXT),
+                fix=clip(printable(finding.recommendation), _LONGEST_TEXT),
             )
         items.append(item)
     return ShortList(len(findings), items)

@@ -1,10 +1,12 @@
 """Findings as a task for a coding agent."""
 
+from textwrap import indent
+
 from quality_studio.findings.labels import doubts_about
 from quality_studio.findings.listed import ListedFinding
 from quality_studio.reports.wording import quote_caption
 from quality_studio.review.prompts import fenced
-from quality_studio.system.text import one_line, printable
+from quality_studio.system.text import printable
 
 _NOTHING = "There are no findings to fix.\n"
 _OPENING = """\
@@ -53,8 +55,16 @@ def _body(finding: ListedFinding) -> str:
     if finding.triage_note:
         fields["Triage"] = f"{finding.state}: {finding.triage_note}"
     fields["Caution"] = "; ".join(str(doubt) for doubt in doubts_about(finding))
-    lines = [f"{name}: {one_line(value)}" for name, value in fields.items() if value]
+    lines = [_field(name, value) for name, value in fields.items() if value]
     if finding.quote:
         lines.append(f"{quote_caption(finding) or 'Code'}:")
         lines += [f"| {line}" for line in finding.quote.split("\n")]
     return "\n".join(lines)
+
+
+def _field(name: str, value: str) -> str:
+    """A text of several lines keeps them. They are indented, so that none can pass for another field."""
+    value = value.strip()
+    if "\n" not in value:
+        return f"{name}: {value}"
+    return f"{name}:\n{indent(value, '  ')}"

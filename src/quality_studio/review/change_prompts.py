@@ -193,7 +193,7 @@ def read_judgement(text: str) -> Judgement | None:
         ratings[aspect] = rated
     return Judgement(
         status="judged",
-        summary=one_line(read_text(answer.get("summary")), _LONGEST_TEXT),
+        summary=clip(read_text(answer.get("summary")), _LONGEST_TEXT),
         risk=ratings["risk"],
         test_evidence=ratings["testEvidence"],
         scope_discipline=ratings["scopeDiscipline"],
@@ -207,5 +207,5 @@ def _read_rating(value: object) -> Rated | None:
     word = read_text(value.get("rating")).lower()
     for rating in _RATINGS:
         if word == rating:
-            return Rated(rating=rating, rationale=one_line(read_text(value.get("rationale")), _LONGEST_TEXT))
+            return Rated(rating=rating, rationale=clip(read_text(value.get("rationale")), _LONGEST_TEXT))
     return None

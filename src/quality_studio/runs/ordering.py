@@ -13,7 +13,7 @@ from quality_studio.state.summaries import FindingSummary
 from quality_studio.state.working import WorkingState
 from quality_studio.system import git
 
-_RECENT_COMMITS = 200
+RECENT_COMMITS = 200
 
 
 def riskiest_first(state: WorkingState, kind: Kind, jobs: list[ReviewJob], *, by_churn: bool) -> list[ReviewJob]:
@@ -23,7 +23,7 @@ def riskiest_first(state: WorkingState, kind: Kind, jobs: list[ReviewJob], *, by
     """
     if len(jobs) < 2:
         return jobs
-    churn = git.churn(state.repository.root, _RECENT_COMMITS) if by_churn else Counter()
+    churn = git.churn(state.repository.root, RECENT_COMMITS) if by_churn else Counter()
 
     def place_of(job: ReviewJob) -> tuple[Role, float]:
         return min((_role_of_unit(state, unit), -_risk(state, unit, kind, churn)) for unit in job.units)

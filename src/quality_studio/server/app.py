@@ -30,6 +30,7 @@ from quality_studio.server.routes import (
     sensors,
     tree,
     treemap,
+    triage,
 )
 from quality_studio.server.studio import Studio
 
@@ -39,6 +40,7 @@ _ROUTE_MODULES = (
     treemap,
     code,
     findings,
+    triage,
     runs,
     accounts,
     sensors,

@@ -1,6 +1,6 @@
 """One state of the working tree, arranged for browsing. The next cache reuses all that an edit left alone."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from functools import cached_property
 
@@ -109,8 +109,11 @@ class StateCache:
         if path == ".":
             return self.coverage(PROJECT, kind)
         if path in self.state.hierarchy.files:
-            return coverage_of([self.status(Unit("file", path), kind)])
-        return coverage_of(self.status(Unit("file", file), kind) for file in self.outline.files_within(path))
+            return self.coverage_of_files([path], kind)
+        return self.coverage_of_files(self.outline.files_within(path), kind)
+
+    def coverage_of_files(self, paths: Iterable[str], kind: Kind) -> Coverage:
+        return coverage_of(self.status(Unit("file", path), kind) for path in paths)
 
     # Reviews and findings
 
@@ -137,6 +140,18 @@ class StateCache:
     @cached_property
     def findings(self) -> list[ListedFinding]:
         return self.findings_of(self._summaries_with_findings)
+
+    @cached_property
+    def findings_by_key(self) -> dict[str, ListedFinding]:
+        return {key_of(finding): finding for finding in self.findings}
+
+    def summary_holding(self, finding: ListedFinding) -> ReviewSummary:
+        """Returns the review from which one of `findings` comes."""
+        summaries = self._summaries_with_findings
+        usual = (Unit(finding.level, finding.path, finding.symbol), finding.kind)
+        return next(
+            summaries[key] for key in (usual, *summaries) if key in summaries and finding in self._findings[key]
+        )
 
     @cached_property
     def finding_counts(self) -> FindingCounts:
@@ -175,6 +190,11 @@ class StateCache:
         summaries = self._summaries_with_findings
         self.state.hierarchy.load_functions({unit.path for unit, _ in summaries if unit.symbol})
         return {key: summary for key, summary in summaries.items() if not is_settled(self.state, key[0], summary)}
+
+
+def key_of(finding: ListedFinding) -> str:
+    """Returns what tells a finding from all others in `StateCache.findings`."""
+    return f"{finding.short_id}.{finding.aspect}.{finding.claim or ''}"
 
 
 def _have_the_same_files(before: WorkingState, after: WorkingState) -> bool:

@@ -14,6 +14,7 @@ from quality_studio.formats import layout
 from quality_studio.runs.history import list_runs
 from quality_studio.server.check_activity import check_activity
 from quality_studio.server.state_cache import StateCache
+from quality_studio.server.triage_log import TriageLog
 from quality_studio.server.watching import changed_paths, is_git_state, paths_to_rescan
 from quality_studio.state.decisions import today
 from quality_studio.state.working import WorkingState
@@ -38,6 +39,7 @@ class Studio:
         self.root = root
         self.flags = flags  # those of `quality serve`, which every run starts from
         self.closing = asyncio.Event()
+        self.triage_log = TriageLog()
         self._cache: StateCache | QualityError = QualityError(
             "system", "The repository could not be scanned.", "Restart."
         )

@@ -141,8 +141,8 @@ def write_decision(repository: Repository, decision: Decision) -> None:
     repository.write(file, to_json(decision))
 
 
-def write_decisions(repository: Repository, decisions: list[Decision]) -> None:
-    """Writes all of them, or leaves every file as it was."""
+def write_decisions(repository: Repository, decisions: list[Decision]) -> dict[str, bytes | None]:
+    """Writes all of them, or leaves every file as it was. Returns what each file held before."""
     earlier: dict[str, bytes | None] = {}
     try:
         for decision in decisions:
@@ -155,15 +155,32 @@ def write_decisions(repository: Repository, decisions: list[Decision]) -> None:
         if isinstance(error, Unreadable):
             raise QualityError("bad-triage", f"The decision in {file} {error}.", "Nothing was changed.") from None
         raise
+    return earlier
+
+
+def take_back(repository: Repository, decisions: list[Decision], earlier: Mapping[str, bytes | None]) -> list[str]:
+    """Undoes `write_decisions`, but for the files that have changed since. Returns the fingerprints of the others."""
+    restored = []
+    for decision in decisions:
+        file = layout.triage_path(decision.fingerprint)
+        with suppress(Unreadable):
+            if file in earlier and repository.read(file, _MAX_BYTES) in (to_json(decision), earlier[file]):
+                _put_back(repository, file, earlier[file])
+                restored.append(decision.fingerprint)
+    return restored
+
+
+def _put_back(repository: Repository, file: str, data: bytes | None) -> None:
+    if data is None:
+        repository.remove(file)
+    else:
+        repository.write(file, data)
 
 
 def _restore(repository: Repository, contents: Mapping[str, bytes | None]) -> None:
     for file, data in contents.items():
         with suppress(OSError, QualityError):  # what stopped the write of the last one stops this too
-            if data is None:
-                repository.remove(file)
-            else:
-                repository.write(file, data)
+            _put_back(repository, file, data)
 
 
 def keep_matches(repository: Repository, triage: Triage) -> None:

@@ -32,7 +32,7 @@ def find_by_prefix(state: WorkingState, prefixes: Sequence[str]) -> list[ListedF
     """Returns the one finding that each prefix means, as it was recorded."""
     starts = tuple(_start_of(prefix) for prefix in prefixes)
     candidates = _findings_starting_with(state, starts)
-    return [_only_match(candidates, start) for start in starts]
+    return [_only_match(candidates[start], start) for start in starts]
 
 
 def references_by_id(state: WorkingState, ids: Sequence[str]) -> list[FindingReference]:
@@ -44,8 +44,8 @@ def references_by_id(state: WorkingState, ids: Sequence[str]) -> list[FindingRef
         start = fingerprint_start(typed)
         if is_long_id(typed):
             references.append(read_long_id(typed))
-        elif any(finding.fingerprint.startswith(start) for finding in candidates):
-            references.append(_masked_reference(state, _only_match(candidates, start)))
+        elif candidates[start]:
+            references.append(_masked_reference(state, _only_match(candidates[start], start)))
         else:
             references.append(_only_decided(state, start))
     return references
@@ -61,12 +61,19 @@ def _masked_reference(state: WorkingState, finding: ListedFinding) -> FindingRef
     return reference_to(masked(finding, state.tree.masker([finding.path]).mask))
 
 
-def _findings_starting_with(state: WorkingState, starts: tuple[str, ...]) -> list[ListedFinding]:
+def _findings_starting_with(state: WorkingState, starts: tuple[str, ...]) -> dict[str, list[ListedFinding]]:
+    """Returns the findings of each start, worst first."""
     if not starts:
-        return []
+        return {}
+    matching: dict[str, list[ListedFinding]] = {start: [] for start in starts}
+    lengths = {len(start) for start in starts}
+
+    def starts_of(fingerprint: str) -> set[str]:
+        return {fingerprint[:length] for length in lengths if fingerprint[:length] in matching}
+
     files = []
     for summary in state.reviews.summaries.values():
-        if any(fingerprint.startswith(starts) for fingerprint in summary.fingerprints):
+        if any(map(starts_of, summary.fingerprints)):
             files.append(summary.file)
     findings: list[ListedFinding] = []
     for file in [*files, *state.reviews.broken]:
@@ -78,12 +85,14 @@ def _findings_starting_with(state: WorkingState, starts: tuple[str, ...]) -> lis
     held = {finding.fingerprint for finding in findings}
     for of_one_kind in last_check_findings(state).load().values():
         findings += [finding for finding in of_one_kind if finding.fingerprint not in held]
-    matching = [finding for finding in findings if finding.fingerprint.startswith(starts)]
-    return sorted(matching, key=worst_first)
+    for finding in sorted(findings, key=worst_first):
+        for start in starts_of(finding.fingerprint):
+            matching[start].append(finding)
+    state.tree.prefetch({matches[0].path for matches in matching.values() if matches})
+    return matching
 
 
-def _only_match(candidates: list[ListedFinding], start: str) -> ListedFinding:
-    matches = [finding for finding in candidates if finding.fingerprint.startswith(start)]
+def _only_match(matches: list[ListedFinding], start: str) -> ListedFinding:
     _require_one({finding.fingerprint for finding in matches}, start)
     if len({finding.claim for finding in matches if finding.claim}) > 1:
         prefix = start.removeprefix("sha256:")

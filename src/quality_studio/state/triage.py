@@ -36,6 +36,20 @@ def decide(
     author: str | None = None,
 ) -> list[Decision]:
     """Writes one decision for each of the findings or ids. Each id must name one finding, or nothing is written."""
+    decisions = decisions_on(state, chosen, triage_state, reason, until, author)
+    write_decisions(state.repository, decisions)
+    return decisions
+
+
+def decisions_on(
+    state: WorkingState,
+    chosen: Sequence[str | ListedFinding],
+    triage_state: TriageState,
+    reason: str,
+    until: Until = None,
+    author: str | None = None,
+) -> list[Decision]:
+    """Returns the decisions that `decide` would write."""
     check_decision(triage_state, reason, until)
     references = [reference_to(one) for one in chosen if not isinstance(one, str)]
     references += references_by_id(state, [one for one in chosen if isinstance(one, str)])
@@ -62,7 +76,6 @@ def decide(
             code=reference.code,
         )
         decisions.setdefault(decision.fingerprint, decision)  # of a finding's copies, the worst comes first
-    write_decisions(state.repository, list(decisions.values()))
     return list(decisions.values())
 
 

@@ -234,6 +234,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/source/excerpt": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * SourceExcerpt
+         * @description The lines from `line` to `end`, and some around them. It is null if there are none to show.
+         */
+        get: operations["ApiSourceExcerptSourceExcerpt"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/source/reviewed": {
         parameters: {
             query?: never;
@@ -263,9 +283,49 @@ export interface paths {
         };
         /**
          * Findings
-         * @description Worst first, at today's lines. `severity` is the least; `q` looks in path, title, description and fingerprint.
+         * @description Worst first, at today's lines. `severity` is the least; `q` looks in a finding's texts, path, rule and id.
          */
         get: operations["ApiFindingsFindings"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/findings/inbox": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Inbox
+         * @description A short row for every finding that matches. `path` is any part of a path, or after `./`, one file or folder.
+         */
+        get: operations["ApiFindingsInboxInbox"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/findings/detail": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Detail
+         * @description The finding of a row of the inbox, with its code, history and decision. It is null once the finding has ended.
+         */
+        get: operations["ApiFindingsDetailDetail"];
         put?: never;
         post?: never;
         delete?: never;
@@ -294,26 +354,6 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
-    "/api/triage": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /**
-         * Triage
-         * @description Records one decision on each finding. If one of them is not known, none is recorded.
-         */
-        post: operations["ApiTriageTriage"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
     "/api/findings/task": {
         parameters: {
             query?: never;
@@ -328,6 +368,53 @@ export interface paths {
          * @description The chosen findings as a task for a coding agent.
          */
         post: operations["ApiFindingsTaskTask"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/triage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Decision
+         * @description The latest decision on a finding, whether or not it has lapsed.
+         */
+        get: operations["ApiTriageDecision"];
+        put?: never;
+        /**
+         * Triage
+         * @description Records one decision on each finding. If one of them is not known, none is recorded.
+         *
+         *     Without `until`, a decision with the same state keeps its last day, unless `keepUntil` is false. With an `id` of
+         *     your choice, the request can be undone, and is carried out once however often it is sent.
+         */
+        post: operations["ApiTriageTriage"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/triage/undo": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Undo
+         * @description Puts back, byte for byte, what the request with this `id` replaced. A decision made since is left alone.
+         */
+        post: operations["ApiTriageUndoUndo"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1146,6 +1233,14 @@ export interface components {
         Chosen: {
             fingerprints: string[];
         };
+        /** CodeExcerpt */
+        CodeExcerpt: {
+            path: string;
+            firstLine: number;
+            lines: string[];
+            line: number;
+            endLine: number;
+        };
         /** CodeHash */
         CodeHash: {
             line: number;
@@ -1291,6 +1386,16 @@ export interface components {
             seconds: number | null;
             samples: number;
         };
+        /** FindingDetail */
+        FindingDetail: {
+            finding: components["schemas"]["ShownFinding"];
+            excerpt: components["schemas"]["CodeExcerpt"] | null;
+            related: components["schemas"]["RelatedCode"][];
+            lastReview: components["schemas"]["LastReview"] | null;
+            movedFrom: string | null;
+            owners: string[];
+            decision: components["schemas"]["ShownDecision"] | null;
+        };
         /** FindingPage */
         FindingPage: {
             total: number;
@@ -1390,6 +1495,34 @@ export interface components {
             /** @default  */
             lookalikes?: string;
         };
+        /** Inbox */
+        Inbox: {
+            rows: components["schemas"]["InboxRow"][];
+            groups: string[];
+            note: string | null;
+            severities: {
+                [key: string]: number;
+            };
+            coverage: {
+                [key: string]: components["schemas"]["Coverage"];
+            };
+            sensorGaps: components["schemas"]["SensorGap"][];
+        };
+        /** InboxRow */
+        InboxRow: {
+            key: string;
+            fingerprint: string;
+            /** @enum {string} */
+            severity: "critical" | "high" | "medium" | "low" | "info";
+            title: string;
+            place: string;
+            /** @enum {string} */
+            state: "open" | "accepted" | "waived" | "false-positive";
+            counts: boolean;
+            until?: string | null;
+            labels?: string[];
+            group?: number | null;
+        };
         /** Judge */
         Judge: {
             agent: string;
@@ -1419,6 +1552,12 @@ export interface components {
         Label: {
             name: string;
             detail?: string | null;
+        };
+        /** LastReview */
+        LastReview: {
+            reviewedAt: string;
+            model: string;
+            runId: string | null;
         };
         /** LedgerLine */
         LedgerLine: {
@@ -1757,6 +1896,14 @@ export interface components {
         ReferencedText: {
             file: string;
             text: string;
+        };
+        /** RelatedCode */
+        RelatedCode: {
+            path: string;
+            name: string;
+            isUse: boolean;
+            hasChanged: boolean;
+            excerpts: components["schemas"]["CodeExcerpt"][];
         };
         /** ReportFormatRow */
         ReportFormatRow: {
@@ -2137,6 +2284,15 @@ export interface components {
             /** @default 0 */
             unknown?: number;
         };
+        /** ShownDecision */
+        ShownDecision: {
+            /** @enum {string} */
+            state: "open" | "accepted" | "waived" | "false-positive";
+            reason: string;
+            author: string;
+            decidedAt: string;
+            until: string | null;
+        };
         /** ShownDelta */
         ShownDelta: {
             grades: components["schemas"]["GradeMove"][];
@@ -2384,12 +2540,24 @@ export interface components {
             state: "open" | "accepted" | "waived" | "false-positive";
             reason: string;
             until?: string | null;
+            /** @default true */
+            keepUntil?: boolean;
+            id?: string | null;
         };
         /** UncheckedBySensor */
         UncheckedBySensor: {
             sensor: string;
             files: number;
             reason: string;
+        };
+        /** UndoRequest */
+        UndoRequest: {
+            id: string;
+        };
+        /** Undone */
+        Undone: {
+            restored: string[];
+            changedSince: string[];
         };
         /** Unit */
         Unit: {
@@ -2926,6 +3094,45 @@ export interface operations {
             };
         };
     };
+    ApiSourceExcerptSourceExcerpt: {
+        parameters: {
+            query: {
+                path: string;
+                line: number;
+                end?: number | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CodeExcerpt"] | null;
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        status_code: number;
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                    };
+                };
+            };
+        };
+    };
     ApiSourceReviewedReviewedSource: {
         parameters: {
             query: {
@@ -3008,6 +3215,87 @@ export interface operations {
             };
         };
     };
+    ApiFindingsInboxInbox: {
+        parameters: {
+            query?: {
+                kind?: "code" | "security" | "performance" | "all";
+                severity?: "critical" | "high" | "medium" | "low" | "info";
+                show?: "counting" | "all" | "open" | "accepted" | "waived" | "false-positive";
+                only?: "to-be-rechecked" | "unanchored" | null;
+                path?: string;
+                q?: string;
+                order?: "severity" | "verified" | "new" | "churn" | "path";
+                group?: "none" | "file" | "folder" | "owner" | "like";
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Inbox"];
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        status_code: number;
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                    };
+                };
+            };
+        };
+    };
+    ApiFindingsDetailDetail: {
+        parameters: {
+            query: {
+                key: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FindingDetail"] | null;
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        status_code: number;
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                    };
+                };
+            };
+        };
+    };
     ApiSensorGapsGaps: {
         parameters: {
             query?: {
@@ -3027,6 +3315,83 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["SensorGap"][];
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        status_code: number;
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                    };
+                };
+            };
+        };
+    };
+    ApiFindingsTaskTask: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Chosen"];
+            };
+        };
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Task"];
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        status_code: number;
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                    };
+                };
+            };
+        };
+    };
+    ApiTriageDecision: {
+        parameters: {
+            query: {
+                fingerprint: string;
+                claim?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ShownDecision"] | null;
                 };
             };
             /** @description Bad request syntax or unsupported method */
@@ -3085,7 +3450,7 @@ export interface operations {
             };
         };
     };
-    ApiFindingsTaskTask: {
+    ApiTriageUndoUndo: {
         parameters: {
             query?: never;
             header?: never;
@@ -3094,7 +3459,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["Chosen"];
+                "application/json": components["schemas"]["UndoRequest"];
             };
         };
         responses: {
@@ -3104,7 +3469,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Task"];
+                    "application/json": components["schemas"]["Undone"];
                 };
             };
             /** @description Bad request syntax or unsupported method */

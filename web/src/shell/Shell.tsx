@@ -3,6 +3,7 @@ import { Suspense, useEffect, useRef } from "react";
 import { Link, Route, Switch, useLocation } from "wouter";
 import { useConnectionState } from "@/api/connection";
 import { EmptyState, LinkButton, Loading, Page } from "@/ui";
+import { UnsavedDecisions } from "@/views/findings/UnsavedDecisions";
 import { ConnectionSign, RunSign } from "./signs";
 import icon from "./icon.svg";
 import { loadSection, ROUTES } from "./routes";
@@ -39,6 +40,7 @@ export function Shell() {
           <ThemeToggle />
         </div>
         <ConnectionSign />
+        <UnsavedDecisions />
       </header>
       <main id="main" ref={main} tabIndex={-1}>
         <ViewBoundary key={path}>

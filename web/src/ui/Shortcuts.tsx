@@ -8,8 +8,8 @@ import { Facts } from "./layout";
 const SWITCH = "quality-shortcuts";
 const TYPING = "input:not([type=checkbox], [type=radio]), textarea, select, form, dialog";
 
-/** By key. One without `run` is only listed, since a part of the view handles it. */
-export type Keys = Record<string, { does: string; run?: () => void }>;
+/** By key. One without `run` is only listed, since a part of the view handles it. `once` does not repeat. */
+export type Keys = Record<string, { does: string; run?: () => void; once?: boolean }>;
 
 /** Listens for a view's keys, and is the button that lists them. */
 export function Shortcuts({ keys }: { keys: Keys }) {
@@ -23,7 +23,7 @@ export function Shortcuts({ keys }: { keys: Keys }) {
     const elsewhere = event.target instanceof Element && event.target.closest(TYPING);
     if (!run || !enabled || elsewhere || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
-    run();
+    if (!(event.repeat && all[event.key]?.once)) run();
   });
   useEffect(() => {
     const listener = (event: KeyboardEvent) => press(event);

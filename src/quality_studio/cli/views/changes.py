@@ -17,7 +17,7 @@ from quality_studio.formats.change import (
     WorseVerdict,
 )
 from quality_studio.formats.layout import Unit
-from quality_studio.system.text import clip, count
+from quality_studio.system.text import clip, count, one_line
 
 _MOST_ROWS = 30
 _VERDICT_COLOURS = {"regression": "red", "improvement": "green"}
@@ -189,10 +189,10 @@ def _show_judgement(review: ChangeReview) -> None:
     author = ""
     if judgement.judge:
         author = f" by {judgement.judge.model}"
-    say(bold("Judgement"), author, f": {judgement.summary}")
+    say(bold("Judgement"), author, f": {one_line(judgement.summary or '')}")
     ratings = []
     for name, rated in judgement.ratings.items():
-        ratings.append(["", name, rated.rating, rated.rationale])
+        ratings.append(["", name, rated.rating, one_line(rated.rationale)])
     table(["", "", "", ""], ratings)
     _show_section("Not shown to the agent", [[file.path, file.reason] for file in judgement.left_out])
     economy = review.economy

@@ -1,6 +1,9 @@
 """A unit with its reviews, and the text of a file."""
 
+from typing import Annotated
+
 from litestar import get
+from litestar.params import Parameter
 
 from quality_studio.findings.listed import list_finding
 from quality_studio.formats.evidence import Evidence, Security
@@ -9,6 +12,7 @@ from quality_studio.formats.layout import Unit, folder_of
 from quality_studio.formats.record import Record
 from quality_studio.formats.review import Reading, Review, Reviewer
 from quality_studio.formats.words import Kind
+from quality_studio.server.excerpts import CodeExcerpt, excerpt_of, shown_text
 from quality_studio.server.outline import no_such_unit
 from quality_studio.server.routes.tree import Node, node_of, resolved
 from quality_studio.server.shown import ShownFinding, marked_stale, shown_findings
@@ -22,6 +26,7 @@ from quality_studio.state.summaries import ReviewSummary
 from quality_studio.state.working import WorkingState
 
 _CHANGED_MEMBERS = 200
+_Line = Annotated[int, Parameter(ge=1, le=10**9)]
 
 
 class SensorView(Record, frozen=True):
@@ -143,10 +148,19 @@ def source(studio: Studio, path: str) -> SourceText:
     tree = studio.cache.state.tree
     if path not in tree.listed or not studio.repository.is_real_folder(folder_of(path)):
         raise no_such_unit(path)
-    text = tree.text(path)
-    if text is None or "\0" in text:
+    text = shown_text(tree, path)
+    if text is None:
         return SourceText(path, None, tree.listed[path].reason or "it cannot be read")
     return SourceText(path, text)
+
+
+@get("/source/excerpt", sync_to_thread=True)
+def source_excerpt(studio: Studio, path: str, line: _Line, end: _Line | None = None) -> CodeExcerpt | None:
+    """The lines from `line` to `end`, and some around them. It is null if there are none to show."""
+    text = shown_text(studio.cache.state.tree, path)
+    if text is None:
+        return None
+    return excerpt_of(path, text, line, max(line, end or line))
 
 
 @get("/source/reviewed", sync_to_thread=True)
@@ -166,4 +180,4 @@ def reviewed_source(studio: Studio, path: str, kind: Kind = "code", symbol: str 
     return SourceText(path, text)
 
 
-ROUTES = (unit, source, reviewed_source)
+ROUTES = (unit, source, source_excerpt, reviewed_source)

@@ -1,12 +1,12 @@
-import { Gavel } from "lucide-react";
 import { useState } from "react";
 import type { Schemas } from "@/api/client";
 import { formatNumber } from "@/lib/format";
-import { Badge, Button, Prose, SeverityMark } from "@/ui";
+import { Badge, SeverityMark } from "@/ui";
 import { PlaceLink, ShortList } from "@/views/parts";
 import { keyOf } from "../findings/finding";
 import { FindingBadges } from "../findings/FindingBadges";
-import { TriageForm } from "../findings/TriageForm";
+import { ProblemAndFix } from "../findings/ProblemAndFix";
+import { Triage } from "../findings/Triage";
 
 type Finding = Schemas["ShownCheckedFinding"];
 
@@ -46,38 +46,19 @@ function Item({ finding, ended }: { finding: Finding; ended?: boolean }) {
           <FindingBadges finding={finding} />
         </summary>
         <div className="stack wrap">
-          {finding.quote && <pre>{finding.quote}</pre>}
-          <p>
-            <Prose text={finding.description} />
-          </p>
-          <p>
-            <strong>Fix: </strong> <Prose text={finding.recommendation} />
-          </p>
+          {finding.quote && <pre className="quoted">{finding.quote}</pre>}
+          <ProblemAndFix finding={finding} />
           {!ended && (
             <>
               <p className="muted small">
                 <PlaceLink path={finding.path} line={finding.line} place={finding.place} kind={finding.kind} /> ·{" "}
                 <code title="Its fingerprint">{finding.shortId}</code>
               </p>
-              <Decision finding={finding} />
+              <Triage finding={finding} />
             </>
           )}
         </div>
       </details>
     </li>
-  );
-}
-
-function Decision({ finding: { fingerprint, state, triageNote } }: { finding: Finding }) {
-  const [triaging, setTriaging] = useState(false);
-  const close = () => setTriaging(false);
-  if (triaging) return <TriageForm fingerprints={[fingerprint]} current={state} onDone={close} onCancel={close} />;
-  return (
-    <div className="row wrapping">
-      <Button small icon={Gavel} onClick={() => setTriaging(true)}>
-        Triage
-      </Button>
-      {triageNote}
-    </div>
   );
 }

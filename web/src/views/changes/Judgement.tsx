@@ -1,6 +1,7 @@
 import type { Schemas } from "@/api/client";
 import { formatDate, formatMoney, formatNumber, plural } from "@/lib/format";
 import { Badge, Card, Facts, Notice, Prose } from "@/ui";
+import { ReviewerText } from "@/views/parts";
 import { resultCommit } from "./Verdict";
 
 const ASPECTS = [
@@ -32,7 +33,7 @@ export function Judgement({ review: { judgement, economy, changeSet } }: { revie
   return (
     <Card title="Judgement" note="an agent's opinion; no part of the verdict">
       <div className="stack wrap">
-        <p>{judgement.summary}</p>
+        <ReviewerText text={judgement.summary ?? ""} />
         {ASPECTS.map(([field, name]) => {
           const rated = judgement[field];
           return (
@@ -41,7 +42,9 @@ export function Judgement({ review: { judgement, economy, changeSet } }: { revie
                 <div className="row">
                   <h3>{name}</h3> <Badge tone={TONES[rated.rating]}>{rated.rating}</Badge>
                 </div>
-                <p className="muted">{rated.rationale}</p>
+                <div className="muted">
+                  <ReviewerText text={rated.rationale} />
+                </div>
               </div>
             )
           );

@@ -34,7 +34,7 @@ export function Branch({ unit, kind }: { unit: Unit; kind: Kind }) {
             <h2>Files below</h2>
             <FileMean coverage={coverage} />
             <SeverityCounts counts={findings[node.id] ?? {}} />
-            <Link className="push" href={url("/findings", { kind, path: node.path === "." ? null : node.path })}>
+            <Link className="push" href={url("/findings", { kind, path: node.path === "." ? null : `./${node.path}` })}>
               Their findings
             </Link>
           </div>

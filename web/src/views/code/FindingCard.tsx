@@ -1,11 +1,12 @@
 import { Gavel } from "lucide-react";
 import { useEffect, useRef } from "react";
 import { Link } from "wouter";
-import { Button, Prose, SeverityMark } from "@/ui";
+import { Button, SeverityMark } from "@/ui";
 import { CopyTask } from "../findings/CopyTask";
-import { findingUrl, type Finding } from "../findings/finding";
+import { findingUrl, quoteCaption, type Finding } from "../findings/finding";
 import { FindingBadges } from "../findings/FindingBadges";
-import { TriageForm } from "../findings/TriageForm";
+import { ProblemAndFix } from "../findings/ProblemAndFix";
+import { TriageForm } from "../findings/Triage";
 import { isBranch, type Node } from "./unit";
 
 /** Which finding is unfolded, and whether it is being triaged. */
@@ -60,23 +61,21 @@ export function FindingCard({ finding, node, choice, decidable }: FindingCardPro
       {open && (
         <div className="stack wrap">
           {finding.quote && caption && <p className="muted small">{caption}:</p>}
-          {finding.quote && (isBranch(node) || !finding.line || caption) && <pre>{finding.quote}</pre>}
-          <Paragraph text={finding.description} />
-          <Paragraph lead="Fix" text={finding.recommendation} />
-          <Paragraph lead="Verification" text={finding.verdictReason} />
-          <Paragraph lead="Triage" text={finding.triageNote} />
+          {finding.quote && (isBranch(node) || !finding.line || caption) && (
+            <pre className="quoted">{finding.quote}</pre>
+          )}
+          <ProblemAndFix finding={finding} />
+          {finding.triageNote && (
+            <div>
+              <p className="caption">Decision</p>
+              {finding.triageNote}
+            </div>
+          )}
           <p className="muted small">
             {finding.ruleId} · <code title="Its fingerprint">{finding.shortId}</code>
           </p>
           {isBranch(node) && finding.line && <Link href={findingUrl(finding)}>Open at its line</Link>}
-          {triaging && (
-            <TriageForm
-              fingerprints={[finding.fingerprint]}
-              current={finding.state}
-              onDone={leaveForm}
-              onCancel={leaveForm}
-            />
-          )}
+          {triaging && <TriageForm finding={finding} onClose={leaveForm} />}
           {decidable && !triaging && (
             <div className="row wrapping">
               <Button small icon={Gavel} onClick={() => choice.setTriaging(true)}>
@@ -96,21 +95,4 @@ function placeWithin(node: Node, finding: Finding): string {
   if (isBranch(node)) return finding.place;
   if (finding.line && finding.toRecheck) return `near line ${finding.line}`;
   return finding.line ? `line ${finding.line}` : "no line";
-}
-
-/** What the quote is, where it is not the code at the finding's line. */
-function quoteCaption(finding: Finding): string | undefined {
-  if (finding.toRecheck) return "The code before it was edited";
-  if (finding.unverified) return "The reviewer's quote, which was not found in the code";
-  return undefined;
-}
-
-function Paragraph({ lead, text }: { lead?: string; text: string | null | undefined }) {
-  if (!text) return null;
-  return (
-    <p>
-      {lead && <strong>{lead}: </strong>}
-      <Prose text={text} />
-    </p>
-  );
 }

@@ -4,6 +4,7 @@ import { capitalize } from "@/lib/format";
 import { codeUrl, unitId, useUrlQuery } from "@/lib/urls";
 import type { Kind } from "@/lib/words";
 import { Button, Grade, Prose, STATE_WORDS, StateMark } from "@/ui";
+import { ReviewerText } from "@/views/parts";
 import { isBranch, type Unit } from "./unit";
 
 /** A unit's own grade and state, and whatever qualifies them. */
@@ -92,11 +93,7 @@ export function ReviewSummary({ unit, kind }: { unit: Unit; kind: Kind }) {
           </ul>
         </details>
       )}
-      {review && (
-        <p className="wrap">
-          <Prose text={review.summary} />
-        </p>
-      )}
+      {review && <ReviewerText text={review.summary} />}
     </div>
   );
 }

@@ -4,6 +4,7 @@ import { capitalize, formatNumber, plural } from "@/lib/format";
 import { launcherUrl } from "@/lib/urls";
 import { KINDS, noneReviewed } from "@/lib/words";
 import { CoverageBar, EmptyState, LinkButton } from "@/ui";
+import type { Filter } from "./Filters";
 
 type Coverages = Schemas["FindingPage"]["coverage"];
 
@@ -35,16 +36,17 @@ export function Basis({ coverage }: { coverage: Coverages }) {
 interface NoFindingsProps {
   coverage: Coverages;
   hasSensorGaps: boolean;
-  path: string;
-  narrowed: boolean;
+  filter: Filter;
 }
 
-export function NoFindings({ coverage, hasSensorGaps, path, narrowed }: NoFindingsProps) {
+export function NoFindings({ coverage, hasSensorGaps, filter }: NoFindingsProps) {
+  const { path } = filter;
+  const narrowed = Boolean(filter.q || filter.only) || filter.severity !== "info" || filter.show !== "counting";
   const kinds = byKind(coverage);
   if (kinds.every(({ units }) => !units)) {
     return (
-      <EmptyState icon={Inbox} title={path ? `No file in scope is at or below ${path}` : "No file is in scope"}>
-        {path && "Give a whole path from the repository's root."}
+      <EmptyState icon={Inbox} title={path ? `No file in scope has ${path} in its path` : "No file is in scope"}>
+        {path && "Give any part of a path, or start with ./ for one file or folder."}
       </EmptyState>
     );
   }
@@ -53,7 +55,10 @@ export function NoFindings({ coverage, hasSensorGaps, path, narrowed }: NoFindin
   if (kinds.every(noneReviewed)) title = "No file has been reviewed";
   else if (narrowed) title = "No finding matches";
   const action = gaps[0] && (
-    <LinkButton variant="primary" href={launcherUrl({ path, kind: gaps[0].kind })}>
+    <LinkButton
+      variant="primary"
+      href={launcherUrl({ path: path.startsWith("./") ? path.slice(2) : undefined, kind: gaps[0].kind })}
+    >
       Estimate a review
     </LinkButton>
   );

@@ -3,10 +3,19 @@ import { useState } from "react";
 import { client } from "@/api/client";
 import { Button, Dialog, ErrorNotice } from "@/ui";
 
-export function CopyTask({ fingerprints, small }: { fingerprints: string[]; small?: boolean }) {
+const WHAT = "Copy as a task for an agent";
+
+interface CopyTaskProps {
+  fingerprints: string[];
+  small?: boolean;
+  /** A shorter one, where there is little room. */
+  label?: string;
+}
+
+export function CopyTask({ fingerprints, small, label = WHAT }: CopyTaskProps) {
   const [copied, setCopied] = useState<string>();
   const [error, setError] = useState<unknown>();
-  const done = copied === fingerprints.join();
+  const done = copied !== undefined && copied === fingerprints.join();
 
   async function copy() {
     const { data } = await client.POST("/api/findings/task", { body: { fingerprints } });
@@ -20,11 +29,14 @@ export function CopyTask({ fingerprints, small }: { fingerprints: string[]; smal
         small={small}
         icon={done ? Check : ClipboardCopy}
         disabled={!fingerprints.length}
+        className="copy-task"
+        title={WHAT}
+        aria-label={done ? undefined : WHAT}
         aria-live="polite"
         onClick={() => void copy().catch(setError)}
         onBlur={() => setCopied(undefined)}
       >
-        {done ? "Copied" : "Copy as a task for an agent"}
+        {done ? "Copied" : label}
       </Button>
       {error !== undefined && (
         <Dialog title="Nothing was copied" onClose={() => setError(undefined)}>

@@ -3,6 +3,15 @@ import { codeUrl, unitId } from "@/lib/urls";
 
 export type Finding = Schemas["ShownFinding"];
 export type TriageState = Finding["state"];
+export type Decision = Omit<Schemas["TriageRequest"], "fingerprints" | "id">;
+
+/** A row of the inbox. It `isPending` while it shows a decision that the server's list does not have yet. */
+export type Row = Schemas["InboxRow"] & { isPending?: boolean };
+
+export interface Position {
+  row: Row;
+  index: number;
+}
 
 export const TRIAGE_WORDS = {
   accepted: { label: "Accepted", meaning: "It is real and will be fixed. It still counts." },
@@ -18,4 +27,11 @@ export const keyOf = (finding: Finding) => `${finding.fingerprint} ${finding.asp
 export function findingUrl(finding: Finding): string {
   const { path, kind, line, fingerprint } = finding;
   return codeUrl({ unit: unitId(line ? { level: "file", path } : finding), kind, line, finding: fingerprint });
+}
+
+/** What the quote is, where it is not the code at the finding's line. */
+export function quoteCaption(finding: Finding): string | undefined {
+  if (finding.toRecheck) return "The code before it was edited";
+  if (finding.unverified) return "The reviewer's quote, which was not found in the code";
+  return undefined;
 }

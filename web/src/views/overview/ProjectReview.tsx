@@ -5,7 +5,7 @@ import { capitalize, formatSeen } from "@/lib/format";
 import { codeUrl, launcherUrl, PROJECT_ID } from "@/lib/urls";
 import type { Kind } from "@/lib/words";
 import { Card, EmptyState, Grade, LinkButton, Prose, Query, StateMark, Time } from "@/ui";
-import { Aspects } from "@/views/parts";
+import { Aspects, ReviewerText } from "@/views/parts";
 
 export function ProjectReview({ kind }: { kind: Kind }) {
   const project = api.useQuery("get", "/api/unit", { params: { query: { id: PROJECT_ID } } });
@@ -59,9 +59,7 @@ function Content({ kind, unit }: { kind: Kind; unit: Schemas["UnitView"] }) {
           , {status.recordedScore} as reviewed.
         </p>
       )}
-      <p className="wrap">
-        <Prose text={review.summary} />
-      </p>
+      <ReviewerText text={review.summary} />
       <Aspects aspects={review.aspects} state={status.state} />
       <p className="muted small wrap">
         By {reviewer.model || reviewer.agent}, <Time value={review.reviewedAt} />.{" "}

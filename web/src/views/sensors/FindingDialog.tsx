@@ -1,9 +1,9 @@
 import { api, type Schemas } from "@/api/client";
 import { codeUrl, unitId } from "@/lib/urls";
 import { Dialog, Facts, LinkButton, Notice, Prose, Query, SeverityMark, Time } from "@/ui";
+import { CodeExcerpt, ReviewerText } from "@/views/parts";
 import { FindingBadges } from "../findings/FindingBadges";
-
-const LINES_AROUND = 5;
+import { Triage } from "../findings/Triage";
 
 interface FindingDialogProps {
   fingerprint: string;
@@ -37,8 +37,8 @@ export function FindingDialog({ fingerprint, results, onClose }: FindingDialogPr
         <Facts
           facts={{
             Place: <span className="mono">{finding.place}</span>,
-            Problem: description !== title && <Prose text={description} />,
-            Fix: <Prose text={recommendation} />,
+            Problem: description !== title && <ReviewerText text={description} />,
+            Fix: <ReviewerText text={recommendation} />,
             Rule: <code>{finding.ruleId}</code>,
             Id: <code>{finding.shortId}</code>,
             Scanned: <Time value={result.report.scannedAt} />,
@@ -48,37 +48,17 @@ export function FindingDialog({ fingerprint, results, onClose }: FindingDialogPr
           <Notice tone="warning">The file has changed since. Run the sensor again for today's line.</Notice>
         )}
         {isPlaced && <Excerpt path={path} line={line} endLine={endLine ?? line} />}
+        {kind === "security" && <Triage key={fingerprint} finding={finding} />}
       </div>
     </Dialog>
   );
 }
 
 function Excerpt({ path, line, endLine }: { path: string; line: number; endLine: number }) {
-  const source = api.useQuery("get", "/api/source", { params: { query: { path } } });
-  const first = Math.max(1, line - LINES_AROUND);
+  const excerpt = api.useQuery("get", "/api/source/excerpt", { params: { query: { path, line, end: endLine } } });
   return (
-    <Query of={source}>
-      {({ text, reason }) =>
-        text === null ? (
-          <p className="muted">The file cannot be shown: {reason}.</p>
-        ) : (
-          <div className="sensors-excerpt mono" role="group" aria-label="Code">
-            {text
-              .trimEnd()
-              .split("\n")
-              .slice(first - 1, line + LINES_AROUND)
-              .map((code, index) => {
-                const number = first + index;
-                return (
-                  <div key={number} aria-current={(number >= line && number <= endLine) || undefined}>
-                    <span className="muted">{number}</span>
-                    <span>{code}</span>
-                  </div>
-                );
-              })}
-          </div>
-        )
-      }
+    <Query of={excerpt}>
+      {(data) => (data ? <CodeExcerpt excerpt={data} marked /> : <p className="muted">This line cannot be shown.</p>)}
     </Query>
   );
 }
