@@ -163,7 +163,7 @@ def test_markup_stays_text_and_a_removed_file_says_so(studio, project, model):
     project.write({name: f'page = "{markup}"  # BUG\n', "other.py": "x = 1\n"})
     project.review()
     page = studio.open("/findings")
-    expect(page.get_by_role("group", name="Problem")).to_contain_text(markup)
+    expect(page.get_by_role("region", name="Finding", exact=True)).to_contain_text(markup)
     expect(page.locator("main img")).to_have_count(0)
     page.get_by_role("link", name=f"{name}:1").click()
     expect(page.locator(".code-flagged")).to_contain_text(markup)

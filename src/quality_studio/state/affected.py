@@ -93,7 +93,7 @@ def affected_between(before: TreeState, after: TreeState) -> set[str]:
     dependents = Dependents()
     for summary in after.reviews.summaries.values():
         # Most edits need no more, and there may be many reviews.
-        if summary.inputs or summary.has_refutation or edit.decided or edit.guidelines:
+        if summary.inputs or summary.has_refutation or summary.dependencies or edit.decided or edit.guidelines:
             dependents.add(summary)
     return affected_paths(edit, dependents)
 
