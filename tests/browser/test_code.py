@@ -158,7 +158,9 @@ def test_a_click_in_the_finder_opens_that_file_while_a_newer_search_is_under_way
 def test_markup_stays_text_and_a_removed_file_says_so(studio, project, model):
     markup, name = "<img src=x onerror=alert(1)>", "<b>50%25 #1&.py"
     model.answer = lambda call: review(
-        call, lambda unit: [found | {"title": markup, "problem": markup} for found in marked(unit)], summary=markup
+        call,
+        lambda unit: [found | {"title": markup, "problem": f"{markup}."} for found in marked(unit)],
+        summary=markup,
     )
     project.write({name: f'page = "{markup}"  # BUG\n', "other.py": "x = 1\n"})
     project.review()
