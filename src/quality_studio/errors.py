@@ -4,13 +4,25 @@ from pathlib import Path
 
 
 class QualityError(Exception):
-    """An expected failure: a stable `code` (listed in docs/errors.md), its cause and the next step."""
+    """An expected failure: a stable `code` (listed in docs/errors.md), its cause and the next step.
 
-    def __init__(self, code: str, cause: str, next_step: str) -> None:
+    `field` names the option whose value has to change, as a request to the API spells it. Where `next_step` names a
+    flag, `form_step` says the same to someone who has a form instead.
+    """
+
+    def __init__(
+        self, code: str, cause: str, next_step: str, *, field: str | None = None, form_step: str | None = None
+    ) -> None:
         super().__init__(f"{cause} {next_step}")
         self.code = code
         self.cause = cause
         self.next_step = next_step
+        self.field = field
+        self.form_step = form_step or next_step
+
+    @property
+    def form_message(self) -> str:
+        return f"{self.cause} {self.form_step}"
 
 
 def system_error(error: OSError) -> QualityError:

@@ -92,7 +92,7 @@ def test_an_unknown_model_is_a_setup_failure(name, model):
     model.answer = lambda call: Fault(404, message="No such model")
     failure = ask(name, model.url, model="no-such-model")
     assert failure.kind == "setup"
-    assert "--model" in failure.message
+    assert "Check the model" in failure.message
     assert {call.model for call in model.calls} == {"no-such-model"}
 
 

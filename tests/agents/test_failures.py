@@ -53,7 +53,7 @@ def google_limit(quota_id):
 def test_a_refusal_lies_in_its_request(status, body):
     failure = failure_of(status, body)
     assert (failure.kind, failure.rejection) == ("rejected", "refused")
-    assert "--model" not in failure.message
+    assert "Check the model" not in failure.message
     assert "API_KEY" not in failure.message
 
 

@@ -58,7 +58,7 @@ def test_a_rejection_is_named_and_has_its_usage(case, monkeypatch, tmp_path):
         failure = ask(name, provider.url)
     assert (failure.kind, failure.rejection, len(provider.calls)) == ("rejected", rejection, 1), failure
     assert (failure.usage.input_tokens, failure.usage.output_tokens) == (INPUT_TOKENS, OUTPUT_TOKENS)
-    assert "--model" not in failure.message
+    assert "Check the model" not in failure.message
 
 
 def test_a_policy_error_before_codexs_stream_is_a_refusal(monkeypatch, tmp_path):

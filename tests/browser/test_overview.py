@@ -122,7 +122,6 @@ def test_it_leads_with_the_open_findings_and_what_changed(project, studio):
     studio.check_accessibility()
     studio.check_phone_width()
 
-    studio.allow("/api/runs")
     [pin] = project.root.glob(".quality/**/baseline*code*.json")
     pin.write_text("<<<<<<< HEAD\n" + pin.read_text())
     expect(changed).to_contain_text("The code baseline cannot be read.")

@@ -89,7 +89,7 @@ def test_a_capped_run_from_the_command_line_goes_on_and_becomes_the_baseline(stu
     project.review("--max-tokens", 10, code=3)
     page.get_by_role("row").filter(has_text="capped").get_by_role("link").click()
     button(page, "Resume").click()
-    expect(page.get_by_text("Enter a higher cap to go on.")).to_be_visible()
+    expect(page.get_by_text("Enter a cap above 10 tokens to go on.")).to_be_visible()
     assert button(page, "Resume run").is_disabled()
     page.get_by_label("Token cap").fill("100,000")
     button(page, "Resume run").click()

@@ -279,7 +279,7 @@ def test_nothing_more_is_sent_once_git_has_checked_out_another_commit(unreviewed
 def test_a_cap_that_leaves_a_file_unread_is_no_pass(unreviewed):
     unreviewed.write({"app/good.py": "A = 1\n"})
     [failure] = check(unreviewed, "--max-tokens", 10, code=3)["failures"]
-    assert "The cap leaves no room" in failure["message"]
+    assert "The token cap of 10 leaves no room" in failure["message"]
 
 
 def test_source_that_cannot_be_read_fails_unless_that_is_allowed(unreviewed):

@@ -143,7 +143,7 @@ async def test_one_cap_covers_all_checks_and_no_argument_or_file_raises_it(proje
                 break
         answer = await session.check()
         assert (answer["verdict"], answer["capLeft"]) == ("not-checked", {"tokens": 12_000 - billed(model)})
-        assert "The cap leaves no room" in answer["notChecked"]["items"][0]
+        assert "The token cap of 12,000 leaves no room" in answer["notChecked"]["items"][0]
         assert "Tell the user what was not checked" in (await session.stop())["reason"]
         stop = await session.stop(again=True)
         assert "decision" not in stop
@@ -162,7 +162,7 @@ def test_calls_of_unknown_cost_and_useless_ones_use_up_the_cap(project, model, f
             return answer
 
     model.answer = lambda call: fault
-    assert "The cap leaves no room" in asyncio.run(run())["notChecked"]["items"][0]
+    assert "The token cap of 8,000 leaves no room" in asyncio.run(run())["notChecked"]["items"][0]
     assert 0 < billed(model) <= 8000
 
 

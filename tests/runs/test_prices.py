@@ -102,7 +102,7 @@ def test_flex_is_refused_where_there_is_none(one_file, model):
     model.answer = lambda call: Fault(400, message="Invalid service_tier argument")
     result = one_file.quality("review", "--yes", "--flex")
     assert result.code == 3
-    assert "--no-flex" in result.out + result.err
+    assert "has no flex tier for gpt-5. Switch it off" in result.out + result.err
 
 
 def test_a_repository_chooses_neither_tier_nor_price(one_file):

@@ -80,7 +80,7 @@ def test_a_wrong_model_name_stops_the_run_and_fails_no_unit(project, model, stat
     run = project.review("--jobs", jobs, code=3)
     assert (run["state"], run["counts"]["notStarted"]) == ("failed", folders)
     assert "does not exist" in run["reason"]
-    assert "Check --model" in run["reason"]
+    assert "Check the model" in run["reason"]
     assert len(model.calls) <= calls
 
 

@@ -8,6 +8,7 @@ import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
 import { queryClient } from "./api/cache";
 import { followEvents } from "./api/events";
+import { dropStrayClicks } from "./lib/doubleClick";
 import { keepPlaceOverSignIn } from "./shell/place";
 import { loadSection } from "./shell/routes";
 import { Shell } from "./shell/Shell";
@@ -16,6 +17,7 @@ import { guardDecisions } from "./views/findings/decisions";
 keepPlaceOverSignIn();
 followEvents();
 guardDecisions();
+dropStrayClicks();
 
 void loadSection(location.pathname).then(() => {
   createRoot(document.getElementById("root")!).render(

@@ -43,6 +43,7 @@ def connect(base_url: str | None) -> Agent:
             "agent-not-found",
             "The api agent has no key and no endpoint.",
             "Set OPENAI_API_KEY, or name a server with --base-url or OPENAI_BASE_URL.",
+            form_step="Choose another agent, or set OPENAI_API_KEY or OPENAI_BASE_URL and restart `quality serve`.",
         )
     key = key_from("OPENAI_API_KEY")
     if not (key.isascii() and key.isprintable()):
@@ -194,7 +195,7 @@ def _request_body(request: Request, delivery: SchemaDelivery) -> bytes:
 
 
 def _no_flex(model: str) -> Failure:
-    return Failure("setup", f"The endpoint has no flex tier for {model}. Use --no-flex, or choose another --model.")
+    return Failure("setup", f"The endpoint has no flex tier for {model}. Switch it off, or choose another model.")
 
 
 SPEC = AgentSpec(

@@ -46,8 +46,8 @@ _WORDS: dict[FailureKind, str] = {
     "server": r"high demand|overloaded|at capacity|disconnected|connection|socket|timed out|server.error",
 }
 _NEXT_STEPS: dict[FailureKind, str] = {
-    "setup": "Check --model, --thinking and --base-url, or run `quality doctor`.",
-    "quota": "Wait for the quota to return, or choose another --agent.",
+    "setup": "Check the model, the thinking level and the base URL, or run `quality doctor`.",
+    "quota": "Wait for the quota to return, or choose another agent.",
     "unreachable": "Check the network and the endpoint's address.",
 }
 

@@ -39,8 +39,9 @@ def connect(base_url: str | None) -> Agent:
     if base_url:
         raise QualityError(
             "local-has-no-endpoint",
-            "The local agent runs the model itself and takes no --base-url.",
-            "Leave it out, or use --agent api for a server such as Ollama.",
+            "The local agent runs the model itself and takes no base URL.",
+            "Leave out --base-url, or use --agent api for a server such as Ollama.",
+            form_step="Choose the api agent, or start `quality serve` again with no base URL.",
         )
     _runtime_version()  # raises if the extra is not installed
     model = _LocalModel()
@@ -64,6 +65,7 @@ def _runtime_version() -> str:
                 "agent-not-found",
                 f"There is no embedded model for {machine}: its runtime, mistralrs, is not built for it.",
                 "Serve a model with Ollama or llama.cpp, and use `--agent api --base-url URL --model NAME`.",
+                form_step="Serve a model with Ollama or llama.cpp, and run `quality serve --agent api --base-url URL`.",
             ) from error
         raise QualityError(
             "agent-not-found",
@@ -129,7 +131,7 @@ class _ModelProcess:
         cause = f"The local model's process ended with code {code}"
         if log_tail:
             cause += f" ({log_tail})"
-        return f"{cause}. If memory ran out, free some or choose a smaller --model."
+        return f"{cause}. If memory ran out, free some or choose a smaller model."
 
     async def stop(self) -> None:
         self._group.end()

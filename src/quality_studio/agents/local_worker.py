@@ -117,7 +117,7 @@ def main(model: str) -> None:
         send(_not_loaded(str(error)))
         return
     except (OSError, ValueError) as error:
-        step = "Choose a text model that mistralrs supports, or serve this one and use --agent api."
+        step = "Choose a text model that mistralrs supports, or serve this one and use the api agent."
         send(_not_loaded(f"Cannot load {model}: {one_line(str(error), 300).rstrip('.')}. {step}"))
         return
     send(WorkerEvent(loaded=True))

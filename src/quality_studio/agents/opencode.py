@@ -164,7 +164,10 @@ def _endpoint_provider(url: str, request: Request) -> dict[str, Any]:
 def _check_model_name(model: str) -> None:
     if "/" not in model:
         raise QualityError(
-            "bad-model", f"opencode needs a provider before {model}.", "Use provider/model, as `opencode models` lists."
+            "bad-model",
+            f"opencode needs a provider before {model}.",
+            "Use provider/model, as `opencode models` lists.",
+            field="model",
         )
 
 

@@ -75,7 +75,7 @@ class Program:
         async def ask(request: Request) -> Reply | Failure:
             for name in (request.model, request.thinking):
                 if name is not None and not _PLAIN_NAME.fullmatch(name):
-                    return Failure("setup", f"{name!r} is not a model or thinking level. Check --model and --thinking.")
+                    return Failure("setup", f"{name!r} is not a model or thinking level. Check both.")
             try:
                 with scratch_folder() as folder:
                     launch = await prepare(request, folder)

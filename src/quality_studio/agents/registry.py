@@ -31,6 +31,7 @@ class NoAgentError(QualityError):
             "no-agent",
             f"No agent was found: none of {', '.join(programs[:-1])} and {programs[-1]} is on PATH{variable_clauses}.",
             f"Install one, or review on this machine with `--agent {LOCAL}`.",
+            form_step=f"Install one, or choose the agent {LOCAL} to review on this machine.",
         )
 
 

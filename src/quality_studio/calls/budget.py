@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from quality_studio.calls.forecast import Amount, CallSize
 from quality_studio.catalog.routing import Route
 from quality_studio.formats.run import Cap
+from quality_studio.system.text import exact_money
 
 
 @dataclass(eq=False)
@@ -29,6 +30,7 @@ class Budget:
     def __init__(self, cap: Cap, spent: Amount) -> None:
         self.cap = cap
         self.spent = spent
+        self.reached = Cap()  # the limits that the last refused reservation would have passed
         self._reserved: dict[Account, Amount] = {}
 
     @property
@@ -44,15 +46,31 @@ class Budget:
         """Sets what is reserved for an account, unless that would not fit. Returns whether it did."""
         if self.limited and amount != Amount():  # work that is paid for goes on even when the cap is passed
             others = [reserved for other, reserved in self._reserved.items() if other is not account]
-            if not self._fits(total([self.spent, amount, *others])):
+            passed = self._limits_below(total([self.spent, amount, *others]))
+            if passed != Cap():
+                self.reached = passed
                 return False
         self._reserved[account] = amount
         return True
 
-    def _fits(self, amount: Amount) -> bool:
+    def _limits_below(self, amount: Amount) -> Cap:
+        max_tokens = None
+        max_cost = None
         if self.cap.max_tokens is not None and amount.tokens > self.cap.max_tokens:
-            return False
-        return self.cap.max_cost is None or amount.usd <= self.cap.max_cost
+            max_tokens = self.cap.max_tokens
+        if self.cap.max_cost is not None and amount.usd > self.cap.max_cost:
+            max_cost = self.cap.max_cost
+        return Cap(max_tokens=max_tokens, max_cost=max_cost)
+
+    def no_room_for(self, work: str) -> str:
+        """Returns the sentence that says which cap was reached."""
+        caps = []
+        if self.reached.max_tokens is not None:
+            caps.append(f"token cap of {self.reached.max_tokens:,}")
+        if self.reached.max_cost is not None:
+            caps.append(f"cost cap of {exact_money(self.reached.max_cost)}")
+        verb = "leave" if len(caps) > 1 else "leaves"
+        return f"The {' and the '.join(caps) or 'cap'} {verb} no room for {work}."
 
     def release(self, account: Account) -> None:
         self._reserved.pop(account, None)

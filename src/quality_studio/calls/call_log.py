@@ -12,7 +12,7 @@ from quality_studio.catalog.routing import Route
 from quality_studio.formats.hashes import digest
 from quality_studio.formats.layout import Unit
 from quality_studio.formats.ledger import LedgerLine
-from quality_studio.formats.run import Run, RunRoute
+from quality_studio.formats.run import CallWait, Run, RunActivity, RunRoute
 from quality_studio.formats.usage import Usage
 from quality_studio.formats.words import Kind
 
@@ -29,6 +29,7 @@ CREATE TABLE IF NOT EXISTS calls (
 CREATE INDEX IF NOT EXISTS calls_by_run ON calls (run);
 CREATE INDEX IF NOT EXISTS calls_by_request ON calls (request) WHERE request IS NOT NULL;
 CREATE INDEX IF NOT EXISTS calls_not_in_ledger ON calls (run) WHERE NOT in_ledger;
+CREATE TABLE IF NOT EXISTS waits (run TEXT PRIMARY KEY, wait BLOB);
 """
 
 
@@ -130,6 +131,26 @@ class CallLog:
         query = "SELECT total(charged_tokens), total(charged_usd) FROM calls WHERE run = ?"
         [(tokens, usd)] = self.database.rows(query, run_id)
         return Amount(int(tokens), usd)
+
+    def note_wait(self, run_id: str, wait: CallWait | None) -> None:
+        """Lets other processes see what the run waits for."""
+        row = (run_id, msgspec.json.encode(wait))
+        self.database.write(("INSERT OR REPLACE INTO waits VALUES (?, ?)", [row]))
+
+    @staticmethod
+    def without_waits(run_ids: Iterable[str]) -> Change:
+        return "DELETE FROM waits WHERE run = ?", [(run_id,) for run_id in run_ids]
+
+    def activity(self, run_id: str) -> RunActivity:
+        open_calls = self._lines("run = ? AND NOT in_ledger AND NOT ended", run_id)
+        wait = None
+        for row in self.database.column("SELECT wait FROM waits WHERE run = ?", run_id):
+            wait = msgspec.json.decode(row, type=CallWait | None)
+        return RunActivity(
+            calls_in_flight=len(open_calls),
+            oldest_call_at=min((line.timestamp for line in open_calls), default=None),
+            wait=wait,
+        )
 
     def totalled(self, run: Run) -> Run:
         """Returns the run with the sums of its calls. Those that a dead process left open count, with unknown usage."""

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Generic
@@ -99,7 +99,10 @@ class Caller:
             account.begun = True
             return paid
 
-        retries = Retries(account.route, self.pace, self._notices)
+        with closing(Retries(account.route, self.pace, self._notices)) as retries:
+            return await self._ask_until_answered(account, call, key, retries)
+
+    async def _ask_until_answered(self, account: Account, call: Call[T], key: str, retries: Retries) -> AnsweredCall[T]:
         while True:
             try:
                 result = await self._attempt(account, call, key)

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import NamedTuple
 
-from quality_studio.formats.run import RunState
+from quality_studio.formats.run import CallWait, Cap, RunState
 
 # Calls that start together end together, and then each waits for the bookkeeping of all the others, wave after wave.
 _START_GAP = 0.006
@@ -17,6 +17,7 @@ class Stop(NamedTuple):
 
     state: RunState
     reason: str
+    cap_reached: Cap | None = None
 
 
 class NotStarted(Exception):
@@ -37,6 +38,7 @@ class Pace:
         self.most = most
         self._limit = float(most)
         self.running = 0
+        self.waits: dict[object, CallWait] = {}  # by the call that is tried again
         self._wasted = 0
         self._hold: asyncio.TimerHandle | None = None
         self._lowered_at = 0.0
@@ -46,6 +48,10 @@ class Pace:
     @property
     def limit(self) -> int:
         return max(1, int(self._limit) - self._wasted)
+
+    @property
+    def longest_wait(self) -> CallWait | None:
+        return max(self.waits.values(), key=lambda wait: wait.until, default=None)
 
     def notify(self) -> None:
         """Wakes everything that waits in `until` or `next_change`."""

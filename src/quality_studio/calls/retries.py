@@ -2,6 +2,7 @@
 
 import math
 import random
+from datetime import UTC, datetime, timedelta
 from http import HTTPStatus
 from typing import NoReturn
 
@@ -11,6 +12,8 @@ from quality_studio.calls.call_errors import BadRequest, CallFailed, Rejected, S
 from quality_studio.calls.notices import Notices, clock_time
 from quality_studio.calls.pace import NotStarted, Pace
 from quality_studio.catalog.routing import Route
+from quality_studio.formats.record import timestamp
+from quality_studio.formats.run import CallWait
 from quality_studio.source.secrets import mask
 from quality_studio.system.text import one_line
 
@@ -45,6 +48,7 @@ class Retries:
 
         self.server_error = message if failure.kind == "server" else None
         if failure.retry_after:
+            self._note_wait(failure, failure.retry_after)
             if self._pace.hold(failure.retry_after):
                 wait = f"{math.ceil(failure.retry_after)} s, until {clock_time(failure.retry_after)}"
                 self._notices.tell(f"Waiting {wait}, as the provider asks. {message}")
@@ -53,7 +57,24 @@ class Retries:
             self._notices.tell_server_error(message)
         elif failure.kind == "rateLimit":
             self._notices.tell("The provider limits the rate of calls, so the run slows down.")
-        await self._pace.rest(min(2 ** (self._attempts - 1), _LONGEST_WAIT) * random.uniform(0.4, 0.8))
+        seconds = min(2 ** (self._attempts - 1), _LONGEST_WAIT) * random.uniform(0.4, 0.8)
+        self._note_wait(failure, seconds)
+        await self._pace.rest(seconds)
+
+    def _note_wait(self, failure: Failure, seconds: float) -> None:
+        assert failure.kind in ("rateLimit", "server", "unreachable")  # no other is tried again
+        self._pace.waits[self] = CallWait(
+            cause=failure.kind,
+            message=message_of(failure),
+            until=timestamp(datetime.now(UTC) + timedelta(seconds=seconds)),
+            is_asked_for=bool(failure.retry_after),
+            attempt=self._attempts + 1,
+            most_attempts=self._most_attempts(failure),
+        )
+
+    def close(self) -> None:
+        """Called when the call has ended, one way or another."""
+        self._pace.waits.pop(self, None)
 
     def _longest_wait(self) -> float:
         return _LONGEST_FLEX_WAIT if self._route.flex else _LONGEST_WAIT

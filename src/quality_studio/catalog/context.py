@@ -59,4 +59,6 @@ def _bad_folder(path: Path, reason: object) -> QualityError:
         "bad-model-folder",
         f"Cannot read {path}: {reason}.",
         "Give --model a hub name (owner/name) or a folder with config.json and safetensors weights.",
+        field="model",
+        form_step="Give a hub name (owner/name), or a folder with config.json and safetensors weights.",
     )

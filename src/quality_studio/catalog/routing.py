@@ -139,7 +139,13 @@ def _spelled_for_agent(model: str, known: Model | None) -> str:
 def _check_model(catalog: Catalog, rules: ModelRules, model: str, known: Model | None) -> None:
     if known and known.retired:
         others = ", ".join(_replacements(catalog, rules, known))
-        raise QualityError("model-retired", f"{model} is retired.", f"Use --model with one of: {others}.")
+        raise QualityError(
+            "model-retired",
+            f"{model} is retired.",
+            f"Use --model with one of: {others}.",
+            field="model",
+            form_step=f"Choose one of: {others}.",
+        )
 
 
 def _replacements(catalog: Catalog, rules: ModelRules, retired: Model) -> list[str]:
@@ -159,6 +165,9 @@ def _check_thinking(rules: ModelRules, model: str, thinking: str | None, known: 
     if not thinking or levels is None or thinking in levels:
         return
     next_step = "Leave the thinking level out."
+    form_step = None
     if levels:
         next_step = f"Use --thinking with one of: {', '.join(levels)}."
-    raise QualityError("thinking-unsupported", f"{model} has no thinking level {thinking!r}.", next_step)
+        form_step = f"Choose one of: {', '.join(levels)}."
+    cause = f"{model} has no thinking level {thinking!r}."
+    raise QualityError("thinking-unsupported", cause, next_step, field="thinking", form_step=form_step)

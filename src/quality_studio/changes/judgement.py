@@ -93,7 +93,7 @@ async def _run(
         await spending.agent.close()
     if caller.pace.stop:
         return caller.pace.stop.reason
-    return "The cap leaves no room for the calls that this change needs."
+    return caller.budget.no_room_for("the calls that this change needs")
 
 
 class _JudgementHandler(JobHandler):

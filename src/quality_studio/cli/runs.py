@@ -129,13 +129,24 @@ def pin(run: RunName = None, repo: p.Repo = None, json: p.Json = False) -> None:
 
 
 @app.command()
+def unpin(kind: p.OneKind = "code", repo: p.Repo = None, json: p.Json = False) -> None:
+    """Remove the baseline of a kind. Its run stays."""
+    from quality_studio.cli.output import present, say
+    from quality_studio.runs import comparison
+    from quality_studio.system.repository import repository_at
+
+    comparison.unpin(repository_at(repo), kind)
+    present(kind, lambda _: say(f"No {kind} run is pinned any more."), json=json, key="unpinned")
+
+
+@app.command()
 def compare(
     run: RunName = None,
     baseline: Annotated[str | None, Option(metavar="RUN", help="Default: the pinned run of the same kind.")] = None,
     repo: p.Repo = None,
     json: p.Json = False,
 ) -> None:
-    """Show grade moves, and new and resolved findings, against the baseline."""
+    """Show grade moves, and new and resolved findings, between a run and the baseline, from older to newer."""
     from quality_studio.cli.output import present
     from quality_studio.cli.views.runs import show_comparison
     from quality_studio.runs.comparison import compare_runs

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from msgspec import UNSET, UnsetType
+
 from quality_studio.formats.out_of_scope import OutOfScopeSummary
 from quality_studio.formats.record import Record, SparseRecord
 from quality_studio.formats.usage import Usage
@@ -27,6 +29,19 @@ class RunRoute(Record, frozen=True):
     reason: str
     levels: list[Level]
     operations: int
+
+
+class RunOptions(SparseRecord, frozen=True):
+    """What was asked of a run that bears on its cost, apart from its scope and its cap."""
+
+    agent: AgentName | None = None
+    model: str | None = None  # None leaves the choice to the routes
+    thinking: str | None = None
+    flex: bool = False
+    force: bool = False
+    upgrade: bool = False
+    full: bool = False
+    verify: bool = False
 
 
 class Cap(Record, frozen=True):
@@ -64,20 +79,42 @@ class Unlisted(SparseRecord, frozen=True):
     unsupported: int = 0
 
 
+class CallWait(Record, frozen=True, kw_only=True):
+    """A call has failed, and is tried again."""
+
+    cause: Literal["rateLimit", "server", "unreachable"]
+    message: str  # the provider's
+    until: str  # when the next attempt may start
+    is_asked_for: bool  # the provider named the time, so no other call starts before it either
+    attempt: int  # the number of the next one
+    most_attempts: int
+
+
+class RunActivity(Record, frozen=True, kw_only=True):
+    """What a running run is doing at this moment."""
+
+    calls_in_flight: int
+    oldest_call_at: str | None
+    wait: CallWait | None  # the one that ends last
+
+
 class Run(Record, frozen=True, kw_only=True):
     schema: str = SCHEMA
     schema_version: int = VERSION
     run_id: str
     state: RunState
     reason: str | None = None  # why it stopped short
+    activity: RunActivity | UnsetType = UNSET  # only while it is running
     created_at: str
     finished_at: str | None = None
     commit: str | None = None
     kind: Kind
     scope: RunScope
     out_of_scope: OutOfScopeSummary | None = None  # below its paths, when it began
+    options: RunOptions | None = None  # earlier releases did not record them
     routes: list[RunRoute]
     cap: Cap
+    cap_reached: Cap | None = None  # of a capped run: those of its limits that left no room
     estimate: Expected
     counts: Counts = Counts()
     unlisted: list[Unlisted] = []

@@ -32,7 +32,7 @@ def choose_agent(settings: Settings) -> AgentChoice:
         why = f"{name} was found first"
     notes = []
     if name and not settings.agent:
-        notes.append(f"No agent was named, and {why}. --agent chooses another.")
+        notes.append(f"No agent was named, and {why}. You can name another.")
     parallel_calls = settings.jobs
     if isinstance(agent, Agent) and agent.max_jobs:
         parallel_calls = min(parallel_calls, agent.max_jobs)

@@ -1,5 +1,6 @@
 """The pinned baseline, and how a run differs from it."""
 
+import posixpath
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -10,7 +11,7 @@ from quality_studio.findings.comparison import UnitFindings, compare_findings, w
 from quality_studio.findings.listed import ListedFinding
 from quality_studio.formats import layout
 from quality_studio.formats.layout import Unit
-from quality_studio.formats.record import Record, T, Unreadable, read_versioned
+from quality_studio.formats.record import Record, T, Unreadable, read_versioned, timestamp
 from quality_studio.formats.run import VERSION
 from quality_studio.formats.words import Kind, Level
 from quality_studio.runs.finding_words import run_with_words, with_words
@@ -39,10 +40,14 @@ class ScoreMove(Record, frozen=True):
 
 
 class Comparison(Record, frozen=True):
+    """Grades and findings go from the older of the two runs to the newer, so a fixed defect is never new."""
+
     baseline: str
+    baseline_ended_at: str
+    baseline_is_newer: bool
     run_id: str
     compared: int  # units that both runs have a grade for
-    only_in_baseline: int  # nothing is said about their findings
+    only_in_baseline: int
     only_in_run: int
     grades: list[ScoreMove]
     new: list[ListedFinding]
@@ -59,6 +64,20 @@ class Baseline(Record, frozen=True, kw_only=True):
     findings: dict[Unit, list[ListedFinding]]  # for every unit that had a grade
 
 
+class UnreadablePin(QualityError):
+    def __init__(self, kind: Kind, error: Unreadable) -> None:
+        self.is_replaceable = error.replaceable
+        advice = "Restore it from git"
+        if error.replaceable:
+            advice += ", pin a run in its place"
+        super().__init__(
+            "bad-snapshot",
+            f"{layout.baseline_path(kind)} {error}.",
+            f"{advice}, or run `quality runs unpin --kind {kind}`.",
+            form_step=f"{advice}, or unpin it.",
+        )
+
+
 def _read_pin(repository: Repository, kind: Kind, read: Callable[[str], T]) -> T | None:
     file = layout.baseline_path(kind)
     data = repository.read_input(file, MAX_BYTES)
@@ -67,7 +86,7 @@ def _read_pin(repository: Repository, kind: Kind, read: Callable[[str], T]) -> T
     try:
         return read(decode(data))
     except Unreadable as error:
-        raise QualityError("bad-snapshot", f"{file} {error}.", "Remove it and pin a run again.") from None
+        raise UnreadablePin(kind, error) from None
 
 
 def _start_of_pin(text: str) -> _Pin:
@@ -110,7 +129,7 @@ def load_baseline(repository: Repository, kind: Kind) -> Baseline | None:
         raise QualityError("no-baseline", f"The pinned run is a {run.kind} run.", "Pin another.")
     return Baseline(
         run_id=run.run_id,
-        ended_at=run.finished_at or run.created_at,
+        ended_at=_ended_at(run),
         commit=run.commit,
         findings={unit: outcome.findings for unit, outcome in run.graded.items()},
     )
@@ -123,10 +142,23 @@ def pin(repository: Repository, name: str | None) -> Snapshot:
         raise QualityError(
             "run-active", f"{run.run_id} is {run.state} and has no snapshot.", "Pin a run that has ended."
         )
-    baseline_of(repository, run.kind)  # one from a newer version is not overwritten
+    try:
+        baseline_of(repository, run.kind)
+    except UnreadablePin as error:
+        if not error.is_replaceable:  # a newer version wrote it
+            raise
     whole = _whole(repository, run)
     repository.write(layout.baseline_path(run.kind), encode_snapshot(portable(repository, whole)))
     return whole
+
+
+def unpin(repository: Repository, kind: Kind) -> None:
+    """Removes the baseline of a kind, also one that cannot be read."""
+    file = layout.baseline_path(kind)
+    repository.refuse_links(file)
+    if posixpath.basename(file) not in repository.names_in(posixpath.dirname(file)):
+        raise QualityError("no-baseline", f"No {kind} run is pinned.", "There is nothing to unpin.")
+    repository.remove(file)
 
 
 def compare_runs(repository: Repository, name: str | None, baseline_name: str | None = None) -> Comparison:
@@ -144,9 +176,23 @@ def compare_runs(repository: Repository, name: str | None, baseline_name: str | 
         )
     run = with_fresh_units(repository, run)
     result = compare(baseline, run)
+    older, newer = _in_order(baseline, run)
     return replace(
-        result, new=with_words(repository, run, result.new), resolved=with_words(repository, baseline, result.resolved)
+        result, new=with_words(repository, newer, result.new), resolved=with_words(repository, older, result.resolved)
     )
+
+
+def _ended_at(run: Snapshot) -> str:
+    if run.state == "running":
+        return timestamp()
+    return run.finished_at or run.created_at
+
+
+def _in_order(baseline: Snapshot, run: Snapshot) -> tuple[Snapshot, Snapshot]:
+    """Returns the run that ended first, and the other."""
+    if _ended_at(baseline) > _ended_at(run):
+        return run, baseline
+    return baseline, run
 
 
 def _is_pinned(repository: Repository, run_id: str, kind: Kind) -> bool:
@@ -156,9 +202,10 @@ def _is_pinned(repository: Repository, run_id: str, kind: Kind) -> bool:
 
 
 def compare(baseline: Snapshot, run: Snapshot) -> Comparison:
-    """Compares the units that have a grade. Nothing is resolved in a unit that the run has none for."""
-    before = baseline.graded
-    after = run.graded
+    """Compares the units that have a grade. Nothing is resolved in a unit that the newer run has none for."""
+    older, newer = _in_order(baseline, run)
+    before = older.graded
+    after = newer.graded
     units = []
     grades = []
     compared = 0
@@ -181,10 +228,12 @@ def compare(baseline: Snapshot, run: Snapshot) -> Comparison:
     changes = compare_findings(units)
     return Comparison(
         baseline=baseline.run_id,
+        baseline_ended_at=_ended_at(baseline),
+        baseline_is_newer=older is not baseline,
         run_id=run.run_id,
         compared=compared,
-        only_in_baseline=len(before) - compared,
-        only_in_run=len(after) - compared,
+        only_in_baseline=len(baseline.graded) - compared,
+        only_in_run=len(run.graded) - compared,
         grades=grades,
         new=[finding for finding in _once_each(with_fate(changes, "new")) if finding.counts],
         resolved=_once_each(with_fate(changes, "resolved")),

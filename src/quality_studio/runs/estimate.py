@@ -112,7 +112,11 @@ def estimate_calls(
         models = ", ".join(sorted({route.model for route in routes}))
         cause = f"No price is known for {models}, so a cost cap cannot hold."
         raise QualityError(
-            "no-price", cause, "Use --max-tokens, or state a price in your settings: see docs/models.md."
+            "no-price",
+            cause,
+            "Use --max-tokens, or state a price in your settings: see docs/models.md.",
+            field="maxCost",
+            form_step="Use a token cap instead, or state a price in your settings: see docs/models.md.",
         )
     return CallEstimate(
         operations=len(costs),

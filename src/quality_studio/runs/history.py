@@ -9,7 +9,7 @@ from quality_studio.calls.call_log import PaidAnswer
 from quality_studio.errors import QualityError
 from quality_studio.formats import layout
 from quality_studio.formats.record import Unreadable, read_versioned, timestamp
-from quality_studio.formats.run import VERSION, Run, RunState
+from quality_studio.formats.run import VERSION, Cap, Run, RunState
 from quality_studio.formats.words import Kind
 from quality_studio.runs.journal import Journal, NotInJournal
 from quality_studio.runs.snapshot import Snapshot, UnitOutcome
@@ -35,12 +35,21 @@ def _from_journal(journal: Journal, run: Run) -> Snapshot:
     return Snapshot(**asdict(run), units=units)
 
 
-def end_run(repository: Repository, journal: Journal, run_id: str, state: RunState, reason: str | None) -> Snapshot:
+def end_run(
+    repository: Repository,
+    journal: Journal,
+    run_id: str,
+    state: RunState,
+    reason: str | None,
+    cap_reached: Cap | None = None,
+) -> Snapshot:
     """Ends a run whose lock the caller holds. The snapshot is written first, so that no run has ended without one.
 
     A run that had nothing to do gets none, unless it has to replace that of its pause.
     """
-    run = replace(journal.run(run_id, own=True), state=state, reason=reason, finished_at=timestamp())
+    run = replace(
+        journal.run(run_id, own=True), state=state, reason=reason, cap_reached=cap_reached, finished_at=timestamp()
+    )
     options = journal.options(run_id)
     snapshot = _from_journal(journal, journal.totalled(run))
     path = snapshot_path(run_id)

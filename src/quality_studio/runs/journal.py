@@ -30,6 +30,7 @@ from quality_studio.system.repository import Repository
 # What is asked of a run. "accepted" is a pause that the run is ending for, so that it cannot be lifted any more.
 Control = Literal["pause", "accepted", "cancel"]
 ENDED = ("done", "cancelled")  # the states from which a run never goes on
+_INTERRUPTED = "Its process died: it was killed, or the machine was shut down."
 
 _TABLES = """
 CREATE TABLE IF NOT EXISTS runs (id TEXT PRIMARY KEY, run BLOB, options BLOB, control TEXT);
@@ -97,7 +98,7 @@ class Journal:
             self._store_outcomes(run.run_id, run.kind, outcomes),
         )
 
-    def forget(self, run_ids: Iterable[str]) -> None:
+    def forget(self, run_ids: Collection[str]) -> None:
         """Removes these runs. Answers that no review was made from stay, since they are paid for."""
         rows = [(run_id,) for run_id in run_ids]
         self.database.write(
@@ -105,6 +106,7 @@ class Journal:
             ("DELETE FROM units WHERE run = ?", rows),
             ("DELETE FROM planned_files WHERE run = ?", rows),
             ("DELETE FROM calls WHERE run = ? AND request IS NULL", rows),
+            self.calls.without_waits(run_ids),
         )
 
     def ended(self) -> list[str]:
@@ -141,7 +143,7 @@ class Journal:
         if run.state == "running" and not own and not self.is_alive(run_id):
             run = self._stored(run_id)  # it may have ended meanwhile
             if run.state == "running":
-                run = replace(run, state="interrupted")
+                run = replace(run, state="interrupted", reason=_INTERRUPTED)
         if run.state not in ("running", *ENDED) and not own and self.control(run_id) == "cancel":
             run = replace(run, state="cancelled", reason="It was cancelled.")  # whoever asked could not see it through
         run = self.totalled(run)
@@ -164,7 +166,8 @@ class Journal:
             unsupported=units["unsupported"],
             carried=units["carried"],
         )
-        return self.calls.totalled(replace(run, counts=counts))
+        activity = self.calls.activity(run.run_id) if run.state == "running" else msgspec.UNSET
+        return self.calls.totalled(replace(run, counts=counts, activity=activity))
 
     def control(self, run_id: str) -> Control | None:
         """Returns what `steer` last asked of the run."""
@@ -202,6 +205,7 @@ class Journal:
         return self.database.write(
             ("UPDATE runs SET run = ?, options = ?, control = NULL WHERE id = ?", [row]),
             ("UPDATE units SET claimed = 0 WHERE run = ? AND claimed", [(run.run_id,)]),
+            self.calls.without_waits([run.run_id]),
             unless=is_overtaken,
         )
 

@@ -6,8 +6,10 @@ from typing import Any
 
 import msgspec
 
+from quality_studio.calls.forecast import shown_model
 from quality_studio.errors import QualityError
 from quality_studio.formats.record import Record
+from quality_studio.formats.run import RunOptions
 from quality_studio.formats.words import Kind, Level
 from quality_studio.system.checkout import Checkout
 from quality_studio.system.repository import Repository, locate
@@ -35,6 +37,20 @@ class Options(Record, frozen=True, kw_only=True):
     settings: Settings = Settings()
     standing: StandingSettings | None = None
     checkout: Checkout | None = None  # on which it was planned
+
+    def recorded(self) -> RunOptions:
+        """Returns the part that a snapshot holds. It names no endpoint and no folder of this machine."""
+        settings = self.settings
+        return RunOptions(
+            agent=settings.agent,
+            model=shown_model(settings.model) if settings.model else None,
+            thinking=settings.thinking,
+            flex=settings.flex,
+            force=self.force,
+            upgrade=self.upgrade,
+            full=self.full,
+            verify=self.verify,
+        )
 
 
 def read_options(

@@ -36,6 +36,14 @@ from quality_studio.system.checkout import Checkout, CheckoutWatch, pinned
 from quality_studio.system.repository import Repository
 from quality_studio.system.text import count
 
+_NOTED_ON_RESUME = {
+    "agent": "agent",
+    "base_url": "base URL",
+    "broker": "broker",
+    "model": "model",
+    "thinking": "thinking level",
+}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Proposal:
@@ -151,9 +159,9 @@ def _notes_on_resume(stored: Options, options: Options, now: Checkout) -> list[s
             f"here now. {now.way_back_to(planned)} to finish what was planned."
         )
     changed = []
-    for name in ("agent", "base_url", "broker", "model", "thinking"):
+    for name, words in _NOTED_ON_RESUME.items():
         if getattr(options.settings, name) != getattr(stored.settings, name):
-            changed.append("--" + name.replace("_", "-"))
+            changed.append(words)
     if changed:
         notes.append(f"Changed since the run stopped: {', '.join(changed)}.")
     return notes

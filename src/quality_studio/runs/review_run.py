@@ -70,7 +70,14 @@ def _open_run(proposal: Proposal) -> Run:
     if proposal.resumes:
         routes = _all_routes(estimate.routes, proposal.resumes.routes)
         return replace(
-            proposal.resumes, state="running", reason=None, finished_at=None, cap=estimate.cap, routes=routes
+            proposal.resumes,
+            state="running",
+            reason=None,
+            cap_reached=None,
+            finished_at=None,
+            cap=estimate.cap,
+            routes=routes,
+            options=options.recorded(),
         )
     now = datetime.now(UTC)
     left_alone = Counter(unit.level for unit in proposal.planned.plan.left_alone)
@@ -82,6 +89,7 @@ def _open_run(proposal: Proposal) -> Run:
         kind=options.kind,
         scope=RunScope(list(options.paths), list(options.levels), options.since),
         out_of_scope=summarize_out_of_scope(proposal.planned.state.tree.with_absent, options.paths),
+        options=options.recorded(),
         routes=estimate.routes,
         cap=estimate.cap,
         estimate=estimate.expected,
@@ -167,7 +175,7 @@ def _end(proposal: Proposal, journal: Journal, run: Run, stop: Stop | None) -> S
 
     journal.save(run, _options_to_store(proposal))  # the user may have started a new branch meanwhile
     if stop:
-        return end_run(repository, journal, run.run_id, stop.state, stop.reason)
+        return end_run(repository, journal, run.run_id, stop.state, stop.reason, stop.cap_reached)
     counts = journal.run(run.run_id, own=True).counts
     if counts.failed:
         return end_run(repository, journal, run.run_id, "failed", f"{counts.failed:,} of its units failed.")

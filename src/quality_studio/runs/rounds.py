@@ -114,7 +114,7 @@ async def make_calls(
     if pace.stop and (left_undone or pace.stop.state == "failed"):
         return pace.stop
     if left_undone:
-        return Stop("capped", "The cap leaves no room for another call.")
+        return Stop("capped", caller.budget.no_room_for("another call"), caller.budget.reached)
     return None
 
 
@@ -196,9 +196,13 @@ def _plan_again(planned: PlannedReview, journal: Journal, run: Run, begun_at: st
 
 async def _watch(pace: SteeredPace, journal: Journal, run_id: str, observer: Observer | None) -> None:
     """Follows what other processes ask of the run while its calls are in flight, and reports its progress."""
+    noted_wait = None
     try:
         for tick in count():
             pace.obey()
+            if pace.longest_wait != noted_wait:
+                noted_wait = pace.longest_wait
+                journal.calls.note_wait(run_id, noted_wait)
             if observer and tick % 3 == 0:
                 observer.progress(journal.run(run_id, own=True), journal.outcomes(run_id, "running"))
             await asyncio.sleep(_TICK)

@@ -28,7 +28,11 @@ class ModelRouter:
         self._schema_copies: dict[str, int] = {}  # by model
         if settings.flex and not self._agent.has_flex:
             raise QualityError(
-                "flex-unsupported", f"The {agent} agent has no flex tier.", "Use --agent api, or --no-flex."
+                "flex-unsupported",
+                f"The {agent} agent has no flex tier.",
+                "Use --agent api, or --no-flex.",
+                field="agent",
+                form_step="Choose the api agent, or switch the flex tier off.",
             )
 
     def route(self, level: Level, *, has_boundaries: bool = False) -> Route:

@@ -212,7 +212,8 @@ class Runner:
             return
         is_capped = self.left_undone and self._caller.budget.limited
         if is_capped and (isinstance(last, ServerFailed) or not self._streak.has_ever_succeeded):
-            self._pace.halt("failed", f"The last call failed, and the cap leaves no room for more. {_describe(last)}")
+            no_room = self._caller.budget.no_room_for("more")
+            self._pace.halt("failed", f"The last call failed. {no_room} {_describe(last)}")
 
     def _has_worked_before(self, handler: JobHandler) -> bool:
         forecast = self._caller.forecast

@@ -43,6 +43,10 @@ def record_check(repository: Repository, check: StartedCheck) -> None:
     _record_file(repository).save({"last": check})
 
 
+def last_check(repository: Repository) -> StartedCheck | None:
+    return _record_file(repository).load().get("last")
+
+
 def _record_file(repository: Repository) -> CacheFile[StartedCheck]:
     return CacheFile(repository, "studio-check", StartedCheck)
 
@@ -52,9 +56,7 @@ def check_activity(repository: Repository) -> CheckActivity:
     with FileLock(repository.cache / "check-look.lock"):
         running = _is_held(process_lock(repository))
         running_elsewhere = not running and _is_held(check_lock(repository))
-    return CheckActivity(
-        running=running, running_elsewhere=running_elsewhere, last=_record_file(repository).load().get("last")
-    )
+    return CheckActivity(running=running, running_elsewhere=running_elsewhere, last=last_check(repository))
 
 
 def _is_held(lock: FileLock) -> bool:

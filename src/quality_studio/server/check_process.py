@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from filelock import Timeout
+from msgspec import field
 from msgspec.structs import replace
 
 from quality_studio.changes.check.calling import check_lock
@@ -21,7 +22,7 @@ from quality_studio.formats.words import Kind, Severity
 from quality_studio.runs.signals import end_like_ctrl_c
 from quality_studio.runs.snapshot import UnitOutcome
 from quality_studio.server import child_process
-from quality_studio.server.check_activity import StartedCheck, process_lock, record_check
+from quality_studio.server.check_activity import StartedCheck, last_check, process_lock, record_check
 from quality_studio.server.launch import Printable, Quote, ResumeRequest, flags_for
 from quality_studio.system.repository import Repository
 from quality_studio.system.text import printable
@@ -49,6 +50,7 @@ class _CheckOrder(Record, frozen=True):
     start: bool  # False asks only for a preview
     flags: dict[str, Any]
     request: StudioCheckRequest
+    asked_at: str = field(default_factory=timestamp)
 
 
 def preview_check(repository: Repository, flags: Mapping[str, Any], request: StudioCheckRequest) -> CheckPreview:
@@ -77,7 +79,7 @@ def _preview(order: _CheckOrder) -> CheckPreview:
     proposal = _propose(order)
     obstacle = None
     if proposal.spends and isinstance(proposal.choice.agent, QualityError):
-        obstacle = str(proposal.choice.agent)
+        obstacle = proposal.choice.agent.form_message
     quote = Quote(
         estimate=proposal.estimate,
         packaging=[],  # a check writes no file
@@ -109,7 +111,7 @@ class _RecordedCheck:
                 result = run_check(self._proposal, CheckGate(), self._count)
                 self._record(ended_at=timestamp(), spent=result.spent, problem=self._why_undone(result))
             except QualityError as error:
-                self._record(ended_at=timestamp(), problem=str(error))
+                self._record(ended_at=timestamp(), problem=error.form_message)
             except OSError as error:
                 self._record(ended_at=timestamp(), problem=str(system_error(error)))
             except KeyboardInterrupt:  # before or after the calls
@@ -139,6 +141,10 @@ def _start(order: _CheckOrder) -> None:
     except Timeout:
         raise QualityError("run-active", "Another check of this working tree is under way.", "Wait for it.") from None
     with held:
+        last = last_check(repository)
+        if last and (last.ended_at or "") >= order.asked_at:  # as when a request is sent twice
+            cause = "Another check of this working tree was under way, and has just ended."
+            raise QualityError("run-active", cause, "Look at its result first.")
         proposal = _propose(order)
         if proposal.spends and isinstance(proposal.choice.agent, QualityError):
             raise proposal.choice.agent

@@ -13,7 +13,7 @@ import msgspec
 
 from quality_studio.errors import QualityError
 from quality_studio.formats.record import Record, T
-from quality_studio.system.problem import Problem, problem_of
+from quality_studio.system.problem import Problem, api_problem_of
 from quality_studio.system.repository import Repository
 
 # Windows ignores `start_new_session`, and only Windows has these flags.
@@ -39,10 +39,12 @@ def run_module(repository: Repository, module: str, request: object, result_type
         line = child.stdout.readline()
     threading.Thread(target=child.wait, daemon=True).start()
     if not line:
-        raise QualityError("system", "A child process of the server ended without a result.", f"See {log}.")
+        cause = "A child process of the server ended without a result."
+        raise QualityError("system", cause, f"Try again. If that fails too, see {log}.")
     result = msgspec.json.decode(line, type=_ChildResult)
     if result.error:
-        raise QualityError(result.error.code, result.error.cause, result.error.next_step)
+        problem = result.error
+        raise QualityError(problem.code, problem.cause, problem.next_step, field=problem.field)
     return msgspec.json.decode(result.value, type=result_type)
 
 
@@ -68,7 +70,7 @@ def read_request(request_type: type[T]) -> T:
 def send_result(value: object) -> None:
     """In the child: sends a value to the server, or a `QualityError` for the server to raise."""
     if isinstance(value, QualityError):
-        line = msgspec.json.encode({"error": problem_of(value)})
+        line = msgspec.json.encode({"error": api_problem_of(value)})
     else:
         line = msgspec.json.encode({"value": value})
     with suppress(OSError):  # the server may be gone

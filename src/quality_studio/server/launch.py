@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta
+from msgspec import Meta, field
 from msgspec.structs import asdict
 
-from quality_studio.formats.record import Record
-from quality_studio.formats.run import Run
+from quality_studio.agents.registry import LOCAL
+from quality_studio.formats.record import Record, timestamp
+from quality_studio.formats.run import Run, RunOptions
 from quality_studio.formats.words import AgentName, Kind, Level
 from quality_studio.runs.estimate import Estimate
 from quality_studio.server import child_process
@@ -42,6 +43,7 @@ class RunRequest(ResumeRequest, frozen=True, forbid_unknown_fields=True):
     upgrade: bool = False
     full: bool = False
     verify: bool = False
+    flex: bool | None = None
 
 
 class Quote(Record, frozen=True):
@@ -64,6 +66,7 @@ class RunOrder(Record, frozen=True):
     request: RunRequest
     resume: str | None = None  # the id of the run to go on with
     unchanged: bool = False  # it goes on with its stored options, whatever the settings are by now
+    asked_at: str = field(default_factory=timestamp)
 
 
 def flags_for(request: ResumeRequest, server_flags: Mapping[str, Any]) -> dict[str, Any]:
@@ -79,6 +82,41 @@ def flags_for(request: ResumeRequest, server_flags: Mapping[str, Any]) -> dict[s
         flags["model"] = request.model
         flags["thinking"] = request.thinking
     return flags
+
+
+def request_to_repeat(run: Run) -> RunRequest:
+    """Returns the request for a new run like this one.
+
+    Where one model did all the work, that is named, so that a change of the settings does not choose a dearer one.
+    """
+    options = run.options or RunOptions()
+    agent = options.agent
+    model = options.model
+    thinking = options.thinking
+    if run.routes:
+        agent = agent or run.routes[0].agent
+    if len({route.model for route in run.routes}) == 1:
+        model = model or run.routes[0].model
+    if len({(route.model, route.thinking) for route in run.routes}) == 1:
+        thinking = thinking or run.routes[0].thinking
+    if agent == LOCAL and model and "/" not in model:
+        model = None  # a folder is recorded by its last part, and only the settings can name it
+    return RunRequest(
+        paths=tuple(run.scope.paths),
+        kind=run.kind,
+        level=run.scope.levels[0] if len(run.scope.levels) == 1 else "all",
+        since=run.scope.since,
+        agent=agent,
+        model=model,
+        thinking=thinking,
+        max_tokens=run.cap.max_tokens,
+        max_cost=run.cap.max_cost,
+        force=options.force,
+        upgrade=options.upgrade,
+        full=options.full,
+        verify=options.verify,
+        flex=options.flex if run.options else None,
+    )
 
 
 def quote(repository: Repository, flags: Mapping[str, Any], request: RunRequest, resume: str | None = None) -> Quote:

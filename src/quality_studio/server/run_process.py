@@ -1,6 +1,7 @@
 """The child process that computes one estimate, or carries out one run, for the server."""
 
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,8 @@ from quality_studio.runs.snapshot import UnitOutcome
 from quality_studio.runs.steering import options_to_resume, to_resume
 from quality_studio.server import child_process
 from quality_studio.server.launch import Quote, RunOrder, flags_for
+from quality_studio.server.repeated_start import refuse_repeat, start_lock
+from quality_studio.system import git
 from quality_studio.system.repository import Repository
 
 
@@ -23,11 +26,13 @@ class _ResultSender:
     """Sends the server one result: the first. For a run, that is its first report of progress."""
 
     def __init__(self) -> None:
+        self.until_sent = ExitStack()  # what is held for as long as the server waits
         self._has_sent = False
 
     def send(self, result: Run | Quote | QualityError) -> None:
         if not self._has_sent:
             self._has_sent = True
+            self.until_sent.close()
             child_process.send_result(result)
 
     def progress(self, run: Run, running: list[UnitOutcome]) -> None:
@@ -43,13 +48,25 @@ def _flags_of(order: RunOrder) -> dict[str, Any]:
     return flags
 
 
-def _propose_new_run(order: RunOrder) -> Proposal:
+def _propose_new_run(order: RunOrder, sender: _ResultSender) -> Proposal:
     root = Path(order.root)
     paths = [root / path for path in order.request.paths]
     repository, options, notes = read_run_options(paths or [root], _flags_of(order), order.flags)
-    if order.start:
-        return propose_to_run(repository, options, notes)
-    return with_packaging(propose(repository, options, notes))
+    if options.since:
+        _check_since(repository, options.since)
+    if not order.start:
+        return with_packaging(propose(repository, options, notes))
+    sender.until_sent.enter_context(start_lock(repository, options.kind))
+    refuse_repeat(repository, options, order.asked_at)
+    return propose_to_run(repository, options, notes)
+
+
+def _check_since(repository: Repository, since: str) -> None:
+    try:
+        git.require_commit(repository.root, since)
+    except QualityError as error:
+        error.field = "since"
+        raise
 
 
 def _propose_rest_of_run(order: RunOrder, run_id: str) -> Proposal | Run:
@@ -71,7 +88,7 @@ def _quote(proposal: Proposal) -> Quote:
     if proposal.spends:
         exceeds_cap = proposal.estimate.exceeds_cap(proposal.resumes)
         if isinstance(proposal.agent, QualityError):
-            obstacle = str(proposal.agent)
+            obstacle = proposal.agent.form_message
     plan = proposal.planned.plan
     return Quote(
         estimate=proposal.estimate,
@@ -84,7 +101,7 @@ def _quote(proposal: Proposal) -> Quote:
 
 
 def _carry_out(order: RunOrder, sender: _ResultSender) -> None:
-    proposal = _propose_rest_of_run(order, order.resume) if order.resume else _propose_new_run(order)
+    proposal = _propose_rest_of_run(order, order.resume) if order.resume else _propose_new_run(order, sender)
     if isinstance(proposal, Run):
         sender.send(proposal)
     elif order.start:

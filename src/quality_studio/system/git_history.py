@@ -127,10 +127,16 @@ def default_branch(root: Path, advice: str = "Name the base with --base, or pass
     if len(branches) == 1 and current_branch(root) and not remotes:
         [only_branch] = branches
         return only_branch
+    fetch = ""
     if remotes:
         fetch = git.fetch_advice(root) or f"If it was not fetched, run `git fetch {git.FETCH_BRANCHES}`."
-        advice += f" {fetch}"
-    raise QualityError("no-default-branch", f"There is no {remote}/HEAD, main or master to compare with.", advice)
+    raise QualityError(
+        "no-default-branch",
+        f"There is no {remote}/HEAD, main or master to compare with.",
+        f"{advice} {fetch}".strip(),
+        field="base",
+        form_step=f"Name the base. {fetch}".strip(),
+    )
 
 
 def _branches(root: Path) -> dict[str, str]:

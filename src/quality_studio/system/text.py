@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from decimal import Decimal
 
 import webencodings
 
@@ -76,3 +77,10 @@ def money(usd: float | None, unpriced: int = 0) -> str:
     if unpriced:
         return f"at least {amount}"
     return amount
+
+
+def exact_money(usd: float) -> str:
+    """Formats dollars that the user has named, such as a cap, with every digit."""
+    if usd == round(usd, 2):
+        return f"${usd:,.2f}"
+    return f"${Decimal(repr(usd)):,f}"

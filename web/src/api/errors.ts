@@ -6,13 +6,15 @@ export class ApiError extends Error {
     readonly code: string,
     cause: string,
     readonly nextStep: string,
+    /** The field of the request that has to change. */
+    readonly field?: string,
   ) {
     super(cause);
   }
 }
 
 interface ErrorBody {
-  error?: { code: string; cause: string; nextStep: string };
+  error?: { code: string; cause: string; nextStep: string; field?: string };
 }
 
 export async function errorOf(response: Response): Promise<ApiError> {
@@ -21,7 +23,7 @@ export async function errorOf(response: Response): Promise<ApiError> {
     return new ApiError("unauthorized", "This browser is not signed in.", nextStep);
   }
   const body = (await response.json().catch(() => null)) as ErrorBody | null;
-  if (body?.error) return new ApiError(body.error.code, body.error.cause, body.error.nextStep);
+  if (body?.error) return new ApiError(body.error.code, body.error.cause, body.error.nextStep, body.error.field);
   const cause = `The server answered with status ${response.status}.`;
   return new ApiError("unexpected-answer", cause, "Look at the terminal in which `quality serve` runs.");
 }

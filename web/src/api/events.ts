@@ -13,6 +13,11 @@ export function useLiveRun(): Schemas["Run"] | undefined {
   return runs?.find(({ state }) => state === "running");
 }
 
+/** Whether a run has no call in flight, because it waits to try one again. */
+export function isWaiting({ state, activity }: Schemas["Run"]): boolean {
+  return state === "running" && Boolean(activity?.wait) && !activity?.callsInFlight;
+}
+
 /** Follows the server's events while the page is in sight: a browser allows six connections for all of its tabs. */
 export function followEvents() {
   let source: EventSource | undefined;

@@ -454,6 +454,8 @@ export interface paths {
         /**
          * Start
          * @description Starts a run. The request is consent to what /api/estimate answers for the same body.
+         *
+         *     It is refused while a run with the same options is under way.
          */
         post: operations["ApiRunsStart"];
         delete?: never;
@@ -565,6 +567,23 @@ export interface paths {
         /** Pin */
         post: operations["ApiRunsRunIdPinPin"];
         delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/baselines/{kind}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Unpin */
+        delete: operations["ApiBaselinesKindUnpin"];
         options?: never;
         head?: never;
         patch?: never;
@@ -1116,6 +1135,16 @@ export interface components {
             changed: components["schemas"]["ChangedBoundary"][];
             removed: components["schemas"]["Boundary"][];
         };
+        /** CallWait */
+        CallWait: {
+            /** @enum {string} */
+            cause: "rateLimit" | "server" | "unreachable";
+            message: string;
+            until: string;
+            isAskedFor: boolean;
+            attempt: number;
+            mostAttempts: number;
+        };
         /** Cap */
         Cap: {
             maxTokens?: number | null;
@@ -1385,6 +1414,11 @@ export interface components {
             cost: number | null;
             seconds: number | null;
             samples: number;
+        };
+        /** FailureCause */
+        FailureCause: {
+            reason: string;
+            units: number;
         };
         /** FindingDetail */
         FindingDetail: {
@@ -1834,6 +1868,7 @@ export interface components {
             code: string;
             cause: string;
             nextStep: string;
+            field?: string | null;
         };
         /** Quota */
         Quota: {
@@ -1965,6 +2000,7 @@ export interface components {
             /** @enum {string} */
             state: "running" | "paused" | "interrupted" | "done" | "failed" | "cancelled" | "capped";
             reason?: string | null;
+            activity?: components["schemas"]["RunActivity"];
             createdAt: string;
             finishedAt?: string | null;
             commit?: string | null;
@@ -1972,8 +2008,10 @@ export interface components {
             kind: "code" | "security" | "performance";
             scope: components["schemas"]["RunScope"];
             outOfScope?: components["schemas"]["OutOfScopeSummary"] | null;
+            options?: components["schemas"]["RunOptions"] | null;
             routes: components["schemas"]["RunRoute"][];
             cap: components["schemas"]["Cap"];
+            capReached?: components["schemas"]["Cap"] | null;
             estimate: components["schemas"]["Expected"];
             counts?: components["schemas"]["Counts"];
             unlisted?: components["schemas"]["Unlisted"][];
@@ -1987,12 +2025,38 @@ export interface components {
             /** @default 0 */
             operationsWithoutPrice?: number;
         };
+        /** RunActivity */
+        RunActivity: {
+            callsInFlight: number;
+            oldestCallAt: string | null;
+            wait: components["schemas"]["CallWait"] | null;
+        };
         /** RunList */
         RunList: {
             runs: components["schemas"]["Run"][];
             baselines: {
                 [key: string]: string;
             };
+            unreadableBaselines: {
+                [key: string]: components["schemas"]["Problem"];
+            };
+        };
+        /** RunOptions */
+        RunOptions: {
+            /** @enum {null|string} */
+            agent?: "codex" | "claude" | "gemini" | "opencode" | "api" | "local" | null;
+            model?: string | null;
+            thinking?: string | null;
+            /** @default false */
+            flex?: boolean;
+            /** @default false */
+            force?: boolean;
+            /** @default false */
+            upgrade?: boolean;
+            /** @default false */
+            full?: boolean;
+            /** @default false */
+            verify?: boolean;
         };
         /** RunRequest */
         RunRequest: {
@@ -2022,6 +2086,7 @@ export interface components {
             full?: boolean;
             /** @default false */
             verify?: boolean;
+            flex?: boolean | null;
         };
         /** RunRoute */
         RunRoute: {
@@ -2046,6 +2111,9 @@ export interface components {
             run: components["schemas"]["Run"];
             pausing: boolean;
             inJournal: boolean;
+            callTimeout: number | null;
+            causes: components["schemas"]["FailureCause"][];
+            again: components["schemas"]["RunRequest"];
             total: number;
             offset: number;
             units: components["schemas"]["ShownOutcome"][];
@@ -2274,6 +2342,8 @@ export interface components {
         /** ShownComparison */
         ShownComparison: {
             baseline: string;
+            baselineEndedAt: string;
+            baselineIsNewer: boolean;
             runId: string;
             compared: number;
             onlyInBaseline: number;
@@ -3819,6 +3889,41 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["Run"];
                 };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        status_code: number;
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                    };
+                };
+            };
+        };
+    };
+    ApiBaselinesKindUnpin: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                kind: "code" | "security" | "performance";
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, nothing follows */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description Bad request syntax or unsupported method */
             400: {

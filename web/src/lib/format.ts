@@ -25,14 +25,20 @@ export const formatCompact = numbers({ notation: "compact", maximumSignificantDi
 export const formatDelta = numbers({ signDisplay: "exceptZero", maximumFractionDigits: 1 });
 export const formatDate = times({ dateStyle: "medium" });
 export const formatTime = times({ dateStyle: "medium", timeStyle: "short", hourCycle: "h23" });
+export const formatClock = times({ timeStyle: "medium", hourCycle: "h23" });
 
 const cents = numbers({ style: "currency", currency: "USD" });
 const partsOfCents = numbers({ style: "currency", currency: "USD", maximumSignificantDigits: 2 });
+const fewCents = numbers({ style: "currency", currency: "USD", maximumFractionDigits: 4 });
 
-/** US dollars. A cost below a cent keeps its digits, so that it does not read as free. */
+/** US dollars. A small cost keeps its digits, since cents alone would hide most of it, or read as free. */
 export function formatMoney(dollars: Maybe<number>): string {
-  return dollars && Math.abs(dollars) < 0.01 ? partsOfCents(dollars) : cents(dollars);
+  if (!dollars || Math.abs(dollars) >= 0.1) return cents(dollars);
+  return Math.abs(dollars) < 0.01 ? partsOfCents(dollars) : fewCents(dollars);
 }
+
+/** Dollars that the user has named, such as a cap, with every digit. */
+export const formatExactMoney = numbers({ style: "currency", currency: "USD", maximumFractionDigits: 20 });
 
 /** A share from 0 to 1. Only none is 0%, and only all is 100%. */
 export function formatPercent(share: Maybe<number>): string {

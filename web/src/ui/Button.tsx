@@ -1,6 +1,6 @@
 import clsx from "clsx";
 import { LoaderCircle, type LucideIcon } from "lucide-react";
-import type { ComponentProps, ReactNode } from "react";
+import { useRef, type ComponentProps, type MouseEvent, type ReactNode } from "react";
 import { Link } from "wouter";
 
 interface Look {
@@ -9,15 +9,44 @@ interface Look {
   icon?: LucideIcon;
 }
 
-type ButtonProps = Look & ComponentProps<"button"> & { busy?: boolean };
+type ButtonProps = Look &
+  ComponentProps<"button"> & {
+    busy?: boolean;
+    /** Each of several quick clicks counts, as for "Next". Otherwise a double click acts once. */
+    repeatable?: boolean;
+  };
 
-export function Button({ variant, small, icon: Icon, busy, className, children, ...rest }: ButtonProps) {
+export function Button({
+  variant,
+  small,
+  icon: Icon,
+  busy,
+  repeatable,
+  className,
+  children,
+  onClick,
+  ...rest
+}: ButtonProps) {
+  // A second press can come before the button is drawn as busy.
+  const isPressed = useRef(false);
+
+  function press(event: MouseEvent<HTMLButtonElement>) {
+    if (!repeatable && (event.detail > 1 || isPressed.current)) {
+      event.preventDefault();
+      return;
+    }
+    isPressed.current = true;
+    onClick?.(event);
+    setTimeout(() => (isPressed.current = false));
+  }
+
   return (
     <button
       type="button"
       {...rest}
       className={clsx("button", { small }, className)}
       data-variant={variant}
+      onClick={press}
       disabled={busy || rest.disabled}
     >
       {busy ? <LoaderCircle className="spin" aria-hidden /> : Icon && <Icon aria-hidden />}
@@ -27,7 +56,16 @@ export function Button({ variant, small, icon: Icon, busy, className, children, 
 }
 
 export function IconButton({ label, className, ...rest }: ButtonProps & { icon: LucideIcon; label: string }) {
-  return <Button variant="quiet" {...rest} className={clsx("icon-only", className)} aria-label={label} title={label} />;
+  return (
+    <Button
+      variant="quiet"
+      repeatable
+      {...rest}
+      className={clsx("icon-only", className)}
+      aria-label={label}
+      title={label}
+    />
+  );
 }
 
 export function LinkButton({

@@ -5,7 +5,7 @@ interface Labelling {
   label: string;
   hideLabel?: boolean;
   hint?: ReactNode;
-  error?: string;
+  error?: ReactNode;
   className?: string;
 }
 

@@ -20,7 +20,7 @@ export function Page({ title, note, actions, fill, className, children }: Sectio
       <header className="page-header">
         <h1 className="wrap">{title}</h1>
         {note && <div className="muted">{note}</div>}
-        {actions && <div className="row push">{actions}</div>}
+        {actions && <div className="row wrapping push">{actions}</div>}
       </header>
       {children}
     </div>

@@ -216,7 +216,7 @@ class Worker:
         except (ValueError, RecursionError) as error:
             return Failure("setup", f"The order was refused: {error}.")
         if self._only_model and order.model != self._only_model:
-            return Failure("setup", f"It runs only {self._only_model}. Give the review and the worker one --model.")
+            return Failure("setup", f"It runs only {self._only_model}. Give the review and the worker the same model.")
         try:
             return await self._agent.ask(Request(**asdict(order)))
         except QualityError as error:

@@ -99,7 +99,7 @@ async def _run(
     if runner.contested:
         return "Git checked out another commit meanwhile."
     if runner.left_undone:
-        return "The cap leaves no room for another call."
+        return budget.no_room_for("another call")
     return None
 
 

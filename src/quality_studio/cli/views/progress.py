@@ -12,7 +12,7 @@ from quality_studio.cli.views.figures import bar, duration, number
 from quality_studio.formats.grades import band_of
 from quality_studio.formats.run import Run
 from quality_studio.runs.snapshot import UnitOutcome
-from quality_studio.system.text import count, money, one_line, printable
+from quality_studio.system.text import count, exact_money, money, one_line, printable
 
 if TYPE_CHECKING:
     from rich.live import Live
@@ -117,5 +117,5 @@ def _summary_line(run: Run, elapsed_seconds: float) -> str:
         tokens += f" of {run.cap.max_tokens:,}"
     cost = money(run.cost, run.operations_without_price)
     if run.cap.max_cost:
-        cost += f" of {money(run.cap.max_cost)}"
+        cost += f" of {exact_money(run.cap.max_cost)}"
     return f"{bar(done / total, 20)} {units}  {duration(elapsed_seconds)}  {tokens} tokens  cost {cost}"

@@ -4,6 +4,7 @@ import os
 import shlex
 import subprocess
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 
 from quality_studio.calls.call_log import PaidAnswer
@@ -156,7 +157,7 @@ def _next_steps(run: Snapshot, repository: str) -> Iterator[str]:
         findings_command += f" {repository}"
         folders += f" in {repository}"
     if run.state == "capped":
-        yield f"`quality runs resume {this_run}{_cap_flags(run.cap)}` goes on under a higher cap."
+        yield f"`quality runs resume {this_run}{_cap_flags(run.cap_reached or run.cap)}` goes on under a higher cap."
     elif run.state in ("paused", "failed", "interrupted"):
         yield f"`quality runs resume {this_run}` does what is left."
     elif run.state == "cancelled":
@@ -178,6 +179,7 @@ def show_run(run: Snapshot) -> None:
         "Run": run.run_id,
         "State": word(run.state),
         "Why": run.reason,
+        "Waiting": _wait_text(run),
         "Scope": _scope_text(run),
         "Route": "; ".join(f"{route.agent}, {route_text(route)}" for route in run.routes),
         "Estimate": f"{count(estimate.operations, 'call')}, {tokens}, cost {money(estimate.cost)}",
@@ -190,6 +192,21 @@ def show_run(run: Snapshot) -> None:
     if rows:
         say()
         table(["unit", "outcome", ">score", ">findings", ""], rows)
+
+
+def _wait_text(run: Run) -> str | None:
+    if not run.activity or not run.activity.wait:
+        return None
+    wait = run.activity.wait
+    return f"Attempt {wait.attempt} of {wait.most_attempts}, from {_local_time(wait.until)}. {wait.message}"
+
+
+def _local_time(moment: str) -> str:
+    """A time from a snapshot may be any text."""
+    try:
+        return f"{datetime.fromisoformat(moment).astimezone():%Y-%m-%d %H:%M:%S %Z}"
+    except (ValueError, OverflowError):
+        return moment
 
 
 def _outcome_row(outcome: UnitOutcome) -> list[Text]:
@@ -231,13 +248,21 @@ def _show_unknown(units: int) -> None:
 
 
 def show_comparison(result: Comparison) -> None:
-    say(bold(f"{result.run_id} against {result.baseline}"), f": {count(result.compared, 'unit')} graded in both.")
+    say(
+        bold(f"{result.run_id} against the baseline {result.baseline}"),
+        f": {count(result.compared, 'unit')} graded in both.",
+    )
+    say(f"The baseline ended at {_local_time(result.baseline_ended_at)}.")
+    if result.baseline_is_newer:
+        say(bold("The baseline is newer than this run."), " What follows is the change from this run to the baseline.")
+    in_baseline = "nothing is said about their findings"
+    in_run = "their findings count as new"
+    if result.baseline_is_newer:
+        in_baseline, in_run = in_run, in_baseline
     if result.only_in_baseline:
-        say(
-            f"{result.only_in_baseline:,} more have a grade only in the baseline; nothing is said about their findings."
-        )
+        say(f"{result.only_in_baseline:,} more have a grade only in the baseline; {in_baseline}.")
     if result.only_in_run:
-        say(f"{result.only_in_run:,} more have a grade only in this run; their findings count as new.")
+        say(f"{result.only_in_run:,} more have a grade only in this run; {in_run}.")
     _show_unknown(result.unknown)
     say(bold(count(len(result.grades), "grade move")))
     rows = []

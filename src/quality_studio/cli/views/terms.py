@@ -2,7 +2,7 @@
 
 from quality_studio.cli.views.figures import number
 from quality_studio.formats.run import Cap, Run, RunRoute
-from quality_studio.system.text import count, money
+from quality_studio.system.text import count, exact_money, money
 
 
 def route_text(route: RunRoute) -> str:
@@ -17,7 +17,7 @@ def cap_text(cap: Cap) -> str:
     if cap.max_tokens is not None:
         limits.append(count(cap.max_tokens, "token"))
     if cap.max_cost is not None:
-        limits.append(money(cap.max_cost))
+        limits.append(exact_money(cap.max_cost))
     return " and ".join(limits) or "none"
 
 

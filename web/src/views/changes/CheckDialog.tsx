@@ -1,5 +1,5 @@
 import { Play } from "lucide-react";
-import { useRef, useState } from "react";
+import { useState } from "react";
 import { api, type Schemas } from "@/api/client";
 import { Button, Dialog, ErrorNotice } from "@/ui";
 import { useSettled } from "@/views/parts";
@@ -21,12 +21,8 @@ export function CheckDialog({ scope, onClose }: { scope: CheckScope; onClose: ()
   const quote = preview.data?.quote;
   const ready = body && current && preview.isSuccess && !preview.isFetching && quote?.hasWork && !quote.obstacle;
 
-  // The second click of a double click comes before the button is drawn as busy.
-  const starting = useRef(false);
   function launch() {
-    if (!ready || starting.current) return;
-    starting.current = true;
-    start.mutate({ body }, { onError: () => (starting.current = false) });
+    if (ready) start.mutate({ body });
   }
 
   const footer = (
@@ -43,8 +39,8 @@ export function CheckDialog({ scope, onClose }: { scope: CheckScope; onClose: ()
         <ErrorNotice error={start.error} />
         <div className="runs-launcher">
           <div className="stack">
-            <AgentFields value={agent} onChange={setAgent} placeholder="Default" />
-            <CapFields value={cap} onChange={setCap} placeholder="From the settings" />
+            <AgentFields value={agent} onChange={setAgent} placeholder="Default" error={preview.error} />
+            <CapFields value={cap} onChange={setCap} placeholder="From the settings" error={preview.error} />
             <p className="muted small">
               A check writes no file into the repository. A later run takes its answers, and does not pay for them
               again.

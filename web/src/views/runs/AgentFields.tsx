@@ -1,6 +1,7 @@
 import { useId } from "react";
 import { api, type Schemas } from "@/api/client";
 import { ErrorNotice, SelectField, TextField } from "@/ui";
+import { labelled } from "./fieldErrors";
 
 type AgentName = Schemas["AgentRow"]["name"];
 
@@ -23,9 +24,11 @@ interface AgentFieldsProps {
   placeholder: string;
   /** The agent that an empty field stands for, if that is not the default one. */
   current?: AgentName;
+  /** The estimate's. */
+  error: unknown;
 }
 
-export function AgentFields({ value, onChange, placeholder, current }: AgentFieldsProps) {
+export function AgentFields({ value, onChange, placeholder, current, error }: AgentFieldsProps) {
   const id = useId();
   const agents = api.useQuery("get", "/api/agents");
   const models = api.useQuery("get", "/api/models");
@@ -39,7 +42,7 @@ export function AgentFields({ value, onChange, placeholder, current }: AgentFiel
   return (
     <>
       <SelectField
-        label="Agent"
+        {...labelled("agent", error)}
         value={value.agent}
         onChange={(event) => onChange({ ...NO_CHOICE, agent: event.target.value as AgentText["agent"] })}
       >
@@ -52,7 +55,7 @@ export function AgentFields({ value, onChange, placeholder, current }: AgentFiel
       </SelectField>
       <div className="runs-pair">
         <TextField
-          label="Model"
+          {...labelled("model", error)}
           placeholder={placeholder}
           spellCheck={false}
           list={`${id}-models`}
@@ -60,7 +63,7 @@ export function AgentFields({ value, onChange, placeholder, current }: AgentFiel
           onChange={(event) => onChange({ ...value, model: event.target.value })}
         />
         <TextField
-          label="Thinking level"
+          {...labelled("thinking", error)}
           placeholder={placeholder}
           list={`${id}-thinking`}
           value={value.thinking}

@@ -1,9 +1,10 @@
-import type { ComponentProps } from "react";
+import type { ComponentProps, ReactNode } from "react";
 import type { Schemas } from "@/api/client";
 import { formatCompact, formatDuration, formatMoney, formatNumber, plural, UNKNOWN } from "@/lib/format";
 import { Facts, Loading, Notice, Prose, Query } from "@/ui";
 import { Figures } from "@/views/parts";
 import { describeCap } from "./caps";
+import { refusedLabel } from "./fieldErrors";
 import { Routes } from "./progress";
 
 type Quote = Schemas["Quote"];
@@ -17,17 +18,26 @@ interface EstimateProps {
   /** Whether the quote is for what the form holds now. */
   current: boolean;
   valid: boolean;
+  /** Shown with the quote. */
+  children?: ReactNode;
 }
 
-export function Estimate({ title, quote, current, valid }: EstimateProps) {
+export function Estimate({ title, quote, current, valid, children }: EstimateProps) {
+  const refused = refusedLabel(quote.error);
   return (
     <section className="runs-estimate stack" aria-label="Estimate" aria-live="polite">
       <h3>{title}</h3>
       {!valid && <p className="muted">Correct the cap to see the estimate.</p>}
       {valid && !current && <Loading label="Estimating" />}
-      {valid && current && (
+      {valid && current && refused && <p className="muted">Correct “{refused}” to see the estimate.</p>}
+      {valid && current && !refused && (
         <Query of={quote} loading="Estimating">
-          {(data) => <Terms quote={data} />}
+          {(data) => (
+            <>
+              <Terms quote={data} />
+              {children}
+            </>
+          )}
         </Query>
       )}
     </section>

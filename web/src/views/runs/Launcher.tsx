@@ -3,23 +3,18 @@ import { useState, type ChangeEvent } from "react";
 import { useLocation } from "wouter";
 import { api, type Schemas } from "@/api/client";
 import { runUrl } from "@/lib/urls";
-import { KINDS, LEVELS, type Kind, type Level } from "@/lib/words";
-import { Button, Checkbox, Dialog, ErrorNotice, SelectField, TextArea, TextField } from "@/ui";
+import { KINDS, LEVELS } from "@/lib/words";
+import { Button, Checkbox, Dialog, ErrorNotice, Notice, SelectField, TextArea, TextField } from "@/ui";
 import { useSettled } from "@/views/parts";
-import { AgentFields, NO_CHOICE, Options, readAgent, type AgentText } from "./AgentFields";
-import { CapFields, readCap } from "./caps";
+import { AgentFields, Options, readAgent, type AgentText } from "./AgentFields";
+import { CapFields, capText, readCap } from "./caps";
 import { Estimate, FORGETFUL } from "./Estimate";
+import { labelled } from "./fieldErrors";
+import { routeName, type Run } from "./progress";
 
 export const LEVEL_CHOICES = [...LEVELS, "all"] as const;
 
-export interface Scope {
-  paths: string[];
-  kind: Kind;
-  level: Level | "all";
-  since?: string | null;
-  cap?: Schemas["Cap"];
-  choice?: AgentText;
-}
+type Request = Schemas["RunRequest"];
 
 const SWITCHES = [
   ["force", "Force: review fresh units again"],
@@ -28,18 +23,31 @@ const SWITCHES = [
   ["verify", "Verify: try to refute critical and high findings"],
 ] as const;
 
-function formOf({ paths, kind, level, since, cap, choice = NO_CHOICE }: Scope) {
-  const capText = { tokens: String(cap?.maxTokens ?? ""), cost: String(cap?.maxCost ?? "") };
+function formOf(request: Request) {
+  const {
+    paths = [],
+    kind = "code",
+    level = "file",
+    force = false,
+    upgrade = false,
+    full = false,
+    verify = false,
+  } = request;
+  const choice: AgentText = {
+    agent: request.agent ?? "",
+    model: request.model ?? "",
+    thinking: request.thinking ?? "",
+  };
   return {
-    ...{ kind, level, paths: paths.filter((path) => path !== ".").join("\n"), since: since ?? "" },
-    ...{ ...choice, cap: capText },
-    ...{ force: false, upgrade: false, full: false, verify: false },
+    ...{ kind, level, paths: paths.filter((path) => path !== ".").join("\n"), since: request.since ?? "" },
+    ...{ ...choice, cap: capText(request) },
+    ...{ force, upgrade, full, verify, flex: String(request.flex ?? "") },
   };
 }
 
 type Form = ReturnType<typeof formOf>;
 
-function requestOf({ paths, since, agent, model, thinking, cap, ...rest }: Form): Schemas["RunRequest"] | null {
+function requestOf({ paths, since, agent, model, thinking, cap, flex, ...rest }: Form): Request | null {
   const limits = readCap(cap);
   return (
     limits && {
@@ -47,14 +55,23 @@ function requestOf({ paths, since, agent, model, thinking, cap, ...rest }: Form)
       ...limits,
       paths: paths.split("\n").flatMap((path) => path.trim() || []),
       since: since.trim() || null,
+      flex: flex ? flex === "true" : null,
       ...readAgent({ agent, model, thinking }),
     }
   );
 }
 
-export function Launcher({ scope, onClose }: { scope: Scope; onClose: () => void }) {
+interface LauncherProps {
+  /** What the form starts with. */
+  initial: Request;
+  /** The run that this one repeats. */
+  earlier?: Run;
+  onClose: () => void;
+}
+
+export function Launcher({ initial, earlier, onClose }: LauncherProps) {
   const [, navigate] = useLocation();
-  const [form, setForm] = useState(() => formOf(scope));
+  const [form, setForm] = useState(() => formOf(initial));
   const request = requestOf(form);
   const [body, current] = useSettled(request);
   const start = api.useMutation("post", "/api/runs");
@@ -72,26 +89,51 @@ export function Launcher({ scope, onClose }: { scope: Scope; onClose: () => void
   const footer = (
     <>
       <Button onClick={onClose}>Close</Button>
-      <Button variant="primary" icon={Play} disabled={!ready} busy={start.isPending} onClick={launch}>
+      <Button
+        variant="primary"
+        icon={Play}
+        disabled={!ready}
+        busy={start.isPending || start.isSuccess}
+        onClick={launch}
+      >
         Start run
       </Button>
     </>
   );
   return (
-    <Dialog title="New run" wide onClose={onClose} footer={footer}>
+    <Dialog title={earlier ? "Run again" : "New run"} wide onClose={onClose} footer={footer}>
       <div className="stack">
         <ErrorNotice error={start.error} />
         <div className="runs-launcher">
-          <Fields form={form} change={(changes) => setForm({ ...form, ...changes })} />
-          <Estimate title="Estimate" quote={quote} current={current} valid={request != null} />
+          <Fields form={form} error={quote.error} change={(changes) => setForm({ ...form, ...changes })} />
+          <Estimate title="Estimate" quote={quote} current={current} valid={request != null}>
+            {earlier && quote.data && <OtherModel earlier={earlier} routes={quote.data.estimate.routes} />}
+          </Estimate>
         </div>
       </div>
     </Dialog>
   );
 }
 
-function Fields({ form, change }: { form: Form; change: (changes: Partial<Form>) => void }) {
-  const bind = (name: "paths" | "kind" | "level" | "since") => ({
+/** A field that is left empty follows today's settings, which may choose a dearer model than they did then. */
+function OtherModel({ earlier, routes }: { earlier: Run; routes: Run["routes"] }) {
+  const used = new Set(earlier.routes.map(routeName));
+  if (!used.size || routes.every((route) => used.has(routeName(route)))) return null;
+  return <Notice tone="warning">The earlier run used {[...used].join(" and ")}.</Notice>;
+}
+
+interface FieldsProps {
+  form: Form;
+  change: (changes: Partial<Form>) => void;
+  error: unknown;
+}
+
+function Fields({ form, change, error }: FieldsProps) {
+  // No option that is set stays out of sight.
+  const [startsOpen] = useState(
+    () => SWITCHES.some(([name]) => form[name]) || form.flex === "true" || form.since !== "",
+  );
+  const bind = (name: "paths" | "kind" | "level" | "since" | "flex") => ({
     value: form[name],
     onChange: (event: ChangeEvent<{ value: string }>) => change({ [name]: event.target.value }),
   });
@@ -99,7 +141,7 @@ function Fields({ form, change }: { form: Form; change: (changes: Partial<Form>)
   return (
     <div className="stack">
       <TextArea
-        label="Scope"
+        {...labelled("paths", error)}
         rows={2}
         spellCheck={false}
         placeholder="The whole repository"
@@ -114,15 +156,22 @@ function Fields({ form, change }: { form: Form; change: (changes: Partial<Form>)
           <Options values={LEVEL_CHOICES} />
         </SelectField>
       </div>
-      <AgentFields value={form} onChange={change} placeholder="Default" />
-      <CapFields value={form.cap} onChange={(cap) => change({ cap })} placeholder="From the settings" />
-      <details className="runs-more">
+      <AgentFields value={form} onChange={change} placeholder="Default" error={error} />
+      <CapFields value={form.cap} onChange={(cap) => change({ cap })} placeholder="From the settings" error={error} />
+      <details className="runs-more" open={startsOpen}>
         <summary>More options</summary>
         <div className="stack">
           {SWITCHES.map(([name, label]) => (
             <Checkbox key={name} label={label} checked={form[name]} onChange={() => change({ [name]: !form[name] })} />
           ))}
-          <TextField label="Only files changed since" placeholder="A branch, tag or commit" {...bind("since")} />
+          <div className="runs-pair">
+            <TextField {...labelled("since", error)} placeholder="Branch, tag or commit" {...bind("since")} />
+            <SelectField label="Flex tier" {...bind("flex")}>
+              <option value="">From the settings</option>
+              <option value="true">On: slower, half price</option>
+              <option value="false">Off</option>
+            </SelectField>
+          </div>
         </div>
       </details>
     </div>

@@ -5,7 +5,7 @@ import { formatCompact, formatMoney } from "@/lib/format";
 import { Button, Dialog, ErrorNotice } from "@/ui";
 import { costSum, tokensOf, tokenSum, useSettled } from "@/views/parts";
 import { AgentFields, NO_CHOICE, readAgent } from "./AgentFields";
-import { CapFields, readCap } from "./caps";
+import { CapFields, describeCap, readCap } from "./caps";
 import { Estimate, FORGETFUL } from "./Estimate";
 import type { Run } from "./progress";
 
@@ -18,8 +18,9 @@ export function ResumeDialog({ run, onClose }: { run: Run; onClose: () => void }
   const resume = api.useMutation("post", "/api/runs/{run_id}/resume");
   const options = { ...FORGETFUL, enabled: body != null && !resume.isPending };
   const quote = api.useQuery("post", "/api/runs/{run_id}/estimate", request, options);
+  const reached = run.capReached ?? run.cap;
   const raised =
-    (cap?.maxTokens ?? 0) > (run.cap.maxTokens ?? Infinity) || (cap?.maxCost ?? 0) > (run.cap.maxCost ?? Infinity);
+    (cap?.maxTokens ?? 0) > (reached.maxTokens ?? Infinity) || (cap?.maxCost ?? 0) > (reached.maxCost ?? Infinity);
   const stuck = run.state === "capped" && !raised && quote.data?.exceedsCap;
   const ready = body && current && quote.isSuccess && !quote.data.obstacle && !stuck;
 
@@ -33,7 +34,7 @@ export function ResumeDialog({ run, onClose }: { run: Run; onClose: () => void }
 
   const footer = (
     <>
-      {stuck && <span className="muted">Enter a higher cap to go on.</span>}
+      {stuck && <span className="muted">Enter a cap above {describeCap(reached)} to go on.</span>}
       <Button onClick={onClose}>Close</Button>
       <Button
         variant="primary"
@@ -54,8 +55,14 @@ export function ResumeDialog({ run, onClose }: { run: Run; onClose: () => void }
           Spent so far: {tokenSum(tokensOf(run.usage), run.operationsWithoutUsage)} tokens, cost{" "}
           {costSum(run.cost, run.operationsWithoutPrice)}. A cap covers that too.
         </p>
-        <AgentFields value={choice} onChange={setChoice} placeholder="Unchanged" current={run.routes[0]?.agent} />
-        <CapFields value={text} onChange={setText} placeholder="Unchanged" />
+        <AgentFields
+          value={choice}
+          onChange={setChoice}
+          placeholder="Unchanged"
+          current={run.routes[0]?.agent}
+          error={quote.error}
+        />
+        <CapFields value={text} onChange={setText} placeholder="Unchanged" error={quote.error} />
         <p className="muted small" aria-live="polite">
           {whole && current ? `The whole run should take about ${whole}.` : "A cap is for the whole run."}
         </p>

@@ -1,16 +1,18 @@
 import { keepPreviousData } from "@tanstack/react-query";
-import { Ban, Pause, Pin, Play, RotateCw } from "lucide-react";
+import { Ban, Pause, Pin, PinOff, Play, RotateCw } from "lucide-react";
 import { useState } from "react";
 import { useParams } from "wouter";
 import { api, type Schemas } from "@/api/client";
-import { formatDuration, formatTime, plural } from "@/lib/format";
+import { formatDuration, formatTime } from "@/lib/format";
 import { useUrlQuery } from "@/lib/urls";
-import { Badge, Button, Card, Dialog, ErrorNotice, Facts, Notice, Page, PAGE, Prose, Query, Tabs } from "@/ui";
+import { Badge, Button, Card, Dialog, ErrorNotice, Facts, Notice, Page, PAGE, Query, Tabs } from "@/ui";
+import { UnreadableBaselines, useUnpin } from "./baselines";
 import { Comparison } from "./Comparison";
 import { Launcher } from "./Launcher";
-import { canResume, isLive, levelOf, Progress, Routes, RunState, scopeOf, titleOf, undone, type Run } from "./progress";
+import { canResume, isLive, Progress, Routes, RunState, scopeOf, titleOf, type Run } from "./progress";
 import { ReportButton } from "./ReportButton";
 import { ResumeDialog } from "./ResumeDialog";
+import { Delays, Shortfall } from "./RunNotices";
 import { Spending } from "./Spending";
 import { Units } from "./Units";
 
@@ -24,7 +26,7 @@ export default function RunView() {
   const [page, setPage] = useState(0);
   const params = { path: { run_id: id }, query: { offset: page * PAGE, limit: PAGE } };
   const view = api.useQuery("get", "/api/runs/{run_id}", { params }, { placeholderData: keepPreviousData });
-  if (view.isSuccess) return <Loaded view={view.data} onPage={setPage} />;
+  if (view.isSuccess) return <Loaded key={id} view={view.data} onPage={setPage} />;
   return (
     <Page title="Run">
       <Query of={view}>{() => null}</Query>
@@ -45,7 +47,8 @@ function Loaded({ view, onPage }: { view: Schemas["RunView"]; onPage: (page: num
   const pause = api.useMutation("post", "/api/runs/{run_id}/pause");
   const goOn = api.useMutation("post", "/api/runs/{run_id}/resume");
   const pin = api.useMutation("post", "/api/runs/{run_id}/pin");
-  const latest = [pause, goOn, pin].reduce((a, b) => (a.submittedAt > b.submittedAt ? a : b));
+  const unpin = useUnpin();
+  const latest = [pause, goOn, pin, unpin].reduce((a, b) => (a.submittedAt > b.submittedAt ? a : b));
 
   const actions = (
     <>
@@ -55,14 +58,23 @@ function Loaded({ view, onPage }: { view: Schemas["RunView"]; onPage: (page: num
           Pin as baseline
         </Button>
       )}
-      {isLive(run) && !pausing && (
-        <Button icon={Pause} busy={pause.isPending} onClick={() => pause.mutate(request)}>
+      {pinned && (
+        <Button
+          icon={PinOff}
+          busy={unpin.isPending}
+          onClick={() => unpin.mutate({ params: { path: { kind: run.kind } } })}
+        >
+          Unpin
+        </Button>
+      )}
+      {isLive(run) && (
+        <Button icon={Pause} busy={pause.isPending} disabled={pausing} onClick={() => pause.mutate(request)}>
           Pause
         </Button>
       )}
-      {pausing && (
-        <Button icon={Play} busy={goOn.isPending} onClick={() => goOn.mutate({ ...request, body: {} })}>
-          Keep running
+      {!isLive(run) && (
+        <Button icon={RotateCw} onClick={() => setDialog("again")}>
+          Run again
         </Button>
       )}
       {(isLive(run) || resumable) && (
@@ -75,12 +87,12 @@ function Loaded({ view, onPage }: { view: Schemas["RunView"]; onPage: (page: num
           Resume
         </Button>
       )}
-      {!isLive(run) && !resumable && (
-        <Button icon={RotateCw} onClick={() => setDialog("again")}>
-          Run again
-        </Button>
-      )}
     </>
+  );
+  const keepRunning = (
+    <Button small icon={Play} busy={goOn.isPending} onClick={() => goOn.mutate({ ...request, body: {} })}>
+      Keep running
+    </Button>
   );
   const marks = (
     <span className="row" role="status" aria-label="State of the run">
@@ -95,8 +107,14 @@ function Loaded({ view, onPage }: { view: Schemas["RunView"]; onPage: (page: num
   return (
     <Page title={titleOf(run)} note={marks} actions={actions}>
       <ErrorNotice error={latest.error ?? list.error} />
-      {pausing && <Notice>No further call starts. The run pauses when the calls in flight have ended.</Notice>}
-      <Shortfall run={run} />
+      {pausing && (
+        <Notice action={keepRunning}>
+          No further call starts. The run pauses when the calls in flight have ended.
+        </Notice>
+      )}
+      {isLive(run) && <Delays view={view} />}
+      {!isLive(run) && run.state !== "done" && <Shortfall view={view} />}
+      <UnreadableBaselines list={list.data} kinds={[run.kind]} />
       <div className="with-aside">
         <div>
           <Tabs label="Run" tabs={TABS} value={tab} onChange={(id) => update({ tab: id === "units" ? null : id })}>
@@ -113,21 +131,8 @@ function Loaded({ view, onPage }: { view: Schemas["RunView"]; onPage: (page: num
       </div>
       {dialog === "resume" && <ResumeDialog run={run} onClose={close} />}
       {dialog === "cancel" && <CancelDialog run={run} onClose={close} />}
-      {dialog === "again" && (
-        <Launcher scope={{ ...run.scope, kind: run.kind, level: levelOf(run), cap: run.cap }} onClose={close} />
-      )}
+      {dialog === "again" && <Launcher initial={view.again} earlier={run} onClose={close} />}
     </Page>
-  );
-}
-
-function Shortfall({ run }: { run: Run }) {
-  if (isLive(run) || run.state === "done") return null;
-  const left = undone(run);
-  return (
-    <Notice tone={run.state === "failed" || run.state === "interrupted" ? "danger" : "warning"}>
-      <strong>This run did not finish{left > 0 && `: ${plural(left, "unit was", "units were")} not reviewed`}.</strong>{" "}
-      {run.reason && <Prose text={run.reason} />}
-    </Notice>
   );
 }
 

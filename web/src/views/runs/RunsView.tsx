@@ -7,7 +7,7 @@ import { launcherUrl, runUrl, url, useUrlQuery } from "@/lib/urls";
 import { KINDS, oneOf } from "@/lib/words";
 import { Badge, Button, Card, EmptyState, LinkButton, Page, Query, Table, Time, type Column } from "@/ui";
 import { costSum, tokensOf, tokenSum } from "@/views/parts";
-import type { AgentText } from "./AgentFields";
+import { UnreadableBaselines } from "./baselines";
 import { Launcher, LEVEL_CHOICES } from "./Launcher";
 import { Progress, RunState, scopeOf, titleOf, type Run } from "./progress";
 import { ReportButton } from "./ReportButton";
@@ -34,6 +34,7 @@ export default function RunsView() {
   );
   return (
     <Page title="Runs" actions={actions}>
+      <UnreadableBaselines list={runs.data} />
       <Query of={runs}>
         {(list) => (
           <Card flush>
@@ -56,17 +57,16 @@ export default function RunsView() {
       </Query>
       {query.has("new") && (
         <Launcher
-          scope={{
+          initial={{
             paths: query.getAll("path"),
             kind: oneOf(KINDS, query.get("kind")) ?? "code",
             level: oneOf(LEVEL_CHOICES, query.get("level")) ?? "file",
-            choice: {
-              agent: (query.get("agent") ?? "") as AgentText["agent"],
-              model: query.get("model") ?? "",
-              thinking: "",
-            },
+            agent: query.get("agent") as Schemas["RunRequest"]["agent"],
+            model: query.get("model"),
           }}
-          onClose={() => update({ new: null, path: null, kind: null, level: null }, { replace: true })}
+          onClose={() =>
+            update({ new: null, path: null, kind: null, level: null, agent: null, model: null }, { replace: true })
+          }
         />
       )}
     </Page>

@@ -1,4 +1,4 @@
-import { formatMoney, formatNumber, plural } from "@/lib/format";
+import { formatExactMoney, formatMoney, formatNumber, plural } from "@/lib/format";
 import { Card } from "@/ui";
 import { costSum, Meter, tokensOf, tokenSum } from "@/views/parts";
 import type { Run } from "./progress";
@@ -26,6 +26,7 @@ export function Spending({ run }: { run: Run }) {
           cap={cap.maxCost}
           expected={estimate.cost}
           format={formatMoney}
+          formatCap={formatExactMoney}
         />
         <p className="muted small">
           {tokenSum(usage?.inputTokens, callsWithoutUsage)} tokens in,{" "}
@@ -45,11 +46,12 @@ interface AmountProps {
   cap?: number | null;
   expected: number | null;
   format: (value: number | null) => string;
+  formatCap?: (value: number) => string;
 }
 
 /** Only a cap gets a meter: an estimate is no limit. */
-function Amount({ name, spent, text, cap, expected, format }: AmountProps) {
-  const limit = cap == null ? "no cap" : `cap ${format(cap)}`;
+function Amount({ name, spent, text, cap, expected, format, formatCap = format }: AmountProps) {
+  const limit = cap == null ? "no cap" : `cap ${formatCap(cap)}`;
   return (
     <div className="stack runs-spend">
       <div className="row">

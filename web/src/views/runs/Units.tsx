@@ -1,14 +1,16 @@
-import { Ban, Check, CircleAlert, CircleDashed, LoaderCircle, Minus } from "lucide-react";
+import { Ban, Check, CircleAlert, CircleDashed, Clock, LoaderCircle, Minus } from "lucide-react";
 import type { Schemas } from "@/api/client";
+import { isWaiting } from "@/api/events";
 import { formatSeen, plural } from "@/lib/format";
-import type { Kind } from "@/lib/words";
 import { Badge, Card, EmptyState, Grade, PAGE, Pager, Prose, Table, type Column } from "@/ui";
 import { UnitLink } from "@/views/parts";
+import { isLive, type Run } from "./progress";
 
 type Outcome = Schemas["ShownOutcome"];
 
 const OUTCOMES = {
   running: { icon: LoaderCircle, word: "running", tone: "accent" },
+  waiting: { icon: Clock, word: "waiting", tone: "neutral" },
   failed: { icon: CircleAlert, word: "failed", tone: "danger" },
   reviewed: { icon: Check, word: "reviewed", tone: "neutral" },
   notStarted: { icon: CircleDashed, word: "not started", tone: "neutral" },
@@ -25,15 +27,16 @@ function remarksOn(unit: Outcome): string[] {
   ].filter((remark) => typeof remark === "string");
 }
 
-function columns(kind: Kind, live: boolean): Column<Outcome>[] {
+function columns(run: Run): Column<Outcome>[] {
   return [
     {
       header: "Outcome",
       width: "8.5rem",
-      cell: ({ outcome }) => {
+      cell: (unit) => {
+        const outcome = unit.outcome === "running" && isWaiting(run) ? "waiting" : unit.outcome;
         const { icon: Icon, word, tone } = OUTCOMES[outcome];
         return (
-          <Badge tone={outcome === "notStarted" && !live ? "warning" : tone}>
+          <Badge tone={outcome === "notStarted" && !isLive(run) ? "warning" : tone}>
             <Icon className={outcome === "running" ? "spin" : undefined} aria-hidden /> {word}
           </Badge>
         );
@@ -43,7 +46,7 @@ function columns(kind: Kind, live: boolean): Column<Outcome>[] {
       header: "Unit",
       cell: (unit) => (
         <>
-          <UnitLink unit={unit} kind={kind} />
+          <UnitLink unit={unit} kind={run.kind} />
           {Object.entries(unit.unavailable ?? {}).map(([sensor, reason]) => (
             <span key={sensor} className="muted small" title={reason}>
               {" "}
@@ -97,7 +100,7 @@ export function Units({ view, onPage }: { view: Schemas["RunView"]; onPage: (pag
     <Card flush>
       <Table
         label="Units"
-        columns={columns(run.kind, run.state === "running")}
+        columns={columns(run)}
         rows={units}
         rowKey={(unit) => JSON.stringify([unit.level, unit.path, unit.symbol])}
       />

@@ -1,6 +1,7 @@
 import { group } from "d3-array";
-import { Ban, Check, CircleAlert, Gauge, LoaderCircle, Pause, Unplug } from "lucide-react";
+import { Ban, Check, CircleAlert, Clock, Gauge, LoaderCircle, Pause, Unplug } from "lucide-react";
 import type { Schemas } from "@/api/client";
+import { isWaiting } from "@/api/events";
 import { capitalize, formatNumber } from "@/lib/format";
 import { Badge } from "@/ui";
 import "./runs.css";
@@ -21,6 +22,7 @@ export const titleOf = (run: Run) =>
 /** Every way to stop short has a warning's or an error's look. */
 const STATES = {
   running: { icon: LoaderCircle, tone: "accent" },
+  waiting: { icon: Clock, tone: "warning" },
   done: { icon: Check, tone: "neutral" },
   paused: { icon: Pause, tone: "warning" },
   capped: { icon: Gauge, tone: "warning" },
@@ -30,11 +32,12 @@ const STATES = {
 } as const;
 
 export function RunState({ run, pausing }: { run: Run; pausing?: boolean }) {
-  const { icon: Icon, tone } = STATES[run.state];
+  const state = isWaiting(run) ? "waiting" : run.state;
+  const { icon: Icon, tone } = STATES[state];
   return (
     <Badge tone={tone}>
-      <Icon className={run.state === "running" ? "spin" : undefined} aria-hidden />
-      {pausing ? "pausing" : run.state}
+      <Icon className={state === "running" ? "spin" : undefined} aria-hidden />
+      {pausing ? "pausing" : state}
     </Badge>
   );
 }
@@ -49,8 +52,11 @@ const PARTS = [
 ] as const;
 
 /** The words say all that the bar shows. */
-export function Progress({ run: { counts = {} }, bar = true }: { run: Run; bar?: boolean }) {
-  const parts = PARTS.filter(([part]) => counts[part]);
+export function Progress({ run, bar = true }: { run: Run; bar?: boolean }) {
+  const { counts = {} } = run;
+  const parts = PARTS.filter(([part]) => counts[part]).map(
+    ([part, word]) => [part, part === "running" && isWaiting(run) ? "waiting" : word] as const,
+  );
   return (
     <div className="stack runs-units">
       <span className="number">
@@ -67,9 +73,12 @@ export function Progress({ run: { counts = {} }, bar = true }: { run: Run; bar?:
   );
 }
 
+export const routeName = ({ model, thinking }: Run["routes"][number]) =>
+  thinking ? `${model}, thinking ${thinking}` : model;
+
 /** One line for each model and thinking level, however many reasons led to it. */
 export function Routes({ routes }: { routes: Run["routes"] }) {
-  const groups = group(routes, ({ model, thinking }) => (thinking ? `${model}, thinking ${thinking}` : model));
+  const groups = group(routes, routeName);
   return [...groups].map(([name, same]) => (
     <div key={name}>
       {name}
