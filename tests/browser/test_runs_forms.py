@@ -45,7 +45,7 @@ def test_run_again_keeps_all_that_bears_on_the_cost(studio, project, model):
 def test_a_refused_value_is_marked_at_its_field_in_the_words_of_the_form(studio, project):
     project.write({"a.py": "x = 1\n"})
     studio.allow("status of 400", "status of 404")
-    page = studio.open("/runs?new=1&agent=api&model=gpt-5")
+    page = studio.open("/runs?new=1&agent=api&model=gpt-6-luna")
     expect(page.get_by_label("Agent")).to_have_value("api")
     page.get_by_text("More options").click()
     for label, value, message in [
@@ -70,7 +70,7 @@ def test_a_refused_value_is_marked_at_its_field_in_the_words_of_the_form(studio,
 
 
 def test_a_capped_run_names_the_cap_that_it_reached_with_every_digit(studio, project):
-    project.write({f"m{n}/a.py": f"x = {n}\n" for n in range(12)})
+    project.write({f"m{n}/a.py": f"x = {n}\n" for n in range(30)})
     result = project.quality("review", "--yes", "--max-cost", 0.014, "--max-tokens", 9_000_000)
     reached = "The cost cap of $0.014 leaves no room"
     assert reached in result.out and "--max-cost USD" in result.out and "--max-tokens" not in result.out

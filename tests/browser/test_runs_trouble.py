@@ -54,7 +54,7 @@ def test_a_provider_that_refuses_the_key_stops_the_run_and_says_what_to_mend(stu
     model.answer = lambda call: Fault(404, message="No such model")
     button(page, "Resume").click()
     button(page, "Resume run").click()
-    expect(page.get_by_role("alert")).to_contain_text("No such model. Check the model, the thinking level")
+    expect(page.get_by_role("alert")).to_contain_text(re.compile("No such model.*Check the model, the thinking"))
     expect(page.get_by_role("alert")).not_to_contain_text("--")
 
 
@@ -110,10 +110,12 @@ def test_a_run_spends_on_without_its_server_and_not_without_its_process(studio, 
             port = studio.origin.rpartition(":")[2]
             studio.stop()
             lost = re.compile("No connection.*quality serve.*goes on without the server, and spends.*runs cancel")
-            expect(page.get_by_role("alert")).to_contain_text(lost)
+            expect(page.get_by_role("banner")).to_contain_text(lost)
+            button(page, "Pause").click()
+            expect(page.get_by_role("main")).to_contain_text(re.compile("The server does not answer.*a.py"))
             studio.start(port)
-            expect(page.get_by_role("alert")).to_have_count(0)
+            expect(page.get_by_text("No connection")).to_have_count(0)
         finally:
             process.kill()
     expect(state(page)).to_have_text("interrupted")
-    expect(page.get_by_role("alert")).to_contain_text(re.compile("process died.*spends nothing more. Resume does"))
+    expect(page.get_by_role("main")).to_contain_text(re.compile("process died.*spends nothing more. Resume does"))

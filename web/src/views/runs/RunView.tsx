@@ -3,6 +3,7 @@ import { Ban, Pause, Pin, PinOff, Play, RotateCw } from "lucide-react";
 import { useState } from "react";
 import { useParams } from "wouter";
 import { api, type Schemas } from "@/api/client";
+import { useConnectionState } from "@/api/connection";
 import { formatDuration, formatTime } from "@/lib/format";
 import { useUrlQuery } from "@/lib/urls";
 import { Badge, Button, Card, Dialog, ErrorNotice, Facts, Notice, Page, PAGE, Query, Tabs } from "@/ui";
@@ -26,7 +27,9 @@ export default function RunView() {
   const [page, setPage] = useState(0);
   const params = { path: { run_id: id }, query: { offset: page * PAGE, limit: PAGE } };
   const view = api.useQuery("get", "/api/runs/{run_id}", { params }, { placeholderData: keepPreviousData });
-  if (view.isSuccess) return <Loaded key={id} view={view.data} onPage={setPage} />;
+  // With no server, the page keeps what it last knew, below the sign that says so.
+  const isOffline = useConnectionState() !== "open";
+  if (view.data && (view.isSuccess || isOffline)) return <Loaded key={id} view={view.data} onPage={setPage} />;
   return (
     <Page title="Run">
       <Query of={view}>{() => null}</Query>
