@@ -72,10 +72,12 @@ def test_a_provider_that_fails_is_tried_again_and_then_named(studio, model):
     page.set_viewport_size({"width": 375, "height": 667})
     for name in ("Resume", "Run again", "Cancel", "Report", "Pin as baseline"):
         expect(button(page, name)).to_be_in_viewport(ratio=1)
+    assert page.get_by_role("link", name="m0/a.py").bounding_box()["height"] < 30
 
     model.answer = review
     button(page, "Run again").click()
     expect(button(page, "Start run")).to_be_in_viewport(ratio=1)
+    expect(page.get_by_role("dialog").locator("footer").get_by_text("≈ $")).to_be_in_viewport(ratio=1)
     button(page, "Start run").click()
     expect(state(page)).to_have_text("done")
 

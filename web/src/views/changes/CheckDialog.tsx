@@ -5,7 +5,7 @@ import { Button, Dialog, ErrorNotice } from "@/ui";
 import { useSettled } from "@/views/parts";
 import { AgentFields, NO_CHOICE, readAgent } from "../runs/AgentFields";
 import { CapFields, readCap } from "../runs/caps";
-import { Estimate, FORGETFUL } from "../runs/Estimate";
+import { Estimate, FORGETFUL, Price } from "../runs/Estimate";
 
 export type CheckScope = Required<Pick<Schemas["StudioCheckRequest"], "kind" | "base" | "failOn">>;
 
@@ -27,6 +27,7 @@ export function CheckDialog({ scope, onClose }: { scope: CheckScope; onClose: ()
 
   const footer = (
     <>
+      {ready && <Price quote={quote} />}
       <Button onClick={onClose}>Close</Button>
       <Button variant="primary" icon={Play} disabled={!ready} busy={start.isPending} onClick={launch}>
         Start check

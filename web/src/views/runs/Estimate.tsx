@@ -44,6 +44,12 @@ export function Estimate({ title, quote, current, valid, children }: EstimatePro
   );
 }
 
+/** For a dialog's footer, so that on a phone the price is beside the button that agrees to it. */
+export function Price({ quote: { estimate } }: { quote: Quote }) {
+  const tokens = `${formatCompact(estimate.inputTokens + estimate.outputTokens)} tokens`;
+  return <strong className="runs-price number">≈ {estimate.cost == null ? tokens : formatMoney(estimate.cost)}</strong>;
+}
+
 const UNITS = [
   ["toReview", "to review"],
   ["incremental", "of them by the change alone"],

@@ -8,7 +8,7 @@ import { Button, Checkbox, Dialog, ErrorNotice, Notice, SelectField, TextArea, T
 import { useSettled } from "@/views/parts";
 import { AgentFields, Options, readAgent, type AgentText } from "./AgentFields";
 import { CapFields, capText, readCap } from "./caps";
-import { Estimate, FORGETFUL } from "./Estimate";
+import { Estimate, FORGETFUL, Price } from "./Estimate";
 import { labelled } from "./fieldErrors";
 import { routeName, type Run } from "./progress";
 
@@ -88,6 +88,7 @@ export function Launcher({ initial, earlier, onClose }: LauncherProps) {
 
   const footer = (
     <>
+      {ready && <Price quote={quote.data} />}
       <Button onClick={onClose}>Close</Button>
       <Button
         variant="primary"
@@ -165,7 +166,7 @@ function Fields({ form, change, error }: FieldsProps) {
             <Checkbox key={name} label={label} checked={form[name]} onChange={() => change({ [name]: !form[name] })} />
           ))}
           <div className="runs-pair">
-            <TextField {...labelled("since", error)} placeholder="Branch, tag or commit" {...bind("since")} />
+            <TextField {...labelled("since", error)} placeholder="Branch or commit" {...bind("since")} />
             <SelectField label="Flex tier" {...bind("flex")}>
               <option value="">From the settings</option>
               <option value="true">On: slower, half price</option>

@@ -6,7 +6,7 @@ import { Button, Dialog, ErrorNotice } from "@/ui";
 import { costSum, tokensOf, tokenSum, useSettled } from "@/views/parts";
 import { AgentFields, NO_CHOICE, readAgent } from "./AgentFields";
 import { CapFields, describeCap, readCap } from "./caps";
-import { Estimate, FORGETFUL } from "./Estimate";
+import { Estimate, FORGETFUL, Price } from "./Estimate";
 import type { Run } from "./progress";
 
 export function ResumeDialog({ run, onClose }: { run: Run; onClose: () => void }) {
@@ -35,6 +35,7 @@ export function ResumeDialog({ run, onClose }: { run: Run; onClose: () => void }
   const footer = (
     <>
       {stuck && <span className="muted">Enter a cap above {describeCap(reached)} to go on.</span>}
+      {ready && <Price quote={quote.data} />}
       <Button onClick={onClose}>Close</Button>
       <Button
         variant="primary"

@@ -37,7 +37,7 @@ export default function RunsView() {
       <UnreadableBaselines list={runs.data} />
       <Query of={runs}>
         {(list) => (
-          <Card flush>
+          <Card flush className="list-card runs-list">
             {list.runs.length ? (
               <Table label="Runs" columns={columns(list)} rows={list.runs} rowKey={(run) => run.runId} />
             ) : (

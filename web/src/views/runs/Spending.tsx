@@ -29,8 +29,8 @@ export function Spending({ run }: { run: Run }) {
           formatCap={formatExactMoney}
         />
         <p className="muted small">
-          {tokenSum(usage?.inputTokens, callsWithoutUsage)} tokens in,{" "}
-          {tokenSum(usage?.outputTokens, callsWithoutUsage)} out. Cost is at list price.
+          Tokens in: {tokenSum(usage?.inputTokens, callsWithoutUsage)}. Out:{" "}
+          {tokenSum(usage?.outputTokens, callsWithoutUsage)}. Cost is at list price.
           {callsWithoutUsage > 0 && ` ${plural(callsWithoutUsage, "call")} reported no usage.`}
           {callsWithoutPrice > 0 && ` ${plural(callsWithoutPrice, "call has", "calls have")} no known price.`}
         </p>

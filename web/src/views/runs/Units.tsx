@@ -97,7 +97,7 @@ export function Units({ view, onPage }: { view: Schemas["RunView"]; onPage: (pag
   );
   if (!total) return <EmptyState title={unlisted ? "There was nothing to review" : "No unit was in scope"} />;
   return (
-    <Card flush>
+    <Card flush className="list-card runs-unit-list">
       <Table
         label="Units"
         columns={columns(run)}

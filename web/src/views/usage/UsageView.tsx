@@ -30,7 +30,7 @@ export default function UsageView() {
   return (
     <Page title="Usage" note="From the ledger, at list prices" actions={choices}>
       <div className="with-aside">
-        <div className="stack">
+        <div className="stack usage-ledger">
           <Query of={usage}>{(report) => <Ledger report={report} show={show} />}</Query>
         </div>
         <Quota />
