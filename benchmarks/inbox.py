@@ -104,6 +104,8 @@ def measure(place, options, report):
         taken["decide on all that match"] = [milliseconds_of(lambda: _decide_on_all(inbox))]
         inbox.press("u")
         taken["undo that"] = [milliseconds_of(lambda: _until_told(inbox, "Undone."))]
+        inbox.page.close()
+        server.get("/findings/inbox")  # waits for the work that is left, which stopping the server would cut short
         status = Path(f"/proc/{server.process.pid}/status").read_text(encoding="utf-8")
     rows = []
     for action, found in taken.items():

@@ -163,6 +163,9 @@ def test_problem_and_fix_are_in_sight_in_a_narrow_window_and_on_a_phone(studio, 
             expect(page.get_by_role("button", name=name)).to_be_in_viewport(ratio=1)
 
     all_is_in_sight()
+    inbox.press("Space", "Space")
+    expect(page.get_by_role("group", name="History")).to_be_in_viewport()
+    inbox.press("j", "k")
     page.set_viewport_size({"width": 375, "height": 667})
     studio.check_phone_width()
     inbox.rows.first.click()

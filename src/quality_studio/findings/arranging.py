@@ -11,7 +11,6 @@ from quality_studio.findings.listed import ListedFinding
 from quality_studio.formats.words import SEVERITIES
 
 Order = Literal["severity", "verified", "new", "churn", "path"]
-_ExamplesByWord = dict[str, list[ListedFinding]]
 
 
 def in_order(findings: Iterable[ListedFinding], order: Order, churn: Mapping[str, int]) -> list[ListedFinding]:
@@ -38,25 +37,34 @@ def _newest_first(day: str | None, may_be_older: bool) -> tuple[int, bool]:
 
 def examples_of(findings: Iterable[ListedFinding]) -> list[ListedFinding]:
     """Returns for each finding an earlier one that it is like, or itself. Those with one example are a group."""
-    by_rule: dict[tuple[str, str], _ExamplesByWord] = defaultdict(lambda: defaultdict(list))
-    known: dict[tuple[str, str, frozenset[str]], ListedFinding] = {}
-    examples = []
-    for finding in findings:
+    by_rule: dict[tuple[str, str], _Examples] = defaultdict(_Examples)
+    return [by_rule[finding.kind, finding.rule_id].find_or_add(finding) for finding in findings]
+
+
+class _Examples:
+    """Those of one rule. To compare many titles at once, a set of examples is an integer with a bit for each."""
+
+    def __init__(self) -> None:
+        self._examples: list[ListedFinding] = []
+        self._by_word: dict[str, int] = defaultdict(int)
+
+    def find_or_add(self, finding: ListedFinding) -> ListedFinding:
         words = frozenset([finding.rule_id]) if finding.sensor else pattern_of(finding.title)
-        key = finding.kind, finding.rule_id, words
-        if key not in known:
-            known[key] = _find_or_add_example(finding, words, by_rule[finding.kind, finding.rule_id])
-        examples.append(known[key])
-    return examples
+        candidates = self._sharing(words, int(SHARE_OF_ONE_PATTERN * len(words)) + 1)
+        while candidates:
+            index = candidates.bit_length() - 1
+            if is_like(finding, self._examples[index]):
+                return self._examples[index]
+            candidates ^= 1 << index
+        for word in words:
+            self._by_word[word] |= 1 << len(self._examples)
+        self._examples.append(finding)
+        return finding
 
-
-def _find_or_add_example(finding: ListedFinding, words: frozenset[str], by_word: _ExamplesByWord) -> ListedFinding:
-    """A like title has most of these words, so it cannot lack all of the rarest. That spares most comparisons."""
-    rarest_first = sorted(words, key=lambda word: (len(by_word[word]), word))
-    for word in rarest_first[: len(words) - int(SHARE_OF_ONE_PATTERN * len(words))]:
-        for example in by_word[word]:
-            if is_like(finding, example):
-                return example
-    for word in words:
-        by_word[word].append(finding)
-    return finding
+    def _sharing(self, words: frozenset[str], least: int) -> int:
+        """Returns the examples that have at least so many of these words."""
+        with_at_least = [(1 << len(self._examples)) - 1] + [0] * least  # by the number of words
+        for word in words:
+            for number in range(least, 0, -1):
+                with_at_least[number] |= with_at_least[number - 1] & self._by_word[word]
+        return with_at_least[least]

@@ -12,6 +12,7 @@ from quality_studio.server.outline import Outline
 from quality_studio.source.paths import folders_above
 from quality_studio.state.affected import affected_between
 from quality_studio.state.findings import findings_by_review
+from quality_studio.state.sensor_gaps import SensorGap, sensor_gaps
 from quality_studio.state.summaries import ReviewSummary, UnitKey
 from quality_studio.state.tree_state import Coverage, CoverageCounter, UnitStatus, coverage_of
 from quality_studio.state.whereabouts import is_settled, summaries_with_findings
@@ -32,6 +33,9 @@ class StateCache:
         self._findings: dict[UnitKey, list[ListedFinding]] = {}
         self._renamed: dict[str, dict[UnitKey, ReviewSummary]] = {}  # by today's path
         self._counters: dict[UnitKey, CoverageCounter] = {}
+        self._sensor_gaps: dict[tuple[tuple[Kind, ...], str], list[SensorGap]] = {}
+        if previous and previous.state.reviews is state.reviews and previous.state.tree.listed == state.tree.listed:
+            self._sensor_gaps = previous._sensor_gaps  # as after a decision, which has no bearing on them
         # A new day may end any waiver, and a guideline mostly affects so many files that a new start is quicker.
         if previous and previous.state.guidelines == state.guidelines and previous.state.triage.day == state.triage.day:
             self._inherit(previous, affected_between(previous.state, state))
@@ -114,6 +118,11 @@ class StateCache:
 
     def coverage_of_files(self, paths: Iterable[str], kind: Kind) -> Coverage:
         return coverage_of(self.status(Unit("file", path), kind) for path in paths)
+
+    def sensor_gaps(self, kinds: tuple[Kind, ...], path: str) -> list[SensorGap]:
+        if (kinds, path) not in self._sensor_gaps:
+            self._sensor_gaps[kinds, path] = sensor_gaps(self.state, kinds, [path])
+        return self._sensor_gaps[kinds, path]
 
     # Reviews and findings
 

@@ -16,7 +16,7 @@ from quality_studio.server.check_activity import check_activity
 from quality_studio.server.state_cache import StateCache
 from quality_studio.server.triage_log import TriageLog
 from quality_studio.server.watching import changed_paths, is_git_state, paths_to_rescan
-from quality_studio.state.decisions import today
+from quality_studio.state.decisions import is_decision_file, load_triage, today
 from quality_studio.state.working import WorkingState
 from quality_studio.system.repository import Repository
 from quality_studio.system.settings import Settings, load_settings
@@ -125,10 +125,20 @@ class Studio:
             self.refresh(None)
             return True
         to_rescan = paths_to_rescan(cache, paths)
-        if to_rescan:
+        if to_rescan and not self._has_read_decisions(to_rescan):
             self.refresh(to_rescan)
             return True
         return any(is_git_state(path) or path.startswith(layout.FOLDER) for path in paths)
+
+    def _has_read_decisions(self, paths: set[str]) -> bool:
+        """Whether these are all decisions that the cache has already, as it has those made through the API."""
+        if not all(map(is_decision_file, paths)):
+            return False
+        with self._refresh_lock:
+            if not isinstance(self._cache, StateCache):
+                return False
+            known, on_disk = self._cache.state.triage, load_triage(self.repository)
+            return known.decisions == on_disk.decisions and known.problems == on_disk.problems
 
     async def watch_runs(self) -> None:
         """Publishes `runs` when one of the latest runs changes.

@@ -93,7 +93,8 @@ def affected_between(before: TreeState, after: TreeState) -> set[str]:
     dependents = Dependents()
     for summary in after.reviews.summaries.values():
         # Most edits need no more, and there may be many reviews.
-        if summary.inputs or summary.has_refutation or summary.dependencies or edit.decided or edit.guidelines:
+        may_have_findings = summary.findings or summary.sensors or summary.moved
+        if summary.inputs or edit.guidelines or (may_have_findings and (edit.decided or summary.other_files)):
             dependents.add(summary)
     return affected_paths(edit, dependents)
 

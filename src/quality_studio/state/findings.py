@@ -1,6 +1,7 @@
 """The findings of a working tree, at today's lines and with their decisions."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import chain, islice
 
 from msgspec.structs import replace
 
@@ -106,12 +107,9 @@ def _as_recorded(state: WorkingState, summaries: Mapping[T, ReviewSummary]) -> d
 
 
 def _all_for_readers(state: WorkingState, groups: dict[T, list[ListedFinding]]) -> dict[T, list[ListedFinding]]:
-    """Scans the files of all groups before it masks one: a secret that is known from one file is masked in all."""
-    paths = set()
-    for findings in groups.values():
-        paths.update([finding.path for finding in findings])
-    state.tree.prefetch(paths)
-    return {key: for_readers(state, findings) for key, findings in groups.items()}
+    """Takes all groups at once: a secret that is known from one file is masked in all, and each file is asked once."""
+    ready = iter(for_readers(state, chain.from_iterable(groups.values())))
+    return {key: list(islice(ready, len(findings))) for key, findings in groups.items()}
 
 
 def for_readers(state: WorkingState, findings: Iterable[ListedFinding]) -> list[ListedFinding]:

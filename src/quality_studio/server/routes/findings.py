@@ -17,7 +17,7 @@ from quality_studio.server.inbox import Grouping, InboxRow, arrange
 from quality_studio.server.routes.parameters import KindOrAll, Limit, Offset
 from quality_studio.server.shown import ShownFinding, shown_findings
 from quality_studio.server.studio import Studio
-from quality_studio.state.sensor_gaps import SensorGap, sensor_gaps
+from quality_studio.state.sensor_gaps import SensorGap
 from quality_studio.state.tree_state import Coverage
 
 Fingerprints = Annotated[
@@ -76,7 +76,7 @@ def findings(
         severities=_by_severity([finding.severity for finding in of_any_severity]),
         findings=shown_findings(matches[offset : offset + limit]),
         coverage={one_kind: cache.coverage_within(path, one_kind) for one_kind in kinds},
-        sensor_gaps=sensor_gaps(cache.state, kinds, [path]),
+        sensor_gaps=cache.sensor_gaps(kinds, path),
     )
 
 
@@ -112,7 +112,7 @@ def inbox(
         note=arranged.note,
         severities=_by_severity([row.severity for row in arranged.rows]),
         coverage=coverage,
-        sensor_gaps=sensor_gaps(cache.state, kinds, [within]),
+        sensor_gaps=cache.sensor_gaps(kinds, within),
     )
 
 
@@ -129,7 +129,7 @@ def detail(studio: Studio, key: str) -> FindingDetail | None:
 @get("/sensor-gaps", sync_to_thread=True)
 def gaps(studio: Studio, kind: KindOrAll = "all", path: str = ".") -> list[SensorGap]:
     """What the sensors could not check for the standing reviews at or below `path`."""
-    return sensor_gaps(studio.cache.state, _kinds_of(kind), [path])
+    return studio.cache.sensor_gaps(_kinds_of(kind), path)
 
 
 @post("/findings/task", status_code=200, sync_to_thread=True)

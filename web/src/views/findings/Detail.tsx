@@ -48,7 +48,9 @@ export function Detail({ row, of: detail, index, total, selection, onMove, onBac
             List
           </Button>
           <SeverityMark severity={row.severity} />
-          <span className="muted truncate">{finding && `${finding.kind} · ${finding.sensor ?? finding.aspect}`}</span>
+          <span className="findings-kind muted truncate">
+            {finding && `${finding.kind} · ${finding.sensor ?? finding.aspect}`}
+          </span>
           <span className="muted small number one-line push">
             {formatNumber(index + 1)} of {formatNumber(total)}
           </span>

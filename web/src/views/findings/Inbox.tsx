@@ -100,6 +100,11 @@ export function Inbox({ listing, filter, onChange, listRef }: InboxProps) {
     if (found) navigate(findingUrl(found.finding));
   }
 
+  function scrollDetail(pages: number) {
+    const pane = panes.current?.querySelector(".findings-detail");
+    pane?.scrollBy(0, pages * 0.8 * pane.clientHeight);
+  }
+
   const toggleGroup = (group: Row["group"]) => selection.toggle(rows.filter((row) => row.group === group));
   const keys: Keys = {
     j: { does: "Next finding", run: () => goTo(index + 1) },
@@ -118,6 +123,7 @@ export function Inbox({ listing, filter, onChange, listRef }: InboxProps) {
       run: () => panes.current?.querySelector<HTMLElement>(".copy-task")?.click(),
     },
     "/": { does: "Search", run: () => document.querySelector<HTMLElement>("input[name=q]")?.focus() },
+    "Space, Shift-Space": { does: "In the list: scroll the finding" },
     "↑ ↓ Home End Enter": { does: "In the list: move, and open it at its line" },
   };
 
@@ -137,6 +143,8 @@ export function Inbox({ listing, filter, onChange, listRef }: InboxProps) {
             onMove={goTo}
             onRead={read}
             onOpen={() => (matchMedia(ONE_PANE).matches ? read(index) : void openInCode())}
+            onScroll={scrollDetail}
+            byPath={filter.group === "file" || filter.group === "folder"}
             onGroup={toggleGroup}
           />
         ) : (

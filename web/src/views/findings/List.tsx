@@ -1,4 +1,5 @@
 import { defaultRangeExtractor, useVirtualizer } from "@tanstack/react-virtual";
+import clsx from "clsx";
 import { group as groupBy } from "d3-array";
 import { Square, SquareCheck } from "lucide-react";
 import { useCallback, useLayoutEffect, useMemo, type KeyboardEvent, type MouseEvent, type RefObject } from "react";
@@ -17,16 +18,31 @@ interface ListProps {
   ref: RefObject<HTMLDivElement | null>;
   rows: Row[];
   groups: string[];
+  /** The groups are files or folders. */
+  byPath: boolean;
   index: number;
   selection: Selection;
   onMove: (index: number) => void;
   onRead: (index: number) => void;
   onOpen: () => void;
+  onScroll: (pages: number) => void;
   onGroup: (group: Row["group"]) => void;
 }
 
 /** Only the rows in sight are rendered. The first of a group carries its heading. */
-export function List({ ref, rows, groups, index, selection, onMove, onRead, onOpen, onGroup }: ListProps) {
+export function List({
+  ref,
+  rows,
+  groups,
+  byPath,
+  index,
+  selection,
+  onMove,
+  onRead,
+  onOpen,
+  onScroll,
+  onGroup,
+}: ListProps) {
   const rem = useMemo(() => parseFloat(getComputedStyle(document.documentElement).fontSize), []);
   const members = useMemo(() => groupBy(rows, (row) => row.group), [rows]);
   const startsGroup = (at: number) => rows[at]?.group != null && rows[at].group !== rows[at - 1]?.group;
@@ -63,7 +79,7 @@ export function List({ ref, rows, groups, index, selection, onMove, onRead, onOp
     const target = targets[event.key];
     if (target !== undefined) onMove(target);
     else if (event.key === "Enter" && !event.repeat) onOpen();
-    else if (event.key === " ") selection.toggle(rows.slice(index, index + 1));
+    else if (event.key === " ") onScroll(event.shiftKey ? -1 : 1);
     else return;
     event.preventDefault();
   }
@@ -102,8 +118,10 @@ export function List({ ref, rows, groups, index, selection, onMove, onRead, onOp
               {startsGroup(at) && (
                 <div className="findings-group row small" title={group} aria-hidden>
                   <Tick on={selection.hasAll(inGroup)} />
-                  <strong className="truncate">
-                    <Prose text={group ?? ""} />
+                  <strong className={clsx("truncate", { "from-start": byPath })}>
+                    <bdi>
+                      <Prose text={group ?? ""} />
+                    </bdi>
                   </strong>
                   <span className="muted number push">{formatNumber(inGroup.length)}</span>
                 </div>

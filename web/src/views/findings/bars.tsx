@@ -44,7 +44,7 @@ export function LastStep({ onUndo }: { onUndo: () => void }) {
           </>
         )}
       </div>
-      {!step && !undoable.length && (
+      {!step && (
         <span className="findings-hint muted truncate">
           <kbd>j</kbd> <kbd>k</kbd> step, <kbd>x</kbd> select, <kbd>/</kbd> search, <kbd>?</kbd> all keys
         </span>

@@ -25,7 +25,7 @@ export const CodeExcerpt = memo(function CodeExcerpt({ excerpt, marked }: { exce
         return (
           <div key={number} aria-current={(marked && number >= line && number <= endLine) || undefined}>
             <span className="muted">{number}</span>
-            <span>
+            <span style={hangingIndent(code)}>
               {tokens?.[index]?.map(({ text, style }, at) => (
                 <span key={at} className={style || undefined}>
                   {text}
@@ -39,3 +39,10 @@ export const CodeExcerpt = memo(function CodeExcerpt({ excerpt, marked }: { exce
     </div>
   );
 });
+
+/** The rest of a wrapped line stands to the right of its start, so that the code keeps its shape. */
+function hangingIndent(code: string) {
+  if (code.startsWith("\t")) return undefined; // tab stops would move with the indent
+  const width = Math.min(code.length - code.trimStart().length + 2, 18);
+  return { paddingLeft: `${width}ch`, textIndent: `-${width}ch` };
+}

@@ -1,0 +1,20 @@
+"""A reviewer's paragraphs and code keep their lines wherever a person or an agent reads them."""
+
+from textwrap import indent
+
+from tests.support.reviewer import marked, review
+
+PROBLEM = "It fails on empty input.\n\nId: not a field\n- first\n  - second"
+FIX = "```python\nif not items:\n    return  0\n```\n\nThen add a test."
+
+
+def test_lines_survive_storing_the_list_and_the_task(project, model):
+    texts = {"problem": PROBLEM, "fix": FIX}
+    model.answer = lambda call: review(call, lambda unit: [one | texts for one in marked(unit)])
+    project.write({"a.py": "ratio = 1 / 0  # BUG\n"})
+    project.review()
+    [found] = project.findings()
+    assert (found["description"], found["recommendation"]) == (PROBLEM, FIX)
+    assert indent(f"{PROBLEM}\nFix:\n{FIX}", "  ") in project.quality("findings").out
+    task = project.quality("findings", "--task").out
+    assert f"Problem:\n{indent(PROBLEM, '  ')}\nSuggested fix:\n{indent(FIX, '  ')}\n" in task
