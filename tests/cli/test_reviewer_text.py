@@ -16,5 +16,5 @@ def test_lines_survive_storing_the_list_and_the_task(project, model):
     [found] = project.findings()
     assert (found["description"], found["recommendation"]) == (PROBLEM, FIX)
     assert indent(f"{PROBLEM}\nFix:\n{FIX}", "  ") in project.quality("findings").out
-    task = project.quality("findings", "--task").out
+    task = project.quality("findings", "--format", "prompt").out
     assert f"Problem:\n{indent(PROBLEM, '  ')}\nSuggested fix:\n{indent(FIX, '  ')}\n" in task
