@@ -1,9 +1,12 @@
+import gc
 import os
 import random
+import weakref
 from unittest import mock
 
 from quality_studio.formats.words import KINDS
 from quality_studio.server.state_cache import StateCache
+from quality_studio.server.studio import Studio
 from quality_studio.state.working import WorkingState
 from quality_studio.system.repository import Repository
 from quality_studio.units.hierarchy import PROJECT
@@ -27,3 +30,21 @@ def test_inherited_coverage_equals_a_new_count_and_leaves_the_earlier_board_alon
             earlier, cache = cache, StateCache(cache.state.refreshed(paths), cache)
             assert coverages(cache) == coverages(StateCache(WorkingState(Repository(project.root))))
             assert coverages(earlier) == before
+
+
+def test_a_server_keeps_no_state_but_the_latest(project):
+    project.write({"a.py": "ratio = 1 / 0  # BUG\n"})
+    project.review()
+    studio = Studio(project.root, {})
+    states = []
+    gc.disable()  # a collection that came by chance would hide the fault
+    try:
+        with mock.patch.dict(os.environ, project.env, clear=True):
+            for number in range(4):
+                project.write({"a.py": f"x = {number}\nratio = 1 / 0  # BUG\n"})
+                studio.refresh(["a.py"])
+                assert len(studio.cache.findings) == 1
+                states.append(weakref.ref(studio.cache.state))
+        assert [state() is not None for state in states] == [False, False, False, True]
+    finally:
+        gc.enable()

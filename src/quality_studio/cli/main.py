@@ -92,7 +92,7 @@ def make_app(only: str | None = None) -> typer.Typer:
 
 
 def main() -> None:
-    # A scan makes many objects and no cycles, so the usual collections, and the last one at exit, only cost time.
+    # A scan makes many objects and little garbage, so the usual collections, and the last one at exit, only cost time.
     gc.set_threshold(200_000, 2, 2)
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):

@@ -20,6 +20,7 @@ from quality_studio.formats.words import Kind
 from quality_studio.mcp.background import in_background
 from quality_studio.mcp.consent import Consent
 from quality_studio.runs.snapshot import UnitOutcome
+from quality_studio.system.memory import free_earlier_states
 from quality_studio.system.repository import Repository
 from quality_studio.system.text import count
 
@@ -88,6 +89,8 @@ class Checker:
             return error
         except OSError as error:
             return system_error(error)
+        finally:
+            free_earlier_states()
 
     def _run(self, request: CheckRequest, read: list[UnitOutcome]) -> FinishedCheck:
         consent = self._consent

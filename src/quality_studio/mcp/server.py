@@ -19,6 +19,7 @@ from quality_studio.mcp.background import in_background
 from quality_studio.mcp.check_tools import CheckTools
 from quality_studio.mcp.consent import Consent
 from quality_studio.runs.signals import end_like_ctrl_c
+from quality_studio.system.memory import free_earlier_states
 from quality_studio.system.text import printable
 
 _INSTRUCTIONS = (
@@ -48,6 +49,8 @@ def _as_json(query: Callable[[], object]) -> str:
         return msgspec.json.encode(query()).decode()
     except QualityError as error:
         raise _tool_error(error) from None
+    finally:
+        free_earlier_states()
 
 
 def _tool_error(error: QualityError) -> ToolError:

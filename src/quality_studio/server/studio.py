@@ -18,6 +18,7 @@ from quality_studio.server.triage_log import TriageLog
 from quality_studio.server.watching import changed_paths, is_git_state, paths_to_rescan
 from quality_studio.state.decisions import is_decision_file, load_triage, today
 from quality_studio.state.working import WorkingState
+from quality_studio.system.memory import free_earlier_states
 from quality_studio.system.repository import Repository
 from quality_studio.system.settings import Settings, load_settings
 
@@ -80,6 +81,7 @@ class Studio:
                 self._cache = error
             finally:
                 self._first_scan_done.set()
+            free_earlier_states()
             return self._cache
 
     def _build_cache(self, paths: Collection[str] | None) -> StateCache:

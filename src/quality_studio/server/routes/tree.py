@@ -22,6 +22,7 @@ from quality_studio.state.sensor_gaps import CheckedStatus, checked_status_of
 from quality_studio.state.tree_state import Coverage, UnitStatus
 from quality_studio.state.working import WorkingState
 from quality_studio.system import git
+from quality_studio.system.memory import free_earlier_states
 from quality_studio.units.hierarchy import PROJECT
 
 
@@ -146,6 +147,7 @@ def status(
     studio: Studio, kind: KindOrAll = "code", level: LevelOrAll = "file", path: list[str] | None = None
 ) -> CheckedStatus:
     """The document of `quality status --json`, from a new scan."""
+    free_earlier_states()
     state = WorkingState(studio.repository)
     paths = checked_paths(state, path or [])
     kinds = KINDS if kind == "all" else (kind,)
