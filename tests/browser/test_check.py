@@ -74,6 +74,14 @@ def test_the_result_of_a_check_from_the_command_line_appears_until_its_file_is_e
     assert len(model.calls) == 1
 
 
+def test_the_launcher_counts_what_a_check_has_paid_for(studio, project, check):
+    project.review("a.py")
+    project.ask("check", "--yes", code=1)
+    estimate = studio.open("/runs?new=1").get_by_role("region", name="Estimate")
+    expect(estimate).to_contain_text("1 already fresh, 1 paid for on this machine already")
+    expect(estimate).to_contain_text("costs nothing")
+
+
 def test_a_check_that_is_refused_stopped_or_killed_says_why_it_is_not_done(studio, project, model, check):
     model.answer = lambda call: Fault(status=401)
     start(check)

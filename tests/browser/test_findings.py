@@ -148,6 +148,16 @@ def test_the_detail_has_related_code_and_history(studio, project, model):
     expect(history).to_contain_text("Code that it rests on has changed, in prices.py")
 
 
+def test_deeply_indented_code_keeps_its_shape_without_the_indent_that_all_lines_share(studio, project):
+    before = "".join(f"        step_{number}()\n" for number in range(10))
+    body = "        if ready:\n            ratio = 1 / 0  # BUG\n"
+    project.write({"a.py": f"class Job:\n    def run(self):\n{before}{body}"})
+    project.review()
+    lines = Inbox(studio.open("/findings")).detail.get_by_role("group", name="Code").locator("div > span + span")
+    expect(lines.first).to_contain_text("step_")
+    assert [line for line in lines.all_text_contents() if line][-2:] == ["if ready:", "    ratio = 1 / 0  # BUG"]
+
+
 def test_problem_and_fix_are_in_sight_in_a_narrow_window_and_on_a_phone(studio, project, model):
     report(model, problem="It hands untrusted text to the interpreter. " * 8, fix="Parse it as JSON instead. " * 6)
     project.write({"a.py": "a = 1\n" * 20 + "b = eval(text)  # BUG\n" + "c = 1\n" * 20 + "d = 1  # BUG(low)\n"})

@@ -57,7 +57,7 @@ def route(
     elif choice is None:
         choice = for_tier(catalog, rules, _tier_for(level, kind), f"{kind} review at {level} level")
     elif needs_floor:
-        choice = choice._replace(reason=f"{choice.reason}, in place of the security floor")
+        choice = choice._replace(reason=f"{choice.reason}, in place of the security floor for code with boundaries")
 
     thinking = thinking or _thinking_setting(settings) or choice.thinking
     if thinking:

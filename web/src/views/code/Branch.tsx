@@ -73,6 +73,7 @@ function columnsOf(kind: Kind, nodes: Node[], findings: Record<string, Severitie
   const own: Column<Node>[] = [
     {
       header: "Name",
+      width: "28%",
       cell({ id, level, name }) {
         const Icon = LEVEL_ICONS[level];
         return (

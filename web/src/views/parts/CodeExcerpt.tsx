@@ -8,7 +8,7 @@ type Excerpt = Schemas["CodeExcerpt"];
 export function tokensQuery({ path, lines }: Excerpt) {
   return {
     queryKey: ["tokens", path, lines],
-    queryFn: async () => (await import("@/editor/tokens")).tokensOf(path, lines),
+    queryFn: async () => (await import("@/editor/tokens")).tokensOf(path, withoutSharedIndent(lines)),
     staleTime: "static" as const,
   };
 }
@@ -20,7 +20,7 @@ export const CodeExcerpt = memo(function CodeExcerpt({ excerpt, marked }: { exce
   const leftOut = endLine - (firstLine + lines.length - 1);
   return (
     <div className="excerpt mono" role="group" aria-label="Code">
-      {lines.map((code, index) => {
+      {withoutSharedIndent(lines).map((code, index) => {
         const number = firstLine + index;
         return (
           <div key={number} aria-current={(marked && number >= line && number <= endLine) || undefined}>
@@ -39,6 +39,13 @@ export const CodeExcerpt = memo(function CodeExcerpt({ excerpt, marked }: { exce
     </div>
   );
 });
+
+/** Deep in a class, the indent would take the room that the code needs. */
+function withoutSharedIndent(lines: string[]): string[] {
+  const indents = lines.filter((code) => code.trim()).map((code) => code.length - code.trimStart().length);
+  const shared = Math.min(...indents);
+  return lines.map((code) => code.slice(shared));
+}
 
 /** The rest of a wrapped line stands to the right of its start, so that the code keeps its shape. */
 function hangingIndent(code: string) {

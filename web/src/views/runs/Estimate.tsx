@@ -50,21 +50,24 @@ export function Price({ quote: { estimate } }: { quote: Quote }) {
   return <strong className="runs-price number">≈ {estimate.cost == null ? tokens : formatMoney(estimate.cost)}</strong>;
 }
 
-const UNITS = [
-  ["toReview", "to review"],
-  ["incremental", "of them by the change alone"],
-  ["fresh", "already fresh"],
-  ["carried", "carried over"],
-  ["renewed", "updated from the sensors"],
-  ["unsupported", "unsupported"],
-  ["blocked", "that cannot be stored"],
-] as const;
+type Count = keyof Schemas["Estimate"]["units"];
+
+const UNITS: Record<Count, string> = {
+  toReview: "to review",
+  incremental: "of them by the change alone",
+  fresh: "already fresh",
+  carried: "carried over",
+  kept: "paid for on this machine already",
+  renewed: "updated from the sensors",
+  unsupported: "unsupported",
+  blocked: "that cannot be stored",
+};
 
 /** All that starting a run is consent to. */
 export function Terms({ quote: { estimate, packaging, obstacle, notes, hasWork, exceedsCap } }: { quote: Quote }) {
-  const units = UNITS.filter(([name]) => estimate.units[name]).map(
-    ([name, words]) => `${formatNumber(estimate.units[name])} ${words}`,
-  );
+  const units = (Object.keys(UNITS) as Count[])
+    .filter((name) => estimate.units[name])
+    .map((name) => `${formatNumber(estimate.units[name])} ${UNITS[name]}`);
   const makesCalls = estimate.operations > 0;
   return (
     <>
@@ -79,6 +82,7 @@ export function Terms({ quote: { estimate, packaging, obstacle, notes, hasWork, 
       )}
       {!hasWork && <strong>There is nothing to review.</strong>}
       <Facts facts={{ Units: units.join(", ") || "none in scope", ...(makesCalls && callFacts(estimate)) }} />
+      {hasWork && !makesCalls && <p className="muted small">This needs no call, and costs nothing.</p>}
       {obstacle && (
         <Notice tone="danger">
           <Prose text={obstacle} />

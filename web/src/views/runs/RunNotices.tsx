@@ -82,7 +82,8 @@ export function Shortfall({ view }: { view: View }) {
       {run.reason && <Prose text={run.reason} />}
       {causes.map(({ reason, units }) => (
         <p key={reason}>
-          {plural(units, "unit")}: <Prose text={capitalize(reason)} />
+          {units < left && `${plural(units, "unit")}: `}
+          <Prose text={capitalize(reason)} />
         </p>
       ))}
       <p>It spends nothing more. {nextStep(view)}</p>

@@ -63,13 +63,14 @@ function columns(run: Run): Column<Outcome>[] {
       header: "Findings",
       numeric: true,
       cell: ({ score, findingCount, newCount, resolved = [] }) => {
-        const moves = [newCount && `${newCount} new`, resolved.length && `${resolved.length} resolved`];
+        if (score == null) return null;
+        const moves = [];
+        if (newCount) moves.push(`${newCount} new`);
+        if (resolved.length) moves.push(`${resolved.length} resolved`);
         return (
-          score != null && (
-            <span className="row">
-              <span className="muted small push">{moves.filter(Boolean).join(", ")}</span> {findingCount}
-            </span>
-          )
+          <>
+            {findingCount} {moves.length > 0 && <span className="muted small">({moves.join(", ")})</span>}
+          </>
         );
       },
     },

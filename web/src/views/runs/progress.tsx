@@ -83,7 +83,11 @@ export function Routes({ routes }: { routes: Run["routes"] }) {
     <div key={name}>
       {name}
       {groups.size > 1 && ` (${[...new Set(same.flatMap((route) => route.levels))].join(", ")})`}
-      <div className="muted small">{[...new Set(same.map((route) => route.reason))].join("; ")}</div>
+      {[...new Set(same.map((route) => route.reason))].map((reason) => (
+        <div key={reason} className="muted small">
+          {reason}
+        </div>
+      ))}
     </div>
   ));
 }
