@@ -4,13 +4,12 @@ import os
 import random
 import re
 import time
-from pathlib import Path
 
 from msgspec.structs import replace
 
 from benchmarks.core.reviewed import Reviewer, import_commits, path_of, source
 from benchmarks.core.workspace import workspace
-from benchmarks.studio import WATCH, at_share, milliseconds_of
+from benchmarks.studio import WATCH, at_share, milliseconds_of, peak_megabytes
 from quality_studio.formats import hashes
 from quality_studio.formats.finding import Position, Range
 from tests.support.browser import Inbox, chromium
@@ -106,13 +105,12 @@ def measure(place, options, report):
         taken["undo that"] = [milliseconds_of(lambda: _until_told(inbox, "Undone."))]
         inbox.page.close()
         server.get("/findings/inbox")  # waits for the work that is left, which stopping the server would cut short
-        status = Path(f"/proc/{server.process.pid}/status").read_text(encoding="utf-8")
+        peak = peak_megabytes(server)
     rows = []
     for action, found in taken.items():
         figures = {"median": at_share(found, 0.5), "p95": at_share(found, 0.95), "max": at_share(found, 1)}
         rows.append({"action": action, "samples": len(found), **figures})
     report.table(f"{listed:,} findings in {options.files:,} files: milliseconds", rows)
-    peak = int(re.search(r"VmHWM:\s*(\d+)", status)[1]) * 1024 / 1e6
     report.table("Server and machine", [{"peak MB": peak, "load before": load, "load after": os.getloadavg()[0]}])
     report.check(f"{FIRST}: milliseconds", taken[FIRST][0], at_most=1000)
     report.check(f"{NEXT}: p95, milliseconds", at_share(taken[NEXT], 0.95), at_most=50)

@@ -1,7 +1,9 @@
 """The Studio in headless Chromium on a large reviewed repository. Browser times end with the frame that shows it."""
 
 import random
+import re
 import time
+from pathlib import Path
 from urllib.parse import urlencode
 
 from benchmarks.core.reviewed import PER_FOLDER, Reviewer, import_commits, path_of, source
@@ -15,11 +17,13 @@ OPEN, EXPAND, TEXT, EDIT = "page to usable tree", "expand a node", "first text o
 
 # A task that is posted from an animation frame runs once that frame has been laid out and painted.
 WATCH = """
-window.shown = (selector, text = "") => new Promise((resolve) => {
+window.shown = (selector, text = "") => new Promise((resolve, reject) => {
+  const timer = setTimeout(() => reject(new Error(`No ${selector} with "${text}" was shown.`)), 120_000);
   const found = () => [...document.querySelectorAll(selector)].some((element) => element.textContent.includes(text));
   const look = () => {
     if (!found()) return;
     observer.disconnect();
+    clearTimeout(timer);
     requestAnimationFrame(() => scheduler.postTask(() => resolve(performance.now()), { priority: "user-blocking" }));
   };
   const observer = new MutationObserver(look);
@@ -59,11 +63,14 @@ def measure(place, options, report):
             taken[EXPAND + note] = [took for number in drawn[rested::2] for took in _expand(page, number, rested)]
             _go(page, "file:large/large00.py")
             taken[TEXT + note] = [_first_text(page, number, rested) for number in range(1 + rested, len(drawn) + 1, 2)]
-        taken[EDIT] = [_edit(page, place, number) for number in numbers]
+        edits = {number: _edit(page, place, number) for number in numbers}
+        taken[EDIT] = list(edits.values())
+        taken[f"{EDIT}, file without a finding"] = [took for number, took in edits.items() if number % 3]
         taken["findings, first request"] = [milliseconds_of(lambda: server.get("/findings"))]
         taken["findings, after an edit"] = [_findings_after_edit(page, place, server, n + 1) for n in numbers[:5]]
         idle = [milliseconds for number in numbers for milliseconds in _browse(server, number + 2)]
         taken |= {"API, idle": idle, "API, during a run": list(_during_run(server, options.files))}
+        peak = peak_megabytes(server)
     rows = [
         {
             "action": action,
@@ -77,6 +84,13 @@ def measure(place, options, report):
     report.table(f"{options.files:,} reviewed files: milliseconds", rows)
     for action, target in {OPEN: 1000, EXPAND: 25, TEXT: 75, EDIT: 1000, "API, during a run": 250}.items():
         report.check(f"{action}: p95, milliseconds", at_share(taken[action], 0.95), at_most=target)
+    report.table("Server", [{"peak MB": peak}])
+    report.check("peak memory of the server, MB", peak, at_most=500)
+
+
+def peak_megabytes(server):
+    status = Path(f"/proc/{server.process.pid}/status").read_text(encoding="utf-8")
+    return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) * 1024 / 1e6
 
 
 def at_share(values, share):
@@ -153,7 +167,7 @@ def _edit(page, place, number):
     def edit():
         place.write({path_of(number): "EDITED = True\n" + source(number)})
         page.evaluate(
-            "Promise.all([shown('.cm-line', 'EDITED'), shown('.code-verdict', 'stale'),"
+            "Promise.all([shown('.cm-line', 'EDITED'), shown('.code-summary', 'stale'),"
             " shown('[role=treeitem][aria-selected=true]', 'stale')])"
         )
 

@@ -14,6 +14,7 @@ from quality_studio.formats.layout import Unit
 from quality_studio.formats.review import Review
 from quality_studio.formats.words import Kind
 from quality_studio.state.tree_state import TreeState
+from quality_studio.state.word_index import WordIndex
 
 _WORD = re.compile(r"\w{2,}")
 _MOST_CANDIDATES = 8
@@ -27,8 +28,7 @@ class MoveFinder:
         self._read_source = read_source
         self._review_times: dict[Kind, dict[str, str]] = {}
         self._indexed_since: dict[Kind, str] = {}
-        self._indexed: set[str] = set()
-        self._files_with: dict[str, list[str]] = {}  # by the hash of a line or a word
+        self._words = WordIndex()
 
     def destinations(self, review: Review, finding: Finding) -> Destinations:
         return partial(self._destinations, review, finding)
@@ -55,11 +55,9 @@ class MoveFinder:
         evidence: Counter[str] = Counter()
         if trace.holder:
             for short_hash in trace.holder.sketch.split():
-                evidence.update(self._files_with.get(short_hash, ()))
-            evidence.update(self._files_with.get(line_hash(trace.holder.bare_name) or "", ()))
-        files_by_word = [
-            set(self._files_with.get(line_hash(word) or "", ())) for word in set(_WORD.findall(trace.code))
-        ]
+                evidence.update(self._words.files_with(short_hash))
+            evidence.update(self._words.files_with(line_hash(trace.holder.bare_name)))
+        files_by_word = [self._words.files_with(line_hash(word)) for word in set(_WORD.findall(trace.code))]
         if files_by_word:
             evidence.update(set.intersection(*files_by_word))
         return evidence
@@ -71,12 +69,9 @@ class MoveFinder:
         times = self._review_times[kind]
         if since < self._indexed_since.get(kind, _NOT_REVIEWED):
             self._indexed_since[kind] = since
-            paths = [path for path, time in times.items() if time >= since and path not in self._indexed]
-            self._indexed.update(paths)
+            paths = [path for path, time in times.items() if time >= since and path not in self._words.hashes]
             by_path = self._state.tree.derive("words", str, paths, self._words_and_lines, few=_QUICKER_THAN_THE_CACHE)
-            for path, hashes in by_path.items():
-                for short_hash in hashes.split():
-                    self._files_with.setdefault(short_hash, []).append(path)
+            self._words.add(by_path)
         return times
 
     def _times_of_fresh_reviews(self, kind: Kind) -> dict[str, str]:
