@@ -40,21 +40,25 @@ class Masker:
         self._scanned: set[Content] = set()
         self._secrets: set[str] = set()
         self._files: _Files | None = None
-        self._paths: set[str] = set()
+        self._unchecked: set[str] = set()  # scanned since `knows_secrets` was last asked, as a run does for each review
+        self._has_seen_a_secret = False
         self._quoted_file = lru_cache(maxsize=16)(self._read_quoted_file)  # a file's functions have a review each
         self.failure: str | None = None
 
     @property
     def knows_secrets(self) -> bool:
         """Whether a scanned file holds a secret, which a stored review of it may then quote."""
-        if self._secrets:
+        if self._secrets or self._has_seen_a_secret:
             return True
-        if self._files is None:
-            return False
-        holds_secrets = self._files.derive(
-            "holds-secrets", bool, self._paths.copy(), self._holds_secrets, few=_QUICKER_THAN_THE_CACHE
-        )
-        return any(holds_secrets.values())
+        paths = self._unchecked.copy()
+        if self._files is not None and paths:
+            holds_secrets = self._files.derive(
+                "holds-secrets", bool, paths, self._holds_secrets, few=_QUICKER_THAN_THE_CACHE
+            )
+            if any(holds_secrets.values()):
+                self._has_seen_a_secret = True
+            self._unchecked -= paths  # only now, since another thread may ask meanwhile
+        return self._has_seen_a_secret
 
     def mask(self, text: str) -> str:
         """Masks any text. Its length and its line ends stay."""
@@ -117,7 +121,7 @@ class Masker:
         """Learns the secrets in these files. One whose result is cached, and is clean, is not read."""
         paths = list(paths)
         self._files = files
-        self._paths.update(paths)
+        self._unchecked.update(paths)
         if self._leaks is None:
             return
         readers: dict[Content, Callable[[], str | None]] = {}
