@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from tests.check.test_check import check, gating
+from tests.check.running import check, gating
 
 pytestmark = pytest.mark.slow
 
