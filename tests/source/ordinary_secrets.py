@@ -247,6 +247,10 @@ MAPS_KEY = "«Xk9f2mQ7vLp»"
 DB_PASSWORD = "«purple horse and battery staple»"
 DB_PASSWORD = "«correct horse battery staple!»"
 passphrase: "«The horse with the staple!»"
+DB_PASSWORD = "«you shall not pass»"
+smtp_password: "«too many purple cats»"
+ADMIN_PASSWORD = "«Correct horse battery staple.»"
+admin_password = "«The horse with the staple!»"
 password = "«kqT<?mzpRwXvbn»"
 password = "«k7q<%m2zp9w»"
 password = "«kqT${mzpRwXvbn»"
@@ -385,6 +389,7 @@ DB_PASSWORD=settings.DB_PASSWORD
     password=sha256(salt1+pw2).hexdigest(),
     password=decode(row[1],
 PASSWORD=hashes[0]+suffix
+labels = {"db_password": "Password of the database", "passphrase": "Enter your passphrase:"}
 errors = {"login_password": "This field is required", "user_password": "Das Feld ist leer."}
 DB_PASSWORD=shop{{ suffix }}
 password = "shop<%= fetch("db") %>"

@@ -31,11 +31,12 @@ _PURPOSES = word_set("""
 """)
 # A key for one of these is as often a setting's name: `ACCOUNT_KEY`, `LOGGED_IN_KEY`.
 _LIKELY_PURPOSES = word_set("account nonce in login")
-# What makes `pass` a password, where it is not a compiler's or a test's.
-_ACCOUNTS = word_set("""
-    db database mysql pg postgres sql mongo redis rabbitmq mq mqtt smtp mail email ftp sftp ssh ldap proxy wifi admin
-    root user login auth default store key keystore become sudo my
+_SERVICES = word_set("""
+    db database mysql pg postgres sql mongo redis rabbitmq mq mqtt smtp ftp sftp ssh ldap proxy wifi root keystore
+    become sudo
 """)
+# What makes `pass` a password, where it is not a compiler's or a test's.
+_ACCOUNTS = _SERVICES | word_set("mail email admin user login auth default store key my")
 _QUALIFIERS = {"key": _PURPOSES, "token": _PURPOSES, "pass": _ACCOUNTS, "pw": _ACCOUNTS, "pwd": _ACCOUNTS}
 # Endings that leave the meaning of a name as it is, as in `secret_key_base` or `PASSWORD_PROD`.
 _VARIANTS = word_set("""
@@ -88,7 +89,12 @@ def strength_of(name: str) -> Strength | None:
 def is_setting(name: str) -> bool:
     """Whether the name is that of a setting. A bare `password` or `newPassword` is as often a text to translate."""
     words = words_of(name)
-    return name.isupper() or "passphrase" in words or not _ACCOUNTS.isdisjoint(words)
+    return name.isupper() or "passphrase" in words or not _SERVICES.isdisjoint(words)
+
+
+def names_an_account(name: str) -> bool:
+    """Whether the name says whose password it is. `login_password` may be a setting or a form's field."""
+    return not _ACCOUNTS.isdisjoint(words_of(name))
 
 
 def _strength_of_ending(words: list[str]) -> Strength | None:

@@ -2,7 +2,7 @@
 
 import re
 
-from quality_studio.source.secret_names import NAME_PARTS, Strength, is_setting, word_set, words_of
+from quality_studio.source.secret_names import NAME_PARTS, Strength, is_setting, names_an_account, word_set, words_of
 
 _SHORTEST = 3
 _LOOKED_AT = 200  # characters of a value, which keeps the patterns below cheap
@@ -42,6 +42,7 @@ _LABEL_WORDS = word_set("""
     field input label id j
 """)
 _MESSAGE_WORDS = word_set("not must should your please invalid required missing enter too")
+_WORDS_FOR_A_SECRET = word_set("password passwort passe passphrase secret token key")
 _LINKING_WORDS = word_set("the to of for be or and with")
 _PROSE_WORD = re.compile(r"\W*(?:[^\W\d]+(?:\W{1,2}[^\W\d]+)*|[0-9]{1,3})?\W*")
 # Words with at most a short number, such as `sha256`, `X-Amz-Date` or `oauth2Client`
@@ -152,8 +153,10 @@ def _is_message(value: str, name: str) -> bool:
         return value.endswith(":") and value[:-1].isalpha()
     if not all(len(word) < 40 and _PROSE_WORD.fullmatch(word) for word in words):
         return False
+    if is_setting(name) and _WORDS_FOR_A_SECRET.isdisjoint(words_of(value)):
+        return False
     if not _MESSAGE_WORDS.isdisjoint(words_of(value)):
         return True
-    if is_setting(name) and not re.search(NAME_PARTS, value.lower()):
+    if names_an_account(name) and not re.search(NAME_PARTS, value.lower()):
         return value[0].isupper() and value[-1] in ".:?"
     return value[0].isupper() or value[-1] in ".:?!" or not _LINKING_WORDS.isdisjoint(words_of(value))

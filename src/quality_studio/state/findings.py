@@ -27,7 +27,7 @@ from quality_studio.state.whereabouts import FindingSorter, Whereabouts, is_sett
 from quality_studio.state.withheld import is_withheld
 from quality_studio.state.working import WorkingState
 
-_CACHE = "findings-3"  # raise the number when a sidecar reads differently, as under new masking rules
+_CACHE = "findings-4"  # raise the number when a sidecar reads differently, as under new masking rules
 _QUICKER_THAN_THE_CACHE = 100  # sidecars
 
 
