@@ -493,6 +493,22 @@ public abstract class ForOtherFiles : ControllerBase { [HttpGet("ping")] public 
 """,
         "+GET /users; -POST /users; +PUT /users/one; +PATCH /users; GET /ping",
     ),
+    "aspnet override of one overload": (
+        """
+== Items.cs
+public abstract class Lookup<T> : ControllerBase {
+  [HttpGet("by-id")] public virtual int Get(int id) => 1;
+  [HttpGet("by-slug")] public virtual int Get(string slug) => 1;
+  [HttpPut("one")] public virtual int Set(T item, int id) => 1;
+  [HttpPut("named")] public virtual int Set(T item, string slug) => 1;
+}
+[Route("items")] public class Items : Lookup<Item> {
+  [Authorize] public override int Get(string slug) => 2;
+  [Authorize] public override int Set(Item item, string slug) => 2;
+}
+""",
+        "GET /items/by-id; +GET /items/by-slug; PUT /items/one; +PUT /items/named",
+    ),
     "aspnet guarded conventional routes": (
         """
 == Program.cs

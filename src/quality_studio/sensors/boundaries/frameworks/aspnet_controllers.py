@@ -4,7 +4,7 @@ import re
 
 from quality_studio.index.expressions import CallSite
 from quality_studio.index.languages.csharp import modifiers_of
-from quality_studio.index.nodes import child_of, parts_of, text_of
+from quality_studio.index.nodes import child_of, field_text, parts_of, text_of
 from quality_studio.index.scopes import DeclarationNode, reference_to
 from quality_studio.sensors.boundaries.access import shown_by_decorators
 from quality_studio.sensors.boundaries.facts import ANY, VERBS, Entry, Mount, Router
@@ -79,7 +79,7 @@ def _all_members(source: Source, controller: DeclarationNode) -> list[Declaratio
         members = []
         for member in source.members(ancestor):
             modifiers = modifiers_of(member.node)
-            replaced = next((other for other in inherited if _are_namesakes(member, other)), None)
+            replaced = _replaced_by(member, inherited)
             if replaced and not modifiers.isdisjoint({"override", "new"}):
                 inherited.remove(replaced)
             if replaced and "override" in modifiers:
@@ -89,9 +89,19 @@ def _all_members(source: Source, controller: DeclarationNode) -> list[Declaratio
     return members
 
 
-def _are_namesakes(one: DeclarationNode, other: DeclarationNode) -> bool:
-    """The types of the parameters are not compared, since those of a generic base class have other names."""
-    return one.name == other.name and len(one.parameters) == len(other.parameters)
+def _replaced_by(member: DeclarationNode, inherited: list[DeclarationNode]) -> DeclarationNode | None:
+    """Returns the overload with the most parameter types in common. Those of a generic base class have other names."""
+    types = _parameter_types(member)
+
+    def types_in_common(other: DeclarationNode) -> int:
+        return sum(own == theirs for own, theirs in zip(types, _parameter_types(other), strict=True))
+
+    overloads = [other for other in inherited if other.name == member.name and len(other.parameters) == len(types)]
+    return max(overloads, key=types_in_common, default=None)
+
+
+def _parameter_types(method: DeclarationNode) -> list[str]:
+    return [field_text(parameter, "type") for parameter in method.parameters]
 
 
 def _overriding(member: DeclarationNode, base: DeclarationNode) -> DeclarationNode:
