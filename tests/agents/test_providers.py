@@ -285,6 +285,15 @@ def test_a_program_that_runs_plugins_from_above_never_works_in_a_shared_folder(h
         pass
 
 
+def test_such_a_program_prefers_a_folder_that_no_shared_one_is_above(home, monkeypatch, tmp_path):
+    folder = home("api")
+    shared = (tmp_path / "tmp").resolve()
+    monkeypatch.setattr(program, "_is_shared", lambda path: path == shared)  # the test's own folder is below /tmp
+    monkeypatch.setenv("QUALITY_CACHE_DIR", str(shared / "cache"))
+    with program.scratch_folder(private_parent=True) as scratch:
+        assert scratch.parent == folder.resolve()
+
+
 @pytest.mark.programs
 def test_opencode_runs_nothing_that_appears_in_the_temporary_folder_or_lies_in_the_home(
     home, model, monkeypatch, tmp_path

@@ -182,14 +182,22 @@ def _temporary_parent() -> Path:
 def _private_parent() -> Path:
     with suppress(OSError):
         cache_dir().mkdir(parents=True, exist_ok=True)
-    for folder in _usable_folders(cache_dir(), os.environ.get("XDG_RUNTIME_DIR"), Path.home(), tempfile.gettempdir()):
-        if os.name == "nt" or not folder.stat().st_mode & stat.S_IWOTH:  # Windows gives every folder that mode
+    candidates = _usable_folders(cache_dir(), os.environ.get("XDG_RUNTIME_DIR"), Path.home(), tempfile.gettempdir())
+    private = [folder for folder in candidates if not _is_shared(folder)]
+    for folder in private:
+        if not any(_is_shared(parent) for parent in folder.parents):
             return folder
+    if private:  # in a container, all that the user has may lie below /tmp
+        return private[0]
     raise QualityError(
         "no-scratch-folder",
         "The agent runs plugins from the folders above its own, and no private folder outside a repository was found.",
         "Set QUALITY_CACHE_DIR to a folder of your own outside any repository.",
     )
+
+
+def _is_shared(folder: Path) -> bool:
+    return os.name != "nt" and bool(folder.stat().st_mode & stat.S_IWOTH)  # Windows gives every folder that mode
 
 
 def _usable_folders(*candidates: str | Path | None) -> Iterator[Path]:
