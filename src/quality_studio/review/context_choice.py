@@ -175,7 +175,7 @@ class ContextChooser:
         subject = piece.subject
         if subject.reading.mode == "incremental":
             return []
-        definitions = [definition for definition in subject.source.definitions if definition.line in piece.lines]
+        definitions = self._references.defined_on(subject.unit.path, piece.lines)
         taken: Counter[str] = Counter()
         uses = []
         for use in self._uses_in_turn(subject.unit.path, definitions):

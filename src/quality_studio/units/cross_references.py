@@ -1,7 +1,7 @@
 """Resolves a use to its definition, and a definition to its uses, across the files of a tree."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from threading import RLock
@@ -41,6 +41,17 @@ class CrossReferences:
             return []
         with self._family(family_of(path)) as (_, links):
             return targets_of(links, path)
+
+    def defined_on(self, path: str, lines: Container[int]) -> list[Declaration]:
+        """Returns the definitions that start on these lines, in source order. They come from the cache, unparsed."""
+        if not family_of(path):
+            return []
+        found = []
+        with self._family(family_of(path)) as (sources, _):
+            for namesakes in sources.symbols(path).symbols.values():
+                found += [symbol for symbol in namesakes if symbol.symbol_id and symbol.line in lines]
+        found.sort(key=lambda symbol: symbol.line)
+        return [Declaration(symbol.symbol_id, symbol.name, symbol.role, symbol.is_public) for symbol in found]
 
     def uses(self, path: str, definitions: Sequence[Definition | Declaration]) -> list[Use]:
         """Returns the uses of these definitions of `path` in other files, also through a base or an interface.
