@@ -57,7 +57,7 @@ def check(
     from quality_studio.cli.session import ask
     from quality_studio.cli.views.check import as_document, print_check
     from quality_studio.cli.views.estimate import show_estimate
-    from quality_studio.cli.views.progress import Progress
+    from quality_studio.cli.views.progress import Progress, planning
     from quality_studio.runs.signals import end_like_ctrl_c
     from quality_studio.system.repository import locate
 
@@ -81,7 +81,8 @@ def check(
         say("Waiting for another check of this working tree to end.", err=True)
         lock.acquire()
     try:
-        proposal = propose_check(paths or (), base, context.params)
+        with planning():
+            proposal = propose_check(paths or (), base, context.params)
         if proposal.spends and isinstance(proposal.choice.agent, Agent):
             show_estimate(proposal.estimate, err=True)
             ask("Start the check?", yes=yes)

@@ -41,9 +41,12 @@ def estimate(
 ) -> None:
     """Say what a review would cost. It is free, and changes nothing."""
     from quality_studio.cli.views.estimate import print_estimate
+    from quality_studio.cli.views.progress import planning
     from quality_studio.runs.proposal import propose, read_run_options
 
-    print_estimate(propose(*read_run_options(paths or (), _flags(context))), with_prompts=show_prompts, json=json)
+    with planning():
+        proposal = propose(*read_run_options(paths or (), _flags(context)))
+    print_estimate(proposal, with_prompts=show_prompts, json=json)
 
 
 def review(
@@ -71,9 +74,12 @@ def review(
 ) -> None:
     """Review what is not fresh. It shows the estimate and asks first."""
     from quality_studio.cli.session import run_with_consent
+    from quality_studio.cli.views.progress import planning
     from quality_studio.runs.proposal import propose_to_run, read_run_options
 
-    run_with_consent(propose_to_run(*read_run_options(paths or (), _flags(context))), yes=yes, json=json)
+    with planning():
+        proposal = propose_to_run(*read_run_options(paths or (), _flags(context)))
+    run_with_consent(proposal, yes=yes, json=json)
 
 
 def _flags(context: typer.Context) -> dict[str, Any]:

@@ -90,6 +90,7 @@ def resume(
     """
     from quality_studio.cli.output import present, say
     from quality_studio.cli.session import run_with_consent
+    from quality_studio.cli.views.progress import planning
     from quality_studio.runs.proposal import propose_to_run
     from quality_studio.runs.steering import to_resume
     from quality_studio.system.repository import repository_at
@@ -97,7 +98,9 @@ def resume(
     repository = repository_at(repo)
     found, options = to_resume(repository, run, context.params)
     if options:
-        run_with_consent(propose_to_run(repository, options, resumes=found), yes=yes, json=json)
+        with planning():
+            proposal = propose_to_run(repository, options, resumes=found)
+        run_with_consent(proposal, yes=yes, json=json)
     else:
         present(found, lambda _: say(f"{found.run_id} had not ended yet, and goes on where it was started."), json=json)
 

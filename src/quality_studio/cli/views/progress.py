@@ -2,8 +2,10 @@
 
 import logging
 import sys
+import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from quality_studio.calls.notices import LOGGER
@@ -18,6 +20,20 @@ if TYPE_CHECKING:
     from rich.live import Live
 
 _MOST_RUNNING_LINES = 8
+_QUIET_SECONDS = 3
+
+
+@contextmanager
+def planning() -> Iterator[None]:
+    """Tells a person at a terminal why nothing happens, if planning takes a while."""
+    notice = dim("Reading the code to plan the calls. Nothing is sent yet.")
+    timer = threading.Timer(_QUIET_SECONDS, say, [notice], {"err": True})
+    if sys.stderr.isatty():
+        timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
 
 
 class Progress(logging.Handler):
