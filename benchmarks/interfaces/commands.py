@@ -74,7 +74,7 @@ def acting(place):
     yield "review, no change", _quality(place, "review --yes")
     edit(place)
     yield "review, after one edit", _quality(place, "review --yes")
-    for line in ("runs show", "runs compare"):
+    for line in ("runs show", "runs compare", "runs unpin"):
         yield line, _quality(place, line)
     [finding] = place.findings(EDITED)
     yield "triage", _quality(place, f"triage {finding['fingerprint']} accepted --reason Known.")

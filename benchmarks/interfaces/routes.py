@@ -24,6 +24,7 @@ LOOKS = {
     **{route: {} for route in ("/overview", "/treemap", "/findings", "/status", "/changes", "/trend", "/runs")},
     **{route: {} for route in ("/usage", "/quota", "/models", "/agents", "/sensors", "/boundaries", "/guidelines")},
     "/guidelines/files": {},
+    "/models/in-use": {},
     "/sensor-gaps": {},
     "/tree/findings": {"parent": _FOLDER},
     **{route: {} for route in ("/overview/findings", "/overview/baselines", "/out-of-scope", "/check")},
@@ -58,8 +59,10 @@ def requests(place, reviewed):
             ask(f"GET {route}", **query)
         ask("GET /changes/{key}", key=server.get("/changes")[0]["key"])
         ask("POST /sensors/run", {})
+        ask("GET /sensors/results")
         ask("POST /estimate", {})
         _guidelines(ask)
+        _offers(ask, place)
         _events(ask, place)
         if reviewed:
             _findings(ask)
@@ -75,7 +78,19 @@ def _guidelines(ask):
     ask("POST /guidelines/effect", change)
     saved = ask("PUT /guidelines/file", change).json()
     ask("GET /guidelines/file", file=_GUIDELINE)
-    ask("PUT /guidelines/file", change | {"text": None, "version": saved["version"]}, ", to remove it")
+    renamed = ".quality/inputs/words.md"
+    saved = ask("POST /guidelines/rename", {"file": _GUIDELINE, "version": saved["version"], "to": renamed}).json()
+    ask("PUT /guidelines/file", {"file": renamed, "text": None, "version": saved["version"]}, ", to remove it")
+
+
+def _offers(ask, place):
+    place.write({"AGENTS.md": "Use plain names.\n"})
+    wait_for(lambda: ask.server.get("/guidelines/offers"), 600)
+    ask("GET /guidelines/offers")
+    added = ask("POST /guidelines/offers", {"file": "AGENTS.md"}).json()["guidelineFile"]
+    (place.root / added).unlink()
+    (place.root / "AGENTS.md").unlink()
+    wait_for(lambda: not ask.server.get("/guidelines/files"), 600)
 
 
 def _events(ask, place):
@@ -132,8 +147,9 @@ def _runs(ask, place):
     ask("GET /overview/baselines", note=", with a baseline")
     ask("GET /runs/{run_id}", run_id=sweep)
     ask("GET /runs/{run_id}/compare", run_id=sweep)
+    ask("DELETE /baselines/{kind}", kind="code")
     with unanswered(place):
         run_id = ask("POST /runs", {}).json()["runId"]
         wait_for(lambda: place.model.calls)
-        for step in ("pause", "estimate", "resume", "cancel"):
+        for step in ("pause", "unpause", "pause", "estimate", "resume", "cancel"):
             ask(f"POST /runs/{{run_id}}/{step}", run_id=run_id)
