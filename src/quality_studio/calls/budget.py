@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from quality_studio.calls.forecast import Amount, CallSize
 from quality_studio.catalog.routing import Route
 from quality_studio.formats.run import Cap
-from quality_studio.system.text import exact_money
+from quality_studio.system.text import exact_money, money
 
 
 @dataclass(eq=False)
@@ -71,6 +71,12 @@ class Budget:
             caps.append(f"cost cap of {exact_money(self.reached.max_cost)}")
         verb = "leave" if len(caps) > 1 else "leaves"
         return f"The {' and the '.join(caps) or 'cap'} {verb} no room for {work}."
+
+    def in_terms_of_cap(self, amount: Amount) -> str:
+        """Returns an amount as money if the cost cap was reached, and otherwise as tokens."""
+        if self.reached.max_cost is not None:
+            return money(amount.usd)
+        return f"{amount.tokens:,} tokens"
 
     def release(self, account: Account) -> None:
         self._reserved.pop(account, None)

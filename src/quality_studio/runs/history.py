@@ -55,7 +55,7 @@ def end_run(
     path = snapshot_path(run_id)
     try:
         if not snapshot.had_nothing_to_do or run_id in _snapshot_ids(repository):
-            sweep_drafts(repository.writable(path))
+            sweep_drafts([repository.writable(path)])
             repository.write(path, encode_snapshot(shortened(portable(repository, snapshot))))
     except (OSError, QualityError) as error:
         cause = journal.database.note_failed_write(error)

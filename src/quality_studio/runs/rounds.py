@@ -2,9 +2,7 @@
 
 import asyncio
 from contextlib import suppress
-from functools import cache
 from itertools import count
-from pathlib import Path
 from typing import Protocol
 
 from msgspec.structs import replace
@@ -33,7 +31,6 @@ from quality_studio.runs.verification_job import VerificationHandler
 from quality_studio.state.working import WorkingState
 from quality_studio.system.atomic import sweep_drafts
 from quality_studio.system.checkout import CheckoutMoved, pinned
-from quality_studio.system.text import money
 
 _TICK = 0.1
 
@@ -64,7 +61,7 @@ def do_what_needs_no_call(planned: PlannedReview, journal: Journal, run: Run, *,
     state = planned.state
     plan = planned.plan
     outcomes = []
-    may_hold_drafts = cache(_has_temporary_files)  # a sweep lists the whole folder
+    carried_files = []
     for rewrite in plan.carried:
         review = rewrite.review
         old_path = review.reading.renamed_from if review.reading else None
@@ -74,12 +71,11 @@ def do_what_needs_no_call(planned: PlannedReview, journal: Journal, run: Run, *,
             outcome = outcome_of(state, review, "carried")
         outcome = replace(outcome, renamed_from=old_path)
         sidecar = prepare_write(state, review, outcome, rewrite.last_sidecar)
-        file = state.repository.writable(sidecar.file)
-        if may_hold_drafts(file.parent):
-            sweep_drafts(file)
         write_sidecar(state.repository, sidecar)
+        carried_files.append(state.repository.root / sidecar.file)
         if review.unit.level in planned.options.levels:
             outcomes.append(outcome)
+    sweep_drafts(carried_files)
     for rewrite in plan.renewed:
         outcome = outcome_of(state, rewrite.review, "skippedFresh")
         write_sidecar(state.repository, prepare_write(state, rewrite.review, outcome, rewrite.last_sidecar))
@@ -95,10 +91,6 @@ def do_what_needs_no_call(planned: PlannedReview, journal: Journal, run: Run, *,
     if is_new:
         listed.difference_update(plan.left_alone)
     return outcomes + fresh_outcomes(state, sorted(listed, key=lambda unit: unit.label), run.kind)
-
-
-def _has_temporary_files(folder: Path) -> bool:
-    return any(folder.glob("*.tmp"))
 
 
 async def make_calls(
@@ -140,13 +132,10 @@ def _stop_at_cap(plan: Plan, caller: Caller, journal: Journal, run: Run) -> Stop
     for job in plan.reviews:
         if not_started.issuperset(job.units):
             needed = total(caller.forecast.reservation(job.route, size) for size in job.sizes)
-            room = f"{needed.tokens:,} tokens"
-            if budget.reached.max_cost is not None:
-                room = money(needed.usd)
             name = job.units[0].label
             if len(job.units) > 1:
                 name += f" and {len(job.units) - 1:,} more in one call"
-            reason += f" The riskiest work that is left needs about {room}: {name}."
+            reason += f" The riskiest work that is left needs about {budget.in_terms_of_cap(needed)}: {name}."
             break
     return Stop("capped", reason, budget.reached)
 

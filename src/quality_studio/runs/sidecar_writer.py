@@ -18,6 +18,7 @@ from quality_studio.formats.record import Unreadable
 from quality_studio.formats.review import MAX_BYTES, Review
 from quality_studio.formats.run import Run
 from quality_studio.formats.words import Kind
+from quality_studio.index.paths import folders_above
 from quality_studio.runs.journal import Journal, Unwritten
 from quality_studio.runs.outcomes import bare_outcome
 from quality_studio.runs.snapshot import UnitOutcome
@@ -127,12 +128,8 @@ def _alike_in_both(
     differing = paths_between(repository.root, planned.commit, now.commit)
     if differing is None:
         return []
-    with_folders = set()
-    for path in differing:
-        while path not in with_folders:
-            with_folders.add(path)
-            path = layout.folder_of(path)
-    return [sidecar for sidecar in unwritten if sidecar.outcome.path not in with_folders]
+    changed = differing | {folder or "." for folder in folders_above(differing)}
+    return [sidecar for sidecar in unwritten if sidecar.outcome.path not in changed]
 
 
 def _write_leftovers(writer: SidecarWriter, unwritten: list[Unwritten]) -> list[UnitOutcome]:
@@ -186,9 +183,8 @@ def _complete_ledger(repository: Repository, journal: Journal, run_id: str, ente
 def _remove_drafts(repository: Repository, file: str) -> None:
     """Removes the drafts of a killed process: of the file, and of the guards of its `.quality` folder."""
     folder = file[: file.rindex(layout.FOLDER + "/") + len(layout.FOLDER)]
-    for path in (file, f"{folder}/.npmignore", f"{folder}/.gitattributes"):
-        if repository.is_real_folder(layout.folder_of(path)):
-            sweep_drafts(repository.root / path)
+    paths = (file, f"{folder}/.npmignore", f"{folder}/.gitattributes")
+    sweep_drafts(repository.root / path for path in paths if repository.is_real_folder(layout.folder_of(path)))
 
 
 def _digest_on_disk(repository: Repository, file: str) -> str | None:

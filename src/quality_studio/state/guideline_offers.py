@@ -1,6 +1,5 @@
 """The rule files that a team already has: what each would cost as a guideline, and making it one."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -13,6 +12,7 @@ from quality_studio.guidelines.guideline import Guideline
 from quality_studio.guidelines.parsing import build_guideline, slug
 from quality_studio.guidelines.references import BadReference, reference_to
 from quality_studio.guidelines.rule_files import folder_of_rules, is_rule_file
+from quality_studio.index.paths import below
 from quality_studio.review.sizes import tokens_in
 from quality_studio.source.paths import file_name
 from quality_studio.source.secrets import mask
@@ -134,10 +134,8 @@ class _Offers:
     def _files_under(self, guideline: Guideline) -> list[str]:
         """A monorepo has rules for each package, so only the files of their own folder are tried."""
         _, folder = _source_of(guideline)
-        paths = self._sorted_paths
-        start = bisect_left(paths, folder)
-        end = bisect_right(paths, folder, key=lambda path: path[: len(folder)])
-        return [path for path in paths[start:end] if not guideline.paths or guideline.matches(path)]
+        paths = below(folder.removesuffix("/"), self._sorted_paths)
+        return [path for path in paths if not guideline.paths or guideline.matches(path)]
 
     @cached_property
     def _sorted_paths(self) -> list[str]:

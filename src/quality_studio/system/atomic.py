@@ -2,6 +2,7 @@
 
 import os
 import zlib
+from collections.abc import Iterable
 from pathlib import Path
 
 
@@ -10,7 +11,7 @@ def write_atomically(path: Path, data: bytes | bytearray) -> None:
     folder = os.path.dirname(path) or "."  # pathlib would cost more than the write
     if not os.path.isdir(folder):
         os.makedirs(folder, exist_ok=True)
-    draft = os.path.join(folder, _draft_name(path, os.urandom(4).hex()))
+    draft = os.path.join(folder, f"{_draft_prefix(path)}-{os.urandom(4).hex()}.tmp")
     try:
         with open(draft, "xb") as file:
             file.write(data)
@@ -20,11 +21,16 @@ def write_atomically(path: Path, data: bytes | bytearray) -> None:
         raise
 
 
-def sweep_drafts(path: Path) -> None:
-    """Removes what a process left behind that was killed while it wrote `path`."""
-    for draft in path.parent.glob(_draft_name(path, "*")):
-        draft.unlink(missing_ok=True)
+def sweep_drafts(paths: Iterable[Path]) -> None:
+    """Removes what a process left behind that was killed while it wrote one of these. Each folder is listed once."""
+    prefixes_by_folder: dict[Path, set[str]] = {}
+    for path in paths:
+        prefixes_by_folder.setdefault(path.parent, set()).add(_draft_prefix(path))
+    for folder, prefixes in prefixes_by_folder.items():
+        for draft in folder.glob(".*-*.tmp"):
+            if draft.name.partition("-")[0] in prefixes:
+                draft.unlink(missing_ok=True)
 
 
-def _draft_name(path: Path, suffix: str) -> str:
-    return f".{zlib.crc32(os.fsencode(path.name)):08x}-{suffix}.tmp"
+def _draft_prefix(path: Path) -> str:
+    return f".{zlib.crc32(os.fsencode(path.name)):08x}"
