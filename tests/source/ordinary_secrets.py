@@ -248,6 +248,8 @@ DB_PASSWORD = "«purple horse and battery staple»"
 DB_PASSWORD = "«correct horse battery staple!»"
 passphrase: "«The horse with the staple!»"
 DB_PASSWORD = "«you shall not pass»"
+DB_PASSWORD=«Summer2024»<3>
+AZURE_STORAGE_ACCOUNT_KEY = "«q8Zr2mXv7LpT4nWk9sYb3cHd»"
 smtp_password: "«too many purple cats»"
 ADMIN_PASSWORD = "«Correct horse battery staple.»"
 admin_password = "«The horse with the staple!»"
@@ -389,6 +391,7 @@ DB_PASSWORD=settings.DB_PASSWORD
     password=sha256(salt1+pw2).hexdigest(),
     password=decode(row[1],
 PASSWORD=hashes[0]+suffix
+ERRORS = {"PASSWORD": "Passwords do not match", "NEW_PASSWORD": "Must be at least 8 characters"}
 labels = {"db_password": "Password of the database", "passphrase": "Enter your passphrase:"}
 errors = {"login_password": "This field is required", "user_password": "Das Feld ist leer."}
 DB_PASSWORD=shop{{ suffix }}

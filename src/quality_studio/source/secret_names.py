@@ -106,7 +106,7 @@ def _strength_of_ending(words: list[str]) -> Strength | None:
             qualifier = last.removesuffix(noun) or "".join(words[-2:-1])  # `apikey`, or `api_key`
             if qualifier in qualifiers:
                 return "certain"
-    if last in _LIKELY_WORDS or words[-2:] == ["api", "keys"]:
+    if last in _LIKELY_WORDS or words[-2:] in (["api", "keys"], ["account", "key"]):
         return "likely"
     if last in ("key", "keys") and _OPEN_KEYS.isdisjoint(words):
         if not _LIKELY_PURPOSES.isdisjoint(words[-2:]):

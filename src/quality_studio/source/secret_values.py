@@ -42,7 +42,7 @@ _LABEL_WORDS = word_set("""
     field input label id j
 """)
 _MESSAGE_WORDS = word_set("not must should your please invalid required missing enter too")
-_WORDS_FOR_A_SECRET = word_set("password passwort passe passphrase secret token key")
+_WORDS_FOR_A_SECRET = word_set("password passwords passwort passe passphrase secret token key")
 _LINKING_WORDS = word_set("the to of for be or and with")
 _PROSE_WORD = re.compile(r"\W*(?:[^\W\d]+(?:\W{1,2}[^\W\d]+)*|[0-9]{1,3})?\W*")
 # Words with at most a short number, such as `sha256`, `X-Amz-Date` or `oauth2Client`
@@ -153,9 +153,10 @@ def _is_message(value: str, name: str) -> bool:
         return value.endswith(":") and value[:-1].isalpha()
     if not all(len(word) < 40 and _PROSE_WORD.fullmatch(word) for word in words):
         return False
+    has_message_word = not _MESSAGE_WORDS.isdisjoint(words_of(value))
     if is_setting(name) and _WORDS_FOR_A_SECRET.isdisjoint(words_of(value)):
-        return False
-    if not _MESSAGE_WORDS.isdisjoint(words_of(value)):
+        return has_message_word and value[0].isupper()
+    if has_message_word:
         return True
     if names_an_account(name) and not re.search(NAME_PARTS, value.lower()):
         return value[0].isupper() and value[-1] in ".:?"

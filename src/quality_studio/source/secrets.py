@@ -125,7 +125,7 @@ def mask(text: str, known: Iterable[str] = ()) -> str:
     cannot be recognised. The `known` secrets are blanked too, wherever they stand.
     """
     spans = _secret_spans(text)
-    for secret in known:
+    for secret in filter(None, known):
         start = text.find(secret)
         while start >= 0:
             spans.append((start, start + len(secret)))

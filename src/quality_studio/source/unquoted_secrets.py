@@ -134,7 +134,7 @@ def _setting(text: str, name: Span, before: str, dialect: Dialect) -> list[Span]
     if starts_line and (dialect == "shell" or (dialect == "yaml" and "-" in before)):
         spans = _without_prefixes(text, spans)
     else:
-        spans = _literal_words(text, spans)
+        spans = _literal_words(text, spans) or _literal_words(text, _value(_EQUALS_WORD, text, end))
     if spans:
         if dialect != "code" or (is_constant and not before.endswith(("(", ", ", "$"))):
             return spans
