@@ -37,6 +37,7 @@ PYTHON = '# -*- coding: gbk -*-\ndef 昞():\n    return "昞"  # BUG\n'
         ("tool", "#!/usr/bin/env -S -u python bash\n# coding: euc-jp\n", None),
         ("tool", "#!/opt/ruby/bin/bash\n# coding: euc-jp\n", None),
         ("a.rb", "# coding : gbk\n", "gbk"),
+        ("a.rb", "# frozen_string_literal: true\n# coding: gbk\n", None),
         ("a.py", "# coding : gbk\n", None),
         ("a.php", '<?xml version="1.0" encoding="euc-jp"?>', None),
         ("a.php", "#!/usr/bin/python\n# coding: euc-jp\n", None),

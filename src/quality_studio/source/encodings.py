@@ -9,9 +9,10 @@ from quality_studio.source.file_types import file_type
 
 _HEAD = 1024  # bytes; HTML wants its declaration within so many
 _NAME = rb"([\w.:-]+)"
-_MAGIC_COMMENT = rb"(?:[ \t\f]*(?:#[^\r\n]*)?(?:\r\n?|\n))??[ \t\f]*#[^\r\n]*?coding"
-_PYTHON = re.compile(_MAGIC_COMMENT + rb"[:=][ \t]*" + _NAME)
-_RUBY = re.compile(_MAGIC_COMMENT + rb"[ \t]*[:=][ \t]*" + _NAME)
+_MAGIC_COMMENT = rb"[ \t\f]*#[^\r\n]*?coding"
+# It may be on the second line: in Python after any comment, and in Ruby only after `#!`.
+_PYTHON = re.compile(rb"(?:[ \t\f]*(?:#[^\r\n]*)?(?:\r\n?|\n))??" + _MAGIC_COMMENT + rb"[:=][ \t]*" + _NAME)
+_RUBY = re.compile(rb"(?:#![^\r\n]*(?:\r\n?|\n))??" + _MAGIC_COMMENT + rb"[ \t]*[:=][ \t]*" + _NAME)
 _XML = re.compile(rb"<\?xml\s[^>]*?encoding\s*=\s*[\"']" + _NAME)
 _HTML = re.compile(rb".*?<meta\s[^>]*?charset\s*=\s*[\"']?" + _NAME, re.DOTALL | re.IGNORECASE)
 _JSP = re.compile(rb".*?<%@\s*page\s[^>]*?pageEncoding\s*=\s*[\"']" + _NAME, re.DOTALL)

@@ -38,7 +38,7 @@ from quality_studio.system.staged import read_staged
 from quality_studio.system.stat_cache import FileStatuses, StatCache
 from quality_studio.system.unreadable import too_large
 
-_FORMAT = 3  # raise it when the same file gets another text, or is classified otherwise
+_FORMAT = 4  # raise it when the same file gets another text, or is classified otherwise
 _DECIDING_ENDINGS = (".gitattributes", *STYLE_ENDINGS)
 _ABSENT = FileInfo(category="absent", reason="not in this sparse checkout")
 
