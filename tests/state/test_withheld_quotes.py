@@ -119,6 +119,19 @@ def test_the_quotes_of_one_file_come_back_while_another_stays_excluded(project):
         assert [one.get("evidence") for one in project.sidecar(".", level="project")["findings"]] == quotes
 
 
+def test_no_quote_comes_back_when_an_ignored_file_becomes_an_excluded_one(project):
+    before = project.sidecars()
+    project.write({".gitignore": "db.py\n"})
+    project.review()
+    project.write({".gitignore": ""} | EXCLUDED)
+    with mock.patch.dict(os.environ, project.env):
+        bring_back(Repository(project.root))
+    assert len(project.sidecars()) == len(before) and quoting(project) == []
+    without_rules(project)
+    project.review("--level", "all")
+    assert project.sidecars() == before
+
+
 def test_a_check_shows_no_quote_of_an_excluded_file(project):
     project.commit()
     project.write(EXCLUDED | {"src/db.py": "import os\n" + project.read("src/db.py")})

@@ -96,14 +96,15 @@ def bring_back(repository: Repository) -> None:
     if not removed and not unquoted:
         return
     tree = WorkingTree(repository)
+    sidecars = WorkingSidecars(repository)
     for cache_file in removed:
         with suppress(OSError, msgspec.DecodeError):
             sidecar = msgspec.msgpack.decode(cache_file.read_bytes(), type=_SetAside)
             if sidecar.path in tree.listed or tree.has_files_below(sidecar.path):
                 if not repository.statuses([sidecar.file]):
                     repository.write(sidecar.file, sidecar.data)
+                    _rewrite_quotes(tree, sidecars, sidecar.file)  # its file may be excluded by now
                 cache_file.unlink()
-    sidecars = WorkingSidecars(repository)
     for cache_file in unquoted:
         original = _read_original(cache_file)
         if original and _hidden_among(tree, original.paths) != set(original.paths):
