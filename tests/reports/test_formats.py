@@ -93,6 +93,12 @@ def test_any_text_stays_in_its_table_cell_as_it_was_written(text):
     assert shown == f"x{printable(one_line(text, 400))}x"
 
 
+def test_a_finding_in_a_brief_row_of_the_page_still_names_its_sensor(odd, monkeypatch):
+    report = msgspec.json.decode(output(odd, "json"), type=Report)
+    monkeypatch.setattr(html, "DETAILED", 0)
+    assert "reported by ruff" in html.render(replace(report, findings=[replace(report.findings[0], sensor="ruff")]))
+
+
 def test_every_format_for_people_and_sarif_are_bounded_and_say_what_they_leave_out(odd, monkeypatch):
     small, chance = msgspec.json.decode(output(odd, "json"), type=Report), random.Random(1)
     many = [
