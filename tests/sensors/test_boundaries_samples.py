@@ -504,6 +504,7 @@ public abstract class Lookup<T> : ControllerBase {
 }
 [Route("items")] public class Items : Lookup<Item> {
   [Authorize] public override int Get(string slug) => 2;
+  [Obsolete] public static int Helper() => 2;
   [Authorize] public override int Set(Item item, string slug) => 2;
 }
 """,

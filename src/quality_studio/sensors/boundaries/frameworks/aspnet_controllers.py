@@ -151,7 +151,7 @@ def _is_action(member: DeclarationNode) -> bool:
     modifiers = modifiers_of(member.node)
     if member.node.type != "method_declaration" or "public" not in modifiers or member.decorator("NonAction"):
         return False
-    return bool(member.decorators) or modifiers.isdisjoint({"static", "override"})
+    return "static" not in modifiers and (bool(member.decorators) or "override" not in modifiers)
 
 
 def _action_name(source: Source, action: DeclarationNode) -> str:
