@@ -56,6 +56,14 @@ def test_a_status_by_folder_says_how_to_see_the_files(project):
     assert "--files lists each unit" in project.quality("status").out
 
 
+def test_the_row_of_a_folder_counts_the_findings_of_its_stale_reviews(project):
+    project.write({f"lib/m{number}.py": f"x = {number}\n" for number in range(45)} | {"lib/a.py": "1 / 0  # BUG\n"})
+    project.review()
+    project.write({"lib/a.py": "import os\n1 / 0  # BUG\n"})
+    [row] = [line for line in project.quality("status").out.splitlines() if line.startswith("lib/")]
+    assert row.split()[-3:] == ["1", "1", "stale"]
+
+
 def test_a_run_says_that_findings_are_dismissed(project):
     project.write({"a.py": "x = 1 / 0  # BUG\n"})
     project.review()

@@ -87,7 +87,7 @@ def _grade(unit: UnitStatus) -> Text:
 def _remarks(unit: UnitStatus) -> str:
     remarks = []
     if unit.score_cause:
-        remarks.append(f"grade {unit.score_cause}")
+        remarks.append(f"(grade {unit.score_cause})")
     if unit.reason:
         remarks.append(unit.reason)
     return "; ".join(remarks)
@@ -151,26 +151,31 @@ def _show_folders(units: list[UnitStatus]) -> None:
         folders = [folder_of(unit.path) for unit in units]
     shown_as = rolled_up(set(folders), _MOST_LISTED)
     counters: dict[str, dict[str, CoverageCounter]] = defaultdict(lambda: defaultdict(CoverageCounter))
+    findings: Counter[tuple[str, str]] = Counter()  # of stale reviews too, as in the line below the table
     for unit, folder in zip(units, folders, strict=True):
         counters[unit.kind][shown_as[folder]].add(unit)
+        if unit.findings:
+            findings[unit.kind, shown_as[folder]] += unit.findings
     for index, (kind, by_folder) in enumerate(counters.items()):
         if index:
             say()
         if len(counters) > 1:
             say(bold(kind))
-        rows = [_folder_row(folder, by_folder[folder].coverage()) for folder in sorted(by_folder)]
+        rows = [
+            _folder_row(folder, by_folder[folder].coverage(), findings[kind, folder]) for folder in sorted(by_folder)
+        ]
         table(["folder", "coverage", ">fresh", ">mean", ">findings", "not fresh"], rows)
     say(dim("--files lists each unit, as does a narrower path."))
 
 
-def _folder_row(folder: str, coverage: Coverage) -> list[Text]:
+def _folder_row(folder: str, coverage: Coverage, findings: int) -> list[Text]:
     fresh = coverage.states["fresh"]
     return [
         f"{folder}/",
         bar(fresh / coverage.units),
         f"{fresh:,}/{coverage.units:,}",
         dim("-") if coverage.mean_of_fresh is None else f"{coverage.mean_of_fresh:.0f}",
-        str(coverage.findings or ""),
+        str(findings or ""),
         ", ".join(f"{coverage.states[state]:,} {state}" for state in STATES[1:] if coverage.states[state]),
     ]
 
