@@ -56,6 +56,7 @@ class ReviewHandler(JobHandler):
         return self._store.claim(self.job.units)
 
     def release(self) -> None:
+        self._divisible = None  # it holds source, and a handler lasts as long as its run
         try:
             self._record_unfinished("notStarted")
         finally:
