@@ -90,7 +90,7 @@ def _offers(ask, place):
     added = ask("POST /guidelines/offers", {"file": "AGENTS.md"}).json()["guidelineFile"]
     (place.root / added).unlink()
     (place.root / "AGENTS.md").unlink()
-    wait_for(lambda: not ask.server.get("/guidelines/files"), 600)
+    wait_for(lambda: not ask.server.get("/guidelines") and not ask.server.get("/guidelines/offers"), 600)
 
 
 def _events(ask, place):
