@@ -1,7 +1,7 @@
 """Earlier texts of a file, unmasked, and whether today's differs from one in layout alone."""
 
 from collections.abc import Callable, Iterator
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 from weakref import WeakKeyDictionary
@@ -20,6 +20,7 @@ from quality_studio.units.functions import functions_in
 
 _MOST_VERSIONS = 8  # of one file
 _FILES_REMEMBERED = 64  # many findings rest on one file
+_FEW_FILES = 20
 _masked = lru_cache(_FILES_REMEMBERED)(mask)
 
 # What is learned holds for as long as its tree or repository is in use.
@@ -31,17 +32,32 @@ def recent_texts(tree: Tree, path: str) -> Iterator[str]:
     """Yields the texts that git has had for a file lately, the latest first."""
     repository = tree.repository
     if repository not in _blob_readers:
-        read = partial(_recent_blobs, repository.root, recent_versions(repository.root))
-        _blob_readers[repository] = lru_cache(_FILES_REMEMBERED)(read)
+        _blob_readers[repository] = lru_cache(_FILES_REMEMBERED)(_RecentBlobs(repository.root).of)
     for blob in _blob_readers[repository](path):
         if text := tree.unmasked_text_of_blob(path, blob):
             yield text
 
 
-def _recent_blobs(root: Path, history: dict[str, FileVersions], path: str) -> list[bytes]:
-    ids = history.get(path, FileVersions()).blobs[:_MOST_VERSIONS]
-    blobs = git.read_blobs(root, [f":0:{path}", f"HEAD:{path}", *ids])
-    return [blob for blob in dict.fromkeys(blobs) if blob]
+class _RecentBlobs:
+    """After an edit a few files are asked for, and after a formatter run thousands. Only then is all history read."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._asked = 0
+        self._history: dict[str, FileVersions] | None = None
+
+    def of(self, path: str) -> list[bytes]:
+        ids = self._history_with(path).get(path, FileVersions()).blobs[:_MOST_VERSIONS]
+        blobs = git.read_blobs(self._root, [f":0:{path}", f"HEAD:{path}", *ids])
+        return [blob for blob in dict.fromkeys(blobs) if blob]
+
+    def _history_with(self, path: str) -> dict[str, FileVersions]:
+        self._asked += 1
+        if self._asked <= _FEW_FILES:
+            return recent_versions(self._root, [path])
+        if self._history is None:
+            self._history = recent_versions(self._root)
+        return self._history
 
 
 def earlier_layout_with(
