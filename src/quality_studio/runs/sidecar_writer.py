@@ -18,10 +18,10 @@ from quality_studio.formats.record import Unreadable
 from quality_studio.formats.review import MAX_BYTES, Review
 from quality_studio.formats.run import Run
 from quality_studio.formats.words import Kind
-from quality_studio.index.paths import folders_above
 from quality_studio.runs.journal import Journal, Unwritten
 from quality_studio.runs.outcomes import bare_outcome
 from quality_studio.runs.snapshot import UnitOutcome
+from quality_studio.source.paths import folders_above
 from quality_studio.state.withheld import paths_quoted_in, withheld_among, without_quotes_of
 from quality_studio.state.working import WorkingState
 from quality_studio.system import worktrees
@@ -128,7 +128,9 @@ def _alike_in_both(
     differing = paths_between(repository.root, planned.commit, now.commit)
     if differing is None:
         return []
-    changed = differing | {folder or "." for folder in folders_above(differing)}
+    if not differing:
+        return unwritten
+    changed = differing | folders_above(differing)
     return [sidecar for sidecar in unwritten if sidecar.outcome.path not in changed]
 
 

@@ -153,11 +153,12 @@ def _is_message(value: str, name: str) -> bool:
         return value.endswith(":") and value[:-1].isalpha()
     if not all(len(word) < 40 and _PROSE_WORD.fullmatch(word) for word in words):
         return False
-    has_message_word = not _MESSAGE_WORDS.isdisjoint(words_of(value))
-    if is_setting(name) and _WORDS_FOR_A_SECRET.isdisjoint(words_of(value)):
+    lowered_words = words_of(value)
+    has_message_word = not _MESSAGE_WORDS.isdisjoint(lowered_words)
+    if is_setting(name) and _WORDS_FOR_A_SECRET.isdisjoint(lowered_words):
         return has_message_word and value[0].isupper()
     if has_message_word:
         return True
     if names_an_account(name) and not re.search(NAME_PARTS, value.lower()):
         return value[0].isupper() and value[-1] in ".:?"
-    return value[0].isupper() or value[-1] in ".:?!" or not _LINKING_WORDS.isdisjoint(words_of(value))
+    return value[0].isupper() or value[-1] in ".:?!" or not _LINKING_WORDS.isdisjoint(lowered_words)

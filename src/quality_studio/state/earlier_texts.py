@@ -1,7 +1,7 @@
 """Earlier texts of a file, unmasked, and whether today's differs from one in layout alone."""
 
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import chain
 from pathlib import Path
 from weakref import WeakKeyDictionary
@@ -44,7 +44,6 @@ class _RecentBlobs:
     def __init__(self, root: Path) -> None:
         self._root = root
         self._asked = 0
-        self._history: dict[str, FileVersions] | None = None
 
     def of(self, path: str) -> list[bytes]:
         ids = self._history_with(path).get(path, FileVersions()).blobs[:_MOST_VERSIONS]
@@ -55,9 +54,11 @@ class _RecentBlobs:
         self._asked += 1
         if self._asked <= _FEW_FILES:
             return recent_versions(self._root, [path])
-        if self._history is None:
-            self._history = recent_versions(self._root)
-        return self._history
+        return self._whole_history
+
+    @cached_property
+    def _whole_history(self) -> dict[str, FileVersions]:
+        return recent_versions(self._root)
 
 
 def earlier_layout_with(
